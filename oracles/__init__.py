@@ -1,0 +1,1 @@
+"""Gates that judge a tree. They need no run and no store."""

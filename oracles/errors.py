@@ -1,0 +1,18 @@
+"""Failures that a user can act on. Any other exception is our bug."""
+
+
+class StepstoneError(Exception):
+    """One sentence on what is wrong, and one on what to do next."""
+
+    exit_code = 2
+
+    def __init__(self, message: str, next_step: str) -> None:
+        super().__init__(f"{message} {next_step}")
+        self.message = message
+        self.next_step = next_step
+
+
+class Stopped(StepstoneError):
+    """The run cannot go on now, and the same command resumes it."""
+
+    exit_code = 3

@@ -1,0 +1,59 @@
+"""What every gate is given, and what it answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from pydantic import BaseModel
+
+
+class Finding(BaseModel, frozen=True):
+    file: str
+    """Relative to the project's folder, with forward slashes."""
+    line: int
+    """From 1."""
+    reason: str
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}: {self.reason}"
+
+
+class GateResult(BaseModel, frozen=True):
+    name: str
+    result: Literal["pass", "fail", "could not run"]
+    findings: tuple[Finding, ...] = ()
+    """Why it failed or could not run."""
+    notes: tuple[Finding, ...] = ()
+    """Worth a look, and not held against the tree."""
+
+
+class Tree(Protocol):
+    """The files of a project at one commit, by their path from the project's folder."""
+
+    def paths(self) -> list[str]:
+        """Every regular file, sorted. Symbolic links and submodules are left out."""
+
+    def read(self, path: str) -> bytes: ...
+
+    def __contains__(self, path: str) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A migration to judge."""
+
+    base: Tree
+    """The project before."""
+    head: Tree
+    """The project after."""
+    folder: Path
+    """A disposable checkout of `head`, with dependencies installed."""
+    scope: Mapping[str, str | None]
+    """Each file to judge: its path in `base`, and its path in `head`, or None for the gate to find that."""
+
+
+class Gate(Protocol):
+    name: str
+
+    def judge(self, subject: Subject) -> GateResult: ...

@@ -1,0 +1,164 @@
+"""Long-lived Node processes, written in TypeScript and built into the user's cache on first use."""
+
+import errno
+import fcntl
+import functools
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from oracles import process
+from oracles.errors import StepstoneError, Stopped
+
+TYPESCRIPT = "6.0.3"
+NODE_TYPES = "20.19.43"
+OLDEST_NODE = 20
+
+
+def cache_folder() -> Path:
+    """Where toolchains and workspaces live. Everything in it can be made again."""
+    if chosen := os.environ.get("STEPSTONE_CACHE"):
+        return Path(chosen).resolve()
+    return (Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "stepstone").resolve()
+
+
+def require_node() -> None:
+    next_step = f"Install Node {OLDEST_NODE} or later, with npm, and run the command again."
+    for program in ("node", "npm"):
+        if shutil.which(program) is None:
+            raise StepstoneError(f"`{program}` is not on the PATH.", next_step)
+    version = process.run(["node", "--version"], Path("/")).output.strip()
+    major = version.removeprefix("v").partition(".")[0]
+    if not major.isdigit() or int(major) < OLDEST_NODE:
+        raise StepstoneError(f"Node {version} is too old.", next_step)
+
+
+def _make_once(folder: Path, fill: Callable[[Path], None]) -> Path:
+    """Fill a folder under a lock and move it into place, so that a killed build leaves nothing half made."""
+    if folder.is_dir():
+        return folder
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with folder.with_name(f"{folder.name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.is_dir():
+            partial = folder.with_name(f"{folder.name}.partial")
+            shutil.rmtree(partial, ignore_errors=True)
+            partial.mkdir()
+            fill(partial)
+            partial.rename(folder)
+    return folder
+
+
+def _set_up(command: list[str], cwd: Path, what: str) -> None:
+    finished = process.run(command, cwd, timeout=600)
+    if finished.code:
+        if "ENOSPC" in finished.output:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(cwd))
+        raise Stopped(
+            f"Could not {what} in {cwd.parent}:\n{finished.output[-800:].strip()}\n",
+            "Check that npm can reach its registry, then run the command again.",
+        )
+
+
+def toolchain() -> Path:
+    """A folder whose `node_modules` holds the pinned compiler."""
+
+    def install(folder: Path) -> None:
+        require_node()
+        packages = {"typescript": TYPESCRIPT, "@types/node": NODE_TYPES}
+        (folder / "package.json").write_text(json.dumps({"private": True, "dependencies": packages}))
+        _set_up(["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund"], folder, "install TypeScript")
+
+    return _make_once(cache_folder() / "toolchains" / f"typescript-{TYPESCRIPT}-{NODE_TYPES}", install)
+
+
+@functools.cache
+def _digest(source: Path) -> str:
+    digest = hashlib.sha256()
+    for file in sorted(source.rglob("*.ts")):
+        digest.update(file.relative_to(source).as_posix().encode() + b"\0" + file.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def build(source: Path) -> Path:
+    """Compile every `.ts` file under `source` to CommonJS, and return the folder that holds the result."""
+    tools = toolchain()
+
+    def compile_into(folder: Path) -> None:
+        shutil.copytree(source, folder, dirs_exist_ok=True)
+        options = {"module": "node16", "target": "es2022", "noCheck": True, "types": [], "rootDir": "."}
+        (folder / "tsconfig.json").write_text(json.dumps({"compilerOptions": options}))
+        _set_up(["node", str(tools / "node_modules/typescript/bin/tsc")], folder, f"build {source.name}")
+
+    return _make_once(tools / f"{source.name}-{_digest(source)}", compile_into)
+
+
+class ServiceFailed(Exception):
+    """The Node process threw or died."""
+
+
+class Service:
+    """Calls into `main.ts` of a source folder, one JSON line each way.
+
+    A request is `{"method", "params"}`, and its reply is `{"result"}` or `{"error"}`. Each `key` (a workspace, say)
+    has a process of its own, which keeps its compiler warm and serves one call at a time.
+    """
+
+    def __init__(self, source: Path) -> None:
+        self._source = source
+        self._children: dict[str, tuple[process.Child, Any]] = {}
+        self._turns: dict[str, threading.Lock] = {}
+
+    def call(self, key: str, method: str, params: object) -> Any:
+        with self._turn(key) as (child, log):
+            stdin, stdout = child.process.stdin, child.process.stdout
+            assert stdin and stdout
+            try:
+                stdin.write(json.dumps({"method": method, "params": params}).encode() + b"\n")
+                stdin.flush()
+                line = stdout.readline()
+            except BrokenPipeError:
+                line = b""
+            if not line.endswith(b"\n"):
+                log.seek(0)
+                raise ServiceFailed(f"{self._source.name} died: {log.read()[-2000:].decode(errors='replace')}")
+        reply = json.loads(line)
+        if "error" in reply:
+            if "ENOSPC" in reply["error"]:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            raise ServiceFailed(reply["error"])
+        return reply["result"]
+
+    def close(self) -> None:
+        for key in list(self._children):
+            self._end(key)
+
+    @contextmanager
+    def _turn(self, key: str) -> Iterator[tuple[process.Child, Any]]:
+        with self._turns.setdefault(key, threading.Lock()):
+            if key not in self._children:
+                built = build(self._source)
+                log = tempfile.TemporaryFile()  # noqa: SIM115 - closed in _end
+                command = ["node", "--max-old-space-size=4096", "--stack-size=3900", str(built / "main.js")]
+                pipe = subprocess.PIPE
+                self._children[key] = process.Child(command, built, stdin=pipe, stdout=pipe, stderr=log), log
+            try:
+                yield self._children[key]
+            except BaseException:
+                # Its reply may still come, and would be taken for the next call's.
+                self._end(key)
+                raise
+
+    def _end(self, key: str) -> None:
+        if entry := self._children.pop(key, None):
+            child, log = entry
+            child.kill()
+            log.close()

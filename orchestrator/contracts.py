@@ -1,0 +1,166 @@
+"""The records and protocols that the engine, tasks and workers share.
+
+Every tree of a run is `base + task.scaffold(migrated files) + accepted patches`.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Literal, Protocol
+
+from pydantic import BaseModel, JsonValue
+
+from oracles.gate import Finding, GateResult, Tree
+
+Edits = Mapping[str, bytes | None]
+"""New contents by path. None deletes the file."""
+
+Stage = Literal["unit", "layer", "final"]
+
+
+class Settings(BaseModel, frozen=True, extra="forbid"):
+    task: str = "js-to-ts"
+    arm: str = "durable"
+    workers: tuple[str, ...] = ("compiler",)
+    source: tuple[str, ...] = ()
+    """Globs for the scope. With none, the task finds it."""
+    exclude: tuple[str, ...] = ()
+    test: str | None = None
+    no_tests: bool = False
+    test_timeout: float = 600
+    """Seconds that one run of the project's tests may take."""
+    jobs: int = 2
+
+
+class Unit(BaseModel, frozen=True):
+    """A file or an import cycle: what one worker takes."""
+
+    name: str
+    """Its first file."""
+    files: tuple[str, ...]
+    dependencies: tuple[str, ...] = ()
+    """Names of the units that it imports."""
+
+
+class Skipped(BaseModel, frozen=True):
+    file: str
+    reason: str
+
+
+class Plan(BaseModel, frozen=True):
+    layers: tuple[tuple[Unit, ...], ...]
+    targets: dict[str, str]
+    """The path that each file in a layer has once migrated."""
+    cycles: tuple[tuple[str, ...], ...] = ()
+    skipped: tuple[Skipped, ...] = ()
+    """Left alone on purpose, and outside the scope."""
+    blocked: tuple[Finding, ...] = ()
+    """In scope, but known before any edit to be beyond migration. They are in no layer."""
+    chosen: dict[str, str] = {}
+    """What the task found out by itself, such as the package manager and the test command."""
+    notes: tuple[str, ...] = ()
+
+
+class Brief(BaseModel, frozen=True):
+    """All that a worker is told. It holds no temporary path and no time, so it can be hashed."""
+
+    unit: str
+    sources: dict[str, str]
+    """Each file's text at the base."""
+    targets: dict[str, str]
+    """The path to write for each source. A worker may write no other."""
+    declarations: dict[str, str] = {}
+    """What the unit's dependencies export, by their path, from their stored facts."""
+    evidence: dict[str, JsonValue] = {}
+    """By source: what was learned about it from the base."""
+    findings: tuple[Finding, ...] = ()
+    """Why the last attempt was rejected, or why the unit was reopened."""
+
+
+class Patch(BaseModel, frozen=True):
+    files: dict[str, str]
+    """New text by target path. The engine removes the sources."""
+    done: bool = True
+    findings: tuple[Finding, ...] = ()
+    """What the worker knows to be wrong still. They name source or target paths."""
+
+
+class Verdict(BaseModel, frozen=True):
+    gates: tuple[GateResult, ...]
+    figures: dict[str, float] = {}
+    facts: dict[str, dict[str, JsonValue]] = {}
+    """By source path: what later briefs should know of a file that passed."""
+
+    @property
+    def passed(self) -> bool:
+        return all(gate.result == "pass" for gate in self.gates)
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        return tuple(finding for gate in self.gates for finding in gate.findings)
+
+
+class Context(Protocol):
+    """What the engine lends a task."""
+
+    def workspace(self, name: str, edits: Edits) -> Path:
+        """The project's folder in a disposable checkout of `base + edits`.
+
+        A name gives the same folder each time, in later runs too. Files that git does not track stay in it.
+        """
+
+    def remember(self, key: str, compute: Callable[[], JsonValue]) -> JsonValue:
+        """The value stored under this key for this run; computed and stored first if there is none."""
+
+    def waiting_for(self, what: Literal["install", "tests"]) -> AbstractContextManager[None]:
+        """Count the time inside as spent on the package manager or on the project's tests."""
+
+    def say(self, message: str) -> None:
+        """Report progress."""
+
+    def note(self, message: str) -> None:
+        """Tell the user something at the end of the run. A repeated note is kept once."""
+
+
+class Task(Protocol):
+    """What a migration means. It is built with `(base: Tree, settings: Settings)`, and never schedules."""
+
+    def plan(self) -> Plan:
+        """Reads the base only."""
+
+    def prepare(self, context: Context) -> None:
+        """Install, record the baseline and gather evidence. Called on every start, before the methods below."""
+
+    def scaffold(self, migrated: frozenset[str]) -> Edits:
+        """The shared files of a tree in which these sources are migrated. A pure function."""
+
+    def furnish(self, folder: Path) -> None:
+        """Give a workspace what git does not track, such as dependencies. Cheap when it has them already."""
+
+    def brief(
+        self, files: Sequence[str], facts: Mapping[str, Mapping[str, JsonValue]], findings: Sequence[Finding]
+    ) -> Brief: ...
+
+    def judge(self, stage: Stage, head: Tree, folder: Path, files: Sequence[str]) -> Verdict:
+        """Run a stage's gates on a furnished workspace. May be called from several threads, on different folders.
+
+        `files` are sources: the unit's at "unit", and all that are migrated in `head` at "layer" and "final".
+        Only "final" runs the project's tests, under the gate name "tests".
+        """
+
+    def check(self, context: Context, head: Tree, edits: Edits) -> Verdict:
+        """Judge anyone's migration, `head = base + edits`, without `prepare`."""
+
+    def close(self) -> None: ...
+
+
+class Worker(Protocol):
+    """Proposes a patch for one unit. It is built with no arguments, and never commits or judges."""
+
+    def attempt(self, brief: Brief, folder: Path) -> Patch:
+        """`folder` is a furnished workspace: the last checkpoint, with the scaffold that the unit will need.
+
+        May be called from several threads, on different folders.
+        """
+
+    def close(self) -> None: ...
