@@ -1,0 +1,78 @@
+"""File names and globs, always relative to the project's folder."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+
+from pathspec import GitIgnoreSpec
+
+TYPESCRIPT_FOR = {".js": ".ts", ".jsx": ".tsx", ".mjs": ".mts", ".cjs": ".cts"}
+
+
+def is_javascript(path: str) -> bool:
+    return path.endswith(tuple(TYPESCRIPT_FOR))
+
+
+def is_typescript(path: str) -> bool:
+    return path.endswith(tuple(TYPESCRIPT_FOR.values()))
+
+
+def is_declaration(path: str) -> bool:
+    return path.endswith((".d.ts", ".d.mts", ".d.cts"))
+
+
+def target_of(source: str, *, jsx: bool) -> str:
+    stem, extension = posixpath.splitext(source)
+    return stem + (".tsx" if jsx and extension == ".js" else TYPESCRIPT_FOR[extension])
+
+
+def declaration_of(path: str) -> str:
+    """The sibling declaration file of a JavaScript or TypeScript file."""
+    stem, extension = posixpath.splitext(path)
+    return stem + {".m": ".d.mts", ".c": ".d.cts"}.get(extension[:2], ".d.ts")
+
+
+def join(*parts: str) -> str:
+    """A normal path, in which the project's folder is the empty string."""
+    path = posixpath.normpath(posixpath.join(*parts))
+    return "" if path == "." else path
+
+
+def folders_of(path: str) -> list[str]:
+    """The folders that hold a path, from the project's own to the nearest."""
+    parts = path.split("/")
+    return ["/".join(parts[:depth]) for depth in range(len(parts))]
+
+
+def within(folder: str, path: str) -> str:
+    return path.removeprefix(f"{folder}/") if folder else path
+
+
+class Globs:
+    """Globs that start at the project's folder. `*` stays in one folder, and a folder's name takes all below it."""
+
+    def __init__(self, globs: Iterable[str]) -> None:
+        self._patterns = [re.compile(_translate(join(one))) for glob in globs for one in _expand(glob)]
+
+    def __contains__(self, path: str) -> bool:
+        return any(pattern.fullmatch(path) for pattern in self._patterns)
+
+
+def _expand(glob: str) -> list[str]:
+    braces = re.search(r"\{([^{}]*,[^{}]*)\}", glob)
+    if braces is None:
+        return [glob]
+    before, after = glob[: braces.start()], glob[braces.end() :]
+    return [one for choice in braces[1].split(",") for one in _expand(before + choice + after)]
+
+
+def _translate(glob: str) -> str:
+    # Not gitignore's rules, by which `lib/*` would descend and `[id].js` would not match itself.
+    wildcards = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+    pieces = re.split(r"(\*\*/|\*\*|\*|\?)", glob.lstrip("/"))
+    pattern = "".join(wildcards.get(piece) or re.escape(piece) for piece in pieces)
+    return pattern if "*" in posixpath.basename(glob) else f"{pattern}(?:/.*)?" if pattern else ".*"
+
+
+def matches_gitignore(lines: Iterable[str], path: str) -> bool:
+    return GitIgnoreSpec.from_lines(line for line in lines if not line.endswith("\\")).match_file(path)

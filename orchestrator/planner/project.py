@@ -1,0 +1,163 @@
+"""A JavaScript project at its base: its scope, its import graph, and the plan that follows from them."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from oracles.errors import StepstoneError
+from oracles.gate import Finding, Tree
+from orchestrator.contracts import Plan, Settings, Skipped
+from orchestrator.planner import syntax
+from orchestrator.planner.layers import arrange
+from orchestrator.planner.packages import Packages, find_manager, find_test_command
+from orchestrator.planner.paths import Globs, declaration_of, is_javascript, join, target_of
+from orchestrator.planner.resolve import Resolver
+from orchestrator.planner.roles import CERTAIN, Role, Roles
+
+_TESTS = (Role.TEST, Role.TEST_SUPPORT)
+
+
+class Project:
+    def __init__(self, base: Tree, settings: Settings) -> None:
+        self.base = base
+        self.settings = settings
+        self.packages = Packages(base)
+        self.manager = find_manager(base, self.packages.root)
+        self.resolver = Resolver(base, self.packages)
+        self.roles = Roles(base, self.packages)
+        self.javascript = [path for path in base.paths() if is_javascript(path)]
+        self.test_command = (
+            None if settings.no_tests else settings.test or find_test_command(self.packages.root, self.manager)
+        )
+        self._modules: dict[str, syntax.Module] = {}
+
+    def module(self, path: str) -> syntax.Module:
+        if path not in self._modules:
+            self._modules[path] = syntax.parse(self.base.read(path))
+        return self._modules[path]
+
+    def imports(self, path: str) -> set[str]:
+        """The tracked files that a file loads."""
+        return {file for specifier in self.module(path).specifiers for file in self.resolver.resolve(path, specifier)}
+
+    @cached_property
+    def entries(self) -> list[str]:
+        return sorted({file for package in self.packages.members.values() for file in self.resolver.entries(package)})
+
+    @cached_property
+    def scope(self) -> list[str]:
+        """The files to migrate, blocked ones included."""
+        scope = [path for path in self.javascript if path not in self._skipped]
+        if scope:
+            return scope
+        if not self.javascript:
+            raise StepstoneError(
+                "There is no JavaScript in this folder's last commit.",
+                "Commit the sources, or name the project's folder with -C.",
+            )
+        if self.settings.source and not any(map(Globs(self.settings.source).__contains__, self.javascript)):
+            raise StepstoneError(
+                f"No committed JavaScript matches --source {' '.join(self.settings.source)}.",
+                "Globs start at the project's folder; try one such as --source 'src/**/*.js'.",
+            )
+        reasons = "; ".join(sorted(set(self._skipped.values())))
+        raise StepstoneError(
+            f"There is no JavaScript to migrate: every file is left alone ({reasons}).",
+            "Name the files that you want with --source.",
+        )
+
+    @cached_property
+    def test_files(self) -> list[str]:
+        """Fixtures included."""
+        scope = set(self.scope)
+        return [path for path in self.base.paths() if path not in scope and self.roles.by_name(path) in _TESTS]
+
+    @cached_property
+    def plan(self) -> Plan:
+        blocked = self._blocked()
+        files = [path for path in self.scope if path not in blocked]
+        lines = {path: self.module(path).lines for path in files}
+        layering = arrange({path: self.imports(path) for path in files}, lines)
+        return Plan(
+            layers=layering.layers,
+            targets={path: self._target(path) for path in files},
+            cycles=layering.cycles,
+            skipped=tuple(Skipped(file=file, reason=reason) for file, reason in self._skipped.items()),
+            blocked=tuple(blocked.values()),
+            chosen={"package manager": self.manager.name, "test command": self.test_command or "none"},
+            notes=(*layering.notes, *self._notes(files)),
+        )
+
+    @cached_property
+    def _skipped(self) -> dict[str, str]:
+        roles = {path: self.roles.of(path) for path in self.javascript}
+        loaded = self._reach(roles, [*self.entries, *(path for path in roles if roles[path] is Role.SOURCE)])
+        wanted, excluded = Globs(self.settings.source), Globs(self.settings.exclude)
+        named = {join(glob) for glob in self.settings.source}
+        # A glob such as `src/**` is not meant to take the tests, or the vendored code, that it happens to cover.
+        kept_out = {*CERTAIN, *_TESTS, Role.CONFIG} if self.settings.source else set(Role) - {Role.SOURCE}
+        skipped = {}
+        for path, role in roles.items():
+            if path in excluded:
+                skipped[path] = "excluded by --exclude"
+            elif self.settings.source and path not in wanted:
+                skipped[path] = "outside --source" if path in loaded else role.value
+            elif role in kept_out and path not in loaded and path not in named:
+                skipped[path] = role.value
+        return skipped
+
+    def _reach(self, roles: dict[str, Role], start: Iterable[str]) -> set[str]:
+        reached: set[str] = set()
+        pending = list(start)
+        while pending:
+            path = pending.pop()
+            if path in roles and path not in reached and roles[path] not in CERTAIN:
+                reached.add(path)
+                pending += self.imports(path)
+        return reached
+
+    def _target(self, path: str) -> str:
+        return target_of(path, jsx=self.module(path).jsx)
+
+    def _blocked(self) -> dict[str, Finding]:
+        # The compiler tells `a.js` from `a.jsx` no more than it tells `a.ts` from `a.tsx`.
+        namesakes = defaultdict(list)
+        for path in self.scope:
+            namesakes[declaration_of(path)].append(path)
+        blocked = {}
+        for path in self.scope:
+            if obstacle := self._obstacle(path, [other for other in namesakes[declaration_of(path)] if other != path]):
+                blocked[path] = Finding(file=path, line=obstacle[0], reason=obstacle[1])
+        return blocked
+
+    def _obstacle(self, path: str, namesakes: list[str]) -> tuple[int, str] | None:
+        source, module = self.base.read(path), self.module(path)
+        try:
+            source.decode()
+        except UnicodeDecodeError as error:
+            return source.count(b"\n", 0, error.start) + 1, "is not UTF-8 text; convert it first"
+        if line := syntax.syntax_error(source, module):
+            typed = re.search(rb"(?m)^(import|export) type\b", source) and ".flowconfig" in self.base
+            if typed or re.search(rb"@(no)?flow\b", source[:2000]):
+                return line, "uses Flow annotations, which are not supported"
+            return line, "syntax error"
+        stem, extension = posixpath.splitext(path)
+        if module.jsx and extension in (".mjs", ".cjs"):
+            return 1, f"holds JSX, which TypeScript does not allow in {posixpath.basename(self._target(path))}"
+        taken = [stem + ".ts", stem + ".tsx"] if extension in (".js", ".jsx") else [self._target(path)]
+        if rivals := [file for file in taken if file in self.base] + namesakes:
+            return 1, f"its TypeScript name collides with {rivals[0]}; rename or remove one of them"
+        return None
+
+    def _notes(self, files: list[str]) -> Iterable[str]:
+        for glob in (*self.settings.source, *self.settings.exclude):
+            if not any(map(Globs([glob]).__contains__, self.javascript)):
+                yield f"The glob {glob} matches no JavaScript. Globs start at the project's folder."
+        if self.test_command is None and not self.settings.no_tests:
+            yield "No test command was found. A run needs --test CMD or --no-tests."
+        if places := [f"{path}:{line}" for path in files for line in self.module(path).computed]:
+            yield f"These load a module by a computed name, which the import graph cannot follow: {', '.join(places)}."
+        if places := [f"{path}:{line}" for path in files for line in self.module(path).locations]:
+            yield f"These find files from their own location, so keep the build beside the source: {', '.join(places)}."

@@ -1,0 +1,138 @@
+"""What one JavaScript file says about itself, read with tree-sitter."""
+
+import re
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import tree_sitter_javascript
+from tree_sitter import Language, Node, Parser, Query, QueryCursor
+
+from oracles import process
+
+JAVASCRIPT = Language(tree_sitter_javascript.language())
+
+_BROWSER = (
+    "window|document|navigator|localStorage|sessionStorage|customElements|requestAnimationFrame|"
+    "XMLHttpRequest|DOMParser|MutationObserver|HTML[A-Za-z]*Element"
+)
+_QUERY = Query(
+    JAVASCRIPT,
+    f"""
+    (import_statement source: (string) @static)
+    (export_statement source: (string) @static)
+    (call_expression function: (import) arguments: (arguments) @call)
+    (call_expression function: (identifier) @_f (#eq? @_f "require") arguments: (arguments) @call)
+    (call_expression
+      function: (member_expression object: (identifier) @_o (#eq? @_o "module") property: (_) @_p (#eq? @_p "require"))
+      arguments: (arguments) @call)
+    [(import_statement) (export_statement)] @esm
+    [(jsx_opening_element) (jsx_self_closing_element)] @jsx
+    ((identifier) @location (#match? @location "^__(dir|file)name$"))
+    ((meta_property) @meta (#eq? @meta "import.meta"))
+    ([(identifier) (shorthand_property_identifier_pattern)] @browser (#match? @browser "^({_BROWSER})$"))
+    """,
+)
+_BINDERS = {"formal_parameters", "object_pattern", "array_pattern", "import_clause", "import_specifier", "rest_pattern"}
+
+
+@dataclass(frozen=True)
+class Module:
+    specifiers: tuple[str, ...]
+    """All that it loads by a constant name, sorted."""
+    static: frozenset[str]
+    """Those in `import` and `export` statements."""
+    computed: tuple[int, ...]
+    """Lines that load a name known only at run time."""
+    locations: tuple[int, ...]
+    """Lines that ask where the file is."""
+    lines: int
+    esm: bool
+    jsx: bool
+    browser: bool
+    """Whether it uses a browser's global."""
+    doubt: int | None
+    """The first line that tree-sitter could not read. It can be wrong: see `syntax_error`."""
+
+
+def parse(source: bytes) -> Module:
+    root = Parser(JAVASCRIPT).parse(source).root_node
+    found = QueryCursor(_QUERY).captures(root)
+    static = {text(node)[1:-1] for node in found.get("static", [])}
+    called, computed = set(), set()
+    for arguments in found.get("call", []):
+        first = next((node for node in arguments.named_children if node.type != "comment"), None)
+        if first is not None and _is_constant(first):
+            called.add(text(first)[1:-1])
+        elif first is not None:
+            computed.add(_line(first))
+    locations = found.get("location", []) + [
+        node for node in found.get("meta", []) if re.fullmatch(r"import\.meta\.(url|dirname|filename)", _around(node))
+    ]
+    names = found.get("browser", [])
+    return Module(
+        specifiers=tuple(sorted(static | called)),
+        static=frozenset(static),
+        computed=tuple(sorted(computed)),
+        locations=tuple(sorted({_line(node) for node in locations})),
+        lines=len(source.splitlines()),
+        esm="esm" in found,
+        jsx="jsx" in found,
+        browser=bool({text(node) for node in names} - {text(node) for node in names if _is_binding(node)}),
+        doubt=_first_error(root),
+    )
+
+
+def syntax_error(source: bytes, module: Module) -> int | None:
+    """The line of a syntax error. Node has the last word, since tree-sitter rejects some valid programs."""
+    if module.doubt is None or module.jsx or shutil.which("node") is None:
+        return module.doubt
+    lines = []
+    with tempfile.TemporaryDirectory() as folder:
+        for name in ("source.cjs", "source.mjs"):
+            Path(folder, name).write_bytes(source)
+            finished = process.run(["node", "--check", name], Path(folder), env={"NODE_OPTIONS": ""}, timeout=60)
+            if finished.code == 0:
+                return None
+            lines += [int(line) for line in re.findall(rf"{name}:(\d+)$", finished.output, re.MULTILINE)[:1]]
+    # The wrong module format fails early, at the first `import` or the like.
+    return max(lines, default=module.doubt)
+
+
+def text(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def _around(node: Node) -> str:
+    return text(node.parent or node)
+
+
+def _line(node: Node) -> int:
+    return node.start_point[0] + 1
+
+
+def _is_constant(node: Node) -> bool:
+    substitutions = any(child.type == "template_substitution" for child in node.children)
+    return node.type in ("string", "template_string") and not substitutions
+
+
+def _is_binding(node: Node) -> bool:
+    parent = node.parent
+    if parent is None or parent.type in _BINDERS:
+        return True
+    fields = ("left",) if parent.type.endswith(("_pattern", "for_in_statement")) else ("name", "parameter")
+    return any(parent.child_by_field_name(field) == node for field in fields)
+
+
+def _first_error(root: Node) -> int | None:
+    pending = [root]
+    while pending:
+        node = pending.pop()
+        # The grammar stumbles on valid JSX text, and Node cannot give a second opinion there. The compiler will.
+        if node.type.startswith("jsx_"):
+            continue
+        if node.is_error or node.is_missing:
+            return _line(node)
+        pending += [child for child in reversed(node.children) if child.has_error or child.is_missing]
+    return None
