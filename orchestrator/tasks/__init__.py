@@ -1,0 +1,1 @@
+"""What a migration means: its scope, its shared files and its gates."""

@@ -1,0 +1,43 @@
+"""The project's tests on the untouched base."""
+
+import time
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from oracles.errors import StepstoneError, Stopped
+from oracles.tests import TestRun, run_tests
+from orchestrator.contracts import Context
+from orchestrator.tasks.js_to_ts.install import last_lines
+
+_OTHERWISE = "name another command with --test CMD, or go without tests with --no-tests."
+
+
+class Baseline(BaseModel, frozen=True):
+    run: TestRun
+    seconds: float
+
+
+def no_tests() -> StepstoneError:
+    return StepstoneError(
+        "This project has no test script, so nothing would check how the result behaves.",
+        "Name a command with --test CMD, or go without tests with --no-tests.",
+    )
+
+
+def record(context: Context, folder: Path, command: str, timeout: float) -> Baseline:
+    context.say(f"Running `{command}` on the base")
+    started = time.monotonic()
+    with context.waiting_for("tests"):
+        run = run_tests(folder, command, timeout)
+    if run.timed_out:
+        raise Stopped(
+            f"`{command}` was still running after {timeout:g} s, before any change.",
+            f"Turn off any watch mode, allow more time with --test-timeout SECONDS, {_OTHERWISE}",
+        )
+    if not run.passed and (run.code or run.runner):
+        raise StepstoneError(
+            f"No test passes in `{command}`, before any change:\n{last_lines(run.output)}\n",
+            f"Mend the tests and commit, {_OTHERWISE}",
+        )
+    return Baseline(run=run, seconds=time.monotonic() - started)

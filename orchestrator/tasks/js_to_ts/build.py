@@ -1,0 +1,132 @@
+"""Decides how the migrated project gets from TypeScript to something that runs."""
+
+import posixpath
+from dataclasses import dataclass
+from typing import Any
+
+from orchestrator.planner.packages import read_text
+from orchestrator.planner.paths import declaration_of, is_declaration, is_typescript, join
+from orchestrator.planner.project import Project
+from orchestrator.planner.resolve import is_relative
+from orchestrator.planner.roles import Role
+
+_READS_TYPESCRIPT = {"vite", "vitest", "next", "nuxt", "astro", "parcel", "react-scripts", "sucrase", "tsx"}
+_EMITTED = {".ts": ".js", ".mts": ".mjs", ".cts": ".cjs"}
+
+
+@dataclass(frozen=True)
+class Build:
+    existing: dict[str, Any] | None
+    """The base's root tsconfig, with what it extends."""
+    bundled: bool
+    """Node cannot load the sources as they are written."""
+    beside: bool
+    """tsc writes JavaScript beside each source. If not, a compiler that the project has reads the TypeScript."""
+    config: str
+    """The tsconfig that emits."""
+    jsx: str | None
+    own_declarations: tuple[str, ...]
+    """Declaration files that the project publishes. With any, the build emits none."""
+    typescript: tuple[str, ...]
+    """The base's TypeScript sources, which are compiled with the migrated ones."""
+
+    @property
+    def declarations(self) -> bool:
+        return self.beside and not self.own_declarations
+
+    def outputs(self, target: str) -> list[str]:
+        """What the build writes for a TypeScript file."""
+        if not self.beside or is_declaration(target):
+            return []
+        stem, extension = posixpath.splitext(target)
+        code = stem + _EMITTED.get(extension, ".jsx" if self.jsx == "preserve" else ".js")
+        return [code, declaration_of(target)] if self.declarations else [code]
+
+
+def emits_elsewhere(existing: dict[str, Any] | None) -> bool:
+    options = existing["compilerOptions"] if existing else {}
+    return bool(options.get("outDir")) and not options.get("noEmit") and not options.get("emitDeclarationOnly")
+
+
+def decide(project: Project, existing: dict[str, Any] | None) -> Build:
+    options = existing["compilerOptions"] if existing else {}
+    bundled = any(_needs_bundler(project, source) for source in project.plan.targets)
+    compiled = emits_elsewhere(existing) and bool(options.get("allowJs"))
+    has_compiler = compiled or (bundled and bool(_READS_TYPESCRIPT & project.packages.dependencies))
+    beside = not has_compiler or _named_as_javascript(project, by_any_import=compiled)
+    config = "tsconfig.json"
+    if beside and any(options.get(name) for name in ("noEmit", "emitDeclarationOnly", "outDir", "outFile")):
+        config = "tsconfig.emit.json" if "tsconfig.build.json" in project.base else "tsconfig.build.json"
+    jsx = _jsx(project, beside, options)
+    return Build(existing, bundled, beside, config, jsx, _own_declarations(project), _typescript_sources(project))
+
+
+def _needs_bundler(project: Project, source: str) -> bool:
+    module = project.module(source)
+    if module.jsx or source.endswith(".jsx"):
+        return True
+    if module.esm and source.endswith(".js") and project.packages.nearest(source).manifest.get("type") != "module":
+        return True
+    for specifier in module.static:
+        for file in project.resolver.resolve(source, specifier) if is_relative(specifier) else []:
+            exact = file == join(posixpath.dirname(source), specifier)
+            if not exact or not file.endswith((".js", ".mjs", ".cjs", ".json")):
+                return True
+    return module.esm and "index.html" in project.base and "vite" in project.packages.dependencies
+
+
+def _named_as_javascript(project: Project, *, by_any_import: bool) -> bool:
+    """Whether something would still look for a source under its old name, so that a file has to be there."""
+    sources = project.plan.targets
+    if any(entry in sources for entry in project.entries):
+        return True
+    texts = [script for package in project.packages.members.values() for script in package.scripts.values()]
+    texts += [read_text(project.base, item.file) for item in project.plan.skipped if item.reason == Role.CONFIG.value]
+    if any(source in text for text in texts for source in sources):
+        return True
+    # Vite finds `a.ts` when asked for `a.js`.
+    if not by_any_import and {"vite", "vitest"} & project.packages.dependencies:
+        return False
+    return any(
+        file in sources and (by_any_import or specifier.endswith(posixpath.splitext(file)[1]))
+        for importer in project.javascript
+        if not (by_any_import and importer in sources)
+        for specifier in project.module(importer).specifiers
+        for file in project.resolver.resolve(importer, specifier)
+    )
+
+
+def _jsx(project: Project, beside: bool, options: dict[str, Any]) -> str | None:
+    sources = [source for source, target in project.plan.targets.items() if target.endswith(".tsx")]
+    if not sources:
+        return None
+    if beside:
+        # Both leave JSX as it is. They differ in the extension that they write.
+        return "react-native" if any(source.endswith(".js") for source in sources) else "preserve"
+    return str(options.get("jsx") or ("react-jsx" if "react" in project.packages.dependencies else "preserve"))
+
+
+def _own_declarations(project: Project) -> tuple[str, ...]:
+    named = {declaration_of(source) for source in project.plan.targets}
+    for package in project.packages.members.values():
+        named |= {*package.paths_in("types", "typings", "exports"), join(package.folder, "index.d.ts")}
+        for path in package.paths_in("types", "typings"):
+            named |= {f"{path}.d.ts", join(path, "index.d.ts")}
+    return tuple(sorted(path for path in named if is_declaration(path) and path in project.base))
+
+
+def _typescript_sources(project: Project) -> tuple[str, ...]:
+    built = {declaration_of(path) for path in project.javascript}
+    return tuple(
+        path
+        for path in project.base.paths()
+        if is_typescript(path) and project.roles.by_name(path) is Role.SOURCE
+        # Compiling a file whose JavaScript is tracked would overwrite that.
+        if (_is_ambient(project, path) if is_declaration(path) else declaration_of(path) not in built)
+    )
+
+
+def _is_ambient(project: Project, path: str) -> bool:
+    """Such a file is in the program only if the tsconfig names it: nothing can import it."""
+    text = read_text(project.base, path)
+    return "declare global" in text or not any(line.startswith(("import ", "export ")) for line in text.splitlines())

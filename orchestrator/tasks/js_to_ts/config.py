@@ -1,0 +1,195 @@
+"""The result's `tsconfig.json`, and the one that emits where that cannot."""
+
+import posixpath
+from collections.abc import Collection
+from typing import Any
+
+from orchestrator.planner import tsconfig
+from orchestrator.planner.jsonc import Document, loads
+from orchestrator.planner.packages import read_text, strings_in
+from orchestrator.planner.paths import Globs, folders_of, is_declaration, is_typescript
+from orchestrator.planner.project import Project
+from orchestrator.tasks.js_to_ts.build import Build, emits_elsewhere
+from orchestrator.tasks.js_to_ts.patterns import cover
+
+_STRICT = (
+    "alwaysStrict",
+    "noImplicitAny",
+    "noImplicitThis",
+    "strictBindCallApply",
+    "strictBuiltinIteratorReturn",
+    "strictFunctionTypes",
+    "strictNullChecks",
+    "strictPropertyInitialization",
+    "useUnknownInCatchVariables",
+    "esModuleInterop",
+    "allowSyntheticDefaultImports",
+)
+_REMOVED = ("downlevelIteration", "importsNotUsedAsValues", "preserveValueImports", "suppressImplicitAnyIndexErrors")
+_TEST_GLOBALS = ("jest", "mocha", "jasmine")
+
+
+class Config:
+    def __init__(self, project: Project, build: Build, compiler: tuple[int, int, int]) -> None:
+        self._project = project
+        self._build = build
+        self._compiler = compiler
+        self._modules = [project.module(source) for source in project.plan.targets]
+        self._old: dict[str, Any] = build.existing["compilerOptions"] if build.existing else {}
+        self._options = self._new_options() if build.existing is None else self._changed_options()
+
+    def files(self, declarations: Collection[str]) -> dict[str, bytes]:
+        """`declarations` are those for packages, which the compiler finds only if the tsconfig names them."""
+        text = read_text(self._project.base, "tsconfig.json") or "{}\n"
+        root = Document(text)
+        for name, value in self._options.items():
+            if value is None and name in (loads(text).get("compilerOptions") or {}):
+                root.remove(["compilerOptions", name])
+            else:
+                root.set(["compilerOptions", name], value)
+        for name, paths in self._file_lists(declarations).items():
+            root.set([name], paths)
+        files = {"tsconfig.json": bytes(root)}
+        if self._build.config != "tsconfig.json":
+            emitting = Document()
+            emitting.set(["extends"], "./tsconfig.json")
+            emitting.set(["compilerOptions"], self._emit_options(self._old | self._options))
+            files[self._build.config] = bytes(emitting)
+        return files
+
+    @property
+    def notes(self) -> list[str]:
+        if self._build.existing is None:
+            return []
+        changed = [name for name in self._options if name in self._old and self._old[name] != self._options[name]]
+        changed += [name for name in self._file_lists(()) if name in self._build.existing]
+        return [f"These settings in tsconfig.json had to change: {', '.join(changed)}."] if changed else []
+
+    def _new_options(self) -> dict[str, Any]:
+        build, project = self._build, self._project
+        options: dict[str, Any] = {"strict": True, "target": "esnext", **self._module_options()}
+        options["moduleDetection"] = "force"
+        if all(module.esm for module in self._modules) and not build.typescript:
+            # Otherwise tsc drops an import whose names are unused, and its side effects with it.
+            options["verbatimModuleSyntax"] = True
+        options |= {"lib": self._lib([]), "types": self._types([])}
+        if build.jsx:
+            options["jsx"] = build.jsx
+        if self._imports_json():
+            options["resolveJsonModule"] = True
+        if "jsconfig.json" in project.base:
+            jsconfig = tsconfig.effective(lambda path: read_text(project.base, path), "jsconfig.json")
+            options |= {"paths": aliases} if (aliases := tsconfig.aliases(jsconfig)) else {}
+        if not build.beside:
+            options["noEmit"] = True
+        elif build.declarations:
+            options["declaration"] = True
+        return options | {"skipLibCheck": True}
+
+    def _changed_options(self) -> dict[str, Any]:
+        """Only what stands in the way. None takes an option out."""
+        build, old = self._build, self._old
+        assert build.existing is not None
+        own_build = emits_elsewhere(build.existing)
+        wanted: dict[str, Any] = {"strict": True} | {name: True for name in _STRICT if old.get(name) is False}
+        wanted |= {name: None for name in (*_REMOVED, "noCheck", "baseUrl") if name in old}
+        if old.get("baseUrl"):
+            wanted["paths"] = tsconfig.aliases(build.existing)
+        if not own_build:
+            wanted |= {name: None for name in ("allowJs", "checkJs") if old.get(name)}
+        if not own_build or str(old.get("target", "es5")).lower() in ("es3", "es5"):
+            wanted["target"] = "esnext"
+        module, resolution = str(old.get("module")).lower(), str(old.get("moduleResolution")).lower()
+        if not (resolution == "bundler" if build.bundled else module.startswith("node")):
+            wanted |= {"moduleResolution": None} | self._module_options()
+        if not all(module.esm for module in self._modules):
+            # These forbid `import x = require()` and `export =`, or the types that go with them.
+            blocking = ("verbatimModuleSyntax", "isolatedModules", "erasableSyntaxOnly")
+            wanted |= {name: False for name in blocking if old.get(name)}
+        wanted["moduleDetection"] = "force"
+        if "lib" in old or own_build:
+            wanted["lib"] = self._lib(list(strings_in(old.get("lib", ["dom"]))))
+        wanted["types"] = self._types(list(strings_in(old.get("types"))))
+        if build.jsx and (build.config == "tsconfig.json" or "jsx" not in old):
+            wanted["jsx"] = build.jsx
+        if self._imports_json():
+            wanted["resolveJsonModule"] = True
+        if old.get("outDir") or old.get("rootDir"):
+            wanted["rootDir"] = self._root_dir()
+        if build.beside and build.config == "tsconfig.json":
+            wanted |= self._emit_options(old | wanted)
+        wanted["skipLibCheck"] = True
+        return {name: value for name, value in wanted.items() if old.get(name) != value}
+
+    def _emit_options(self, old: dict[str, Any]) -> dict[str, Any]:
+        off = ("noEmit", "emitDeclarationOnly", "allowJs", "checkJs", "composite", "incremental", "noEmitOnError")
+        options: dict[str, Any] = {name: False for name in (*off, "sourceMap", "declarationMap") if old.get(name)}
+        options |= {name: None for name in ("outDir", "outFile", "declarationDir") if old.get(name)}
+        if bool(old.get("declaration")) != self._build.declarations:
+            options["declaration"] = self._build.declarations
+        if old.get("useDefineForClassFields") is False:
+            options["useDefineForClassFields"] = True
+        wanted = {"target": "esnext", "jsx": self._build.jsx or old.get("jsx")}
+        return options | {name: value for name, value in wanted.items() if old.get(name) != value}
+
+    def _module_options(self) -> dict[str, str]:
+        if not self._build.bundled:
+            return {"module": "nodenext"}
+        return {"module": "preserve" if self._compiler >= (5, 4, 0) else "esnext", "moduleResolution": "bundler"}
+
+    def _lib(self, old: list[str]) -> list[str]:
+        others = [name for name in old if not name.lower().startswith("es")]
+        if any(module.browser for module in self._modules) and "dom" not in map(str.lower, others):
+            others += ["dom", "dom.iterable"]
+        return ["esnext", *others]
+
+    def _types(self, old: list[str]) -> list[str]:
+        types = old if "node" in old else [*old, "node"]
+        dependencies = self._project.packages.root.dependencies
+        if self._build.existing is not None and "types" not in self._old:
+            # Before TypeScript 6 these were loaded unasked, and the project's TypeScript tests may rely on that.
+            types += [name for name in _TEST_GLOBALS if f"@types/{name}" in dependencies]
+        if self._build.bundled and "vite" in dependencies and "vite/client" not in types:
+            types.append("vite/client")
+        return types
+
+    def _imports_json(self) -> bool:
+        return any(specifier.endswith(".json") for module in self._modules for specifier in module.specifiers) or any(
+            file.endswith(".json") for source in self._project.plan.targets for file in self._project.imports(source)
+        )
+
+    def _root_dir(self) -> str:
+        code = [*self._project.plan.targets, *(path for path in self._build.typescript if not is_declaration(path))]
+        old = self._old.get("rootDir")
+        if old and all(path in Globs([old]) for path in code):
+            return str(old)
+        return posixpath.commonpath([posixpath.dirname(path) for path in code]) or "."
+
+    def _file_lists(self, declarations: Collection[str]) -> dict[str, list[str]]:
+        """`include` and `exclude`, where they have to be written."""
+        project, existing = self._project, self._build.existing or {}
+        code = [*project.plan.targets.values(), *self._build.typescript]
+        others = sorted({path for path in project.base.paths() if is_typescript(path)}.difference(code))
+        unwanted = [path for path in others if not is_declaration(path)]
+        packages = list(cover(declarations, [*others, *project.javascript]))
+
+        include = list(strings_in(existing.get("include")))
+        old = Globs(include), Globs(strings_in(existing.get("exclude")))
+        if include and all(path in old[0] and path not in old[1] and not _hidden(path) for path in code):
+            # A project that checks its TypeScript tests with its sources may go on doing so, if nothing is emitted.
+            strays = [path for path in unwanted if path in old[0] and path not in old[1]]
+            if not strays or not self._build.beside:
+                missing = [path for path in packages if not all(file in old[0] for file in declarations)]
+                return {"include": include + missing} if missing else {}
+
+        # Wildcards pass over names that start with a dot.
+        include = sorted({path if _hidden(path) else path.partition("/")[0] for path in code})
+        lists = {"include": include + [path for path in packages if path.partition("/")[0] not in include]}
+        strays = [path for path in unwanted if set(folders_of(path)) & set(include)]
+        if strays or any(path in old[1] for path in code):
+            lists["exclude"] = list(cover(strays, [*code, *declarations]))
+        return lists
+
+
+def _hidden(path: str) -> bool:
+    return any(part.startswith(".") for part in path.split("/"))

@@ -1,0 +1,165 @@
+"""Installs a project's dependencies once, and lends them to other workspaces."""
+
+import errno
+import hashlib
+import os
+import re
+import shutil
+import uuid
+from pathlib import Path
+
+from oracles import process
+from oracles.errors import StepstoneError, Stopped
+from oracles.gate import Tree
+from orchestrator.contracts import Context, Edits
+from orchestrator.planner.packages import LOCK_FILES, Manager, Packages, find_manager, read_text
+
+TIMEOUT = 1800
+_STAMP = "node_modules/.stepstone"
+_BUILDING_HOOKS = {"preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare"}
+_INPUTS = {"package.json", ".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", *LOCK_FILES}
+ENVIRONMENT = {
+    "HUSKY": "0",
+    "COREPACK_ENABLE_AUTO_PIN": "0",
+    "YARN_ENABLE_IMMUTABLE_INSTALLS": "false",
+    # The compiler cannot read Plug'n'Play archives.
+    "YARN_NODE_LINKER": "node-modules",
+}
+
+
+class InstallFailed(Stopped):
+    pass
+
+
+class Installation:
+    """One workspace in which the package manager runs."""
+
+    def __init__(self, context: Context, name: str, tree: Tree) -> None:
+        self._context = context
+        self._name = name
+        self._tree = tree
+        self._packages = Packages(tree)
+        self.manager = find_manager(tree, self._packages.root)
+        self._folder: Path | None = None
+        self._stamp = ""
+        self._modules: list[str] = []
+        self._generated: list[str] = []
+
+    def ensure(self, edits: Edits, *, scripts: bool = True, again: bool = False) -> Path:
+        """Install in a checkout of `base + edits`, unless that is what the workspace holds."""
+        folder = self._context.workspace(self._name, edits)
+        digest = self._digest(edits, scripts)
+        if again or not _stamp_of(folder).startswith(digest):
+            (folder / _STAMP).unlink(missing_ok=True)
+            for path in self._untracked(folder)[1]:
+                (folder / path).unlink()
+            if "package.json" in self._tree or edits.get("package.json"):
+                self._install(folder, scripts)
+            (folder / "node_modules").mkdir(exist_ok=True)
+            # Two installs from the same files may choose different versions.
+            (folder / _STAMP).write_text(f"{digest} {uuid.uuid4().hex}")
+        self._folder, self._stamp = folder, _stamp_of(folder)
+        self._modules, self._generated = self._untracked(folder)
+        return folder
+
+    def furnish(self, folder: Path) -> None:
+        """Hard links keep this quick, and a relative link to a workspace package then points into `folder`."""
+        assert self._folder is not None
+        stale = _stamp_of(folder) != self._stamp
+        if stale:
+            (folder / _STAMP).unlink(missing_ok=True)
+            for path in self._modules:
+                shutil.rmtree(folder / path, ignore_errors=True)
+                leave_out = shutil.ignore_patterns(".stepstone", ".cache")
+                shutil.copytree(self._folder / path, folder / path, True, leave_out, _link, dirs_exist_ok=True)
+        for path in self._generated:
+            if stale or not (folder / path).exists():
+                # A copy, since a generator that runs again writes in place.
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(self._folder / path, folder / path)
+        (folder / _STAMP).write_text(self._stamp)
+
+    @property
+    def generates(self) -> bool:
+        """Whether the project's install scripts write files of their own."""
+        return bool(self._generated)
+
+    def _digest(self, edits: Edits, scripts: bool) -> str:
+        builds = any(_BUILDING_HOOKS & package.scripts.keys() for package in self._packages.members.values())
+        digest = hashlib.sha256(repr((scripts, edits.get("package.json"))).encode())
+        for path in self._tree.paths():
+            digest.update(path.encode(errors="surrogateescape") + b"\0")
+            if builds or path.rpartition("/")[2] in _INPUTS:
+                digest.update(self._tree.read(path))
+        return digest.hexdigest()
+
+    def _untracked(self, folder: Path) -> tuple[list[str], list[str]]:
+        """Its `node_modules` folders, and the other files that the tree does not have."""
+        modules, files = [], []
+        for parent, folders, names in os.walk(folder):
+            here = Path(parent).relative_to(folder)
+            if "node_modules" in folders:
+                modules.append((here / "node_modules").as_posix())
+            folders[:] = [name for name in folders if name not in ("node_modules", ".git", ".yarn")]
+            files += [(here / name).as_posix() for name in names if not Path(parent, name).is_symlink()]
+        not_generated = {".git", "package.json", *LOCK_FILES}
+        return modules, [path for path in files if path not in self._tree and path not in not_generated]
+
+    def _install(self, folder: Path, scripts: bool) -> None:
+        name = self.manager.name
+        if shutil.which(name) is None:
+            raise StepstoneError(
+                f"This project uses {name}, which is not on the PATH.",
+                f"Install it, with `corepack enable {name}` for instance, and run the command again.",
+            )
+        self._context.say(f"Installing dependencies with {name}")
+        command = _command(self.manager, read_text(self._tree, self.manager.lock_file or ""), scripts)
+        with self._context.waiting_for("install"):
+            finished = process.run(command, folder, env=ENVIRONMENT, timeout=TIMEOUT)
+        if "ENOSPC" in finished.output and finished.code:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
+        if finished.code:
+            how = f"did not finish in {TIMEOUT} s" if finished.timed_out else "failed"
+            raise InstallFailed(
+                f"`{name} install` {how}:\n{last_lines(finished.output)}\n",
+                f"Make `{name} install` work in a fresh clone, commit any change, and run the command again.",
+            )
+
+
+def last_lines(output: str) -> str:
+    lines = [line for line in output.splitlines() if line.strip() and not line.startswith(("npm warn", "npm notice"))]
+    return "\n".join(f"  {line[:200]}" for line in lines[-12:])
+
+
+def _command(manager: Manager, lock: str, scripts: bool) -> list[str]:
+    if manager.berry:
+        return ["yarn", "install", *([] if scripts else ["--mode=skip-build"])]
+    if manager.name == "yarn":
+        flags = ["--non-interactive", "--production=false"]
+    elif manager.name == "pnpm":
+        flags = ["--no-frozen-lockfile", "--prod=false", "--config.confirmModulesPurge=false"]
+    else:
+        addresses = re.search(r'"resolved": "https?://[^"]*/-/', lock)
+        flags = [
+            "--prefix=.",
+            "--include=dev",
+            "--no-audit",
+            "--no-fund",
+            f"--package-lock={str(manager.lock_file is not None).lower()}",
+            f"--omit-lockfile-registry-resolved={str(not addresses).lower()}",
+        ]
+    return [manager.name, "install", *flags, *([] if scripts else ["--ignore-scripts"])]
+
+
+def _stamp_of(folder: Path) -> str:
+    try:
+        return (folder / _STAMP).read_text()
+    except FileNotFoundError:
+        return ""
+
+
+def _link(source: str, target: str) -> None:
+    try:
+        os.link(source, target)
+    except OSError:
+        shutil.copy2(source, target)

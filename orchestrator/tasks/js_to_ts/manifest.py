@@ -1,0 +1,76 @@
+"""Edits to `package.json`: dev dependencies, scripts, and what gets published."""
+
+import re
+from collections.abc import Collection, Mapping
+
+from orchestrator.planner.jsonc import Document
+from orchestrator.planner.packages import Package, read_text, strings_in
+from orchestrator.planner.paths import Globs, declaration_of, is_javascript, within
+from orchestrator.planner.project import Project
+from orchestrator.tasks.js_to_ts.build import Build
+from orchestrator.tasks.js_to_ts.patterns import globs
+
+
+def with_dependencies(project: Project, added: Mapping[str, str]) -> Document:
+    root = project.packages.root
+    document = Document(read_text(project.base, "package.json") or '{\n  "private": true\n}\n')
+    for name, wanted in added.items():
+        field = "dependencies" if name in root.table("dependencies") else "devDependencies"
+        document.set([field, name], wanted, alphabetical=True)
+    return document
+
+
+def build_script(project: Project) -> str:
+    """The name of the script that compiles, and does nothing else."""
+    return "build:ts" if "build" in project.packages.root.scripts else "build"
+
+
+def scripts(project: Project, build: Build, migrated: Collection[str], *, emit_first: bool) -> dict[str, str]:
+    """`emit_first` is for a `prepare` that generates files: it may load a source, and the check may need its output."""
+    old = project.packages.root.scripts
+    if not build.beside:
+        return {} if "typecheck" in old else {"typecheck": "tsc --noEmit"}
+    tsc = "tsc" if build.config == "tsconfig.json" else f"tsc -p {build.config}"
+    bins = {path for package in project.packages.members.values() for path in package.paths_in("bin")}
+    programs = [path for path in sorted(migrated) if path in bins or project.base.read(path).startswith(b"#!")]
+    # tsc writes files without the execute bit, and Windows has no chmod.
+    chmod = "; ".join(f"fs.chmodSync('{path}', 0o755)" for path in programs if not re.search(r"""['"$`\\]""", path))
+    name = build_script(project)
+    run = f"{project.manager.name} run {name}"
+
+    new = {name: f'{tsc} && node -e "{chmod}"' if chmod else tsc}
+    if name != "build":
+        new["build"] = _chain(run, old["build"])
+    new["prepare"] = _chain(run, old.get("prepare"))
+    if emit_first and "prepare" in old:
+        new["prepare"] = _chain(f"{tsc} --noCheck", old["prepare"], run)
+    if "test" in old and not project.manager.runs_hooks:
+        # This project never runs `pretest`, so there is no other place.
+        new["test"] = _chain(run, old["test"])
+    elif "test" in old:
+        new["pretest"] = _chain(run, old.get("pretest"))
+    if project.manager.berry:
+        new["prepack"] = _chain(run, old.get("prepack"))
+    return new
+
+
+def published(package: Package, build: Build, targets: Mapping[str, str], tracked: Collection[str]) -> list[str]:
+    """The package's `files`, with declarations in and TypeScript sources out. Paths start at its folder."""
+    files = list(strings_in(package.manifest["files"]))
+    new = []
+    for entry in files if build.declarations else []:
+        if is_javascript(entry) and not entry.startswith("!") and any(source in Globs([entry]) for source in targets):
+            new.append(declaration_of(entry))
+    listed = Globs(entry for entry in files if not entry.startswith("!"))
+    if build.declarations:
+        # npm adds `main` unasked, but not its declarations.
+        mains = [within(package.folder, path) for path in package.paths_in("main")]
+        new += [declaration_of(path) for path in mains if path in targets and path not in listed]
+    for glob in globs([target for target in targets.values() if target in listed], tracked):
+        new += [f"!{glob}", *([declaration_of(glob)] if "*" in glob and not glob.endswith("x") else [])]
+    return files + [entry for entry in dict.fromkeys(new) if entry not in files or "*" in entry]
+
+
+def _chain(*commands: str | None) -> str:
+    # `a && b || c` would hide a failure of `a`.
+    return " && ".join(f"({command})" if re.search(r"\|\||;", command) else command for command in commands if command)

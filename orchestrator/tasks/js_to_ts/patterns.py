@@ -1,0 +1,34 @@
+"""Short lists of patterns that match some files and spare others."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable
+
+from orchestrator.planner.paths import folders_of, is_declaration
+
+
+def cover(wanted: Iterable[str], spared: Iterable[str]) -> dict[str, bool]:
+    """Each wanted file's largest folder that holds nothing spared, or else the file; and whether it is a folder."""
+    mixed = {"", *(folder for path in spared for folder in folders_of(path))}
+    found = {}
+    for path in wanted:
+        folder = next((folder for folder in folders_of(path) if folder not in mixed), None)
+        found[folder or path] = folder is not None
+    return dict(sorted(found.items()))
+
+
+def globs(wanted: Collection[str], tracked: Collection[str]) -> list[str]:
+    """Such as `lib/**/*.js`. They match no other tracked file of the same kind, and never span packages."""
+    found = []
+    for kind in sorted({_kind(path) for path in wanted}, key=lambda kind: (is_declaration(kind), kind)):
+        spared = [path for path in tracked if path not in wanted and _kind(path) == kind]
+        spared += [path for path in tracked if path.endswith("package.json")]
+        for path, is_folder in cover((path for path in wanted if _kind(path) == kind), spared).items():
+            literal = re.sub(r"([\[\]*?\\])", r"\\\1", path)
+            found.append(f"{literal}/**/*{kind}" if is_folder else literal)
+    return found
+
+
+def _kind(path: str) -> str:
+    extension = posixpath.splitext(path)[1]
+    return f".d{extension}" if is_declaration(path) else extension

@@ -1,0 +1,283 @@
+"""The task itself: it wires the planner, the installs, the evidence, the scaffold and the gates together."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, JsonValue
+
+from oracles import process
+from oracles.gate import Finding, GateResult, Subject, Tree
+from oracles.node import require_node
+from oracles.tests import TestsGate
+from oracles.typescript import Judge
+from orchestrator.contracts import Brief, Context, Edits, Plan, Settings, Stage, Verdict
+from orchestrator.planner import tsconfig
+from orchestrator.planner.jsonc import Document
+from orchestrator.planner.packages import Packages, read_text
+from orchestrator.planner.paths import declaration_of
+from orchestrator.planner.project import Project
+from orchestrator.tasks.js_to_ts import baseline, manifest, typings
+from orchestrator.tasks.js_to_ts.baseline import Baseline
+from orchestrator.tasks.js_to_ts.build import Build, decide
+from orchestrator.tasks.js_to_ts.config import Config
+from orchestrator.tasks.js_to_ts.install import ENVIRONMENT, TIMEOUT, Installation, InstallFailed, last_lines
+from orchestrator.tasks.js_to_ts.scaffold import Scaffold
+from orchestrator.workers.compiler import evidence
+from orchestrator.workers.compiler.evidence import Survey
+
+Record = TypeVar("Record", bound=BaseModel)
+
+
+class JsToTs:
+    # `prepare` sets these, and `check` the first two.
+    _context: Context
+    _baseline: Baseline | None
+    _installation: Installation
+    _build: Build
+    _survey: Survey
+    _scaffold: Scaffold
+
+    def __init__(self, base: Tree, settings: Settings) -> None:
+        self._base = base
+        self._settings = settings
+        self._judge = Judge()
+
+    @functools.cached_property
+    def _project(self) -> Project:
+        return Project(self._base, self._settings)
+
+    def plan(self) -> Plan:
+        return self._project.plan
+
+    def prepare(self, context: Context) -> None:
+        project = self._project
+        self._start(context)
+        if not project.plan.targets:
+            return
+        chosen = self._remember("typings", typings.Typings, self._choose_typings)
+        dependencies = {"package.json": bytes(manifest.with_dependencies(project, chosen.added))}
+        lock = context.remember("lock file", lambda: self._update_lock(dependencies))
+        if project.manager.lock_file and isinstance(lock, str):
+            dependencies[project.manager.lock_file] = lock.encode()
+        installed = self._installation.ensure(dependencies)
+
+        def read(path: str) -> str:
+            file = installed / path
+            return file.read_text(errors="surrogateescape") if file.is_file() else ""
+
+        self._build = decide(
+            project, tsconfig.effective(read, "tsconfig.json") if "tsconfig.json" in self._base else None
+        )
+        config = Config(project, self._build, chosen.compiler)
+        observations = context.remember("observations", self._observe)
+        self._survey = self._remember("survey", Survey, lambda: self._take_survey(config, observations))
+        emit_first = self._installation.generates and chosen.compiler >= (5, 6, 0)
+        self._scaffold = Scaffold(project, self._build, config, self._survey, dependencies, emit_first=emit_first)
+        for note in (*chosen.notes, *config.notes, *self._build_notes(), *self._survey.notes):
+            context.note(note)
+
+    def scaffold(self, migrated: frozenset[str]) -> Edits:
+        return self._scaffold.files(migrated) if migrated else {}
+
+    def furnish(self, folder: Path) -> None:
+        if not self.plan().targets:
+            self._installation.ensure({})
+        self._installation.furnish(folder)
+        for source, target in self.plan().targets.items():
+            migrated = (folder / target).exists()
+            for path in self._build.outputs(target):
+                if self._is_left_over(folder / path, path, source, migrated):
+                    (folder / path).unlink()
+
+    def brief(
+        self, files: Sequence[str], facts: Mapping[str, Mapping[str, JsonValue]], findings: Sequence[Finding]
+    ) -> Brief:
+        targets = self.plan().targets
+        used = {other for file in files for other in (*self._project.imports(file), *self._survey.uses.get(file, ()))}
+        return Brief(
+            unit=files[0],
+            sources={file: read_text(self._base, file) for file in files},
+            targets={file: targets[file] for file in files},
+            declarations={
+                targets[file]: declaration
+                for file in sorted(used.difference(files))
+                if isinstance(declaration := facts.get(file, {}).get("declaration"), str)
+            },
+            evidence={file: self._survey.evidence[file] for file in files if file in self._survey.evidence},
+            findings=tuple(findings),
+        )
+
+    def judge(self, stage: Stage, head: Tree, folder: Path, files: Sequence[str]) -> Verdict:
+        targets = self.plan().targets
+        scope: dict[str, str | None] = {file: targets[file] for file in files}
+        if stage == "final":
+            subject = Subject(self._base, head, folder, dict.fromkeys(self._project.scope) | scope)
+            try:
+                return self._judge_whole(subject, self._scripts_before_tests(head, folder))
+            finally:
+                self._remove_outputs(head, folder)
+        subject = Subject(self._base, head, folder, scope)
+        verdict = Verdict(gates=tuple(gate.judge(subject) for gate in self._judge.static_gates(whole=False)))
+        if stage == "layer" or not verdict.passed:
+            return verdict
+        declarations = self._judge.declarations(subject)
+        return Verdict(gates=verdict.gates, facts={file: {"declaration": text} for file, text in declarations.items()})
+
+    def check(self, context: Context, head: Tree, edits: Edits) -> Verdict:
+        self._start(context)
+        installation = Installation(context, "head", head)
+        try:
+            folder = installation.ensure(edits)
+        except InstallFailed:
+            # Most often `prepare` met a type error, and the gates say more about that than npm does.
+            folder = installation.ensure(edits, scripts=False)
+            context.note(f"`{installation.manager.name} install` fails at HEAD unless its scripts are turned off.")
+        subject = Subject(self._base, head, folder, dict.fromkeys(self._project.scope))
+        if "build" in Packages(head).root.scripts and self._baseline:
+            # Its tests may not need the build, so they have the last word.
+            self._run_script(installation.manager.name, "build", folder)
+        return self._judge_whole(subject, ())
+
+    def close(self) -> None:
+        self._judge.close()
+
+    def _start(self, context: Context) -> None:
+        """What a run and a check share: the base's installation, and its baseline."""
+        self._context = context
+        self.plan()
+        require_node()
+        self._installation = Installation(context, "dependencies", self._base)
+        self._baseline = None
+        if self._settings.no_tests:
+            context.note("No tests were run, so only the static gates vouch for the result.")
+            return
+        command = self._project.test_command
+        if command is None:
+            raise baseline.no_tests()
+
+        def record() -> Baseline:
+            self._installation.ensure({})
+            return baseline.record(context, self._furnished("base", {}), command, self._settings.test_timeout)
+
+        self._baseline = self._remember("baseline", Baseline, record)
+        if failed := self._baseline.run.failed:
+            context.note(f"{failed} of the project's tests already failed at the base, and are not held against it.")
+
+    def _remember(self, key: str, kind: type[Record], compute: Callable[[], Record]) -> Record:
+        return kind.model_validate(self._context.remember(key, lambda: compute().model_dump(mode="json")))
+
+    def _furnished(self, name: str, edits: Edits) -> Path:
+        folder = self._context.workspace(name, edits)
+        self._installation.furnish(folder)
+        return folder
+
+    def _choose_typings(self) -> typings.Typings:
+        folder = self._installation.ensure({})
+        self._context.say("Looking up types for the dependencies")
+        with self._context.waiting_for("install"):
+            return typings.choose(self._project, folder)
+
+    def _update_lock(self, edits: Edits) -> str | None:
+        name = self._project.manager.lock_file
+        if name is None:
+            return None
+        folder = self._installation.ensure(edits, again=True)
+        if not (folder / name).is_file():
+            return None
+        text = (folder / name).read_bytes().decode()
+        if name.endswith(".json") and not self._project.packages.root.name:
+            # npm names such a project after its folder, which here is ours.
+            lock = Document(text)
+            lock.remove(["name"])
+            return bytes(lock).decode()
+        return text
+
+    def _observe(self) -> JsonValue:
+        command = self._project.test_command
+        if self._baseline is None or command is None:
+            return None
+        self._context.say("Observing types while the tests run")
+        folder = self._furnished("observe", {})
+        # Instrumented tests may hang where the real ones do not, and that is no reason to wait long.
+        timeout = min(self._settings.test_timeout, 60 + 10 * self._baseline.seconds)
+
+        def run_tests(environment: Mapping[str, str]) -> None:
+            with self._context.waiting_for("tests"):
+                process.run(command, folder, env=environment, timeout=timeout)
+
+        return evidence.observe(folder, list(self.plan().targets), run_tests)
+
+    def _take_survey(self, config: Config, observations: JsonValue) -> Survey:
+        self._context.say("Working out declarations")
+        folder = self._furnished("base", {"tsconfig.json": config.files(())["tsconfig.json"]})
+        targets = self.plan().targets
+        return evidence.survey(
+            folder, targets, [file for file in self._project.entries if file in targets], observations
+        )
+
+    def _build_notes(self) -> list[str]:
+        notes = []
+        if own := self._build.own_declarations:
+            listed = ", ".join(own[:3]) + (" and others" if own[3:] else "")
+            notes.append(f"The project's own declarations ({listed}) are unchanged, and remain its published types.")
+        if (
+            self._build.beside
+            and not self._project.manager.runs_hooks
+            and "test" in self._project.packages.root.scripts
+        ):
+            notes.append("This project does not run `pretest` or `prepare`, so its `test` script now builds first.")
+        return notes
+
+    def _is_left_over(self, file: Path, path: str, source: str, migrated: bool) -> bool:
+        """Git leaves the output of an earlier build in a workspace, where it could pass for this tree's."""
+        if not file.is_file():
+            return False
+        if path in self._base:
+            return migrated and path == source and file.read_bytes() != self._base.read(path)
+        stand_in = self._survey.declarations.get(source)
+        return not (path == declaration_of(source) and stand_in and file.read_bytes() == stand_in.text.encode())
+
+    def _remove_outputs(self, head: Tree, folder: Path) -> None:
+        targets = self.plan().targets
+        for target in (*targets.values(), *self._build.typescript) if targets else ():
+            for path in self._build.outputs(target):
+                if path not in head:
+                    with contextlib.suppress(FileNotFoundError):
+                        (folder / path).unlink()
+
+    def _scripts_before_tests(self, head: Tree, folder: Path) -> list[str]:
+        """What a fresh clone would have run by then, unless the test command runs it anyway."""
+        if self._baseline is None or not self.plan().targets:
+            return []
+        # What the base's install generated may have been built from the old sources.
+        if self._installation.generates and "prepare" in self._project.packages.root.scripts:
+            return ["prepare"]
+        name = manifest.build_script(self._project)
+        if not self._build.beside or name not in Packages(head).root.scripts:
+            return []
+        hooks_off = process.run(["npm", "config", "get", "ignore-scripts"], folder).output.strip() == "true"
+        return [name] if self._settings.test or hooks_off else []
+
+    def _judge_whole(self, subject: Subject, scripts: Sequence[str]) -> Verdict:
+        static = [gate.judge(subject) for gate in self._judge.static_gates()]
+        debt, figures = self._judge.debt_gate().judge(subject), self._judge.figures(subject)
+        command = self._project.test_command
+        tests = [self._test(subject, command, self._baseline, scripts)] if self._baseline and command else []
+        return Verdict(gates=(*static, *tests, debt), figures=figures)
+
+    def _test(self, subject: Subject, command: str, before: Baseline, scripts: Sequence[str]) -> GateResult:
+        for script in scripts:
+            finished = self._run_script(self._project.manager.name, script, subject.folder)
+            if finished.code:
+                reason = f"the `{script}` script failed, so no test ran:\n{last_lines(finished.output)}"
+                finding = Finding(file="package.json", line=1, reason=reason)
+                return GateResult(name=TestsGate.name, result="fail", findings=(finding,))
+        self._context.say(f"Running `{command}` on the result")
+        with self._context.waiting_for("tests"):
+            return TestsGate(command, before.run, self._project.test_files, self._settings.test_timeout).judge(subject)
+
+    def _run_script(self, manager: str, script: str, folder: Path) -> process.Finished:
+        return process.run([manager, "run", script], folder, env=ENVIRONMENT, timeout=TIMEOUT)

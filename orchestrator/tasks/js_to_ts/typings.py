@@ -1,0 +1,140 @@
+"""Chooses the dev dependencies that the result needs: the compiler, and types for the packages that it imports."""
+
+import json
+import re
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from oracles import process
+from oracles.errors import Stopped
+from oracles.node import NODE_TYPES, TYPESCRIPT
+from orchestrator.planner.packages import strings_in
+from orchestrator.planner.paths import declaration_of, folders_of, is_declaration, is_typescript
+from orchestrator.planner.project import Project
+from orchestrator.planner.resolve import package_name
+from orchestrator.tasks.js_to_ts.install import last_lines
+
+Version = tuple[int, int, int]
+_LOOKUPS = 8
+
+
+class Typings(BaseModel, frozen=True):
+    added: dict[str, str]
+    """Version ranges by package."""
+    compiler: Version
+    """The TypeScript that the result depends on."""
+    notes: tuple[str, ...] = ()
+
+
+def choose(project: Project, folder: Path) -> Typings:
+    """`folder` holds the base, installed."""
+    declared = project.packages.root.dependencies
+    added, notes = {}, []
+    own = _version(_manifest(folder / "node_modules/typescript")) if "typescript" in declared else None
+    compiler = own if own and own >= (5, 0, 0) else parse_version(TYPESCRIPT)
+    assert compiler is not None
+    if compiler != own:
+        added["typescript"] = TYPESCRIPT
+        if own:
+            notes.append(f"typescript is raised from {_show(own)} to {TYPESCRIPT}: the result needs 5.0 or later.")
+    if "@types/node" not in declared:
+        added["@types/node"] = f"^{NODE_TYPES}"
+
+    untyped = _untyped_imports(project, folder)
+    with ThreadPoolExecutor(_LOOKUPS) as pool:
+        found = pool.map(lambda name: _look_up(name, untyped[name], folder), untyped)
+        added |= {name: f"~{_show(version)}" for name, version in zip(untyped, found, strict=True) if version}
+    return Typings(added=dict(sorted(added.items())), compiler=compiler, notes=tuple(notes))
+
+
+def nearest(installed: Version, published: Iterable[Version]) -> Version | None:
+    """`@types` share their package's major and minor. Failing that, the last before it beats the first after it."""
+
+    def distance(version: Version) -> tuple[int, bool, int, int]:
+        later = version[:2] > installed[:2]
+        return abs(version[0] - installed[0]), later, version[1] if later else -version[1], -version[2]
+
+    return min(published, key=distance, default=None)
+
+
+def parse_version(text: str) -> Version | None:
+    found = re.match(r"(\d+)\.(\d+)\.(\d+)", text)
+    return (int(found[1]), int(found[2]), int(found[3])) if found else None
+
+
+def _untyped_imports(project: Project, folder: Path) -> dict[str, Version]:
+    """The installed version of each such package, by the name that its types would have."""
+    untyped: dict[str, Version] = {}
+    for source in project.plan.targets:
+        module = project.module(source)
+        # JSX may load React without naming it.
+        for specifier in (*module.specifiers, *(["react"] if module.jsx else [])):
+            name = package_name(specifier)
+            if name is None or name in project.packages.by_name or project.resolver.resolve(source, specifier):
+                continue
+            types = "@types/" + name.removeprefix("@").replace("/", "__")
+            homes = (folder / parent / "node_modules" / name for parent in reversed(folders_of(source)))
+            home = next((home for home in homes if home.is_dir()), None)
+            if home is None or types in untyped or types in project.packages.dependencies:
+                continue
+            manifest = _manifest(home)
+            if (version := _version(manifest)) and not _ships_types(home, manifest):
+                untyped[types] = version
+    return untyped
+
+
+def _ships_types(home: Path, manifest: dict[str, Any]) -> bool:
+    exported = list(strings_in(manifest.get("exports")))
+    if manifest.get("types") or manifest.get("typings") or any(map(is_typescript, exported)):
+        return True
+    main = str(manifest.get("main") or "index.js")
+    siblings = [declaration_of(path) for path in (main, *exported)] + [f"{main}.d.ts", f"{main}/index.d.ts"]
+    return any(is_declaration(path) and (home / path).is_file() for path in [*siblings, "index.d.ts"])
+
+
+def _look_up(types: str, installed: Version, folder: Path) -> Version | None:
+    latest = _view(types, folder)
+    published = {parse_version(text) for text in strings_in(latest.get("versions")) if "-" not in text}
+    candidates = {version for version in published if version}
+    while version := nearest(installed, candidates):
+        # A package that gained types of its own ends in a stub, but its earlier types suit its earlier versions.
+        if not latest.get("deprecated") or not _view(f"{types}@{_show(version)}", folder).get("deprecated"):
+            return version
+        candidates.remove(version)
+    return None
+
+
+def _view(package: str, folder: Path) -> dict[str, Any]:
+    """What the project's registry knows of a package. Nothing, if there is no such package."""
+    finished = process.run(["npm", "view", package, "--json", "--silent"], folder, timeout=120)
+    if finished.code and "E404" in finished.output:
+        return {}
+    if finished.code:
+        raise Stopped(
+            f"Could not look up {package}:\n{last_lines(finished.output)}\n",
+            "Check that npm can reach its registry, then run the command again.",
+        )
+    # Node's own warnings may come before or after it.
+    start = re.search(r"(?m)^\s*\{", finished.output)
+    answer: dict[str, Any] = json.JSONDecoder().raw_decode(finished.output, start.end() - 1)[0] if start else {}
+    return answer
+
+
+def _manifest(home: Path) -> dict[str, Any]:
+    try:
+        manifest: dict[str, Any] = json.loads((home / "package.json").read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
+    return manifest
+
+
+def _version(manifest: dict[str, Any]) -> Version | None:
+    return parse_version(str(manifest.get("version", "")))
+
+
+def _show(version: Version) -> str:
+    return ".".join(map(str, version))
