@@ -1,26 +1,132 @@
 """The gates that need the TypeScript compiler, and the type figures."""
 
-from oracles.gate import Gate, Subject
+import contextlib
+import functools
+import itertools
+import json
+import posixpath
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from oracles import complete
+from oracles.gate import Finding, Gate, GateResult, Subject, Tree
+from oracles.node import Service, ServiceFailed
+
+LINES_PER_FORCED_CAST = 100
+LEAST_BUDGET = 3
+
+_CONFIG = re.compile(r"(.*/)?tsconfig[^/]*\.json")
+
+
+def _text(tree: Tree, path: str) -> str:
+    return tree.read(path).decode("utf-8-sig", errors="replace")
+
+
+def _format(tree: Tree, path: str) -> str:
+    """How Node loads a file: by its extension, or else by the nearest package.json."""
+    if path.endswith((".mjs", ".mts", ".cjs", ".cts")):
+        return "module" if path[-3] == "m" else "commonjs"
+    while path:
+        path = posixpath.dirname(path)
+        if (manifest := posixpath.join(path, "package.json")) in tree:
+            with contextlib.suppress(ValueError, AttributeError):
+                if json.loads(_text(tree, manifest)).get("type") == "module":
+                    return "module"
+            break
+    return "commonjs"
+
+
+def _lines(subject: Subject) -> int:
+    return sum(bool(line.strip()) for source in subject.scope for line in _text(subject.base, source).split("\n"))
+
+
+def _request(subject: Subject, changed: list[str]) -> dict[str, object]:
+    """The `Request` of judge/protocol.ts, without `id` and `whole`."""
+    base, head = subject.base, subject.head
+    in_scope = {target: source for source, target in complete.targets(subject).items()}
+    # A file that was migrated outside the scope, or was TypeScript already, must stay the same program too.
+    others = [path for path in changed if complete.is_typescript(path) and path not in in_scope]
+    renamed = {complete.find_target(path, head): path for path in base.paths()} if others else {}
+    sources = in_scope | {path: path if path in base else renamed.get(path) for path in others}
+    files = [
+        {
+            "target": target,
+            "inScope": target in in_scope,
+            "format": _format(head, target),
+            "original": source and {"path": source, "text": _text(base, source), "format": _format(base, source)},
+        }
+        for target, source in sorted(sources.items())
+        if complete.is_typescript(target)
+    ]
+    own = [path for path in base.paths() if "node_modules/" not in path]
+    return {
+        "folder": str(subject.folder.resolve()),
+        "files": files,
+        "declarations": [_text(base, path) for path in own if complete.is_declaration(path)],
+        "configs": {path: _text(base, path) for path in own if _CONFIG.fullmatch(path)},
+        "changed": [
+            path
+            for path in changed
+            if not (complete.is_typescript(path) or path in subject.scope or posixpath.basename(path) == "package.json")
+        ],
+    }
+
+
+def _findings(records: list[object]) -> tuple[Finding, ...]:
+    return tuple(sorted(dict.fromkeys(map(Finding.model_validate, records)), key=lambda it: (it.file, it.line)))
+
+
+@dataclass
+class _Analysis:
+    subject: Subject
+    whole: bool
+    changed: list[str]
+    request: dict[str, object]
+    answers: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class _Gate:
+    name: str
+    decide: Callable[[Subject], GateResult]
+
+    def judge(self, subject: Subject) -> GateResult:
+        try:
+            return self.decide(subject)
+        except ServiceFailed as error:
+            finding = Finding(file="tsconfig.json", line=1, reason=f"the compiler failed: {error}")
+            return GateResult(name=self.name, result="could not run", findings=(finding,))
 
 
 class Judge:
     """Judges JavaScript that was migrated to TypeScript. It keeps one warm compiler for each `Subject.folder`.
 
     Every method may be called from several threads, on different folders. All gates and figures of one `Subject`
-    object share one analysis.
+    object share one analysis, so make a new `Subject` when the folder changes.
 
     By default a judgement is whole: it covers the scope and every other TypeScript file that is new or changed since
     the base. To judge one unit, pass `whole=False`: only the scope's files are checked, errors elsewhere do not count,
     and the same warm compiler serves both.
     """
 
+    def __init__(self) -> None:
+        self._service = Service(Path(__file__).with_name("judge"))
+        self._latest: dict[Path, _Analysis] = {}
+        self._ids = itertools.count()
+
     def static_gates(self, *, whole: bool = True) -> list[Gate]:
         """The gates "complete", "strict", "no hatches" and "same program", in that order."""
-        raise NotImplementedError
+        gates: list[Gate] = [_Gate("complete", functools.partial(self._complete, whole))]
+        for name in ("strict", "no hatches", "same program"):
+            gates.append(_Gate(name, functools.partial(self._compiled, name, whole)))
+        return gates
 
     def debt_gate(self, *, whole: bool = True) -> Gate:
         """The gate "debt". Its budget comes from the lines of the scope."""
-        raise NotImplementedError
+        return _Gate("debt", functools.partial(self._debt, whole))
 
     def figures(self, subject: Subject, *, whole: bool = True) -> dict[str, float]:
         """Counts that can be pooled, and the ratios made from them.
@@ -29,11 +135,55 @@ class Judge:
         `vague_parameters`, `assertions`, `forced_casts`. Ratios: `any_typed_percent`, `vague_parameters_percent`,
         `assertions_per_100_lines`, `forced_casts_per_100_lines`.
         """
-        raise NotImplementedError
+        counts: dict[str, float] = {"lines": _lines(subject), **self._ask("figures", subject, whole)}
+
+        def per_hundred(part: str, total: str) -> float:
+            return round(100 * counts[part] / counts[total], 2) if counts[total] else 0.0
+
+        return counts | {
+            "any_typed_percent": per_hundred("any_identifiers", "identifiers"),
+            "vague_parameters_percent": per_hundred("vague_parameters", "parameters"),
+            "assertions_per_100_lines": per_hundred("assertions", "lines"),
+            "forced_casts_per_100_lines": per_hundred("forced_casts", "lines"),
+        }
 
     def declarations(self, subject: Subject) -> dict[str, str]:
         """The declaration file that the compiler emits for each file in scope, by its path in the base."""
-        raise NotImplementedError
+        latest = self._latest.get(subject.folder)
+        whole = latest is not None and latest.subject is subject and latest.whole
+        return dict(self._ask("declarations", subject, whole))
 
     def close(self) -> None:
-        raise NotImplementedError
+        self._service.close()
+        self._latest.clear()
+
+    def _analysis(self, subject: Subject, whole: bool) -> _Analysis:
+        latest = self._latest.get(subject.folder)
+        if latest is None or latest.subject is not subject or latest.whole != whole:
+            changed = complete.changed_code(subject) if whole else []
+            request = _request(subject, changed) | {"id": next(self._ids), "whole": whole}
+            latest = self._latest[subject.folder] = _Analysis(subject, whole, changed, request)
+        return latest
+
+    def _ask(self, method: str, subject: Subject, whole: bool) -> Any:
+        analysis = self._analysis(subject, whole)
+        if method not in analysis.answers:
+            analysis.answers[method] = self._service.call(str(subject.folder), method, analysis.request)
+        return analysis.answers[method]
+
+    def _complete(self, whole: bool, subject: Subject) -> GateResult:
+        return complete.judge_complete(subject, self._analysis(subject, whole).changed)
+
+    def _compiled(self, name: str, whole: bool, subject: Subject) -> GateResult:
+        report = self._ask(name, subject, whole)
+        findings, notes = _findings(report["findings"]), _findings(report["notes"])
+        return GateResult(name=name, result="fail" if findings else "pass", findings=findings, notes=notes)
+
+    def _debt(self, whole: bool, subject: Subject) -> GateResult:
+        casts = [Finding.model_validate(cast) for cast in self._ask("forced casts", subject, whole)]
+        budget = max(LEAST_BUDGET, _lines(subject) // LINES_PER_FORCED_CAST)
+        if len(casts) <= budget:
+            return GateResult(name="debt", result="pass", notes=tuple(casts))
+        over = f" (one of {len(casts)} forced casts; the budget is {budget})"
+        findings = tuple(cast.model_copy(update={"reason": cast.reason + over}) for cast in casts)
+        return GateResult(name="debt", result="fail", findings=findings)

@@ -1,0 +1,126 @@
+// Reads the project's tsconfig.json, reports where it is weak, and pins the options that we judge with.
+
+import path from "node:path";
+import ts from "typescript";
+import type { Finding, Request } from "./protocol";
+import { keyOf, lineAt, walk } from "./syntax";
+
+const STRICT = [
+  "noImplicitAny",
+  "noImplicitThis",
+  "strictNullChecks",
+  "strictFunctionTypes",
+  "strictBindCallApply",
+  "strictPropertyInitialization",
+  "strictBuiltinIteratorReturn",
+  "useUnknownInCatchVariables",
+  "alwaysStrict",
+];
+const LOOSE = [
+  "noCheck",
+  "noResolve",
+  "noStrictGenericChecks",
+  "suppressExcessPropertyErrors",
+  "suppressImplicitAnyIndexErrors",
+];
+/** Not part of `strict`, but a project that had them must keep them. */
+const STRICTER = [
+  "exactOptionalPropertyTypes",
+  "noFallthroughCasesInSwitch",
+  "noImplicitOverride",
+  "noImplicitReturns",
+  "noPropertyAccessFromIndexSignature",
+  "noUncheckedIndexedAccess",
+];
+const NAME = "tsconfig.json";
+const NO_INPUTS = new Set([18002, 18003]);
+
+export interface Config {
+  options: ts.CompilerOptions;
+  fileNames: string[];
+  findings: Finding[];
+}
+
+export function describe(diagnostic: ts.Diagnostic, folder: string): Finding {
+  const { file, start, code, messageText } = diagnostic;
+  return {
+    file: file ? path.relative(folder, file.fileName) : NAME,
+    line: file ? lineAt(file, start ?? 0) : 1,
+    reason: `TS${code}: ${ts.flattenDiagnosticMessageText(messageText, " ").replace(/\s+/g, " ")}`.replaceAll(
+      `${folder}/`,
+      "",
+    ),
+  };
+}
+
+function parse(folder: string, text: string, host: ts.ParseConfigHost): [ts.ParsedCommandLine, ts.TsConfigSourceFile] {
+  const name = path.join(folder, NAME);
+  const source: ts.TsConfigSourceFile = ts.readJsonConfigFile(name, () => text);
+  return [ts.parseJsonSourceFileConfigFileContent(source, host, folder, undefined, name), source];
+}
+
+function baseOptions({ folder, configs }: Request): ts.CompilerOptions {
+  const text = configs[NAME];
+  if (text === undefined) return {};
+  const readFile = (name: string) => configs[path.relative(folder, name)] ?? ts.sys.readFile(name);
+  const fileExists = (name: string) => readFile(name) !== undefined;
+  return parse(folder, text, { useCaseSensitiveFileNames: true, readDirectory: () => [], readFile, fileExists })[0].options;
+}
+
+/** Where the first of these keys is written, in the configuration or one that it extends. */
+function locate(folder: string, root: ts.TsConfigSourceFile, keys: string[]): Omit<Finding, "reason"> {
+  const extended = (root.extendedSourceFiles ?? []).map((name) => ts.readJsonConfigFile(name, ts.sys.readFile));
+  for (const key of keys) {
+    for (const source of [root, ...extended]) {
+      let found: ts.Node | undefined;
+      walk(source, (node) => {
+        if (ts.isPropertyAssignment(node) && keyOf(node.name) === key) found = node;
+      });
+      if (found) return { file: path.relative(folder, source.fileName), line: lineAt(source, found.getStart(source)) };
+    }
+  }
+  return { file: NAME, line: 1 };
+}
+
+function weaknesses(request: Request, parsed: ts.ParsedCommandLine, source: ts.TsConfigSourceFile): Finding[] {
+  const { folder } = request;
+  const { options } = parsed;
+  const findings: Finding[] = [];
+  const report = (keys: string[], reason: string) => findings.push({ ...locate(folder, source, keys), reason });
+  if (options.strict !== true && !STRICT.every((flag) => options[flag] === true)) {
+    report(["strict", "compilerOptions"], "`strict` is not set to true");
+  }
+  for (const flag of STRICT) if (options[flag] === false) report([flag], `\`${flag}: false\` weakens \`strict\``);
+  for (const flag of LOOSE) if (options[flag] === true) report([flag], `\`${flag}\` turns checks off`);
+  const before = baseOptions(request);
+  for (const flag of STRICTER) {
+    if (before[flag] === true && !options[flag]) report([flag, "compilerOptions"], `\`${flag}\` was on at the base`);
+  }
+  const covered = new Set(parsed.fileNames);
+  for (const { target, inScope } of request.files) {
+    if (inScope && !covered.has(path.join(folder, target))) {
+      report(["exclude", "include", "files"], `${NAME} does not cover ${target}`);
+    }
+  }
+  return findings;
+}
+
+function pin(options: ts.CompilerOptions): ts.CompilerOptions {
+  for (const flag of STRICT) options[flag] = true;
+  for (const flag of LOOSE) delete options[flag];
+  // Libraries are not checked all the same: we ask for the diagnostics of the judged files only.
+  return Object.assign(options, { strict: true, skipLibCheck: false, noEmit: true });
+}
+
+export function readConfig(request: Request): Config {
+  const { folder } = request;
+  const text = ts.sys.readFile(path.join(folder, NAME));
+  if (text === undefined) {
+    const options = pin({ module: ts.ModuleKind.NodeNext, types: ["*"], jsx: ts.JsxEmit.Preserve });
+    return { options, fileNames: [], findings: [{ file: NAME, line: 1, reason: `the project has no ${NAME}` }] };
+  }
+  const [parsed, source] = parse(folder, text, ts.sys);
+  const errors = ts.getConfigFileParsingDiagnostics(parsed).filter((error) => !NO_INPUTS.has(error.code));
+  const findings = [...errors.map((error) => describe(error, folder)), ...weaknesses(request, parsed, source)];
+  return { options: pin(parsed.options), fileNames: parsed.fileNames, findings };
+}

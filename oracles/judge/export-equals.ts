@@ -1,0 +1,155 @@
+// `export = x` is `module.exports = x`, run after all else in the file, wherever it is written.
+
+import ts from "typescript";
+import type { Analysis } from "./analysis";
+import type { Names } from "./names";
+import { access, assignment, identifier, type Shape, shape } from "./shape";
+import type { Reject, Side } from "./side";
+import { enclosingFunction, findCode, inner, isAssignment, isWritten, lineOf, outer, quote, walkCode } from "./syntax";
+
+export function exportAssignments(names: Names): ts.BinaryExpression[] {
+  return findCode(names.file, isAssignment).filter(({ left }) => names.isModuleExports(left));
+}
+
+/** All that one chain such as `var a = exports = module.exports = f` makes equal, and the node that holds the chain. */
+function chainOf(link: ts.Node): { members: ts.Node[]; holder: ts.Node } {
+  const holder = outer(link).parent;
+  if (isAssignment(holder)) return chainOf(holder);
+  const members: ts.Node[] = ts.isVariableDeclaration(holder) ? [holder.name] : [];
+  let node = link;
+  for (; isAssignment(node); node = inner(node.right)) members.push(inner(node.left));
+  return { members: [...members, node], holder };
+}
+
+function alwaysRuns(holder: ts.Node): boolean {
+  const statement = ts.isVariableDeclaration(holder) ? holder.parent.parent : holder;
+  return (ts.isExpressionStatement(statement) || ts.isVariableStatement(statement)) && ts.isSourceFile(statement.parent);
+}
+
+/** Whether `exports` and `module.exports` are only ever assigned together. */
+function staysAliased(names: Names): boolean {
+  const writes = (names.free.get("exports") ?? []).filter(isWritten).map((it) => outer(it).parent);
+  return [...exportAssignments(names), ...writes].every((link) => {
+    const { members } = chainOf(link);
+    return members.some((it) => names.isFree(it, "exports")) && members.some((it) => names.isModuleExports(it));
+  });
+}
+
+/** Whether `module.exports` has this value already when the file ends. */
+function isExported(value: ts.Node, names: Names): boolean {
+  if (names.isModuleExports(value)) return true;
+  if (names.isFree(value, "exports")) return staysAliased(names);
+  const binding = names.bindingOf(value);
+  if (!binding) return false;
+  const assignments = exportAssignments(names);
+  if (assignments.some(enclosingFunction)) return false;
+  const last = assignments.at(-1);
+  if (last) {
+    const { members, holder } = chainOf(last);
+    const inChain = members.some((it) => names.bindingOf(it) === binding);
+    if (inChain) return alwaysRuns(holder) && names.isSettled(value, holder);
+  }
+  const [alias] = binding.declarations;
+  if (!ts.isVariableDeclaration(alias) || !alias.initializer || (last && last.pos > alias.pos)) return false;
+  const { initializer } = alias;
+  const isAlias = names.isModuleExports(initializer) || (names.isFree(initializer, "exports") && staysAliased(names));
+  return isAlias && alwaysRuns(alias) && names.isSettled(value, alias);
+}
+
+/** Whether an expression has no effect, and the same value at `point` as at the end of the file. */
+function isTimeless(expression: ts.Node, point: ts.Node, names: Names): boolean {
+  const node = inner(expression);
+  if (ts.isIdentifier(node)) return names.isSettled(node, point);
+  if (!ts.isObjectLiteralExpression(node)) {
+    return ts.isFunctionExpression(node) || ts.isArrowFunction(node) || ts.isLiteralExpression(node);
+  }
+  return node.properties.every((it) => {
+    if (ts.isSpreadAssignment(it) || ts.isComputedPropertyName(it.name)) return false;
+    if (ts.isPropertyAssignment(it)) return isTimeless(it.initializer, point, names);
+    return !ts.isShorthandPropertyAssignment(it) || names.isSettled(it.name, point);
+  });
+}
+
+/** The code that could tell if `module.exports = value` were put off to the end of the file. */
+function witness(analysis: Analysis, names: Names, link: ts.BinaryExpression, migrated: string): ts.Node | undefined {
+  const later = names.file.statements.filter(
+    (it) => it.pos >= link.end && !ts.isFunctionDeclaration(it) && !ts.isEmptyStatement(it),
+  );
+  if (later.length && !isTimeless(link.right, link, names)) return later[0];
+
+  const leadsBack = (argument: ts.Node): boolean => {
+    if (!ts.isStringLiteralLike(argument)) return true;
+    const file = analysis.loads.resolve(argument.text, migrated);
+    return !!file && analysis.loads.closure([file]).has(migrated);
+  };
+  // What runs before the file ends: later statements, and the file's own functions that they call.
+  const running = new Set<ts.Node>(later);
+  let found: ts.Node | undefined;
+  for (const root of running) {
+    const owner = ts.isFunctionLike(root) ? root : undefined;
+    walkCode(root, (node) => {
+      if (found || enclosingFunction(node) !== owner) return;
+      if (names.isModuleExports(node) || (names.isRequire(node) && leadsBack(node.arguments[0]))) found = node;
+      if (!ts.isCallExpression(node) && !ts.isNewExpression(node)) return;
+      for (const part of [node.expression, ...(node.arguments ?? [])]) {
+        const declared = names.bindingOf(part)?.declarations[0] ?? part;
+        const called = inner((ts.isVariableDeclaration(declared) && declared.initializer) || declared);
+        if (ts.isFunctionLike(called)) running.add(called);
+      }
+    });
+  }
+  return found;
+}
+
+/** Takes `const x = value; export = x` for `export = value`, where the name is new and serves nothing else. */
+function inline(before: Side, after: Side, value: Shape, original: ts.Node): Shape {
+  const { node } = value;
+  const binding = after.names.bindingOf(node);
+  if (!binding || !ts.isIdentifier(node) || !before.names.isUnused(node.text)) return value;
+  const [declaration] = binding.declarations;
+  const index = after.shapes.findIndex((it) => it.node === declaration || it.node === declaration.parent);
+  const isLast = after.shapes.slice(index + 1).every((it) => ts.isFunctionDeclaration(it.node));
+  if (index < 0 || !(isLast || ts.isFunctionDeclaration(declaration))) return value;
+  const take = () => after.shapes.splice(index, 1)[0];
+
+  if (ts.isFunctionDeclaration(declaration) || ts.isClassDeclaration(declaration)) {
+    const named = take();
+    const anonymous = (ts.isFunctionExpression(original) || ts.isClassExpression(original)) && !original.name;
+    return anonymous ? { ...named, children: named.children.filter((it) => it.node !== declaration.name) } : named;
+  }
+  if (binding.references.length > 1) return value;
+  const { label, children } = take();
+  if (!label.startsWith("load ")) return children[0].children[1] ?? value;
+  return children[0]?.label.startsWith("(whole)") ? shape(label, declaration) : value;
+}
+
+/** Rewrites both sides so that they are equal if the migrated file's `export =` changes nothing. */
+export function alignExportEquals(analysis: Analysis, before: Side, after: Side, reject: Reject): void {
+  const exported = after.shapes.find(({ label }) => label === "export =");
+  if (!exported) return;
+  after.shapes = after.shapes.filter((it) => it !== exported);
+  const [written] = exported.children;
+  const assignments = exportAssignments(before.names);
+  const last = assignments.at(-1);
+  const statement = last && before.shapes.find(({ node }) => node === outer(last).parent);
+
+  if (!last || !statement || assignments.length === exportAssignments(after.names).length) {
+    if (isExported(written.node, after.names)) return;
+    return reject(exported.node, `${quote(exported.node)} may replace what the original leaves in \`module.exports\``);
+  }
+  const observer = witness(analysis, before.names, last, after.names.file.fileName);
+  if (observer) {
+    const seen = `${quote(observer)} (line ${lineOf(observer)} of the original)`;
+    reject(exported.node, `\`export =\` runs last, so it would follow ${seen}; keep the assignment as well`);
+  }
+  let value = inline(before, after, written, inner(last.right));
+  const old = statement.children[0].children[2];
+  if (value.label.startsWith("load ") && before.names.isRequire(old.node)) {
+    const specifier = old.node.arguments[0];
+    if (ts.isStringLiteralLike(specifier) && before.imports.load(specifier.text, specifier, []).label === value.label) {
+      value = old;
+    }
+  }
+  before.shapes = [...before.shapes.filter((it) => it !== statement), statement];
+  after.shapes.push(assignment(access(identifier("module", exported.node), "exports", exported.node), value, exported.node));
+}

@@ -1,0 +1,63 @@
+// A class field with no value is not only a type: it defines a property, and sets it to undefined.
+
+import ts from "typescript";
+import type { Analysis } from "./analysis";
+import { findCode, hasModifier, isAssignment, isErased, isWritten, keyOf, member, walkCode } from "./syntax";
+
+function fieldsOf(owner: ts.ClassLikeDeclaration): ts.PropertyDeclaration[] {
+  return owner.members.filter(ts.isPropertyDeclaration).filter((field) => !isErased(field));
+}
+
+function instanceKeys(fields: ts.PropertyDeclaration[]): (string | undefined)[] {
+  return fields.filter((field) => !hasModifier(field, ts.SyntaxKind.StaticKeyword)).map(({ name }) => keyOf(name));
+}
+
+function ownKey(node: ts.Node): string | undefined {
+  const access = member(node);
+  return access?.owner.kind === ts.SyntaxKind.ThisKeyword ? access.key : undefined;
+}
+
+/**
+ * The properties that a constructor always assigns before it reads them, in order.
+ * An inherited one counts only until a method is called, which could read it.
+ */
+function assignedKeys(owner: ts.ClassLikeDeclaration, isInherited: (key: string) => boolean): string[] {
+  const keys: string[] = [];
+  const read = new Set<string>();
+  let called = false;
+  for (const statement of owner.members.find(ts.isConstructorDeclaration)?.body?.statements ?? []) {
+    let returns = false;
+    walkCode(statement, (node) => {
+      const key = ownKey(node);
+      if (key !== undefined && !(isWritten(node) && isAssignment(node.parent))) read.add(key);
+      called ||= ts.isCallExpression(node) && ownKey(node.expression) !== undefined;
+      returns ||= ts.isReturnStatement(node) && ts.findAncestor(node, ts.isFunctionLike)?.parent === owner;
+    });
+    if (returns) break;
+    if (!ts.isExpressionStatement(statement) || !isAssignment(statement.expression)) continue;
+    const key = ownKey(statement.expression.left);
+    if (key !== undefined && !read.has(key) && !(called && isInherited(key))) keys.push(key);
+  }
+  return keys;
+}
+
+/** The fields added to a class, if its instances end up with the same properties in the same order. */
+function harmless(analysis: Analysis, before: ts.ClassLikeDeclaration, after: ts.ClassLikeDeclaration): ts.Node[] {
+  const base = after.heritageClauses?.find(({ token }) => token === ts.SyntaxKind.ExtendsKeyword)?.types[0];
+  const assigned = assignedKeys(before, (key) => !!base && !!analysis.checker.getTypeAtLocation(base).getProperty(key));
+  const [old, now] = [instanceKeys(fieldsOf(before)), instanceKeys(fieldsOf(after))];
+  const order = (keys: (string | undefined)[]) => [...new Set([...keys, ...assigned])].join();
+  if (order(old) !== order(now)) return [];
+  return fieldsOf(after).filter((field) => !field.initializer && instanceKeys([field]).some((key) => !old.includes(key)));
+}
+
+/** The fields of a migrated file that make no difference at run time. */
+export function idleFields(analysis: Analysis, before: ts.SourceFile, after: ts.SourceFile): Set<ts.Node> {
+  const { useDefineForClassFields, target = ts.ScriptTarget.Latest } = analysis.program.getCompilerOptions();
+  const classes = findCode(after, ts.isClassLike);
+  if (!(useDefineForClassFields ?? target >= ts.ScriptTarget.ES2022)) {
+    return new Set(classes.flatMap(fieldsOf).filter((it) => !it.initializer && !ts.isPrivateIdentifier(it.name)));
+  }
+  const originals = findCode(before, ts.isClassLike);
+  return new Set(classes.flatMap((it, i) => (originals[i] ? harmless(analysis, originals[i], it) : [])));
+}

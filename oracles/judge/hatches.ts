@@ -1,0 +1,93 @@
+// The no-hatches gate: ways to make the compiler look away.
+
+import ts from "typescript";
+import { checkAmbient } from "./ambient";
+import type { Analysis, Pair } from "./analysis";
+import { isAny, isAnyName, isAnyValue, isLooseFunction, resultOf } from "./any";
+import type { Report } from "./protocol";
+import { isWritten, lineAt, quote, walk } from "./syntax";
+
+const K = ts.SyntaxKind;
+
+/** Where comments suppress errors. */
+export function suppressions(file: ts.SourceFile): RegExpExecArray[] {
+  const matches = [...file.text.matchAll(/@ts-(ignore|nocheck|expect-error)/gi)];
+  if (!matches.length) return [];
+  const literals: ts.Node[] = [];
+  walk(file, (node) => {
+    if (ts.isLiteralExpression(node) || ts.isTemplateLiteralToken(node)) literals.push(node);
+  });
+  return matches.filter(({ index }) => !literals.some((it) => it.getStart() <= index && index < it.end));
+}
+
+function typeHatch({ checker, program }: Analysis, node: ts.Node): string | undefined {
+  if (node.kind === K.AnyKeyword) return "the `any` keyword";
+  const extended = ts.isExpressionWithTypeArguments(node) && ts.isPartOfTypeNode(node);
+  const named = ts.isTypeReferenceNode(node) && !ts.isConstTypeReference(node);
+  if (!(named || extended || ts.isIndexedAccessTypeNode(node) || ts.isTypeQueryNode(node) || ts.isImportTypeNode(node))) {
+    return undefined;
+  }
+  const type = checker.getTypeAtLocation(node);
+  if (isAny(type)) return `the type ${quote(node)} is \`any\``;
+  return isLooseFunction(program, type) ? "the `Function` type takes any call and returns `any`" : undefined;
+}
+
+function isUntypedRequire({ checker }: Analysis, { after }: Pair, node: ts.Node): boolean {
+  if (!after.isRequire(node) || !isAnyValue(checker, node)) return false;
+  let use: ts.Node = node;
+  while (ts.isParenthesizedExpression(use.parent)) use = use.parent;
+  if (ts.isExpressionStatement(use.parent) || ts.isAssertionExpression(use.parent)) return false;
+  if (ts.isVariableDeclaration(use.parent)) return !use.parent.type;
+  const expected = ts.isSatisfiesExpression(use.parent) ? undefined : checker.getContextualType(node);
+  return !expected || isAny(expected);
+}
+
+function isAnyImport(analysis: Analysis, name: ts.Identifier): boolean {
+  const { checker } = analysis;
+  const symbol = analysis.resolve(name);
+  if (!symbol || checker.isUnknownSymbol(symbol)) return true;
+  return !!(symbol.flags & ts.SymbolFlags.Value) && isAny(checker.getTypeOfSymbol(symbol));
+}
+
+function valueHatch(analysis: Analysis, pair: Pair, node: ts.Node): string | undefined {
+  const { checker } = analysis;
+  if (isUntypedRequire(analysis, pair, node)) return `${quote(node)} is untyped`;
+  if (ts.isImportClause(node) || ts.isImportSpecifier(node) || ts.isNamespaceImport(node) || ts.isImportEqualsDeclaration(node)) {
+    return node.name && isAnyImport(analysis, node.name) ? `the import ${quote(node.name)} is typed \`any\`` : undefined;
+  }
+  // An annotation that is `any` has been reported as a type.
+  if ("type" in node && node.type) return undefined;
+  if (ts.isVariableDeclaration(node) || ts.isParameter(node) || ts.isBindingElement(node)) {
+    const { name } = node;
+    const loose = ts.isIdentifier(name) && isAnyName(checker, pair.after, name);
+    return loose ? `the ${ts.isParameter(node) ? "parameter" : "variable"} ${quote(name)} is typed \`any\`` : undefined;
+  }
+  const inObject = ts.isPropertyAssignment(node) && !checker.getContextualType(node.parent) && !isWritten(node.parent);
+  if (inObject || ts.isPropertyDeclaration(node) || ts.isPropertySignature(node)) {
+    const value = ts.isPropertyAssignment(node) ? node.initializer : node;
+    return isAnyValue(checker, value) ? `the property ${quote(node.name)} is typed \`any\`` : undefined;
+  }
+  if (ts.isFunctionLike(node) && !ts.isConstructorDeclaration(node) && !ts.isSetAccessor(node)) {
+    const result = resultOf(checker, node);
+    return result && isAny(result) ? `${node.name ? quote(node.name) : "this function"} returns \`any\`` : undefined;
+  }
+  const exported = ts.isExportAssignment(node) && !ts.isIdentifier(node.expression) && isAnyValue(checker, node.expression);
+  return exported ? "the exported value is typed `any`" : undefined;
+}
+
+export function hatches(analysis: Analysis): Report {
+  const report: Report = { findings: [], notes: [] };
+  for (const pair of analysis.pairs) {
+    const { file } = pair.after;
+    for (const match of suppressions(file)) {
+      const reason = `\`${match[0]}\` suppresses errors`;
+      report.findings.push({ file: pair.judged.target, line: lineAt(file, match.index), reason });
+    }
+    walk(file, (node) => {
+      const reason = typeHatch(analysis, node) ?? valueHatch(analysis, pair, node);
+      if (reason) report.findings.push(analysis.finding(node, reason));
+      checkAmbient(analysis, pair, node, report);
+    });
+  }
+  return report;
+}

@@ -1,0 +1,40 @@
+// The judge's process: one JSON request a line in, one reply a line out.
+
+import readline from "node:readline";
+import { Analysis } from "./analysis";
+import { forcedCasts } from "./casts";
+import { figures } from "./figures";
+import { hatches } from "./hatches";
+import type { Request } from "./protocol";
+import { sameProgram } from "./same";
+
+const METHODS = {
+  strict: (analysis: Analysis) => ({ findings: analysis.errors, notes: [] }),
+  "no hatches": hatches,
+  "same program": sameProgram,
+  "forced casts": forcedCasts,
+  figures,
+  declarations: (analysis: Analysis) => analysis.declarations(),
+};
+
+let latest: Analysis | undefined;
+
+function answer(line: string): unknown {
+  const { method, params } = JSON.parse(line) as { method: keyof typeof METHODS; params: Request };
+  if (latest?.request.id !== params.id) {
+    // Lets the last checker be collected while the next one is built.
+    latest = undefined;
+    latest = new Analysis(params);
+  }
+  return METHODS[method](latest);
+}
+
+readline.createInterface({ input: process.stdin }).on("line", (line) => {
+  let reply: object;
+  try {
+    reply = { result: answer(line) };
+  } catch (error) {
+    reply = { error: error instanceof Error ? (error.stack ?? error.message) : String(error) };
+  }
+  process.stdout.write(`${JSON.stringify(reply)}\n`);
+});
