@@ -1,0 +1,34 @@
+"""Failures of the machine, which any step can meet and which no unit is to blame for."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from oracles.errors import StepstoneError, Stopped
+
+
+def is_full_disk(error: BaseException) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT)
+
+
+def full_disk(where: object = None) -> Stopped:
+    return Stopped(
+        f"The disk is full at {where}." if where else "The disk is full.",
+        "Free some space (`stepstone clean` removes workspaces), then run the same command again.",
+    )
+
+
+@contextmanager
+def explained() -> Iterator[None]:
+    """Turn a disk that is full or closed to us into an error that says what to do."""
+    try:
+        yield
+    except OSError as error:
+        if is_full_disk(error):
+            raise full_disk(error.filename) from error
+        if error.errno in (errno.EACCES, errno.EROFS) and error.filename:
+            raise StepstoneError(
+                f"Could not use {error.filename}: {error.strerror}.",
+                "Change its permissions, or set STEPSTONE_CACHE to a writable folder if it is in the cache.",
+            ) from error
+        raise

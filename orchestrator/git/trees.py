@@ -1,0 +1,119 @@
+"""The files of a commit, read straight from git's objects, so that no filter or attribute changes a byte."""
+
+import os
+import posixpath
+import subprocess
+import threading
+from contextlib import ExitStack
+from functools import cached_property
+from typing import NamedTuple, Self
+
+from oracles.errors import StepstoneError
+from orchestrator.contracts import Edits
+from orchestrator.git.repository import Repository
+
+FILE, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
+
+
+class Entry(NamedTuple):
+    mode: str
+    object: str
+
+
+class Snapshot:
+    """One commit of the whole repository. It is safe to share between threads."""
+
+    def __init__(self, repository: Repository, commit: str) -> None:
+        self.repository = repository
+        self.commit = commit
+        self._reader: subprocess.Popen[bytes] | None = None
+        self._open = ExitStack()
+        self._turn = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._close()
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        """By path from the repository's root."""
+        entries = {}
+        for record in self.repository.git.run("ls-tree", "-r", "-z", "--full-tree", self.commit).split(b"\0")[:-1]:
+            about, _, path = record.partition(b"\t")
+            mode, _, name = about.decode().split()
+            entries[os.fsdecode(path)] = Entry(mode, name)
+        return entries
+
+    @cached_property
+    def files(self) -> dict[str, Entry]:
+        """The project's regular files, by path from its folder."""
+        prefix = self.repository.prefix
+        return {
+            path.removeprefix(prefix): entry
+            for path, entry in self.entries.items()
+            if path.startswith(prefix) and entry.mode not in (LINK, SUBMODULE)
+        }
+
+    def from_root(self, path: str) -> str:
+        whole = posixpath.normpath(posixpath.join(self.repository.prefix, path))
+        if {"", "..", ".git"} & set(whole.lower().split("/")):
+            raise ValueError(f"{path} is outside the repository's files")
+        return whole
+
+    def mode(self, path: str) -> str:
+        """The mode for a regular file that takes the place of this one."""
+        entry = self.entries.get(self.from_root(path))
+        return EXECUTABLE if entry and entry.mode == EXECUTABLE else FILE
+
+    def content(self, entry: Entry) -> bytes:
+        with self._turn:
+            try:
+                return self._read(entry.object)
+            except BaseException:
+                # What is left of this reply would be taken for the next one.
+                self._close()
+                raise
+
+    def edits_to(self, other: "Snapshot") -> Edits:
+        deleted: dict[str, bytes | None] = {path: None for path in self.files if path not in other.files}
+        return deleted | {
+            path: other.content(entry) for path, entry in other.files.items() if self.files.get(path) != entry
+        }
+
+    def _read(self, name: str) -> bytes:
+        if self._reader is None:
+            self._reader = self._open.enter_context(self.repository.git.process("cat-file", "--batch"))
+        stdin, stdout = self._reader.stdin, self._reader.stdout
+        assert stdin and stdout
+        stdin.write(f"{name}\n".encode())
+        stdin.flush()
+        header = stdout.readline().split()
+        if len(header) == 3 and len(reply := stdout.read(int(header[2]) + 1)) > int(header[2]):
+            return reply[:-1]
+        raise StepstoneError(f"Git could not read the object {name}.", "Check the repository with `git fsck`.")
+
+    def _close(self) -> None:
+        self._reader = None
+        self._open.close()
+
+
+class EditedTree:
+    """The project's files in a snapshot, with edits on top."""
+
+    def __init__(self, snapshot: Snapshot, edits: Edits | None = None) -> None:
+        self._snapshot = snapshot
+        self._edits = edits or {}
+
+    def paths(self) -> list[str]:
+        return sorted(path for path in {*self._snapshot.files, *self._edits} if path in self)
+
+    def read(self, path: str) -> bytes:
+        if path not in self:
+            raise FileNotFoundError(path)
+        content = self._edits.get(path)
+        return self._snapshot.content(self._snapshot.files[path]) if content is None else content
+
+    def __contains__(self, path: str) -> bool:
+        return self._edits[path] is not None if path in self._edits else path in self._snapshot.files

@@ -1,0 +1,1 @@
+"""The record of every run in a repository. It is the truth: commits and workspaces are derived from it."""

@@ -1,0 +1,73 @@
+"""The one connection that writes."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Self
+
+from sqlalchemy import StaticPool, event
+from sqlalchemy.exc import DBAPIError
+from sqlmodel import Session, create_engine
+
+from orchestrator.store.home import VERSION, Damaged, Home
+from orchestrator.store.schema import MIGRATIONS, Row
+
+
+class Database:
+    """Open it only while holding the home's lock. It is safe to share between threads."""
+
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self._turn = threading.Lock()
+        self._engine = create_engine("sqlite://", creator=self._connect, poolclass=StaticPool)
+        # Left to itself, the driver begins no transaction for DDL, which would then survive a rollback.
+        event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
+        try:
+            self._bring_up_to_date()
+        except BaseException:
+            self._engine.dispose()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        with self._turn:
+            self._engine.dispose()
+
+    @contextmanager
+    def transaction(self) -> Iterator[Session]:
+        try:
+            with self._turn, Session(self._engine, expire_on_commit=False) as session, session.begin():
+                yield session
+        except DBAPIError as error:
+            raise self.home.explain(error.orig or error) from error
+
+    def _connect(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(self.home.database, isolation_level=None, check_same_thread=False)
+        try:
+            self.home.require_known(connection.execute("PRAGMA user_version").fetchone()[0])
+            for setting in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+                connection.execute(f"PRAGMA {setting}")
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _bring_up_to_date(self) -> None:
+        with self.transaction() as session:
+            connection = session.connection()
+            health = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar_one()
+            if health != "ok":
+                raise Damaged(self.home.database, health.splitlines()[-1])
+            version = connection.exec_driver_sql("PRAGMA user_version").scalar_one()
+            if version == 0:
+                Row.metadata.create_all(connection)
+            for older in range(version or VERSION, VERSION):
+                MIGRATIONS[older](connection)
+            if version != VERSION:
+                connection.exec_driver_sql(f"PRAGMA user_version = {VERSION}")
+            tables = connection.exec_driver_sql("SELECT name FROM sqlite_master").scalars().all()
+            if missing := sorted(set(Row.metadata.tables) - set(tables)):
+                raise Damaged(self.home.database, f"it has no table {missing[0]}")

@@ -1,0 +1,91 @@
+"""Reads and writes the record of one run. Each method is one transaction."""
+
+import time
+from collections.abc import Sequence
+
+from sqlmodel import col, delete, select, update
+
+from orchestrator.results import Event
+from orchestrator.store.database import Database
+from orchestrator.store.schema import (
+    Attempt,
+    Branch,
+    Checkpoint,
+    Edit,
+    Happening,
+    Judgement,
+    Memory,
+    Outcome,
+    Row,
+    Run,
+    to_json,
+)
+
+
+class Journal:
+    def __init__(self, database: Database, run: Run) -> None:
+        self.run = run
+        """As it was at this start."""
+        self.logs = database.home.logs(run.id)
+        self._transaction = database.transaction
+
+    def add(self, *rows: Row) -> None:
+        with self._transaction() as session:
+            session.add_all(rows)
+
+    def update(self, **columns: object) -> None:
+        with self._transaction() as session:
+            session.exec(update(Run).where(col(Run.id) == self.run.id).values(columns))
+
+    def log(self, event: Event, **columns: object) -> None:
+        """Add an event, and update the run with it."""
+        progress = to_json(event.progress) if event.progress else None
+        with self._transaction() as session:
+            session.add(
+                Happening(run=self.run.id, time=event.time, kind=event.kind, message=event.message, progress=progress)
+            )
+            session.exec(update(Run).where(col(Run.id) == self.run.id).values(columns))
+
+    def memory(self, key: str) -> Memory | None:
+        with self._transaction() as session:
+            return session.get(Memory, (self.run.id, key))
+
+    def attempt(self, worker: str, digest: str) -> Attempt | None:
+        with self._transaction() as session:
+            asked = select(Attempt).where(Attempt.run == self.run.id, Attempt.worker == worker)
+            return session.exec(asked.where(Attempt.digest == digest, Attempt.state != "lost")).first()
+
+    def end_attempt(self, attempt: Attempt, state: str, reply: str) -> None:
+        attempt.state, attempt.reply, attempt.ended = state, reply, time.time()
+        self.add(attempt)
+
+    def judgement(self, digest: str) -> Judgement | None:
+        with self._transaction() as session:
+            return session.get(Judgement, (self.run.id, digest))
+
+    def checkpoints(self) -> list[Checkpoint]:
+        with self._transaction() as session:
+            query = select(Checkpoint).where(Checkpoint.run == self.run.id)
+            return list(session.exec(query.order_by(col(Checkpoint.layer))))
+
+    def edits(self, layer: int) -> list[Edit]:
+        with self._transaction() as session:
+            query = select(Edit).where(Edit.run == self.run.id, Edit.layer == layer)
+            return list(session.exec(query.order_by(col(Edit.path))))
+
+    def outcomes(self) -> list[tuple[Outcome, str | None, str | None]]:
+        """In the order of their layers, each with its attempt's unit and patch."""
+        with self._transaction() as session:
+            query = select(Outcome, Attempt.unit, Attempt.reply).outerjoin(Attempt, col(Outcome.attempt) == Attempt.id)
+            return list(session.exec(query.where(Outcome.run == self.run.id).order_by(col(Outcome.layer))))
+
+    def rewind(self, layer: int, outcomes: Sequence[Outcome]) -> None:
+        """Forget the checkpoints from this layer on. Their attempts and judgements stay, to be used again."""
+        with self._transaction() as session:
+            for table in (Checkpoint, Edit, Outcome):
+                session.exec(delete(table).where(col(table.run) == self.run.id, col(table.layer) >= layer))
+            session.add_all(outcomes)
+
+    def branch(self) -> Branch:
+        with self._transaction() as session:
+            return session.get_one(Branch, self.run.branch)

@@ -1,0 +1,110 @@
+"""Sums up a run, also while it runs. It reads through `sqlite3`, since sqlmodel is slow to import."""
+
+import json
+import shlex
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from oracles.errors import StepstoneError
+from oracles.gate import Finding
+from orchestrator.contracts import Plan, Settings, Verdict
+from orchestrator.results import FileCounts, RunResult, RunState, Seconds
+from orchestrator.store.home import Damaged, Home
+
+KILLED = "Its process was killed."
+
+
+def no_such_run(run: int) -> StepstoneError:
+    return StepstoneError(f"There is no run {run} in this repository.", "`stepstone status` shows the latest one.")
+
+
+def read(home: Home, root: Path, project: str, run: int | None) -> RunResult:
+    """The named run, or else the one that was started last, preferring this project's."""
+    missing = StepstoneError("There is no run in this repository yet.", "Start one with `stepstone run`.")
+    missing = missing if run is None else no_such_run(run)
+    if not home.database.exists():
+        raise missing
+    # Asked on both sides of the read, so that a run which starts or ends meanwhile is not taken for killed.
+    was_locked = home.is_locked()
+    try:
+        with closing(sqlite3.connect(f"{home.database.as_uri()}?mode=ro", uri=True)) as connection:
+            connection.row_factory = sqlite3.Row
+            connection.execute("BEGIN")
+            version = connection.execute("PRAGMA user_version").fetchone()[0]
+            home.require_known(version)
+            query = "SELECT * FROM run WHERE :run IS NULL OR id = :run ORDER BY project = :project DESC, started DESC"
+            row = version and connection.execute(query, {"run": run, "project": project}).fetchone()
+            if not row:
+                raise missing
+            return _sum_up(connection, row, root, alive=was_locked or home.is_locked())
+    except sqlite3.Error as error:
+        raise home.explain(error) from error
+    except OverflowError:
+        raise missing from None
+    except ValueError as error:
+        raise Damaged(home.database, "a record in it cannot be read") from error
+
+
+def _sum_up(connection: sqlite3.Connection, run: sqlite3.Row, root: Path, *, alive: bool) -> RunResult:
+    def rows(query: str) -> list[sqlite3.Row]:
+        return connection.execute(query, (run["id"],)).fetchall()
+
+    plan = Plan.model_validate(json.loads(run["plan"]))
+    verdict = Verdict.model_validate(json.loads(run["verdict"])) if run["verdict"] else Verdict(gates=())
+    killed = run["state"] == "running" and not alive
+    state: RunState = "stopped" if killed else run["state"]
+
+    outcomes = {row["file"]: row for row in rows("SELECT * FROM outcome WHERE run = ? ORDER BY layer")}
+    migrated = {file for file, row in outcomes.items() if row["attempt"] is not None}
+    blocked = [*plan.blocked, *(Finding(**each) for row in outcomes.values() for each in json.loads(row["findings"]))]
+    blocked_files = {finding.file for finding in plan.blocked} | (outcomes.keys() - migrated)
+    calls = dict(map(tuple, rows("SELECT state, count(*) FROM attempt WHERE run = ? GROUP BY state")))
+    tips = rows("SELECT tip FROM checkpoint WHERE run = ? ORDER BY layer DESC LIMIT 1")
+    commit = tips[0]["tip"] if tips else run["base"]
+    (branch,) = rows("SELECT tip FROM branch JOIN run ON run.branch = branch.name WHERE run.id = ?")
+    progress = rows("SELECT progress FROM event WHERE run = ? AND progress IS NOT NULL ORDER BY id DESC LIMIT 1")
+    notes = rows("SELECT message FROM event WHERE run = ? AND kind = 'note' GROUP BY message ORDER BY min(id)")
+
+    return RunResult(
+        run=run["id"],
+        state=state,
+        folder=root / run["project"],
+        base=run["base"],
+        branch=run["branch"],
+        commit=commit,
+        published=branch["tip"] == commit and not run["obstacle"],
+        files=FileCounts(
+            total=len({*plan.targets, *blocked_files}),
+            migrated=len(migrated),
+            blocked=len(blocked_files),
+            skipped=len(plan.skipped),
+        ),
+        worker_calls=sum(calls.values()),
+        lost_calls=calls.get("lost", 0) + (0 if state == "running" else calls.get("called", 0)),
+        seconds=Seconds(
+            total=round(run["seconds"], 2),
+            install=round(run["install_seconds"], 2),
+            tests=round(run["test_seconds"], 2),
+        ),
+        progress=json.loads(progress[0]["progress"]) if progress else None,
+        gates=verdict.gates,
+        figures=verdict.figures,
+        blocked=tuple(sorted(blocked, key=lambda finding: (finding.file, finding.line))),
+        notes=tuple(filter(None, [*(row["message"] for row in notes), run["obstacle"]])),
+        stopped_by=KILLED if killed else run["stopped_by"],
+        next_command=_next_command(run, state),
+    )
+
+
+def _next_command(run: sqlite3.Row, state: str) -> str:
+    if state == "running":
+        return "stepstone status"
+    if state != "stopped":
+        return run["remedy"] or shlex.join(["git", "diff", f"{run['base'][:12]}..{run['branch']}"])
+    words = ["stepstone", "run"]
+    for key, value in Settings(**json.loads(run["settings"])).model_dump(exclude_defaults=True).items():
+        flag = "--worker" if key == "workers" else f"--{key.replace('_', '-')}"
+        for each in value if isinstance(value, tuple) else [value]:
+            words += [flag] if each is True else [flag, str(each)]
+    return shlex.join(words)

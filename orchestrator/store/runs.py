@@ -1,0 +1,50 @@
+"""Finds, adds and removes runs."""
+
+import shutil
+
+from sqlmodel import col, delete, select, update
+
+from orchestrator.store.database import Database
+from orchestrator.store.reader import KILLED
+from orchestrator.store.schema import Attempt, Branch, Checkpoint, Run
+
+
+def recover(database: Database) -> None:
+    """We hold the lock, so whatever the store has as under way was cut short."""
+    with database.transaction() as session:
+        session.exec(update(Run).where(col(Run.state) == "running").values(state="stopped", stopped_by=KILLED))
+        session.exec(update(Attempt).where(col(Attempt.state) == "called").values(state="lost"))
+
+
+def of_project(database: Database, project: str) -> list[Run]:
+    """The newest first."""
+    with database.transaction() as session:
+        return list(session.exec(select(Run).where(Run.project == project).order_by(col(Run.id).desc())))
+
+
+def with_checkpoint(database: Database, project: str, commit: str) -> Run | None:
+    with database.transaction() as session:
+        query = select(Run).join(Checkpoint).where(Run.project == project, Checkpoint.tip == commit)
+        return session.exec(query.order_by(col(Run.id).desc())).first()
+
+
+def branch_owner(database: Database, name: str) -> str | None:
+    """The project whose results go to this branch."""
+    with database.transaction() as session:
+        branch = session.get(Branch, name)
+        return branch.project if branch else None
+
+
+def add(database: Database, run: Run) -> Run:
+    with database.transaction() as session:
+        session.add(run)
+        if session.get(Branch, run.branch) is None:
+            session.add(Branch(name=run.branch, project=run.project))
+    return run
+
+
+def remove(database: Database, run: int) -> bool:
+    with database.transaction() as session:
+        removed = session.exec(delete(Run).where(col(Run.id) == run)).rowcount
+    shutil.rmtree(database.home.logs(run), ignore_errors=True)
+    return bool(removed)

@@ -1,0 +1,152 @@
+"""The store's tables. A column that holds a record or a list holds it as JSON."""
+
+import hashlib
+import json
+from collections.abc import Callable
+
+from pydantic import BaseModel
+from sqlalchemy import Connection, Index, MetaData, text
+from sqlmodel import Field, SQLModel
+
+BEFORE_ALL = -1
+"""The layer of an outcome that holds from the start of a run."""
+
+
+class Row(SQLModel):
+    # The default is shared with every other user of sqlmodel in the process.
+    metadata = MetaData()
+
+
+class Run(Row, table=True):
+    __table_args__ = ({"sqlite_autoincrement": True},)  # so that a removed run's number is never given again
+
+    id: int = Field(default=None, primary_key=True)
+    project: str
+    """Its folder, from the repository's root."""
+    base: str
+    identity: str
+    """A digest of the settings that shape the result. A run is resumed only under the same."""
+    settings: str
+    plan: str
+    branch: str
+    author: str
+    email: str
+    date: str
+    """Every commit of the run bears it, which makes a commit a pure function of the store."""
+    started: float
+    """The latest start."""
+    state: str = "running"
+    stopped_by: str | None = None
+    verdict: str | None = None
+    obstacle: str | None = None
+    """Why the branch does not have the last checkpoint."""
+    remedy: str | None = None
+    """The command that gets the result all the same."""
+    seconds: float = 0
+    install_seconds: float = 0
+    test_seconds: float = 0
+
+
+class Attempt(Row, table=True):
+    """One call to a worker."""
+
+    __table_args__ = (Index("once", "run", "worker", "digest", unique=True, sqlite_where=text("state != 'lost'")),)
+
+    id: int = Field(default=None, primary_key=True)
+    run: int = Field(foreign_key="run.id", ondelete="CASCADE")
+    unit: str
+    worker: str
+    digest: str
+    brief: str
+    state: str = "called"
+    """Then `replied`, `raised` or `lost`."""
+    reply: str | None = None
+    """The patch, or what the worker raised."""
+    started: float
+    ended: float | None = None
+
+
+class Judgement(Row, table=True):
+    """One verdict of the task on one tree."""
+
+    run: int = Field(foreign_key="run.id", ondelete="CASCADE", primary_key=True)
+    digest: str = Field(primary_key=True)
+    stage: str
+    attempt: int | None
+    passed: bool
+    verdict: str
+    started: float
+    ended: float
+
+
+class Checkpoint(Row, table=True):
+    run: int = Field(foreign_key="run.id", ondelete="CASCADE", primary_key=True)
+    layer: int = Field(primary_key=True)
+    rename_message: str
+    edit_message: str
+    tip: str
+
+
+class Edit(Row, table=True):
+    """What a checkpoint changes in the one before."""
+
+    run: int = Field(foreign_key="run.id", ondelete="CASCADE", primary_key=True)
+    layer: int = Field(primary_key=True)
+    path: str = Field(primary_key=True)
+    content: bytes | None
+    mode: str
+    renamed_from: str | None
+
+
+class Outcome(Row, table=True):
+    """What became of a file in a layer. The last layer that names the file has the say."""
+
+    run: int = Field(foreign_key="run.id", ondelete="CASCADE", primary_key=True)
+    layer: int = Field(primary_key=True)
+    file: str = Field(primary_key=True)
+    attempt: int | None = None
+    """Whose patch the file has. None if it is blocked."""
+    facts: str = "{}"
+    findings: str = "[]"
+    """Why it is blocked."""
+
+
+class Memory(Row, table=True):
+    """A value that the task asked to have remembered."""
+
+    run: int = Field(foreign_key="run.id", ondelete="CASCADE", primary_key=True)
+    key: str = Field(primary_key=True)
+    value: str
+
+
+class Happening(Row, table=True):
+    __tablename__ = "event"
+
+    id: int = Field(default=None, primary_key=True)
+    run: int = Field(foreign_key="run.id", ondelete="CASCADE", index=True)
+    time: float
+    kind: str
+    message: str
+    progress: str | None
+
+
+class Branch(Row, table=True):
+    """Where we left a result branch. Anywhere else, the user moved it. It outlives the runs."""
+
+    name: str = Field(primary_key=True)
+    project: str
+    tip: str | None = None
+    moving_to: str | None = None
+
+
+MIGRATIONS: dict[int, Callable[[Connection], None]] = {}
+"""By version: what brings a store of that version to the next. A new store is made at the latest."""
+
+
+def to_json(value: object) -> str:
+    """ASCII only, so that text which is not valid Unicode survives."""
+    return json.dumps(value, default=BaseModel.model_dump)
+
+
+def digest(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, default=BaseModel.model_dump, sort_keys=True).encode()).hexdigest()
