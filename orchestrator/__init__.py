@@ -1,1 +1,43 @@
-"""The public API."""
+"""The public API: the verbs of the command line as functions, and the records that they return.
+
+from orchestrator import run
+
+result = run("path/to/project", jobs=4)
+print(result.state, result.branch)
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from oracles.errors import StepstoneError, Stopped
+    from orchestrator.api import check, clean, demo, plan, run, status
+    from orchestrator.results import CheckResult, CleanResult, Event, PlanResult, RunResult
+
+__all__ = [
+    "CheckResult",
+    "CleanResult",
+    "Event",
+    "PlanResult",
+    "RunResult",
+    "StepstoneError",
+    "Stopped",
+    "check",
+    "clean",
+    "demo",
+    "plan",
+    "run",
+    "status",
+]
+
+if not TYPE_CHECKING:  # Hidden from type checkers, which would otherwise accept any name.
+
+    def __getattr__(name):
+        if name not in __all__:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        if name in ("StepstoneError", "Stopped"):
+            return getattr(importlib.import_module("oracles.errors"), name)
+        return getattr(importlib.import_module("orchestrator.api" if name.islower() else "orchestrator.results"), name)
+
+    def __dir__():
+        return list(__all__)

@@ -1,0 +1,46 @@
+"""The command line. Each verb has a file, which parses its arguments, calls the API and renders the result."""
+
+import signal
+import sys
+
+import typer
+
+from orchestrator.cli import check, clean, demo, plan, run, status
+from orchestrator.cli.options import Folder
+
+app = typer.Typer(
+    help="Migrate a JavaScript repository to strict TypeScript, and prove the result. Try `stepstone demo`.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for verb in (demo.demo, plan.plan, run.run, status.status, check.check, clean.clean):
+    app.command()(verb)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"stepstone {version('stepstone')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _before_the_verb(
+    context: typer.Context,
+    folder: Folder = None,
+    version: bool = typer.Option(False, "--version", help="Show the version.", callback=_version, is_eager=True),
+) -> None:
+    context.obj = folder
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        # A file's name need not fit the terminal's encoding.
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    app(prog_name="stepstone")

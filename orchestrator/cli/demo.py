@@ -1,0 +1,51 @@
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import orchestrator
+from orchestrator.cli import options
+from orchestrator.cli.output import reporting_failures, show, show_json
+from orchestrator.cli.progress import showing_progress
+from orchestrator.cli.summary import show_run
+
+
+def demo(
+    context: typer.Context,
+    destination: Annotated[
+        Path | None, typer.Argument(metavar="[FOLDER]", help="A new or empty folder. Default: stepstone-demo.")
+    ] = None,
+    sample: Annotated[str, typer.Option("--sample", metavar="NAME", help="Which sample.")] = "lending-library",
+    folder: options.Folder = None,
+    as_json: options.Json = False,
+) -> None:
+    """Copy a sample project to a new folder and migrate it."""
+    from orchestrator import samples
+
+    with reporting_failures(as_json):
+        parent = options.chosen(context, folder)
+        destination = parent / destination if destination else samples.free_folder(parent)
+        with showing_progress() as render:
+            result = orchestrator.demo(destination, sample=sample, on_event=render)
+        if as_json:
+            show_json(result)
+        else:
+            show_run(result)
+            _show_tour(destination, result.branch)
+    raise typer.Exit(0 if result.state == "passed" else 1)
+
+
+def _show_tour(folder: Path, branch: str) -> None:
+    tour = {
+        f"git diff main {branch}": "each file, before and after",
+        f"git log --stat main..{branch}": "a rename and an edit commit for each layer",
+        f"git switch {branch}": "",
+        "npm install && npm test": "the result needs no stepstone",
+        "stepstone check --base main": "the gates again, as for anyone's migration",
+    }
+    show()
+    show("What to look at", "bold")
+    show(f"  cd {shlex.quote(str(folder))}")
+    for command, why in tour.items():
+        show(f"  {command:<{max(map(len, tour))}}  # {why}" if why else f"  {command}")

@@ -1,0 +1,78 @@
+"""Results go to standard output, and all else to standard error. Text is never read as markup."""
+
+import json
+import re
+import sys
+import tempfile
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+import typer
+
+from oracles.errors import StepstoneError
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+BUG, INTERRUPTED = 70, 130
+
+
+def plain(text: str) -> str:
+    """Without the control characters by which a file's name or a test's output could drive the terminal."""
+    uncoloured = re.sub(r"\x1b\[[0-9;]*m", "", text)
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], uncoloured)
+
+
+def show(text: str = "", style: str | None = None, *, stderr: bool = False) -> None:
+    stream = sys.stderr if stderr else sys.stdout
+    if style and stream.isatty():
+        from rich.console import Console
+        from rich.text import Text
+
+        Console(stderr=stderr).print(Text(plain(text), style=style), soft_wrap=True)
+    else:
+        print(plain(text), file=stream, flush=True)
+
+
+def show_json(result: "BaseModel | None", **more: object) -> None:
+    print(json.dumps({"schema": 1, **(result.model_dump() if result else {}), **more}, indent=2, default=str))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+@contextmanager
+def reporting_failures(as_json: bool, so_far: "Callable[[], BaseModel | None]" = lambda: None) -> Iterator[None]:
+    """The one place where a failure becomes a message and an exit code. `so_far` adds to the JSON."""
+    try:
+        yield
+        return
+    except (typer.Exit, BrokenPipeError):
+        raise
+    except StepstoneError as error:
+        code, message, next_step = error.exit_code, error.message, error.next_step
+    except KeyboardInterrupt:
+        code, message, next_step = INTERRUPTED, "Interrupted.", "Run the same command to go on."
+    except Exception as error:
+        code, message, next_step = BUG, f"stepstone met a bug of its own: {error!r:.300}.", _log(error)
+    show(message.rstrip(), "bold red", stderr=True)
+    show(next_step, stderr=True)
+    if as_json:
+        result = None
+        with suppress(StepstoneError):
+            result = so_far()
+        show_json(result, error={"message": message, "next_step": next_step})
+    raise typer.Exit(code)
+
+
+def _log(error: Exception) -> str:
+    details = "".join(traceback.format_exception(error))
+    try:
+        with tempfile.NamedTemporaryFile(prefix="stepstone-", suffix=".log", delete=False) as log:
+            log.write(details.encode(errors="backslashreplace"))
+    except OSError:
+        return f"Please report it, with this:\n{details}"
+    return f"Please report it, with the log at {log.name}"

@@ -1,0 +1,75 @@
+import typer
+
+import orchestrator
+from orchestrator.cli import options
+from orchestrator.cli.output import count, reporting_failures, show, show_json
+from orchestrator.cli.summary import show_notes
+
+_EXAMPLES = 8
+
+
+def plan(
+    context: typer.Context,
+    folder: options.Folder = None,
+    task: options.Task = None,
+    arm: options.Arm = None,
+    workers: options.Workers = None,
+    source: options.Source = None,
+    exclude: options.Exclude = None,
+    test: options.Test = None,
+    no_tests: options.NoTests = False,
+    test_timeout: options.TestTimeout = None,
+    jobs: options.Jobs = None,
+    as_json: options.Json = False,
+) -> None:
+    """Show the scope, layers and settings of a run. Changes nothing."""
+    with reporting_failures(as_json):
+        result = orchestrator.plan(
+            options.chosen(context, folder),
+            task=task,
+            arm=arm,
+            workers=workers or None,
+            source=source or None,
+            exclude=exclude or None,
+            test=test,
+            no_tests=no_tests or None,
+            test_timeout=test_timeout,
+            jobs=jobs,
+        )
+        (show_json if as_json else _show_plan)(result)
+
+
+def _show_plan(result: "orchestrator.PlanResult") -> None:
+    settings = {
+        key.replace("_", " "): ", ".join(value) if isinstance(value, tuple) else value
+        for key, value in result.settings.model_dump().items()
+        if value
+    }
+    _section("Settings", [f"{key}: {value}" for key, value in (settings | result.chosen).items()])
+    for number, layer in enumerate(result.layers, 1):
+        _section(f"Layer {number}", [" + ".join(unit.files) for unit in layer])
+    _section("Cycles", [", ".join(cycle) for cycle in result.cycles])
+
+    skipped: dict[str, list[str]] = {}
+    for each in result.skipped:
+        skipped.setdefault(each.reason, []).append(each.file)
+    _section("Skipped", [f"{reason}: {_some(files)}" for reason, files in skipped.items()])
+    _section("Blocked, and to be left as they are", [str(finding) for finding in result.blocked])
+    show_notes(result.notes)
+
+    show()
+    blocked = len({finding.file for finding in result.blocked})
+    scope = f"{count(len(result.targets), 'file')} to migrate in {count(len(result.layers), 'layer')}"
+    show(f"At {result.base[:7]}: {scope}, {blocked} blocked, {len(result.skipped)} skipped.", "bold")
+
+
+def _section(title: str, lines: list[str]) -> None:
+    if lines:
+        show(title, "bold")
+    for line in lines:
+        show(f"  {line}")
+
+
+def _some(files: list[str]) -> str:
+    more = f" and {len(files) - _EXAMPLES} more, which --json lists" if len(files) > _EXAMPLES else ""
+    return ", ".join(files[:_EXAMPLES]) + more

@@ -1,0 +1,78 @@
+"""Renders events on standard error: live on a terminal, and a line for each otherwise."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from orchestrator.cli.output import plain, show
+
+if TYPE_CHECKING:
+    from orchestrator.results import Event, Listener
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s" if minutes else f"{rest} s"
+
+
+class Pace:
+    """Puts progress in words. The time left comes from the pace since this start's first layer."""
+
+    def __init__(self) -> None:
+        self._first: tuple[float, int] | None = None
+
+    def describe(self, event: "Event") -> str:
+        progress = event.progress
+        if progress is None:
+            return ""
+        if self._first is None or progress.done < self._first[1]:
+            self._first = event.time, progress.done
+        began, done_before = self._first
+        words = f"layer {progress.layer}/{progress.layers}, {progress.done}/{progress.total} files"
+        if done_before < progress.done < progress.total:
+            left = (event.time - began) / (progress.done - done_before) * (progress.total - progress.done)
+            words += f", about {duration(max(left, 1))} left"
+        return words
+
+
+@contextmanager
+def showing_progress() -> "Iterator[Listener]":
+    pace = Pace()
+
+    def print_line(event: "Event") -> None:
+        where = pace.describe(event)
+        # Nobody reading is no reason to stop a run. Notes come with the result.
+        with suppress(BrokenPipeError):
+            if event.kind != "note":
+                show(f"{event.message} ({where})" if event.kind == "unit" else event.message, stderr=True)
+
+    if not sys.stderr.isatty():
+        yield print_line
+        return
+
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn
+    from rich.table import Column
+    from rich.text import Text
+
+    console = Console(stderr=True)
+    if not console.is_interactive:
+        yield print_line
+        return
+    doing = TextColumn("{task.description}", markup=False, table_column=Column(ratio=1, no_wrap=True))
+    columns = SpinnerColumn(), BarColumn(bar_width=16), TextColumn("{task.fields[where]}"), doing
+    with Progress(*columns, console=console, transient=True, expand=True, redirect_stdout=False) as live:
+        bar = live.add_task("Planning", total=None, where="")
+
+        def update(event: "Event") -> None:
+            if event.kind == "note":
+                return
+            live.update(bar, description=plain(event.message).partition("\n")[0], where=pace.describe(event))
+            if event.progress:
+                # One more than the files, for the last gates: a full bar would stop the spinner.
+                live.update(bar, completed=event.progress.done, total=event.progress.total + 1)
+            if event.kind not in ("unit", "layer"):
+                console.print(Text(plain(event.message), style="dim"), soft_wrap=True)
+
+        yield update

@@ -1,0 +1,92 @@
+"""Renders gates, figures and runs as text."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from orchestrator.cli.output import count, show
+from orchestrator.cli.progress import duration
+
+if TYPE_CHECKING:
+    from oracles.gate import Finding, GateResult
+    from orchestrator.results import RunResult
+
+_SHOWN = 20
+_COLOURS = {"pass": "green", "passed": "green", "fail": "red", "failed": "red"}
+
+
+def show_findings(findings: "Sequence[Finding]", indent: str, limit: int = _SHOWN, label: str = "") -> None:
+    for finding in findings[:limit]:
+        show(f"{indent}{label}{finding}".replace("\n", f"\n{indent}  "))
+    if len(findings) > limit:
+        show(f"{indent}and {len(findings) - limit} more, which --json lists")
+
+
+def show_gates(gates: "Sequence[GateResult]", figures: Mapping[str, float]) -> None:
+    if gates:
+        show("Gates", "bold")
+    for gate in gates:
+        show(f"  {gate.name:<14} {gate.result}", _COLOURS.get(gate.result, "yellow"))
+        show_findings(gate.findings, "    ")
+        show_findings(gate.notes, "    ", limit=5, label="note: ")
+    if figures:
+        show("Figures", "bold")
+    for name, value in figures.items():
+        show(f"  {name.replace('_', ' '):<{max(map(len, figures))}}  {round(value, 2):.10g}")
+
+
+def show_notes(notes: Sequence[str]) -> None:
+    if notes:
+        show("Notes", "bold")
+    for note in notes:
+        show(f"  {note}")
+
+
+def show_run(result: "RunResult") -> None:
+    """The last lines give the verdict, the spend, the branch and the next command."""
+    show_gates(result.gates, result.figures)
+    if result.blocked:
+        show("Blocked, and left as they were", "bold")
+    by_file: dict[str, list[Finding]] = {}
+    for finding in result.blocked:
+        by_file.setdefault(finding.file, []).append(finding)
+    for findings in by_file.values():
+        show_findings(findings, "  ", limit=3)
+    show_notes(result.notes)
+    if result.gates or result.blocked or result.notes:
+        show()
+
+    show(_verdict(result), f"bold {_COLOURS.get(result.state, 'yellow')}")
+    lost = f" ({result.lost_calls} cut short)" if result.lost_calls else ""
+    calls = f"{count(result.worker_calls, 'worker call')}{lost}, {count(result.model_calls, 'model call')}"
+    show(f"Spent: ${result.cost_usd:.2f}, {calls}, {duration(result.seconds.total)}")
+    if not result.published:
+        show(f"Branch: {result.branch} does not have this result")
+    elif result.files.migrated:
+        show(f"Branch: {result.branch} (merge or rebase it; squashing would cut git blame off at the renames)")
+    else:
+        show(f"Branch: {result.branch}")
+    show(f"Next: {in_folder(result.folder, result.next_command)}")
+
+
+def in_folder(folder: Path, command: str) -> str:
+    """A git or stepstone command, as it has to be typed from the current folder."""
+    here = Path.cwd()
+    if folder == here:
+        return command
+    program, _, rest = command.partition(" ")
+    return (
+        f"{program} -C {shlex.quote(str(folder.relative_to(here) if folder.is_relative_to(here) else folder))} {rest}"
+    )
+
+
+def _verdict(result: "RunResult") -> str:
+    files = result.files
+    parts = [f"{files.migrated} of {count(files.total, 'file')} migrated"]
+    parts += [f"{number} {what}" for what, number in (("blocked", files.blocked), ("skipped", files.skipped)) if number]
+    parts += [f"the {gate.name} gate failed" for gate in result.gates if gate.result != "pass"]
+    if result.progress and result.state in ("running", "stopped"):
+        parts.append(f"at layer {result.progress.layer} of {result.progress.layers}")
+    state = "is running" if result.state == "running" else result.state
+    return f"Run {result.run} {state}: {', '.join(parts)}. {result.stopped_by or ''}".rstrip()

@@ -1,0 +1,147 @@
+"""Calls workers and gates, each at most once: look for the recorded result, or else compute it and record it.
+
+The loop decides from these results alone. So a resume only has to run the loop again from the last checkpoint.
+"""
+
+import json
+import time
+import traceback
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from oracles.errors import StepstoneError, Stopped
+from oracles.gate import GateResult
+from orchestrator.contracts import Brief, Edits, Patch, Stage, Verdict, Worker
+from orchestrator.engine.halt import Halt
+from orchestrator.engine.state import Layout, State
+from orchestrator.engine.steps import Step, reached
+from orchestrator.engine.workspace import Workspaces
+from orchestrator.failures import is_full_disk
+from orchestrator.git.trees import EditedTree, Snapshot
+from orchestrator.store.journal import Journal
+from orchestrator.store.schema import Attempt, Judgement, digest, to_json
+
+_STEPS: dict[Stage, tuple[Step, Step]] = {
+    "unit": (Step.UNIT_JUDGED, Step.UNIT_STORED),
+    "layer": (Step.LAYER_JUDGED, Step.LAYER_STORED),
+    "final": (Step.FINAL_JUDGED, Step.FINAL_STORED),
+}
+
+
+@dataclass(frozen=True)
+class Reply:
+    attempt: int
+    patch: Patch | None
+    error: str = ""
+    """What the worker raised, if there is no patch."""
+
+
+@dataclass(frozen=True)
+class Bench:
+    layout: Layout
+    workers: Mapping[str, Worker]
+    """By name, in ladder order."""
+    base: Snapshot
+    workspaces: Workspaces
+    journal: Journal
+    halt: Halt
+
+    def call(self, worker: str, brief: Brief, seen: State, slot: int) -> Reply:
+        """A worker's reply to a brief. `seen` is the tree that it works in."""
+        attempt = self.journal.attempt(worker, digest(brief)) or self._call(worker, brief, seen, slot)
+        assert attempt.reply is not None
+        reply = json.loads(attempt.reply)
+        if attempt.state == "raised":
+            return Reply(attempt.id, None, reply)
+        return Reply(attempt.id, Patch.model_validate(reply))
+
+    def judge_unit(self, state: State, files: Sequence[str], attempt: int, slot: int) -> Verdict:
+        return self._judge("unit", state, files, attempt=attempt, slot=slot)
+
+    def judge_layer(self, state: State) -> Verdict:
+        return self._judge("layer", state, sorted(state.migrated)) if state.migrated else Verdict(gates=())
+
+    def judge_final(self, state: State, *, trial: int = 1) -> Verdict:
+        """A later trial runs the gates again on the same tree."""
+        return self._judge("final", state, sorted(state.migrated), trial=trial)
+
+    def _call(self, worker: str, brief: Brief, seen: State, slot: int) -> Attempt:
+        folder = self._workspace(f"worker-{slot}", self.layout.edits(seen, upcoming=brief.targets))
+        attempt = Attempt(
+            run=self.journal.run.id,
+            unit=brief.unit,
+            worker=worker,
+            digest=digest(brief),
+            brief=to_json(brief),
+            started=time.time(),
+        )
+        self.journal.add(attempt)
+        reached(Step.INTENT_STORED)
+        reply: Patch | str
+        try:
+            state, reply = "replied", Patch.model_validate(self.workers[worker].attempt(brief, folder))
+        except (Exception, SystemExit) as error:
+            self.halt.check()
+            if isinstance(error, StepstoneError) or is_full_disk(error):
+                raise
+            state, reply = "raised", self._log(attempt, error)
+        reached(Step.WORKER_RETURNED)
+        self.halt.check()
+        self.journal.end_attempt(attempt, state, to_json(reply))
+        reached(Step.REPLY_STORED)
+        return attempt
+
+    def _judge(
+        self,
+        stage: Stage,
+        state: State,
+        files: Sequence[str],
+        attempt: int | None = None,
+        slot: int = 0,
+        trial: int = 1,
+    ) -> Verdict:
+        key = digest(stage, state.digest, sorted(files), trial)
+        judgement = self.journal.judgement(key)
+        if judgement is None:
+            started = time.time()
+            edits = self.layout.edits(state)
+            folder = self._workspace(f"judge-{slot}", edits)
+            verdict = self.layout.task.judge(stage, EditedTree(self.base, edits), folder, files)
+            judged, stored = _STEPS[stage]
+            reached(judged)
+            self.halt.check()
+            for gate in verdict.gates:
+                if gate.result == "could not run":
+                    raise _could_not_run(gate)
+            judgement = Judgement(
+                run=self.journal.run.id,
+                digest=key,
+                stage=stage,
+                attempt=attempt,
+                passed=verdict.passed,
+                verdict=to_json(verdict),
+                started=started,
+                ended=time.time(),
+            )
+            self.journal.add(judgement)
+            reached(stored)
+        return Verdict.model_validate(json.loads(judgement.verdict))
+
+    def _workspace(self, name: str, edits: Edits) -> Path:
+        self.halt.check()
+        folder = self.workspaces.furnished(name, self.base, edits, self.layout.task.furnish)
+        self.halt.check()
+        return folder
+
+    def _log(self, attempt: Attempt, error: BaseException) -> str:
+        log = self.journal.logs / f"attempt-{attempt.id}.log"
+        log.parent.mkdir(parents=True, exist_ok=True)
+        log.write_text("".join(traceback.format_exception(error)), encoding="utf-8", errors="backslashreplace")
+        summary = str(error).strip().partition("\n")[0][:200]
+        return f"the worker {attempt.worker} raised {type(error).__name__}: {summary} (see {log})"
+
+
+def _could_not_run(gate: GateResult) -> Stopped:
+    why = f": {gate.findings[0].reason.rstrip('.')}" if gate.findings else ""
+    return Stopped(f"The {gate.name} gate could not run{why}.", "Mend that, then run the same command to resume.")

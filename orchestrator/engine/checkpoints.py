@@ -1,0 +1,131 @@
+"""Keeps each layer's state in the store, and derives commits from it."""
+
+import functools
+import json
+from dataclasses import asdict
+
+from oracles.gate import Finding
+from orchestrator.contracts import Edits
+from orchestrator.engine.publishing import publish
+from orchestrator.engine.state import Layout, Migrated, State
+from orchestrator.engine.steps import Step, reached
+from orchestrator.git.history import Change, History
+from orchestrator.git.trees import Snapshot
+from orchestrator.store.journal import Journal
+from orchestrator.store.schema import BEFORE_ALL, Checkpoint, Edit, Outcome, to_json
+
+
+class Checkpoints:
+    def __init__(self, base: Snapshot, history: History, journal: Journal) -> None:
+        self._base = base
+        self._history = history
+        self._journal = journal
+        self._run = journal.run.id
+        self._tips = [checkpoint.tip for checkpoint in journal.checkpoints()]
+
+    def __len__(self) -> int:
+        return len(self._tips)
+
+    @property
+    def tip(self) -> str:
+        return self._tips[-1] if self._tips else self._base.commit
+
+    def restore(self) -> None:
+        """Write again any commit that git lacks, and bring the branch up to the last checkpoint."""
+        if not self._history.has(self.tip, self._base.commit):
+            parent = self._base.commit
+            for checkpoint in self._journal.checkpoints():
+                edits = self._journal.edits(checkpoint.layer)
+                changes = [Change(edit.path, edit.content, edit.mode, edit.renamed_from) for edit in edits]
+                parent = self._history.commit(parent, changes, checkpoint.rename_message, checkpoint.edit_message)
+            assert parent == self.tip, "a commit is a pure function of the store"
+        reached(Step.COMMITS_RESTORED)
+        if self.tip != self._base.commit:
+            self.publish()
+
+    def state(self, layout: Layout) -> State:
+        """At the last checkpoint."""
+        parse = functools.cache(json.loads)
+        migrated, blocked = {}, {}
+        for outcome, unit, patch in self._journal.outcomes():
+            if outcome.attempt and unit and patch:
+                text = parse(patch)["files"][layout.targets[outcome.file]]
+                migrated[outcome.file] = Migrated(unit, outcome.attempt, text, json.loads(outcome.facts))
+            else:
+                blocked[outcome.file] = tuple(Finding(**finding) for finding in json.loads(outcome.findings))
+        return State(migrated, blocked)
+
+    def add(self, layout: Layout, before: State, after: State, layers: int) -> None:
+        layer = len(self)
+        changes = self._changes(layout, before, after)
+        messages = _messages(layout, before, after, f"layer {layer + 1} of {layers}")
+        tip = self._history.commit(self.tip, changes, *messages)
+        reached(Step.OBJECTS_WRITTEN)
+        self._journal.add(
+            Checkpoint(run=self._run, layer=layer, rename_message=messages[0], edit_message=messages[1], tip=tip),
+            *(Edit(run=self._run, layer=layer, **asdict(change)) for change in changes),
+            *self._outcomes(layer, before, after),
+        )
+        self._tips.append(tip)
+        reached(Step.CHECKPOINT_STORED)
+        if tip != self._base.commit:
+            self.publish()
+
+    def rewind(self, guilty: State) -> None:
+        """Go back to before these files were migrated, and block them from the start.
+
+        A commit that undid them would leave broken checkpoints behind it, and would take the blame for their lines.
+        """
+        layer = min(outcome.layer for outcome, *_ in self._journal.outcomes() if outcome.file in guilty.blocked)
+        self._journal.rewind(layer, self._outcomes(BEFORE_ALL, State(), guilty))
+        del self._tips[layer:]
+        reached(Step.REWOUND)
+
+    def publish(self) -> None:
+        self._history.move(self.tip)
+        reached(Step.REF_MOVED)
+        publish(self._base.repository, self._history, self._journal, self.tip)
+
+    def _outcomes(self, layer: int, before: State, after: State) -> list[Outcome]:
+        migrated = [
+            Outcome(run=self._run, layer=layer, file=file, attempt=each.attempt, facts=to_json(each.facts))
+            for file, each in after.migrated.items()
+            if before.migrated.get(file) != each
+        ]
+        return migrated + [
+            Outcome(run=self._run, layer=layer, file=file, findings=to_json(findings))
+            for file, findings in after.blocked.items()
+            if file not in before.blocked
+        ]
+
+    def _changes(self, layout: Layout, before: State, after: State) -> list[Change]:
+        # With nothing migrated, the scaffold has nothing to hold up, and stays off the branch.
+        old: Edits = layout.edits(before) if before.migrated else {}
+        new: Edits = layout.edits(after) if after.migrated else {}
+        changes = []
+        for path in sorted({*old, *new}):
+            if path in old and path in new and old[path] == new[path]:
+                continue
+            whole = self._base.from_root(path)
+            original = self._base.entries.get(whole)
+            content = new[path] if path in new else self._base.content(original) if original else None
+            source = layout.sources.get(path, path)
+            renamed = source != path and source in after.migrated and source not in before.migrated
+            changes.append(
+                Change(whole, content, self._base.mode(source), self._base.from_root(source) if renamed else None)
+            )
+        return changes
+
+
+def _messages(layout: Layout, before: State, after: State, layer: str) -> tuple[str, str]:
+    added = sorted(after.migrated.keys() - before.migrated.keys())
+    repaired = sorted(file for file, each in before.migrated.items() if after.migrated[file].text != each.text)
+    files = f"{len(added)} file{'s' * (len(added) != 1)}"
+    listing = [f"- {layout.targets[file]}" for file in added] + [
+        f"- {layout.targets[file]} (repaired)" for file in repaired
+    ]
+    return (
+        f"Rename {files} ({layer})\n\n"
+        "No content changes here, so that git blame follows each file.\nDo not squash this into the next commit.",
+        f"Migrate {files} ({layer})\n\n" + "\n".join(listing),
+    )

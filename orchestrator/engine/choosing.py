@@ -1,0 +1,75 @@
+"""Decides which run a command means: one to resume, or a new one."""
+
+import json
+import re
+import time
+
+from orchestrator.contracts import Plan, Settings
+from orchestrator.git.repository import Repository
+from orchestrator.store import runs
+from orchestrator.store.database import Database
+from orchestrator.store.schema import Run, digest, to_json
+
+
+def choose_base(database: Database, repository: Repository, head: str) -> str:
+    """HEAD, unless the user has only checked out our result to look at it."""
+    shown = runs.with_checkpoint(database, repository.prefix, head)
+    return shown.base if shown and shown.branch == repository.current_branch() else head
+
+
+def find_run(database: Database, repository: Repository, base: str, settings: Settings) -> tuple[Run | None, str]:
+    """The run of this base under these settings. If there is none but there are others, why they do not serve."""
+    earlier = runs.of_project(database, repository.prefix)
+    for run in earlier:
+        if (run.base, run.identity) == (base, _identity(settings)):
+            return run, ""
+    if not earlier:
+        return None, ""
+    latest = max(earlier, key=lambda run: run.started)
+    if latest.base != base:
+        return None, f"HEAD has moved since run {latest.id}, which migrated {latest.base[:7]}"
+    before, now = _shaping(Settings(**json.loads(latest.settings))), _shaping(settings)
+    changed = [key for key in {**before, **now} if before.get(key) != now.get(key)]
+    return None, f"the settings differ from those of run {latest.id} ({', '.join(changed)})"
+
+
+def has_plan(run: Run, plan: Plan) -> bool:
+    """An upgrade can change the plan for the same base, and the run's checkpoints would not fit it."""
+    stored = Plan.model_validate(json.loads(run.plan))
+    return (stored.layers, stored.targets) == (plan.layers, plan.targets)
+
+
+def new_run(database: Database, repository: Repository, base: str, settings: Settings, plan: Plan) -> Run:
+    branch = f"stepstone/{_slug(settings.task)}"
+    # Two projects in one repository must not replace each other's result.
+    if runs.branch_owner(database, branch) not in (None, repository.prefix):
+        branch += f"-{_slug(repository.prefix) or 'root'}"
+    if runs.branch_owner(database, branch) not in (None, repository.prefix):
+        branch += f"-{digest(repository.prefix)[:7]}"
+    author = repository.author()
+    run = Run(
+        project=repository.prefix,
+        base=base,
+        identity=_identity(settings),
+        settings=to_json(settings),
+        plan=to_json(plan),
+        branch=branch,
+        author=author.name,
+        email=author.email,
+        date=f"@{int(time.time())} {time.strftime('%z')}",
+        started=time.time(),
+    )
+    return runs.add(database, run)
+
+
+def _shaping(settings: Settings) -> dict[str, object]:
+    # Without defaults, so that a setting added by an upgrade does not orphan a stopped run.
+    return settings.model_dump(exclude={"jobs", "test_timeout"}, exclude_defaults=True)
+
+
+def _identity(settings: Settings) -> str:
+    return digest(_shaping(settings))
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"\W+", "-", name).strip("-")

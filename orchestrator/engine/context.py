@@ -1,0 +1,48 @@
+"""What a run lends its task."""
+
+import json
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from orchestrator.contracts import Edits
+from orchestrator.engine.halt import Halt
+from orchestrator.engine.reporter import Reporter
+from orchestrator.engine.steps import Step, reached
+from orchestrator.engine.workspace import Workspaces
+from orchestrator.git.trees import Snapshot
+from orchestrator.store.journal import Journal
+from orchestrator.store.schema import Memory, to_json
+
+
+class RunContext:
+    def __init__(
+        self, base: Snapshot, workspaces: Workspaces, journal: Journal, reporter: Reporter, halt: Halt
+    ) -> None:
+        self.say = reporter.say
+        self.note = reporter.note
+        self.waiting_for = reporter.waiting_for
+        self._base = base
+        self._workspaces = workspaces
+        self._journal = journal
+        self._halt = halt
+        self._turns: dict[str, threading.Lock] = {}
+
+    def workspace(self, name: str, edits: Edits) -> Path:
+        self._halt.check()
+        return self._workspaces.checkout(f"task-{name}", self._base, edits)
+
+    def remember(self, key: str, compute: Callable[[], JsonValue]) -> JsonValue:
+        with self._turns.setdefault(key, threading.Lock()):
+            memory = self._journal.memory(key)
+            if memory is None:
+                memory = Memory(run=self._journal.run.id, key=key, value=to_json(compute()))
+                reached(Step.VALUE_COMPUTED)
+                self._halt.check()
+                self._journal.add(memory)
+                reached(Step.VALUE_STORED)
+        # Read back even the first time, so that a resume sees exactly what an unbroken run sees.
+        value: JsonValue = json.loads(memory.value)
+        return value

@@ -1,0 +1,110 @@
+"""Stopping early, on a signal or an error, without recording what the stop itself broke."""
+
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+from oracles.process import kill_children
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_GRACE = 3
+"""Seconds to wait for a thread that is busy with something other than a child."""
+
+
+class Halted(BaseException):
+    """Unwinds a thread that finds the run stopping. It is no Exception, so no task or worker catches it."""
+
+
+class Halt:
+    """Set before any child is killed. So a result is sound if `check` passes after it was computed."""
+
+    def __init__(self) -> None:
+        self._set = False
+        self._interrupted = False
+
+    def check(self) -> None:
+        if self._set:
+            raise Halted
+
+    @contextmanager
+    def on_signals(self) -> Iterator[None]:
+        """Inside, SIGINT and SIGTERM end every child and come out as KeyboardInterrupt."""
+        in_main = threading.current_thread() is threading.main_thread()
+        before = {
+            number: signal.signal(number, self._interrupt) for number in (signal.SIGINT, signal.SIGTERM) if in_main
+        }
+        over = threading.Event()
+        reaper = threading.Thread(target=self._reap, args=(over,), daemon=True)
+        reaper.start()
+        try:
+            yield
+            self.check()
+        except BaseException as error:
+            if self._interrupted and not isinstance(error, KeyboardInterrupt):
+                raise KeyboardInterrupt from error
+            raise
+        finally:
+            over.set()
+            reaper.join()
+            if self._set:
+                kill_children()
+            for number, handler in before.items():
+                signal.signal(number, handler)
+
+    def parallel(self, work: Callable[[Item, int], Result], items: Sequence[Item], jobs: int) -> list[Result]:
+        """`work(item, slot)` for each item, with results in the items' order. The first error stops the run."""
+        waiting = deque(enumerate(items))
+        results: dict[int, Result] = {}
+        errors: list[BaseException] = []
+
+        def serve(slot: int, ended: threading.Event) -> None:
+            try:
+                while not self._set:
+                    try:
+                        index, item = waiting.popleft()
+                    except IndexError:
+                        break
+                    results[index] = work(item, slot)
+            except BaseException as error:
+                errors.append(error)
+                self._set = True
+            finally:
+                ended.set()
+
+        # Events, since an interrupted `Thread.join` marks a thread as ended that is not.
+        endings = [threading.Event() for _ in range(min(jobs, len(items)))]
+        try:
+            for slot, ended in enumerate(endings):
+                threading.Thread(target=serve, args=(slot, ended), daemon=True).start()
+            for ended in endings:
+                while not self._set and not ended.wait(0.1):
+                    pass
+        except BaseException:
+            self._set = True
+            raise
+        finally:
+            deadline = time.monotonic() + _GRACE
+            for ended in endings:
+                ended.wait(deadline - time.monotonic())
+        if errors:
+            raise errors[0]
+        self.check()
+        return [results[index] for index in range(len(items))]
+
+    def _interrupt(self, number: int, frame: object) -> None:
+        # A repeat must not break into the clean-up. Nothing here takes a lock, which this thread may hold.
+        if not self._interrupted:
+            self._interrupted = self._set = True
+            raise KeyboardInterrupt
+
+    def _reap(self, over: threading.Event) -> None:
+        # Again and again, since a thread whose child died may start another.
+        while not over.wait(0.1):
+            if self._set:
+                kill_children()

@@ -1,0 +1,87 @@
+"""The run loop.
+
+For each layer that has no checkpoint yet: migrate its units in parallel, merge them, make the merge pass, and commit.
+Then run every gate on the whole. If a unit broke the tests, block it, go back to its layer, and go on from there.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from arms import Arm, Files
+from orchestrator.contracts import Verdict
+from orchestrator.engine import merging, units
+from orchestrator.engine.bench import Bench
+from orchestrator.engine.bisecting import failed_tests, first_guilty
+from orchestrator.engine.checkpoints import Checkpoints
+from orchestrator.engine.reporter import Reporter
+from orchestrator.engine.state import State
+from orchestrator.results import Progress
+
+
+@dataclass(frozen=True)
+class Loop:
+    arm: Arm
+    layers: Sequence[Sequence[Files]]
+    bench: Bench
+    checkpoints: Checkpoints
+    reporter: Reporter
+    jobs: int
+
+    def run(self) -> tuple[State, Verdict]:
+        while True:
+            state = self.checkpoints.state(self.bench.layout)
+            for number in range(len(self.checkpoints), len(self.layers)):
+                state = self._layer(number, state)
+
+            verdict = self._final(state)
+            if not failed_tests(verdict):
+                return state, verdict
+            self.reporter.say("Tests fail: looking for the unit that breaks them")
+            guilty = first_guilty(self.bench, state, self.layers)
+            if guilty is None:
+                self.reporter.note("The tests fail even with no file migrated, so no file was blocked for them.")
+                return state, verdict
+            self.checkpoints.rewind(guilty)
+            self.reporter.emit("repair", f"Blocked {', '.join(guilty.blocked)} for breaking the tests; going back")
+
+    def _layer(self, number: int, checkpoint: State) -> State:
+        todo = [tuple(file for file in files if file not in checkpoint.blocked) for files in self.layers[number]]
+        todo = [files for files in todo if files]
+        progress = Progress(
+            layer=number + 1,
+            layers=len(self.layers),
+            done=len(checkpoint.migrated) + len(checkpoint.blocked),
+            total=len(self.bench.layout.targets),
+        )
+        name = f"Layer {progress.layer} of {progress.layers}"
+        self.reporter.emit("layer", f"{name}: {len(todo)} unit{'s' * (len(todo) != 1)}", progress=progress)
+
+        results = self.bench.halt.parallel(lambda files, slot: self._unit(files, checkpoint, slot), todo, self.jobs)
+        state = merging.settle(self.bench, self.reporter, checkpoint, checkpoint.merged(*results), self.jobs)
+        self.checkpoints.add(self.bench.layout, checkpoint, state, len(self.layers))
+
+        self.reporter.emit("checkpoint", f"{name}: checkpoint {self.checkpoints.tip[:7]}")
+        return state
+
+    def _unit(self, files: Files, checkpoint: State, slot: int) -> State:
+        seen = checkpoint.only(self.arm.sees(files, frozenset(checkpoint.migrated)))
+        result = units.migrate(self.bench, files, seen, slot)
+        for file, findings in result.blocked.items():
+            self.reporter.emit("unit", f"Blocked {file}: {findings[0].reason}", advance=1)
+        if result.migrated:
+            self.reporter.emit("unit", f"Accepted {', '.join(result.migrated)}", advance=len(result.migrated))
+        return result
+
+    def _final(self, state: State) -> Verdict:
+        if not state.migrated:
+            return Verdict(gates=())
+        self.reporter.say("Running every gate on the result")
+        verdict = self.bench.judge_final(state)
+        if failure := failed_tests(verdict):
+            # A flaky test would send the search after an innocent unit.
+            self.reporter.say("Tests fail: running them once more")
+            verdict = self.bench.judge_final(state, trial=2)
+            if not failed_tests(verdict):
+                which = "; ".join(map(str, failure.findings[:3]))
+                self.reporter.note(f"The tests failed once and then passed, so they may be flaky: {which}")
+        return verdict

@@ -1,0 +1,80 @@
+"""Makes a merged layer pass: by repair if it can, and else by dropping the units that break it."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from arms import Files
+from orchestrator.engine import units
+from orchestrator.engine.bench import Bench
+from orchestrator.engine.reporter import Reporter
+from orchestrator.engine.state import State
+
+ROUNDS = 3
+
+
+def settle(bench: Bench, reporter: Reporter, checkpoint: State, merged: State, jobs: int) -> State:
+    """A state that passes the layer's gates, as the checkpoint did."""
+    state = _repair(bench, reporter, merged, jobs)
+    if not bench.judge_layer(state).passed:
+        state = _drop_breakers(bench, checkpoint, merged, state)
+        for file in sorted(state.blocked.keys() - merged.blocked.keys()):
+            reporter.emit("repair", f"Blocked {file}, which fails once merged: {state.blocked[file][0].reason}")
+    return state.with_facts(bench.judge_layer(state))
+
+
+def _repair(bench: Bench, reporter: Reporter, state: State, jobs: int) -> State:
+    """Reopen the units that the findings name, whichever layer they are from."""
+    spent: set[str] = set()
+
+    def reopen(state: State, files: Files, slot: int) -> State:
+        return units.reopen(bench, files, state, bench.layout.about(files, verdict.findings), spent, slot)
+
+    verdict = bench.judge_layer(state)
+    for round_number in range(1, ROUNDS + 1):
+        named = [files for files in state.units() if bench.layout.named(files, verdict.findings)]
+        if verdict.passed or not named:
+            break
+        reporter.emit("repair", f"Repair round {round_number}: reopening {', '.join(files[0] for files in named)}")
+        spent.update(state.only(files).digest for files in named)
+        patches = bench.halt.parallel(partial(reopen, state), named, jobs)
+        if not any(patch.migrated for patch in patches):
+            break
+        spent.update(patch.digest for patch in patches)
+        repaired = state.merged(*patches)
+        after = bench.judge_layer(repaired)
+        if len(after.findings) > len(verdict.findings):
+            worse = f"{len(after.findings)} findings, up from {len(verdict.findings)}"
+            reporter.emit("repair", f"Rejected repair round {round_number}: {worse}")
+        else:
+            state, verdict = repaired, after
+    return state
+
+
+def _drop_breakers(bench: Bench, checkpoint: State, merged: State, repaired: State) -> State:
+    """Start from a tree that passes, and add the layer's units for as long as it still does."""
+    # Repairs to earlier layers stay only if they stand without this layer. The other repairs may rest on them.
+    source = repaired if bench.judge_layer(repaired.only(checkpoint.migrated)).passed else merged
+    state = source.only(checkpoint.migrated).merged(State(blocked=merged.blocked))
+    added = [files for files in source.units() if files[0] not in checkpoint.migrated]
+    findings = bench.judge_layer(source).findings
+    # The units that no finding names most likely pass together, which saves most of the search.
+    for suspects in (False, True):
+        group = [source.only(files) for files in added if bool(bench.layout.named(files, findings)) == suspects]
+        state = _admit(bench, state, group)
+    return state
+
+
+def _admit(bench: Bench, state: State, group: Sequence[State]) -> State:
+    if not group:
+        return state
+    together = state.merged(*group)
+    verdict = bench.judge_layer(together)
+    if verdict.passed:
+        return together
+    if len(group) > 1:
+        half = len(group) // 2
+        return _admit(bench, _admit(bench, state, group[:half]), group[half:])
+    files = sorted(group[0].migrated)
+    guilty = bench.layout.named(files, verdict.findings) or files
+    rest = group[0].only(file for file in files if file not in guilty)
+    return _admit(bench, state.merged(bench.layout.block(guilty, verdict.findings)), [rest] if rest.migrated else [])

@@ -1,0 +1,81 @@
+"""Tells the store and the user what is happening, and keeps the time."""
+
+import threading
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Literal
+
+from orchestrator.engine.halt import Halt
+from orchestrator.results import Event, EventKind, Listener, Progress
+
+if TYPE_CHECKING:
+    from orchestrator.store.journal import Journal
+
+
+def printable(text: str) -> str:
+    """Without the lone surrogates that stand for bytes which are not UTF-8."""
+    return text.encode(errors="backslashreplace").decode()
+
+
+class Reporter:
+    def __init__(self, halt: Halt, listener: Listener | None, journal: "Journal | None" = None) -> None:
+        self.notes: list[str] = []
+        self._halt = halt
+        self._listener = listener
+        self._journal = journal
+        self._turn = threading.RLock()
+        self._progress: Progress | None = None
+        self._waiters: Counter[str] = Counter(total=1)
+        self._spent = {"total": 0.0, "install": 0.0, "tests": 0.0}
+        self._counted_until = time.monotonic()
+
+    def emit(self, kind: EventKind, message: str, *, progress: Progress | None = None, advance: int = 0) -> None:
+        """`advance` adds files to those that are done."""
+        self._halt.check()
+        with self._turn:
+            if progress := progress or self._progress:
+                self._progress = progress.model_copy(update={"done": progress.done + advance})
+            event = Event(kind=kind, message=printable(message), time=time.time(), progress=self._progress)
+            if self._journal:
+                self._journal.log(event, **self.seconds())
+            if self._listener:
+                self._listener(event)
+
+    def say(self, message: str) -> None:
+        self.emit("step", message)
+
+    def note(self, message: str) -> None:
+        with self._turn:
+            if message not in self.notes:
+                self.emit("note", message)
+                self.notes.append(message)
+
+    @contextmanager
+    def waiting_for(self, what: Literal["install", "tests"]) -> Iterator[None]:
+        self._count(what, 1)
+        try:
+            yield
+        finally:
+            self._count(what, -1)
+
+    def seconds(self) -> dict[str, float]:
+        """The run's columns of time, with its earlier starts."""
+        assert self._journal
+        self._count("total", 0)
+        run = self._journal.run
+        return {
+            "seconds": run.seconds + self._spent["total"],
+            "install_seconds": run.install_seconds + self._spent["install"],
+            "test_seconds": run.test_seconds + self._spent["tests"],
+        }
+
+    def _count(self, what: str, waiters: int) -> None:
+        """This is wall time: threads that wait at once count once."""
+        with self._turn:
+            now = time.monotonic()
+            for each in +self._waiters:
+                self._spent[each] += now - self._counted_until
+            self._counted_until = now
+            self._waiters[what] += waiters

@@ -1,0 +1,147 @@
+"""One start of a run. Every start takes the same path: lock, recover, restore the commits, and go on."""
+
+import contextlib
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+
+from arms import Arm, Files
+from oracles.errors import StepstoneError
+from orchestrator import registry
+from orchestrator.contracts import Plan, Settings
+from orchestrator.engine import choosing
+from orchestrator.engine.bench import Bench
+from orchestrator.engine.checkpoints import Checkpoints
+from orchestrator.engine.context import RunContext
+from orchestrator.engine.halt import Halt, Halted
+from orchestrator.engine.loop import Loop
+from orchestrator.engine.reporter import Reporter, printable
+from orchestrator.engine.state import Layout
+from orchestrator.engine.steps import Step, reached
+from orchestrator.engine.workspace import Workspaces, cache_of
+from orchestrator.failures import explained
+from orchestrator.git.history import History
+from orchestrator.git.repository import Author, Repository
+from orchestrator.git.trees import SUBMODULE, EditedTree, Snapshot
+from orchestrator.results import Listener
+from orchestrator.store import runs
+from orchestrator.store.database import Database
+from orchestrator.store.home import Damaged, Home
+from orchestrator.store.journal import Journal
+from orchestrator.store.schema import Run, to_json
+
+
+def start(repository: Repository, settings: Settings, *, fresh: bool, listener: Listener | None) -> int:
+    """Take the run that these settings mean to its end, and return its number."""
+    head = repository.head()
+    home = Home(repository.common)
+    halt = Halt()
+    with halt.on_signals(), ExitStack() as stack:
+        holds = stack.enter_context(home.locked())
+        reached(Step.LOCKED)
+        database = stack.enter_context(_open(home, Reporter(halt, listener), fresh=fresh))
+        runs.recover(database)
+        base = stack.enter_context(Snapshot(repository, choosing.choose_base(database, repository, head)))
+        run, why_new = (None, "") if fresh else choosing.find_run(database, repository, base.commit, settings)
+
+        if run and run.state in ("passed", "failed"):
+            journal = Journal(database, run)
+            journal.update(started=time.time())
+            reporter = Reporter(halt, listener)
+            reporter.emit("start", f"Run {run.id} of {base.commit[:7]} has finished already; --fresh starts again")
+            _warn_if_dirty(repository, reporter)
+            _checkpoints(home, base, journal, holds).publish()
+            return run.id
+
+        arm = registry.arm(settings.arm)
+        workers = {name: stack.enter_context(closing(registry.worker(name))) for name in settings.workers}
+        task = stack.enter_context(closing(registry.task(settings.task, EditedTree(base), settings)))
+        plan = task.plan()
+        layers = _layers(arm, plan, settings)
+        if run and not choosing.has_plan(run, plan):
+            why_new = f"the plan differs from that of run {run.id}"
+            run = None
+        journal = Journal(database, run or choosing.new_run(database, repository, base.commit, settings, plan))
+        reporter = Reporter(halt, listener, journal)
+
+        with _under_way(journal, reporter, settings):
+            _announce(reporter, journal.run, base, plan, resumed=run is not None, why_new=why_new)
+            checkpoints = _checkpoints(home, base, journal, holds)
+            layout = Layout(task, plan.targets)
+            workspaces = Workspaces(repository, "run", layout.sources)
+            task.prepare(RunContext(base, workspaces, journal, reporter, halt))
+
+            bench = Bench(layout, workers, base, workspaces, journal, halt)
+            state, verdict = Loop(arm, layers, bench, checkpoints, reporter, settings.jobs).run()
+
+            checkpoints.publish()
+            passed = verdict.passed and not state.blocked and not plan.blocked
+            journal.update(state="passed" if passed else "failed", verdict=to_json(verdict), **reporter.seconds())
+        reached(Step.RESULT_STORED)
+        return journal.run.id
+
+
+def _open(home: Home, reporter: Reporter, *, fresh: bool) -> Database:
+    try:
+        return Database(home)
+    except Damaged:
+        if not fresh:
+            raise
+    reporter.say(f"Moved the damaged store to {home.set_aside()}")
+    return Database(home)
+
+
+def _checkpoints(home: Home, base: Snapshot, journal: Journal, holds: tuple[int, ...]) -> Checkpoints:
+    run = journal.run
+    history = History(base.repository, home.history, Author(run.author, run.email), run.date, holds)
+    checkpoints = Checkpoints(base, history, journal)
+    checkpoints.restore()
+    return checkpoints
+
+
+def _layers(arm: Arm, plan: Plan, settings: Settings) -> Sequence[Sequence[Files]]:
+    layers = arm.layers([[unit.files for unit in layer] for layer in plan.layers])
+    planned = sorted(file for layer in plan.layers for unit in layer for file in unit.files)
+    if sorted(file for layer in layers for files in layer for file in files) != planned:
+        raise StepstoneError(f"The arm `{settings.arm}` does not keep each file exactly once.", "Mend its `layers`.")
+    return layers
+
+
+@contextmanager
+def _under_way(journal: Journal, reporter: Reporter, settings: Settings) -> Iterator[None]:
+    """The run is `running` inside, and `stopped`, with the reason, if it does not come to its end."""
+    journal.update(state="running", stopped_by=None, started=time.time(), settings=to_json(settings))
+    reached(Step.RUN_STORED)
+    try:
+        with explained():
+            yield
+    except BaseException as error:
+        if isinstance(error, KeyboardInterrupt | Halted):
+            reason = "It was interrupted."
+        else:
+            reason = error.message if isinstance(error, StepstoneError) else f"It met a bug: {error!r}."
+        # On a full disk this fails too. The run then counts as killed, which resumes the same way.
+        with contextlib.suppress(Exception):
+            journal.update(state="stopped", stopped_by=printable(reason), **reporter.seconds())
+        raise
+
+
+def _announce(reporter: Reporter, run: Run, base: Snapshot, plan: Plan, *, resumed: bool, why_new: str) -> None:
+    verb = "Resuming" if resumed else "Starting"
+    reporter.emit("start", f"{verb} run {run.id} of {run.base[:7]}" + (f", since {why_new}" if why_new else ""))
+    _warn_if_dirty(base.repository, reporter)
+    for what, choice in plan.chosen.items():
+        reporter.say(f"{what[:1].upper()}{what[1:]}: {choice}")
+    for note in plan.notes:
+        reporter.note(note)
+    if any(entry.mode == SUBMODULE for entry in base.entries.values()):
+        reporter.note("Submodules are empty in workspaces, so tests that need one fail before and after.")
+    if cache_of(base.repository).is_relative_to(base.repository.root):
+        reporter.note("Workspaces inside the repository can resolve its dependencies: set STEPSTONE_CACHE elsewhere.")
+
+
+def _warn_if_dirty(repository: Repository, reporter: Reporter) -> None:
+    if repository.is_dirty():
+        reporter.note(
+            "The working tree had uncommitted changes. They are left out: only what is committed is migrated."
+        )

@@ -1,0 +1,82 @@
+"""Takes one unit up the ladder of workers, until a patch passes the unit's gates."""
+
+from collections.abc import Collection, Sequence
+
+from arms import Files
+from oracles.gate import Finding
+from orchestrator.contracts import Patch
+from orchestrator.engine.bench import Bench
+from orchestrator.engine.state import Migrated, State
+
+ATTEMPTS = 3
+"""For each worker, on one unit."""
+
+
+def migrate(bench: Bench, files: Files, seen: State, slot: int) -> State:
+    """Every file comes out migrated or blocked. Where the findings name only some, the rest are tried without them."""
+    blocked = State()
+    while files:
+        result = _climb(bench, files, seen, (), (), slot)
+        if isinstance(result, State):
+            return blocked.merged(result)
+        guilty = bench.layout.named(files, result) or files
+        blocked = blocked.merged(bench.layout.block(guilty, result))
+        files = tuple(file for file in files if file not in guilty)
+    return blocked
+
+
+def reopen(
+    bench: Bench, files: Files, merged: State, findings: Sequence[Finding], spent: Collection[str], slot: int
+) -> State:
+    """A new patch for a migrated unit, or an empty state. `spent` holds digests of patches that did not help."""
+    result = _climb(bench, files, merged, tuple(findings), spent, slot)
+    return result if isinstance(result, State) else State()
+
+
+def _climb(
+    bench: Bench, files: Files, seen: State, findings: tuple[Finding, ...], spent: Collection[str], slot: int
+) -> State | tuple[Finding, ...]:
+    """The unit's accepted files, or why the last attempt failed."""
+    # Kept out of briefs: it names a log, and says nothing about the code.
+    crash: tuple[Finding, ...] = ()
+    for worker in bench.workers:
+        patches: list[dict[str, str]] = []
+        for _ in range(ATTEMPTS):
+            # An unchanged brief gets the recorded reply, which ends the tries below without a call.
+            reply = bench.call(worker, bench.layout.task.brief(files, seen.facts, findings), seen, slot)
+            patch = reply.patch
+            if patch is None:
+                crash = tuple(Finding(file=file, line=1, reason=reply.error) for file in files)
+                break
+            if not patch.files and not patch.done:
+                declined = (Finding(file=file, line=1, reason=f"the worker {worker} declined") for file in files)
+                findings = patch.findings or findings or tuple(declined)
+                break
+            if patch.files in patches:
+                break
+            patches.append(patch.files)
+            if strays := _strays(bench, files, patch):
+                findings = (*patch.findings, *strays)
+                continue
+            targets = bench.layout.targets
+            unit = State({file: Migrated(files[0], reply.attempt, patch.files[targets[file]]) for file in files})
+            if unit.digest in spent:
+                break
+            verdict = bench.judge_unit(seen.merged(unit), files, reply.attempt, slot)
+            if verdict.passed:
+                return unit.with_facts(verdict)
+            findings = tuple(dict.fromkeys((*patch.findings, *verdict.findings)))
+    return (*findings, *crash)
+
+
+def _strays(bench: Bench, files: Files, patch: Patch) -> list[Finding]:
+    """How a patch departs from the paths in its brief."""
+    targets = [bench.layout.targets[file] for file in files]
+    if outside := sorted(patch.files.keys() - set(targets)):
+        reason = f"the patch writes outside its brief: {', '.join(outside)}"
+        return [Finding(file=target, line=1, reason=reason) for target in targets]
+    return [
+        Finding(file=target, line=1, reason="the patch leaves it out")
+        for target in targets
+        if target not in patch.files
+    ]

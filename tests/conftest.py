@@ -1,0 +1,46 @@
+"""Keeps every test away from API keys, and from the user's home, git config and settings."""
+
+import os
+import re
+import tempfile
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parent.parent
+
+pytest.register_assert_rewrite("tests.engine.harness")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolated(tmp_path_factory):
+    real_home = Path.home()
+    home = tmp_path_factory.mktemp("home")
+    # Toolchains are named by their content and slow to build, so all sessions share them. Workspaces are not shared.
+    toolchains = Path(tempfile.gettempdir()) / f"stepstone-tests-{os.getuid()}"
+    toolchains.mkdir(mode=0o700, exist_ok=True)
+    (home / "cache").mkdir()
+    (home / "cache/toolchains").symlink_to(toolchains)
+    (home / ".gitconfig").write_text(
+        "[user]\nname = Test User\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+    )
+    # npm keeps its registry and its downloads, and version managers keep finding the programs that they installed.
+    lent = {
+        "npm_config_userconfig": ".npmrc",
+        "npm_config_cache": ".npm",
+        "ASDF_DATA_DIR": ".asdf",
+        "VOLTA_HOME": ".volta",
+        "PYENV_ROOT": ".pyenv",
+    }
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if re.fullmatch(r"(ANTHROPIC|GIT|XDG|STEPSTONE)_.*|FORCE_COLOR", name):
+                patch.delenv(name)
+        for name, path in lent.items():
+            if name not in os.environ and name.upper() not in os.environ:
+                patch.setenv(name, str(real_home / path))
+        patch.setenv("HOME", str(home))
+        patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+        patch.setenv("STEPSTONE_CACHE", str(home / "cache"))
+        patch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
+        yield
