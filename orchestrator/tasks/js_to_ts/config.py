@@ -7,7 +7,7 @@ from typing import Any
 from orchestrator.planner import tsconfig
 from orchestrator.planner.jsonc import Document, loads
 from orchestrator.planner.packages import read_text, strings_in
-from orchestrator.planner.paths import Globs, folders_of, is_declaration, is_typescript
+from orchestrator.planner.paths import Globs, is_declaration, is_typescript
 from orchestrator.planner.project import Project
 from orchestrator.tasks.js_to_ts.build import Build, emits_elsewhere
 from orchestrator.tasks.js_to_ts.patterns import cover
@@ -96,7 +96,7 @@ class Config:
         if old.get("baseUrl"):
             wanted["paths"] = tsconfig.aliases(build.existing)
         if not own_build:
-            wanted |= {name: None for name in ("allowJs", "checkJs") if old.get(name)}
+            wanted |= {name: False for name in ("allowJs", "checkJs") if old.get(name)}
         if not own_build or str(old.get("target", "es5")).lower() in ("es3", "es5"):
             wanted["target"] = "esnext"
         module, resolution = str(old.get("module")).lower(), str(old.get("moduleResolution")).lower()
@@ -166,29 +166,34 @@ class Config:
         return posixpath.commonpath([posixpath.dirname(path) for path in code]) or "."
 
     def _file_lists(self, declarations: Collection[str]) -> dict[str, list[str]]:
-        """`include` and `exclude`, where they have to be written."""
+        """`include` and `exclude`, where they have to change."""
         project, existing = self._project, self._build.existing or {}
         code = [*project.plan.targets.values(), *self._build.typescript]
         others = sorted({path for path in project.base.paths() if is_typescript(path)}.difference(code))
         unwanted = [path for path in others if not is_declaration(path)]
-        packages = list(cover(declarations, [*others, *project.javascript]))
+        old = {name: list(strings_in(existing.get(name))) for name in ("include", "exclude")}
+        include, exclude = list(old["include"]), list(old["exclude"])
 
-        include = list(strings_in(existing.get("include")))
-        old = Globs(include), Globs(strings_in(existing.get("exclude")))
-        if include and all(path in old[0] and path not in old[1] and not _hidden(path) for path in code):
-            # A project that checks its TypeScript tests with its sources may go on doing so, if nothing is emitted.
-            strays = [path for path in unwanted if path in old[0] and path not in old[1]]
-            if not strays or not self._build.beside:
-                missing = [path for path in packages if not all(file in old[0] for file in declarations)]
-                return {"include": include + missing} if missing else {}
-
-        # Wildcards pass over names that start with a dot.
-        include = sorted({path if _hidden(path) else path.partition("/")[0] for path in code})
-        lists = {"include": include + [path for path in packages if path.partition("/")[0] not in include]}
-        strays = [path for path in unwanted if set(folders_of(path)) & set(include)]
-        if strays or any(path in old[1] for path in code):
-            lists["exclude"] = list(cover(strays, [*code, *declarations]))
-        return lists
+        included, excluded = Globs(include), Globs(exclude)
+        covers = all(path in included and path not in excluded and not _hidden(path) for path in code)
+        # A project may go on checking its TypeScript tests with its sources, as long as nothing is emitted for them.
+        strays = self._build.beside and any(path in included and path not in excluded for path in unwanted)
+        if strays or not covers:
+            # Wildcards pass over names that start with a dot.
+            include = sorted({path if _hidden(path) else path.partition("/")[0] for path in code})
+            included = Globs(include)
+            exclude = [glob for glob in exclude if not any(map(Globs([glob]).__contains__, code))]
+            exclude += cover((path for path in unwanted if path in included), [*code, *declarations])
+        include += cover((path for path in declarations if path not in included), [*others, *project.javascript])
+        # A wildcard knows that `a.d.ts` is the output of `a.ts`, but takes `a.d.cts` for an input (TS5055).
+        exclude += [
+            output
+            for path in code
+            for output in self._build.outputs(path)
+            if output.endswith((".d.cts", ".d.mts")) and path not in include
+        ]
+        new = {"include": include, "exclude": list(dict.fromkeys(exclude))}
+        return {name: paths for name, paths in new.items() if paths != old[name]}
 
 
 def _hidden(path: str) -> bool:
