@@ -140,28 +140,31 @@ class TestsGate:
 
     def _build(self, subject: Subject) -> Iterator[Finding]:
         """Remove JavaScript that an earlier build left, and build again unless the command does."""
+        stale = list(subject.folder.glob("*.tsbuildinfo"))
         for source, target in complete.targets(subject).items():
             stem, suffix = posixpath.splitext(target)
             for output in sorted({source, stem + suffix.replace("tsx", "js").replace("ts", "js")} - {target}):
                 if output in subject.head:
                     yield Finding(file=output, line=1, reason=f"the tests would run this file in place of {target}")
-                else:
-                    (subject.folder / output).unlink(missing_ok=True)
-        for record in subject.folder.glob("*.tsbuildinfo"):
-            record.unlink()
+                elif (subject.folder / output).is_file():
+                    stale.append(subject.folder / output)
+        for file in stale:
+            file.unlink()
 
         old, new = Scripts(subject.base), Scripts(subject.head)
-        called = new.called_by(self._command)
-        if any(old.by_name.get(f"pre{name}") != new.by_name.get(f"pre{name}") for name in called):
-            return
-        # A fresh clone gets `prepare` from its install. A bare command gets whatever builds.
-        for name in ("prepare",) if called else ("pretest", "prepare", "build"):
-            if name in new.by_name and new.steps(new.by_name[name]) != old.steps(old.by_name.get(name, "")):
+        # The build is the first of these that the migration added or changed.
+        for name in ("pretest", "prepare", "build"):
+            steps = new.steps(new.by_name.get(name, ""))
+            if name not in new.by_name or steps == old.steps(old.by_name.get(name, "")):
+                continue
+            # npm can be set to skip `pretest`, so a caller that built ahead gets its build back.
+            is_hook = name == "pretest" and "test" in new.called_by(self._command) and not stale
+            if not is_hook and not set(steps) <= set(new.steps(self._command)):
                 built = process.run(["npm", "run", name], subject.folder, timeout=self._timeout)
                 if built.code:
                     reason = f"`npm run {name}` failed: {built.output[-_OUTPUT_TAIL:].strip()}"
                     yield Finding(file=MANIFEST, line=new.line_of(name), reason=reason)
-                return
+            return
 
     def _run(self, subject: Subject, notes: list[Finding]) -> list[Finding]:
         same_script = self._keeps_script(subject)
