@@ -14,11 +14,11 @@ from oracles.gate import Tree
 from orchestrator.contracts import Context, Edits
 from orchestrator.planner.packages import LOCK_FILES, Manager, Packages, find_manager, read_text
 
-TIMEOUT = 1800
+_TIMEOUT = 1800
 _STAMP = "node_modules/.stepstone"
 _BUILDING_HOOKS = {"preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare"}
 _INPUTS = {"package.json", ".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", *LOCK_FILES}
-ENVIRONMENT = {
+_ENVIRONMENT = {
     "HUSKY": "0",
     "COREPACK_ENABLE_AUTO_PIN": "0",
     "YARN_ENABLE_IMMUTABLE_INSTALLS": "false",
@@ -46,7 +46,7 @@ class Installation:
         self._generated: list[str] = []
 
     def ensure(self, edits: Edits, *, scripts: bool = True, again: bool = False) -> Path:
-        """Install in a checkout of `base + edits`, unless that is what the workspace holds."""
+        """Install in a checkout of `base + edits`, unless that is what the workspace holds and `again` is off."""
         folder = self._context.workspace(self._name, edits)
         digest = self._digest(edits, scripts)
         if again or not _stamp_of(folder).startswith(digest):
@@ -115,11 +115,11 @@ class Installation:
         self._context.say(f"Installing dependencies with {name}")
         command = _command(self.manager, read_text(self._tree, self.manager.lock_file or ""), scripts)
         with self._context.waiting_for("install"):
-            finished = process.run(command, folder, env=ENVIRONMENT, timeout=TIMEOUT)
+            finished = process.run(command, folder, env=_ENVIRONMENT, timeout=_TIMEOUT)
         if "ENOSPC" in finished.output and finished.code:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
         if finished.code:
-            how = f"did not finish in {TIMEOUT} s" if finished.timed_out else "failed"
+            how = f"did not finish in {_TIMEOUT} s" if finished.timed_out else "failed"
             raise InstallFailed(
                 f"`{name} install` {how}:\n{last_lines(finished.output)}\n",
                 f"Make `{name} install` work in a fresh clone, commit any change, and run the command again.",

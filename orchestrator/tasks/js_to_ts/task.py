@@ -1,6 +1,5 @@
 """The task itself: it wires the planner, the installs, the evidence, the scaffold and the gates together."""
 
-import contextlib
 import functools
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TypeVar
 from pydantic import BaseModel, JsonValue
 
 from oracles import process
-from oracles.gate import Finding, GateResult, Subject, Tree
+from oracles.gate import Finding, Subject, Tree
 from oracles.node import require_node
 from oracles.tests import TestsGate
 from oracles.typescript import Judge
@@ -17,13 +16,12 @@ from orchestrator.contracts import Brief, Context, Edits, Plan, Settings, Stage,
 from orchestrator.planner import tsconfig
 from orchestrator.planner.jsonc import Document
 from orchestrator.planner.packages import Packages, read_text
-from orchestrator.planner.paths import declaration_of
 from orchestrator.planner.project import Project
 from orchestrator.tasks.js_to_ts import baseline, manifest, typings
 from orchestrator.tasks.js_to_ts.baseline import Baseline
 from orchestrator.tasks.js_to_ts.build import Build, decide
 from orchestrator.tasks.js_to_ts.config import Config
-from orchestrator.tasks.js_to_ts.install import ENVIRONMENT, TIMEOUT, Installation, InstallFailed, last_lines
+from orchestrator.tasks.js_to_ts.install import Installation, InstallFailed
 from orchestrator.tasks.js_to_ts.scaffold import Scaffold
 from orchestrator.workers.compiler import evidence
 from orchestrator.workers.compiler.evidence import Survey
@@ -56,6 +54,7 @@ class JsToTs:
         project = self._project
         self._start(context)
         if not project.plan.targets:
+            self._installation.ensure({})
             return
         chosen = self._remember("typings", typings.Typings, self._choose_typings)
         dependencies = {"package.json": bytes(manifest.with_dependencies(project, chosen.added))}
@@ -83,14 +82,7 @@ class JsToTs:
         return self._scaffold.files(migrated) if migrated else {}
 
     def furnish(self, folder: Path) -> None:
-        if not self.plan().targets:
-            self._installation.ensure({})
         self._installation.furnish(folder)
-        for source, target in self.plan().targets.items():
-            migrated = (folder / target).exists()
-            for path in self._build.outputs(target):
-                if self._is_left_over(folder / path, path, source, migrated):
-                    (folder / path).unlink()
 
     def brief(
         self, files: Sequence[str], facts: Mapping[str, Mapping[str, JsonValue]], findings: Sequence[Finding]
@@ -114,11 +106,9 @@ class JsToTs:
         targets = self.plan().targets
         scope: dict[str, str | None] = {file: targets[file] for file in files}
         if stage == "final":
+            # What stayed JavaScript is in the scope too, so that "complete" names it.
             subject = Subject(self._base, head, folder, dict.fromkeys(self._project.scope) | scope)
-            try:
-                return self._judge_whole(subject, self._scripts_before_tests(head, folder))
-            finally:
-                self._remove_outputs(head, folder)
+            return self._judge_whole(subject, self._scripts_before_tests(head, folder))
         subject = Subject(self._base, head, folder, scope)
         verdict = Verdict(gates=tuple(gate.judge(subject) for gate in self._judge.static_gates(whole=False)))
         if stage == "layer" or not verdict.passed:
@@ -130,16 +120,12 @@ class JsToTs:
         self._start(context)
         installation = Installation(context, "head", head)
         try:
-            folder = installation.ensure(edits)
+            folder = installation.ensure(edits, again=True)
         except InstallFailed:
             # Most often `prepare` met a type error, and the gates say more about that than npm does.
-            folder = installation.ensure(edits, scripts=False)
+            folder = installation.ensure(edits, scripts=False, again=True)
             context.note(f"`{installation.manager.name} install` fails at HEAD unless its scripts are turned off.")
-        subject = Subject(self._base, head, folder, dict.fromkeys(self._project.scope))
-        if "build" in Packages(head).root.scripts and self._baseline:
-            # Its tests may not need the build, so they have the last word.
-            self._run_script(installation.manager.name, "build", folder)
-        return self._judge_whole(subject, ())
+        return self._judge_whole(Subject(self._base, head, folder, dict.fromkeys(self._project.scope)), ())
 
     def close(self) -> None:
         self._judge.close()
@@ -231,53 +217,25 @@ class JsToTs:
             notes.append("This project does not run `pretest` or `prepare`, so its `test` script now builds first.")
         return notes
 
-    def _is_left_over(self, file: Path, path: str, source: str, migrated: bool) -> bool:
-        """Git leaves the output of an earlier build in a workspace, where it could pass for this tree's."""
-        if not file.is_file():
-            return False
-        if path in self._base:
-            return migrated and path == source and file.read_bytes() != self._base.read(path)
-        stand_in = self._survey.declarations.get(source)
-        return not (path == declaration_of(source) and stand_in and file.read_bytes() == stand_in.text.encode())
-
-    def _remove_outputs(self, head: Tree, folder: Path) -> None:
-        targets = self.plan().targets
-        for target in (*targets.values(), *self._build.typescript) if targets else ():
-            for path in self._build.outputs(target):
-                if path not in head:
-                    with contextlib.suppress(FileNotFoundError):
-                        (folder / path).unlink()
-
     def _scripts_before_tests(self, head: Tree, folder: Path) -> list[str]:
-        """What a fresh clone would have run by then, unless the test command runs it anyway."""
-        if self._baseline is None or not self.plan().targets:
-            return []
+        """What has to run first, in the cases where the tests gate would not know to."""
+        old, new = self._project.packages.root.scripts, Packages(head).root.scripts
         # What the base's install generated may have been built from the old sources.
-        if self._installation.generates and "prepare" in self._project.packages.root.scripts:
+        if self._installation.generates and "prepare" in old:
             return ["prepare"]
-        name = manifest.build_script(self._project)
-        if not self._build.beside or name not in Packages(head).root.scripts:
+        if self._baseline is None or new.get("pretest") == old.get("pretest"):
             return []
+        # The user's own npm settings may turn `pretest` off.
         hooks_off = process.run(["npm", "config", "get", "ignore-scripts"], folder).output.strip() == "true"
-        return [name] if self._settings.test or hooks_off else []
+        return [manifest.build_script(self._project)] if hooks_off else []
 
     def _judge_whole(self, subject: Subject, scripts: Sequence[str]) -> Verdict:
-        static = [gate.judge(subject) for gate in self._judge.static_gates()]
+        gates = [gate.judge(subject) for gate in self._judge.static_gates()]
         debt, figures = self._judge.debt_gate().judge(subject), self._judge.figures(subject)
-        command = self._project.test_command
-        tests = [self._test(subject, command, self._baseline, scripts)] if self._baseline and command else []
-        return Verdict(gates=(*static, *tests, debt), figures=figures)
-
-    def _test(self, subject: Subject, command: str, before: Baseline, scripts: Sequence[str]) -> GateResult:
-        for script in scripts:
-            finished = self._run_script(self._project.manager.name, script, subject.folder)
-            if finished.code:
-                reason = f"the `{script}` script failed, so no test ran:\n{last_lines(finished.output)}"
-                finding = Finding(file="package.json", line=1, reason=reason)
-                return GateResult(name=TestsGate.name, result="fail", findings=(finding,))
-        self._context.say(f"Running `{command}` on the result")
-        with self._context.waiting_for("tests"):
-            return TestsGate(command, before.run, self._project.test_files, self._settings.test_timeout).judge(subject)
-
-    def _run_script(self, manager: str, script: str, folder: Path) -> process.Finished:
-        return process.run([manager, "run", script], folder, env=ENVIRONMENT, timeout=TIMEOUT)
+        if self._baseline and (command := self._project.test_command):
+            self._context.say(f"Running `{command}` on the result")
+            command = " && ".join([*(f"{self._project.manager.name} run {name}" for name in scripts), command])
+            tests = TestsGate(command, self._baseline.run, self._project.test_files, self._settings.test_timeout)
+            with self._context.waiting_for("tests"):
+                gates.append(tests.judge(subject))
+        return Verdict(gates=(*gates, debt), figures=figures)
