@@ -71,8 +71,9 @@ function valueHatch(analysis: Analysis, pair: Pair, node: ts.Node): string | und
     const result = resultOf(checker, node);
     return result && isAny(result) ? `${node.name ? quote(node.name) : "this function"} returns \`any\`` : undefined;
   }
-  const exported = ts.isExportAssignment(node) && !ts.isIdentifier(node.expression) && isAnyValue(checker, node.expression);
-  return exported ? "the exported value is typed `any`" : undefined;
+  // A name is reported where it is declared, and the checker has no type for a literal in this place.
+  if (!ts.isExportAssignment(node) || ts.isToken(node.expression)) return undefined;
+  return isAnyValue(checker, node.expression) ? "the exported value is typed `any`" : undefined;
 }
 
 export function hatches(analysis: Analysis): Report {
