@@ -10,7 +10,7 @@ import { isMainThread } from "node:worker_threads";
 const VARIABLE = "STEPSTONE_TEST_RESULTS";
 const folder = process.env[VARIABLE] ?? "";
 // Tests replace such things with stubs.
-const { appendFileSync } = fs;
+const { openSync, writeSync } = fs;
 const { stringify } = JSON;
 const stem = path.join(folder, `${process.hrtime.bigint().toString().padStart(20, "0")}-${process.pid}`);
 
@@ -30,8 +30,22 @@ function claim(): void {
   delete process.env[VARIABLE];
 }
 
+const reports = new Map<string, { descriptor?: number; unwritten: string }>();
+
+function append(name: string, text: string): void {
+  const report = reports.get(name) ?? { unwritten: "" };
+  reports.set(name, report);
+  report.unwritten += text;
+  try {
+    writeSync((report.descriptor ??= openSync(`${stem}.${name}`, "a")), report.unwritten);
+    report.unwritten = "";
+  } catch {
+    // A test has mocked the file system or polluted a prototype. We try again with the next result, and at exit.
+  }
+}
+
 function record(runner: string, test: Test): void {
-  appendFileSync(`${stem}.${runner}.lines`, `${stringify(test)}\n`);
+  append(`${runner}.lines`, `${stringify({ __proto__: null, ...test })}\n`);
 }
 
 function messageOf(error: unknown): string {
@@ -48,7 +62,18 @@ function listen(prototype: { emit: Emit }, listener: (this: object, event: strin
   Object.defineProperty(prototype, "emit", { value, writable: true, configurable: true });
 }
 
+const watched = new WeakSet<object>();
+
+function* ancestry(object: object | null): Iterable<object> {
+  for (let it = object; it; it = Object.getPrototypeOf(it) as object | null) yield it;
+}
+
+/** Takes the prototype or an instance of any class, and watches it if that is mocha's runner. */
 function watchMocha(runner: { emit: Emit }): void {
+  // In parallel mode the main process hears of every test too.
+  if (!("hookUp" in runner && "runSuite" in runner) || process.env.MOCHA_WORKER_ID) return;
+  if ([...ancestry(runner)].some((it) => watched.has(it))) return;
+  watched.add(runner);
   const outcomes: Record<string, Outcome | undefined> = { pass: "pass", fail: "fail", pending: "skip" };
   listen(runner, (event, subject, error) => {
     if (event === "start") claim();
@@ -119,14 +144,14 @@ function watchNodeTest(stream: { emit: Emit }): void {
   });
 }
 
-/** Node's own runner has no module to patch, but its stream of results is an emitter. */
+/** Node's own runner and mocha as an ES module offer nothing to patch, but they report through emitters. */
 function watchEmitters(): void {
   const emitter = EventEmitter as typeof EventEmitter & { init(this: object, ...args: unknown[]): void };
   const { init } = emitter;
   emitter.init = function (...args) {
     init.apply(this, args);
-    const kind = this.constructor?.name;
-    if (kind === "TestsStream") watchNodeTest(this as { emit: Emit });
+    if (this.constructor?.name === "TestsStream") watchNodeTest(this as { emit: Emit });
+    else watchMocha(this as { emit: Emit });
   };
 }
 
@@ -136,9 +161,9 @@ function watchModules(): void {
   loader.load = function (file) {
     load.call(this, file);
     const exported: unknown = this.exports;
-    if (typeof exported !== "function" || !process.env[VARIABLE]) return;
+    if (typeof exported !== "function" || !file.includes("/node_modules/")) return;
     const prototype = exported.prototype as Jasmine & { emit: Emit };
-    if (/\/mocha\/lib\/runner\.c?js$/.test(file)) watchMocha(prototype);
+    if (file.endsWith("/lib/runner.js") && prototype) watchMocha(prototype);
     else if (file.endsWith("/tape/lib/test.js")) watchTape(prototype);
     else if (/\/jasmine\/lib\/(jasmine|parallel_runner)\.js$/.test(file)) watchJasmine(prototype);
   };
@@ -158,12 +183,13 @@ function askForReport(): void {
   if (!argv.includes("--tap") && !argv.includes("-t")) add("--tap");
   const write = process.stdout.write.bind(process.stdout) as (...args: unknown[]) => boolean;
   process.stdout.write = (chunk: string | Uint8Array, ...rest: unknown[]) => {
-    appendFileSync(`${stem}.ava.tap`, chunk);
+    append("ava.tap", Buffer.from(chunk).toString());
     return write(chunk, ...rest);
   };
 }
 
 if (folder && isMainThread) {
+  process.on("exit", () => reports.forEach((_, name) => append(name, "")));
   askForReport();
   if (process.env[VARIABLE]) {
     watchEmitters();
