@@ -26,6 +26,9 @@ def explained() -> Iterator[None]:
     except OSError as error:
         if is_full_disk(error):
             raise full_disk(error.filename) from error
+        # `tempfile` says this when it can write in none of its folders.
+        if "No usable temporary directory" in str(error):
+            raise full_disk("the folder for temporary files") from error
         if error.errno in (errno.EACCES, errno.EROFS) and error.filename:
             raise StepstoneError(
                 f"Could not use {error.filename}: {error.strerror}.",

@@ -19,6 +19,7 @@ def _isolated(tmp_path_factory):
     # Toolchains are named by their content and slow to build, so all sessions share them. Workspaces are not shared.
     toolchains = Path(tempfile.gettempdir()) / f"stepstone-tests-{os.getuid()}"
     toolchains.mkdir(mode=0o700, exist_ok=True)
+    assert toolchains.stat().st_uid == os.getuid(), f"{toolchains} belongs to another user"
     (home / "cache").mkdir()
     (home / "cache/toolchains").symlink_to(toolchains)
     (home / ".gitconfig").write_text(

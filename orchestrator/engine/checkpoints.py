@@ -7,6 +7,7 @@ from dataclasses import asdict
 from oracles.gate import Finding
 from orchestrator.contracts import Edits
 from orchestrator.engine.publishing import publish
+from orchestrator.engine.reporter import printable
 from orchestrator.engine.state import Layout, Migrated, State
 from orchestrator.engine.steps import Step, reached
 from orchestrator.git.history import Change, History
@@ -127,5 +128,5 @@ def _messages(layout: Layout, before: State, after: State, layer: str) -> tuple[
     return (
         f"Rename {files} ({layer})\n\n"
         "No content changes here, so that git blame follows each file.\nDo not squash this into the next commit.",
-        f"Migrate {files} ({layer})\n\n" + "\n".join(listing),
+        f"Migrate {files} ({layer})\n\n" + printable("\n".join(listing)),
     )

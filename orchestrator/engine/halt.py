@@ -26,7 +26,7 @@ class Halt:
 
     def __init__(self) -> None:
         self._set = False
-        self._interrupted = False
+        self._interrupted_at: float | None = None
 
     def check(self) -> None:
         if self._set:
@@ -46,7 +46,7 @@ class Halt:
             yield
             self.check()
         except BaseException as error:
-            if self._interrupted and not isinstance(error, KeyboardInterrupt):
+            if self._interrupted_at is not None and not isinstance(error, KeyboardInterrupt):
                 raise KeyboardInterrupt from error
             raise
         finally:
@@ -98,9 +98,9 @@ class Halt:
         return [results[index] for index in range(len(items))]
 
     def _interrupt(self, number: int, frame: object) -> None:
-        # A repeat must not break into the clean-up. Nothing here takes a lock, which this thread may hold.
-        if not self._interrupted:
-            self._interrupted = self._set = True
+        # A repeat breaks only into a clean-up that is stuck. Nothing here takes a lock, which this thread may hold.
+        if self._interrupted_at is None or time.monotonic() - self._interrupted_at > _GRACE:
+            self._interrupted_at, self._set = time.monotonic(), True
             raise KeyboardInterrupt
 
     def _reap(self, over: threading.Event) -> None:

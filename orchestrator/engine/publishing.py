@@ -10,10 +10,11 @@ def publish(repository: Repository, history: History, journal: Journal, tip: str
     """If the branch cannot be moved, the run keeps the reason, and a command that gets the result."""
     branch = journal.branch()
     found = repository.commit(f"refs/heads/{branch.name}")
-    ours = found in (None, branch.tip, branch.moving_to)
-    forward = found is None or repository.is_ancestor(found, tip)
+    # A store that replaced a damaged one does not know the branch, but the reflog does.
+    ours = found in (None, branch.tip or history.last_published(branch.name), branch.moving_to)
+    forward = found is None or history.is_ancestor(found, tip)
 
-    if found == tip or (found and not ours and tip != journal.run.base and repository.is_ancestor(tip, found)):
+    if found == tip or (found and not ours and tip != journal.run.base and history.is_ancestor(tip, found)):
         why = None  # It has the result, perhaps with the user's commits on top.
     elif repository.is_checked_out(branch.name):
         why = "it is checked out"

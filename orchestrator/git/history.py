@@ -43,6 +43,7 @@ class History:
         identity = {"NAME": author.name, "EMAIL": author.email, "DATE": date}
         signed = {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in identity.items()}
         self._git = Git(folder, {**ISOLATED, **signed, "GIT_DIR": str(folder)}, holds)
+        self._action = f"stepstone in /{repository.prefix}"
         self._tip = ""
 
         shutil.rmtree(folder, ignore_errors=True)
@@ -57,6 +58,9 @@ class History:
     def has(self, commit: str, base: str) -> bool:
         """Whether every object from the base up to this commit is there."""
         return self._git.ask("rev-list", "--quiet", "--objects", "--missing=error", commit, f"^{base}") is not None
+
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        return self._git.ask("merge-base", "--is-ancestor", older, newer) is not None
 
     def commit(self, parent: str, changes: Sequence[Change], rename_message: str, edit_message: str) -> str:
         """Commit pure renames and then edits, so that `git blame` sees through both. Returns the last commit."""
@@ -88,12 +92,21 @@ class History:
         """Move the user's branch to our tip. Returns git's reason if it would not."""
         # Unlike `update-ref`, a fetch refuses to move a branch that is checked out.
         quiet = ("--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--quiet")
+        move = f"{'+' * force}{_RESULT}:refs/heads/{branch}"
         try:
-            self._user.run("fetch", *quiet, str(self._folder), f"{'+' * force}{_RESULT}:refs/heads/{branch}")
+            self._user.run("fetch", *quiet, str(self._folder), move, environment={"GIT_REFLOG_ACTION": self._action})
         except GitFailed as error:
             return error.reason or "git refused to move it"
         # A fetch between shallow repositories can succeed and move nothing.
         return None if self._repository.commit(f"refs/heads/{branch}") == self._tip else "git did not move it"
+
+    def last_published(self, branch: str) -> str | None:
+        """The commit to which we moved the branch, if its reflog says that nobody has moved it since."""
+        entry = self._user.ask(
+            "log", "-g", "-1", "--no-show-signature", "--format=%H %gs", f"refs/heads/{branch}", "--"
+        )
+        commit, _, message = (entry or "").partition(" ")
+        return commit if message.startswith(f"{self._action}: ") else None
 
     def pull_command(self) -> str:
         return shlex.join(["git", "pull", "--ff-only", str(self._folder), "result"])
@@ -125,4 +138,4 @@ class History:
         tree = self._git.text("write-tree", "--missing-ok")  # a partial clone lacks blobs that nobody asked for
         if tree == self._git.text("rev-parse", f"{parent}^{{tree}}"):
             return parent
-        return self._git.text("commit-tree", "-p", parent, tree, stdin=f"{message}\n".encode(errors="replace"))
+        return self._git.text("commit-tree", "-p", parent, tree, stdin=f"{message}\n".encode())

@@ -74,9 +74,6 @@ class Repository:
         """In any worktree."""
         return f"branch refs/heads/{branch}" in self.git.text("worktree", "list", "--porcelain").split("\n")
 
-    def is_ancestor(self, older: str, newer: str) -> bool:
-        return self.git.ask("merge-base", "--is-ancestor", older, newer) is not None
-
     def is_dirty(self) -> bool:
         return bool(self.git.ask("status", "--porcelain", "--ignore-submodules", "--", self.prefix or "."))
 

@@ -19,7 +19,8 @@ class Database:
 
     def __init__(self, home: Home) -> None:
         self.home = home
-        self._turn = threading.Lock()
+        # Re-entrant, since an interrupt can leave it with the thread that has to clean up.
+        self._turn = threading.RLock()
         self._engine = create_engine("sqlite://", creator=self._connect, poolclass=StaticPool)
         # Left to itself, the driver begins no transaction for DDL, which would then survive a rollback.
         event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))

@@ -81,6 +81,8 @@ class Home:
             return full_disk(self.folder)
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or str(error).startswith("no such "):
             return Damaged(self.database, error)
+        if str(error).startswith("Could not decode"):
+            return Damaged(self.database, "a record in it cannot be read")
         if code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
             return Stopped(
                 f"Could not use the store at {self.database}: {error}.",

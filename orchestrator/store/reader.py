@@ -1,6 +1,7 @@
 """Sums up a run, also while it runs. It reads through `sqlite3`, since sqlmodel is slow to import."""
 
 import json
+import os
 import shlex
 import sqlite3
 from contextlib import closing
@@ -55,7 +56,7 @@ def _sum_up(connection: sqlite3.Connection, run: sqlite3.Row, root: Path, *, ali
     killed = run["state"] == "running" and not alive
     state: RunState = "stopped" if killed else run["state"]
 
-    outcomes = {row["file"]: row for row in rows("SELECT * FROM outcome WHERE run = ? ORDER BY layer")}
+    outcomes = {os.fsdecode(row["file"]): row for row in rows("SELECT * FROM outcome WHERE run = ? ORDER BY layer")}
     migrated = {file for file, row in outcomes.items() if row["attempt"] is not None}
     blocked = [*plan.blocked, *(Finding(**each) for row in outcomes.values() for each in json.loads(row["findings"]))]
     blocked_files = {finding.file for finding in plan.blocked} | (outcomes.keys() - migrated)

@@ -2,14 +2,29 @@
 
 import hashlib
 import json
+import os
+import re
 from collections.abc import Callable
 
 from pydantic import BaseModel
-from sqlalchemy import Connection, Index, MetaData, text
+from sqlalchemy import Connection, Dialect, Index, MetaData, String, TypeDecorator, text
 from sqlmodel import Field, SQLModel
 
 BEFORE_ALL = -1
 """The layer of an outcome that holds from the start of a run."""
+
+
+class _Path(TypeDecorator[str]):
+    """Text, or bytes for the rare name that is not UTF-8."""
+
+    impl = String
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | bytes | None:
+        return os.fsencode(value) if value and re.search("[\udc80-\udcff]", value) else value
+
+    def process_result_value(self, value: str | bytes | None, dialect: Dialect) -> str | None:
+        return None if value is None else os.fsdecode(value)
 
 
 class Row(SQLModel):
@@ -54,7 +69,7 @@ class Attempt(Row, table=True):
 
     id: int = Field(default=None, primary_key=True)
     run: int = Field(foreign_key="run.id", ondelete="CASCADE")
-    unit: str
+    unit: str = Field(sa_type=_Path)
     worker: str
     digest: str
     brief: str
@@ -92,10 +107,10 @@ class Edit(Row, table=True):
 
     run: int = Field(foreign_key="run.id", ondelete="CASCADE", primary_key=True)
     layer: int = Field(primary_key=True)
-    path: str = Field(primary_key=True)
+    path: str = Field(primary_key=True, sa_type=_Path)
     content: bytes | None
     mode: str
-    renamed_from: str | None
+    renamed_from: str | None = Field(sa_type=_Path)
 
 
 class Outcome(Row, table=True):
@@ -103,7 +118,7 @@ class Outcome(Row, table=True):
 
     run: int = Field(foreign_key="run.id", ondelete="CASCADE", primary_key=True)
     layer: int = Field(primary_key=True)
-    file: str = Field(primary_key=True)
+    file: str = Field(primary_key=True, sa_type=_Path)
     attempt: int | None = None
     """Whose patch the file has. None if it is blocked."""
     facts: str = "{}"
