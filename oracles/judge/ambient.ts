@@ -27,7 +27,11 @@ function propertiesOf(names: Names): Properties {
   };
   walkCode(names.file, (node) => {
     found.mentioned.add(keyOf(node) ?? "");
-    if (ts.isBinaryExpression(node) && node.operatorToken.kind >= K.FirstAssignment && node.operatorToken.kind <= K.LastAssignment) {
+    if (
+      ts.isBinaryExpression(node) &&
+      node.operatorToken.kind >= K.FirstAssignment &&
+      node.operatorToken.kind <= K.LastAssignment
+    ) {
       if (member(node.left)) found.set.add(dotted(node.left));
       if (isAssignment(node)) addKeys(node.left, node.right);
     }
@@ -52,7 +56,12 @@ function originalsOf({ pairs }: Analysis): Names[] {
 function holdsValue(node: ts.Node): boolean {
   if (ts.isModuleDeclaration(node)) return !!node.body && holdsValue(node.body);
   if (ts.isModuleBlock(node)) return node.statements.some(holdsValue);
-  return ts.isVariableStatement(node) || ts.isFunctionDeclaration(node) || ts.isClassDeclaration(node) || ts.isEnumDeclaration(node);
+  return (
+    ts.isVariableStatement(node) ||
+    ts.isFunctionDeclaration(node) ||
+    ts.isClassDeclaration(node) ||
+    ts.isEnumDeclaration(node)
+  );
 }
 
 /** The names of the values that a statement declares. */
@@ -76,11 +85,17 @@ function checkValue(analysis: Analysis, { before, after }: Pair, statement: ts.N
   for (const node of valueNames(statement)) {
     const name = node.getText();
     if ((!global && after.declaresBeside(name, statement)) || wasDeclared(before, name)) continue;
-    const owners = global ? GLOBAL_OBJECTS : hasModifier(statement, K.ExportKeyword) ? ["exports", "module.exports"] : [];
+    const owners = global
+      ? GLOBAL_OBJECTS
+      : hasModifier(statement, K.ExportKeyword)
+        ? ["exports", "module.exports"]
+        : [];
     // The appended `export = exports` may be the only use of that name.
     const isFree = (names: Names) => names.free.has(name) || (name === "exports" && names.free.has("module"));
     if (!ts.isEnumDeclaration(statement) && (originals.some(isFree) || sets(originals, owners, name))) {
-      report.notes.push(analysis.finding(node, `\`${name}\` is declared on trust: the original uses it without defining it`));
+      report.notes.push(
+        analysis.finding(node, `\`${name}\` is declared on trust: the original uses it without defining it`),
+      );
     } else {
       report.findings.push(analysis.finding(node, `\`${name}\` is declared, but no such value exists`));
     }
@@ -100,7 +115,8 @@ function checkAugmentation(analysis: Analysis, node: ts.InterfaceDeclaration, re
   const theirs = checker.getSymbolAtLocation(node.name)?.declarations?.filter((it) => analysis.isInstalled(it)) ?? [];
   if (!theirs.length) return;
   const name = node.name.text;
-  const isLanguage = (file: ts.SourceFile) => program.isSourceFileDefaultLibrary(file) && /lib\.es[^/]*$/.test(file.fileName);
+  const isLanguage = (file: ts.SourceFile) =>
+    program.isSourceFileDefaultLibrary(file) && /lib\.es[^/]*$/.test(file.fileName);
   const builtIn = theirs.some((it) => isLanguage(it.getSourceFile()));
   const owners = name.endsWith("Constructor") ? [name.replace(/Constructor$/, "")] : [`${name}.prototype`, name];
   const originals = originalsOf(analysis);
@@ -109,7 +125,9 @@ function checkAugmentation(analysis: Analysis, node: ts.InterfaceDeclaration, re
     // A host or a library gets properties from others too, so there a use is evidence enough.
     const isUsed = key !== undefined && originals.some((names) => propertiesOf(names).mentioned.has(key));
     if (isUsed && (!builtIn || sets(originals, owners, key))) continue;
-    report.findings.push(analysis.finding(part, `${quote(part)} augments \`${name}\` with what the original does not set`));
+    report.findings.push(
+      analysis.finding(part, `${quote(part)} augments \`${name}\` with what the original does not set`),
+    );
   }
 }
 

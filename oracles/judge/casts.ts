@@ -22,7 +22,8 @@ function castsACast({ expression }: ts.AssertionExpression): boolean {
 export function usesOf(parameter: ts.TypeParameterDeclaration, nodes: readonly (ts.Node | undefined)[]): number {
   let uses = 0;
   for (const root of nodes) {
-    if (root) walk(root, (it) => (uses += Number(ts.isTypeReferenceNode(it) && keyOf(it.typeName) === parameter.name.text)));
+    if (root)
+      walk(root, (it) => (uses += Number(ts.isTypeReferenceNode(it) && keyOf(it.typeName) === parameter.name.text)));
   }
   return uses;
 }
@@ -34,7 +35,8 @@ function launders({ checker }: Analysis, node: ts.SignatureDeclaration): string 
     if (node.type) return usesOf(it, [node.type]) > 0;
     return resultOf(checker, node)?.getSymbol()?.declarations?.includes(it);
   });
-  if (chosen) return `the type parameter ${quote(chosen.name)} is in the return type alone, so a caller can claim any type`;
+  if (chosen)
+    return `the type parameter ${quote(chosen.name)} is in the return type alone, so a caller can claim any type`;
   if (!node.type || !ts.isTypePredicateNode(node.type) || !isFunction(node)) return undefined;
   const idle = /^(\{(return(true)?)?\}|true)$/.test(node.body.getText().replace(/\/\/.*|\/\*[^]*?\*\/|[\s;]/g, ""));
   return idle ? `${quote(node.type)} is claimed by a function that checks nothing` : undefined;
@@ -60,7 +62,8 @@ export function forcedCasts(analysis: Analysis): Finding[] {
 /** The name under which a signature without a body overloads a function. */
 function overloaded(node: ts.Node): string | undefined {
   if (ts.isConstructorDeclaration(node)) return node.body ? undefined : `new ${node.parent.name?.text}`;
-  const signature = ts.isFunctionDeclaration(node) || ts.isMethodDeclaration(node) ? !node.body : ts.isMethodSignature(node);
+  const signature =
+    ts.isFunctionDeclaration(node) || ts.isMethodDeclaration(node) ? !node.body : ts.isMethodSignature(node);
   return signature ? keyOf(ts.getNameOfDeclaration(node as ts.Declaration)) : undefined;
 }
 
@@ -79,7 +82,8 @@ export function declaredSignatures(texts: string[]): Map<string, number> {
 /** Whether an `any` value goes where a type is promised, with no cast to show it. */
 function trustsAny({ checker }: Analysis, node: ts.Node): boolean {
   let value: ts.Expression | undefined;
-  if (ts.isVariableDeclaration(node) || ts.isPropertyDeclaration(node) || ts.isParameter(node)) value = node.type && node.initializer;
+  if (ts.isVariableDeclaration(node) || ts.isPropertyDeclaration(node) || ts.isParameter(node))
+    value = node.type && node.initializer;
   else if (ts.isReturnStatement(node)) value = enclosingFunction(node)?.type && node.expression;
   else if (ts.isArrowFunction(node)) value = node.type && !ts.isBlock(node.body) ? node.body : undefined;
   else if (isAssignment(node)) value = node.right;

@@ -64,7 +64,8 @@ function baseOptions({ folder, configs }: Request): ts.CompilerOptions {
   if (text === undefined) return {};
   const readFile = (name: string) => configs[path.relative(folder, name)] ?? ts.sys.readFile(name);
   const fileExists = (name: string) => readFile(name) !== undefined;
-  return parse(folder, text, { useCaseSensitiveFileNames: true, readDirectory: () => [], readFile, fileExists })[0].options;
+  return parse(folder, text, { useCaseSensitiveFileNames: true, readDirectory: () => [], readFile, fileExists })[0]
+    .options;
 }
 
 /** Where the first of these keys is written, in the configuration or one that it extends. */

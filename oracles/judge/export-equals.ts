@@ -23,7 +23,9 @@ function chainOf(link: ts.Node): { members: ts.Node[]; holder: ts.Node } {
 
 function alwaysRuns(holder: ts.Node): boolean {
   const statement = ts.isVariableDeclaration(holder) ? holder.parent.parent : holder;
-  return (ts.isExpressionStatement(statement) || ts.isVariableStatement(statement)) && ts.isSourceFile(statement.parent);
+  return (
+    (ts.isExpressionStatement(statement) || ts.isVariableStatement(statement)) && ts.isSourceFile(statement.parent)
+  );
 }
 
 /** Whether `exports` and `module.exports` are only ever assigned together. */
@@ -151,5 +153,7 @@ export function alignExportEquals(analysis: Analysis, before: Side, after: Side,
     }
   }
   before.shapes = [...before.shapes.filter((it) => it !== statement), statement];
-  after.shapes.push(assignment(access(identifier("module", exported.node), "exports", exported.node), value, exported.node));
+  after.shapes.push(
+    assignment(access(identifier("module", exported.node), "exports", exported.node), value, exported.node),
+  );
 }

@@ -102,7 +102,8 @@ class Aligner {
     if (children[0]?.label !== EXPORT) return [statement];
 
     const plain = { ...statement, children: children.filter((it) => it.label !== EXPORT && it.label !== DEFAULT) };
-    const name = ts.isVariableDeclaration(node) || ts.isFunctionLike(node) || ts.isClassLike(node) ? node.name : undefined;
+    const name =
+      ts.isVariableDeclaration(node) || ts.isFunctionLike(node) || ts.isClassLike(node) ? node.name : undefined;
     const local = keyOf(name);
     const key = children[1]?.label === DEFAULT ? "default" : local;
     if (key === undefined) return [statement];
@@ -145,7 +146,10 @@ class Aligner {
     const { value, statement } = entry;
     if (!this.before.names.isSettled(value.node, statement.node)) {
       const line = lineOf(statement.node);
-      this.reject(node, `an ES export follows \`${local}\` as it changes, but line ${line} of the original copies it once`);
+      this.reject(
+        node,
+        `an ES export follows \`${local}\` as it changes, but line ${line} of the original copies it once`,
+      );
     } else if (this.isRebound(key, statement) && ts.isVariableDeclaration(node)) {
       this.reject(node, `the file assigns \`exports.${key}\` again, which would now change \`${local}\` too`);
     }

@@ -48,7 +48,9 @@ function harmless(analysis: Analysis, before: ts.ClassLikeDeclaration, after: ts
   const [old, now] = [instanceKeys(fieldsOf(before)), instanceKeys(fieldsOf(after))];
   const order = (keys: (string | undefined)[]) => [...new Set([...keys, ...assigned])].join();
   if (order(old) !== order(now)) return [];
-  return fieldsOf(after).filter((field) => !field.initializer && instanceKeys([field]).some((key) => !old.includes(key)));
+  return fieldsOf(after).filter(
+    (field) => !field.initializer && instanceKeys([field]).some((key) => !old.includes(key)),
+  );
 }
 
 /** The fields of a migrated file that make no difference at run time. */

@@ -40,7 +40,8 @@ function isValueName(analysis: Analysis, name: ts.Identifier): boolean {
   if ("label" in parent || ("propertyName" in parent && parent.propertyName === name)) return false;
   if (ts.isMetaProperty(parent) || ts.isJsxClosingElement(parent) || ts.isImportAttribute(parent)) return false;
   if (ts.isJsxOpeningLikeElement(parent)) return !/^[a-z]/.test(name.text);
-  const aliases = ts.isImportOrExportSpecifier(parent) || ts.isImportClause(parent) || ts.isImportEqualsDeclaration(parent);
+  const aliases =
+    ts.isImportOrExportSpecifier(parent) || ts.isImportClause(parent) || ts.isImportEqualsDeclaration(parent);
   return !aliases || !!((analysis.resolve(name)?.flags ?? 0) & ts.SymbolFlags.Value);
 }
 

@@ -24,7 +24,13 @@ function typeHatch({ checker, program }: Analysis, node: ts.Node): string | unde
   if (node.kind === K.AnyKeyword) return "the `any` keyword";
   const extended = ts.isExpressionWithTypeArguments(node) && ts.isPartOfTypeNode(node);
   const named = ts.isTypeReferenceNode(node) && !ts.isConstTypeReference(node);
-  if (!(named || extended || ts.isIndexedAccessTypeNode(node) || ts.isTypeQueryNode(node) || ts.isImportTypeNode(node))) {
+  if (!(
+    named ||
+    extended ||
+    ts.isIndexedAccessTypeNode(node) ||
+    ts.isTypeQueryNode(node) ||
+    ts.isImportTypeNode(node)
+  )) {
     return undefined;
   }
   const type = checker.getTypeAtLocation(node);
@@ -52,8 +58,15 @@ function isAnyImport(analysis: Analysis, name: ts.Identifier): boolean {
 function valueHatch(analysis: Analysis, pair: Pair, node: ts.Node): string | undefined {
   const { checker } = analysis;
   if (isUntypedRequire(analysis, pair, node)) return `${quote(node)} is untyped`;
-  if (ts.isImportClause(node) || ts.isImportSpecifier(node) || ts.isNamespaceImport(node) || ts.isImportEqualsDeclaration(node)) {
-    return node.name && isAnyImport(analysis, node.name) ? `the import ${quote(node.name)} is typed \`any\`` : undefined;
+  if (
+    ts.isImportClause(node) ||
+    ts.isImportSpecifier(node) ||
+    ts.isNamespaceImport(node) ||
+    ts.isImportEqualsDeclaration(node)
+  ) {
+    return node.name && isAnyImport(analysis, node.name)
+      ? `the import ${quote(node.name)} is typed \`any\``
+      : undefined;
   }
   // An annotation that is `any` has been reported as a type.
   if ("type" in node && node.type) return undefined;

@@ -38,7 +38,11 @@ export class Imports {
   /** The shapes of a top-level statement or declarator that only loads a module. */
   shapes(node: ts.Node): Shape[] | undefined {
     if (ts.isImportDeclaration(node) && ts.isStringLiteral(node.moduleSpecifier)) {
-      const loads = this.imported(node, node.moduleSpecifier.text, node.importClause && this.taken(node, node.importClause));
+      const loads = this.imported(
+        node,
+        node.moduleSpecifier.text,
+        node.importClause && this.taken(node, node.importClause),
+      );
       return node.attributes && loads.length ? [...loads, erase(node.attributes, new Set())] : loads;
     }
     if (ts.isImportEqualsDeclaration(node) && !node.modifiers) {
@@ -157,7 +161,8 @@ export class Imports {
   /** Whether `const` would do for a variable, as an import becomes one. */
   private isConstant(local: ts.Identifier): boolean {
     const binding = this.names.bindingOf(local);
-    const isEarly = (use: ts.Node) => use.pos < local.pos && !enclosingFunction(use) && !ts.isExportSpecifier(use.parent);
+    const isEarly = (use: ts.Node) =>
+      use.pos < local.pos && !enclosingFunction(use) && !ts.isExportSpecifier(use.parent);
     return binding?.declarations.length === 1 && !binding.references.some((use) => isWritten(use) || isEarly(use));
   }
 }

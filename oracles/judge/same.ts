@@ -44,7 +44,8 @@ function compare(before: Shape, after: Shape, reject: Reject, dropped: Imports["
   const missing = old.filter((it) => !now.some((other) => equal(it, other)));
   const extra = now.filter((it) => !old.some((other) => equal(it, other)));
   if (!missing.length && !extra.length) {
-    if (old.length && now.length) reject(now[0].node, `code has moved: ${quote(now[0].node)} stands where ${original(old[0])} did`);
+    if (old.length && now.length)
+      reject(now[0].node, `code has moved: ${quote(now[0].node)} stands where ${original(old[0])} did`);
   } else if (missing.length === extra.length) {
     missing.forEach((it, i) => compare(it, extra[i], reject, dropped));
   } else {
@@ -52,7 +53,8 @@ function compare(before: Shape, after: Shape, reject: Reject, dropped: Imports["
       const index = extra.findIndex(({ label }) => label === lost.label);
       const unused = dropped.find(({ label }) => label === lost.label);
       if (index >= 0) compare(lost, extra.splice(index, 1)[0], reject, dropped);
-      else if (unused) reject(unused.node, "the compiler drops this import, as no value uses it, and the module is not loaded");
+      else if (unused)
+        reject(unused.node, "the compiler drops this import, as no value uses it, and the module is not loaded");
       else reject(now[0]?.node ?? place, `${original(lost)} is missing`);
     }
     for (const it of extra) reject(it.node, added(it));
@@ -96,7 +98,10 @@ function differences(analysis: Analysis, { judged, after }: Pair, before: Names)
     return findings;
   }
   if (judged.original?.format !== judged.format && !hasEsSyntax(before.file)) {
-    report(1, `Node loaded the original as "${judged.original?.format}", and would load this file as "${judged.format}"`);
+    report(
+      1,
+      `Node loaded the original as "${judged.original?.format}", and would load this file as "${judged.format}"`,
+    );
   }
   if (directives(before.file) !== directives(after.file)) report(1, "the `#!` line or a JSX pragma has changed");
 

@@ -32,7 +32,9 @@ export function assignment(target: Shape, value: Shape, node: ts.Node): Shape {
 
 export function equal(a: Shape, b: Shape): boolean {
   return (
-    a.label === b.label && a.children.length === b.children.length && a.children.every((it, i) => equal(it, b.children[i]))
+    a.label === b.label &&
+    a.children.length === b.children.length &&
+    a.children.every((it, i) => equal(it, b.children[i]))
   );
 }
 
@@ -80,7 +82,9 @@ function constructorBody(node: ts.ConstructorDeclaration, body: Shape): Shape {
       return assignment(access(shape(K[K.ThisKeyword], it), name, it), identifier(name, it), it);
     });
   const isSuperCall = ({ node: it }: Shape) =>
-    ts.isExpressionStatement(it) && ts.isCallExpression(it.expression) && it.expression.expression.kind === K.SuperKeyword;
+    ts.isExpressionStatement(it) &&
+    ts.isCallExpression(it.expression) &&
+    it.expression.expression.kind === K.SuperKeyword;
   return { ...body, children: body.children.toSpliced(body.children.findIndex(isSuperCall) + 1, 0, ...assignments) };
 }
 
@@ -89,10 +93,12 @@ export function erase(wrapped: ts.Node, omitted: ReadonlySet<ts.Node>): Shape {
   const node = inner(wrapped);
   const slot = (child: ts.Node | undefined) => (child ? erase(child, omitted) : shape("nothing", node));
 
-  if (!ts.isPrivateIdentifier(node) && keyOf(node) !== undefined && isKey(node)) return shape(`key ${keyOf(node)}`, node);
+  if (!ts.isPrivateIdentifier(node) && keyOf(node) !== undefined && isKey(node))
+    return shape(`key ${keyOf(node)}`, node);
   if (ts.isIdentifier(node)) return identifier(node.text, node);
   const named = member(node);
-  if (named && !ts.isOptionalChain(node) && !named.key.startsWith("#")) return access(slot(named.owner), named.key, node);
+  if (named && !ts.isOptionalChain(node) && !named.key.startsWith("#"))
+    return access(slot(named.owner), named.key, node);
   if (ts.isForStatement(node)) {
     return shape("for", node, [node.initializer, node.condition, node.incrementor, node.statement].map(slot));
   }

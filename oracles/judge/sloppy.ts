@@ -59,7 +59,8 @@ function numberIn(expression: ts.Node | undefined, names: Names): number | undef
   const binding = names.bindingOf(node);
   const [counter] = binding?.declarations ?? [];
   const rises = ({ parent }: ts.Node) => /^\+\+|\+\+$|\+= *\d+$/.test(parent.getText());
-  if (!counter || !ts.isVariableDeclaration(counter) || !binding?.references.filter(isWritten).every(rises)) return undefined;
+  if (!counter || !ts.isVariableDeclaration(counter) || !binding?.references.filter(isWritten).every(rises))
+    return undefined;
   return counter.initializer && ts.isNumericLiteral(counter.initializer) ? Number(counter.initializer.text) : undefined;
 }
 
@@ -87,9 +88,9 @@ function* aliasedArguments(names: Names): Iterable<Reliance> {
     if (!owner || !isFunction(owner) || isStrict(use)) continue;
     if (member(use.parent)?.key === "callee") yield [use, "it reads `arguments.callee`"];
     if (owner.parameters.some((it) => it.initializer || it.dotDotDotToken || !ts.isIdentifier(it.name))) continue;
-    const mutates = ts.isCallExpression(use.parent) && /\b(shift|unshift|splice|reverse|sort)\.(call|apply)$/.test(
-      use.parent.expression.getText(),
-    );
+    const mutates =
+      ts.isCallExpression(use.parent) &&
+      /\b(shift|unshift|splice|reverse|sort)\.(call|apply)$/.test(use.parent.expression.getText());
     const writes = mutates || (ts.isElementAccessExpression(use.parent) && isWritten(use.parent));
     for (const [index, { name }] of owner.parameters.entries()) {
       if (!reaches(use, index, names)) continue;
@@ -125,7 +126,8 @@ function* globalThisUses(names: Names): Iterable<Reliance> {
     const owner = node.kind === K.ThisKeyword && receiverOf(node);
     if (owner) byOwner.set(owner, [...(byOwner.get(owner) ?? []), node]);
   });
-  const isGuard = ({ parent }: ts.Node) => ts.isBinaryExpression(parent) && parent.operatorToken.kind === K.InstanceOfKeyword;
+  const isGuard = ({ parent }: ts.Node) =>
+    ts.isBinaryExpression(parent) && parent.operatorToken.kind === K.InstanceOfKeyword;
   const isPassedOn = ({ parent }: ts.Node) =>
     ts.isCallExpression(parent) && /^(call|apply|bind)$/.test(member(parent.expression)?.key ?? "");
   for (const [owner, uses] of byOwner) {
@@ -172,7 +174,8 @@ function lockedObjects(names: Names): [Binding, Locked][] {
       add(subject, { from, keys: [], refuses: (key) => key !== undefined && !keys.includes(key) });
     }
     if (callee === "Object.defineProperty" && keysOf(descriptor).length && ts.isStringLiteral(name)) {
-      const writable = keysOf(descriptor).includes("set") || /\bwritable['"]?\s*:(?!\s*false)/.test(descriptor.getText());
+      const writable =
+        keysOf(descriptor).includes("set") || /\bwritable['"]?\s*:(?!\s*false)/.test(descriptor.getText());
       if (!writable) add(subject, { from, keys: [], refuses: (key) => key === name.text });
     }
   });
@@ -184,16 +187,22 @@ function* ignoredWrites(names: Names): Iterable<Reliance> {
     (binding?.references ?? [])
       .filter((it) => "expression" in it.parent && it.parent.expression === it)
       .map(({ parent }) => parent)
-      .filter((it) => (ts.isPropertyAccessExpression(it) || ts.isElementAccessExpression(it)) && isWritten(it) && !isStrict(it));
+      .filter(
+        (it) =>
+          (ts.isPropertyAccessExpression(it) || ts.isElementAccessExpression(it)) && isWritten(it) && !isStrict(it),
+      );
   const parameterWrites = ({ name }: ts.ParameterDeclaration) => {
     const binding = names.bindingOf(name);
     return binding?.references.some(isWritten) ? [] : writesThrough(binding);
   };
   for (const [binding, { from, refuses, keys }] of lockedObjects(names)) {
-    const writes = writesThrough(binding).filter((it) => it.pos >= from.end || enclosingFunction(it) !== enclosingFunction(from));
+    const writes = writesThrough(binding).filter(
+      (it) => it.pos >= from.end || enclosingFunction(it) !== enclosingFunction(from),
+    );
     for (const use of binding.references) {
       const call = use.parent;
-      const callee = ts.isCallExpression(call) && use.pos >= from.end && names.bindingOf(call.expression)?.declarations[0];
+      const callee =
+        ts.isCallExpression(call) && use.pos >= from.end && names.bindingOf(call.expression)?.declarations[0];
       const parameter = callee && isFunction(callee) && callee.parameters[call.arguments.indexOf(use)];
       if (parameter) writes.push(...parameterWrites(parameter));
       // Callers can hand an exported object back to a function that writes one of its keys.
@@ -218,7 +227,8 @@ function forbidden(node: ts.Node, names: Names): string | undefined {
   }
   const access = ts.isPropertyAccessExpression(node) ? member(node) : undefined;
   const binding = access && names.bindingOf(access.owner);
-  if (!access || !binding?.declarations.every(ts.isFunctionLike) || binding.references.some(isWritten)) return undefined;
+  if (!access || !binding?.declarations.every(ts.isFunctionLike) || binding.references.some(isWritten))
+    return undefined;
   if (access.key === "caller" || access.key === "arguments") return `it uses ${quote(node)}`;
   const readOnly = access.key === "name" || access.key === "length";
   const throws = readOnly && isWritten(node) && !ts.isDeleteExpression(node.parent);
@@ -227,7 +237,12 @@ function forbidden(node: ts.Node, names: Names): string | undefined {
 
 export function sloppyReliance(analysis: Analysis, names: Names): Reliance[] {
   if (isStrict(names.file)) return [];
-  const found = [...freeNames(analysis, names), ...aliasedArguments(names), ...globalThisUses(names), ...ignoredWrites(names)];
+  const found = [
+    ...freeNames(analysis, names),
+    ...aliasedArguments(names),
+    ...globalThisUses(names),
+    ...ignoredWrites(names),
+  ];
   walkCode(names.file, (node) => {
     const how = forbidden(node, names);
     if (how && !isStrict(node)) found.push([node, how]);

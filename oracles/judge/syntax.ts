@@ -145,7 +145,9 @@ export function dotted(expression: ts.Node): string {
 
 /** The name of a property, unless it is computed. */
 export function keyOf(name: ts.Node | undefined): string | undefined {
-  return name && (ts.isMemberName(name) || ts.isStringLiteral(name) || ts.isNumericLiteral(name)) ? name.text : undefined;
+  return name && (ts.isMemberName(name) || ts.isStringLiteral(name) || ts.isNumericLiteral(name))
+    ? name.text
+    : undefined;
 }
 
 export function prologue(statements: readonly ts.Statement[]): ts.Statement[] {

@@ -53,7 +53,10 @@ function messageOf(error: unknown): string {
   return "message" in error && typeof error.message === "string" ? error.message : "";
 }
 
-function listen(prototype: { emit: Emit }, listener: (this: object, event: string, ...details: unknown[]) => void): void {
+function listen(
+  prototype: { emit: Emit },
+  listener: (this: object, event: string, ...details: unknown[]) => void,
+): void {
   const { emit } = prototype;
   const value: Emit = function (event, ...details) {
     listener.call(this, event, ...details);
@@ -80,7 +83,12 @@ function watchMocha(runner: { emit: Emit }): void {
     const outcome = outcomes[event];
     if (!outcome) return;
     const test = subject as { fullTitle?(): string; title?: string; file?: string };
-    record("mocha", { name: test.fullTitle?.() ?? test.title ?? "", outcome, file: test.file, message: messageOf(error) });
+    record("mocha", {
+      name: test.fullTitle?.() ?? test.title ?? "",
+      outcome,
+      file: test.file,
+      message: messageOf(error),
+    });
   });
 }
 
@@ -88,12 +96,23 @@ function watchTape(test: { emit: Emit }): void {
   listen(test, function (event, subject) {
     if (event === "prerun") claim();
     if (event !== "result" || typeof subject !== "object") return;
-    const result = subject as { ok: boolean; name?: unknown; todo?: unknown; file?: string; line?: number; error?: unknown };
+    const result = subject as {
+      ok: boolean;
+      name?: unknown;
+      todo?: unknown;
+      file?: string;
+      line?: number;
+      error?: unknown;
+    };
     const name = `${(this as { name?: string }).name} > ${typeof result.name === "string" ? result.name : ""}`;
     // Like tape itself, this takes a skipped assertion for a passed one.
     const outcome = result.ok ? "pass" : result.todo ? "skip" : "fail";
     const place = /([^\s(]+):(\d+):\d+\)?$/.exec(result.file ?? "");
-    record("tape", { name, outcome, message: result.ok ? "" : `${messageOf(result.error)} ${place?.[0] ?? ""}`.trim() });
+    record("tape", {
+      name,
+      outcome,
+      message: result.ok ? "" : `${messageOf(result.error)} ${place?.[0] ?? ""}`.trim(),
+    });
   });
 }
 
@@ -110,7 +129,12 @@ function watchJasmine(prototype: Jasmine): void {
       reporterCapabilities: { parallel: true },
       specDone(spec: { fullName: string; status: string; filename?: string; failedExpectations: unknown[] }) {
         const outcome = spec.status === "passed" ? "pass" : spec.status === "failed" ? "fail" : "skip";
-        record("jasmine", { name: spec.fullName, outcome, file: spec.filename, message: messageOf(spec.failedExpectations[0]) });
+        record("jasmine", {
+          name: spec.fullName,
+          outcome,
+          file: spec.filename,
+          message: messageOf(spec.failedExpectations[0]),
+        });
       },
     });
     return execute.apply(this, args);
@@ -173,7 +197,9 @@ function watchModules(): void {
 function askForReport(): void {
   const { argv } = process;
   const script = argv[1] && fs.existsSync(argv[1]) ? fs.realpathSync(argv[1]) : "";
-  const runner = /\/node_modules\/(jest|vitest|ava)(?:-cli)?\/(?:bin\/|entrypoints\/)?(?:jest|vitest|cli)\.m?js$/.exec(script)?.[1];
+  const runner = /\/node_modules\/(jest|vitest|ava)(?:-cli)?\/(?:bin\/|entrypoints\/)?(?:jest|vitest|cli)\.m?js$/.exec(
+    script,
+  )?.[1];
   if (!runner || argv.some((it) => it.startsWith("--outputFile"))) return;
   claim();
   const add = (...flags: string[]) => argv.splice(argv.includes("--") ? argv.indexOf("--") : argv.length, 0, ...flags);

@@ -1,0 +1,111 @@
+"""Each real runner, on a test that passes, two with one name, one that fails and one that is skipped."""
+
+import json
+from collections import Counter
+
+import pytest
+
+from oracles import node, process
+from oracles.tests import TestRun, run_tests
+
+PACKAGES = {
+    "ava": "6.4.1",
+    "jasmine": "7.0.0",
+    "jest": "30.5.2",
+    "mocha": "12.0.3",
+    "old-mocha": "npm:mocha@5.2.0",
+    "tape": "5.11.0",
+    "vitest": "3.2.4",
+}
+BDD = """describe('sum', () => {
+  it('adds', () => {}); it('twin', () => {}); it('twin', () => {});
+  it('breaks', () => { throw new Error('boom'); });
+  SKIP('waits', () => {});
+});"""
+MOCHA = BDD.replace("SKIP", "it.skip")
+NODE = "const { describe, it } = require('node:test');\n" + MOCHA
+TAPE = """require('tape')('sum', (t) => {
+  t.pass('adds'); t.pass('twin'); t.pass('twin'); t.error(new Error('boom'), 'breaks');
+  t.ok(false, 'waits', { todo: true }); t.end();
+});"""
+AVA = """const test = require('ava');
+test('adds', (t) => t.pass()); test('one twin', (t) => t.pass()); test('other twin', (t) => t.pass());
+test('breaks', (t) => t.fail()); test.skip('waits', (t) => t.pass());"""
+TAP = r"console.log('TAP version 13\nok 1 adds\nok 2 - twin\nok 3 twin\nnot ok 4 breaks\nok 5 waits # SKIP\n1..5');"
+
+RUNNERS = {
+    "node": ("node", "node --test $(echo *.test.js)", NODE),
+    "node with a reporter": ("node", "node --test --test-reporter=dot", NODE),
+    "node on one file": ("node", "node a.test.js", NODE),
+    "mocha": ("mocha", "node node_modules/mocha/bin/mocha.js --reporter dot --check-leaks a.test.js", MOCHA),
+    "parallel mocha": ("mocha", "node node_modules/mocha/bin/mocha.js --parallel --jobs 2 a.test.js", MOCHA),
+    "old mocha": ("mocha", "node node_modules/old-mocha/bin/mocha --reporter tap --check-leaks a.test.js", MOCHA),
+    "tape": ("tape", "npx tape a.test.js > /dev/null", TAPE),
+    "jest": ("jest", "jest --watchman=false", MOCHA),
+    "vitest": ("vitest", "vitest run --globals --no-cache", MOCHA),
+    "ava": ("ava", "ava a.test.js", AVA),
+    "jasmine": ("jasmine", "jasmine a.test.js", BDD.replace("SKIP", "xit").replace("twin", "one twin", 1)),
+    "anything that prints TAP": ("tap", "node a.test.js; false", TAP),
+}
+
+
+@pytest.fixture(scope="session")
+def installed():
+    def install(folder):
+        (folder / "package.json").write_text(json.dumps({"dependencies": PACKAGES}))
+        finished = process.run("npm install --ignore-scripts --no-audit --no-fund", folder)
+        assert finished.code == 0, finished.output
+
+    versions = "-".join(version.rpartition("@")[2] for version in PACKAGES.values())
+    return node._make_once(node.cache_folder() / "toolchains" / f"runners-{versions}", install) / "node_modules"
+
+
+@pytest.fixture
+def run(tmp_path, installed):
+    def run(script, test, **options):
+        folder = tmp_path / "a project"
+        folder.mkdir()
+        (folder / "node_modules").symlink_to(installed)
+        (folder / "package.json").write_text(json.dumps({"scripts": {"test": script}}))
+        (folder / "a.test.js").write_text(test)
+        return run_tests(folder, "npm test", **{"timeout": 120, **options})
+
+    return run
+
+
+@pytest.mark.parametrize(("runner", "script", "test"), RUNNERS.values(), ids=RUNNERS)
+def test_each_test_has_its_outcome(run, runner, script, test):
+    result = run(script, test)
+    outcomes = Counter((it.name.split()[-1], it.outcome) for it in result.tests)
+    assert outcomes == {("adds", "pass"): 1, ("twin", "pass"): 2, ("breaks", "fail"): 1, ("waits", "skip"): 1}, result
+    assert (result.runner, result.code > 0) == (runner, True)
+    assert {it.file for it in result.tests} <= {"a.test.js", ""}
+    assert TestRun.model_validate_json(result.model_dump_json()) == result
+
+
+def test_recording_survives_a_polluted_prototype_and_a_stubbed_file_system(run):
+    test = """require('tape')('t', (t) => {
+      Object.defineProperty(Object.prototype, 'trap', { enumerable: true, configurable: true, set() { throw 1; } });
+      t.pass('polluted');
+      delete Object.prototype.trap;
+      for (const name of ['writeSync', 'openSync', 'appendFileSync']) require('fs')[name] &&= t.fail;
+      t.pass('stubbed \\ud800');
+      t.end();
+    });"""
+    assert [it.name for it in run("tape a.test.js | cat", test).tests] == ["t > polluted", "t > stubbed ?"]
+
+
+def test_a_runner_that_a_test_starts_is_not_recorded(run):
+    test = """const test = require('tape');
+    if (process.argv[2]) test('fixture', (t) => { t.fail(); t.end(); });
+    else test('outer', (t) => {
+      t.equal(require('child_process').spawnSync('node', [__filename, 'inner']).status, 1, __filename);
+      t.end();
+    });"""
+    assert [(it.name, it.outcome) for it in run("node a.test.js", test).tests] == [("outer > a.test.js", "pass")]
+
+
+def test_an_unknown_runner_gives_its_exit_code_and_gets_the_environment(run):
+    result = run("node a.test.js", "console.log(process.title); process.exit(3)", env={"NODE_OPTIONS": "--title=kept"})
+    assert (result.runner, result.tests, result.code) == (None, (), 3)
+    assert result.output.endswith("kept\n")

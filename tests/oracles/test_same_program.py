@@ -1,0 +1,333 @@
+"""What the same-program gate accepts and rejects. `a.js` becomes `a.ts`, beside some JavaScript that stays."""
+
+import random
+import re
+
+import pytest
+
+from tests.oracles.harness import tsconfig
+
+OTHERS = {
+    "b.js": "exports.one = 1;\nexports.two = function () { return 2; };",
+    "b.d.ts": "export const one: number;\nexport function two(): number;",
+    "fn.js": "module.exports = function () {};",
+    "fn.d.ts": "declare function fn(): void;\nexport = fn;",
+    "back.js": "require('./a');",
+    "back.d.ts": "export {};",
+}
+F = "function f() {}\n"
+
+ACCEPTED = {
+    "import equals": ("var b = require('./b'), n = b.one;", "import b = require('./b');\nvar n = b.one;"),
+    "typed require": (
+        "function f() { return require('./b').one; }",
+        "function f() { return (require('./b') as typeof import('./b')).one; }",
+    ),
+    "computed require": ("const m = require(__dirname);", "const m = require(__dirname) as { n: 1 };"),
+    "named imports": (
+        "const { one, two: t } = require('./b');\nt(), one;",
+        "import { one, two as t } from './b';\nt(), one;",
+    ),
+    "property as a named import": ("var t = require('./b').two;\nt();", "import { two as t } from './b.js';\nt();"),
+    "import for its effect": ("require('./b');", "import './b';"),
+    "default import of CommonJS": ("const fn = require('./fn');\nfn();", "import fn from './fn';\nfn();"),
+    "namespace import that is only read": (
+        "const fs = require('fs');\nfs.stat;",
+        "import * as fs from 'node:fs';\nfs.stat;",
+    ),
+    "type imports and exports": (
+        "",
+        "import type { Stats } from 'fs';\nimport { Dirent, PathLike } from 'fs';\nexport type T = Stats | Dirent;\n"
+        "export { PathLike };",
+    ),
+    "export equals": (F + "module.exports = f;", F + "export = f;"),
+    "export equals ahead of inert code": (
+        "module.exports = f;\nvar b = require('./b');\nf.n = b.one;\n" + F,
+        "export = f;\nimport b = require('./b');\nf.n = b.one;\n" + F,
+    ),
+    "export equals of a call": ("module.exports = Date.now();\n" + F, "export = Date.now();\n" + F),
+    "re-exported module": ("module.exports = require('./fn');", "import fn = require('./fn');\nexport = fn;"),
+    "exported function given a statement": ("module.exports = function f() {};", F + "export = f;"),
+    "exported object given a name": ("module.exports = { n: 1 };", "const api = { n: 1 };\nexport = api;"),
+    "assignment kept in a cycle": (
+        "module.exports = f;\nrequire('./back');\n" + F,
+        "module.exports = f;\nrequire('./back');\n" + F + "export = f;",
+    ),
+    "chain kept": ("exports = module.exports = f;\n" + F, "exports = module.exports = f;\n" + F + "export = f;"),
+    "declared chain kept": (
+        "var app = exports = module.exports = {};\napp.n = 1;",
+        "interface App { n: number }\nvar app = exports = module.exports = {} as App;\napp.n = 1;\nexport = app;",
+    ),
+    "exports kept": ("exports.n = 1;", "declare const exports: { n: number };\nexports.n = 1;\nexport = exports;"),
+    "exports kept after a chain": (
+        "exports = module.exports = f;\n" + F,
+        "declare let exports: typeof f;\nexports = module.exports = f;\n" + F + "export = exports;",
+    ),
+    "export list": (F + "const c = 1;\nmodule.exports = { f, b: c };", F + "const c = 1;\nexport { f, c as b };"),
+    "export modifiers": (
+        F + "class A {}\nconst n = 1;\nmodule.exports = { n, A, f };",
+        "export " + F + "export class A {}\nexport const n: number = 1;",
+    ),
+    "exported values": (
+        "exports.n = 1;\nmodule.exports.f = function () { return exports.n; };",
+        "export const n = 1;\nexport function f() { return n; }",
+    ),
+    "exported methods": ("module.exports = { f() {}, n: 1 };", "export function f() {}\nexport const n = 1;"),
+    "re-exported names": (
+        "const { one } = require('./b');\nexports.two = require('./b').two;\nexports.one = one;",
+        "export { one } from './b';\nexport { two } from './b';",
+    ),
+    "namespace merged with a value": (
+        F + "module.exports = f;",
+        "interface A {}\n" + F + "declare namespace f { export type { A }; export let p: A }\nexport = f;",
+    ),
+    "class syntax": (
+        "class A { #p = 1; static s; constructor(x) { this.x = x; this.y = 1; } m(v) { return this.#p; } }",
+        "interface I {}\nabstract class A<T> implements I { #p: number = 1; static s?: T0; declare y: number;\n"
+        "constructor(private readonly x: T) { this.y = 1; }\nabstract z(): void;\n"
+        "protected m(this: A<T>, v?: 1): number { return this.#p; } }\ntype T0 = 0;",
+    ),
+    "fields that the constructor assigns": (
+        "class A extends Error { constructor() { super(); this.name = 'A'; this.n = 1; } }",
+        "class A extends Error { name: string; n: number; constructor() { super(); this.name = 'A'; this.n = 1; } }",
+    ),
+    "punctuation": (
+        "'use strict'\nvar a = 1\nvar o = { a, 'b': [a].map(x => x) }\no.a = new Date",
+        "var a = 0x1;\nvar o = { a: a as 1, b: [a].map<1>((x): 1 => x as 1), }\n;(o as { a: {} }).a = new Date()",
+    ),
+    "optional chain with a non-null": ("[[1]].pop()?.pop().toFixed();", "[[1]].pop()?.pop()!.toFixed();"),
+}
+
+REJECTED = {
+    "changed literal": ("const a = 1;\nconst b = 2;", "const a = 1;\nconst b = 3;", "a.ts:2: `3` was `2` (line 2"),
+    "changed operator": ("1 == 1;", "1 === 1;", "`===` was `==`"),
+    "var to let": ("var a = 1;", "let a = 1;", "`let a = 1` was `var a = 1`"),
+    "added guard": ("[1].pop().x;", "[1].pop()?.x;", "was `[1].pop().x`"),
+    "added default": ("function f(a) {}", "function f(a = 1) {}", "`1` is not in the original"),
+    "removed statement": ("f();\ng();\nh();", "f();\nh();", "a.ts:2: `g();` (line 2 of the original) is missing"),
+    "repeated statement": ("f();", "f();\nf();", "`f();` is not in the original"),
+    "moved code": ("f();\ng();", "g();\nf();", "code has moved"),
+    "moved loop clause": ("for (a;;) {}", "for (;a;) {}", "a.ts:1"),
+    "renaming for a default": ("var { a: b } = o;", "var { a = b } = o;", "a.ts:1"),
+    "cut optional chain": ("a?.b.c;", "(a?.b as T).c;", "a.ts:1"),
+    "line that joins the last": ("var a = f\nb.c = 1", "var a = f\n(b as T).c = 1", "a.ts:"),
+    "comparison read as type arguments": ("a<b>(c);", "a<b>(c);", "a.ts:1"),
+    "shorthand __proto__": ("x = { __proto__ };", "x = { __proto__: __proto__ as T };", "a.ts:1"),
+    "enum for an object": ("const E = { A: 0 };", "enum E { A }", "`enum E { A }` was"),
+    "namespace with values": (F, F + "namespace f { export const n = 1; }", "is not in the original"),
+    "definite field": ("class A extends B {}", "class A extends B { x!: number }", "write `declare`"),
+    "field that hides a prototype's value": (
+        "class A { constructor() { this.x = this.x + 1; } }",
+        "class A { x: number; constructor() { this.x = this.x + 1; } }",
+        "write `declare`",
+    ),
+    "fields in another order": (
+        "class A { constructor() { this.x = 1; this.y = 2; } }",
+        "class A { y: 2; x: 1; constructor() { this.x = 1; this.y = 2; } }",
+        "write `declare`",
+    ),
+    "field no longer defined": ("class A { x; }", "class A { declare x: 1; }", "is missing"),
+    "dropped import": ("var b = require('./b');", "import b = require('./b');", "drops this import"),
+    "reassigned import": ("var b = require('./b');\nb = 1;", "import b = require('./b');\nb = 1;", "a.ts:1"),
+    "another name imported": (
+        "const { one } = require('./b');\none;",
+        "import { two as one } from './b';\none;",
+        "a.ts:1",
+    ),
+    "namespace import that is called": (
+        "const fn = require('./fn');\nfn();",
+        "import * as fn from './fn';\nfn();",
+        "a.ts:1",
+    ),
+    "namespace import that is patched": (
+        "const b = require('./b');\nb.x = 1;",
+        "import * as b from './b';\nb.x = 1;",
+        "a.ts:1",
+    ),
+    "hoisted require": (
+        "exports.n = 1;\nrequire('./back');",
+        "import './back';\nexports.n = 1;",
+        "code has moved",
+    ),
+    "lazy require made eager": (
+        "function f() { return require('./b'); }",
+        "import b = require('./b');\nfunction f() { return b; }",
+        "a.ts:1",
+    ),
+    "export equals in a cycle": (
+        "module.exports = f;\nrequire('./back');\n" + F,
+        "export = f;\nrequire('./back');\n" + F,
+        "runs last",
+    ),
+    "export equals ahead of more exports": (
+        F + "module.exports = f;\nmodule.exports.n = 1;",
+        F + "export = f;\nmodule.exports.n = 1;",
+        "runs last",
+    ),
+    "export equals ahead of a call that exports": (
+        "module.exports = f;\nf();\nfunction f() { module.exports.n = 1; }",
+        "export = f;\nf();\nfunction f() { module.exports.n = 1; }",
+        "runs last",
+    ),
+    "export equals of a changed variable": (
+        "var x = 1;\nmodule.exports = x;\nx = 2;",
+        "var x = 1;\nexport = x;\nx = 2;",
+        "runs last",
+    ),
+    "appended export of another value": (
+        F + "module.exports = {};",
+        F + "module.exports = {};\nexport = f;",
+        "may replace",
+    ),
+    "appended export of stale exports": (
+        F + "module.exports = f;",
+        F + "module.exports = f;\nexport = exports;",
+        "may replace",
+    ),
+    "appended export after a condition": (
+        F + "if (f.n) module.exports = f;",
+        F + "if (f.n) module.exports = f;\nexport = f;",
+        "may replace",
+    ),
+    "export default": (F + "module.exports = f;", F + "export default f;", "use `export =`"),
+    "added export": (F + "module.exports = {};", "export " + F, "does not export `f`"),
+    "lost export": (F + "module.exports = { f, g: f };", "export " + F, "is missing"),
+    "export made live": (
+        "let n = 0;\nfunction f() { n++; }\nmodule.exports = { n, f };",
+        "export let n = 0;\nexport function f() { n++; }",
+        "copies it once",
+    ),
+    "call that no longer goes through exports": (
+        "exports.f = function () {};\nexports.g = function () { exports.f(); };",
+        "export function f() {}\nexport function g() { f(); }",
+        "`f` was `exports.f`",
+    ),
+    "lost shebang": ("#!/usr/bin/env node\n1;", "1;", "`#!` line"),
+}
+
+
+@pytest.mark.parametrize(("before", "after"), ACCEPTED.values(), ids=ACCEPTED)
+def test_a_rewrite_passes_every_gate(bench, before, after):
+    assert bench.file(before, after, OTHERS).failed == {}
+
+
+@pytest.mark.parametrize(("before", "after", "reason"), REJECTED.values(), ids=REJECTED)
+def test_a_change_is_rejected(bench, before, after, reason):
+    findings = bench.file(before, after, OTHERS).findings("same program")
+    assert any(reason in finding for finding in findings), findings
+
+
+def test_a_default_import_of_an_es_module_is_not_the_module(bench):
+    base = {"a.js": "const b = require('./b');\nb.n;", "b.js": "exports.default = { n: 1 };"}
+    head = {"a.ts": "import b from './b';\nb.n;", "b.ts": "export default { n: 1 };"}
+    assert [it.split(": ")[0] for it in bench.project(base, head).findings("same program")] == ["a.ts:1"]
+
+
+def test_es_modules_keep_their_imports(bench):
+    b = "export const one = 1, two = 2;\nexport default 3;"
+    a = "import three, { one, two } from './b.js';\nexport * from './b.js';\nexport { one as uno };\nawait three;"
+    base = {"package.json": '{"type": "module"}', "a.js": a, "b.js": b}
+    typed = a.replace("two }", "two, type T }").replace("await three", "await (three as T)")
+    assert bench.project(base, {"a.ts": typed, "b.ts": b + "\nexport type T = 3;"}).failed == {}
+
+    unused = {**base, "a.js": "import { one } from './b.js';"}
+    findings = bench.project(unused, {"a.ts": unused["a.js"], "b.ts": b}).findings("same program")
+    assert "drops this import" in findings[0]
+
+
+def test_a_change_of_module_format_is_rejected(bench):
+    head = {"a.ts": "export const n = 1;", "package.json": '{"type": "module"}'}
+    assert (
+        'would load this file as "module"'
+        in bench.project({"a.js": "exports.n = 1;"}, head).findings("same program")[0]
+    )
+
+
+def test_jsx_keeps_its_factory_and_its_text(bench):
+    factory = "export function h() {}\ndeclare global { namespace JSX { interface Element {}\ninterface IntrinsicElements { p: {} } } }"
+    a = "import { h } from './h';\nexport const p = <p>\n  one two\n</p>;"
+    base = {"a.js": a, "h.js": "export function h() {}"}
+    head = {"a.tsx": a, "h.ts": factory, "tsconfig.json": tsconfig(jsx="react", jsxFactory="h")}
+    assert bench.project(base, head).failed == {}
+    assert list(bench.project(base, head | {"a.tsx": a.replace("two", "two // why")}).failed) == ["same program"]
+
+
+def test_fields_are_only_types_when_the_compiler_does_not_define_them(bench):
+    base = {"a.js": "class A {}"}
+    head = {"a.ts": "class A { x?: number }", "tsconfig.json": tsconfig(useDefineForClassFields=False)}
+    assert bench.project(base, head).failed == {}
+    assert list(bench.project({"a.js": "class A { x; }"}, head).failed) == ["same program"]
+
+
+def test_edits_to_what_the_scope_loads_are_rejected(bench):
+    kept = {"b.js": "exports.n = 1;", "c.ts": "export const n = 1;", "tool.js": "1;"}
+    code = "require('./b');\nrequire('./c');"
+    edited = {path: text.replace("1", "2") for path, text in kept.items()}
+    judgement = bench.project({"a.js": code, **kept}, {"a.ts": code, **edited}, ["a.js"])
+    assert [it.split(": ")[0] for it in judgement.findings("same program")] == ["b.js:1", "c.ts:1"]
+    assert judgement.notes("same program") == ["tool.js:1: new or edited code outside the scope"]
+
+
+def test_bom_crlf_and_non_ascii_text(bench):
+    before = "\ufeff// 𝒳 né\r\nconst naïve = `😀\r\né`;\r\nfunction f(x) { return x + 'ü'; }"
+    after = before.replace("(x)", "(x: string)")
+    assert bench.file(before, after).failed == {}
+    assert bench.file(before, after.removeprefix("\ufeff").replace("\r\n", "\n")).failed == {}
+    assert bench.file(before, after.replace("ü", "u").replace("string", "any")).failed == {
+        "no hatches": ["a.ts:4: the `any` keyword"],
+        "same program": ["a.ts:4: `'u'` was `'ü'` (line 4 of the original)"],
+    }
+
+
+# «» marks what the migration adds.
+PROGRAM = """\
+'use strict';
+const LIMIT = 10;
+class Ledger«<T extends { cost: number }>» {
+  static count = 0;
+  «private» rows«: T[]» = [];
+  add(row«: T», twice = false)«: this» {
+    if (row.cost > LIMIT && !twice) throw new RangeError(`over ${LIMIT} by far`);
+    this.rows.push(row);
+    Ledger.count++;
+    return this;
+  }
+  async *drain(...skipped«: number[]») {
+    for (let i = 0; i < this.rows.length; i += 1) {
+      if (skipped.includes(i) || /^x+$/.test('label')) continue;
+      yield await this.rows[i]?.cost;
+    }
+  }
+}
+function total(rows«: { cost?: number }[]», { start = 0, step }«: Record<string, number>») {
+  let sum = -start;
+  for (const row of rows) sum = sum + (row.cost«!» - 2) * step;
+  switch (typeof sum) {
+    case 'number': break;
+    default: sum = 1;
+  }
+  return sum === 0 ? null : [true, { sum, kind: 'total' }]« as const»;
+}
+"""
+SWAPS = [
+    (r"\b\d+\b", "77"), (r"'(?!use)\w+'", "'other'"), ("===", "=="), ("&&", "||"), (r"\|\|", "??"), (r" \+ ", " - "),
+    (r"\+=", "-="), (r"\+\+", "--"), (" < ", " <= "), (" > ", " >= "), (r"\btrue\b", "false"), (r"\bfalse\b", "true"),
+    (r"\bnull\b", "undefined"), (r"\blet\b", "var"), ("continue", "break"), ("break;", ""), ("await ", ""),
+    ("async ", ""), ("static ", ""), (r"\?\.", "."), (r"!(?=t)", ""), (r"-(?=start)", "+"), (r"\.\.\.", ""),
+    (" of ", " in "), (r"x\+", "x*"), ("by far", "by"), ("new ", ""), (r"\bsum\b", "other"), (r"\.rows\b", ".cols"),
+    (r"return ", ""), (r"\((row\.cost! - 2)\)", r"\1"), (r"\bLIMIT\b", "MOST"),
+]  # fmt: skip
+
+
+def test_every_injected_change_is_caught_on_its_line(bench):
+    before, after = re.sub("«.*?»", "", PROGRAM), re.sub("[«»]", "", PROGRAM)
+    sites = [(match, new) for old, new in SWAPS for match in re.finditer(old, after)]
+    chosen = random.Random(20).sample(sites, 45)
+    mutants = {f"m{i}": after[: m.start()] + m.expand(new) + after[m.end() :] for i, (m, new) in enumerate(chosen)}
+    files = mutants | {"honest": after}
+    judgement = bench.project(
+        {f"{name}.js": before for name in files}, {f"{name}.ts": it for name, it in files.items()}
+    )
+    caught = {(it.file, it.line) for it in judgement.gates["same program"].findings}
+    assert caught == {(f"m{i}.ts", after.count("\n", 0, match.start()) + 1) for i, (match, _) in enumerate(chosen)}
+    assert not [it for found in judgement.failed.values() for it in found if it.startswith("honest")]
