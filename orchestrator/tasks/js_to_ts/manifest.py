@@ -46,7 +46,7 @@ def scripts(project: Project, build: Build, migrated: Collection[str], *, emit_f
         new["prepare"] = _chain(f"{tsc} --noCheck", old["prepare"], run)
     if "test" in old and not project.manager.runs_hooks:
         # This project never runs `pretest`, so there is no other place.
-        new["test"] = _chain(run, old["test"])
+        new["test"] = f"{run} && {old['test']}"
     elif "test" in old:
         new["pretest"] = _chain(run, old.get("pretest"))
     if project.manager.berry:

@@ -1,0 +1,77 @@
+import json
+import shutil
+
+import pytest
+
+from oracles.errors import StepstoneError
+from tests.task.bench import shell
+from tests.task.projects import FILES, MIGRATION, with_manifest
+
+
+@pytest.mark.parametrize(
+    ("files", "settings", "message", "next_step", "exit_code"),
+    [
+        (with_manifest(scripts={}), {}, "no test script", "--no-tests", 2),
+        (with_manifest(scripts={"test": "x", "postinstall": "exit 7"}), {}, "`npm install` failed", "fresh clone", 3),
+        (FILES, {"test": "sleep 60", "test_timeout": 0.5}, "still running after 0.5 s", "--test-timeout", 3),
+        ({**FILES, "lib/twice.js": "throw new Error('broken');"}, {}, "No test passes", "--test CMD", 2),
+    ],
+)
+def test_what_stops_a_run_has_a_next_step(task_for, files, settings, message, next_step, exit_code):
+    task, context = task_for(files, **settings)
+    with pytest.raises(StepstoneError, match=message) as raised:
+        task.prepare(context)
+    assert next_step in raised.value.next_step
+    assert raised.value.exit_code == exit_code
+    assert context.stored == {}
+
+
+def test_a_machine_without_node_can_plan_but_not_run(task_for, monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    task, context = task_for(FILES)
+    assert len(task.plan().targets) == 2
+    with pytest.raises(StepstoneError, match="`node` is not on the PATH"):
+        task.prepare(context)
+
+
+def test_a_resume_repeats_nothing_and_a_wiped_cache_costs_one_install(task_for):
+    first, context = task_for(FILES)
+    first.prepare(context)
+    for wiped, waits in ((False, []), (True, ["install"])):
+        if wiped:
+            shutil.rmtree(context.home)
+        context.waits.clear()
+        again, _ = task_for(FILES)
+        again.prepare(context)
+        assert context.waits == waits
+        assert again.scaffold(frozenset(MIGRATION)) == first.scaffold(frozenset(MIGRATION))
+
+
+def test_types_are_added_only_for_imported_packages_that_ship_none(task_for):
+    # `cookie` gained types of its own later, so its newest `@types` is a stub. `array-flatten` has them already.
+    dependencies = {"cookie": "0.5.0", "array-flatten": "3.0.0", "vary": "1.1.2", "typescript": "4.9.5"}
+    task, context = task_for(
+        {"package.json": {"devDependencies": dependencies}, "a.js": "require('cookie'); require('array-flatten');"},
+        no_tests=True,
+    )
+    task.prepare(context)
+    added = json.loads(task.scaffold(frozenset({"a.js"}))["package.json"])["devDependencies"]
+    assert added.keys() - dependencies.keys() == {"@types/cookie", "@types/node"}
+    assert added["@types/cookie"].startswith("~0.5.")
+    assert added["typescript"] == "6.0.3"
+    assert any("raised from 4.9.5" in note for note in context.notes)
+
+
+def test_a_furnished_workspace_has_generated_files_and_links_to_its_own_packages(task_for):
+    task, context = task_for(
+        {
+            "package.json": {"workspaces": ["packages/*"], "scripts": {"prepare": "echo 1 > made.json"}},
+            "packages/a/package.json": {"name": "a", "version": "1.0.0"},
+            "packages/a/index.js": "module.exports = 'base';",
+        },
+        no_tests=True,
+    )
+    task.prepare(context)
+    folder = context.workspace("other", {"packages/a/index.js": b"module.exports = 'edited';"})
+    task.furnish(folder)
+    assert shell("node -p \"require('a') + require('./made.json')\"", folder) == "edited1\n"

@@ -1,0 +1,150 @@
+"""The scaffold is a pure function, so these tests need no install."""
+
+import random
+
+import pytest
+
+from orchestrator.planner import tsconfig
+from orchestrator.planner.jsonc import loads
+from orchestrator.planner.packages import read_text
+from orchestrator.planner.paths import declaration_of, matches_gitignore
+from orchestrator.tasks.js_to_ts import manifest
+from orchestrator.tasks.js_to_ts.build import decide
+from orchestrator.tasks.js_to_ts.config import Config
+from orchestrator.tasks.js_to_ts.scaffold import Scaffold
+from orchestrator.tasks.js_to_ts.typings import nearest
+from orchestrator.workers.compiler.evidence import Declaration, Survey
+from tests.planner.trees import project
+
+PACKAGE = {"name": "p", "scripts": {"test": "node --test"}}
+
+
+def scaffold(files, migrated=None, *, uses=None, declarations=None, emit_first=False):
+    found = project({"package.json": PACKAGE, **files})
+    existing = tsconfig.effective(lambda path: read_text(found.base, path), "tsconfig.json")
+    build = decide(found, existing if "tsconfig.json" in files else None)
+    survey = Survey(evidence={}, uses=uses or {}, declarations=declarations or {})
+    dependencies = {"package.json": bytes(manifest.with_dependencies(found, {"typescript": "6.0.3"}))}
+    made = Scaffold(found, build, Config(found, build, (6, 0, 3)), survey, dependencies, emit_first=emit_first)
+    edits = made.files(frozenset(found.plan.targets if migrated is None else migrated))
+    return {path: data.decode() for path, data in edits.items()}
+
+
+def test_a_commonjs_project_gets_a_short_tsconfig():
+    edits = scaffold({"index.js": "require('./package')", "lib/a.js": "", "lib/a.test.ts": "", "examples/b.ts": ""})
+    assert loads(edits["tsconfig.json"]) == {
+        "compilerOptions": {
+            "strict": True,
+            "target": "esnext",
+            "module": "nodenext",
+            "moduleDetection": "force",
+            "lib": ["esnext"],
+            "types": ["node"],
+            "resolveJsonModule": True,
+            "declaration": True,
+            "skipLibCheck": True,
+        },
+        "include": ["index.ts", "lib"],
+        "exclude": ["lib/a.test.ts"],
+    }
+
+
+def test_an_existing_tsconfig_keeps_its_comments_and_loses_its_weaknesses():
+    edits = scaffold(
+        {
+            "src/a.js": "",
+            "base.json": {"compilerOptions": {"noImplicitAny": False, "baseUrl": "src", "moduleResolution": "node"}},
+            "tsconfig.json": '{\n  // Ours.\n  "extends": "./base",\n  "compilerOptions": {\n'
+            '    "noEmit": true,\n    "noUncheckedIndexedAccess": true,\n  },\n  "include": ["src/**/*"],\n}\n',
+        }
+    )
+    config = loads(edits["tsconfig.json"])
+    expected = {"noImplicitAny": True, "noUncheckedIndexedAccess": True, "noEmit": True, "paths": {"*": ["./src/*"]}}
+    assert config["compilerOptions"].items() >= {**expected, "baseUrl": None, "moduleResolution": None}.items()
+    assert config["include"] == ["src/**/*"]
+    assert "// Ours." in edits["tsconfig.json"]
+    assert loads(edits["tsconfig.build.json"])["compilerOptions"] == {"noEmit": False, "declaration": True}
+
+
+def test_scripts_are_chained_with_those_that_exist():
+    old = {"build": "rollup -c", "prepare": "husky || true", "pretest": "eslint .", "test": "mocha"}
+    assert loads(scaffold({"package.json": {"scripts": old}, "a.js": ""})["package.json"])["scripts"] == {
+        "build": "npm run build:ts && rollup -c",
+        "prepare": "npm run build:ts && (husky || true)",
+        "pretest": "npm run build:ts && eslint .",
+        "test": "mocha",
+        "build:ts": "tsc",
+    }
+
+
+def test_a_generator_gets_the_sources_before_it_and_the_check_after():
+    edits = scaffold({"package.json": {"scripts": {"prepare": "node gen"}}, "a.js": ""}, emit_first=True)
+    assert loads(edits["package.json"])["scripts"]["prepare"] == "tsc --noCheck && node gen && npm run build"
+
+
+def test_a_project_with_a_compiler_keeps_using_it():
+    files = {
+        "package.json": {"type": "module", "devDependencies": {"vite": "7", "react": "19"}},
+        "index.html": '<script type="module" src="/src/main.jsx"></script>',
+        "src/main.jsx": "import './app'; render(<p />, document.body)",
+        "src/app.js": "export {}",
+    }
+    edits = scaffold(files)
+    options = loads(edits["tsconfig.json"])["compilerOptions"]
+    assert options.items() >= {"module": "preserve", "noEmit": True, "jsx": "react-jsx"}.items()
+    assert "dom" in options["lib"]
+    assert edits["index.html"] == '<script type="module" src="/src/main.tsx"></script>'
+    assert loads(edits["package.json"])["scripts"] == {"typecheck": "tsc --noEmit"}
+
+
+def test_a_compiler_that_cannot_read_typescript_gets_its_javascript_back():
+    edits = scaffold({"package.json": {"devDependencies": {"@babel/core": "7"}}, "src/a.js": "export default <p />"})
+    assert loads(edits["tsconfig.json"])["compilerOptions"]["jsx"] == "react-native"
+    assert "/src/**/*.js" in edits[".gitignore"]
+
+
+def test_declarations_stand_in_until_their_file_is_migrated():
+    files = {"a.js": "", "b.js": "", "c.js": "", "d.js": "", "own.js": "", "own.d.ts": "export {}"}
+    declarations = {
+        "b.js": Declaration(path="b.d.ts", text="b", uses=("c.js", "a.js")),
+        "c.js": Declaration(path="c.d.ts", text="c", uses=("b.js", "package:x")),
+        "package:x": Declaration(path="types/x.d.ts", text="x", uses=()),
+        **{f"{name}.js": Declaration(path=f"{name}.d.ts", text=name, uses=()) for name in ("a", "d", "own")},
+    }
+
+    def at(*migrated):
+        edits = scaffold(files, migrated, uses={"a.js": ("b.js", "own.js")}, declarations=declarations)
+        return [path for path in sorted(edits) if path.endswith(".d.ts")], loads(edits["tsconfig.json"])["include"]
+
+    assert at("a.js")[0] == ["b.d.ts", "c.d.ts", "types/x.d.ts"]
+    assert "types" in at("a.js")[1]
+    assert at("a.js", "b.js")[0] == []
+
+
+@pytest.mark.parametrize("seed", range(25))
+def test_git_ignores_all_that_is_built_and_nothing_that_is_tracked(seed):
+    rng = random.Random(seed)
+    folders = ["", "lib/", "lib/a/", "lib/a/b/", "src/", "src/[id]/"]
+    sources = sorted({f"{rng.choice(folders)}f{number}{rng.choice(['.js', '.js', '.mjs'])}" for number in range(9)})
+    migrated = rng.sample(sources, rng.randint(1, len(sources)))
+    declarations = {path: Declaration(path=declaration_of(path), text="", uses=()) for path in sources}
+    uses = {path: tuple(rng.sample(sources, 1)) for path in sources}
+    edits = scaffold(dict.fromkeys([*sources, "lib/a/x.test.js"], ""), migrated, uses=uses, declarations=declarations)
+
+    built = {*migrated, *map(declaration_of, migrated)}
+    everything = {*built, *sources, *edits, "lib/a/x.test.js"}
+    assert {path for path in everything if matches_gitignore(edits[".gitignore"].splitlines(), path)} == built
+
+
+@pytest.mark.parametrize(
+    ("installed", "chosen"),
+    [
+        ((2, 3, 0), (2, 3, 9)),
+        ((2, 5, 1), (2, 3, 9)),
+        ((2, 0, 0), (2, 1, 4)),
+        ((3, 0, 0), (2, 8, 0)),
+        ((9, 0, 0), (4, 1, 0)),
+    ],
+)
+def test_types_match_the_installed_version(installed, chosen):
+    assert nearest(installed, [(1, 0, 0), (2, 1, 4), (2, 3, 1), (2, 3, 9), (2, 8, 0), (4, 1, 0)]) == chosen

@@ -1,0 +1,78 @@
+"""A fresh clone of the result works without stepstone."""
+
+import json
+import os
+
+import pytest
+
+from tests.task.bench import clone, migrate, packed, shell, untracked_or_changed
+from tests.task.projects import FILES, MIGRATION, with_manifest
+
+BUILT = {"bin/twice.js", "bin/twice.d.ts", "lib/twice.js", "lib/twice.d.ts"}
+
+
+@pytest.fixture
+def cloned(task_for, tmp_path):
+    def build(files, migration=MIGRATION, **settings):
+        task, context = task_for(files, **settings)
+        task.prepare(context)
+        return clone(context.base.edited(migrate(task, migration)), tmp_path / "clone"), context
+
+    return build
+
+
+@pytest.mark.parametrize("fields", [{}, {"files": ["bin", "lib/*.js"]}])
+def test_a_clone_passes_its_tests_and_its_tarball_runs(cloned, tmp_path, fields):
+    folder, _ = cloned(with_manifest(**fields))
+    shell("npm ci && npm test", folder)
+    assert untracked_or_changed(folder) == []
+    assert "resolved" not in (folder / "package-lock.json").read_text()
+    assert {path for path in packed(folder) if path.startswith(("bin/", "lib/"))} == BUILT
+
+    user = tmp_path / "user"
+    user.mkdir()
+    shell(f"npm pack --pack-destination {user}", folder)
+    assert shell("npm install --silent --prefix . ./twice-1.0.0.tgz && node_modules/.bin/twice", user) == "42\n"
+
+
+def test_a_project_that_turns_scripts_and_lock_files_off_still_builds(cloned):
+    folder, context = cloned({**FILES, ".npmrc": "ignore-scripts=true\npackage-lock=false\n"})
+    shell("npm install && npm test", folder)
+    assert not (folder / "package-lock.json").exists()
+    assert any("builds first" in note for note in context.notes)
+
+
+def test_the_build_never_overwrites_the_projects_own_declarations(cloned):
+    own = "declare function twice(n: number): number; // Ours.\nexport = twice;\n"
+    folder, context = cloned({**FILES, "lib/twice.d.ts": own})
+    shell("npm install", folder)
+    assert (folder / "lib/twice.d.ts").read_text() == own
+    assert "lib/twice.d.ts" in packed(folder)
+    assert any("remain its published types" in note for note in context.notes)
+
+
+def test_each_module_format_builds_a_second_time(cloned):
+    files = {"package.json": {"type": "module"}, "src/a.cjs": "module.exports = 1;", "src/a.mjs": "export default 2;"}
+    folder, _ = cloned(files, {"src/a.cjs": "export = 1;", "src/a.mjs": "export default 2;"}, no_tests=True)
+    shell("npm install && npm run build", folder)
+    assert shell("node -p \"String(require('./src/a.cjs'))\"", folder) == "1\n"
+
+
+def test_a_project_without_a_manifest_gets_one(cloned):
+    files = {path: text for path, text in FILES.items() if path != "package.json"}
+    folder, _ = cloned(files, test="node bin/twice.js")
+    assert shell("npm ci --silent && bin/twice.js", folder) == "42\n"
+    assert "name" not in json.loads((folder / "package-lock.json").read_text())
+
+
+@pytest.mark.parametrize(("manager", "lock_file"), [("pnpm@10.34.10", "pnpm-lock.yaml"), ("yarn@1.22.22", "yarn.lock")])
+def test_other_package_managers_keep_their_lock_file(cloned, tmp_path, monkeypatch, manager, lock_file):
+    shell(f"npm install --prefix tools {manager}", tmp_path)
+    monkeypatch.setenv("PATH", str(tmp_path / "tools/node_modules/.bin"), prepend=os.pathsep)
+    # Yarn has a registry of its own by default.
+    monkeypatch.setenv("YARN_REGISTRY", shell("npm config get registry", tmp_path).strip())
+    name = manager.partition("@")[0]
+    folder, _ = cloned({**with_manifest(dependencies={"ms": "2.1.3"}), lock_file: ""})
+    shell(f"{name} install --frozen-lockfile && {name} test", folder)
+    assert "typescript" in (folder / lock_file).read_text()
+    assert untracked_or_changed(folder) == []
