@@ -48,6 +48,7 @@ class Module:
     locations: tuple[int, ...]
     """Lines that ask where the file is."""
     lines: int
+    shebang: bool
     esm: bool
     jsx: bool
     browser: bool
@@ -77,6 +78,7 @@ def parse(source: bytes) -> Module:
         computed=tuple(sorted(computed)),
         locations=tuple(sorted({_line(node) for node in locations})),
         lines=len(source.splitlines()),
+        shebang=source.startswith(b"#!"),
         esm="esm" in found,
         jsx="jsx" in found,
         browser=bool({text(node) for node in names} - {text(node) for node in names if _is_binding(node)}),

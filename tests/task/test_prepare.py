@@ -62,6 +62,14 @@ def test_types_are_added_only_for_imported_packages_that_ship_none(task_for):
     assert any("raised from 4.9.5" in note for note in context.notes)
 
 
+def test_a_dependency_that_wants_an_older_compiler_gets_one(task_for):
+    task, context = task_for({"package.json": {"devDependencies": {"tsconfck": "3.1.6"}}, "a.js": ""}, no_tests=True)
+    task.prepare(context)
+    edits = task.scaffold(frozenset({"a.js"}))
+    assert json.loads(edits["package.json"])["devDependencies"]["typescript"] == "5.9.3"
+    assert json.loads(edits["package-lock.json"])["packages"]["node_modules/typescript"]["version"] == "5.9.3"
+
+
 def test_a_furnished_workspace_has_generated_files_and_links_to_its_own_packages(task_for):
     task, context = task_for(
         {

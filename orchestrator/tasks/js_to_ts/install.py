@@ -16,6 +16,7 @@ from orchestrator.planner.packages import LOCK_FILES, Manager, Packages, find_ma
 
 _TIMEOUT = 1800
 _STAMP = "node_modules/.stepstone"
+_LOCK = "node_modules/.stepstone-lock"
 _BUILDING_HOOKS = {"preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare"}
 _INPUTS = {"package.json", ".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", *LOCK_FILES}
 _ENVIRONMENT = {
@@ -28,7 +29,13 @@ _ENVIRONMENT = {
 
 
 class InstallFailed(Stopped):
-    pass
+    def __init__(self, manager: str, finished: process.Finished) -> None:
+        how = f"did not finish in {_TIMEOUT} s" if finished.timed_out else "failed"
+        super().__init__(
+            f"`{manager} install` {how}:\n{last_lines(finished.output)}\n",
+            f"Make `{manager} install` work in a fresh clone, commit any change, and run the command again.",
+        )
+        self.conflict = "code ERESOLVE" in finished.output
 
 
 class Installation:
@@ -56,11 +63,31 @@ class Installation:
             if "package.json" in self._tree or edits.get("package.json"):
                 self._install(folder, scripts)
             (folder / "node_modules").mkdir(exist_ok=True)
+            # The next checkout puts a tracked lock file back as it was.
+            lock_file = folder / (self.manager.lock_file or "package-lock.json")
+            (folder / _LOCK).write_bytes(lock_file.read_bytes() if lock_file.is_file() else b"")
             # Two installs from the same files may choose different versions.
             (folder / _STAMP).write_text(f"{digest} {uuid.uuid4().hex}")
         self._folder, self._stamp = folder, _stamp_of(folder)
         self._modules, self._generated = self._untracked(folder)
         return folder
+
+    def lock(self) -> str | None:
+        """The lock file as the last install left it."""
+        assert self._folder is not None
+        return (self._folder / _LOCK).read_bytes().decode() or None
+
+    def peers_accept(self, package: str, edits: Edits) -> bool:
+        """Install with npm, and tell whether every package that wants this one as its peer got a version it allows."""
+        try:
+            folder = self.ensure(edits)
+        except InstallFailed as failure:
+            if failure.conflict:
+                return False
+            raise
+        # Over an existing tree npm may only warn of a conflict that stops it in a fresh clone.
+        with self._context.waiting_for("install"):
+            return "invalid" not in process.run(["npm", "ls", "--prefix=.", package], folder, timeout=_TIMEOUT).output
 
     def furnish(self, folder: Path) -> None:
         """Hard links keep this quick, and a relative link to a workspace package then points into `folder`."""
@@ -70,7 +97,7 @@ class Installation:
             (folder / _STAMP).unlink(missing_ok=True)
             for path in self._modules:
                 shutil.rmtree(folder / path, ignore_errors=True)
-                leave_out = shutil.ignore_patterns(".stepstone", ".cache")
+                leave_out = shutil.ignore_patterns(".stepstone*", ".cache")
                 shutil.copytree(self._folder / path, folder / path, True, leave_out, _link, dirs_exist_ok=True)
         for path in self._generated:
             if stale or not (folder / path).exists():
@@ -119,11 +146,7 @@ class Installation:
         if "ENOSPC" in finished.output and finished.code:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
         if finished.code:
-            how = f"did not finish in {_TIMEOUT} s" if finished.timed_out else "failed"
-            raise InstallFailed(
-                f"`{name} install` {how}:\n{last_lines(finished.output)}\n",
-                f"Make `{name} install` work in a fresh clone, commit any change, and run the command again.",
-            )
+            raise InstallFailed(name, finished)
 
 
 def last_lines(output: str) -> str:

@@ -32,7 +32,7 @@ def scripts(project: Project, build: Build, migrated: Collection[str], *, emit_f
         return {} if "typecheck" in old else {"typecheck": "tsc --noEmit"}
     tsc = "tsc" if build.config == "tsconfig.json" else f"tsc -p {build.config}"
     bins = {path for package in project.packages.members.values() for path in package.paths_in("bin")}
-    programs = [path for path in sorted(migrated) if path in bins or project.base.read(path).startswith(b"#!")]
+    programs = [path for path in sorted(migrated) if path in bins or project.module(path).shebang]
     # tsc writes files without the execute bit, and Windows has no chmod.
     chmod = "; ".join(f"fs.chmodSync('{path}', 0o755)" for path in programs if not re.search(r"""['"$`\\]""", path))
     name = build_script(project)
@@ -59,7 +59,7 @@ def published(package: Package, build: Build, targets: Mapping[str, str], tracke
     files = list(strings_in(package.manifest["files"]))
     new = []
     for entry in files if build.declarations else []:
-        if is_javascript(entry) and not entry.startswith("!") and any(source in Globs([entry]) for source in targets):
+        if is_javascript(entry) and not entry.startswith("!") and any(map(Globs([entry]).__contains__, targets)):
             new.append(declaration_of(entry))
     listed = Globs(entry for entry in files if not entry.startswith("!"))
     if build.declarations:

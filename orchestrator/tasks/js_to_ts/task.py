@@ -8,6 +8,7 @@ from typing import TypeVar
 from pydantic import BaseModel, JsonValue
 
 from oracles import process
+from oracles.errors import StepstoneError
 from oracles.gate import Finding, Subject, Tree
 from oracles.node import require_node
 from oracles.tests import TestsGate
@@ -57,7 +58,7 @@ class JsToTs:
             self._installation.ensure({})
             return
         chosen = self._remember("typings", typings.Typings, self._choose_typings)
-        dependencies = {"package.json": bytes(manifest.with_dependencies(project, chosen.added))}
+        dependencies = self._with_dependencies(chosen)
         lock = context.remember("lock file", lambda: self._update_lock(dependencies))
         if project.manager.lock_file and isinstance(lock, str):
             dependencies[project.manager.lock_file] = lock.encode()
@@ -164,17 +165,28 @@ class JsToTs:
         folder = self._installation.ensure({})
         self._context.say("Looking up types for the dependencies")
         with self._context.waiting_for("install"):
-            return typings.choose(self._project, folder)
+            chosen = typings.choose(self._project, folder)
+        if "typescript" not in chosen.added or self._project.manager.name != "npm":
+            return chosen
+        # Only npm refuses to install over a peer's range.
+        for candidate in (chosen, typings.with_older_compiler(chosen)):
+            if self._installation.peers_accept("typescript", self._with_dependencies(candidate)):
+                return candidate
+        raise StepstoneError(
+            "A dependency accepts no current TypeScript as its peer; `npm explain typescript` names it.",
+            "Upgrade it, or add `legacy-peer-deps=true` to .npmrc. Then commit, and run the command again.",
+        )
+
+    def _with_dependencies(self, chosen: typings.Typings) -> dict[str, bytes]:
+        return {"package.json": bytes(manifest.with_dependencies(self._project, chosen.added))}
 
     def _update_lock(self, edits: Edits) -> str | None:
         name = self._project.manager.lock_file
         if name is None:
             return None
-        folder = self._installation.ensure(edits, again=True)
-        if not (folder / name).is_file():
-            return None
-        text = (folder / name).read_bytes().decode()
-        if name.endswith(".json") and not self._project.packages.root.name:
+        self._installation.ensure(edits)
+        text = self._installation.lock()
+        if text and name.endswith(".json") and not self._project.packages.root.name:
             # npm names such a project after its folder, which here is ours.
             lock = Document(text)
             lock.remove(["name"])

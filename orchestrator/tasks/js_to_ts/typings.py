@@ -20,6 +20,7 @@ from orchestrator.tasks.js_to_ts.install import last_lines
 
 Version = tuple[int, int, int]
 _LOOKUPS = 8
+_OLDER = "5.9.3"
 
 
 class Typings(BaseModel, frozen=True):
@@ -49,6 +50,14 @@ def choose(project: Project, folder: Path) -> Typings:
         found = pool.map(lambda name: _look_up(name, untyped[name], folder), untyped)
         added |= {name: f"~{_show(version)}" for name, version in zip(untyped, found, strict=True) if version}
     return Typings(added=dict(sorted(added.items())), compiler=compiler, notes=tuple(notes))
+
+
+def with_older_compiler(chosen: Typings) -> Typings:
+    """For a project with a dependency that does not accept the usual one as its peer."""
+    note = f"typescript is {_OLDER} and not {TYPESCRIPT}, which one of the project's dependencies does not accept."
+    compiler = parse_version(_OLDER)
+    assert compiler is not None
+    return Typings(added=chosen.added | {"typescript": _OLDER}, compiler=compiler, notes=(note,))
 
 
 def nearest(installed: Version, published: Iterable[Version]) -> Version | None:
