@@ -14,6 +14,7 @@ __all__ = ["TestResult", "TestRun", "TestsGate", "run_tests"]
 
 _VOLATILE = re.compile(r"[\w.+/-]*\d[\w.+/-]*")
 _OUTPUT_TAIL = 600
+_MOST_LISTED = 30
 
 
 def _exact(test: TestResult) -> Hashable:
@@ -90,21 +91,26 @@ class TestsGate:
         titles = [title.encode() for title in re.split(" [>\u203a] ", test.name) if title]
         words = test.name.split()
         titles += [" ".join(words[start:]).encode() for start in range(len(words))] if test.file else []
-        files = [path for path in ([test.file] if test.file else self._test_files) if path in subject.head]
+        files = [path for path in ([test.file] if test.file else self._test_files) if (subject.folder / path).is_file()]
         for title in titles if test.line == 1 else ():
             for path in files:
-                content = subject.head.read(path)
+                content = (subject.folder / path).read_bytes()
                 if found := re.search(rb"""['"`]""" + re.escape(title) + rb"""['"`]""", content):
                     return Finding(file=path, line=content.count(b"\n", 0, found.start()) + 1, reason=reason)
-        return (
-            Finding(file=test.file, line=test.line, reason=reason) if test.file else self._about_script(subject, reason)
-        )
+        if test.file:
+            return Finding(file=test.file, line=test.line, reason=reason)
+        return self._about_script(subject, reason)
+
+    def _about_tests(self, subject: Subject, tests: Sequence[TestResult], what: str) -> Iterator[Finding]:
+        for test in tests[:_MOST_LISTED]:
+            yield self._about_test(subject, test, what)
+        if rest := tests[_MOST_LISTED:]:
+            yield self._about_test(subject, rest[0], f"{what}, like {len(rest) - 1} more" if rest[1:] else what)
 
     def _baseline_notes(self, subject: Subject) -> Iterator[Finding]:
         baseline = self._baseline
-        for test in baseline.tests:
-            if test.outcome == "fail":
-                yield self._about_test(subject, test, "already failed at the base")
+        failed = [test for test in baseline.tests if test.outcome == "fail"]
+        yield from self._about_tests(subject, failed, "already failed at the base")
         if baseline.code and not baseline.passed:
             yield self._about_script(subject, "no test passed at the base, so the tests prove nothing")
         elif not baseline.tests:
@@ -176,7 +182,7 @@ class TestsGate:
             again = _lost(self._baseline, run, same_script)
             flaky = _without(first_lost, again, _exact)
             lost = _without(first_lost, flaky, _exact)
-            notes += [self._about_test(subject, test, "is flaky: it passed when run again") for test in flaky]
+            notes += self._about_tests(subject, flaky, "is flaky: it passed when run again")
             # Each run may have had a flaky test of its own, which then explains its exit code.
             if not lost and not run.timed_out and (not self._broken(first) or (again and first_lost and run.failed)):
                 return []
@@ -205,8 +211,7 @@ class TestsGate:
         failures = [
             it for it in run.tests if it.outcome == "fail" and (_exact(it) in lost_keys or _exact(it) not in old)
         ]
-        for test in failures if lost else ():
-            yield self._about_test(subject, test, "fails now")
+        yield from self._about_tests(subject, failures if lost else (), "fails now")
         absent: dict[str, list[TestResult]] = {}
         for test in _without(lost, failures, _exact):
             absent.setdefault(test.file, []).append(test)

@@ -25,6 +25,10 @@ def _text(tree: Tree, path: str) -> str:
     return tree.read(path).decode("utf-8-sig", errors="replace")
 
 
+def _own_paths(tree: Tree) -> list[str]:
+    return [path for path in tree.paths() if "node_modules/" not in path]
+
+
 def _format(tree: Tree, path: str) -> str:
     """How Node loads a file: by its extension, or else by the nearest package.json."""
     if path.endswith((".mjs", ".mts", ".cjs", ".cts")):
@@ -61,12 +65,10 @@ def _request(subject: Subject, changed: list[str]) -> dict[str, object]:
         for target, source in sorted(sources.items())
         if complete.is_typescript(target)
     ]
-    own = [path for path in base.paths() if "node_modules/" not in path]
     return {
         "folder": str(subject.folder.resolve()),
         "files": files,
-        "declarations": [_text(base, path) for path in own if complete.is_declaration(path)],
-        "configs": {path: _text(base, path) for path in own if _CONFIG.fullmatch(path)},
+        "configs": {path: _text(base, path) for path in _own_paths(base) if _CONFIG.fullmatch(path)},
         "changed": [
             path
             for path in changed
@@ -135,7 +137,8 @@ class Judge:
         `vague_parameters`, `assertions`, `forced_casts`. Ratios: `any_typed_percent`, `vague_parameters_percent`,
         `assertions_per_100_lines`, `forced_casts_per_100_lines`.
         """
-        counts: dict[str, float] = {"lines": _lines(subject), **self._ask("figures", subject, whole)}
+        own = [_text(subject.base, path) for path in _own_paths(subject.base) if complete.is_declaration(path)]
+        counts: dict[str, float] = {"lines": _lines(subject), **self._ask("figures", subject, whole, declarations=own)}
 
         def per_hundred(part: str, total: str) -> float:
             return round(100 * counts[part] / counts[total], 2) if counts[total] else 0.0
@@ -165,10 +168,10 @@ class Judge:
             latest = self._latest[subject.folder] = _Analysis(subject, whole, changed, request)
         return latest
 
-    def _ask(self, method: str, subject: Subject, whole: bool) -> Any:
+    def _ask(self, method: str, subject: Subject, whole: bool, **extra: object) -> Any:
         analysis = self._analysis(subject, whole)
         if method not in analysis.answers:
-            analysis.answers[method] = self._service.call(str(subject.folder), method, analysis.request)
+            analysis.answers[method] = self._service.call(str(subject.folder), method, analysis.request | extra)
         return analysis.answers[method]
 
     def _complete(self, whole: bool, subject: Subject) -> GateResult:

@@ -4,9 +4,10 @@ import ts from "typescript";
 import type { Analysis, Pair } from "./analysis";
 import type { Names } from "./names";
 import type { Report } from "./protocol";
-import { dotted, hasModifier, isAssignment, keyOf, member, quote, walk, walkCode } from "./syntax";
+import { dotted, hasModifier, isAssignment, isTypeScript, keyOf, member, quote, walk, walkCode } from "./syntax";
 
 const K = ts.SyntaxKind;
+const ANY_OWNER = "*";
 const GLOBAL_OBJECTS = ["globalThis", "global", "window", "self"];
 
 interface Properties {
@@ -32,7 +33,8 @@ function propertiesOf(names: Names): Properties {
       node.operatorToken.kind >= K.FirstAssignment &&
       node.operatorToken.kind <= K.LastAssignment
     ) {
-      if (member(node.left)) found.set.add(dotted(node.left));
+      const target = member(node.left);
+      if (target) found.set.add(dotted(node.left)).add(`${ANY_OWNER}.${target.key}`);
       if (isAssignment(node)) addKeys(node.left, node.right);
     }
     if (!ts.isCallExpression(node) || node.arguments.length < 2) return;
@@ -104,7 +106,7 @@ function checkValue(analysis: Analysis, { before, after }: Pair, statement: ts.N
 
 /** Whether a file that was TypeScript at the base declared this name too. */
 function wasDeclared(before: Names | undefined, name: string): boolean {
-  if (!before || !/\.[cm]?tsx?$/.test(before.file.fileName)) return false;
+  if (!before || !isTypeScript(before.file)) return false;
   let found = false;
   walk(before.file, (node) => (found ||= ts.isStatement(node) && valueNames(node).some((it) => it.getText() === name)));
   return found;
@@ -124,7 +126,9 @@ function checkAugmentation(analysis: Analysis, node: ts.InterfaceDeclaration, re
     const key = ts.isHeritageClause(part) ? undefined : keyOf(part.name);
     // A host or a library gets properties from others too, so there a use is evidence enough.
     const isUsed = key !== undefined && originals.some((names) => propertiesOf(names).mentioned.has(key));
-    if (isUsed && (!builtIn || sets(originals, owners, key))) continue;
+    // Setting it on one error, say, shows that an error may have it. Every value is an `Object`, though.
+    const maybe = name !== "Object" && !ts.isHeritageClause(part) && part.questionToken ? [ANY_OWNER] : [];
+    if (isUsed && (!builtIn || sets(originals, [...owners, ...maybe], key))) continue;
     report.findings.push(
       analysis.finding(part, `${quote(part)} augments \`${name}\` with what the original does not set`),
     );
@@ -134,6 +138,10 @@ function checkAugmentation(analysis: Analysis, node: ts.InterfaceDeclaration, re
 export function checkAmbient(analysis: Analysis, pair: Pair, node: ts.Node, report: Report): void {
   if (ts.isModuleDeclaration(node) && !node.body) {
     report.findings.push(analysis.finding(node, `${quote(node)} has no body, so all that it exports is \`any\``));
+  } else if (ts.isEnumDeclaration(node) && hasModifier(node, K.ConstKeyword) && pair.after.file.isDeclarationFile) {
+    report.findings.push(
+      analysis.finding(node, "a declared `const enum` puts its own values in place of the real ones"),
+    );
   } else if (ts.isInterfaceDeclaration(node)) {
     checkAugmentation(analysis, node, report);
   } else if (ts.isStatement(node)) {

@@ -3,7 +3,7 @@
 import ts from "typescript";
 import type { Analysis } from "./analysis";
 import type { Names } from "./names";
-import { access, assignment, identifier, type Shape, shape } from "./shape";
+import { access, assignment, identifier, rewrite, type Shape, shape } from "./shape";
 import type { Reject, Side } from "./side";
 import { enclosingFunction, findCode, inner, isAssignment, isWritten, lineOf, outer, quote, walkCode } from "./syntax";
 
@@ -73,7 +73,13 @@ function isTimeless(expression: ts.Node, point: ts.Node, names: Names): boolean 
 }
 
 /** The code that could tell if `module.exports = value` were put off to the end of the file. */
-function witness(analysis: Analysis, names: Names, link: ts.BinaryExpression, migrated: string): ts.Node | undefined {
+function witness(
+  analysis: Analysis,
+  names: Names,
+  link: ts.BinaryExpression,
+  migrated: string,
+  respelled: ReadonlySet<ts.Node>,
+): ts.Node | undefined {
   const later = names.file.statements.filter(
     (it) => it.pos >= link.end && !ts.isFunctionDeclaration(it) && !ts.isEmptyStatement(it),
   );
@@ -82,7 +88,7 @@ function witness(analysis: Analysis, names: Names, link: ts.BinaryExpression, mi
   const leadsBack = (argument: ts.Node): boolean => {
     if (!ts.isStringLiteralLike(argument)) return true;
     const file = analysis.loads.resolve(argument.text, migrated);
-    return !!file && analysis.loads.closure([file]).has(migrated);
+    return !!file && analysis.loads.leads(file, migrated);
   };
   // What runs before the file ends: later statements, and the file's own functions that they call.
   const running = new Set<ts.Node>(later);
@@ -91,7 +97,8 @@ function witness(analysis: Analysis, names: Names, link: ts.BinaryExpression, mi
     const owner = ts.isFunctionLike(root) ? root : undefined;
     walkCode(root, (node) => {
       if (found || enclosingFunction(node) !== owner) return;
-      if (names.isModuleExports(node) || (names.isRequire(node) && leadsBack(node.arguments[0]))) found = node;
+      const sees = names.isModuleExports(node) && !respelled.has(inner(node));
+      if (sees || (names.isRequire(node) && leadsBack(node.arguments[0]))) found = node;
       if (!ts.isCallExpression(node) && !ts.isNewExpression(node)) return;
       for (const part of [node.expression, ...(node.arguments ?? [])]) {
         const declared = names.bindingOf(part)?.declarations[0] ?? part;
@@ -125,6 +132,30 @@ function inline(before: Side, after: Side, value: Shape, original: ts.Node): Sha
   return children[0]?.label.startsWith("(whole)") ? shape(label, declaration) : value;
 }
 
+/**
+ * After `module.exports = f`, the original's `module.exports.a` is `f.a`, and so is `exports.a` if the chain set that
+ * too. Spells them so, where the migrated file no longer speaks of either, and returns the nodes that it replaced.
+ */
+function respell(before: Side, after: Side, link: ts.BinaryExpression): Set<ts.Node> {
+  const { names } = before;
+  const value = inner(link.right);
+  const respelled = new Set<ts.Node>();
+  const speaks = (node: ts.Node): node is ts.Node =>
+    after.names.isModuleExports(node) || after.names.isFree(node, "exports");
+  if (!ts.isIdentifier(value) || !names.isSettled(value, link) || exportAssignments(names).length > 1) return respelled;
+  if (findCode(after.names.file, speaks).length) return respelled;
+  const aliased = staysAliased(names);
+  const replace = ({ node }: Shape) => {
+    if (!names.isModuleExports(node) && !(aliased && names.isFree(node, "exports"))) return undefined;
+    if (node.pos < link.end && !enclosingFunction(node)) return undefined;
+    if (names.lookUp(value.text, node) !== names.bindingOf(value)) return undefined;
+    respelled.add(node);
+    return identifier(value.text, node);
+  };
+  before.shapes = before.shapes.map((statement) => rewrite(statement, replace));
+  return respelled;
+}
+
 /** Rewrites both sides so that they are equal if the migrated file's `export =` changes nothing. */
 export function alignExportEquals(analysis: Analysis, before: Side, after: Side, reject: Reject): void {
   const exported = after.shapes.find(({ label }) => label === "export =");
@@ -133,18 +164,31 @@ export function alignExportEquals(analysis: Analysis, before: Side, after: Side,
   const [written] = exported.children;
   const assignments = exportAssignments(before.names);
   const last = assignments.at(-1);
-  const statement = last && before.shapes.find(({ node }) => node === outer(last).parent);
+  const holder = last && chainOf(last).holder;
 
-  if (!last || !statement || assignments.length === exportAssignments(after.names).length) {
+  if (
+    !last ||
+    !before.shapes.some(({ node }) => node === holder && ts.isExpressionStatement(node)) ||
+    assignments.length === exportAssignments(after.names).length
+  ) {
     if (isExported(written.node, after.names)) return;
     return reject(exported.node, `${quote(exported.node)} may replace what the original leaves in \`module.exports\``);
   }
-  const observer = witness(analysis, before.names, last, after.names.file.fileName);
+  const respelled = respell(before, after, last);
+  const observer = witness(analysis, before.names, last, after.names.file.fileName, respelled);
   if (observer) {
     const seen = `${quote(observer)} (line ${lineOf(observer)} of the original)`;
     reject(exported.node, `\`export =\` runs last, so it would follow ${seen}; keep the assignment as well`);
   }
   let value = inline(before, after, written, inner(last.right));
+  const [statement] = before.shapes.splice(
+    before.shapes.findIndex(({ node }) => node === holder),
+    1,
+  );
+  // `exports = module.exports = f` needs no `exports` once nothing reads it.
+  const readsExports = before.names.free.get("exports")?.some((it) => !isWritten(it) && !respelled.has(it));
+  const [target, , rest] = statement.children[0].children;
+  if (!readsExports && before.names.isFree(target.node, "exports")) statement.children = [rest];
   const old = statement.children[0].children[2];
   if (value.label.startsWith("load ") && before.names.isRequire(old.node)) {
     const specifier = old.node.arguments[0];
@@ -152,7 +196,7 @@ export function alignExportEquals(analysis: Analysis, before: Side, after: Side,
       value = old;
     }
   }
-  before.shapes = [...before.shapes.filter((it) => it !== statement), statement];
+  before.shapes.push(statement);
   after.shapes.push(
     assignment(access(identifier("module", exported.node), "exports", exported.node), value, exported.node),
   );

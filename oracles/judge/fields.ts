@@ -2,7 +2,17 @@
 
 import ts from "typescript";
 import type { Analysis } from "./analysis";
-import { findCode, hasModifier, isAssignment, isErased, isWritten, keyOf, member, walkCode } from "./syntax";
+import {
+  findCode,
+  hasModifier,
+  isAssignment,
+  isErased,
+  isTypeScript,
+  isWritten,
+  keyOf,
+  member,
+  walkCode,
+} from "./syntax";
 
 function fieldsOf(owner: ts.ClassLikeDeclaration): ts.PropertyDeclaration[] {
   return owner.members.filter(ts.isPropertyDeclaration).filter((field) => !isErased(field));
@@ -53,13 +63,19 @@ function harmless(analysis: Analysis, before: ts.ClassLikeDeclaration, after: ts
   );
 }
 
+/** The fields that the compiler leaves out, as it does for older targets. */
+export function unemittedFields({ program }: Analysis, file: ts.SourceFile): ts.Node[] {
+  const { useDefineForClassFields, target = ts.ScriptTarget.Latest } = program.getCompilerOptions();
+  if (!isTypeScript(file) || (useDefineForClassFields ?? target >= ts.ScriptTarget.ES2022)) return [];
+  const fields = findCode(file, ts.isClassLike).flatMap(fieldsOf);
+  return fields.filter((it) => !it.initializer && !ts.isPrivateIdentifier(it.name));
+}
+
 /** The fields of a migrated file that make no difference at run time. */
-export function idleFields(analysis: Analysis, before: ts.SourceFile, after: ts.SourceFile): Set<ts.Node> {
-  const { useDefineForClassFields, target = ts.ScriptTarget.Latest } = analysis.program.getCompilerOptions();
-  const classes = findCode(after, ts.isClassLike);
-  if (!(useDefineForClassFields ?? target >= ts.ScriptTarget.ES2022)) {
-    return new Set(classes.flatMap(fieldsOf).filter((it) => !it.initializer && !ts.isPrivateIdentifier(it.name)));
-  }
+export function idleFields(analysis: Analysis, before: ts.SourceFile, after: ts.SourceFile): ts.Node[] {
   const originals = findCode(before, ts.isClassLike);
-  return new Set(classes.flatMap((it, i) => (originals[i] ? harmless(analysis, originals[i], it) : [])));
+  const added = findCode(after, ts.isClassLike).flatMap((it, i) =>
+    originals[i] ? harmless(analysis, originals[i], it) : [],
+  );
+  return [...added, ...unemittedFields(analysis, after)];
 }

@@ -5,7 +5,7 @@ import ts from "typescript";
 import type { Analysis } from "./analysis";
 import type { Names } from "./names";
 import { erase, type Shape, shape } from "./shape";
-import { enclosingFunction, inner, isErased, isWritten, keyOf, member, outer, walk } from "./syntax";
+import { enclosingFunction, inner, isErased, isTypeScript, isWritten, keyOf, member, outer, walk } from "./syntax";
 
 /** Stands for the value of `module.exports`, where a key would name one of its properties. */
 const WHOLE = "(whole)";
@@ -58,9 +58,18 @@ export class Imports {
 
   /** Whether an imported or exported name exists at run time. */
   isValue(name: ts.Node): boolean {
-    if (this.names.file !== this.migrated) return true;
-    const symbol = this.analysis.resolve(name);
+    if (!isTypeScript(this.names.file)) return true;
+    const symbol = this.analysis.resolve(name.getSourceFile() === this.migrated ? name : this.twin(name));
     return !symbol || this.analysis.checker.isUnknownSymbol(symbol) || !!(symbol.flags & ts.SymbolFlags.Value);
+  }
+
+  /** The checker knows only the migrated file, so a name in an older TypeScript file is looked up there. */
+  private twin(name: ts.Node): ts.Node {
+    let twin: ts.Node | undefined;
+    walk(this.migrated, (node) => {
+      if (node.parent?.kind === name.parent.kind && keyOf(node) === keyOf(name)) twin ??= node;
+    });
+    return twin ?? this.migrated.endOfFileToken;
   }
 
   private specifier(expression: ts.Node): string | undefined {
@@ -95,7 +104,7 @@ export class Imports {
   private imported(node: ts.Node, specifier: string, taken: Taken[] | undefined): Shape[] {
     const load = this.load(specifier, node, this.used(taken ?? []));
     const { verbatimModuleSyntax } = this.analysis.program.getCompilerOptions();
-    if (!taken || load.children.length || this.names.file !== this.migrated || verbatimModuleSyntax) return [load];
+    if (!taken || load.children.length || !isTypeScript(this.names.file) || verbatimModuleSyntax) return [load];
     this.dropped.push(load);
     return [];
   }
@@ -122,7 +131,7 @@ export class Imports {
   private isCompiledEsModule(node: ts.ImportDeclaration): boolean {
     const module = this.analysis.checker.getSymbolAtLocation(node.moduleSpecifier);
     const file = module?.declarations?.find(ts.isSourceFile);
-    if (!file || file.isDeclarationFile || !/\.[cm]?tsx?$/.test(file.fileName)) return false;
+    if (!file || file.isDeclarationFile || !isTypeScript(file)) return false;
     return !module?.exports?.has(ts.InternalSymbolName.ExportEquals);
   }
 
@@ -165,6 +174,32 @@ export class Imports {
       use.pos < local.pos && !enclosingFunction(use) && !ts.isExportSpecifier(use.parent);
     return binding?.declarations.length === 1 && !binding.references.some((use) => isWritten(use) || isEarly(use));
   }
+}
+
+/** Whether a statement does nothing but give a name to a function or a literal. */
+function isInert({ node, label }: Shape): boolean {
+  const isPlain = (expression: ts.Node): boolean => {
+    const value = inner(expression);
+    if (ts.isArrayLiteralExpression(value)) return value.elements.every(isPlain);
+    if (ts.isObjectLiteralExpression(value)) {
+      return value.properties.every(
+        (it) => ts.isPropertyAssignment(it) && keyOf(it.name) !== undefined && isPlain(it.initializer),
+      );
+    }
+    return ts.isFunctionLike(value) || (ts.isToken(value) && !ts.isIdentifier(value));
+  };
+  if (!label.startsWith("variable ") || !ts.isVariableDeclaration(node)) return label === "function";
+  return ts.isIdentifier(node.name) && (!node.initializer || isPlain(node.initializer));
+}
+
+/** Moves each load ahead of the inert statements before it, unless the module could load this one and see them. */
+export function raiseLoads(shapes: Shape[], leadsBack: (module: string) => boolean): Shape[] {
+  const raised: Shape[] = [];
+  for (const next of shapes) {
+    const rises = next.label.startsWith("load ") && !leadsBack(next.label.slice("load ".length));
+    raised.splice(rises ? raised.findLastIndex((it) => !isInert(it)) + 1 : raised.length, 0, next);
+  }
+  return raised;
 }
 
 /** Joins neighbouring loads of one module, and puts what they take in one order. */

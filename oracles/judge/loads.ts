@@ -42,6 +42,10 @@ export class Loads {
     return seen;
   }
 
+  leads(from: string, to: string): boolean {
+    return this.closure([from]).has(to);
+  }
+
   private loadedBy(name: string): string[] {
     const known = this.direct.get(name);
     if (known) return known;

@@ -26,7 +26,7 @@ function answer(line: string): unknown {
     latest = undefined;
     latest = new Analysis(params);
   }
-  return METHODS[method](latest);
+  return METHODS[method](latest, params);
 }
 
 readline.createInterface({ input: process.stdin }).on("line", (line) => {

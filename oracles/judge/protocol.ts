@@ -28,8 +28,8 @@ export interface Request {
   folder: string;
   whole: boolean;
   files: Judged[];
-  /** The text of the project's own declaration files at the base. */
-  declarations: string[];
+  /** The text of the project's own declaration files at the base. Only the figures need it. */
+  declarations?: string[];
   /** The project's compiler configurations at the base, by path. */
   configs: Record<string, string>;
   /** JavaScript and JSON outside the scope that is new or edited. */

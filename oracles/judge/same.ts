@@ -5,14 +5,14 @@ import ts from "typescript";
 import type { Analysis, Pair } from "./analysis";
 import { alignExportEquals } from "./export-equals";
 import { alignExportNames } from "./export-names";
-import { idleFields } from "./fields";
-import { Imports, joinLoads } from "./imports";
+import { idleFields, unemittedFields } from "./fields";
+import { Imports, joinLoads, raiseLoads } from "./imports";
 import type { Names } from "./names";
 import type { Finding, Report } from "./protocol";
 import { equal, type Shape, shape } from "./shape";
 import { readSide, type Reject } from "./side";
 import { sloppyReliance } from "./sloppy";
-import { isErased, lineAt, lineOf, quote, walk } from "./syntax";
+import { isErased, isTypeScript, lineAt, lineOf, quote, walk } from "./syntax";
 
 const MOST_PER_FILE = 10;
 
@@ -84,8 +84,7 @@ function differences(analysis: Analysis, { judged, after }: Pair, before: Names)
   const findings: Finding[] = [];
   const report = (line: number, reason: string) => findings.push({ file: judged.target, line, reason });
   const reject: Reject = (node, reason) => report(ts.isSourceFile(node) ? 1 : lineOf(node), reason);
-  const typed = /\.[cm]?tsx?$/.test(before.file.fileName);
-  const commonjs = !typed && judged.original?.format === "commonjs" && !hasEsSyntax(before.file);
+  const commonjs = !isTypeScript(before.file) && judged.original?.format === "commonjs" && !hasEsSyntax(before.file);
 
   if (commonjs) {
     for (const [node, how] of sloppyReliance(analysis, before)) {
@@ -106,8 +105,8 @@ function differences(analysis: Analysis, { judged, after }: Pair, before: Names)
   if (directives(before.file) !== directives(after.file)) report(1, "the `#!` line or a JSX pragma has changed");
 
   const imports = (names: Names) => new Imports(analysis, names, after.file, commonjs);
-  const old = readSide(before, imports(before), typed ? idleFields(analysis, before.file, before.file) : new Set());
-  const now = readSide(after, imports(after), idleFields(analysis, before.file, after.file));
+  const old = readSide(before, imports(before), new Set(unemittedFields(analysis, before.file)));
+  const now = readSide(after, imports(after), new Set(idleFields(analysis, before.file, after.file)));
   const known = findings.length;
   if (commonjs) {
     alignExportEquals(analysis, old, now, reject);
@@ -115,8 +114,14 @@ function differences(analysis: Analysis, { judged, after }: Pair, before: Names)
   }
   // After a rejected export, the differences that follow from it would only bury the reason.
   if (findings.length === known) {
-    const [a, b] = [old, now].map(({ names, shapes }) => shape("file", names.file, joinLoads(shapes)));
-    compare(a, b, reject, now.imports.dropped);
+    const both = (arrange: (shapes: Shape[]) => Shape[]) =>
+      [old, now].map(({ names, shapes }) => shape("file", names.file, joinLoads(arrange(shapes))));
+    // An ES module's imports run first wherever they stand.
+    const leadsBack = (module: string) =>
+      commonjs && path.isAbsolute(module) && analysis.loads.leads(module, after.file.fileName);
+    const [a, b] = both((shapes) => shapes);
+    const [raisedA, raisedB] = equal(a, b) ? [a, b] : both((shapes) => raiseLoads(shapes, leadsBack));
+    if (!equal(raisedA, raisedB)) compare(a, b, reject, now.imports.dropped);
   }
   return findings.slice(0, MOST_PER_FILE);
 }

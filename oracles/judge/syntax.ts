@@ -16,7 +16,11 @@ export function hasModifier(node: ts.Node, kind: ts.SyntaxKind): boolean {
   return ts.canHaveModifiers(node) && (ts.getModifiers(node)?.some((modifier) => modifier.kind === kind) ?? false);
 }
 
-export function isThisParameter(node: ts.Node): boolean {
+export function isTypeScript(file: ts.SourceFile): boolean {
+  return /\.[cm]?tsx?$/.test(file.fileName);
+}
+
+function isThisParameter(node: ts.Node): boolean {
   return ts.isParameter(node) && ts.isIdentifier(node.name) && node.name.text === "this";
 }
 

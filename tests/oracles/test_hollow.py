@@ -70,6 +70,7 @@ REJECTED_DECLARATIONS = {
     "any in a declaration file": ("declare module 'dep' { export const run: any; }", "`any` keyword"),
     "broken declaration file": ("declare module 'dep' { export const run: Missing; }", "Cannot find name"),
     "implicit any in a declaration file": ("declare module 'dep' { export function run(); }", "returns `any`"),
+    "const enum": ("declare module 'dep' { export function run(): void; export const enum E { A } }", "const enum"),
     "invented global": ("declare module 'dep' { export function run(): void; }\ndeclare var x: 1;", "no such value"),
 }
 
@@ -152,6 +153,10 @@ INNOCENT = {
     "class merged with a function": (
         "function F() { this.n = 1; }",
         "declare class F { n: number }\nfunction F(this: F) { this.n = 1; }",
+    ),
+    "property that the original gives an error": (
+        "new Error().code = 'E';",
+        "declare global { interface Error { code?: string } }\nnew Error().code = 'E';",
     ),
     "built-in that the original extends": (
         "Array.prototype.one = function () { return 1; };",

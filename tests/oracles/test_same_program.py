@@ -63,6 +63,14 @@ ACCEPTED = {
         "exports = module.exports = f;\n" + F,
         "declare let exports: typeof f;\nexports = module.exports = f;\n" + F + "export = exports;",
     ),
+    "properties set through the exported name": (
+        "exports = module.exports = f;\nmodule.exports.a = 1;\nexports.b = () => exports.a;\n" + F,
+        "export = f;\nf.a = 1;\nf.b = () => f.a;\n" + F,
+    ),
+    "import raised over inert code": (
+        F + "const n = { a: [1] };\nconst b = require('./b');\nb.two();",
+        "import b = require('./b');\n" + F + "const n = { a: [1] };\nb.two();",
+    ),
     "export list": (F + "const c = 1;\nmodule.exports = { f, b: c };", F + "const c = 1;\nexport { f, c as b };"),
     "export modifiers": (
         F + "class A {}\nconst n = 1;\nmodule.exports = { n, A, f };",
@@ -148,6 +156,21 @@ REJECTED = {
         "exports.n = 1;\nrequire('./back');",
         "import './back';\nexports.n = 1;",
         "code has moved",
+    ),
+    "import raised over an effect": (
+        "const n = Date.now();\nrequire('./b');",
+        "import './b';\nconst n = Date.now();",
+        "code has moved",
+    ),
+    "import raised in a cycle": (
+        "const n = 1;\nexports.n = n;\nrequire('./back');",
+        "import './back';\nexport const n = 1;",
+        "code has moved",
+    ),
+    "stale exports taken for the exported name": (
+        F + "module.exports = f;\nexports.n = 1;",
+        F + "export = f;\nf.n = 1;",
+        "`f` was `exports`",
     ),
     "lazy require made eager": (
         "function f() { return require('./b'); }",
@@ -244,7 +267,8 @@ def test_a_change_of_module_format_is_rejected(bench):
 
 
 def test_jsx_keeps_its_factory_and_its_text(bench):
-    factory = "export function h() {}\ndeclare global { namespace JSX { interface Element {}\ninterface IntrinsicElements { p: {} } } }"
+    jsx = "namespace JSX { interface Element {}\ninterface IntrinsicElements { p: {} } }"
+    factory = f"export function h() {{}}\ndeclare global {{ {jsx} }}"
     a = "import { h } from './h';\nexport const p = <p>\n  one two\n</p>;"
     base = {"a.js": a, "h.js": "export function h() {}"}
     head = {"a.tsx": a, "h.ts": factory, "tsconfig.json": tsconfig(jsx="react", jsxFactory="h")}
@@ -268,8 +292,14 @@ def test_edits_to_what_the_scope_loads_are_rejected(bench):
     assert judgement.notes("same program") == ["tool.js:1: new or edited code outside the scope"]
 
 
+def test_older_typescript_may_gain_types(bench):
+    old = "import { Stats } from 'fs';\nexport { Stats };\nexport class A extends Error { n?: Stats }"
+    new = old.replace("n?: Stats", "readonly n?: Stats | null")
+    assert bench.project({"a.js": "", "old.ts": old}, {"a.ts": "", "old.ts": new}).failed == {}
+
+
 def test_bom_crlf_and_non_ascii_text(bench):
-    before = "\ufeff// 𝒳 né\r\nconst naïve = `😀\r\né`;\r\nfunction f(x) { return x + 'ü'; }"
+    before = "\ufeff// 🧮 né\r\nconst naïve = `😀\r\né`;\r\nfunction f(x) { return x + 'ü'; }"
     after = before.replace("(x)", "(x: string)")
     assert bench.file(before, after).failed == {}
     assert bench.file(before, after.removeprefix("\ufeff").replace("\r\n", "\n")).failed == {}
