@@ -33,7 +33,7 @@ class Document:
         if not _COMMENT.sub(r"\1", source).strip():
             source += "{}" + self._newline
         # In parentheses, JSON is a JavaScript expression.
-        self._source = f"({source}\n)".encode()
+        self._source = f"({source}\n)".encode(errors="surrogateescape")
 
     def __bytes__(self) -> bytes:
         return self._bom.encode() + self._source[1:-2]
@@ -49,7 +49,8 @@ class Document:
         for inner in reversed(path[depth + 1 :]):
             value = {inner: value}
         if pair is None:
-            later = [node for name, node in _pairs(holder).items() if name > key and alphabetical]
+            in_order = alphabetical and depth == len(path) - 1
+            later = [node for name, node in _pairs(holder).items() if name > key and in_order]
             self._add(holder, key, value, later[0] if later else None)
         elif loads(text(old := _value(pair))) != value:
             spread = old.type == "array" and "\n" in text(old)

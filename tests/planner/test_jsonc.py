@@ -26,6 +26,7 @@ def test_a_comment_stays_on_its_line():
 
 def test_a_dependency_goes_in_order():
     assert edited('{"a": 1, "c": 3}', ["b"], 2, alphabetical=True) == '{"a": 1, "b": 2, "c": 3}'
+    assert edited('{"name": "x"}', ["deps", "a"], 1, alphabetical=True) == '{"name": "x", "deps": {"a": 1}}'
 
 
 def test_comment_marks_inside_strings_are_text():
