@@ -5,7 +5,8 @@ import os
 
 import pytest
 
-from tests.task.bench import clone, migrate, packed, shell, untracked_or_changed
+from tests.planner.trees import MemoryTree
+from tests.task.bench import clone, migrate, packed, shell, untracked_or_changed, write
 from tests.task.projects import FILES, MIGRATION, with_manifest
 
 BUILT = {"bin/twice.js", "bin/twice.d.ts", "lib/twice.js", "lib/twice.d.ts"}
@@ -63,6 +64,23 @@ def test_a_project_without_a_manifest_gets_one(cloned):
     folder, _ = cloned(files, test="node bin/twice.js")
     assert shell("npm ci --silent && bin/twice.js", folder) == "42\n"
     assert "name" not in json.loads((folder / "package-lock.json").read_text())
+
+
+def test_yarn_plug_and_play_passes_here_and_in_a_clone(task_for, tmp_path, monkeypatch):
+    shell("npm install --prefix tools @yarnpkg/cli-dist@4.18.1", tmp_path)
+    monkeypatch.setenv("PATH", str(tmp_path / "tools/node_modules/.bin"), prepend=os.pathsep)
+    monkeypatch.setenv("YARN_NPM_REGISTRY_SERVER", shell("npm config get registry", tmp_path).strip())
+    # Yarn refuses to write a lock file where `CI` is set.
+    monkeypatch.setenv("YARN_ENABLE_IMMUTABLE_INSTALLS", "false")
+    files = {**FILES, "yarn.lock": "", ".yarnrc.yml": "enableTelemetry: false\n"}
+    shell("yarn install", write(MemoryTree(files), tmp_path / "origin"))
+    task, context = task_for({**files, "yarn.lock": (tmp_path / "origin/yarn.lock").read_text()})
+    task.prepare(context)
+    edits = migrate(task, MIGRATION)
+    head, folder = context.base.edited(edits), context.workspace("final", edits)
+    task.furnish(folder)
+    assert task.judge("final", head, folder, sorted(MIGRATION)).findings == ()
+    shell("yarn install --immutable && yarn test", clone(head, tmp_path / "clone"))
 
 
 @pytest.mark.parametrize(("manager", "lock_file"), [("pnpm@10.34.10", "pnpm-lock.yaml"), ("yarn@1.22.22", "yarn.lock")])

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from oracles.errors import StepstoneError, Stopped
 from oracles.tests import TestRun, run_tests
 from orchestrator.contracts import Context
-from orchestrator.tasks.js_to_ts.install import last_lines
+from orchestrator.tasks.js_to_ts.install import Installation, last_lines
 
 _OTHERWISE = "name another command with --test CMD, or go without tests with --no-tests."
 
@@ -25,11 +25,11 @@ def no_tests() -> StepstoneError:
     )
 
 
-def record(context: Context, folder: Path, command: str, timeout: float) -> Baseline:
+def record(context: Context, installation: Installation, folder: Path, command: str, timeout: float) -> Baseline:
     context.say(f"Running `{command}` on the base")
     started = time.monotonic()
     with context.waiting_for("tests"):
-        run = run_tests(folder, command, timeout)
+        run = run_tests(folder, installation.command(command), timeout)
     if run.timed_out:
         raise Stopped(
             f"`{command}` was still running after {timeout:g} s, before any change.",

@@ -72,6 +72,10 @@ class Installation:
         self._modules, self._generated = self._untracked(folder)
         return folder
 
+    def command(self, command: str) -> str:
+        """A shell command, made to find the dependencies where this installation put them."""
+        return f"export YARN_NODE_LINKER=node-modules && {command}" if self.manager.berry else command
+
     def lock(self) -> str | None:
         """The lock file as the last install left it."""
         assert self._folder is not None

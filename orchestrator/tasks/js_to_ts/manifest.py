@@ -41,16 +41,16 @@ def scripts(project: Project, build: Build, migrated: Collection[str], *, emit_f
     new = {name: f'{tsc} && node -e "{chmod}"' if chmod else tsc}
     if name != "build":
         new["build"] = _chain(run, old["build"])
-    new["prepare"] = _chain(run, old.get("prepare"))
-    if emit_first and "prepare" in old:
+    # Yarn 2 and later have no `prepare`.
+    hook = "prepack" if project.manager.berry else "prepare"
+    new[hook] = _chain(run, old.get(hook))
+    if emit_first and hook == "prepare" and hook in old:
         new["prepare"] = _chain(f"{tsc} --noCheck", old["prepare"], run)
     if "test" in old and not project.manager.runs_hooks:
         # This project never runs `pretest`, so there is no other place.
         new["test"] = f"{run} && {old['test']}"
     elif "test" in old:
         new["pretest"] = _chain(run, old.get("pretest"))
-    if project.manager.berry:
-        new["prepack"] = _chain(run, old.get("prepack"))
     return new
 
 

@@ -147,7 +147,8 @@ class JsToTs:
 
         def record() -> Baseline:
             self._installation.ensure({})
-            return baseline.record(context, self._furnished("base", {}), command, self._settings.test_timeout)
+            folder = self._furnished("base", {})
+            return baseline.record(context, self._installation, folder, command, self._settings.test_timeout)
 
         self._baseline = self._remember("baseline", Baseline, record)
         if failed := self._baseline.run.failed:
@@ -204,7 +205,7 @@ class JsToTs:
 
         def run_tests(environment: Mapping[str, str]) -> None:
             with self._context.waiting_for("tests"):
-                process.run(command, folder, env=environment, timeout=timeout)
+                process.run(self._installation.command(command), folder, env=environment, timeout=timeout)
 
         return evidence.observe(folder, list(self.plan().targets), run_tests)
 
@@ -246,7 +247,8 @@ class JsToTs:
         debt, figures = self._judge.debt_gate().judge(subject), self._judge.figures(subject)
         if self._baseline and (command := self._project.test_command):
             self._context.say(f"Running `{command}` on the result")
-            command = " && ".join([*(f"{self._project.manager.name} run {name}" for name in scripts), command])
+            steps = [*(f"{self._project.manager.name} run {name}" for name in scripts), command]
+            command = self._installation.command(" && ".join(steps))
             tests = TestsGate(command, self._baseline.run, self._project.test_files, self._settings.test_timeout)
             with self._context.waiting_for("tests"):
                 gates.append(tests.judge(subject))
