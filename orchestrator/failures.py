@@ -1,10 +1,28 @@
 """Failures of the machine, which any step can meet and which no unit is to blame for."""
 
 import errno
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from oracles.errors import StepstoneError, Stopped
+
+_NO_ROOM = 256 * 1024
+"""Bytes. A program that fails for want of space frees a little as it cleans up."""
+
+
+def has_no_room(folder: Path) -> bool:
+    """For failures that do not name their cause."""
+    usage = shutil.disk_usage(folder)
+    # Some network file systems report no size at all.
+    return usage.total > 0 and usage.free < _NO_ROOM
+
+
+def require_room(folder: Path) -> None:
+    """Call it before recording a result that a full disk could have spoilt."""
+    if has_no_room(folder):
+        raise full_disk(folder)
 
 
 def is_full_disk(error: BaseException) -> bool:

@@ -6,8 +6,8 @@ import typer
 
 import orchestrator
 from orchestrator.cli import options
-from orchestrator.cli.output import reporting_failures, show, show_json
-from orchestrator.cli.progress import showing_progress
+from orchestrator.cli.output import show, show_json
+from orchestrator.cli.progress import following_run
 from orchestrator.cli.summary import show_run
 
 
@@ -23,16 +23,15 @@ def demo(
     """Copy a sample project to a new folder and migrate it."""
     from orchestrator import samples
 
-    with reporting_failures(as_json):
-        parent = options.chosen(context, folder)
-        destination = parent / destination if destination else samples.free_folder(parent)
-        with showing_progress() as render:
-            result = orchestrator.demo(destination, sample=sample, on_event=render)
-        if as_json:
-            show_json(result)
-        else:
-            show_run(result)
-            _show_tour(destination, result.branch)
+    parent = options.chosen(context, folder)
+    destination = parent / destination if destination else samples.free_folder(parent)
+    with following_run(destination, as_json) as listen:
+        result = orchestrator.demo(destination, sample=sample, on_event=listen)
+    if as_json:
+        show_json(result)
+    else:
+        show_run(result)
+        _show_tour(destination, result.branch)
     raise typer.Exit(0 if result.state == "passed" else 1)
 
 

@@ -2,19 +2,23 @@
 
 import json
 import re
+import shlex
 import sys
 import tempfile
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 
-from oracles.errors import StepstoneError
+from oracles.errors import StepstoneError, Stopped
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
+
+    from orchestrator.results import RunResult
 
 BUG, INTERRUPTED = 70, 130
 
@@ -44,9 +48,19 @@ def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
 
 
+def in_folder(folder: Path, command: str) -> str:
+    """A git or stepstone command, as it has to be typed from the current folder."""
+    here = Path.cwd()
+    if folder == here:
+        return command
+    program, _, rest = command.partition(" ")
+    path = folder.relative_to(here) if folder.is_relative_to(here) else folder
+    return f"{program} -C {shlex.quote(str(path))} {rest}"
+
+
 @contextmanager
-def reporting_failures(as_json: bool, so_far: "Callable[[], BaseModel | None]" = lambda: None) -> Iterator[None]:
-    """The one place where a failure becomes a message and an exit code. `so_far` adds to the JSON."""
+def reporting_failures(as_json: bool, so_far: "Callable[[], RunResult | None]" = lambda: None) -> Iterator[None]:
+    """The one place where a failure becomes a message and an exit code. `so_far` gives the run, if one started."""
     try:
         yield
         return
@@ -55,15 +69,19 @@ def reporting_failures(as_json: bool, so_far: "Callable[[], BaseModel | None]" =
     except StepstoneError as error:
         code, message, next_step = error.exit_code, error.message, error.next_step
     except KeyboardInterrupt:
-        code, message, next_step = INTERRUPTED, "Interrupted.", "Run the same command to go on."
+        code, message, next_step = INTERRUPTED, "Interrupted.", "Run the command again when you are ready."
     except Exception as error:
         code, message, next_step = BUG, f"stepstone met a bug of its own: {error!r:.300}.", _log(error)
+    result = None
+    with suppress(StepstoneError):
+        result = so_far()
+    # Typed again as it was, `run --fresh` or `demo` would start over.
+    if result and result.state == "stopped" and code in (Stopped.exit_code, INTERRUPTED):
+        resume = f"Resume with: {in_folder(result.folder, result.next_command)}"
+        next_step = resume if code == INTERRUPTED else f"{next_step} {resume}"
     show(message.rstrip(), "bold red", stderr=True)
     show(next_step, stderr=True)
     if as_json:
-        result = None
-        with suppress(StepstoneError):
-            result = so_far()
         show_json(result, error={"message": message, "next_step": next_step})
     raise typer.Exit(code)
 

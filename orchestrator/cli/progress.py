@@ -3,9 +3,11 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
-from orchestrator.cli.output import plain, show
+import orchestrator
+from orchestrator.cli.output import plain, reporting_failures, show
 
 if TYPE_CHECKING:
     from orchestrator.results import Event, Listener
@@ -34,6 +36,23 @@ class Pace:
             left = (event.time - began) / (progress.done - done_before) * (progress.total - progress.done)
             words += f", about {duration(max(left, 1))} left"
         return words
+
+
+@contextmanager
+def following_run(folder: Path, as_json: bool) -> "Iterator[Listener]":
+    """Shows a run's progress. If it fails after it started, the report includes how far it got."""
+    started = False
+
+    def listen(event: "Event") -> None:
+        nonlocal started
+        started = started or event.kind == "start"
+        render(event)
+
+    with (
+        reporting_failures(as_json, so_far=lambda: orchestrator.status(folder) if started else None),
+        showing_progress() as render,
+    ):
+        yield listen
 
 
 @contextmanager

@@ -4,8 +4,8 @@ import typer
 
 import orchestrator
 from orchestrator.cli import options
-from orchestrator.cli.output import reporting_failures, show_json
-from orchestrator.cli.progress import showing_progress
+from orchestrator.cli.output import show_json
+from orchestrator.cli.progress import following_run
 from orchestrator.cli.summary import show_run
 
 
@@ -26,28 +26,20 @@ def run(
 ) -> None:
     """Migrate HEAD to a new branch, or resume doing so."""
     folder = options.chosen(context, folder)
-    started = False
-
-    def listen(event: "orchestrator.Event") -> None:
-        nonlocal started
-        started = started or event.kind == "start"
-        render(event)
-
-    with reporting_failures(as_json, so_far=lambda: orchestrator.status(folder) if started else None):
-        with showing_progress() as render:
-            result = orchestrator.run(
-                folder,
-                fresh=fresh,
-                on_event=listen,
-                task=task,
-                arm=arm,
-                workers=workers or None,
-                source=source or None,
-                exclude=exclude or None,
-                test=test,
-                no_tests=no_tests or None,
-                test_timeout=test_timeout,
-                jobs=jobs,
-            )
-        (show_json if as_json else show_run)(result)
+    with following_run(folder, as_json) as listen:
+        result = orchestrator.run(
+            folder,
+            fresh=fresh,
+            on_event=listen,
+            task=task,
+            arm=arm,
+            workers=workers or None,
+            source=source or None,
+            exclude=exclude or None,
+            test=test,
+            no_tests=no_tests or None,
+            test_timeout=test_timeout,
+            jobs=jobs,
+        )
+    (show_json if as_json else show_run)(result)
     raise typer.Exit(0 if result.state == "passed" else 1)

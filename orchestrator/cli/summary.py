@@ -1,11 +1,9 @@
 """Renders gates, figures and runs as text."""
 
-import shlex
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from orchestrator.cli.output import count, show
+from orchestrator.cli.output import count, in_folder, show
 from orchestrator.cli.progress import duration
 
 if TYPE_CHECKING:
@@ -68,17 +66,6 @@ def show_run(result: "RunResult") -> None:
     else:
         show(f"Branch: {result.branch}")
     show(f"Next: {in_folder(result.folder, result.next_command)}")
-
-
-def in_folder(folder: Path, command: str) -> str:
-    """A git or stepstone command, as it has to be typed from the current folder."""
-    here = Path.cwd()
-    if folder == here:
-        return command
-    program, _, rest = command.partition(" ")
-    return (
-        f"{program} -C {shlex.quote(str(folder.relative_to(here) if folder.is_relative_to(here) else folder))} {rest}"
-    )
 
 
 def _verdict(result: "RunResult") -> str:

@@ -17,7 +17,7 @@ from orchestrator.engine.halt import Halt
 from orchestrator.engine.state import Layout, State
 from orchestrator.engine.steps import Step, reached
 from orchestrator.engine.workspace import Workspaces
-from orchestrator.failures import is_full_disk
+from orchestrator.failures import is_full_disk, require_room
 from orchestrator.git.trees import EditedTree, Snapshot
 from orchestrator.store.journal import Journal
 from orchestrator.store.schema import Attempt, Judgement, digest, to_json
@@ -88,6 +88,8 @@ class Bench:
             state, reply = "raised", self._log(attempt, error)
         reached(Step.WORKER_RETURNED)
         self.halt.check()
+        if state == "raised":
+            require_room(folder)
         self.journal.end_attempt(attempt, state, to_json(reply))
         reached(Step.REPLY_STORED)
         return attempt
@@ -111,6 +113,8 @@ class Bench:
             judged, stored = _STEPS[stage]
             reached(judged)
             self.halt.check()
+            if not verdict.passed:
+                require_room(folder)
             for gate in verdict.gates:
                 if gate.result == "could not run":
                     raise _could_not_run(gate)

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
+from oracles.node import cache_folder
 from orchestrator.contracts import Edits
 from orchestrator.engine.halt import Halt
 from orchestrator.engine.reporter import Reporter
 from orchestrator.engine.steps import Step, reached
 from orchestrator.engine.workspace import Workspaces
+from orchestrator.failures import require_room
 from orchestrator.git.trees import Snapshot
 from orchestrator.store.journal import Journal
 from orchestrator.store.schema import Memory, to_json
@@ -41,6 +43,8 @@ class RunContext:
                 memory = Memory(run=self._journal.run.id, key=key, value=to_json(compute()))
                 reached(Step.VALUE_COMPUTED)
                 self._halt.check()
+                if cache_folder().is_dir():
+                    require_room(cache_folder())
                 self._journal.add(memory)
                 reached(Step.VALUE_STORED)
         # Read back even the first time, so that a resume sees exactly what an unbroken run sees.

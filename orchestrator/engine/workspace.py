@@ -7,6 +7,7 @@ import os
 import posixpath
 import shutil
 import stat
+import threading
 import time
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
@@ -58,10 +59,13 @@ class Workspaces:
         self._prefix = repository.prefix
         self._sources = sources or {}
         self._known: dict[str, _Workspace] = {}
+        # Threads that each make thousands of tiny system calls spend more on the GIL than they gain by overlapping.
+        self._turn = threading.Lock()
 
     def checkout(self, name: str, snapshot: Snapshot, edits: Edits) -> Path:
         """Make the tracked files exact, and leave the others."""
-        self._update(name, snapshot, edits)
+        with self._turn:
+            self._update(name, snapshot, edits)
         return self._known[name].root / self._prefix
 
     def furnished(self, name: str, snapshot: Snapshot, edits: Edits, furnish: Callable[[Path], None]) -> Path:
@@ -71,9 +75,11 @@ class Workspaces:
         """
         folder = self.checkout(name, snapshot, edits)
         workspace = self._known[name]
-        workspace.sweep()
+        with self._turn:
+            workspace.sweep()
         furnish(folder)
-        workspace.keep_untracked()
+        with self._turn:
+            workspace.keep_untracked()
         return folder
 
     def _update(self, name: str, snapshot: Snapshot, edits: Edits) -> None:
@@ -94,6 +100,7 @@ class Workspaces:
 class _Workspace:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self._top = str(root)  # for the loops over every file, where Path is too slow
         self._manifest = root.with_name(f"{root.name}.json")
         self._verified: dict[str, tuple[object, ...]] = {}
         self._folders: set[str] = set()
@@ -135,9 +142,9 @@ class _Workspace:
 
     def _untracked(self) -> set[str]:
         """Untracked files and folders, without what is inside such folders."""
-        found = {
-            posixpath.join(folder, name) for folder in ("", *self._folders) for name in os.listdir(self.root / folder)
-        }
+        found = set(os.listdir(self.root))
+        for folder in self._folders:
+            found.update(f"{folder}/{name}" for name in os.listdir(f"{self._top}/{folder}"))
         return found - self._tracked - self._folders - {".git"}
 
     def _save(self, tracked: set[str], kept: set[str]) -> None:
@@ -148,9 +155,11 @@ class _Workspace:
             self._tracked, self._kept = tracked, kept
 
     def _delete(self, path: str) -> None:
+        if not os.path.lexists(f"{self._top}/{path}"):
+            return
         file = self.root / path
         # A folder on the way may have been replaced by a link to somewhere else.
-        if os.path.lexists(file) and file.parent.resolve() == self.root.resolve() / posixpath.dirname(path):
+        if file.parent.resolve() == self.root.resolve() / posixpath.dirname(path):
             remove(file)
             with contextlib.suppress(OSError):
                 os.removedirs(file.parent)
@@ -165,7 +174,7 @@ class _Workspace:
 
     def _make_file(self, path: str, entry: Entry | Edited, snapshot: Snapshot) -> None:
         """A file that is right already is not touched, so compilers see no change."""
-        name = f"{self.root}/{path}"
+        name = f"{self._top}/{path}"
         try:
             found = os.lstat(name)
         except FileNotFoundError:

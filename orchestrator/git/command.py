@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from oracles.errors import StepstoneError
-from orchestrator.failures import full_disk
+from orchestrator.failures import full_disk, require_room
 
 # These say where git and its config are, or where to stop looking. Any other could point it at another repository.
 _KEPT = re.compile(r"GIT_(EXEC_PATH|CEILING_DIRECTORIES|CONFIG_(GLOBAL|SYSTEM|NOSYSTEM|COUNT|KEY_\d+|VALUE_\d+))")
@@ -57,6 +57,8 @@ class Git:
             complaint = stderr.decode(errors="replace")
             if re.search("No space left on device|Disk quota exceeded|Out of diskspace", complaint):
                 raise full_disk(self.folder)
+            if "write" in complaint:
+                require_room(self.folder)
             raise GitFailed(arguments, complaint)
         return stdout
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from oracles.errors import StepstoneError, Stopped
-from orchestrator.failures import full_disk
+from orchestrator.failures import full_disk, has_no_room
 
 VERSION = 1
 """The store's `user_version`."""
@@ -77,7 +77,7 @@ class Home:
     def explain(self, error: BaseException) -> BaseException:
         """What to raise for one of SQLite's errors."""
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code == sqlite3.SQLITE_FULL:
+        if code == sqlite3.SQLITE_FULL or (code == sqlite3.SQLITE_IOERR and has_no_room(self.folder)):
             return full_disk(self.folder)
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or str(error).startswith("no such "):
             return Damaged(self.database, error)

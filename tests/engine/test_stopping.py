@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 
 import pytest
@@ -22,13 +23,14 @@ from tests.engine.harness import is_alive
 )
 def test_an_interrupt_stops_cleanly_and_records_no_failure(make, hold, number, lines, test, children):
     project = make(a=lines, b=lines)
-    with project.started("run", "--json", *(["--test", test] if test else [])) as process:
+    with project.started("run", "--fresh", "--json", *(["--test", test] if test else [])) as process:
         waiting = hold.waiters(children)
         os.killpg(process.pid, number)
         stdout, stderr = process.communicate()
 
     assert process.returncode == 130
-    assert "Interrupted." in stderr and "Traceback" not in stderr
+    assert "Interrupted.\nResume with: stepstone run" in stderr and "--fresh" not in stderr
+    assert "Traceback" not in stderr
     assert json.loads(stdout)["state"] == "stopped"
     assert not any(map(is_alive, waiting))
     assert project.query("SELECT state, stopped_by FROM run") == [("stopped", "It was interrupted.")]
@@ -80,6 +82,22 @@ def test_a_full_disk_in_one_worker_stops_the_others_and_blocks_nothing(make, hol
     assert project.replies() == []
     hold.release()
     assert orchestrator.run(project.folder).state == "passed"
+
+
+def test_tests_that_fail_on_a_full_disk_are_not_held_against_a_unit(make, monkeypatch, tmp_path):
+    project = make(a="")
+    usage = shutil.disk_usage(tmp_path)
+    monkeypatch.setattr(
+        shutil, "disk_usage", lambda _: usage._replace(free=0) if (tmp_path / "full").exists() else usage
+    )
+    fails_once = f"test -e {tmp_path}/freed || ! touch {tmp_path}/full"
+
+    with pytest.raises(Stopped, match="The disk is full"):
+        orchestrator.run(project.folder, test=fails_once)
+
+    (tmp_path / "full").rename(tmp_path / "freed")
+    resumed = orchestrator.run(project.folder, test=fails_once)
+    assert (resumed.state, resumed.notes) == ("passed", ())
 
 
 def test_the_api_gives_signal_handlers_back(make):

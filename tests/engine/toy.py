@@ -180,7 +180,7 @@ class Worker:
         # What it sees goes into the patch, and it leaves litter, so any leak between units changes the tree.
         seen = sorted(path.name for path in folder.glob("*.new"))
         assert all((folder / path).exists() or (folder / target(path)).exists() for path in brief.sources)
-        assert set(brief.sources) <= set(text((folder / "project.cfg").read_bytes()).splitlines())
+        assert all(path in text((folder / "project.cfg").read_bytes()) for path in brief.sources)
         (folder / "scratch.new").write_text("litter")
         (folder / "project.cfg").write_text("spoilt")
 
