@@ -1,0 +1,20 @@
+"""The worker that needs no model: it types a unit from the survey's evidence and mends what the compiler reports."""
+
+from pathlib import Path
+
+from oracles.node import Service
+from orchestrator.contracts import Brief, Patch
+from orchestrator.workers.compiler.evidence import SOURCE
+
+
+class CompilerWorker:
+    def __init__(self) -> None:
+        self._service = Service(SOURCE)
+
+    def attempt(self, brief: Brief, folder: Path) -> Patch:
+        params = {"root": str(folder), "sources": brief.sources, "targets": brief.targets, "evidence": brief.evidence}
+        reply = self._service.call(str(folder), "attempt", params)
+        return Patch(files=reply["files"], findings=reply["findings"], done=not reply["findings"])
+
+    def close(self) -> None:
+        self._service.close()

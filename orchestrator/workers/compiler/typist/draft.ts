@@ -1,0 +1,162 @@
+/** A file's types, kept apart from its text. Rendering the two together gives the TypeScript. */
+import ts from 'typescript';
+import { keyOf, type Source } from './source';
+import { NOTHING, copy, namesIn, type Name, type Slot, type Type } from './types';
+
+/** A named type that we declare. */
+export interface Shape extends Slot {
+  name: string;
+  /** The source that declares it. */
+  owner: string;
+  /** `constructor` describes a constructor function, and `class` the fields that a class leaves undeclared. */
+  form: 'type' | 'constructor' | 'class';
+  bases: Type[];
+  /** The key of the function or class that it describes. */
+  node?: string;
+  /** Where its JSDoc stood. */
+  position?: number;
+  generics?: string;
+  doc?: string;
+  /** Written even when its own file does not mention it. */
+  shared?: boolean;
+}
+
+export interface Cast {
+  /** None for `!`. */
+  to?: Slot;
+  /** Goes through `unknown`, because the two types have nothing in common. */
+  forced?: boolean;
+}
+
+export type ImportForm = 'whole' | 'named' | 'cast' | 'untyped';
+
+/** What other files may import as types from a module. */
+export interface Visible {
+  target: string;
+  /** The type that the module itself stands for, through `export =` or `export default`. */
+  main?: string;
+  names: string[];
+  /** Classes that can be reached only as properties of the exported value. */
+  values: string[];
+  /** Not part of the migration, so its names are not listed. */
+  foreign?: boolean;
+}
+
+/** All that is settled before a unit's attempt. Records are by node key. */
+export interface Declarations {
+  entry: boolean;
+  inCycle: boolean;
+  /** The file's classes that other files use as types. */
+  borrowed: string[];
+  /** How each `require` call is written. */
+  imports: Record<string, ImportForm>;
+  /** Parameters, variables, class fields, and each function's result. */
+  annotations: Record<string, Slot>;
+  /** Each function's `this`. */
+  receivers: Record<string, Slot>;
+  generics: Record<string, string>;
+  typeArguments: Record<string, Slot[]>;
+  /** Casts that act as declarations, such as `{} as Registry` for an object that is filled in later. */
+  assertions: Record<string, Cast>;
+  /** Names that the file finds in its environment. */
+  ambient: Record<string, Slot>;
+  /** Ranges of JSDoc whose types are now real ones, with what replaces them. */
+  lifted: [start: number, end: number, text: string][];
+  /** What observations and JSDoc say of a node, for when the compiler needs to be told. */
+  expected: Record<string, Type>;
+}
+
+export function noDeclarations(entry: boolean): Declarations {
+  return { entry, inCycle: false, borrowed: [], imports: {}, annotations: {}, receivers: {}, generics: {}, typeArguments: {}, assertions: {}, ambient: {}, lifted: [], expected: {} };
+}
+
+export class Draft {
+  casts = new Map<string, Cast>();
+
+  constructor(
+    readonly source: Source,
+    readonly target: string,
+    readonly declared: Declarations,
+  ) {}
+
+  get path(): string {
+    return this.source.path;
+  }
+
+  expected(node: ts.Node, role = ''): Type {
+    return copy(this.declared.expected[keyOf(node) + role] ?? NOTHING);
+  }
+
+  expects(node: ts.Node, role: string): boolean {
+    return keyOf(node) + role in this.declared.expected;
+  }
+
+  cast(node: ts.Node): Cast | undefined {
+    const key = keyOf(node);
+    return this.casts.get(key) ?? this.declared.assertions[key];
+  }
+
+  annotation(node: ts.Node): Slot | undefined {
+    return this.declared.annotations[this.annotationKey(node)];
+  }
+
+  annotate(node: ts.Node, slot: Slot): Slot {
+    return (this.declared.annotations[this.annotationKey(node)] = slot);
+  }
+
+  /** Every slot that is written in the file's own code. */
+  slots(): Slot[] {
+    const { annotations, receivers, typeArguments, assertions, ambient } = this.declared;
+    const casts = [...Object.values(assertions), ...this.casts.values()].flatMap((cast) => cast.to ?? []);
+    return [annotations, receivers, ambient].flatMap((slots) => Object.values(slots)).concat(...Object.values(typeArguments), casts);
+  }
+
+  /** A `var` that is declared twice must have one type, so its declarations share a slot. */
+  private annotationKey(node: ts.Node): string {
+    const first = ts.isVariableDeclaration(node) ? this.source.variable(node.name)?.declarations[0] : undefined;
+    return keyOf(first && (ts.isVariableDeclaration(first) || ts.isParameter(first)) ? first : node);
+  }
+}
+
+/** The drafts that may be changed, and the shapes that they can mention. */
+export class Project {
+  readonly drafts = new Map<string, Draft>();
+  readonly shapes = new Map<string, Shape>();
+  readonly visible = new Map<string, Visible>();
+  /** The members that some code tests for. */
+  readonly testedNames = new Set<string>();
+  /** A slot with no evidence is written `any` while call sites are still being read, so that it causes no errors. */
+  gathering = false;
+
+  add(shape: Shape): Shape {
+    this.shapes.set(`${shape.owner}#${shape.name}`, shape);
+    return shape;
+  }
+
+  shape(name: Pick<Name, 'name' | 'from'>): Shape | undefined {
+    return this.shapes.get(`${name.from}#${name.name}`);
+  }
+
+  shapesOf(path: string): Shape[] {
+    return [...this.shapes.values()].filter((shape) => shape.owner === path);
+  }
+
+  /** The shapes that these types mention, directly or through the shapes that `follow` admits. */
+  reachable(types: Type[], follow: (shape: Shape) => boolean = () => true): Set<Shape> {
+    const found = new Set<Shape>();
+    const queue = [...types];
+    for (const type of queue) {
+      for (const name of namesIn(type)) {
+        const shape = this.shape(name);
+        if (!shape || found.has(shape)) continue;
+        found.add(shape);
+        if (follow(shape)) queue.push(shape.type, ...shape.bases);
+      }
+    }
+    return found;
+  }
+}
+
+export function nameFor(shape: Shape): Name {
+  return { kind: 'name', name: shape.name, from: shape.owner };
+}

@@ -1,0 +1,83 @@
+/** Applies insertions and replacements to a text, and maps positions in the result back to it. */
+
+/** Text, and marks that note where a part of it starts. */
+export type Piece<Mark> = string | { mark: Mark };
+
+interface Edit<Mark> {
+  start: number;
+  end: number;
+  pieces: Piece<Mark>[];
+}
+
+interface Kept {
+  at: number;
+  from: number;
+  length: number;
+}
+
+export class Edited<Mark> {
+  constructor(
+    readonly text: string,
+    readonly marks: Map<number, Mark[]>,
+    private readonly kept: Kept[],
+  ) {}
+
+  /** The part of the original that lies in a range of the result. It is empty or reversed for inserted text. */
+  original(start: number, end: number): [number, number] {
+    const first = this.kept[this.search((part) => part.at + part.length > start)];
+    const last = this.kept[this.search((part) => part.at >= end) - 1];
+    if (!first || !last) return [0, 0];
+    return [first.from + Math.max(0, start - first.at), last.from + Math.min(last.length, end - last.at)];
+  }
+
+  private search(reached: (part: Kept) => boolean): number {
+    let [low, high] = [0, this.kept.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (reached(this.kept[middle])) high = middle;
+      else low = middle + 1;
+    }
+    return low;
+  }
+}
+
+/** Edits at one position apply in the order in which they were made. */
+export class Edits<Mark = never> {
+  private readonly edits: Edit<Mark>[] = [];
+
+  insert(at: number, ...pieces: Piece<Mark>[]): void {
+    this.edits.push({ start: at, end: at, pieces });
+  }
+
+  /** Holds a place for pieces that the caller fills in before `apply`. */
+  insertLater(at: number, pieces: Piece<Mark>[]): void {
+    this.edits.push({ start: at, end: at, pieces });
+  }
+
+  replace(start: number, end: number, ...pieces: Piece<Mark>[]): void {
+    this.edits.push({ start, end, pieces });
+  }
+
+  apply(original: string): Edited<Mark> {
+    const marks = new Map<number, Mark[]>();
+    const kept: Kept[] = [];
+    let text = '';
+    let done = 0;
+    const keepUpTo = (end: number): void => {
+      if (end <= done) return;
+      kept.push({ at: text.length, from: done, length: end - done });
+      text += original.slice(done, end);
+      done = end;
+    };
+    for (const edit of [...this.edits].sort((one, other) => one.start - other.start)) {
+      keepUpTo(edit.start);
+      for (const piece of edit.pieces) {
+        if (typeof piece === 'string') text += piece;
+        else marks.set(text.length, [...(marks.get(text.length) ?? []), piece.mark]);
+      }
+      done = Math.max(done, edit.end);
+    }
+    keepUpTo(original.length);
+    return new Edited(text, marks, kept);
+  }
+}

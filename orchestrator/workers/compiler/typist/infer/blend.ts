@@ -1,0 +1,72 @@
+/** Checks what JSDoc says against what was observed. JSDoc wins where it is precise, and is widened where it is wrong. */
+import type { Project } from '../draft';
+import type { Library } from '../library';
+import { NOTHING, UNKNOWN, arrayOf, contentOf, filter, isNothing, isNullish, isWord, partsOf, recordOf, slotsIn, union, word, type Type } from '../types';
+
+export type Sort = 'primitive' | 'function' | 'array' | 'object' | 'opaque';
+
+export function sortOf(type: Type, project: Project): Sort {
+  if (type.kind === 'word') return /^(string|number|boolean|bigint|symbol|null|undefined|void|true|false|['"\d-].*)$/.test(type.text) ? 'primitive' : 'opaque';
+  if (type.kind === 'signature') return 'function';
+  if (type.kind === 'array' || type.kind === 'tuple') return 'array';
+  if (type.kind !== 'name') return 'object';
+  const shape = project.shape(type);
+  if (shape) return shape.type.kind === 'union' || shape.type.kind === 'name' ? 'opaque' : sortOf(shape.type, project);
+  return type.from && project.visible.get(type.from)?.foreign ? 'opaque' : /^(Readonly|Iterable|ArrayLike|Partial|Parameters|ReturnType)/.test(type.name) ? 'opaque' : 'object';
+}
+
+/** A function of which nothing is known: any function fits it, until calls show more. */
+export function someFunction(): Type {
+  return { kind: 'signature', parameters: [{ name: 'args', rest: true, type: arrayOf(word('never')), open: true }], returns: { type: UNKNOWN } };
+}
+
+export class Blender {
+  constructor(
+    private readonly project: Project,
+    private readonly library: Library,
+  ) {}
+
+  /** JSDoc's type, with all that it leaves open filled in. */
+  readonly settle = (documented: Type, seen: Type = NOTHING): Type => {
+    const seenAs = (sort: Sort): Type => filter(seen, (part) => sortOf(part, this.project) === sort);
+    const or = (type: Type, fallback: () => Type): Type => (isNothing(type) ? fallback() : type);
+    const parts = partsOf(documented).map((part): Type => {
+      if (isWord(part, '*')) return or(seen, () => UNKNOWN);
+      if (isWord(part, 'Function')) return or(seenAs('function'), someFunction);
+      if (isWord(part, 'Object')) return isWord(seen, 'unknown') ? seen : or(union(seenAs('object'), seenAs('array')), () => (partsOf(seen).every(isNullish) ? recordOf(NOTHING) : NOTHING));
+      if (part.kind === 'name' && part.from === '') return or(filter(seen, (one) => sortOf(one, this.project) !== 'primitive'), () => this.guess(part.name));
+      if (part.kind === 'intersection') return { ...part, parts: part.parts.map((one) => this.settle(one)) };
+      const content = contentOf(part);
+      const seenContent = contentOf(filter(seen, (one) => one.kind === part.kind))?.type;
+      for (const slot of part.kind === 'fields' ? [...part.members, ...(part.index ? [part.index] : [])] : slotsIn(part)) {
+        // `*` inside a type means that anything is allowed there, whatever the tests happened to pass.
+        slot.type = isWord(slot.type, '*') ? UNKNOWN : or(this.settle(slot.type, slot === content ? seenContent : undefined), () => (slot === content && seenContent) || NOTHING);
+      }
+      return part;
+    });
+    return union(...parts);
+  };
+
+  blend(documented: Type | undefined, seen: Type): Type {
+    if (!documented) return seen;
+    const type = this.settle(documented, seen);
+    if (isNothing(filter(type, (part) => !isNullish(part)))) return union(type, seen);
+    if (isWord(seen, 'unknown')) return type;
+    const parts = partsOf(type);
+    const sorts = parts.map((part) => sortOf(part, this.project));
+    const isCovered = (part: Type): boolean => {
+      const sort = sortOf(part, this.project);
+      if (sorts.includes('opaque')) return true;
+      if (sort !== 'primitive') return sorts.includes(sort);
+      const literal = isWord(part, 'string') ? /^['"]/ : isWord(part, 'number') ? /^[\d-]/ : isWord(part, 'boolean') ? /^(true|false)$/ : /^$/;
+      return parts.some((one) => one.kind === 'word' && literal.test(one.text));
+    };
+    return union(type, filter(seen, (part) => !isCovered(part)));
+  }
+
+  /** A name that its file does not declare or import: the project's own type, or the platform's. */
+  private guess(name: string): Type {
+    const shape = [...this.project.shapes.values()].find((one) => one.name === name);
+    return shape ? { kind: 'name', name, from: shape.owner } : (this.library.instanceOf(name) ?? NOTHING);
+  }
+}

@@ -1,0 +1,122 @@
+/** Groups the places that call a function handed in from elsewhere. Each group is one callback signature. */
+import ts from 'typescript';
+import type { Source } from '../source';
+import { accessName, inner, isAccess, isCallable, isInvocation, wordFor, type Callable, type Invocation } from '../syntax';
+import type { Objects } from './objects';
+import { isPrimitive, kindOf, type Label, type Values } from './values';
+
+export interface Call {
+  node: Invocation;
+  callee: ts.Expression;
+  /** None when they are spread or applied. */
+  arguments?: readonly ts.Expression[];
+}
+
+export interface Role {
+  calls: Call[];
+  /** The project's own functions that play it. */
+  functions: Callable[];
+  words: Map<string, number>;
+}
+
+export function callOf(node: Invocation): Call {
+  const callee = inner(node.expression);
+  const method = ts.isCallExpression(node) && isAccess(callee) ? accessName(callee) : undefined;
+  const given = node.arguments ?? [];
+  if (method === 'apply') return { node, callee: inner((callee as ts.PropertyAccessExpression).expression) };
+  const list = method === 'call' ? given.slice(1) : given;
+  return { node, callee: method === 'call' ? inner((callee as ts.PropertyAccessExpression).expression) : callee, arguments: list.some(ts.isSpreadElement) ? undefined : list };
+}
+
+export class Callbacks {
+  private readonly byLabel = new Map<Label, Set<Role>>();
+  private readonly byCallee = new Map<ts.Node, Role>();
+
+  constructor(
+    private readonly values: Values,
+    private readonly objects: Objects,
+    sources: Source[],
+  ) {
+    const calls = sources.flatMap((source) => [...source.nodes.values()].filter(isInvocation)).map(callOf);
+    // Calls that show their arguments come first, so that one which hides them joins a role and founds none.
+    for (const call of [...calls.filter((one) => one.arguments), ...calls.filter((one) => !one.arguments)]) this.place(call);
+    for (const { word, labels } of objects.meetings()) {
+      const roles = this.rolesOf(labels);
+      if (word) for (const { words } of roles) words.set(word, (words.get(word) ?? 0) + 1 / roles.length);
+    }
+  }
+
+  at(callee: ts.Node): Role | undefined {
+    return this.byCallee.get(callee);
+  }
+
+  /** One of our own functions may play several roles, so the functions from outside decide, if there are any. */
+  rolesOf(labels: Label[]): Role[] {
+    const of = (kind: string): Role[] => labels.filter((label) => kindOf(label) === kind).flatMap((label) => [...(this.byLabel.get(label) ?? [])]);
+    return [...new Set(of('callback').length ? of('callback') : of('function'))];
+  }
+
+  private place(call: Call): void {
+    const labels = this.values.observed(call.callee).filter((label) => this.isPlayer(label));
+    if (!labels.length || this.isDirect(call, labels)) return;
+    const met = [...new Set(labels.flatMap((label) => [...(this.byLabel.get(label) ?? [])]))];
+    const fitting = met.filter((role) => role.calls.every((other) => this.agree(call, other)));
+    const role = fitting[0] ?? { calls: [], functions: [], words: new Map<string, number>() };
+    this.byCallee.set(call.callee, role);
+    if (!call.arguments && fitting.length) return;
+    for (const other of fitting.slice(1)) {
+      if (other.calls.every((one) => role.calls.every((known) => this.agree(one, known)))) this.merge(other, role);
+    }
+    role.calls.push(call);
+    const word = wordFor(call.callee);
+    if (word) role.words.set(word, (role.words.get(word) ?? 0) + 1);
+    for (const label of labels) {
+      const fn = kindOf(label) === 'function' ? (this.values.origin(label) as Callable) : undefined;
+      if (fn && !role.functions.includes(fn)) role.functions.push(fn);
+      this.byLabel.set(label, (this.byLabel.get(label) ?? new Set<Role>()).add(role));
+    }
+  }
+
+  private merge(role: Role, into: Role): void {
+    into.calls.push(...role.calls);
+    into.functions.push(...role.functions.filter((fn) => !into.functions.includes(fn)));
+    for (const roles of this.byLabel.values()) if (roles.delete(role)) roles.add(into);
+    for (const [callee, known] of this.byCallee) if (known === role) this.byCallee.set(callee, into);
+  }
+
+  /** A function that does nothing stands in everywhere, and would join roles that have nothing in common. */
+  private isPlayer(label: Label): boolean {
+    if (kindOf(label) === 'callback') return true;
+    const fn = kindOf(label) === 'function' && !this.objects.find(label)?.holder ? this.values.origin(label) : undefined;
+    return fn !== undefined && isCallable(fn) && !(fn.body && ts.isBlock(fn.body) && !fn.body.statements.length);
+  }
+
+  /** A call of one known function by its name, or of a method, which has a signature of its own. */
+  private isDirect({ callee }: Call, labels: Label[]): boolean {
+    const constant = this.values.sourceOf(callee).constant(callee);
+    if (constant && isCallable(constant)) return true;
+    const fn = labels.length === 1 && kindOf(labels[0]) === 'function' ? this.values.origin(labels[0]) : undefined;
+    return fn !== undefined && isAccess(callee) && (this.values.receivers.has(fn) || ts.isMethodDeclaration(fn));
+  }
+
+  /** Two calls disagree if one passes a function, or an object of a class, where the other passes something else. */
+  private agree(one: Call, other: Call): boolean {
+    if (ts.isNewExpression(one.node) !== ts.isNewExpression(other.node)) return false;
+    return (one.arguments ?? []).every((argument, at) => {
+      const counterpart = other.arguments?.[at];
+      const [mine, theirs] = [this.sorts(argument), counterpart ? this.sorts(counterpart) : []];
+      if (!mine.length || !theirs.length || mine.some((sort) => theirs.includes(sort))) return true;
+      const isNominal = (sorts: string[]): boolean => sorts.every((sort) => sort !== 'data');
+      return !mine.includes('function') && !theirs.includes('function') && !(isNominal(mine) && isNominal(theirs));
+    });
+  }
+
+  private sorts(argument: ts.Expression): string[] {
+    const labels = this.values.of(argument).filter((label) => label !== 'null' && label !== 'undefined');
+    return labels.map((label) => {
+      const kind = isPrimitive(label) ? undefined : this.objects.find(label);
+      if (kind?.holder) return label;
+      return /^(function|callback) /.test(label) ? 'function' : 'data';
+    });
+  }
+}

@@ -1,0 +1,165 @@
+/** The labels of the values that each node has held: as observed, or else as far as the syntax shows. */
+import ts from 'typescript';
+import { sitesOf } from '../observe/instrument';
+import type { Observations } from '../observe/traces';
+import { exportsOf, exportsUses } from '../modules';
+import type { Source, Variable } from '../source';
+import { valuesPutIn } from '../source';
+import { accessName, boundNames, inner, isAccess, isAssignment, isCallTo, isCallable, isThis, operatorOf, thisOwner } from '../syntax';
+
+export type Label = string;
+
+/** `object`, `array`, `function`, `instance`, and so on; for a primitive, its type. */
+export function kindOf(label: Label): string {
+  return label.split(' ', 1)[0];
+}
+
+export function isPrimitive(label: Label): boolean {
+  return !label.includes(' ');
+}
+
+export class Values {
+  /** What `this` stands for in a function, as far as the place where it is stored shows. */
+  readonly receivers = new Map<ts.Node, Label>();
+  private readonly facts: Record<string, string[]>;
+  private readonly sites = new Map<ts.Node, string>();
+  private readonly nodes = new Map<string, ts.Node>();
+  private readonly sources = new Map<ts.SourceFile, Source>();
+  private readonly aliases = new Map<Label, Label>();
+  private readonly exported = new Map<ts.Node, Label>();
+
+  constructor(
+    sources: Source[],
+    observations: Observations | null,
+    /** Whether one of these foreign classes has a type. If not, its instances count as plain objects. */
+    private readonly isTyped: (classes: string) => boolean,
+  ) {
+    this.facts = observations?.facts ?? {};
+    const files = observations?.files ?? [];
+    sources.forEach((source, position) => {
+      const file = files.includes(source.path) ? files.indexOf(source.path) : files.length + position;
+      this.sources.set(source.tree, source);
+      sitesOf(source).forEach((node, site) => {
+        this.sites.set(node, `${file}:${site}`);
+        this.nodes.set(`${file}:${site}`, node);
+      });
+    });
+    for (const source of sources) this.labelExports(source);
+    for (const [subject, labels] of Object.entries(this.facts)) {
+      if (subject.startsWith('becomes ')) this.alias(subject.slice('becomes '.length), labels[0]);
+    }
+  }
+
+  sourceOf(node: ts.Node): Source {
+    return this.sources.get(node.getSourceFile()) as Source;
+  }
+
+  label(kind: string, node: ts.Node): Label {
+    return this.canonical(`${kind} ${this.sites.get(node)}`);
+  }
+
+  /** Where a value was written, or first seen. */
+  origin(label: Label): ts.Node | undefined {
+    return this.nodes.get(label.split(' ')[1]?.split('/')[0]);
+  }
+
+  /** Whether this is the very object that a literal or an `Object.create` in the project makes. */
+  isMadeHere(label: Label): boolean {
+    const origin = label.includes('/') ? undefined : this.origin(label);
+    return origin !== undefined && (ts.isObjectLiteralExpression(origin) || isCallTo(origin, 'Object.create'));
+  }
+
+  /** From now on, `label` counts as `same`. */
+  alias(label: Label, same: Label): void {
+    const [from, to] = [this.canonical(label), this.canonical(same)];
+    if (from !== to) this.aliases.set(from, to);
+  }
+
+  canonical(given: Label): Label {
+    let label = given;
+    // A class is recorded under the first function in its text.
+    const origin = /^(instance|class) /.test(label) ? this.origin(label) : undefined;
+    const owner = origin && (label.startsWith('class') || ts.isClassElement(origin) || ts.isClassElement(origin.parent)) ? ts.findAncestor(origin, ts.isClassLike) : undefined;
+    if (owner) label = `${kindOf(label)} ${this.sites.get(owner)}`;
+    if (label.startsWith('foreign ') && !this.isTyped(label.split(' ')[2])) label = `object ${label.split(' ')[1]}`;
+    while (this.aliases.has(label)) label = this.aliases.get(label) as Label;
+    return label;
+  }
+
+  /** The labels recorded under a subject such as `element array 2:14`. */
+  recorded(subject: string): Label[] {
+    return this.distinct(this.facts[subject] ?? []);
+  }
+
+  /** Each subject that starts with a word, with the rest of it and its labels as they were recorded. */
+  *subjects(kind: string): Generator<[string, Label[]]> {
+    for (const [subject, labels] of Object.entries(this.facts)) {
+      if (subject.startsWith(`${kind} `)) yield [subject.slice(kind.length + 1), labels];
+    }
+  }
+
+  site(node: ts.Node): string {
+    return this.sites.get(node) ?? '';
+  }
+
+  observed(node: ts.Node): Label[] {
+    return this.recorded(`site ${this.sites.get(node)}`);
+  }
+
+  of(given: ts.Expression, depth = 0): Label[] {
+    const node = inner(given);
+    const observed = this.observed(node);
+    return observed.length || depth > 8 ? observed : this.distinct(this.evident(node, depth + 1));
+  }
+
+  /** What a parameter was given, or all that a variable held. */
+  ofVariable(variable: Variable): Label[] {
+    const given = variable.declarations.flatMap((node) => (ts.isParameter(node) || ts.isBindingElement(node) ? boundNames(node.name) : []));
+    const reads = variable.references.flatMap((name) => this.observed(name));
+    return this.distinct([...given.flatMap((name) => this.observed(name)), ...valuesPutIn(variable).flatMap((value) => this.of(value)), ...reads]);
+  }
+
+  distinct(labels: Label[]): Label[] {
+    return [...new Set(labels.map((label) => this.canonical(label)))].sort();
+  }
+
+  private evident(node: ts.Node, depth: number): Label[] {
+    const exported = this.exported.get(node);
+    if (exported) return [exported];
+    if (ts.isStringLiteralLike(node) || ts.isTemplateExpression(node) || ts.isTypeOfExpression(node)) return ['string'];
+    if (ts.isNumericLiteral(node) || ts.isPostfixUnaryExpression(node)) return ['number'];
+    if (ts.isBigIntLiteral(node)) return ['bigint'];
+    if (node.kind === ts.SyntaxKind.TrueKeyword || node.kind === ts.SyntaxKind.FalseKeyword) return ['boolean'];
+    if (node.kind === ts.SyntaxKind.NullKeyword) return ['null'];
+    if (ts.isVoidExpression(node) || (ts.isIdentifier(node) && node.text === 'undefined')) return ['undefined'];
+    if (ts.isPrefixUnaryExpression(node)) return [node.operator === ts.SyntaxKind.ExclamationToken ? 'boolean' : 'number'];
+    if (isCallable(node)) return [this.label('function', node)];
+    if (ts.isClassLike(node)) return [this.label('class', node)];
+    if (ts.isObjectLiteralExpression(node) || isCallTo(node, 'Object.create')) return [this.label('object', node)];
+    if (ts.isArrayLiteralExpression(node)) return [this.label('array', node)];
+    if (isAssignment(node) && operatorOf(node) === '=') return this.of(node.right, depth);
+    if (isThis(node)) return [this.receivers.get(thisOwner(node) ?? node) ?? []].flat();
+    if (ts.isIdentifier(node)) {
+      const value = this.sourceOf(node).constant(node);
+      return value ? this.of(value as ts.Expression, depth) : [];
+    }
+    const makesInstance = ts.isNewExpression(node) || (isAccess(node) && accessName(node) === 'prototype');
+    const maker = makesInstance ? this.sourceOf(node).constant(inner((node as ts.NewExpression).expression)) : undefined;
+    return maker && (isCallable(maker) || ts.isClassLike(maker)) ? [this.label('instance', maker)] : [];
+  }
+
+  /** `exports` is the file's own object, or whatever the file puts in `module.exports`. */
+  private labelExports(source: Source): void {
+    const exports = exportsOf(source);
+    const uses = exportsUses(source);
+    if (exports.form === 'properties') {
+      const label = this.label('object', source.tree);
+      for (const seen of uses.flatMap((use) => this.observed(use))) if (!isPrimitive(seen)) this.alias(seen, label);
+      for (const use of uses) this.exported.set(use, label);
+    } else {
+      const write = uses.map(({ parent }) => parent).find(isAssignment);
+      const [label] = write ? this.of(write.right) : [];
+      if (label) for (const use of uses) this.exported.set(use, label);
+    }
+  }
+}

@@ -1,0 +1,18 @@
+/** Answers the Python side: one JSON request a line, one reply a line. */
+import readline from 'node:readline';
+import { attempt } from './attempt';
+import { collect, instrumentFiles } from './observe/traces';
+import { survey } from './survey';
+
+const METHODS: Record<string, (params: never) => unknown> = { instrument: instrumentFiles, collect, survey, attempt };
+
+readline.createInterface({ input: process.stdin }).on('line', (line) => {
+  let reply: object;
+  try {
+    const { method, params } = JSON.parse(line) as { method: string; params: never };
+    reply = { result: METHODS[method](params) };
+  } catch (error) {
+    reply = { error: error instanceof Error ? error.stack : String(error) };
+  }
+  process.stdout.write(`${JSON.stringify(reply)}\n`);
+});

@@ -1,0 +1,187 @@
+/** Mends a property or an element that its receiver's type does not have. */
+import ts from 'typescript';
+import { accessName, dotted, inner, isTarget, isThis, memberName, type Access } from '../syntax';
+import { NUMBER, STRING, UNKNOWN, best, fields, filter, global, identity, intersection, isNothing, isNullish, isWord, partsOf, present, recordOf, slotOf, union, word, type Fields, type Member, type Type } from '../types';
+import { demand, demandOfName, memberFor } from './demand';
+import { reflect } from './reflect';
+import type { Round } from './round';
+import { isAbsent, isBare, isFunction, partsIn } from './view';
+
+export function mendAccess(round: Round, access: Access): boolean {
+  const { view } = round;
+  const key = ts.isElementAccessExpression(access) ? access.argumentExpression : undefined;
+  const keyType = key && view.typeOf(key);
+  const isSymbol = keyType !== undefined && (keyType.flags & ts.TypeFlags.UniqueESSymbol) !== 0 && dotted(key as ts.Expression) !== undefined;
+  const name = isSymbol ? `[${dotted(key as ts.Expression)}]` : accessName(access);
+  if (name === undefined) return mendIndex(round, access as ts.ElementAccessExpression);
+  const escaped = isSymbol ? (keyType as ts.UniqueESSymbolType).escapedName : ts.escapeLeadingUnderscores(name);
+  const has = (type: ts.Type): boolean =>
+    view.checker.getApparentType(type).getProperties().some(({ escapedName }) => escapedName === escaped) ||
+    (!isSymbol && (view.checker.getPropertyOfType(view.checker.getApparentType(type), name) ?? type.getStringIndexType()) !== undefined);
+  return provide(round, access.expression, has, () => memberFor(view, access, name));
+}
+
+/** `const { name } = value`. */
+export function mendElement(round: Round, element: ts.BindingElement): boolean {
+  const { view, places } = round;
+  const name = memberName(element.propertyName ?? element.name);
+  const owner = element.parent.parent;
+  if (name === undefined) return false;
+  const member = (): Member => ({ name, type: demandOfName(view, element.name), open: true, optional: element.initializer !== undefined });
+  const type = view.typeOf(element.parent);
+  if (ts.isVariableDeclaration(owner) && owner.initializer && !owner.type) return provide(round, owner.initializer, (part) => view.checker.getApparentType(part).getProperty(name) !== undefined, member);
+  const ours = places.fieldsOf(type.getNonNullableType());
+  const slot = places.ofDeclaration(owner);
+  if (ours && !type.isUnion()) return places.addMember(ours, member());
+  const iterated = ts.isForOfStatement(owner.parent.parent) ? owner.parent.parent.expression : undefined;
+  if (iterated) return round.castTo(iterated, global('Iterable', best(view.expected(owner), () => demandOfName(view, element.parent))));
+  return slot !== undefined && places.set(slot, partsOf(slot.type).some(isNullish) && !isNothing(present(slot.type)) ? present(slot.type) : demandOfName(view, element.parent));
+}
+
+function provide(round: Round, receiver: ts.Expression, has: (type: ts.Type) => boolean, needed: () => Member): boolean {
+  const { view, places } = round;
+  const type = view.typeOf(receiver);
+  const parts = partsIn(type).filter((part) => !isAbsent(part));
+  const literal = parts.find((part) => part.getSymbol()?.flags === ts.SymbolFlags.ObjectLiteral);
+  if (literal && !parts.some(has) && places.pin(literal.getSymbol()?.valueDeclaration)) return true;
+  if (parts.some(has) || !parts.length || (isBare(type) && !places.fieldsOf(parts[0]))) {
+    // A test for a member is how code tells the parts of a union apart, so the member must stay optional.
+    return round.narrow(receiver, has, () => withMember(best(() => demand(view, receiver), fields([])), needed())) || stopChain(round, receiver);
+  }
+
+  const member = needed();
+  const seen = present(view.expected(receiver));
+  const current = present(reflect(view, type, true));
+  const isOther = !isNothing(seen) && !isWord(seen, 'unknown') && partsOf(seen).every((part) => !partsOf(current).some((one) => identity(one) === identity(part)));
+  const knowsBetter = isOther && seen.kind === 'name' && !(isThis(inner(receiver)) && places.fieldsOf(parts[0])) && (parts.length > 1 || mayHave(round, seen, member.name));
+  if (knowsBetter && round.tries(receiver, 'seen') === 0) return round.castTo(receiver, seen);
+
+  const likeliest = partsOf(round.likeliest(current, seen)).map(identity);
+  const chosen = parts.filter((part) => parts.length === 1 || likeliest.includes(identity(reflect(view, part, true))));
+  if (round.tries(receiver, member.name) < 3) {
+    if (chosen.map((part) => declareMember(round, part, member)).includes(true)) return true;
+    if (parts.length === 1 && extendDeclaration(round, receiver, parts[0], member)) return true;
+  }
+  const objects = filter(round.likeliest(current, seen), (part) => part.kind !== 'word');
+  return round.castTo(receiver, withMember(partsOf(objects).length === 1 ? objects : current, member)) || stopChain(round, receiver);
+}
+
+/** Whether a type that was observed could declare a member: it does, or it is ours to extend. */
+function mayHave({ view }: Round, type: Type, name: string): boolean {
+  return type.kind === 'name' && (view.project.shape(type) !== undefined || type.from !== undefined || !(name in Object.prototype));
+}
+
+/** The middle of an optional chain cannot be cast, so its start is, to all that the chain needs. */
+function stopChain(round: Round, receiver: ts.Expression): boolean {
+  let start = inner(receiver);
+  if (!ts.isOptionalChain(start)) return false;
+  while (ts.isOptionalChain(start)) start = inner(start.expression);
+  const optional = (type: Type): Type => (type.kind === 'fields' ? { ...type, members: type.members.map((member) => ({ ...member, type: optional(member.type) })) } : type);
+  return round.castTo(start, union(optional(chainDemand(round, start)), filter(reflect(round.view, round.view.typeOf(start)), isNullish)));
+}
+
+function chainDemand(round: Round, node: ts.Expression): Type {
+  const { parent } = node;
+  const continues = ts.isPropertyAccessExpression(parent) && ts.isOptionalChain(parent.parent) && parent.parent.expression === parent && !ts.isCallExpression(parent.parent);
+  return continues ? fields([{ name: parent.name.text, type: chainDemand(round, parent), optional: 'questionDotToken' in parent.parent && parent.parent.questionDotToken !== undefined }]) : demand(round.view, node);
+}
+
+/** A type and one member more. An extension that is already there takes it in. */
+function withMember(type: Type, member: Member): Type {
+  const parts = type.kind === 'intersection' ? type.parts : [type];
+  const extension = parts.find((part): part is Fields => part.kind === 'fields' && (!part.index || part.members.length > 0));
+  if (type.kind === 'word' && !isWord(type, 'object', 'unknown') && member.name in Object(type.text === 'string' ? '' : 0)) return type;
+  if ((type.kind === 'array' && member.name in []) || (type.kind === 'signature' && member.name in Function.prototype) || (type.kind === 'name' && type.name === 'RegExp' && member.name in RegExp.prototype)) return type;
+  const members = [...(extension?.members ?? []).filter(({ name }) => name !== member.name), member];
+  return intersection(...parts.filter((part) => part !== extension && !isWord(part, 'object')), { ...extension, ...fields(members) });
+}
+
+function declareMember(round: Round, type: ts.Type, member: Member): boolean {
+  const { view, places } = round;
+  const shape = places.shapeOf(type);
+  if (shape?.type.kind === 'signature') shape.type = { ...fields([]), signatures: [shape.type] };
+  const apparent = view.checker.getApparentType(type);
+  const isStatic = apparent.getSymbol()?.valueDeclaration !== undefined && ts.isClassLike(apparent.symbol.valueDeclaration as ts.Node) && apparent.getConstructSignatures().length > 0;
+  if (isFunction(apparent) && apparent.getSymbol()?.flags === ts.SymbolFlags.Function) return false;
+
+  // A field belongs to the first class in the line that sets it.
+  let owner = apparent;
+  let seen = pending(round, owner, member.name);
+  for (let base = baseOf(owner); base && !isStatic; base = baseOf(base)) {
+    if (pending(round, base, member.name)) [owner, seen] = [base, pending(round, base, member.name)];
+  }
+  const ours = shape?.type.kind === 'fields' && owner === apparent ? shape.type : places.fieldsOf(owner);
+  const symbol = /^\[(\w+)\]$/.exec(member.name)?.[1];
+  const home = view.draftOf(owner.getSymbol()?.declarations?.[0] ?? owner.aliasSymbol?.declarations?.[0] ?? view.files[0].tree);
+  if (!ours || (symbol && !home?.source.topLevel(symbol))) return false;
+  const optional = member.optional || (shape !== undefined && shape.node === undefined);
+  return places.addMember(ours, { ...member, ...(seen && slotOf(seen)), optional, method: member.method && !optional, static: isStatic || undefined });
+}
+
+function baseOf(type: ts.Type): ts.Type | undefined {
+  const target = (type as ts.TypeReference).target ?? type;
+  return target.isClassOrInterface() ? target.getBaseTypes()?.[0] : undefined;
+}
+
+/** What was seen in a field that a class sets and, having a base class, has not declared yet. */
+function pending({ view }: Round, type: ts.Type, name: string): Type | undefined {
+  const declaration = type.getSymbol()?.valueDeclaration;
+  const origin = declaration && view.origin(declaration);
+  return origin && view.draftOf(declaration)?.expects(origin, `.${name}`) ? view.expected(declaration, `.${name}`) : undefined;
+}
+
+/** `const error: Error & { code?: string } = new Error()` needs no cast, there or later. */
+function extendDeclaration(round: Round, receiver: ts.Expression, type: ts.Type, member: Member): boolean {
+  const { view, places } = round;
+  const slot = round.castOn(receiver) || ts.isCallExpression(inner(receiver)) ? undefined : places.of(receiver);
+  const declared = slot && present(slot.type);
+  const isObject = (type.flags & (ts.TypeFlags.Object | ts.TypeFlags.Intersection)) !== 0;
+  if (!slot || !declared || !isObject || partsOf(declared).length !== 1 || declared.kind === 'word' || member.name.startsWith('[')) return false;
+  if (declared.kind !== 'intersection' && identity(declared) !== identity(reflect(view, type, true))) return false;
+  return places.set(slot, union(withMember(declared, { ...member, optional: true, method: false }), filter(slot.type, isNullish)));
+}
+
+function mendIndex(round: Round, access: ts.ElementAccessExpression): boolean {
+  const { view, places } = round;
+  const { expression: receiver, argumentExpression: key } = access;
+  const isKey = (type: ts.Type): boolean => (type.flags & (ts.TypeFlags.StringLike | ts.TypeFlags.NumberLike | ts.TypeFlags.ESSymbolLike)) !== 0;
+  const isNumber = (type: ts.Type): boolean => (type.flags & ts.TypeFlags.NumberLike) !== 0;
+  const keys = partsIn(view.typeOf(key));
+  const type = view.typeOf(receiver);
+  const parts = partsIn(type).filter((part) => !isAbsent(part));
+  const isList = parts.length > 0 && parts.every((part) => view.checker.getApparentType(part).getNumberIndexType());
+  if (!keys.every(isKey) && !(keys[0].flags & ts.TypeFlags.Any)) return round.narrow(key, isKey, () => (isList ? NUMBER : STRING));
+  if (isList && keys.some(isNumber) && !keys.every(isNumber)) return round.narrow(key, isNumber);
+
+  const hasSymbols = keys.some((one) => one.flags & ts.TypeFlags.ESSymbolLike);
+  const able = (part: ts.Type): boolean => !hasSymbols && (part.getStringIndexType() ?? (keys.every(isNumber) ? view.checker.getApparentType(part).getNumberIndexType() : undefined)) !== undefined;
+  const value = (): Type => best(memberFor(view, access, '').type, UNKNOWN);
+  const table = (): Type => (hasSymbols ? global('Record', word(keys.length > 1 ? 'PropertyKey' : 'symbol'), value()) : recordOf(value()));
+  const isLiteral = parts.length === 1 && parts[0].getSymbol()?.flags === ts.SymbolFlags.ObjectLiteral;
+  const literal = isLiteral ? parts[0].symbol.valueDeclaration : undefined;
+  const isTable = literal !== undefined && view.expected(literal).kind === 'fields';
+  if ((isTable || isBare(type) || isTarget(access)) && places.pin(literal)) return true;
+  if (parts.some(able) || isBare(type)) return round.narrow(receiver, able, () => (keys.every(isNumber) ? demand(view, receiver) : table())) || stopChain(round, receiver);
+
+  const name = dotted(receiver);
+  const own = present(reflect(view, type, true));
+  const isRead = !isTarget(access) && parts.length === 1 && !isList && parts[0].getProperties().length > 0 && !keys.some(isNumber) && !hasSymbols;
+  if (isRead && round.tries(access, 'keyof') === 0) {
+    const kinds = new Set(parts[0].getProperties().map((property) => identity(reflect(view, view.checker.getTypeOfSymbol(property)))));
+    if (kinds.size === 1 && name && identity(reflect(view, view.typeOf(inner(receiver)), true)) === identity(own)) return round.castTo(key, word(`keyof typeof ${name}`));
+  }
+  const objects = round.likeliest(filter(own, (part) => part.kind !== 'word'), view.expected(receiver));
+  const isInterface = parts.some((part) => !(part.getSymbol()?.flags ?? 0 & (ts.SymbolFlags.ObjectLiteral | ts.SymbolFlags.TypeLiteral)) || part.isClassOrInterface() || isFunction(part) || isList || part.isTypeParameter());
+  return round.castTo(receiver, isInterface || round.tries(access, 'record') > 0 ? intersection(best(objects, own), table()) : table()) || stopChain(round, receiver);
+}
+
+/** `delete a.b` needs `b` to be optional, and `a.b = c` needs it to be writable. */
+export function mendWrite(round: Round, access: Access): boolean {
+  const { view, places } = round;
+  const name = accessName(access);
+  const isDeleted = ts.isDeleteExpression(access.parent);
+  if (isDeleted && (places.makeOptional(places.ofSymbol(places.symbolOf(access))) || places.pin(places.symbolOf(access)?.valueDeclaration))) return true;
+  const symbol = places.symbolOf(access);
+  const type = best(symbol && reflect(view, view.checker.getTypeOfSymbol(symbol), true), UNKNOWN);
+  return round.castTo(access.expression, name === undefined ? recordOf(UNKNOWN) : fields([{ name, type, optional: isDeleted }]));
+}

@@ -1,0 +1,142 @@
+/** Finds all that the checker types as `any`, reported or not, and gives it a type. */
+import ts from 'typescript';
+import { keyOf } from '../source';
+import { boundNames, inner, isAssignment, isAsync, isCallable, isInvocation, isThis, outer, returnedValues, thisUses, walk, type Callable } from '../syntax';
+import { NOTHING, UNKNOWN, arrayOf, best, global, isNothing, partsOf, present, slotOf, union, type Type } from '../types';
+import { demandOfName, demandOfUses } from './demand';
+import { mendImport } from './diagnostics';
+import { reflect } from './reflect';
+import type { Round } from './round';
+import { isAny, type View } from './view';
+
+/**
+ * An `any` that only follows from an error, or from another `any`, waits for its cause to be mended: annotating it
+ * now would leave an annotation that nobody needs. With `impatient`, nothing waits. Returns the nodes found.
+ */
+export function mendAnys(round: Round, tree: ts.SourceFile, errors: ts.Diagnostic[], impatient: boolean): ts.Node[] {
+  const { view, places } = round;
+  const draft = view.draftOf(tree);
+  const found: ts.Node[] = [];
+  if (!draft) return found;
+
+  const isSettled = (cause: ts.Node | undefined): boolean => {
+    if (impatient || !cause) return true;
+    let settled = !errors.some(({ start = 0 }) => cause.pos <= start && start < cause.end && !isInCallback(cause, start));
+    const look = (node: ts.Node): void => {
+      if (!settled || (isCallable(node) && node !== cause && ts.isBlock(node.body as ts.Node))) return;
+      if (isThis(node) || ts.isIdentifier(node)) settled = !isOwnAny(view, node);
+      else if (ts.isCallExpression(node) && isAny(view.typeOf(node))) settled = !view.draftOf(view.checker.getResolvedSignature(node)?.declaration ?? tree.endOfFileToken.parent) || view.checker.getResolvedSignature(node)?.declaration === undefined;
+      node.forEachChild(look);
+    };
+    look(cause);
+    return settled;
+  };
+
+  const annotate = (node: ts.Node, causes: (ts.Node | undefined)[], type: () => Type): void => {
+    const origin = view.origin(node);
+    if (origin && draft.annotation(origin) && view.project.gathering) return;
+    found.push(node);
+    if (!origin || !causes.every(isSettled)) return;
+    const slot = draft.annotation(origin);
+    if (!slot) draft.annotate(origin, slotOf(type())) && places.touch();
+    else if (impatient) places.set(slot, ts.isParameter(node) && node.dotDotDotToken ? arrayOf(UNKNOWN) : UNKNOWN);
+  };
+
+  const visitFunction = (fn: Callable): void => {
+    const origin = view.origin(fn);
+    const cause = causeOf(fn);
+    for (const parameter of fn.parameters) {
+      if (parameter.type || !boundNames(parameter.name).some((name) => holdsAny(view, view.typeOf(name)))) continue;
+      annotate(parameter, [cause], () => {
+        const type = best(view.expected(parameter), () => reflect(view, view.typeOf(parameter.name)), ts.isIdentifier(parameter.name) ? undefined : () => demandOfName(view, parameter.name));
+        return parameter.dotDotDotToken && type.kind !== 'array' ? arrayOf(NOTHING) : type;
+      });
+    }
+    const uses = thisUses(fn);
+    if (origin && uses.length && !ts.isAccessor(fn) && !draft.declared.receivers[keyOf(origin)] && isAny(view.typeOf(uses[0]))) {
+      found.push(uses[0]);
+      if (isSettled(cause)) (draft.declared.receivers[keyOf(origin)] = slotOf(best(view.expected(fn, '@this'), () => demandOfUses(view, uses)))) && places.touch();
+    }
+    const result = ts.isConstructorDeclaration(fn) || ts.isSetAccessor(fn) ? undefined : view.checker.getSignatureFromDeclaration(fn)?.getReturnType();
+    if (!result || fn.type || !holdsAny(view, result) || fn.asteriskToken || (view.project.gathering && !ts.isFunctionDeclaration(fn))) return;
+    annotate(fn, returnedValues(fn).filter((value) => !isRecursive(view, fn, value)), () => {
+      const context = ts.isExpression(fn) ? view.checker.getContextualType(fn)?.getNonNullableType().getCallSignatures()[0]?.getReturnType() : undefined;
+      const wanted = context && !holdsAny(view, context) && !(context.flags & (ts.TypeFlags.TypeParameter | ts.TypeFlags.Unknown)) ? reflect(view, context, true) : undefined;
+      const type = best(view.expected(fn, '@result'), wanted, () => reflect(view, result));
+      return isAsync(fn) && !(type.kind === 'name' && type.name === 'Promise') ? global('Promise', type) : type;
+    });
+  };
+
+  const visitVariable = (node: ts.VariableDeclaration | ts.PropertyDeclaration): void => {
+    const names = ts.isVariableDeclaration(node) ? boundNames(node.name) : [node.name];
+    if (!names.some((name) => holdsAny(view, view.typeOf(name)))) return;
+    const loop = node.parent.parent;
+    const byUse = (): Type => (ts.isVariableDeclaration(node) ? demandOfName(view, node.name) : NOTHING);
+    if (!ts.isForOfStatement(loop)) return annotate(node, [node.initializer], () => fill(view.expected(node), ts.isIdentifier(node.name) ? reflect(view, view.typeOf(node.name)) : NOTHING, byUse));
+    found.push(node);
+    const holder = view.checker.isArrayLikeType(view.typeOf(loop.expression)) ? arrayOf : (type: Type): Type => global(loop.awaitModifier ? 'AsyncIterable' : 'Iterable', type);
+    if (isSettled(loop.expression)) round.castTo(loop.expression, holder(best(view.expected(node), byUse, UNKNOWN)));
+  };
+
+  walk(tree, (node) => {
+    if (isCallable(node)) visitFunction(node);
+    else if ((ts.isVariableDeclaration(node) && !ts.isCatchClause(node.parent)) || ts.isPropertyDeclaration(node)) !view.isInserted(node) && visitVariable(node);
+    else if (view.project.gathering) return;
+    else if (ts.isPropertyAssignment(node) && isAny(view.typeOf(node.initializer))) {
+      found.push(node);
+      if (isSettled(node.initializer)) round.castTo(node.initializer, best(contextual(view, node.initializer), view.expected(node.initializer), UNKNOWN));
+    } else if ((ts.isImportEqualsDeclaration(node) || ts.isImportSpecifier(node)) && !ts.isTypeOnlyImportDeclaration(node) && isAny(view.typeOf(node.name))) {
+      found.push(node);
+      mendImport(round, node);
+    } else if (ts.isCallExpression(node) && ts.isIdentifier(node.expression) && node.expression.text === 'require' && isAny(view.typeOf(outer(node))) && !ts.isExpressionStatement(node.parent)) {
+      found.push(node);
+      const origin = view.origin(node);
+      if (origin && !draft.cast(origin)) (draft.declared.assertions[keyOf(origin)] = { to: slotOf(view.expected(node)) }) && places.touch();
+    }
+  });
+  return found;
+}
+
+/** Observations first; what the compiler knows of a type apart from its `any` next; use last. */
+function fill(seen: Type, known: Type, byUse: () => Type): Type {
+  if (!isNothing(present(seen))) return partsOf(known).length > 1 ? union(seen, ...partsOf(known).filter((part) => part.kind === 'word')) : seen;
+  return union(seen, best(known, byUse));
+}
+
+function contextual(view: View, node: ts.Expression): Type | undefined {
+  const type = view.checker.getContextualType(node);
+  return type && !type.isTypeParameter() ? reflect(view, type, true) : undefined;
+}
+
+export function holdsAny(view: View, type: ts.Type, depth = 0): boolean {
+  if (isAny(type)) return true;
+  if (depth > 2) return false;
+  if (type.isUnionOrIntersection()) return type.types.some((part) => holdsAny(view, part, depth + 1));
+  const isContainer = view.checker.isArrayType(type) || view.checker.isTupleType(type) || /^(Promise|(Weak)?(Map|Set))$/.test(type.getSymbol()?.name ?? '');
+  const isReference = ((type as ts.ObjectType).objectFlags & ts.ObjectFlags.Reference) !== 0;
+  return isContainer && isReference && view.checker.getTypeArguments(type as ts.TypeReference).some((part) => holdsAny(view, part, depth + 1));
+}
+
+/** What would give a function's parameters their types: the call that it is passed to, or the place that takes it. */
+function causeOf(fn: Callable): ts.Node | undefined {
+  if (!ts.isExpression(fn)) return undefined;
+  const { parent } = outer(fn);
+  return isInvocation(parent) && parent.expression !== outer(fn) ? parent.expression : isAssignment(parent) ? parent.left : undefined;
+}
+
+function isOwnAny(view: View, node: ts.Node): boolean {
+  if (isThis(node)) return isAny(view.typeOf(node));
+  const symbol = view.checker.getSymbolAtLocation(node);
+  const declaration = symbol?.valueDeclaration;
+  return declaration !== undefined && view.draftOf(declaration) !== undefined && holdsAny(view, view.checker.getTypeOfSymbol(symbol as ts.Symbol));
+}
+
+function isInCallback(cause: ts.Node, position: number): boolean {
+  const inside = (node: ts.Node): boolean => node.pos <= position && position < node.end && ((isCallable(node) && ts.isBlock(node.body as ts.Node)) || Boolean(node.forEachChild(inside)));
+  return inside(cause);
+}
+
+function isRecursive(view: View, fn: Callable, value: ts.Expression): boolean {
+  const call = inner(value);
+  return ts.isCallExpression(call) && view.checker.getResolvedSignature(call)?.declaration === fn;
+}

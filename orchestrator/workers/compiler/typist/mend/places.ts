@@ -1,0 +1,214 @@
+/** Finds the declaration behind a value, and changes it. Each change is counted, since the code must be checked again. */
+import ts from 'typescript';
+import type { Shape } from '../draft';
+import { keyOf } from '../source';
+import { accessName, assigned, enclosingCallable, inner, isAccess, isAssignment, isAsync, isCallable, isInvocation, isLogical, memberName, outer, type Callable, type Invocation } from '../syntax';
+import { UNKNOWN, best, contentOf, copy, identity, isNothing, isWord, partsOf, readable, slotOf, union, type Fields, type Member, type Slot, type Type } from '../types';
+import { reflect } from './reflect';
+import type { View } from './view';
+
+export class Places {
+  changes = 0;
+  /** Slots for what the compiler infers so far. They are written only if they change. */
+  private readonly unwritten = new Map<Slot, () => void>();
+  private readonly offered = new Map<ts.Node, Slot>();
+  private readonly parents = new Map<Slot, Slot>();
+
+  constructor(private readonly view: View) {}
+
+  set(slot: Slot, type: Type): boolean {
+    if (identity(slot.type) === identity(type)) return false;
+    slot.type = copy(type);
+    return this.touch(slot);
+  }
+
+  widen(slot: Slot | undefined, type: Type): boolean {
+    if (!slot || isNothing(type) || isWord(slot.type, 'unknown')) return false;
+    return this.set(slot, readable(union(slot.type, type)));
+  }
+
+  makeOptional(slot: Slot | undefined): boolean {
+    if (!slot || slot.optional) return false;
+    slot.optional = true;
+    return this.touch(slot);
+  }
+
+  addMember(to: Fields, member: Member): boolean {
+    const known = to.members.find(({ name, static: isStatic }) => name === member.name && isStatic === member.static);
+    if (known) return !known.open || member.method || this.widen(known, member.type) || true;
+    const firstMethod = member.method ? -1 : to.members.findIndex(({ method }) => method);
+    to.members.splice(firstMethod < 0 ? to.members.length : firstMethod, 0, copy(member));
+    return this.touch();
+  }
+
+  touch(slot?: Slot): true {
+    for (let at = slot; at; at = this.parents.get(at)) this.unwritten.get(at)?.();
+    this.changes++;
+    return true;
+  }
+
+  /** The slot of a declaration; of a function, that of its result. */
+  ofDeclaration(node: ts.Node | undefined): Slot | undefined {
+    const { view } = this;
+    const draft = node && view.draftOf(node);
+    if (!node || !draft) return undefined;
+    const member = ts.isPropertySignature(node) || ts.isPropertyDeclaration(node) ? this.member(node) : undefined;
+    const annotation = 'type' in node ? (node.type as ts.Node | undefined) : undefined;
+    if (member ?? annotation) return member ?? view.slotsAt(annotation as ts.Node)[0];
+
+    const origin = view.origin(node);
+    const isNamed = (ts.isVariableDeclaration(node) || ts.isPropertyDeclaration(node) || ts.isParameter(node)) && node.initializer;
+    if (origin && isNamed && !ts.isForOfStatement(node.parent.parent)) {
+      const value = view.origin(assigned(node.initializer as ts.Expression));
+      const asserted = value && draft.declared.assertions[keyOf(value)]?.to;
+      const slot = asserted ?? draft.annotation(origin) ?? this.offer(node, () => reflect(view, view.typeOf(node.name)), (made) => draft.annotate(origin, made));
+      return draft.declared.imports[keyOf(value ?? origin)] === 'cast' ? undefined : slot;
+    }
+    return ts.isParameter(node) && ts.isExpression(node.parent) ? this.ofDeclaration(this.contextOf(node.parent as Callable)?.parameters[node.parent.parameters.indexOf(node)]) : undefined;
+  }
+
+  ofSymbol(symbol: ts.Symbol | undefined): Slot | undefined {
+    const declaration = symbol?.valueDeclaration;
+    if (declaration && ts.isMethodSignature(declaration)) return this.member(declaration);
+    return declaration && !ts.isFunctionLike(declaration) ? this.ofDeclaration(declaration) : undefined;
+  }
+
+  /** Where an expression reads its value from, or writes it to. */
+  of(given: ts.Expression): Slot | undefined {
+    const { checker } = this.view;
+    const node = inner(given);
+    if (ts.isIdentifier(node)) return this.ofSymbol(this.symbolOf(node));
+    if (ts.isCallExpression(node)) return this.ofDeclaration(checker.getResolvedSignature(node)?.declaration);
+    if (!isAccess(node)) return undefined;
+    return this.ofSymbol(this.symbolOf(node)) ?? (this.symbolOf(node)?.valueDeclaration ? undefined : this.content(node.expression));
+  }
+
+  symbolOf(node: ts.Expression): ts.Symbol | undefined {
+    const { checker } = this.view;
+    if (!isAccess(node)) return ts.isShorthandPropertyAssignment(node.parent) ? checker.getShorthandAssignmentValueSymbol(node.parent) : checker.getSymbolAtLocation(node);
+    const receiver = checker.getApparentType(this.view.typeOf(node.expression).getNonNullableType());
+    if (ts.isPropertyAccessExpression(node) && ts.isPrivateIdentifier(node.name)) return checker.getSymbolAtLocation(node.name);
+    const key = ts.isElementAccessExpression(node) ? this.view.typeOf(node.argumentExpression) : undefined;
+    const name = key && key.flags & ts.TypeFlags.UniqueESSymbol ? (key as ts.UniqueESSymbolType).escapedName : undefined;
+    return name ? receiver.getProperties().find(({ escapedName }) => escapedName === name) : receiver.getProperty(accessName(node) ?? '');
+  }
+
+  /** The slot for what an array, a record, a set or a map holds. */
+  content(holder: ts.Expression): Slot | undefined {
+    const { view } = this;
+    const node = inner(holder);
+    const origin = view.origin(node);
+    const cast = origin && view.draftOf(node)?.cast(origin)?.to;
+    const typeArguments = origin && view.draftOf(node)?.declared.typeArguments[keyOf(origin)];
+    const index = this.fieldsOf(view.typeOf(holder).getNonNullableType())?.index;
+    if (index ?? typeArguments) return index ?? typeArguments?.at(-1);
+    const declaration = ts.isIdentifier(node) ? this.symbolOf(node)?.valueDeclaration : undefined;
+    const alias = declaration && ts.isVariableDeclaration(declaration) && !declaration.type && declaration.initializer?.end !== undefined && declaration.end <= node.pos ? declaration.initializer : undefined;
+    return (alias && this.content(alias)) ?? this.inside(this.of(node) ?? cast);
+  }
+
+  /** Where the value of an expression goes. */
+  targetOf(given: ts.Expression): Slot | undefined {
+    const node = outer(given);
+    const { parent } = node;
+    if (isAssignment(parent)) return parent.right === node ? this.of(parent.left) : undefined;
+    if (isLogical(parent) || ts.isConditionalExpression(parent)) return this.targetOf(parent);
+    if (ts.isReturnStatement(parent) || ts.isArrowFunction(parent)) return this.result(enclosingCallable(node));
+    if (ts.isArrayLiteralExpression(parent)) return this.inside(this.targetOf(parent));
+    if (ts.isPropertyAssignment(parent) || ts.isShorthandPropertyAssignment(parent)) {
+      const context = this.view.checker.getContextualType(parent.parent)?.getNonNullableType();
+      const property = context?.getProperty(memberName(parent.name) ?? '');
+      return property ? this.ofSymbol(property) : ((context && this.fieldsOf(context)?.index) ?? this.inside(this.targetOf(parent.parent)));
+    }
+    if (isInvocation(parent)) return parent.expression === node ? undefined : this.parameter(parent, parent.arguments?.indexOf(node) ?? 0);
+    return 'initializer' in parent && parent.initializer === node ? this.ofDeclaration(parent) : undefined;
+  }
+
+  /** A function's own result, or that of the signature which it implements. */
+  result(fn: Callable | undefined): Slot | undefined {
+    const slot = fn && this.ofDeclaration(fn.type || !ts.isExpression(fn) ? fn : this.contextOf(fn));
+    return slot && fn && isAsync(fn) ? (this.inside(slot) ?? slot) : slot;
+  }
+
+  parameter(call: Invocation, position: number): Slot | undefined {
+    const { checker } = this.view;
+    const callee = inner(call.expression);
+    const method = isAccess(callee) ? accessName(callee) : undefined;
+    const through = method === 'call' && isAccess(callee) ? this.view.typeOf(callee.expression).getNonNullableType().getCallSignatures()[0] : undefined;
+    const declaration = (through ?? checker.getResolvedSignature(call))?.declaration;
+    if (!declaration || ts.isJSDocSignature(declaration)) return undefined;
+    if (!this.view.draftOf(declaration) && isAccess(callee)) {
+      const stores = /^(push|unshift|add)$/.test(method ?? '') || (method === 'set' && position === 1) || (method === 'splice' && position > 1);
+      if (stores) return this.content(callee.expression);
+      const [map] = /^(set|get|has|delete)$/.test(method ?? '') && position === 0 ? this.argumentsOf(callee.expression) : [];
+      return map;
+    }
+    const parameters = declaration.parameters.filter(({ name }) => name.getText() !== 'this');
+    const at = through ? position - 1 : position;
+    if (at < 0) return this.ofDeclaration(declaration.parameters.find(({ name }) => name.getText() === 'this'));
+    const rest = parameters.findIndex(({ dotDotDotToken }) => dotDotDotToken);
+    return rest >= 0 && at >= rest ? this.inside(this.ofDeclaration(parameters[rest])) : this.ofDeclaration(parameters[at]);
+  }
+
+  /** The members of an interface, a class or a type literal of ours. */
+  fieldsOf(type: ts.Type): Fields | undefined {
+    const apparent = type.isTypeParameter() ? this.view.checker.getApparentType(type) : type;
+    const declarations = (apparent.isIntersection() ? apparent.types : [apparent]).flatMap((part) => part.getSymbol()?.declarations ?? []);
+    return declarations.map((node) => this.view.fieldsAt(node)).find(Boolean);
+  }
+
+  shapeOf(type: ts.Type): Shape | undefined {
+    const name = (type.aliasSymbol ?? type.getSymbol())?.declarations?.map(ts.getNameOfDeclaration).find(Boolean);
+    return name && this.view.slotsAt(name).find((slot): slot is Shape => 'owner' in slot);
+  }
+
+  /** Gives an object literal a declared type in place of the inferred one, so that it can be changed. */
+  pin(declaration: ts.Node | undefined): boolean {
+    const { view } = this;
+    const literal = declaration && (ts.isObjectLiteralElement(declaration) ? declaration.parent : declaration);
+    if (!literal || !ts.isObjectLiteralExpression(literal) || literal.properties.some(ts.isSpreadAssignment)) return false;
+    const [draft, origin, { parent }] = [view.draftOf(literal), view.origin(literal), outer(literal)];
+    if (ts.isPropertyAssignment(parent) && this.pin(parent)) return true;
+    const type = view.expected(literal);
+    if (!draft || !origin || isNothing(type) || draft.cast(origin) || ts.isExportAssignment(parent)) return false;
+    const fn = ts.isReturnStatement(parent) ? enclosingCallable(parent) : undefined;
+    const owner = ts.isVariableDeclaration(parent) && ts.isIdentifier(parent.name) && !parent.type ? parent : fn && !fn.type && !isAsync(fn) && !fn.asteriskToken ? fn : undefined;
+    const annotated = owner && view.origin(owner);
+    if (annotated) draft.annotate(annotated, slotOf(union(type, view.expected(owner, fn ? '@result' : ''))));
+    else draft.declared.assertions[keyOf(origin)] = { to: { type } };
+    return this.touch();
+  }
+
+  private contextOf(fn: Callable): ts.SignatureDeclaration | undefined {
+    const context = this.view.checker.getContextualType(fn as ts.Expression)?.getNonNullableType();
+    const declaration = context?.getCallSignatures()[0]?.declaration;
+    return declaration && !ts.isJSDocSignature(declaration) && declaration !== fn && !isCallable(declaration) ? declaration : undefined;
+  }
+
+  private member(node: ts.PropertySignature | ts.PropertyDeclaration | ts.MethodSignature): Member | undefined {
+    return this.view.isInserted(node) ? this.view.fieldsAt(node.parent)?.members.find(({ name }) => name === memberName(node.name)) : undefined;
+  }
+
+  private argumentsOf(holder: ts.Expression): Slot[] {
+    const declaration = this.symbolOf(inner(holder))?.valueDeclaration;
+    const made = declaration && ts.isVariableDeclaration(declaration) && declaration.initializer ? this.view.origin(inner(declaration.initializer)) : undefined;
+    const written = made && this.view.draftOf(holder)?.declared.typeArguments[keyOf(made)];
+    const slot = written ? undefined : this.of(holder);
+    const args = written ?? partsOf(slot?.type ?? UNKNOWN).flatMap((part) => (part.kind === 'name' && !part.from ? (part.args ?? []) : []));
+    if (slot) for (const arg of args) this.parents.set(arg, slot);
+    return args;
+  }
+
+  inside(slot: Slot | undefined): Slot | undefined {
+    const content = slot && contentOf(slot.type);
+    if (slot && content) this.parents.set(content, slot);
+    return content;
+  }
+
+  private offer(node: ts.Node, current: () => Type, write: (slot: Slot) => void): Slot {
+    const slot = this.offered.get(node) ?? { type: best(current) };
+    this.offered.set(node, slot);
+    this.unwritten.set(slot, () => write(slot));
+    return slot;
+  }
+}

@@ -1,0 +1,122 @@
+/** One pass over one compilation: the means to change declarations, and as a last resort to cast. */
+import ts from 'typescript';
+import type { Cast } from '../draft';
+import { sortOf } from '../infer/blend';
+import { isReassigned, keyOf } from '../source';
+import { inner, isTested, outer } from '../syntax';
+import { best, filter, identity, isNothing, isVague, partsOf, present, union, type Type } from '../types';
+import { demand, demandOfName } from './demand';
+import { Places } from './places';
+import { asValue, reflect } from './reflect';
+import { isAbsent, isBare, partsIn, type View } from './view';
+
+export class Round {
+  readonly places: Places;
+  casts = 0;
+  private readonly tried = new Set<string>();
+  private readonly cast = new Set<ts.Node>();
+
+  constructor(
+    readonly view: View,
+    /** How many earlier rounds have tried to mend each node. */
+    private readonly history: Map<string, number>,
+    private readonly mayCast: boolean,
+  ) {
+    this.places = new Places(view);
+  }
+
+  /** What failed before is not tried again, so each mend escalates with this count. */
+  tries(node: ts.Node, purpose: string): number {
+    const key = `${this.view.identify(node)} ${purpose}`;
+    if (this.mayCast) this.tried.add(key);
+    return this.history.get(key) ?? 0;
+  }
+
+  finish(): void {
+    for (const key of this.tried) this.history.set(key, (this.history.get(key) ?? 0) + 1);
+  }
+
+  castOn(node: ts.Expression): Cast | undefined {
+    const origin = this.view.origin(inner(node));
+    return origin && this.view.draftOf(node)?.cast(origin);
+  }
+
+  castTo(node: ts.Expression, type: Type, forced = false): boolean {
+    return !isNothing(type) && this.put(node, { to: { type }, forced });
+  }
+
+  /** `!`, or the cast that is already there without its null and undefined. */
+  assertPresent(given: ts.Expression): boolean {
+    const node = this.atSource(given) ?? given;
+    const known = this.castOn(node);
+    return this.put(node, known?.to ? { ...known, to: { type: present(known.to.type) } } : {});
+  }
+
+  /** Makes an expression's type one for which `able` holds: by its declaration if that says nothing, else by a cast. */
+  narrow(node: ts.Expression, able: (type: ts.Type) => boolean, needed: () => Type = () => demand(this.view, node)): boolean {
+    const { view } = this;
+    const type = view.typeOf(outer(node));
+    const parts = partsIn(type);
+    const good = parts.filter((part) => !isAbsent(part) && able(part));
+    const seen = present(view.expected(node));
+    if (good.length && good.length < parts.length) {
+      if (parts.every((part) => good.includes(part) || isAbsent(part))) return this.assertPresent(node);
+      const kept = union(...good.map((part) => reflect(view, part, true)));
+      return this.castTo(this.atSource(node, true) ?? node, this.likeliest(kept, seen));
+    }
+    if (isBare(type) && this.declareByUse(node)) return true;
+    const isFirst = this.tries(node, 'narrow') === 0;
+    const wanted = isFirst && (isBare(type) || parts.every(isAbsent)) ? best(seen, needed) : needed();
+    return this.castTo((isFirst && isBare(type) && this.atSource(node, true)) || node, asValue(wanted));
+  }
+
+  /** Of the types that would do, those that the value was seen to have. */
+  likeliest(candidates: Type, seen: Type): Type {
+    const sort = (type: Type): string => (type.kind === 'word' ? type.text : sortOf(type, this.view.project));
+    const same = filter(candidates, (part) => partsOf(seen).some((one) => identity(one) === identity(part)));
+    const alike = filter(candidates, (part) => partsOf(seen).some((one) => sort(one) === sort(part)));
+    return best(partsOf(same).length === partsOf(alike).length || partsOf(seen).length === 1 ? same : undefined, alike, candidates);
+  }
+
+  /** A declaration with no evidence behind it takes the type that the code needs of it. */
+  declareByUse(given: ts.Expression): boolean {
+    const { view, places } = this;
+    const node = inner(given);
+    const slot = places.of(node);
+    if (!slot?.open || !isNothing(present(slot.type)) || this.castOn(node)) return false;
+    const declaration = ts.isIdentifier(node) ? places.symbolOf(node)?.valueDeclaration : undefined;
+    const name = declaration && (ts.isParameter(declaration) || ts.isVariableDeclaration(declaration)) ? declaration.name : undefined;
+    const type = name ? demandOfName(view, name) : demand(view, node);
+    return !isVague(present(type)) && places.set(slot, union(slot.type, type));
+  }
+
+  /** One cast where a constant is made serves all its uses, unless the code itself asks what it is. */
+  private atSource(given: ts.Expression, single = false): ts.Expression | undefined {
+    const { view } = this;
+    const node = inner(given);
+    const declaration = ts.isIdentifier(node) ? this.places.symbolOf(node)?.valueDeclaration : undefined;
+    if (!declaration || !ts.isVariableDeclaration(declaration) || declaration.type || !declaration.initializer || this.castOn(node)) return undefined;
+    const variable = view.draftOf(node)?.source.variable(view.origin(node) ?? node);
+    const declared = view.typeOf(declaration.name);
+    const uses = view.references(declaration.name);
+    if (!variable || isReassigned(variable) || uses.some((use) => isTested(use) || view.typeOf(use) !== declared)) return undefined;
+    if (single && partsOf(present(view.expected(declaration))).length > 1) return undefined;
+    return this.tries(node, 'source') === 0 ? declaration.initializer : undefined;
+  }
+
+  private put(given: ts.Expression, cast: Cast): boolean {
+    const node = inner(given);
+    const [draft, origin] = [this.view.draftOf(node), this.view.origin(node)];
+    if (!this.mayCast || !draft || !origin || ts.isSpreadElement(node) || node.kind === ts.SyntaxKind.SuperKeyword) return false;
+    if (this.cast.has(origin)) return true;
+    // Brackets would end an optional chain, and change what it skips.
+    if (cast.to && ts.isOptionalChain(origin) && ts.isOptionalChain(origin.parent) && origin.parent.expression === origin) return false;
+    const known = draft.cast(origin);
+    const describe = (one: Cast): string => `${one.forced === true} ${one.to ? identity(one.to.type) : '!'}`;
+    if (known && describe(known) === describe(cast)) return false;
+    draft.casts.set(keyOf(origin), cast);
+    this.cast.add(origin);
+    this.casts++;
+    return true;
+  }
+}

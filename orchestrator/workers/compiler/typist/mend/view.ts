@@ -1,0 +1,127 @@
+/** One compilation of the drafts: ties what the compiler sees back to original nodes and to our slots. */
+import ts from 'typescript';
+import type { Compiler, Rendered } from '../compiler';
+import type { Draft, Project } from '../draft';
+import type { Library } from '../library';
+import { keyOf } from '../source';
+import { inner, walk } from '../syntax';
+import { NOTHING, type Fields, type Signature, type Slot, type Type } from '../types';
+import type { Mark } from '../write/printer';
+
+export class View {
+  readonly program: ts.Program;
+  readonly checker: ts.TypeChecker;
+  readonly files: Rendered[];
+  readonly project: Project;
+  private readonly byTree: Map<ts.SourceFile, Rendered>;
+  private readonly counterparts = new Map<ts.SourceFile, Map<ts.Node, ts.Identifier>>();
+
+  constructor(
+    readonly compiler: Compiler,
+    readonly library: Library,
+  ) {
+    ({ program: this.program, files: this.files } = compiler.compile());
+    this.checker = this.program.getTypeChecker();
+    this.project = compiler.project;
+    this.byTree = new Map(this.files.map((file) => [file.tree, file]));
+  }
+
+  /** The draft that a node is in, if it is in one. */
+  draftOf(node: ts.Node): Draft | undefined {
+    return this.byTree.get(node.getSourceFile())?.draft;
+  }
+
+  /** The original node, or none for what we inserted. */
+  origin(node: ts.Node): ts.Node | undefined {
+    const file = this.byTree.get(node.getSourceFile());
+    if (!file) return undefined;
+    const [start, end] = file.edited.original(node.getStart(), node.end);
+    return file.draft.source.nodes.get(`${start}:${end}:${node.kind}`);
+  }
+
+  isInserted(node: ts.Node): boolean {
+    const [start, end] = this.byTree.get(node.getSourceFile())?.edited.original(node.getStart(), node.end) ?? [0, 1];
+    return start >= end;
+  }
+
+  /** Where a variable is read or written. */
+  references(name: ts.Node): ts.Identifier[] {
+    const variable = this.draftOf(name)?.source.variable(this.origin(name) ?? name);
+    return this.rendered(name.getSourceFile(), variable?.references ?? []);
+  }
+
+  /** Where a name that the file does not declare is used. */
+  freeUses(tree: ts.SourceFile, name: string): ts.Identifier[] {
+    return this.rendered(tree, this.draftOf(tree)?.source.free.get(name) ?? []);
+  }
+
+  /** What observations or JSDoc say of a node. */
+  expected(node: ts.Node, role = ''): Type {
+    const origin = this.origin(ts.isExpression(node) ? inner(node) : node);
+    return (origin && this.draftOf(node)?.expected(origin, role)) ?? NOTHING;
+  }
+
+  /** Names a node the same way in every compilation. */
+  identify(node: ts.Node): string {
+    const origin = this.origin(ts.isExpression(node) ? inner(node) : node);
+    return `${node.getSourceFile().fileName} ${origin ? keyOf(origin) : node.getText()}`;
+  }
+
+  typeOf(node: ts.Node): ts.Type {
+    return this.checker.getTypeAtLocation(node);
+  }
+
+  fits(source: ts.Type, target: ts.Type): boolean {
+    return this.checker.isTypeAssignableTo(source, target);
+  }
+
+  /** The slots that start where a type does, outermost first. */
+  slotsAt(type: ts.Node): Slot[] {
+    return this.marks(type, type.getStart()).filter((mark): mark is Slot => !('kind' in mark));
+  }
+
+  fieldsAt(node: ts.Node): Fields | undefined {
+    const holds = ts.isInterfaceDeclaration(node) || ts.isTypeLiteralNode(node) || ts.isClassLike(node);
+    return holds ? this.marks(node, node.members.pos).find((mark): mark is Fields => 'kind' in mark && mark.kind === 'fields') : undefined;
+  }
+
+  signatureAt(node: ts.SignatureDeclaration): Signature | undefined {
+    return this.marks(node, node.parameters.pos).find((mark): mark is Signature => 'kind' in mark && mark.kind === 'signature');
+  }
+
+  private rendered(tree: ts.SourceFile, originals: ts.Identifier[]): ts.Identifier[] {
+    const found = this.counterparts.get(tree) ?? new Map<ts.Node, ts.Identifier>();
+    if (!found.size) walk(tree, (node) => void (ts.isIdentifier(node) && found.set(this.origin(node) ?? node, node)));
+    this.counterparts.set(tree, found);
+    return originals.flatMap((original) => found.get(original) ?? []);
+  }
+
+  private marks(node: ts.Node, position: number): Mark[] {
+    return this.byTree.get(node.getSourceFile())?.edited.marks.get(position) ?? [];
+  }
+}
+
+export function partsIn(type: ts.Type): ts.Type[] {
+  return type.isUnion() ? type.types : [type];
+}
+
+export function isAny(type: ts.Type): boolean {
+  return (type.flags & ts.TypeFlags.Any) !== 0;
+}
+
+export function isAbsent(type: ts.Type): boolean {
+  return (type.flags & (ts.TypeFlags.Null | ts.TypeFlags.Undefined | ts.TypeFlags.Void)) !== 0;
+}
+
+/** `unknown`, `never`, `object`, `{}` or `Function`: a type that tells nothing of what can be done with a value. */
+export function isBare(type: ts.Type): boolean {
+  if (type.flags & (ts.TypeFlags.Any | ts.TypeFlags.Unknown | ts.TypeFlags.Never | ts.TypeFlags.NonPrimitive)) return true;
+  if (type.isUnion()) return type.types.every((part) => isAbsent(part) || isBare(part));
+  if (type.symbol?.name === 'Function') return true;
+  const isEmpty = !type.getProperties().length && !type.getCallSignatures().length && !type.getConstructSignatures().length;
+  return (type.flags & ts.TypeFlags.Object) !== 0 && isEmpty && !type.getStringIndexType() && !type.getNumberIndexType();
+}
+
+export function isFunction(type: ts.Type): boolean {
+  return type.getCallSignatures().length > 0 || type.getConstructSignatures().length > 0;
+}

@@ -1,0 +1,222 @@
+/**
+ * Runs inside the project's tests, and writes each new fact as a line as soon as it is seen: a test runner may
+ * end its workers without warning.
+ *
+ * A value is known by a label. A primitive's is its type. An object's says what it is and at which site it was first
+ * seen: `object 2:14`, `array 2:14`, `Map 2:14`, `callback 2:14`, `foreign 2:14 Socket<Duplex`. The project's own
+ * functions and classes are known by where they are written: `function 2:14`, `class 2:14`, `instance 2:14`.
+ */
+import type * as Events from 'node:events';
+import type * as Files from 'node:fs';
+
+// Taken now, because tests replace built-ins and mock modules.
+const builtin = (name: string): unknown => process.getBuiltinModule?.(name) ?? require(name);
+const { openSync, writeSync } = builtin('fs') as typeof Files;
+const emitter = (builtin('events') as typeof Events).EventEmitter.prototype;
+const { getPrototypeOf, getOwnPropertyDescriptor, create } = Object;
+const { isArray } = Array;
+const { apply } = Reflect;
+const functionText = Function.prototype.toString;
+const mapEach = Map.prototype.forEach;
+const setEach = Set.prototype.forEach;
+
+const SAMPLED_ELEMENTS = 6;
+const MOST_KEYS = 64;
+
+const labels = new WeakMap<object, string>();
+const prototypes = new WeakMap<object, string>();
+const origins = new WeakMap<object, string>();
+const written = create(null) as Record<string, Record<string, true> | undefined>;
+let folder = '';
+let log: number | undefined;
+
+function fact(subject: string, label: string): void {
+  const known = (written[subject] ??= create(null) as Record<string, true>);
+  if (known[label]) return;
+  known[label] = true;
+  log ??= openSync(`${folder}/${process.pid}.trace`, 'a');
+  writeSync(log, `${subject}\t${label}\n`);
+}
+
+function isObject(value: unknown): value is object {
+  return (typeof value === 'object' && value !== null) || typeof value === 'function';
+}
+
+/** A property's value, without running a getter. */
+function lookUp(holder: unknown, key: PropertyKey): unknown {
+  for (let at = holder; isObject(at); at = getPrototypeOf(at)) {
+    const property = getOwnPropertyDescriptor(at, key);
+    if (property) return property.value;
+  }
+  return undefined;
+}
+
+function ownFunction(fn: unknown): string | undefined {
+  if (typeof fn !== 'function') return undefined;
+  const text: string = apply(functionText, fn, []);
+  const site = /@site (\d+:\d+)/.exec(text)?.[1];
+  return site && `${text.startsWith('class') ? 'class' : 'function'} ${site}`;
+}
+
+/** What inherits from this prototype: a label, the names of foreign classes, or nothing for a plain object. */
+function heirOf(prototype: unknown): string {
+  if (!isObject(prototype)) return '';
+  let heir = prototypes.get(prototype);
+  if (heir !== undefined) return heir;
+  const maker: unknown = getOwnPropertyDescriptor(prototype, 'constructor')?.value;
+  const own = ownFunction(maker);
+  const above = getPrototypeOf(prototype) as object | null;
+  if (own) heir = `instance ${own.split(' ')[1]}`;
+  else if (typeof maker !== 'function') heir = labels.get(prototype) ?? heirOf(above);
+  else if (above === null) heir = '';
+  else heir = heirOf(above).includes(' ') ? heirOf(above) : `${String(lookUp(maker, 'name')).replace(/\W/g, '')}<${heirOf(above)}`;
+  prototypes.set(prototype, heir);
+  if (own && heirOf(above)) fact(`extends ${heir}`, heirOf(above));
+  return heir;
+}
+
+function firstLabel(value: object, site: string): string | undefined {
+  if (typeof value === 'function') return ownFunction(value) ?? `callback ${site}`;
+  if (isArray(value)) return `array ${site}`;
+  const maker: unknown = getOwnPropertyDescriptor(value, 'constructor')?.value;
+  if (ownFunction(maker) && lookUp(maker, 'prototype') === value) return heirOf(value);
+  const heir = heirOf(getPrototypeOf(value));
+  if (/^(Weak)?(Map|Set)<$/.test(heir)) return `${heir.slice(0, -1)} ${site}`;
+  return heir ? undefined : `object ${site}`;
+}
+
+/** An instance is labelled anew each time, because its prototype may be replaced. */
+function instanceLabel(value: object, site: string): string {
+  const heir = heirOf(getPrototypeOf(value));
+  const origin = origins.get(value);
+  if (heir.includes(' ')) {
+    if (origin) fact(`becomes ${origin}`, heir);
+    return heir;
+  }
+  if (!origin) origins.set(value, `foreign ${site} ${heir}`);
+  return origin ?? `foreign ${site} ${heir}`;
+}
+
+function sampleContent(value: object, label: string, site: string, depth: number): void {
+  const note = (part: string, item: unknown): void => fact(`${part} ${label}`, labelOf(item, `${site}/${part}`, depth + 1));
+  let left = SAMPLED_ELEMENTS;
+  if (isArray(value)) {
+    const step = Math.ceil(value.length / SAMPLED_ELEMENTS);
+    for (let at = value.length - 1; at >= 0; at -= step) {
+      const property = getOwnPropertyDescriptor(value, at);
+      if (property && 'value' in property) note('element', property.value);
+    }
+  } else if (label.startsWith('Set') && (value as Set<unknown>).size < MOST_KEYS) {
+    apply(setEach, value, [(item: unknown) => left-- > 0 && note('element', item)]);
+  } else if (label.startsWith('Map') && (value as Map<unknown, unknown>).size < MOST_KEYS) {
+    apply(mapEach, value, [(item: unknown, key: unknown) => left-- > 0 && (note('key', key), note('element', item))]);
+  }
+}
+
+function labelOf(value: unknown, site: string, depth = 0): string {
+  if (!isObject(value)) return value === null ? 'null' : typeof value;
+  let label = labels.get(value);
+  if (label === undefined) {
+    label = firstLabel(value, site);
+    if (label === undefined) return instanceLabel(value, site);
+    labels.set(value, label);
+  }
+  if (depth < 2) sampleContent(value, label, site, depth);
+  return label;
+}
+
+/** The hooks of one instrumented file. Each returns the value that it was given, and never throws. */
+export class Recorder {
+  private readonly sites: string[] = [];
+  private readonly latest: string[] = [];
+  private readonly receivers: unknown[] = [];
+  private readonly keys: number[] = [];
+  private busy = false;
+
+  constructor(
+    private readonly file: number,
+    traces: string,
+  ) {
+    folder = traces;
+  }
+
+  see<T>(site: number, value: T): T {
+    this.note(site, this.label(site, value));
+    return value;
+  }
+
+  /** The result of `Object.create`, which stands for all that will inherit from it. */
+  made<T>(site: number, value: T): T {
+    this.guard(() => {
+      const heir = isObject(value) ? heirOf(getPrototypeOf(value)) : '';
+      if (!isObject(value) || !heir || heir.includes(' ')) return;
+      labels.set(value, `object ${this.name(site)}`);
+      fact(`extends object ${this.name(site)}`, heir);
+    });
+    return this.see(site, value);
+  }
+
+  /** A value read from, or written to, the object last seen at the receiver's site. */
+  member<T>(site: number, receiver: number, value: T): T {
+    this.pair(site, receiver, this.label(site, value));
+    return value;
+  }
+
+  /** The receiver of a call; the method is looked up apart, so that the call keeps its `this`. */
+  receiver<T>(site: number, value: T, method?: number, name?: string): T {
+    this.receivers[site] = this.see(site, value);
+    if (method !== undefined) this.method(method, site, name);
+    return value;
+  }
+
+  method<T>(site: number, receiver: number, key: T): T {
+    const holder = this.receivers[receiver];
+    this.receivers[receiver] = undefined;
+    if (!isObject(holder) || isObject(key)) return key;
+    const method = this.guard(() => lookUp(holder, key as PropertyKey));
+    if (method === undefined) return key;
+    this.pair(site, receiver, method === lookUp(emitter, key as PropertyKey) ? 'emitter' : this.label(site, method));
+    return key;
+  }
+
+  /** The name under which a function is stored, as in `api[verb] = function () {}`. */
+  key<T>(site: number, key: T): T {
+    this.keys[site] = (this.keys[site] ?? 0) + 1;
+    if (typeof key === 'string' && /^[\w-]+$/.test(key) && this.keys[site] <= MOST_KEYS) this.guard(() => fact(`keys ${this.name(site)}`, key));
+    return key;
+  }
+
+  label(site: number, value: unknown): string | undefined {
+    if (!isObject(value)) return value === null ? 'null' : typeof value;
+    return this.guard(() => labelOf(value, this.name(site)));
+  }
+
+  note(site: number, label: string | undefined): void {
+    if (label === undefined || this.latest[site] === label) return;
+    this.latest[site] = label;
+    this.guard(() => fact(`site ${this.name(site)}`, label));
+  }
+
+  private pair(site: number, receiver: number, label: string | undefined): void {
+    const holder = this.latest[receiver];
+    this.note(site, label);
+    if (label && holder?.includes(' ')) this.guard(() => fact(`member ${this.name(site)} ${holder}`, label));
+  }
+
+  private name(site: number): string {
+    return (this.sites[site] ??= `${this.file}:${site}`);
+  }
+
+  /** A proxy's trap may throw, or call instrumented code. */
+  private guard<T>(act: () => T): T | undefined {
+    if (this.busy) return undefined;
+    this.busy = true;
+    try {
+      return act();
+    } catch {
+      return undefined;
+    } finally {
+      this.busy = false;
+    }
+  }
+}

@@ -1,0 +1,162 @@
+/** One original JavaScript file: its tree, its variables and its way of writing. */
+import ts from 'typescript';
+import { assigned, boundNames, isCallable, isReference, isTarget, walk, writeTo } from './syntax';
+
+export interface Variable {
+  name: string;
+  declarations: ts.Declaration[];
+  references: ts.Identifier[];
+}
+
+export interface Style {
+  newline: string;
+  indent: string;
+  quote: string;
+  semicolon: string;
+}
+
+/** Names a node in a way that survives storage. */
+export function keyOf(node: ts.Node): string {
+  return `${node.getStart()}:${node.end}:${node.kind}`;
+}
+
+export class Source {
+  readonly tree: ts.SourceFile;
+  readonly nodes = new Map<string, ts.Node>();
+  readonly style: Style;
+  /** Names that the file uses and does not declare. */
+  readonly free = new Map<string, ts.Identifier[]>();
+  private readonly scopes = new Map<ts.Node, Map<string, Variable>>();
+  private readonly variables = new Map<ts.Node, Variable>();
+
+  constructor(
+    readonly path: string,
+    readonly text: string,
+  ) {
+    this.tree = ts.createSourceFile(path, text, ts.ScriptTarget.Latest, true, ts.ScriptKind.JSX);
+    walk(this.tree, (node) => {
+      this.nodes.set(keyOf(node), node);
+      this.declareIn(node);
+    });
+    walk(this.tree, (node) => {
+      if (ts.isIdentifier(node) && isReference(node)) this.resolve(node);
+    });
+    this.style = styleOf(this.tree);
+  }
+
+  get isEsModule(): boolean {
+    return ts.isExternalModule(this.tree) || this.path.endsWith('.mjs');
+  }
+
+  /** The variable that an identifier declares or refers to. */
+  variable(name: ts.Node): Variable | undefined {
+    return this.variables.get(name);
+  }
+
+  topLevel(name: string): Variable | undefined {
+    return this.scopes.get(this.tree)?.get(name);
+  }
+
+  /** The variable that this name would mean at a node. */
+  lookup(name: string, at: ts.Node): Variable | undefined {
+    for (let scope: ts.Node | undefined = at; scope; scope = scope.parent) {
+      const variable = this.scopes.get(scope)?.get(name);
+      if (variable) return variable;
+    }
+    return undefined;
+  }
+
+  /** The function, class or initial value that an identifier always stands for. */
+  constant(name: ts.Node): ts.Node | undefined {
+    const variable = this.variable(name);
+    if (!variable || isReassigned(variable)) return undefined;
+    const [declaration] = variable.declarations;
+    if (ts.isVariableDeclaration(declaration)) return declaration.initializer && assigned(declaration.initializer);
+    return isCallable(declaration) || ts.isClassLike(declaration) ? declaration : undefined;
+  }
+
+  private declareIn(node: ts.Node): void {
+    const functionScope = (): ts.Node => ts.findAncestor(node.parent, isCallable) ?? this.tree;
+    if (ts.isParameter(node)) {
+      for (const name of boundNames(node.name)) this.declare(name, node.parent);
+    } else if (ts.isVariableDeclaration(node)) {
+      const hoisted = ts.isVariableDeclarationList(node.parent) && !(node.parent.flags & ts.NodeFlags.BlockScoped);
+      for (const name of boundNames(node.name)) this.declare(name, hoisted ? functionScope() : blockScope(node));
+    } else if ((ts.isFunctionDeclaration(node) || ts.isClassDeclaration(node)) && node.name) {
+      this.declare(node.name, blockScope(node));
+    } else if ((ts.isFunctionExpression(node) || ts.isClassExpression(node)) && node.name) {
+      // A parameter or a local of the same name hides it, so it gets a scope of its own just outside.
+      const hidden = ts.isFunctionExpression(node) && declaresName(node, node.name.text);
+      if (!hidden) this.declare(node.name, node);
+    } else if ((ts.isImportClause(node) || ts.isImportSpecifier(node) || ts.isNamespaceImport(node)) && node.name) {
+      this.declare(node.name, this.tree);
+    }
+  }
+
+  private declare(name: ts.Identifier, scope: ts.Node): void {
+    const names = this.scopes.get(scope) ?? new Map<string, Variable>();
+    const variable = names.get(name.text) ?? { name: name.text, declarations: [], references: [] };
+    variable.declarations.push(name.parent as ts.Declaration);
+    this.scopes.set(scope, names.set(name.text, variable));
+    this.variables.set(name, variable);
+  }
+
+  private resolve(name: ts.Identifier): void {
+    const variable = this.lookup(name.text, name);
+    if (variable) {
+      variable.references.push(name);
+      this.variables.set(name, variable);
+    } else {
+      const uses = this.free.get(name.text) ?? [];
+      uses.push(name);
+      this.free.set(name.text, uses);
+    }
+  }
+}
+
+export function isReassigned(variable: Variable): boolean {
+  return variable.declarations.length > 1 || variable.references.some(isTarget);
+}
+
+/** Every expression that is put in a variable. */
+export function valuesPutIn(variable: Variable): ts.Expression[] {
+  const initial = variable.declarations.map((node) => ('initializer' in node ? (node.initializer as ts.Expression) : undefined));
+  return [...initial, ...variable.references.map((name) => writeTo(name)?.right)].filter((value) => value !== undefined);
+}
+
+function declaresName(fn: ts.FunctionExpression, name: string): boolean {
+  const variables = fn.body.statements.filter(ts.isVariableStatement).flatMap((line) => line.declarationList.declarations);
+  return [...fn.parameters, ...variables].some((node) => boundNames(node.name).some((bound) => bound.text === name));
+}
+
+function blockScope(node: ts.Node): ts.Node {
+  const { parent } = node;
+  if (ts.isBlock(parent)) return isCallable(parent.parent) ? parent.parent : parent;
+  const opens = ts.isSourceFile(parent) || ts.isCaseBlock(parent) || ts.isCatchClause(parent) || ts.isIterationStatement(parent, false);
+  return opens ? parent : blockScope(parent);
+}
+
+function styleOf(tree: ts.SourceFile): Style {
+  const { text } = tree;
+  let semicolons = 0;
+  let doubleQuotes = 0;
+  let indent: string | undefined;
+  walk(tree, (node) => {
+    if (ts.isStringLiteral(node)) doubleQuotes += text[node.end - 1] === '"' ? 1 : -1;
+    if (ts.isVariableStatement(node) || ts.isExpressionStatement(node) || ts.isReturnStatement(node) || ts.isImportDeclaration(node)) {
+      semicolons += text[node.end - 1] === ';' ? 1 : -1;
+    }
+    if (ts.isStatement(node) || ts.isClassElement(node) || ts.isObjectLiteralElement(node)) indent ||= indentAt(text, node.getStart());
+  });
+  return {
+    newline: text.split('\r\n').length * 2 > text.split('\n').length + 1 ? '\r\n' : '\n',
+    indent: indent || '  ',
+    quote: doubleQuotes > 0 ? '"' : "'",
+    semicolon: semicolons >= 0 ? ';' : '',
+  };
+}
+
+/** The white space that starts the line of a position. */
+export function indentAt(text: string, position: number): string {
+  return /^[ \t]*/.exec(text.slice(text.lastIndexOf('\n', position - 1) + 1, position))?.[0] ?? '';
+}

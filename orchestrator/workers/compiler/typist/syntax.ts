@@ -1,0 +1,250 @@
+/** Questions about syntax alone. They hold for the original JavaScript and for its TypeScript draft. */
+import ts from 'typescript';
+
+export type Callable =
+  | ts.FunctionDeclaration
+  | ts.FunctionExpression
+  | ts.ArrowFunction
+  | ts.MethodDeclaration
+  | ts.ConstructorDeclaration
+  | ts.AccessorDeclaration;
+export type Access = ts.PropertyAccessExpression | ts.ElementAccessExpression;
+export type Invocation = ts.CallExpression | ts.NewExpression;
+export type Assignment = ts.AssignmentExpression<ts.AssignmentOperatorToken>;
+
+export function walk(node: ts.Node, visit: (node: ts.Node) => void): void {
+  visit(node);
+  node.forEachChild((child) => walk(child, visit));
+}
+
+/** Visits a function's own code: not that of the functions and classes in it, except arrows when asked. */
+export function walkOwn(fn: Callable, visit: (node: ts.Node) => void, arrows = false): void {
+  const step = (node: ts.Node): void => {
+    if (ts.isClassLike(node) || (isCallable(node) && !(arrows && ts.isArrowFunction(node)))) return;
+    visit(node);
+    node.forEachChild(step);
+  };
+  if (fn.body) step(fn.body);
+}
+
+export function isCallable(node: ts.Node): node is Callable {
+  return ts.isFunctionLike(node) && 'body' in node && node.body !== undefined;
+}
+
+export function isFunctionValue(node: ts.Node): node is ts.FunctionExpression | ts.ArrowFunction {
+  return ts.isFunctionExpression(node) || ts.isArrowFunction(node);
+}
+
+export function isAccess(node: ts.Node): node is Access {
+  return ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node);
+}
+
+export function isInvocation(node: ts.Node): node is Invocation {
+  return ts.isCallExpression(node) || ts.isNewExpression(node);
+}
+
+export function isThis(node: ts.Node): boolean {
+  return node.kind === ts.SyntaxKind.ThisKeyword;
+}
+
+export function isAnyAssignment(node: ts.Node): node is Assignment {
+  if (!ts.isBinaryExpression(node)) return false;
+  const { kind } = node.operatorToken;
+  return kind >= ts.SyntaxKind.FirstAssignment && kind <= ts.SyntaxKind.LastAssignment;
+}
+
+/** An assignment that stores its right side as it is: `=`, `||=`, `&&=` or `??=`. */
+export function isAssignment(node: ts.Node): node is Assignment {
+  return isAnyAssignment(node) && /^(\|\||&&|\?\?)?=$/.test(operatorOf(node));
+}
+
+export function operatorOf(node: ts.BinaryExpression): string {
+  return ts.tokenToString(node.operatorToken.kind) ?? '';
+}
+
+export function isLogical(node: ts.Node): node is ts.BinaryExpression & { logical?: true } {
+  return ts.isBinaryExpression(node) && ['||', '&&', '??'].includes(operatorOf(node));
+}
+
+function isWrapper(node: ts.Node): node is ts.ParenthesizedExpression | ts.AsExpression | ts.NonNullExpression {
+  return ts.isParenthesizedExpression(node) || ts.isAsExpression(node) || ts.isNonNullExpression(node);
+}
+
+/** The expression under any parentheses and casts. */
+export function inner(node: ts.Expression): ts.Expression {
+  return isWrapper(node) ? inner(node.expression) : node;
+}
+
+/** The expression with all its parentheses and casts. */
+export function outer(node: ts.Expression): ts.Expression {
+  return isWrapper(node.parent) && node.parent.expression === node ? outer(node.parent) : node;
+}
+
+/** The value at the end of `a = b = value`. */
+export function assigned(node: ts.Expression): ts.Expression {
+  const value = inner(node);
+  return isAssignment(value) && operatorOf(value) === '=' ? assigned(value.right) : value;
+}
+
+/** The name in `a.name` or `a['name']`. */
+export function accessName(node: Access): string | undefined {
+  if (ts.isPropertyAccessExpression(node)) return node.name.text;
+  const key = inner(node.argumentExpression);
+  return ts.isStringLiteralLike(key) ? key.text : undefined;
+}
+
+/** A member's name; a computed one keeps its brackets. */
+export function memberName(name: ts.PropertyName | ts.BindingName): string | undefined {
+  if (ts.isComputedPropertyName(name)) return ts.isIdentifier(name.expression) ? `[${name.expression.text}]` : undefined;
+  return 'text' in name ? name.text : undefined;
+}
+
+/** `a.b.c` as text, for a chain of plain names. */
+export function dotted(node: ts.Expression): string | undefined {
+  const value = inner(node);
+  if (ts.isIdentifier(value)) return value.text;
+  const base = ts.isPropertyAccessExpression(value) ? dotted(value.expression) : undefined;
+  return base && ts.isPropertyAccessExpression(value) ? `${base}.${value.name.text}` : undefined;
+}
+
+export function isCallTo(node: ts.Node, name: string): node is ts.CallExpression & { named?: true } {
+  return ts.isCallExpression(node) && dotted(node.expression) === name;
+}
+
+/** The specifier in `require('specifier')`. */
+export function required(node: ts.Node): string | undefined {
+  const argument = isCallTo(node, 'require') ? node.arguments[0] : undefined;
+  return argument && ts.isStringLiteralLike(argument) ? argument.text : undefined;
+}
+
+/** The call or `new` of which this is the callee. */
+export function invocationOf(node: ts.Expression): Invocation | undefined {
+  const { parent } = outer(node);
+  return isInvocation(parent) && parent.expression === outer(node) ? parent : undefined;
+}
+
+/** The plain assignment of which this is the target. */
+export function writeTo(node: ts.Expression): Assignment | undefined {
+  const { parent } = outer(node);
+  return isAssignment(parent) && parent.left === outer(node) ? parent : undefined;
+}
+
+/** Whether an expression is written to in any way, destructuring included. */
+export function isTarget(node: ts.Node): boolean {
+  const { parent } = node;
+  if (isAnyAssignment(parent)) return parent.left === node;
+  if (ts.isPrefixUnaryExpression(parent) || ts.isPostfixUnaryExpression(parent)) {
+    return parent.operator === ts.SyntaxKind.PlusPlusToken || parent.operator === ts.SyntaxKind.MinusMinusToken;
+  }
+  if (ts.isForInStatement(parent) || ts.isForOfStatement(parent)) return parent.initializer === node;
+  if (isWrapper(parent) || ts.isArrayLiteralExpression(parent) || ts.isSpreadElement(parent)) return isTarget(parent);
+  if (ts.isShorthandPropertyAssignment(parent)) return parent.name === node && isTarget(parent.parent);
+  if (ts.isPropertyAssignment(parent)) return parent.initializer === node && isTarget(parent.parent);
+  return ts.isSpreadAssignment(parent) && isTarget(parent.parent);
+}
+
+/** Whether the code only asks if this value is there, or what it is. */
+export function isTested(node: ts.Expression): boolean {
+  const value = outer(node);
+  const { parent } = value;
+  if (ts.isTypeOfExpression(parent)) return true;
+  if (ts.isPrefixUnaryExpression(parent)) return parent.operator === ts.SyntaxKind.ExclamationToken;
+  if (ts.isIfStatement(parent) || ts.isWhileStatement(parent) || ts.isDoStatement(parent)) return true;
+  if (ts.isConditionalExpression(parent) || ts.isForStatement(parent)) return parent.condition === value;
+  if (isLogical(parent)) return parent.left === value || isTested(parent);
+  if (ts.isBinaryExpression(parent)) {
+    const other = (parent.left === value ? parent.right : parent.left).getText();
+    return /^[!=]==?$/.test(operatorOf(parent)) && /^(null|undefined|void .*|true|false)$/.test(other);
+  }
+  return ts.isOptionalChain(parent) && parent.expression === value && 'questionDotToken' in parent && !!parent.questionDotToken;
+}
+
+export function isUnused(node: ts.Expression): boolean {
+  const { parent } = outer(node);
+  return ts.isExpressionStatement(parent) || ts.isVoidExpression(parent) || (isLogical(parent) && parent.right === outer(node) && isUnused(parent));
+}
+
+export function enclosingCallable(node: ts.Node): Callable | undefined {
+  return ts.findAncestor(node.parent, isCallable);
+}
+
+/** The function or class member that gives `this` its value here. */
+export function thisOwner(node: ts.Node): Callable | ts.ClassElement | undefined {
+  return ts.findAncestor(
+    node.parent,
+    (above): above is Callable | ts.ClassElement => (isCallable(above) && !ts.isArrowFunction(above)) || ts.isClassElement(above),
+  );
+}
+
+export function returnedValues(fn: Callable): ts.Expression[] {
+  if (fn.body && !ts.isBlock(fn.body)) return [fn.body];
+  const values: ts.Expression[] = [];
+  walkOwn(fn, (node) => {
+    if (ts.isReturnStatement(node) && node.expression) values.push(node.expression);
+  });
+  return values;
+}
+
+export function thisUses(fn: Callable): ts.Expression[] {
+  const uses: ts.Expression[] = [];
+  if (!ts.isArrowFunction(fn)) walkOwn(fn, (node) => void (isThis(node) && uses.push(node as ts.Expression)), true);
+  return uses;
+}
+
+/** Whether a function reads arguments beyond its parameters. Counting them is not reading them. */
+export function readsArguments(fn: Callable): boolean {
+  let found = false;
+  const look = (node: ts.Node): void => {
+    if (!ts.isIdentifier(node) || node.text !== 'arguments') return;
+    found ||= !ts.isPropertyAccessExpression(node.parent);
+  };
+  if (!ts.isArrowFunction(fn)) walkOwn(fn, look, true);
+  return found;
+}
+
+export function hasModifier(node: ts.Node, kind: ts.SyntaxKind): boolean {
+  return ts.canHaveModifiers(node) && (ts.getModifiers(node) ?? []).some((modifier) => modifier.kind === kind);
+}
+
+export function isAsync(fn: Callable): boolean {
+  return hasModifier(fn, ts.SyntaxKind.AsyncKeyword);
+}
+
+export function boundNames(name: ts.BindingName): ts.Identifier[] {
+  if (ts.isIdentifier(name)) return [name];
+  return name.elements.flatMap((element) => (ts.isBindingElement(element) ? boundNames(element.name) : []));
+}
+
+/** What the code calls a function or a class: its own name, or that of the place where it is put. */
+export function nameOf(node: ts.Node): string | undefined {
+  if (ts.isConstructorDeclaration(node)) return nameOf(node.parent);
+  const own = isCallable(node) || ts.isClassLike(node) ? node.name : undefined;
+  if (own) return memberName(own);
+  const { parent } = node;
+  if (ts.isVariableDeclaration(parent) || ts.isPropertyAssignment(parent)) return memberName(parent.name);
+  if (ts.isParenthesizedExpression(parent)) return nameOf(parent);
+  if (!isAssignment(parent)) return undefined;
+  const name = wordFor(parent.left);
+  return name === 'exports' ? nameOf(parent) : name;
+}
+
+/** The last word of `name`, `a.name` or `a.name[i]`. */
+export function wordFor(node: ts.Expression): string | undefined {
+  const value = inner(node);
+  if (ts.isIdentifier(value)) return value.text;
+  return isAccess(value) ? accessName(value)?.replace('#', '') : undefined;
+}
+
+export function isIdentifierName(text: string): boolean {
+  return /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u.test(text);
+}
+
+/** Whether an identifier names a variable here, and not a property, a label or a declaration. */
+export function isReference(node: ts.Identifier): boolean {
+  const { parent } = node;
+  if (ts.isShorthandPropertyAssignment(parent)) return true;
+  if (ts.isExportSpecifier(parent)) return (parent.propertyName ?? parent.name) === node && !parent.parent.parent.moduleSpecifier;
+  if (ts.isLabeledStatement(parent) || ts.isBreakOrContinueStatement(parent)) return false;
+  if ('tagName' in parent && parent.tagName === node) return /^[A-Z]/.test(node.text);
+  return !('name' in parent && parent.name === node) && !('propertyName' in parent && parent.propertyName === node);
+}

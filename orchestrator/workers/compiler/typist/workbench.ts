@@ -1,0 +1,42 @@
+/** What the survey and an attempt both start from. */
+import ts from 'typescript';
+import type { Compiler } from './compiler';
+import type { Declarations, Draft, Project, Shape, Visible } from './draft';
+import { Library } from './library';
+import { importsOf } from './modules';
+import { isAccess, isTested, accessName } from './syntax';
+
+/** What the survey hands to one file's attempt. */
+export interface FileEvidence {
+  declared: Declarations;
+  /** Its own shapes, and those of other files that it mentions. */
+  shapes: Shape[];
+  /** By source: what the modules that it imports offer. */
+  visible: Record<string, Visible>;
+  /** The packages whose types it may name. */
+  packages: string[];
+}
+
+export function packagesOf(draft: Draft): string[] {
+  return importsOf(draft.source).filter((specifier) => !/^[./#]/.test(specifier));
+}
+
+export function openLibrary(compiler: Compiler, packages: string[]): Library {
+  const { program, files } = compiler.compile();
+  const checker = program.getTypeChecker();
+  const modules = new Map<string, ts.Symbol>();
+  for (const specifier of [...new Set(packages)].sort()) {
+    const file = files[0] && compiler.resolveIn(files[0].draft, specifier)?.resolvedFileName;
+    const tree = file?.includes('/node_modules/') ? program.getSourceFile(file) : undefined;
+    const symbol = tree && checker.getSymbolAtLocation(tree);
+    if (symbol) modules.set(specifier, symbol);
+  }
+  return new Library(program, modules);
+}
+
+/** Notes the members that some code tests for, and which therefore may be absent. */
+export function noteTestedNames(project: Project): void {
+  for (const { source } of project.drafts.values()) {
+    for (const node of source.nodes.values()) if (isAccess(node) && isTested(node)) project.testedNames.add(accessName(node) ?? '');
+  }
+}

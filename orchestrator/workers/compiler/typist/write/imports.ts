@@ -1,0 +1,136 @@
+/** Decides how one file names the types of other modules, and writes the imports that this takes. */
+import path from 'node:path';
+import ts from 'typescript';
+import type { Draft, Project, Shape, Visible } from '../draft';
+import { canExportTypes, exportsOf, namespaceName, requireBehind } from '../modules';
+import { keyOf } from '../source';
+import { dotted, hasModifier, required } from '../syntax';
+import { UNKNOWN, word, type Name, type Type } from '../types';
+import type { Naming } from './printer';
+
+export const PACKAGE = 'package:';
+
+/** Says which source, or which `package:NAME`, a specifier in a file stands for. */
+export type Locate = (specifier: string, from: Draft) => string;
+
+export function visibleOf(project: Project, draft: Draft): Visible {
+  const { source, target } = draft;
+  const classes = source.tree.statements.filter(ts.isClassDeclaration);
+  const shapes = project.shapesOf(draft.path).filter((shape) => shape.form !== 'class');
+  const names = [...shapes.map((shape) => shape.name), ...classes.flatMap((node) => node.name?.text ?? [])];
+  const exports = exportsOf(source);
+  const main = source.isEsModule ? classes.find((node) => hasModifier(node, ts.SyntaxKind.DefaultKeyword))?.name?.text : namespaceName(source);
+  const literal = exports.form === 'replaced' ? exports.value : exports.form === 'stated' ? exports.assignments[0].right : undefined;
+  const values = literal && ts.isObjectLiteralExpression(literal) ? literal.properties.filter(ts.isShorthandPropertyAssignment) : [];
+  return {
+    target,
+    ...(main && names.includes(main) ? { main } : {}),
+    names: canExportTypes(draft) ? names : [],
+    values: values.map(({ name }) => name.text).filter((name) => names.includes(name)),
+  };
+}
+
+/** Whether a file has to declare a shape itself: it owns it, or the owner has no way to export it. */
+export function isLocal(project: Project, draft: Draft, shape: Shape): boolean {
+  return shape.owner === draft.path || (shape.form === 'type' && !project.visible.get(shape.owner)?.names.includes(shape.name));
+}
+
+export class Imports implements Naming {
+  /** The sources whose types this file mentions. */
+  readonly sources = new Set<string>();
+  private readonly resolved = new Map<string, string | Type>();
+  private readonly lists = new Map<string, string[]>();
+  private readonly wholes: string[] = [];
+  private readonly taken: Set<string>;
+
+  constructor(
+    private readonly project: Project,
+    private readonly draft: Draft,
+    private readonly locate: Locate,
+    /** Shapes that are written out where they are used, having no name in this file. */
+    private readonly inlined: Set<Shape>,
+  ) {
+    this.taken = new Set(project.shapesOf(draft.path).map((shape) => shape.name));
+  }
+
+  knows(symbol: string): boolean {
+    return symbol.startsWith('Symbol.') || this.draft.source.topLevel(symbol) !== undefined;
+  }
+
+  resolve(name: Name): string | Type {
+    const key = `${name.from}#${name.name}`;
+    const meaning = this.resolved.get(key) ?? this.find(name);
+    this.resolved.set(key, meaning);
+    return meaning;
+  }
+
+  lines(): string[] {
+    const { semicolon } = this.draft.source.style;
+    const lists = [...this.lists].map(([specifier, names]) => `import type { ${names.sort().join(', ')} } from ${specifier}`);
+    const fromOf = (line: string): string => line.replace(/^[^'"]*['"]/, '').replace(/^\./, '~');
+    return [...lists, ...this.wholes].sort((one, other) => (fromOf(one) < fromOf(other) ? -1 : 1)).map((line) => line + semicolon);
+  }
+
+  private find(type: Name): string | Type {
+    const { name, from } = type;
+    const { source } = this.draft;
+    const shape = this.project.shape(type);
+    if (!from) return this.isShadowed(name.split('.')[0]) ? `globalThis.${name}` : name;
+    if (shape && this.inlined.has(shape)) return shape.type;
+    if (from === source.path || (shape && isLocal(this.project, this.draft, shape))) return name;
+
+    const visible = this.project.visible.get(from);
+    if (!visible && !from.startsWith(PACKAGE)) return UNKNOWN;
+    const specifier = source.style.quote + (visible ? this.relative(visible.target) : from.slice(PACKAGE.length)) + source.style.quote;
+    if (visible) this.sources.add(from);
+    if (name === '*') return `typeof import(${specifier})`;
+    const isMain = visible?.main === name;
+    const existing = this.existing(from, name, isMain);
+    if (existing) return existing;
+    if (visible && !visible.foreign && !visible.names.includes(name)) {
+      return visible.values.includes(name) ? `InstanceType<typeof import(${specifier}).${name}>` : word('object');
+    }
+
+    const [head, ...rest] = name.split('.');
+    let local = head;
+    while (source.topLevel(local) || source.free.has(local) || this.taken.has(local)) local += 'Type';
+    this.taken.add(local);
+    if (isMain) this.wholes.push(source.isEsModule || visible.target.endsWith('.mts') ? `import type ${local} from ${specifier}` : `import type ${local} = require(${specifier})`);
+    else this.lists.set(specifier, [...(this.lists.get(specifier) ?? []), local === head ? head : `${head} as ${local}`]);
+    return [local, ...rest].join('.');
+  }
+
+  private isShadowed(name: string): boolean {
+    return this.taken.has(name) || (this.draft.source.topLevel(name)?.declarations.some(ts.isClassDeclaration) ?? false);
+  }
+
+  /** The name under which the file's own imports already bring in a type. */
+  private existing(from: string, name: string, isMain: boolean): string | undefined {
+    const { source, declared } = this.draft;
+    const same = (specifier: string): boolean => this.locate(specifier, this.draft).replace('node:', '') === from.replace('node:', '');
+    for (const statement of source.tree.statements) {
+      if (ts.isImportDeclaration(statement) && same((statement.moduleSpecifier as ts.StringLiteral).text)) {
+        const bindings = statement.importClause?.namedBindings;
+        const named = bindings && ts.isNamedImports(bindings) ? bindings.elements.find((one) => (one.propertyName ?? one.name).text === name) : undefined;
+        const local = isMain ? statement.importClause?.name : named?.name;
+        if (local) return local.text;
+      }
+      const declaration = ts.isVariableStatement(statement) ? statement.declarationList.declarations[0] : undefined;
+      const call = declaration && requireBehind(declaration);
+      if (!call || !same(required(call) ?? '')) continue;
+      const form = declared.imports[keyOf(call)];
+      if (form === 'whole' && (isMain || from.startsWith(PACKAGE))) return declaration.name.getText() + (isMain ? '' : `.${name}`);
+      if (form === 'named' && ts.isObjectBindingPattern(declaration.name)) {
+        const element = declaration.name.elements.find((one) => dotted((one.propertyName ?? one.name) as ts.Identifier) === name);
+        if (element) return element.name.getText();
+      }
+    }
+    return undefined;
+  }
+
+  private relative(target: string): string {
+    const relative = path.posix.relative(path.posix.dirname(this.draft.target), target).replace(/\.([cm]?)tsx?$/, '.$1js');
+    const specifier = relative.startsWith('../') ? relative : `./${relative}`;
+    return this.draft.source.isEsModule ? specifier : specifier.replace(/\.js$/, '');
+  }
+}

@@ -1,0 +1,175 @@
+/** Joins an original file and its draft into TypeScript. Original text is only ever added to, module forms aside. */
+import ts from 'typescript';
+import type { Draft, Project, Shape } from '../draft';
+import { Edits, type Edited } from '../edits';
+import { canExportTypes, isImportLike } from '../modules';
+import { indentAt, keyOf } from '../source';
+import { walk, type Callable } from '../syntax';
+import { NOTHING, isRecord, namesIn, type Fields, type Parameter, type Slot } from '../types';
+import { writeAnnotations } from './annotations';
+import { declareExports, exportsAsEs, writeExports, writeImports } from './exports';
+import { Imports, isLocal, type Locate } from './imports';
+import { Printer, joined, type Mark, type Text } from './printer';
+
+export interface Rendering {
+  edited: Edited<Mark>;
+  /** The other sources whose types it imports. */
+  sources: string[];
+}
+
+/** The shapes that a file declares. */
+export function shapesIn(project: Project, draft: Draft): Shape[] {
+  const fixed = project.shapesOf(draft.path).filter((shape) => shape.shared || shape.form !== 'type' || shape.position !== undefined);
+  const types = [...draft.slots().map((slot) => slot.type), ...fixed.flatMap((shape) => [shape.type, ...shape.bases])];
+  const local = (shape: Shape): boolean => isLocal(project, draft, shape);
+  const shapes = new Set([...fixed, ...project.reachable(types, local)].filter(local));
+  return [...project.shapes.values()].filter((shape) => shapes.has(shape));
+}
+
+export function render(project: Project, draft: Draft, locate: Locate): Rendering {
+  const { source, declared } = draft;
+  const { newline, semicolon } = source.style;
+  const all = shapesIn(project, draft);
+  const inlined = usedOnce(project, draft, all);
+  const shapes = all.filter((shape) => !inlined.has(shape));
+  const imports = new Imports(project, draft, locate, inlined);
+  const printer = new Printer(source.style, imports, project.gathering);
+  const edits = new Edits<Mark>();
+  const keyword = exportsAsEs(draft, shapes, declared.borrowed) ? 'export ' : '';
+
+  // Declarations are printed first and inserted first, but the imports that they need are known only at the end.
+  const firstCode = source.tree.statements.find((statement) => !isImportLike(statement));
+  const lastImport = source.tree.statements.findLast((statement) => !firstCode || statement.end <= firstCode.pos);
+  const importLines: Text = [];
+  const afterImports = lastImport ? endOfLine(source.text, lastImport.end) : firstCode ? startOfComments(firstCode) : source.text.length;
+  edits.insertLater(afterImports, importLines);
+
+  const places = placesOf(project, draft, shapes);
+  const ambient = Object.entries(declared.ambient).map(([name, slot]): Text => [`declare ${slot.optional ? 'let' : 'const'} ${name}: `, ...printer.slot(slot), semicolon]);
+  const head = (statement: ts.Statement | undefined, text: Text): void => {
+    const at = statement ? startOfComments(statement) : source.text.length;
+    const spaced = at === 0 || /(^\uFEFF|\n[ \t]*\r?\n)$/.test(source.text.slice(Math.max(0, at - 40), at)) || opened.has(at);
+    opened.add(at);
+    edits.insert(at, spaced ? '' : newline, ...text, newline, newline);
+  };
+  const opened = new Set<number>();
+  for (const shape of shapes) {
+    const node = shape.node ? source.nodes.get(shape.node) : undefined;
+    if (shape.form === 'class' && node && ts.isClassLike(node)) writeFields(draft, printer, edits, node, shape);
+    else if (shape.position !== undefined && shape.owner === draft.path) edits.insert(shape.position, ...declare(draft, printer, shape, keyword), newline);
+    else head(places.get(shape) ?? firstCode, declare(draft, printer, shape, shape.owner === draft.path ? keyword : ''));
+  }
+  for (const text of [...ambient, ...declareExports(draft, printer)]) head(firstCode, text);
+
+  for (const [start, end, text] of declared.lifted) edits.replace(start, end, text);
+  writeImports(draft, edits);
+  const last = writeExports(draft, printer, edits, shapes, declared.borrowed);
+  writeAnnotations(draft, printer, edits);
+  const closed = source.text.endsWith('\n');
+  if (last.length) edits.insert(source.text.length, closed ? '' : newline, /\n\s*\n$/.test(source.text) ? '' : newline, ...joined(last, newline), closed ? newline : '');
+
+  const lines = imports.lines();
+  const gap = lastImport && ts.isExpressionStatement(lastImport) ? newline : '';
+  if (lines.length) importLines.push(lastImport ? gap + newline + lines.join(newline) : lines.join(newline) + newline + newline);
+  return { edited: edits.apply(source.text), sources: [...imports.sources].sort() };
+}
+
+/** A short function type that is needed in one place reads better there than under a name. */
+function usedOnce(project: Project, draft: Draft, shapes: Shape[]): Set<Shape> {
+  const uses = new Map<Shape | undefined, number>();
+  for (const type of [...draft.slots().map((slot) => slot.type), ...shapes.flatMap((shape) => [shape.type, ...shape.bases])]) {
+    for (const name of namesIn(type)) uses.set(project.shape(name), (uses.get(project.shape(name)) ?? 0) + 1);
+  }
+  const isShort = ({ type }: Shape): boolean => type.kind === 'signature' && type.parameters.length <= 2;
+  const isRecursive = (shape: Shape): boolean => project.reachable([shape.type], (other) => other.type.kind === 'signature').has(shape);
+  return new Set(shapes.filter((shape) => uses.get(shape) === 1 && !shape.shared && shape.position === undefined && isShort(shape) && !isRecursive(shape)));
+}
+
+/** Each shape goes before the first statement that needs it. */
+function placesOf(project: Project, draft: Draft, shapes: Shape[]): Map<Shape, ts.Statement> {
+  const { source, declared } = draft;
+  const places = new Map<Shape, ts.Statement>();
+  const byNode = new Map(shapes.filter((shape) => shape.owner === draft.path).map((shape) => [shape.node, shape]));
+  for (const statement of source.tree.statements.filter((line) => !isImportLike(line))) {
+    const slots: (Slot | undefined)[] = [];
+    walk(statement, (node) => {
+      const key = keyOf(node);
+      const described = byNode.get(key);
+      if (described) places.set(described, statement);
+      slots.push(described, declared.annotations[key], declared.receivers[key], draft.cast(node)?.to, ...(declared.typeArguments[key] ?? []));
+    });
+    const types = slots.flatMap((slot) => slot?.type ?? []);
+    const isNew = (shape: Shape): boolean => shape.form === 'type' && !places.has(shape) && isLocal(project, draft, shape);
+    for (const shape of [...project.reachable(types, isNew)].filter(isNew)) places.set(shape, statement);
+  }
+  return places;
+}
+
+function declare(draft: Draft, printer: Printer, shape: Shape, keyword: string): Text {
+  const { newline, indent, semicolon } = draft.source.style;
+  const { type } = shape;
+  const name: Text = [{ mark: shape }, shape.name, shape.generics ? `<${shape.generics}>` : ''];
+  const doc = shape.doc ? shape.doc.replaceAll('\n', newline) + newline : '';
+  if (type.kind !== 'fields' || (isRecord(type) && !shape.bases.length && shape.form === 'type' && !namesIn(type).some((one) => one.name === shape.name))) {
+    return [`${doc}${keyword}type `, ...name, ' = ', ...printer.slot(shape), semicolon];
+  }
+  const bases = shape.bases.map((base) => printer.type(base));
+  const heritage = bases.length ? [' extends ', ...joined(bases, ', ')] : [];
+  const body = (lines: Text[]): Text => ['{', { mark: type }, ...printer.block(lines, indent), lines.length ? newline : '', '}'];
+  if (shape.form === 'constructor') {
+    const fn = draft.source.nodes.get(shape.node ?? '') as Callable;
+    const constructor: Text = ['constructor(', ...joined(printer.parameters(constructorParameters(draft, fn)), ', '), ')'];
+    const isExported = fn.modifiers?.some((modifier) => modifier.kind === ts.SyntaxKind.ExportKeyword);
+    return [`${isExported ? 'export ' : ''}declare class `, ...name, ...heritage, ' ', ...body([constructor, ...printer.lines(type)])];
+  }
+  // An interface that cannot be exported would make its users' declarations unwritable. An alias is spelled out there.
+  if (!canExportTypes(draft) || shape.owner !== draft.path) {
+    return [`${doc}type `, ...name, ' = ', ...bases.flatMap((base) => [...base, ' & ']), ...body(printer.lines(type)), semicolon];
+  }
+  return [`${doc}${keyword}interface `, ...name, ...heritage, ' ', ...body(printer.lines(type))];
+}
+
+/** The function's own slots, so that both signatures stay the same. */
+function constructorParameters(draft: Draft, fn: Callable): Parameter[] {
+  return fn.parameters.map((node, at) => {
+    const slot = draft.annotation(node) ?? { type: NOTHING };
+    const name = ts.isIdentifier(node.name) ? node.name.text : `argument${at + 1}`;
+    return Object.assign(slot, { name }, node.dotDotDotToken && { rest: true }, node.initializer && { optional: true });
+  });
+}
+
+function writeFields(draft: Draft, printer: Printer, edits: Edits<Mark>, node: ts.ClassLikeDeclaration, shape: Shape): void {
+  const { text, style } = draft.source;
+  const lines = printer.lines(shape.type as Fields, true);
+  const outside = indentAt(text, node.getStart());
+  const first = node.members[0];
+  const startsLine = first !== undefined && text.slice(node.members.pos, first.getStart()).includes('\n');
+  edits.insert(node.members.pos, { mark: shape.type as Fields });
+  if (!lines.length) return;
+  const block = printer.block(lines, startsLine ? indentAt(text, first.getStart()) : outside + style.indent);
+  const at = startsLine ? endOfLine(text, node.members.pos) : node.members.pos;
+  edits.insert(at, ...block, /^\r?\n[ \t]*\r?\n/.test(text.slice(at, at + 40)) ? '' : style.newline);
+}
+
+/** After a trailing comment, if the line has no more code. */
+function endOfLine(text: string, position: number): number {
+  // In code without semicolons, a statement's own may open the next line.
+  const from = /\n\s*;$/.test(text.slice(0, position)) ? text.slice(0, position - 1).trimEnd().length : position;
+  const rest = /^[ \t]*(\/\/[^\r\n]*|\/\*[^\r\n]*?\*\/[ \t]*)?(?=\r?\n|$)/.exec(text.slice(from));
+  return from + (rest?.[0].length ?? 0);
+}
+
+/** The start of a statement's line, or of the comments that belong to it. */
+function startOfComments(statement: ts.Statement): number {
+  const { text } = statement.getSourceFile();
+  let start = statement.getStart();
+  const comments = ts.getLeadingCommentRanges(text, statement.pos) ?? [];
+  for (const comment of comments.reverse()) {
+    const isLast = start === statement.getStart();
+    const isDoc = text.startsWith('/**', comment.pos) && !/@(typedef|callback|import|file|module|license)\b/.test(text.slice(comment.pos, comment.end));
+    const adjoins = !/\n\s*\n/.test(text.slice(comment.end, start));
+    if (!(adjoins && (statement.pos > 0 || isDoc)) && !(isLast && isDoc && statement.pos > 0)) break;
+    start = comment.pos;
+  }
+  return start - (/(?<=\n)[ \t;]*$/.exec(text.slice(Math.max(0, start - 200), start))?.[0].length ?? 0);
+}
