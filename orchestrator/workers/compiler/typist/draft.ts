@@ -54,6 +54,8 @@ export interface Declarations {
   annotations: Record<string, Slot>;
   /** Each function's `this`. */
   receivers: Record<string, Slot>;
+  /** The signature that callers see, for a function that reads `arguments`. */
+  overloads: Record<string, Slot>;
   generics: Record<string, string>;
   typeArguments: Record<string, Slot[]>;
   /** Casts that act as declarations, such as `{} as Registry` for an object that is filled in later. */
@@ -67,7 +69,7 @@ export interface Declarations {
 }
 
 export function noDeclarations(entry: boolean): Declarations {
-  return { entry, inCycle: false, borrowed: [], imports: {}, annotations: {}, receivers: {}, generics: {}, typeArguments: {}, assertions: {}, ambient: {}, lifted: [], expected: {} };
+  return { entry, inCycle: false, borrowed: [], imports: {}, annotations: {}, receivers: {}, overloads: {}, generics: {}, typeArguments: {}, assertions: {}, ambient: {}, lifted: [], expected: {} };
 }
 
 export class Draft {
@@ -106,9 +108,9 @@ export class Draft {
 
   /** Every slot that is written in the file's own code. */
   slots(): Slot[] {
-    const { annotations, receivers, typeArguments, assertions, ambient } = this.declared;
+    const { annotations, receivers, overloads, typeArguments, assertions, ambient } = this.declared;
     const casts = [...Object.values(assertions), ...this.casts.values()].flatMap((cast) => cast.to ?? []);
-    return [annotations, receivers, ambient].flatMap((slots) => Object.values(slots)).concat(...Object.values(typeArguments), casts);
+    return [annotations, receivers, overloads, ambient].flatMap((slots) => Object.values(slots)).concat(...Object.values(typeArguments), casts);
   }
 
   /** A `var` that is declared twice must have one type, so its declarations share a slot. */

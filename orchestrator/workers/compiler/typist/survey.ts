@@ -9,6 +9,7 @@ import { Compiler } from './compiler';
 import { Draft, Project, noDeclarations, type Shape } from './draft';
 import { seed } from './infer/seed';
 import { gather, mend } from './mend/loop';
+import { narrowDeclarations } from './mend/tidy';
 import { View } from './mend/view';
 import { importForm, importsOf, requireCalls } from './modules';
 import type { Observations } from './observe/traces';
@@ -45,15 +46,18 @@ export function survey({ root, targets, entries, observations }: Request): Surve
   const compiler = new Compiler(root, project, () => share(project));
   const standIns = new StandIns(compiler);
   const imported = new Map(drafts.map((draft) => [draft.path, importsOf(draft.source).map((specifier) => standIns.keyFor(draft, specifier))]));
-  for (const draft of drafts) draft.declared.inCycle = reaches(imported, draft.path);
+  for (const draft of drafts) draft.declared.inCycle = reach(imported, draft.path).has(draft.path);
   for (const draft of drafts) chooseImports(compiler, standIns, draft);
   noteTestedNames(project);
 
   const library = openLibrary(compiler, drafts.flatMap(packagesOf));
-  seed(project, observations, library, compiler.locate);
+  seed(observations, new View(compiler, library), new Map(drafts.map((draft) => [draft.path, reach(imported, draft.path).size])));
   standIns.describeUntyped(new View(compiler, library));
   gather(compiler, library);
-  for (let pass = 0; pass < MOST_PASSES && mend(compiler, library).redeclared; pass++);
+  for (let pass = 1, again = true; again; pass++) {
+    const { view, redeclared } = mend(compiler, library);
+    again = pass < MOST_PASSES && (narrowDeclarations(view) || redeclared);
+  }
 
   const view = new View(compiler, library);
   const result: Survey = { evidence: {}, uses: {}, declarations: {} };
@@ -70,10 +74,10 @@ export function survey({ root, targets, entries, observations }: Request): Surve
   return result;
 }
 
-function reaches(imported: Map<string, string[]>, start: string): boolean {
+function reach(imported: Map<string, string[]>, start: string): Set<string> {
   const seen = new Set(imported.get(start));
   for (const file of seen) for (const next of imported.get(file) ?? []) seen.add(next);
-  return seen.has(start);
+  return seen;
 }
 
 function chooseImports(compiler: Compiler, standIns: StandIns, draft: Draft): void {

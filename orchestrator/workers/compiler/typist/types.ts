@@ -6,6 +6,10 @@ export interface Slot {
   /** Nothing was observed or documented here, so whatever the code puts in decides. */
   open?: boolean;
   optional?: boolean;
+  /** Written only because the compiler inferred `any` at the time, so it goes again if that changes. */
+  provisional?: boolean;
+  /** Narrowed to what the code needs of it. What does not fit is cast on its way in. */
+  settled?: boolean;
   /** A variable that is always assigned before use, in a way that the compiler cannot follow. */
   definite?: boolean;
 }
@@ -35,6 +39,8 @@ export interface Name {
   /** The source that declares it, or `package:NAME`. A global has none. */
   from?: string;
   args?: Slot[];
+  /** The class itself, not an instance. */
+  typeOf?: boolean;
 }
 
 export interface Signature {
@@ -44,6 +50,8 @@ export interface Signature {
   self?: Slot;
   generics?: string;
   construct?: boolean;
+  /** Stands for a function of which nothing is known, and gives way to any other signature. */
+  vague?: boolean;
 }
 
 export interface Fields {
@@ -81,7 +89,12 @@ export const NUMBER = word('number');
 const WIDEST_UNION = 5;
 
 export function slotOf(type: Type): Slot {
-  return partsOf(type).every(isNullish) && !isWord(type, 'void') ? { type, open: true } : { type };
+  return isBlank(type) ? { type, open: true } : { type };
+}
+
+/** Whether a type says no more than that the value may be absent, or is some function. */
+export function isBlank(type: Type): boolean {
+  return !isWord(type, 'void') && partsOf(type).every((part) => isNullish(part) || (part.kind === 'signature' && part.vague));
 }
 
 export function partsOf(type: Type): Type[] {
@@ -139,7 +152,7 @@ export function identity(type: Type): string {
     case 'word':
       return type.text;
     case 'name':
-      return `${type.from ?? ''}#${type.name}<${(type.args ?? []).map(of).join()}>`;
+      return `${type.from ?? ''}${type.typeOf ? '##' : '#'}${type.name}<${(type.args ?? []).map(of).join()}>`;
     case 'array':
       return `(${of(type.element)})[]`;
     case 'tuple':
@@ -162,9 +175,10 @@ function mergeSlots(one: Slot, other: Slot): Slot {
 /** One type for two of the same build, such as two arrays, which reads better than their union. */
 function merge(one: Type, other: Type): Type | undefined {
   if (identity(one) === identity(other)) return one;
+  if (one.kind === 'signature' && other.kind === 'signature' && (one.vague || other.vague)) return one.vague ? other : one;
   if (one.kind === 'array' && other.kind === 'array') return { kind: 'array', element: mergeSlots(one.element, other.element) };
   if (isRecord(one) && isRecord(other)) return { ...one, index: mergeSlots(one.index, other.index) };
-  if (one.kind === 'name' && other.kind === 'name' && one.name === other.name && one.from === other.from) {
+  if (one.kind === 'name' && other.kind === 'name' && one.name === other.name && one.from === other.from && one.typeOf === other.typeOf) {
     const args = other.args ?? [];
     if (one.args?.length === args.length) return { ...one, args: one.args.map((arg, at) => mergeSlots(arg, args[at])) };
   }

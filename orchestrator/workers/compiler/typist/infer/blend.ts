@@ -1,7 +1,7 @@
 /** Checks what JSDoc says against what was observed. JSDoc wins where it is precise, and is widened where it is wrong. */
 import type { Project } from '../draft';
 import type { Library } from '../library';
-import { NOTHING, UNKNOWN, arrayOf, contentOf, filter, isNothing, isNullish, isWord, partsOf, recordOf, slotsIn, union, word, type Type } from '../types';
+import { NOTHING, UNKNOWN, contentOf, filter, isNothing, isNullish, isWord, partsOf, recordOf, slotsIn, union, word, type Type } from '../types';
 
 export type Sort = 'primitive' | 'function' | 'array' | 'object' | 'opaque';
 
@@ -17,7 +17,7 @@ export function sortOf(type: Type, project: Project): Sort {
 
 /** A function of which nothing is known: any function fits it, until calls show more. */
 export function someFunction(): Type {
-  return { kind: 'signature', parameters: [{ name: 'args', rest: true, type: arrayOf(word('never')), open: true }], returns: { type: UNKNOWN } };
+  return { kind: 'signature', parameters: [{ name: 'args', rest: true, type: { kind: 'array', element: { type: word('never') } } }], returns: { type: UNKNOWN }, vague: true };
 }
 
 export class Blender {

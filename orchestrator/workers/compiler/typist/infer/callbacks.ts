@@ -53,13 +53,14 @@ export class Callbacks {
   /** One of our own functions may play several roles, so the functions from outside decide, if there are any. */
   rolesOf(labels: Label[]): Role[] {
     const of = (kind: string): Role[] => labels.filter((label) => kindOf(label) === kind).flatMap((label) => [...(this.byLabel.get(label) ?? [])]);
-    return [...new Set(of('callback').length ? of('callback') : of('function'))];
+    const uncalled = labels.filter((label) => kindOf(label) === 'callback').flatMap((label) => [...(this.byLabel.get(entrance(label)) ?? [])]);
+    return [...new Set([of('callback'), of('function'), new Set(uncalled).size === 1 ? uncalled : []].find((roles) => roles.length) ?? [])];
   }
 
   private place(call: Call): void {
     const labels = this.values.observed(call.callee).filter((label) => this.isPlayer(label));
     if (!labels.length || this.isDirect(call, labels)) return;
-    const met = [...new Set(labels.flatMap((label) => [...(this.byLabel.get(label) ?? [])]))];
+    const met = [...new Set(labels.flatMap((label) => [...(this.byLabel.get(entrance(label)) ?? [])]))];
     const fitting = met.filter((role) => role.calls.every((other) => this.agree(call, other)));
     const role = fitting[0] ?? { calls: [], functions: [], words: new Map<string, number>() };
     this.byCallee.set(call.callee, role);
@@ -73,7 +74,7 @@ export class Callbacks {
     for (const label of labels) {
       const fn = kindOf(label) === 'function' ? (this.values.origin(label) as Callable) : undefined;
       if (fn && !role.functions.includes(fn)) role.functions.push(fn);
-      this.byLabel.set(label, (this.byLabel.get(label) ?? new Set<Role>()).add(role));
+      for (const key of [label, entrance(label)]) this.byLabel.set(key, (this.byLabel.get(key) ?? new Set<Role>()).add(role));
     }
   }
 
@@ -99,15 +100,16 @@ export class Callbacks {
     return fn !== undefined && isAccess(callee) && (this.values.receivers.has(fn) || ts.isMethodDeclaration(fn));
   }
 
-  /** Two calls disagree if one passes a function, or an object of a class, where the other passes something else. */
+  /** Two calls disagree if they pass different sorts of value in the same position. */
   private agree(one: Call, other: Call): boolean {
     if (ts.isNewExpression(one.node) !== ts.isNewExpression(other.node)) return false;
     return (one.arguments ?? []).every((argument, at) => {
       const counterpart = other.arguments?.[at];
       const [mine, theirs] = [this.sorts(argument), counterpart ? this.sorts(counterpart) : []];
       if (!mine.length || !theirs.length || mine.some((sort) => theirs.includes(sort))) return true;
-      const isNominal = (sorts: string[]): boolean => sorts.every((sort) => sort !== 'data');
-      return !mine.includes('function') && !theirs.includes('function') && !(isNominal(mine) && isNominal(theirs));
+      // Under one name, or in the place of an error, plain values of any sort may stand.
+      const isPlain = [...mine, ...theirs].every((sort) => sort === 'primitive' || sort === 'object' || sort === 'error');
+      return isPlain && (wordFor(one.callee) === wordFor(other.callee) || [...mine, ...theirs].includes('error'));
     });
   }
 
@@ -116,7 +118,13 @@ export class Callbacks {
     return labels.map((label) => {
       const kind = isPrimitive(label) ? undefined : this.objects.find(label);
       if (kind?.holder) return label;
-      return /^(function|callback) /.test(label) ? 'function' : 'data';
+      if (isPrimitive(label)) return 'primitive';
+      return /^(function|callback) /.test(label) ? 'function' : label.endsWith('Error<') ? 'error' : 'object';
     });
   }
+}
+
+/** Functions from outside that enter at the same site are likely to be called alike. */
+function entrance(label: Label): Label {
+  return label.split(' ', 2).join(' ');
 }

@@ -40,17 +40,20 @@ export class Members {
     const { typing } = this;
     const { library } = typing.evidence;
     const { maker } = kind;
-    const draft = typing.draftOf(maker ?? kind.holder ?? kind.literals[0] ?? [...kind.members.values()][0][0].node);
     const isClass = maker !== undefined && ts.isClassLike(maker);
     const base = isClass ? undefined : this.baseOf(kind, shape);
     if (base) shape.bases.push(base);
 
-    for (const [name, uses] of this.own(kind)) {
+    const place = ([, uses]: [string, Use[]]): number => {
+      const here = uses.filter((use) => use.node.getSourceFile().fileName === shape.owner);
+      return (here.find(isWrite) ?? here[0])?.node.pos ?? Infinity;
+    };
+    for (const [name, uses] of this.own(kind).sort((one, other) => place(one) - place(other) || 0)) {
       const member = this.member(kind, name, uses);
       if (isClass) {
         const isDefined = maker.members.some((node) => node.name && memberName(node.name) === name);
         // Whether a base class has it is for the compiler to say.
-        if (!isDefined && maker.heritageClauses) draft.declared.expected[`${keyOf(maker)}.${name}`] = member.type;
+        if (!isDefined && maker.heritageClauses) typing.draftOf(maker).declared.expected[`${keyOf(maker)}.${name}`] = member.type;
         else if (!isDefined) type.members.push(member);
         continue;
       }
@@ -70,11 +73,11 @@ export class Members {
     if (kind.holder ?? kind.maker ?? kind.base) return 'named';
     if (!members.length) return kind.indexed.length ? 'record' : 'blank';
     const indexed = kind.indexed.filter((use) => this.isOnly(kind, use));
-    if (!indexed.length) return 'named';
+    const isReadByName = members.some(([, uses]) => uses.some((use) => !ts.isObjectLiteralElement(use.node)));
+    if (!indexed.length) return isReadByName || !kind.indexed.length ? 'named' : 'record';
     // A table: its entries are alike, and are mostly reached by computed keys.
     const sorts = (uses: Use[]): string[] => uses.flatMap((use) => use.labels.map((label) => kindOf(label).replace('callback', 'function'))).filter((sort) => sort !== 'undefined');
     const entries = new Set(sorts(indexed));
-    const isReadByName = members.some(([, uses]) => uses.some((use) => !ts.isObjectLiteralElement(use.node)));
     const isAlike = entries.size <= 1 && new Set([...entries, ...sorts(members.flatMap(([, uses]) => uses))]).size <= 1;
     return isAlike || !isReadByName || entries.size > 3 && !kind.literals.some((literal) => literal.properties.length) ? 'record' : 'named';
   }
@@ -116,7 +119,9 @@ export class Members {
     const isMissing = kind.literals.some((literal) => !literal.properties.some((property) => property.name && memberName(property.name) === name));
     const isGiven = !kind.maker && !kind.holder && !kind.literals.some((literal) => literal.properties.length);
     const isOption = isGiven && (uses.some(isTestedUse) || [...kind.words.keys()].some((one) => /opt(ion)?s?$|config$|settings$/i.test(one)));
-    const optional = labels.includes('undefined') || isOption || (isMissing && !kind.holder && !kind.maker && !this.isAddedAtOnce(kind, uses)) || !uses.some(isEvidence) && uses.some(isTestedUse);
+    // Other objects may pass the same reads, but the literals say what this kind has.
+    const isAlwaysSet = kind.literals.length > 0 && !isMissing && !uses.some(isTestedUse) && !writes.some((use) => use.labels.includes('undefined'));
+    const optional = (labels.includes('undefined') && !isAlwaysSet) || isOption || (isMissing && !kind.holder && !kind.maker && !this.isAddedAtOnce(kind, uses)) || !uses.some(isEvidence) && uses.some(isTestedUse);
     const slot = slotOf(filter(blender.blend(documented, seen), (part) => !isWord(part, 'undefined')));
     const isUnseen = writes.some((use) => !use.labels.length) && !values.distinct(labels).some((label) => !isPrimitive(label));
     return { name, ...slot, open: slot.open || (isUnseen && !documented), optional };

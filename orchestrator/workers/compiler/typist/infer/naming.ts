@@ -16,6 +16,8 @@ const EMPTY_WORDS = /^(.{1,2}|_*(self|that|this|obj|object|val|value|proto|proto
 /** Words that fit too many things to stand alone. */
 const COMMON_NAMES = /^(Options?|Callback|Function|Result|Config|Done|Next|Item|Data|Params|Arguments|Error|Handler|Listener|Resolve|Reject|Defaults|Entry|State|Info)$/;
 
+const LONGEST_CONTEXT = 20;
+
 export function pascal(text: string): string {
   const words = text.replace(/([a-z\d])([A-Z])/g, '$1 $2').split(/[^\p{L}\d]+/u).filter(Boolean).map((one) => one.toLowerCase());
   return words.map((one) => (Object.hasOwn(SPELLED_OUT, one) ? SPELLED_OUT[one] : one).replace(/^./, (first) => first.toUpperCase())).join('').replace(/^\d+/, '');
@@ -56,10 +58,11 @@ export class Names {
   /** The best free name from `words`, told apart by the function or the module in which the type arises. */
   choose(words: string[], at: ts.Node, source: Source, suffix = ''): string {
     const fn = ts.findAncestor(at, (node) => isCallable(node) && nameOf(node) !== undefined && !EMPTY_WORDS.test(nameOf(node) ?? ''));
-    const contexts = [fn && nameOf(fn), moduleWord(source)].map((text) => pascal(text ?? '')).filter(Boolean);
+    const contexts = [fn && nameOf(fn), moduleWord(source)].map((text) => pascal(text ?? '')).filter((text) => text && text.length <= LONGEST_CONTEXT);
     const [first = suffix || 'Data', ...others] = words;
-    const head = suffix && !/(Callback|Handler|Function|Listener|[a-z]{3}[eo]r)$/.test(first) ? first + suffix : first;
-    const qualified = contexts.map((context) => (head.startsWith(context) ? head : context.endsWith(head) ? context : context + head));
+    const isVerb = suffix !== '' && !/(Callback|Function|Hook|Plugin|Middleware|[a-z]{3}[eo]r)$/.test(first);
+    const head = isVerb ? first + suffix : first;
+    const qualified = contexts.map((context) => (head.startsWith(context) ? head + (suffix ? '' : 'Instance') : context.endsWith(head) ? context : context + head));
     const candidates = COMMON_NAMES.test(head) ? [...qualified, head] : [head, ...qualified];
     candidates.push(...others.slice(0, 2).map((other) => other + head), contexts.toReversed().join('') + head, `${head}Like`);
     const isFree = (name: string): boolean => !this.taken.has(name) && !this.isBuiltIn(name);

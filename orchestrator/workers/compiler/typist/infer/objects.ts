@@ -2,7 +2,7 @@
 import ts from 'typescript';
 import { exportsOf } from '../modules';
 import type { Source } from '../source';
-import { accessName, assigned, dotted, enclosingCallable, hasModifier, inner, invocationOf, isAccess, isAssignment, isCallable, isFunctionValue, isTarget, isTested, isThis, memberName, nameOf, returnedValues, thisOwner, thisUses, walk, writeTo, type Access, type Callable } from '../syntax';
+import { accessName, assigned, dotted, enclosingCallable, hasModifier, inner, invocationOf, isAccess, isAssignment, isCallable, isFunctionValue, isTarget, isTested, isThis, memberName, nameOf, returnedValues, thisOwner, thisUses, walk, writeTo, type Access, type Callable, type Invocation } from '../syntax';
 import { isPrimitive, kindOf, type Label, type Values } from './values';
 
 export interface Use {
@@ -19,6 +19,8 @@ export interface Kind {
   /** Accesses by a computed key. */
   indexed: Use[];
   literals: ts.ObjectLiteralExpression[];
+  /** The parameters that receive it. */
+  parameters: ts.ParameterDeclaration[];
   /** The functions that are objects of this kind. */
   calls: Callable[];
   /** The declaration of an object that is given methods one by one, or the file for its `exports`. */
@@ -34,6 +36,7 @@ export interface Kind {
 /** Values that share a place, and the code's word for that place. */
 export interface Meeting {
   word?: string;
+  declaration?: ts.Declaration;
   labels: Label[];
 }
 
@@ -42,6 +45,7 @@ const OVERLAP = 0.6;
 
 export class Objects {
   private readonly kinds = new Map<Label, Kind>();
+  private readonly awaited = new Map<Label, Label[]>();
 
   constructor(
     private readonly values: Values,
@@ -60,13 +64,15 @@ export class Objects {
       walk(source.tree, (node) => {
         if (isAccess(node)) this.noteAccess(node, memberValues);
         if (ts.isObjectLiteralExpression(node) && !isTarget(node)) this.noteLiteral(node);
+        if (ts.isAwaitExpression(node) || ts.isCallExpression(node) || ts.isNewExpression(node)) this.notePromise(node);
         if (ts.isObjectBindingPattern(node)) this.notePattern(node);
       });
     }
     // Merging two kinds makes their members meet, so go round again.
     for (let round = 0; round < 3; round++) for (const meeting of this.meetings()) this.unite(meeting);
-    for (const { word, labels } of this.meetings()) {
+    for (const { word, declaration, labels } of this.meetings()) {
       const kinds = values.distinct(labels).flatMap((label) => this.kinds.get(label) ?? []);
+      if (declaration && ts.isParameter(declaration)) for (const kind of kinds) kind.parameters.push(declaration);
       if (word) for (const { words } of kinds) words.set(word, (words.get(word) ?? 0) + 1 / kinds.length);
     }
   }
@@ -89,7 +95,7 @@ export class Objects {
       const only = this.values.of((node as Access).expression).length === 1;
       return only ? (invocationOf(node as Access)?.arguments ?? []).flatMap((argument) => this.values.of(argument)) : [];
     });
-    return this.values.distinct([...this.values.recorded(`element ${label}`), ...written, ...indexed, ...pushed]);
+    return this.values.distinct([...this.values.recorded(`element ${label}`), ...written, ...indexed, ...pushed, ...(this.awaited.get(label) ?? [])]);
   }
 
   *meetings(): Generator<Meeting> {
@@ -97,7 +103,7 @@ export class Objects {
     for (const source of this.sources) {
       for (const node of source.nodes.values()) {
         const variable = ts.isIdentifier(node) ? source.variable(node) : undefined;
-        if (variable && ts.getNameOfDeclaration(variable.declarations[0]) === node) yield { word: variable.name, labels: values.ofVariable(variable) };
+        if (variable && ts.getNameOfDeclaration(variable.declarations[0]) === node) yield { word: variable.name, declaration: variable.declarations[0], labels: values.ofVariable(variable) };
         if (isCallable(node)) yield { word: nameOf(node)?.replace(/^_*(create|make|new|get|build|to)(?=[A-Z])|.*/, (all, verb?: string) => (verb ? '' : `${all}Result`)), labels: returnedValues(node).flatMap((value) => values.of(value)) };
       }
     }
@@ -113,7 +119,7 @@ export class Objects {
 
   private kind(given: Label): Kind {
     const label = this.values.canonical(given);
-    const kind = this.kinds.get(label) ?? { label, members: new Map(), indexed: [], literals: [], calls: [], words: new Map() };
+    const kind = this.kinds.get(label) ?? { label, members: new Map(), indexed: [], literals: [], parameters: [], calls: [], words: new Map() };
     this.kinds.set(label, kind);
     return kind;
   }
@@ -201,6 +207,19 @@ export class Objects {
         if (!keys.length) kind.indexed.push(use);
       }
     }
+  }
+
+  /** What a promise gave to `await` or to `then`, or was resolved with. */
+  private notePromise(node: ts.AwaitExpression | Invocation): void {
+    const { values } = this;
+    const [callback] = ts.isAwaitExpression(node) ? [] : (node.arguments ?? []);
+    const first = callback && isCallable(callback) ? callback.parameters[0]?.name : undefined;
+    const note = (promise: ts.Expression, labels: Label[]): void => {
+      for (const label of values.observed(inner(promise)).filter((one) => one.endsWith(' Promise<'))) this.awaited.set(label, [...(this.awaited.get(label) ?? []), ...labels]);
+    };
+    if (ts.isAwaitExpression(node)) note(node.expression, values.observed(node));
+    else if (first && isAccess(node.expression) && accessName(node.expression) === 'then') note(node.expression.expression, values.observed(first));
+    else if (first && ts.isNewExpression(node)) note(node, (values.sourceOf(node).variable(first)?.references ?? []).flatMap((use) => invocationOf(use)?.arguments?.slice(0, 1).flatMap((value) => values.of(value)) ?? []));
   }
 
   private noteLiteral(node: ts.ObjectLiteralExpression): void {

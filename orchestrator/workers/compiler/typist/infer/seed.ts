@@ -1,13 +1,13 @@
 /** Writes the first declarations into the drafts, from JSDoc and observations, before the compiler has seen them. */
 import ts from 'typescript';
-import type { Draft, Project } from '../draft';
-import type { Library } from '../library';
+import type { Draft } from '../draft';
+import { reflect } from '../mend/reflect';
+import type { View } from '../mend/view';
 import { exportedProperties, exportsOf } from '../modules';
 import type { Observations } from '../observe/traces';
 import { isReassigned, keyOf } from '../source';
-import { accessName, assigned, dotted, inner, isAccess, isAssignment, isCallTo, isCallable, isInvocation, isTested, memberName, outer, required, thisUses, type Callable } from '../syntax';
+import { accessName, assigned, dotted, enclosingCallable, inner, isAccess, isAssignment, isCallTo, isCallable, isInvocation, isTested, memberName, outer, readsArguments, required, returnedValues, thisUses, type Callable } from '../syntax';
 import { NOTHING, UNDEFINED, VOID, contentOf, fields, filter, identity, isNothing, isVague, isWord, partsOf, present, slotOf, union, word, type Member, type Type } from '../types';
-import type { Locate } from '../write/imports';
 import { Blender } from './blend';
 import { Callbacks } from './callbacks';
 import { JsDoc } from './jsdoc';
@@ -16,7 +16,9 @@ import { Objects } from './objects';
 import { Typing } from './typing';
 import { Values } from './values';
 
-export function seed(project: Project, observations: Observations | null, library: Library, locate: Locate): void {
+export function seed(observations: Observations | null, view: View, heights: Map<string, number>): void {
+  const { project, library } = view;
+  const { locate } = view.compiler;
   const drafts = [...project.drafts.values()];
   const sources = drafts.map((draft) => draft.source);
   const typed = new Map<string, boolean>();
@@ -27,13 +29,15 @@ export function seed(project: Project, observations: Observations | null, librar
   const blender = new Blender(project, library);
   const jsDocs = new Map<string, JsDoc>();
   for (const draft of drafts) jsDocs.set(draft.path, new JsDoc(draft, library, locate, jsDocs));
-  const typing = new Typing({ project, values, objects, callbacks, library, names, blender, jsDocs });
+  const compiled = (node: ts.Node): Type => union(...view.counterparts([node]).map((one) => reflect(view, view.typeOf(one))));
+  const typing = new Typing({ project, values, objects, callbacks, library, names, blender, jsDocs, compiled, heights });
 
   for (const jsDoc of jsDocs.values()) for (const name of jsDoc.definedNames) names.reserve(name);
   // Names go to whoever asks first: classes and holders, then JSDoc, declarations, and last what only a cast may need.
   for (const kind of objects.all().filter(({ maker, holder }) => maker ?? holder)) typing.kind(kind);
   for (const jsDoc of jsDocs.values()) jsDoc.define(project, blender.settle);
   const seeders = drafts.map((draft) => new Seeder(typing, draft));
+  for (const seeder of seeders) seeder.adoptDocumented();
   for (const seeder of seeders) seeder.functions();
   typing.fill();
   for (const seeder of seeders) seeder.variables();
@@ -50,6 +54,17 @@ class Seeder {
     private readonly draft: Draft,
   ) {
     this.nodes = [...draft.source.nodes.values()];
+  }
+
+  adoptDocumented(): void {
+    const { typing } = this;
+    const { values } = typing.evidence;
+    for (const node of this.nodes) {
+      const jsDoc = typing.jsDocOf(node);
+      const variable = ts.isParameter(node) || ts.isVariableDeclaration(node) ? this.draft.source.variable(node.name) : undefined;
+      if (variable) typing.adopt(values.ofVariable(variable), ts.isParameter(node) ? jsDoc.parameter(node) : jsDoc.declared(node));
+      if (isCallable(node)) typing.adopt(returnedValues(node).flatMap((value) => values.of(value)), jsDoc.result(node));
+    }
   }
 
   functions(): void {
@@ -98,6 +113,7 @@ class Seeder {
     const selves = blender.blend(receiver, typing.of(self ? [self] : thisUses(fn).flatMap((use) => values.observed(use))));
     this.expect(fn, signature.returns.type, '@result');
     this.expect(fn, selves, '@this');
+    if (readsArguments(fn)) this.expect(fn, signature, '@signature');
     fn.parameters.forEach((node, at) => this.expect(node, signature.parameters[at].optional ? union(signature.parameters[at].type, UNDEFINED) : signature.parameters[at].type));
     if (mayBeTypedByContext(fn) && !signature.generics) return;
 
@@ -164,6 +180,8 @@ class Seeder {
   /** `new Map()` alone holds `any`. */
   private declareContent(node: ts.NewExpression): void {
     const { parent } = outer(node);
+    const promised = dotted(node.expression) === 'Promise' && !ts.getJSDocType(parent) && !ts.isReturnStatement(parent) || dotted(node.expression) === 'Promise' && ts.isReturnStatement(parent) && !this.draft.annotation(enclosingCallable(node) ?? node) ? contentOf(this.draft.expected(node)) : undefined;
+    if (promised && !isVague(promised.type) && node.arguments) this.draft.declared.typeArguments[keyOf(node)] = [promised];
     if (!isEmptyContainer(node) || !node.arguments || !(ts.isVariableDeclaration(parent) || ts.isPropertyDeclaration(parent))) return;
     const slot = this.draft.annotation(parent);
     const [type] = partsOf(slot?.type ?? NOTHING);

@@ -4,11 +4,11 @@ import { nameFor, type Draft, type Project, type Shape } from '../draft';
 import type { Library } from '../library';
 import { canExportTypes } from '../modules';
 import { keyOf } from '../source';
-import { inner, isAsync, isIdentifierName, isUnused, memberName, nameOf, outer, readsArguments, returnedValues, wordFor, type Callable } from '../syntax';
-import { NOTHING, UNDEFINED, UNKNOWN, VOID, arrayOf, fields, global, identity, isNothing, isWord, partsOf, present, readable, recordOf, slotOf, union, word, type Fields, type Parameter, type Signature, type Slot, type Type } from '../types';
+import { inner, isAsync, isIdentifierName, isLogical, isTested, isUnused, memberName, nameOf, outer, readsArguments, returnedValues, wordFor, type Callable } from '../syntax';
+import { NOTHING, UNDEFINED, UNKNOWN, VOID, arrayOf, best, fields, global, identity, isNothing, isWord, partsOf, present, readable, recordOf, slotOf, union, word, type Fields, type Parameter, type Signature, type Slot, type Type } from '../types';
 import { isReserved } from '../write/exports';
 import { someFunction, type Blender } from './blend';
-import type { Callbacks, Role } from './callbacks';
+import type { Call, Callbacks, Role } from './callbacks';
 import type { JsDoc } from './jsdoc';
 import { Members } from './members';
 import { moduleWord, pascal, rankedWords, type Names } from './naming';
@@ -24,6 +24,10 @@ export interface Evidence {
   names: Names;
   blender: Blender;
   jsDocs: Map<string, JsDoc>;
+  /** The type that the compiler gives an original node before anything is annotated. */
+  compiled: (node: ts.Node) => Type;
+  /** How many sources each source needs. A type is best declared where this is lowest. */
+  heights: Map<string, number>;
 }
 
 /** Containers nested deeper than this are data of no fixed form. */
@@ -32,6 +36,7 @@ const DEEPEST_CONTENT = 3;
 export class Typing {
   readonly members: Members;
   private readonly kinds = new Map<Kind, Type>();
+  private readonly given = new Map<Label, Type | undefined>();
   private readonly roles = new Map<Role, Type | undefined>();
   private readonly signatures = new Map<Callable, Signature>();
   private readonly sameSignature = new Map<string, Type>();
@@ -56,7 +61,8 @@ export class Typing {
 
   of(given: Label[], within: Label[] = []): Type {
     const { values, objects } = this.evidence;
-    const labels = values.distinct(given).filter((label) => label !== 'emitter');
+    const all = values.distinct(given).filter((label) => label !== 'emitter');
+    const labels = all.filter((label) => !this.known(label));
     const having = (kind: string): Label[] => labels.filter((label) => kindOf(label) === kind);
     const content = (holders: Label[], part?: string): Type => {
       const inside = holders.flatMap((label) => (part ? values.recorded(`${part} ${label}`) : this.members.contentOf(label)));
@@ -66,9 +72,10 @@ export class Typing {
     const isNamed = (label: Label): boolean => Boolean(objects.find(label)?.holder) || (kindOf(label) === 'object' && this.members.style(objects.find(label)) === 'named');
 
     const parts = labels.filter(isPrimitive).map(word) as Type[];
+    parts.push(...all.flatMap((label) => this.known(label) ?? []));
     parts.push(...labels.filter(isNamed).map((label) => this.kind(objects.find(label) as Kind)));
     parts.push(...this.commonest(having('instance')).map((label) => this.instance(label)));
-    parts.push(...this.foreign(having('foreign')));
+    parts.push(...this.foreign(having('foreign'), labels.flatMap((label) => (isNamed(label) ? (objects.find(label)?.base ?? []) : [])), content));
     parts.push(this.functions([...having('callback'), ...having('function'), ...having('class')].filter((label) => !isNamed(label))));
     if (having('array').length) parts.push(arrayOf(content(having('array'))));
     for (const name of ['Set', 'WeakSet']) if (having(name).length) parts.push(global(name, name === 'Set' ? content(having(name)) : word('object')));
@@ -78,7 +85,7 @@ export class Typing {
     const records = plain.filter((label) => this.members.style(objects.find(label)) === 'record');
     // An object that the code never looks into is taken to be like the others that it appears with.
     if (records.length) parts.push(recordOf(content(records)));
-    else if (plain.length && !labels.some((label) => isNamed(label) || kindOf(label) === 'instance')) parts.push(recordOf(NOTHING));
+    else if (plain.length && labels.length === all.length && !labels.some((label) => isNamed(label) || kindOf(label) === 'instance')) parts.push(recordOf(NOTHING));
     return readable(union(...parts));
   }
 
@@ -92,7 +99,10 @@ export class Typing {
     // A function that is passed to itself would otherwise be an endless type.
     this.signatures.set(fn, someFunction() as Signature);
     signature.parameters = fn.parameters.map((node, at) => ({ name: ts.isIdentifier(node.name) ? node.name.text : at ? 'options' : 'input', ...this.parameter(node), ...(node.dotDotDotToken && { rest: true }) }));
-    if (readsArguments(fn) && !fn.parameters.at(-1)?.dotDotDotToken) signature.parameters.push({ name: 'rest', rest: true, type: arrayOf(UNKNOWN) });
+    if (readsArguments(fn) && !fn.parameters.at(-1)?.dotDotDotToken) {
+      const name = signature.parameters.length ? 'rest' : 'args';
+      signature.parameters.push({ name, rest: true, type: arrayOf(best(present(this.of(this.evidence.values.observed(fn.body as ts.Node))), UNKNOWN)) });
+    }
     signature.returns = this.result(fn);
     this.signatures.set(fn, signature);
     return signature;
@@ -101,10 +111,12 @@ export class Typing {
   role(role: Role): Type {
     const known = this.roles.get(role);
     if (known) return known;
-    const first = role.calls.find((call) => canExportTypes(this.draftOf(call.node)))?.node ?? role.calls[0].node;
+    const height = ({ node }: Call): number => (canExportTypes(this.draftOf(node)) ? (this.evidence.heights.get(this.draftOf(node).path) ?? 0) : Infinity);
+    const first = role.calls.reduce((one, other) => (height(other) < height(one) ? other : one)).node;
+    const context = ts.findAncestor(first, (above) => role.calls.every(({ node }) => node.getSourceFile() !== first.getSourceFile() || (above.pos <= node.pos && node.end <= above.end))) as ts.Node;
     const declare = (type: Type): Shape => {
       const { source, path } = this.draftOf(first);
-      const name = this.evidence.names.choose(rankedWords(role.words), first, source, ts.isNewExpression(first) ? 'Constructor' : 'Function');
+      const name = this.evidence.names.choose(rankedWords(role.words), context, source, ts.isNewExpression(first) ? 'Constructor' : 'Function');
       return this.evidence.project.add({ name, owner: path, form: 'type', bases: [], type });
     };
     if (this.roles.has(role)) {
@@ -115,8 +127,10 @@ export class Typing {
     const signature = this.roleSignature(role);
     const recursive = this.roles.get(role);
     if (recursive?.kind === 'name') return ((this.evidence.project.shape(recursive) as Shape).type = signature), recursive;
-    const key = `${rankedWords(role.words)[0]} ${identity(signature)}`;
-    const isTrivial = !signature.parameters.length && signature.returns.type.kind === 'word';
+    const [name] = rankedWords(role.words);
+    const key = `${signature.parameters.length > 2 ? '' : name} ${identity(signature)}`;
+    const isShort = partsOf(signature.returns.type).length === 1 && signature.parameters.every(({ type }) => partsOf(present(type)).length === 1);
+    const isTrivial = isShort && signature.parameters.length <= (role.calls.length > 5 && name !== 'Callback' ? 0 : 1) && signature.returns.type.kind === 'word';
     const type = isTrivial ? signature : (this.sameSignature.get(key) ?? nameFor(declare(signature)));
     this.sameSignature.set(key, type);
     this.roles.set(role, type);
@@ -149,8 +163,11 @@ export class Typing {
     const counts = new Map<ts.SourceFile, number>();
     for (const use of uses) counts.set(use.getSourceFile(), (counts.get(use.getSourceFile()) ?? 0) + 1);
     const byUse = uses.toSorted((one, other) => (counts.get(other.getSourceFile()) ?? 0) - (counts.get(one.getSourceFile()) ?? 0));
-    const candidates = [...kind.literals.filter((literal) => literal.properties.length), ...byUse];
-    return kind.maker ?? kind.holder ?? candidates.find((node) => canExportTypes(this.draftOf(node))) ?? candidates[0];
+    // What a function is given belongs with that function, more than with the caller that happens to write it out.
+    const isGiven = /Options|Config|Settings|Parameters|Params|Props/.test(rankedWords(kind.words)[0] ?? '') || !kind.literals.some((literal) => literal.properties.length);
+    const readers = isGiven ? kind.parameters.filter((node) => uses.some((use) => ts.findAncestor(use, (above) => above === node.parent))) : [];
+    const candidates = [...readers, ...kind.literals.filter((literal) => literal.properties.length), ...byUse];
+    return kind.maker ?? kind.holder ?? candidates.find((node) => canExportTypes(this.draftOf(node))) ?? candidates[0] ?? this.evidence.values.origin(kind.label);
   }
 
   private instance(label: Label): Type {
@@ -170,19 +187,51 @@ export class Typing {
     return shared ? [shared] : roots;
   }
 
-  private foreign(labels: Label[]): Type[] {
-    const chains = [...new Set(labels.map((label) => label.split(' ')[2]))];
+  /** `extended` are the classes that shapes in the same place extend: their plain instances are on the way to those. */
+  private foreign(labels: Label[], extended: string[], content: (holders: Label[]) => Type): Type[] {
+    const chains = [...new Set(labels.map((label) => label.split(' ')[2]))].filter((chain) => !extended.includes(chain));
     const roots = chains.filter((chain) => !chains.some((other) => other !== chain && chain.endsWith(`<${other}`)));
-    return roots.flatMap((chain) => this.evidence.library.instanceOf(chain) ?? []);
+    const promised = (): Type => [content(labels.filter((label) => label.endsWith(' Promise<')))].map((type) => (isWord(type, 'undefined') ? VOID : type))[0];
+    return roots.flatMap((chain) => (chain === 'Promise<' ? global('Promise', promised()) : (this.evidence.library.instanceOf(chain) ?? [])));
+  }
+
+  /** The type that JSDoc or a dependency already has for an object, which is better than one made from its uses. */
+  private known(label: Label): Type | undefined {
+    if (!this.given.has(label)) {
+      const { values, objects, compiled } = this.evidence;
+      const origin = kindOf(label) === 'object' && !label.includes('/') && !objects.find(label)?.literals.length && !objects.find(label)?.holder ? values.origin(label) : undefined;
+      const type = origin && present(compiled(origin));
+      this.given.set(label, type?.kind === 'name' && !this.evidence.project.drafts.has(type.from ?? '') && type.name !== 'Object' ? type : undefined);
+    }
+    return this.given.get(label);
+  }
+
+  /** The objects and functions seen where JSDoc names one type are of that type, wherever else they go. */
+  adopt(labels: Label[], documented: Type | undefined): void {
+    const { values, objects, callbacks, project } = this.evidence;
+    const type = documented && present(documented);
+    if (type?.kind === 'array') return this.adopt(labels.flatMap((label) => (kindOf(label) === 'array' ? objects.content(label) : [])), type.element.type);
+    const declared = type?.kind === 'name' ? project.shape(type) : undefined;
+    const isForeign = type?.kind === 'name' && type.from !== undefined && project.visible.get(type.from)?.foreign;
+    if (type?.kind !== 'name' || type.args || (declared?.form !== 'type' && !isForeign)) return;
+    for (const role of declared?.type.kind === 'signature' ? callbacks.rolesOf(labels) : []) if (!this.roles.has(role)) this.roles.set(role, type);
+    for (const label of values.distinct(labels).filter((one) => kindOf(one) === 'object' && !this.given.get(one) && declared?.type.kind !== 'signature')) {
+      const kind = objects.find(label);
+      if (kind?.holder) continue;
+      this.given.set(label, type);
+      if (kind) this.kinds.set(kind, type);
+      for (const member of declared?.type.kind === 'fields' ? declared.type.members : []) this.adopt((kind?.members.get(member.name) ?? []).flatMap((use) => use.labels), member.type);
+    }
   }
 
   private functions(labels: Label[]): Type {
     const { values, callbacks } = this.evidence;
     const roles = callbacks.rolesOf(labels);
-    if (roles.length) return union(...roles.map((role) => this.role(role)));
+    const isOneOfOurs = labels.length === 1 && kindOf(labels[0]) === 'function' && !roles.some((role) => role.functions.length > 1 || ts.isNewExpression(role.calls[0].node));
+    if (roles.length && !isOneOfOurs) return union(...roles.map((role) => this.role(role)));
     const origins = labels.flatMap((label) => (kindOf(label) === 'callback' ? [] : (values.origin(label) ?? [])));
     const made = origins.flatMap((node) => (this.evidence.objects.find(values.label('instance', node))?.maker ? [values.label('instance', node)] : []));
-    if (made.length) return { ...(someFunction() as Signature), construct: true, returns: { type: this.of(made) } };
+    if (made.length) return { ...(someFunction() as Signature), vague: undefined, construct: true, returns: { type: this.of(made) } };
     const [widest] = (origins as Callable[]).toSorted((one, other) => other.parameters.length - one.parameters.length);
     return widest ? this.signature(widest) : labels.length ? someFunction() : NOTHING;
   }
@@ -208,7 +257,8 @@ export class Typing {
     const isPassedOn = used.every(({ node }) => ts.isReturnStatement(outer(node).parent) || ts.isArrowFunction(outer(node).parent));
     const type = !used.length || (isPassedOn && results.includes('undefined')) ? VOID : this.of(results);
     // A function that returns nothing has the type `void`, which `undefined` does not admit.
-    const returns = slotOf(partsOf(type).some((part) => isWord(part, 'undefined')) && !isNothing(present(type)) ? union(type, VOID) : type);
+    const mayBeNothing = partsOf(type).some((part) => isWord(part, 'undefined')) || used.every(({ node }) => isTested(node) && !ts.isIfStatement(outer(node).parent) && ts.isBinaryExpression(outer(node).parent) && !isLogical(outer(node).parent));
+    const returns = slotOf(mayBeNothing && !isNothing(present(type)) ? union(type, VOID) : type);
     return { kind: 'signature', parameters, returns, construct: ts.isNewExpression(calls[0].node) };
   }
 

@@ -120,7 +120,7 @@ export class Values {
   }
 
   distinct(labels: Label[]): Label[] {
-    return [...new Set(labels.map((label) => this.canonical(label)))].sort();
+    return [...new Set(labels.map((label) => this.canonical(label)))].filter((label) => label !== 'builtin').sort();
   }
 
   private evident(node: ts.Node, depth: number): Label[] {

@@ -38,7 +38,7 @@ export function mendAnys(round: Round, tree: ts.SourceFile, errors: ts.Diagnosti
     found.push(node);
     if (!origin || !causes.every(isSettled)) return;
     const slot = draft.annotation(origin);
-    if (!slot) draft.annotate(origin, slotOf(type())) && places.touch();
+    if (!slot) draft.annotate(origin, { ...slotOf(type()), provisional: true }) && places.touch();
     else if (impatient) places.set(slot, ts.isParameter(node) && node.dotDotDotToken ? arrayOf(UNKNOWN) : UNKNOWN);
   };
 
@@ -58,7 +58,7 @@ export function mendAnys(round: Round, tree: ts.SourceFile, errors: ts.Diagnosti
       if (isSettled(cause)) (draft.declared.receivers[keyOf(origin)] = slotOf(best(view.expected(fn, '@this'), () => demandOfUses(view, uses)))) && places.touch();
     }
     const result = ts.isConstructorDeclaration(fn) || ts.isSetAccessor(fn) ? undefined : view.checker.getSignatureFromDeclaration(fn)?.getReturnType();
-    if (!result || fn.type || !holdsAny(view, result) || fn.asteriskToken || (view.project.gathering && !ts.isFunctionDeclaration(fn))) return;
+    if (!result || fn.type || !holdsAny(view, result) || fn.asteriskToken || view.project.gathering) return;
     annotate(fn, returnedValues(fn).filter((value) => !isRecursive(view, fn, value)), () => {
       const context = ts.isExpression(fn) ? view.checker.getContextualType(fn)?.getNonNullableType().getCallSignatures()[0]?.getReturnType() : undefined;
       const wanted = context && !holdsAny(view, context) && !(context.flags & (ts.TypeFlags.TypeParameter | ts.TypeFlags.Unknown)) ? reflect(view, context, true) : undefined;
@@ -80,9 +80,12 @@ export function mendAnys(round: Round, tree: ts.SourceFile, errors: ts.Diagnosti
 
   walk(tree, (node) => {
     if (isCallable(node)) visitFunction(node);
-    else if ((ts.isVariableDeclaration(node) && !ts.isCatchClause(node.parent)) || ts.isPropertyDeclaration(node)) !view.isInserted(node) && visitVariable(node);
-    else if (view.project.gathering) return;
-    else if (ts.isPropertyAssignment(node) && isAny(view.typeOf(node.initializer))) {
+    else if (view.project.gathering || view.isInserted(node)) return;
+    else if ((ts.isVariableDeclaration(node) && !ts.isCatchClause(node.parent)) || ts.isPropertyDeclaration(node)) visitVariable(node);
+    else if (isAssignment(node) && ts.isArrayLiteralExpression(node.right) && !node.right.elements.length && ts.isPropertyAccessExpression(node.left) && isExpando(view, node.left)) {
+      found.push(node);
+      round.castTo(node.right, best(view.expected(node.right), arrayOf(UNKNOWN)));
+    } else if (ts.isPropertyAssignment(node) && isAny(view.typeOf(node.initializer))) {
       found.push(node);
       if (isSettled(node.initializer)) round.castTo(node.initializer, best(contextual(view, node.initializer), view.expected(node.initializer), UNKNOWN));
     } else if ((ts.isImportEqualsDeclaration(node) || ts.isImportSpecifier(node)) && !ts.isTypeOnlyImportDeclaration(node) && isAny(view.typeOf(node.name))) {
@@ -139,4 +142,9 @@ function isInCallback(cause: ts.Node, position: number): boolean {
 function isRecursive(view: View, fn: Callable, value: ts.Expression): boolean {
   const call = inner(value);
   return ts.isCallExpression(call) && view.checker.getResolvedSignature(call)?.declaration === fn;
+}
+
+/** A property that exists only because it is assigned to a function, and has the type of that first value. */
+function isExpando(view: View, access: ts.PropertyAccessExpression): boolean {
+  return view.checker.getSymbolAtLocation(access)?.valueDeclaration === access && holdsAny(view, view.typeOf(access));
 }

@@ -1,11 +1,11 @@
 /** Mends a call: its callee, the number of its arguments, or one of them. */
 import ts from 'typescript';
 import { keyOf } from '../source';
-import { accessName, dotted, enclosingCallable, inner, isAccess, isCallable, isUnused, type Invocation } from '../syntax';
+import { accessName, dotted, enclosingCallable, inner, isAccess, isCallable, isUnused, readsArguments, type Invocation } from '../syntax';
 import { UNDEFINED, UNKNOWN, VOID, arrayOf, best, contentOf, identity, intersection, isNothing, partsOf, present, slotOf, union, word, type Signature, type Type } from '../types';
 import { parameterFor, signatureFor, valueOf } from './demand';
 import { fit, mendFlow } from './flows';
-import { reflect } from './reflect';
+import { reflect, reflectSignature } from './reflect';
 import type { Round } from './round';
 import { isBare, isFunction, partsIn } from './view';
 
@@ -120,16 +120,16 @@ function mendArguments(round: Round, call: Call, candidates: ts.Signature[]): bo
     if (via && receiver) return mendFlow(round, receiver, self);
     if (fit(round, receiver ? view.typeOf(receiver) : view.checker.getVoidType(), self, places.ofSymbol(signature.thisParameter), 0)) return true;
   }
-  if (via === 'apply') return call.arguments[0] !== undefined && resolved?.parameters.length === 2 && mendFlow(round, call.arguments[0], resolved.getTypeParameterAtPosition(1));
+  const ours = signature.declaration && !ts.isJSDocSignature(signature.declaration) ? view.signatureAt(signature.declaration) : undefined;
+  if (via === 'apply' && !ours?.vague) return call.arguments[0] !== undefined && resolved?.parameters.length === 2 && mendFlow(round, call.arguments[0], resolved.getTypeParameterAtPosition(1));
 
   const spread = call.arguments.findIndex(ts.isSpreadElement);
   const { fewest, most } = arity(view.checker, signature);
-  const ours = signature.declaration && !ts.isJSDocSignature(signature.declaration) ? view.signatureAt(signature.declaration) : undefined;
-  if (ours?.parameters[0]?.rest && ours.parameters[0].open) return Object.assign(ours, { parameters: signatureOf(round, call).parameters }) && places.touch();
+  if (ours?.vague) return Object.assign(ours, signatureOf(round, call), { vague: undefined }) && places.touch();
   if (spread < 0 && call.arguments.length < fewest) return settlesPromise(round, call) || signature.parameters.slice(call.arguments.length).map((one) => places.makeOptional(places.ofSymbol(one))).includes(true);
   if (spread < 0 && call.arguments.length > most) {
     for (const argument of ours ? call.arguments.slice(ours.parameters.length) : []) ours?.parameters.push({ ...parameterFor(view, argument, ours.parameters), optional: true });
-    return ours !== undefined && places.touch();
+    return ours ? places.touch() : addOverload(round, signature);
   }
   const mended = call.arguments.map((argument, at) => {
     if (ts.isSpreadElement(argument) || (spread >= 0 && at > spread)) return false;
@@ -137,6 +137,19 @@ function mendArguments(round: Round, call: Call, candidates: ts.Signature[]): bo
     return (!view.fits(view.typeOf(argument), wanted) || ts.isObjectLiteralExpression(argument)) && !isUnknownTo(round, argument, wanted) && mendFlow(round, argument, wanted);
   });
   return mended.includes(true);
+}
+
+/** A function that reads `arguments` takes more than its parameters, which only an overload can say. */
+function addOverload({ view, places }: Round, signature: ts.Signature): boolean {
+  const fn = signature.declaration;
+  const origin = fn && (ts.isFunctionDeclaration(fn) || ts.isMethodDeclaration(fn)) && !ts.isObjectLiteralExpression(fn.parent) ? view.origin(fn) : undefined;
+  const draft = fn && view.draftOf(fn);
+  if (!fn || !draft || !origin || !isCallable(origin) || !readsArguments(origin) || origin.asteriskToken) return false;
+  const seen = view.expected(fn, '@signature');
+  const own = reflectSignature(view, signature);
+  const rest = (seen.kind === 'signature' && seen.parameters.find((one) => one.rest)) || { name: 'rest', rest: true, type: arrayOf(UNKNOWN) };
+  draft.declared.overloads[keyOf(origin)] ??= { type: { ...own, parameters: [...own.parameters, rest] } };
+  return places.touch();
 }
 
 /** A literal that fits apart from members which the parameter does not know is the only one worth mending. */

@@ -5,6 +5,7 @@ import { UNDEFINED, best, identity, intersection, isNothing, isVague, present, u
 import { valueOf } from './demand';
 import { asValue, reflect } from './reflect';
 import type { Round } from './round';
+import { withdrawParameters } from './tidy';
 import { isAbsent, isAny, isBare, isFunction, partsIn, type View } from './view';
 
 const DEEPEST = 4;
@@ -52,7 +53,7 @@ function mendFunction(round: Round, fn: Callable, target: ts.Type): boolean {
   const wanted = partsIn(target).flatMap((part) => part.getCallSignatures());
   const own = view.checker.getSignatureFromDeclaration(fn);
   if (wanted.length !== 1 || !own) return false;
-  if (fitParameters(round, own, wanted[0], 0)) return true;
+  if (withdrawParameters(round, fn) || fitParameters(round, own, wanted[0], 0)) return true;
   const result = wanted[0].getReturnType();
   if (result.flags & ts.TypeFlags.Void || view.fits(own.getReturnType(), result)) return false;
   if (fn.type) return places.widen(places.ofDeclaration(wanted[0].declaration), reflect(view, own.getReturnType()));

@@ -8,11 +8,12 @@ import { holdsAny, mendAnys } from './anys';
 import { valueOf } from './demand';
 import { IMPLICIT_ANY, mendDiagnostic } from './diagnostics';
 import { Round } from './round';
+import { prune } from './tidy';
 import { View } from './view';
 
 const GATHERING_ROUNDS = 4;
 const DECLARATION_ROUNDS = 2;
-const MOST_ROUNDS = 24;
+const MOST_ROUNDS = 30;
 
 export interface Outcome {
   view: View;
@@ -65,6 +66,7 @@ export function mend(compiler: Compiler, library: Library, declarationRounds = D
   const history = new Map<string, number>();
   let redeclared = false;
   let waiting = declarationRounds;
+  let prunings = 1;
   for (let count = 0; ; count++) {
     const view = new View(compiler, library);
     const errors = new Map(view.files.map(({ tree }) => [tree, errorsIn(view, tree)]));
@@ -72,6 +74,7 @@ export function mend(compiler: Compiler, library: Library, declarationRounds = D
     const pass = (mayCast: boolean, impatient: boolean): { round: Round; anys: ts.Node[] } => {
       const round = new Round(view, history, mayCast);
       const anys = [...errors].flatMap(([tree, all]) => {
+        if (view.program.getSyntacticDiagnostics(tree).length) return [];
         const real = all.filter(({ code }) => !IMPLICIT_ANY.has(code));
         if (!impatient) for (const error of real) trace(error, mendDiagnostic(round, error));
         return mendAnys(round, tree, real, impatient);
@@ -92,6 +95,11 @@ export function mend(compiler: Compiler, library: Library, declarationRounds = D
     if (process.env.TRACE) console.error(`round ${count}: ${[...errors.values()].flat().length} errors, ${result.anys.length} anys, ${result.round.places.changes} declarations, ${result.round.casts} casts`);
     redeclared ||= result.round.places.changes > 0;
     if (!isIdle(result) && !isLast) continue;
+    // What was needed early on may not be now. Whatever still is comes back in the next round.
+    if (!isLast && prunings-- > 0 && prune(result.round)) {
+      history.clear();
+      continue;
+    }
     const problems = [
       ...[...errors].flatMap(([tree, all]) => all.map(({ start = 0, messageText, code }) => ({ tree, position: start, reason: `TS${code}: ${ts.flattenDiagnosticMessageText(messageText, ' ').replace(/\s+/g, ' ').slice(0, 300)}` }))),
       ...result.anys.map((node) => ({ tree: node.getSourceFile(), position: node.getStart(), reason: 'no type other than `any` was found for this' })),

@@ -23,7 +23,7 @@ export class Places {
   }
 
   widen(slot: Slot | undefined, type: Type): boolean {
-    if (!slot || isNothing(type) || isWord(slot.type, 'unknown')) return false;
+    if (!slot || slot.settled || isNothing(type) || isWord(slot.type, 'unknown')) return false;
     return this.set(slot, readable(union(slot.type, type)));
   }
 

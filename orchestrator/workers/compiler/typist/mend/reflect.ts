@@ -4,10 +4,12 @@ import { nameFor, type Shape } from '../draft';
 import { someFunction } from '../infer/blend';
 import { memberName } from '../syntax';
 import { NOTHING, STRING, UNDEFINED, UNKNOWN, arrayOf, fields, filter, intersection, isWord, slotOf, union, word, type Member, type Name, type Parameter, type Signature, type Type } from '../types';
+import { PACKAGE } from '../write/imports';
 import { isAny, type View } from './view';
 
 const DEEPEST = 4;
 const MOST_MEMBERS = 40;
+const MOST_LITERALS = 16;
 
 /** With `exact`, `'a'` stays `'a'`; otherwise it becomes `string`. */
 export function reflect(view: View, type: ts.Type, exact = false, depth = 0): Type {
@@ -17,8 +19,8 @@ export function reflect(view: View, type: ts.Type, exact = false, depth = 0): Ty
   if (isAny(type) || flags & ts.TypeFlags.Never) return NOTHING;
   if (flags & ts.TypeFlags.Unknown) return UNKNOWN;
   const alias = type.aliasSymbol && nameOf(view, type.aliasSymbol);
-  if (alias && alias.name !== 'Record') return type.aliasTypeArguments ? { ...alias, args: type.aliasTypeArguments.map((part) => slotOf(inside(part))) } : alias;
-  if (type.isUnion()) return union(...type.types.map((part) => reflect(view, part, exact, depth)));
+  if (alias && alias.name !== 'Record') return withArguments(alias, type.aliasTypeArguments ?? [], parametersOf(view, type.aliasSymbol), inside);
+  if (type.isUnion()) return union(...type.types.map((part) => reflect(view, part, exact && type.types.length <= MOST_LITERALS, depth)));
   if (type.isIntersection()) return intersection(...type.types.map((part) => reflect(view, part, exact, depth)).filter((part) => !isWord(part, 'object') || type.types.length < 2));
   if (flags & ts.TypeFlags.ESSymbolLike) return word('symbol');
   if (flags & (ts.TypeFlags.TemplateLiteral | ts.TypeFlags.StringMapping)) return STRING;
@@ -38,15 +40,23 @@ export function reflect(view: View, type: ts.Type, exact = false, depth = 0): Ty
   if (type.symbol?.name === 'Function') return someFunction();
   const isInstance = (type as ts.ObjectType).objectFlags & (ts.ObjectFlags.ClassOrInterface | ts.ObjectFlags.Reference);
   const name = isInstance ? nameOf(view, type.symbol) : undefined;
-  if (name) {
-    const parameters = (type as ts.TypeReference).target?.localTypeParameters ?? [];
-    const given = args.slice(0, parameters.length);
-    const needed = given.findLastIndex((arg, at) => arg !== parameters[at].getDefault() || isAny(arg)) + 1;
-    return needed ? { ...name, args: given.slice(0, needed).map((arg) => slotOf(inside(arg))) } : name;
-  }
+  if (name) return withArguments(name, args, (type as ts.TypeReference).target?.localTypeParameters ?? [], inside);
+  const made = type.symbol?.flags & ts.SymbolFlags.Class ? nameOf(view, type.symbol) : undefined;
+  if (made && !isInstance && (!made.from || made.from.startsWith(PACKAGE))) return { ...made, typeOf: true };
   const literal = type.symbol?.flags === ts.SymbolFlags.ObjectLiteral ? type.symbol.valueDeclaration : undefined;
   const seen = literal && ts.isObjectLiteralExpression(literal) && !literal.properties.some(ts.isSpreadAssignment) ? view.expected(literal) : undefined;
   return seen?.kind === 'name' ? seen : structure(view, type, depth);
+}
+
+/** Arguments at the end that only repeat their defaults are left out. */
+function withArguments(name: Name, args: readonly ts.Type[], parameters: readonly ts.Type[], inside: (type: ts.Type) => Type): Name {
+  const given = args.slice(0, parameters.length);
+  const needed = given.findLastIndex((arg, at) => arg !== parameters[at].getDefault() || isAny(arg)) + 1;
+  return needed ? { ...name, args: given.slice(0, needed).map((arg) => slotOf(inside(arg))) } : name;
+}
+
+function parametersOf(view: View, alias: ts.Symbol | undefined): ts.Type[] {
+  return (alias?.declarations?.find(ts.isTypeAliasDeclaration)?.typeParameters ?? []).map((parameter) => view.typeOf(parameter));
 }
 
 function structure(view: View, type: ts.Type, depth: number): Type {

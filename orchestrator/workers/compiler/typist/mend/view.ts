@@ -14,7 +14,7 @@ export class View {
   readonly files: Rendered[];
   readonly project: Project;
   private readonly byTree: Map<ts.SourceFile, Rendered>;
-  private readonly counterparts = new Map<ts.SourceFile, Map<ts.Node, ts.Identifier>>();
+  private readonly rendered = new Map<string, Map<ts.Node, ts.Node>>();
 
   constructor(
     readonly compiler: Compiler,
@@ -39,6 +39,18 @@ export class View {
     return file.draft.source.nodes.get(`${start}:${end}:${node.kind}`);
   }
 
+  /** The nodes of this compilation that stand for original ones. */
+  counterparts<T extends ts.Node>(originals: readonly T[]): T[] {
+    return originals.flatMap((original) => {
+      const path = original.getSourceFile().fileName;
+      const found = this.rendered.get(path) ?? new Map<ts.Node, ts.Node>();
+      const tree = this.rendered.has(path) ? undefined : this.files.find(({ draft }) => draft.path === path)?.tree;
+      if (tree) walk(tree, (node) => found.set(this.origin(node) ?? node, node));
+      this.rendered.set(path, found);
+      return (found.get(original) as T | undefined) ?? [];
+    });
+  }
+
   isInserted(node: ts.Node): boolean {
     const [start, end] = this.byTree.get(node.getSourceFile())?.edited.original(node.getStart(), node.end) ?? [0, 1];
     return start >= end;
@@ -47,12 +59,12 @@ export class View {
   /** Where a variable is read or written. */
   references(name: ts.Node): ts.Identifier[] {
     const variable = this.draftOf(name)?.source.variable(this.origin(name) ?? name);
-    return this.rendered(name.getSourceFile(), variable?.references ?? []);
+    return this.counterparts(variable?.references ?? []);
   }
 
   /** Where a name that the file does not declare is used. */
   freeUses(tree: ts.SourceFile, name: string): ts.Identifier[] {
-    return this.rendered(tree, this.draftOf(tree)?.source.free.get(name) ?? []);
+    return this.counterparts(this.draftOf(tree)?.source.free.get(name) ?? []);
   }
 
   /** What observations or JSDoc say of a node. */
@@ -87,13 +99,6 @@ export class View {
 
   signatureAt(node: ts.SignatureDeclaration): Signature | undefined {
     return this.marks(node, node.parameters.pos).find((mark): mark is Signature => 'kind' in mark && mark.kind === 'signature');
-  }
-
-  private rendered(tree: ts.SourceFile, originals: ts.Identifier[]): ts.Identifier[] {
-    const found = this.counterparts.get(tree) ?? new Map<ts.Node, ts.Identifier>();
-    if (!found.size) walk(tree, (node) => void (ts.isIdentifier(node) && found.set(this.origin(node) ?? node, node)));
-    this.counterparts.set(tree, found);
-    return originals.flatMap((original) => found.get(original) ?? []);
   }
 
   private marks(node: ts.Node, position: number): Mark[] {

@@ -2,7 +2,7 @@
 import ts from 'typescript';
 import { Edits } from '../edits';
 import type { Source } from '../source';
-import { accessName, assigned, boundNames, inner, invocationOf, isAccess, isAssignment, isCallTo, isCallable, isFunctionValue, isReference, isTarget, isThis, outer, walk, type Access, type Callable } from '../syntax';
+import { accessName, assigned, boundNames, inner, invocationOf, isAccess, isAssignment, isCallTo, isCallable, isFunctionValue, isReference, isTarget, isThis, outer, readsArguments, walk, type Access, type Callable } from '../syntax';
 
 const HOOKS = '__stepstone()';
 
@@ -39,7 +39,8 @@ export function instrument(source: Source, file: number, recorder: string, trace
   /** Arguments count only once the call has returned: tests pass wrong ones on purpose, to see them refused. */
   const enter = (fn: Callable): [string, string] => {
     const names = fn.parameters.flatMap((parameter) => boundNames(parameter.name));
-    const marker = `${HOOKS}.note(0,void "@site ${file}:${site(fn)}")`;
+    const rest = readsArguments(fn) ? `,${HOOKS}.rest(${site(fn.body as ts.Node)},arguments,${fn.parameters.length})` : '';
+    const marker = `${HOOKS}.note(0,void "@site ${file}:${site(fn)}")${rest}`;
     if (!names.length || !canWrapInTry(source, fn)) return [`${[marker, ...names.map((name) => `${HOOKS}.see(${site(name)},${name.text})`)].join()};`, ''];
     const labels = names.map((name) => `${HOOKS}.label(${site(name)},${name.text})`);
     const notes = names.map((name, at) => `${HOOKS}.note(${site(name)},__given[${at}]);`);

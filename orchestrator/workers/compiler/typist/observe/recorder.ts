@@ -3,7 +3,7 @@
  * end its workers without warning.
  *
  * A value is known by a label. A primitive's is its type. An object's says what it is and at which site it was first
- * seen: `object 2:14`, `array 2:14`, `Map 2:14`, `callback 2:14`, `foreign 2:14 Socket<Duplex`. The project's own
+ * seen: `object 2:14`, `array 2:14`, `Map 2:14`, `callback 2:14 7`, `foreign 2:14 Socket<Duplex`. The project's own
  * functions and classes are known by where they are written: `function 2:14`, `class 2:14`, `instance 2:14`.
  */
 import type * as Events from 'node:events';
@@ -22,6 +22,7 @@ const setEach = Set.prototype.forEach;
 
 const SAMPLED_ELEMENTS = 6;
 const MOST_KEYS = 64;
+const FINGERPRINTS = 41;
 
 const labels = new WeakMap<object, string>();
 const prototypes = new WeakMap<object, string>();
@@ -58,6 +59,19 @@ function ownFunction(fn: unknown): string | undefined {
   return site && `${text.startsWith('class') ? 'class' : 'function'} ${site}`;
 }
 
+/** Tells apart the functions that enter at one site, such as a setter that takes many kinds. */
+function fingerprint(fn: object): number {
+  const text: string = apply(functionText, fn, []);
+  let sum = text.length;
+  for (let at = 0; at < text.length && at < 400; at++) sum = (sum * 31 + text.charCodeAt(at)) % 65521;
+  return sum % FINGERPRINTS;
+}
+
+/** The language's own functions and prototypes have types already. A bound function or a resolver has no such name. */
+function isBuiltIn(fn: unknown): boolean {
+  return typeof fn === 'function' && /^function \w+\(\) \{ \[native code/.test(apply(functionText, fn, []));
+}
+
 /** What inherits from this prototype: a label, the names of foreign classes, or nothing for a plain object. */
 function heirOf(prototype: unknown): string {
   if (!isObject(prototype)) return '';
@@ -76,7 +90,8 @@ function heirOf(prototype: unknown): string {
 }
 
 function firstLabel(value: object, site: string): string | undefined {
-  if (typeof value === 'function') return ownFunction(value) ?? `callback ${site}`;
+  if (typeof value === 'function') return ownFunction(value) ?? (isBuiltIn(value) ? 'builtin' : `callback ${site} ${fingerprint(value)}`);
+  if (isBuiltIn(getOwnPropertyDescriptor(value, 'constructor')?.value)) return 'builtin';
   if (isArray(value)) return `array ${site}`;
   const maker: unknown = getOwnPropertyDescriptor(value, 'constructor')?.value;
   if (ownFunction(maker) && lookUp(maker, 'prototype') === value) return heirOf(value);
@@ -175,7 +190,7 @@ export class Recorder {
     if (!isObject(holder) || isObject(key)) return key;
     const method = this.guard(() => lookUp(holder, key as PropertyKey));
     if (method === undefined) return key;
-    this.pair(site, receiver, method === lookUp(emitter, key as PropertyKey) ? 'emitter' : this.label(site, method));
+    this.pair(site, receiver, method === getOwnPropertyDescriptor(emitter, key as PropertyKey)?.value ? 'emitter' : this.label(site, method));
     return key;
   }
 
@@ -184,6 +199,11 @@ export class Recorder {
     this.keys[site] = (this.keys[site] ?? 0) + 1;
     if (typeof key === 'string' && /^[\w-]+$/.test(key) && this.keys[site] <= MOST_KEYS) this.guard(() => fact(`keys ${this.name(site)}`, key));
     return key;
+  }
+
+  /** The arguments beyond a function's parameters. */
+  rest(site: number, given: IArguments, from: number): void {
+    for (let at = from; at < given.length && at < from + SAMPLED_ELEMENTS; at++) this.see(site, given[at]);
   }
 
   label(site: number, value: unknown): string | undefined {

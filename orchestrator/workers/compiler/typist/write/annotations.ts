@@ -2,9 +2,9 @@
 import ts from 'typescript';
 import type { Cast, Draft } from '../draft';
 import type { Edits } from '../edits';
-import { keyOf } from '../source';
+import { indentAt, keyOf } from '../source';
 import { isAnyAssignment, isCallable, isInvocation, required, type Callable } from '../syntax';
-import { VOID } from '../types';
+import { VOID, type Signature } from '../types';
 import { optionalFrom, type Mark, type Printer, type Text } from './printer';
 
 export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Mark>): void {
@@ -36,6 +36,7 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
     if (bracketsCast) openBracket(node);
     if (bracketsOperand && !reusesBrackets) openBracket(node);
 
+    if (declared.overloads[keyOf(node)]) writeOverload(node as ts.FunctionDeclaration | ts.MethodDeclaration);
     const closeSignature = isCallable(node) ? writeSignature(node) : undefined;
     node.forEachChild((child) => {
       if (closeSignature && child === (node as Callable).body) closeSignature();
@@ -52,6 +53,13 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
     if (bracketsOperand && !reusesBrackets) edits.insert(node.end, ')');
     const text: Text = cast.to ? [cast.forced ? ' as unknown as ' : ' as ', ...printer.slot(cast.to)] : ['!'];
     edits.insert(reusesBrackets ? node.parent.end : node.end, ...text, bracketsCast ? ')' : '');
+  };
+
+  const writeOverload = (fn: ts.FunctionDeclaration | ts.MethodDeclaration): void => {
+    const { newline, semicolon } = source.style;
+    const signature = declared.overloads[keyOf(fn)].type as Signature;
+    const head = source.text.slice(fn.getStart(), fn.parameters.pos - 1).replace(/\basync\s+/, '');
+    edits.insert(fn.getStart(), head, ...printer.signature(signature, ': '), semicolon, newline, indentAt(source.text, fn.getStart()));
   };
 
   const writeVariable = (node: ts.VariableDeclaration | ts.PropertyDeclaration): void => {

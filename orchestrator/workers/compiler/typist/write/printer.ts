@@ -2,7 +2,7 @@
 import type { Piece } from '../edits';
 import type { Style } from '../source';
 import { isIdentifierName } from '../syntax';
-import { filter, isNothing, isRecord, isWord, partsOf, present, type Fields, type Member, type Name, type Parameter, type Signature, type Slot, type Type } from '../types';
+import { filter, isBlank, isNothing, isRecord, isWord, partsOf, present, type Fields, type Member, type Name, type Parameter, type Signature, type Slot, type Type } from '../types';
 
 /** A slot is marked where its type starts; fields and a signature just inside their opening bracket. */
 export type Mark = Slot | Fields | Signature;
@@ -37,7 +37,7 @@ export class Printer {
 
   /** `optional` leaves out `undefined`, which a `?` or a default value already says. */
   slot(slot: Slot, optional = false, tight = false): Text {
-    const blank = slot.open && isNothing(present(slot.type)) && !isWord(slot.type, 'void');
+    const blank = slot.open && isBlank(slot.type) && (this.gathering || isNothing(present(slot.type)));
     const type = optional ? filter(slot.type, (part) => !isWord(part, 'undefined')) : slot.type;
     if (blank) return [{ mark: slot }, this.gathering ? 'any' : 'unknown'];
     if (!tight || !this.isLoose(type)) return [{ mark: slot }, ...this.type(type)];
@@ -50,6 +50,7 @@ export class Printer {
       case 'word':
         return [/^['"][^'"\\]*['"]$/.test(type.text) ? this.quoted(type.text.slice(1, -1)) : type.text];
       case 'name':
+        if (type.typeOf) return [(this.naming.resolve(type) as string).replace(/^InstanceType<typeof (.*)>$/, '$1').replace(/^/, 'typeof ')];
         return [this.naming.resolve(type) as string, ...(type.args?.length ? ['<', ...this.list(type.args), '>'] : [])];
       case 'array':
         return [...this.slot(type.element, false, true), '[]'];
@@ -101,6 +102,12 @@ export class Printer {
     return lines.flatMap((line) => [newline, indent, ...line.map(indented), semicolon]);
   }
 
+  signature(type: Signature, arrow: string): Text {
+    const self = type.self ? [['this: ', ...this.slot(type.self)]] : [];
+    const parameters = joined([...self, ...this.parameters(type.parameters)], ', ');
+    return [type.generics ? `<${type.generics}>` : '', '(', { mark: type }, ...parameters, ')', arrow, ...this.slot(type.returns)];
+  }
+
   private member(member: Member, inClass: boolean): Text {
     const { name, type } = member;
     const optional = mayBeAbsent(member);
@@ -108,12 +115,6 @@ export class Printer {
     const head = `${member.doc ? `/** ${member.doc} */\n` : ''}${inClass ? 'declare ' : ''}${member.static ? 'static ' : ''}${key}${optional ? '?' : ''}`;
     if (member.method && type.kind === 'signature' && !type.construct && !inClass && name !== 'new') return [head, ...this.signature(type, ': ')];
     return [head, ': ', ...this.slot(member, optional)];
-  }
-
-  private signature(type: Signature, arrow: string): Text {
-    const self = type.self ? [['this: ', ...this.slot(type.self)]] : [];
-    const parameters = joined([...self, ...this.parameters(type.parameters)], ', ');
-    return [type.generics ? `<${type.generics}>` : '', '(', { mark: type }, ...parameters, ')', arrow, ...this.slot(type.returns)];
   }
 
   private resolved(type: Type): Type {

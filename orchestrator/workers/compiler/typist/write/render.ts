@@ -40,9 +40,8 @@ export function render(project: Project, draft: Draft, locate: Locate): Renderin
   // Declarations are printed first and inserted first, but the imports that they need are known only at the end.
   const firstCode = source.tree.statements.find((statement) => !isImportLike(statement));
   const lastImport = source.tree.statements.findLast((statement) => !firstCode || statement.end <= firstCode.pos);
-  const importLines: Text = [];
-  const afterImports = lastImport ? endOfLine(source.text, lastImport.end) : firstCode ? startOfComments(firstCode) : source.text.length;
-  edits.insertLater(afterImports, importLines);
+  const firstLines: Text = [];
+  edits.insertLater(firstCode ? startOfComments(firstCode) : source.text.length, firstLines);
 
   const places = placesOf(project, draft, shapes);
   const ambient = Object.entries(declared.ambient).map(([name, slot]): Text => [`declare ${slot.optional ? 'let' : 'const'} ${name}: `, ...printer.slot(slot), semicolon]);
@@ -65,24 +64,26 @@ export function render(project: Project, draft: Draft, locate: Locate): Renderin
   writeImports(draft, edits);
   const last = writeExports(draft, printer, edits, shapes, declared.borrowed);
   writeAnnotations(draft, printer, edits);
+
+  const lines = imports.lines().join(newline);
+  if (lines && lastImport) edits.insert(endOfLine(source.text, lastImport.end), ts.isExpressionStatement(lastImport) ? newline : '', newline, lines);
+  else if (lines) firstLines.push(lines, newline, newline);
   const closed = source.text.endsWith('\n');
   if (last.length) edits.insert(source.text.length, closed ? '' : newline, /\n\s*\n$/.test(source.text) ? '' : newline, ...joined(last, newline), closed ? newline : '');
-
-  const lines = imports.lines();
-  const gap = lastImport && ts.isExpressionStatement(lastImport) ? newline : '';
-  if (lines.length) importLines.push(lastImport ? gap + newline + lines.join(newline) : lines.join(newline) + newline + newline);
   return { edited: edits.apply(source.text), sources: [...imports.sources].sort() };
 }
 
-/** A short function type that is needed in one place reads better there than under a name. */
+/** A short type that is needed in one place reads better there than under a name. */
 function usedOnce(project: Project, draft: Draft, shapes: Shape[]): Set<Shape> {
   const uses = new Map<Shape | undefined, number>();
   for (const type of [...draft.slots().map((slot) => slot.type), ...shapes.flatMap((shape) => [shape.type, ...shape.bases])]) {
     for (const name of namesIn(type)) uses.set(project.shape(name), (uses.get(project.shape(name)) ?? 0) + 1);
   }
-  const isShort = ({ type }: Shape): boolean => type.kind === 'signature' && type.parameters.length <= 2;
-  const isRecursive = (shape: Shape): boolean => project.reachable([shape.type], (other) => other.type.kind === 'signature').has(shape);
-  return new Set(shapes.filter((shape) => uses.get(shape) === 1 && !shape.shared && shape.position === undefined && isShort(shape) && !isRecursive(shape)));
+  const size = ({ type }: Shape): number => (type.kind === 'signature' ? type.parameters.length : type.kind === 'fields' && !type.signatures?.length ? type.members.length : Infinity);
+  const isShort = (shape: Shape): boolean => size(shape) <= 2 && !shape.bases.length && shape.node === undefined && shape.doc === undefined;
+  const isRecursive = (shape: Shape): boolean => project.reachable([shape.type], isShort).has(shape);
+  const isRare = (shape: Shape): boolean => (uses.get(shape) === 1 && !shape.shared) || shape.owner !== draft.path;
+  return new Set(shapes.filter((shape) => isRare(shape) && isShort(shape) && !isRecursive(shape)));
 }
 
 /** Each shape goes before the first statement that needs it. */

@@ -1,0 +1,115 @@
+/** Takes back what mending no longer needs, and trades many casts for one better declaration. */
+import ts from 'typescript';
+import { keyOf } from '../source';
+import { accessName, inner, isAccess, isCallable, isTarget, outer, walk, wordFor, type Callable } from '../syntax';
+import { filter, identity, isNullish, partsOf, present, union, type Slot, type Type } from '../types';
+import { holdsAny } from './anys';
+import { Places } from './places';
+import type { Round } from './round';
+import { isAbsent, isBare, partsIn, type View } from './view';
+
+/** This many equal casts of one variable or member show that its declaration is wider than the code is. */
+const TELLING_CASTS = 3;
+
+/** Removes the casts and provisional annotations that the compiler can now do without. */
+export function prune(round: Round): boolean {
+  const { view } = round;
+  let pruned = false;
+  for (const { tree, draft } of view.files) {
+    walk(tree, (node) => {
+      if ((ts.isAsExpression(node) || ts.isNonNullExpression(node)) && isNeedless(view, node)) {
+        pruned = draft.casts.delete(keyOf(view.origin(inner(node)) ?? node)) || pruned;
+      }
+      if (isCallable(node)) pruned = withdrawParameters(round, node) || withdrawResult(view, node) || pruned;
+      if (ts.isVariableDeclaration(node)) pruned = withdrawVariable(view, node) || pruned;
+    });
+  }
+  return pruned;
+}
+
+function isNeedless(view: View, cast: ts.AsExpression | ts.NonNullExpression): boolean {
+  const [own, asserted] = [view.typeOf(cast.expression), view.typeOf(cast)];
+  if (holdsAny(view, own) || own.flags & ts.TypeFlags.Never) return false;
+  if (ts.isNonNullExpression(cast)) return !partsIn(own).some(isAbsent) && !isBare(own);
+  const { parent } = outer(cast);
+  const name = isAccess(parent) && parent.expression === outer(cast) ? accessName(parent) : undefined;
+  const context = view.checker.getContextualType(outer(cast));
+  if (name !== undefined) return !partsIn(own).some(isAbsent) && view.checker.getApparentType(own).getProperty(name) !== undefined;
+  return view.fits(own, context && !holdsAny(view, context) ? context : asserted) && !(asserted.flags & ts.TypeFlags.Unknown);
+}
+
+function withdraw(view: View, node: ts.Node, admits: (slot: Slot) => boolean | undefined = (slot) => slot.provisional): boolean {
+  const [draft, origin] = [view.draftOf(node), view.origin(node)];
+  const slot = origin && draft?.annotation(origin);
+  return slot !== undefined && admits(slot) === true && delete draft?.declared.annotations[keyOf(origin as ts.Node)];
+}
+
+/** A callback's parameters need no annotations once the place that takes it has a type. */
+export function withdrawParameters({ view, places }: Round, fn: Callable): boolean {
+  const context = ts.isExpression(fn) && outer(fn) === fn ? view.checker.getContextualType(fn) : undefined;
+  const signatures = partsIn(context ?? view.checker.getNeverType()).flatMap((part) => part.getCallSignatures());
+  const isGeneric = ts.isCallExpression(fn.parent) && view.typeOf(fn.parent.expression).getCallSignatures().some((one) => one.typeParameters && one.parameters.some((parameter) => view.checker.getTypeOfSymbol(parameter).isTypeParameter()));
+  const parameters = fn.parameters.filter(({ name }) => name.getText() !== 'this');
+  if (signatures.length !== 1 || isGeneric || signatures[0].declaration === fn || parameters.length > signatures[0].parameters.length) return false;
+  const withdrawn = parameters.map((parameter, at) => {
+    const given = signatures[0].getTypeParameterAtPosition(at);
+    return parameter.type !== undefined && !holdsAny(view, given) && !(given.flags & ts.TypeFlags.Never) && withdraw(view, parameter);
+  });
+  return withdrawn.includes(true) && places.touch();
+}
+
+function withdrawResult(view: View, fn: Callable): boolean {
+  const name = fn.name?.getText();
+  const isPlain = (): boolean => {
+    let plain = true;
+    walk(fn.body as ts.Node, (node) => {
+      if (ts.isReturnStatement(node) && node.expression) plain &&= !holdsAny(view, view.typeOf(node.expression));
+      if (ts.isCallExpression(node) || ts.isNewExpression(node)) plain &&= wordFor(node.expression) !== name;
+    });
+    return plain && ts.isBlock(fn.body as ts.Node);
+  };
+  return fn.type !== undefined && withdraw(view, fn, (slot) => slot.provisional && isPlain());
+}
+
+function withdrawVariable(view: View, node: ts.VariableDeclaration): boolean {
+  if (!node.type || !node.initializer) return false;
+  const [given, declared] = [view.typeOf(node.initializer), view.checker.getTypeFromTypeNode(node.type)];
+  if (holdsAny(view, given) || view.draftOf(node)?.source.variable(view.origin(node.name) ?? node)?.declarations.length !== (ts.isIdentifier(node.name) ? 1 : undefined)) return false;
+  const isConstant = !view.references(node.name).some(isTarget);
+  return withdraw(view, node, (slot) => (slot.settled && given === declared) || (slot.provisional && (given === declared || (isConstant && view.fits(given, declared)))));
+}
+
+/** Narrows the variables and members that are cast alike wherever they are used, and whose type no code asks for. */
+export function narrowDeclarations(view: View): boolean {
+  const places = new Places(view);
+  const casts = new Map<Slot, Type[]>();
+  const asked = new Set<Slot | undefined>();
+  for (const { tree, draft } of view.files) {
+    walk(tree, (node) => {
+      const operand = askedOf(node);
+      if (operand) asked.add(places.of(operand));
+      const value = ts.isAsExpression(node) ? inner(node) : undefined;
+      const type = value && draft.casts.get(keyOf(view.origin(value) ?? value))?.to?.type;
+      const declaration = value && (ts.isIdentifier(value) || ts.isPropertyAccessExpression(value)) ? places.symbolOf(value)?.valueDeclaration : undefined;
+      // A parameter's type is a promise to callers, whom the tests stand for.
+      const slot = type && declaration && !ts.isParameter(declaration) ? places.ofDeclaration(declaration) : undefined;
+      if (slot && type) casts.set(slot, [...(casts.get(slot) ?? []), present(type)]);
+    });
+  }
+  for (const [slot, types] of casts) {
+    const count = (type: Type): number => types.filter((other) => identity(other) === identity(type)).length;
+    const commonest = types.reduce((one, other) => (count(other) > count(one) ? other : one));
+    const isPart = partsOf(commonest).every((part) => partsOf(slot.type).some((own) => identity(own) === identity(part)));
+    const isVariable = !('name' in slot);
+    if (asked.has(slot) || count(commonest) < TELLING_CASTS - Number(isVariable) || count(commonest) * 3 < types.length * 2 || !(isPart || isVariable)) continue;
+    slot.settled = places.set(slot, union(commonest, filter(slot.type, isNullish))) || slot.settled;
+  }
+  return places.changes > 0;
+}
+
+/** The `x` in `typeof x`, `x instanceof Y` or `Array.isArray(x)`. */
+function askedOf(node: ts.Node): ts.Expression | undefined {
+  if (ts.isTypeOfExpression(node)) return node.expression;
+  if (ts.isBinaryExpression(node) && node.operatorToken.kind === ts.SyntaxKind.InstanceOfKeyword) return node.left;
+  return ts.isCallExpression(node) && /^is[A-Z]/.test(wordFor(node.expression) ?? '') ? node.arguments[0] : undefined;
+}
