@@ -15,7 +15,7 @@ const FILES = 'files.json';
 
 export function instrumentFiles({ root, files, traces }: { root: string; files: string[]; traces: string }): null {
   // Inside the project, since some test runners load nothing from outside it; under node_modules, where none transforms it.
-  const recorder = path.join(root, 'node_modules', '.stepstone', 'recorder.cjs');
+  const recorder = path.join(root, 'node_modules', '.recorder', 'recorder.cjs');
   fs.mkdirSync(path.dirname(recorder), { recursive: true });
   fs.rmSync(recorder, { force: true });
   fs.copyFileSync(path.join(__dirname, 'recorder.js'), recorder);
