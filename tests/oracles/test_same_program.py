@@ -16,6 +16,7 @@ OTHERS = {
     "back.d.ts": "export {};",
 }
 F = "function f() {}\n"
+UMD = "(function (make) {\n  if (typeof module === 'object') module.exports = make();\n})(() => 1);\n"
 
 ACCEPTED = {
     "import equals": ("var b = require('./b'), n = b.one;", "import b = require('./b');\nvar n = b.one;"),
@@ -57,6 +58,19 @@ ACCEPTED = {
     "declared chain kept": (
         "var app = exports = module.exports = {};\napp.n = 1;",
         "interface App { n: number }\nvar app = exports = module.exports = {} as App;\napp.n = 1;\nexport = app;",
+    ),
+    "UMD wrapper kept": (
+        UMD,
+        UMD.replace("(make)", "(make: () => number)") + "export = module.exports as number;",
+    ),
+    "conditional assignment kept": (
+        F + "if (process.env.A) module.exports = f;\nelse module.exports = null;",
+        F + "if (process.env.A) module.exports = f;\nelse module.exports = null;\n"
+        "export = module.exports as typeof f | null;",
+    ),
+    "early assignment of a literal kept": (
+        "module.exports = { n: 1 };\nrequire('./back');",
+        "module.exports = { n: 1 };\nrequire('./back');\nexport = module.exports as { n: number };",
     ),
     "exports kept": ("exports.n = 1;", "declare const exports: { n: number };\nexports.n = 1;\nexport = exports;"),
     "exports kept after a chain": (
@@ -238,6 +252,17 @@ def test_a_rewrite_passes_every_gate(bench, before, after):
 def test_a_change_is_rejected(bench, before, after, reason):
     findings = bench.file(before, after, OTHERS).findings("same program")
     assert any(reason in finding for finding in findings), findings
+
+
+def test_restating_module_exports_excuses_nothing_else(bench):
+    before, restated = "module.exports = { n: 1 };\n", "export = module.exports as { n: number };"
+    assert bench.file(before, before + restated).figures["assertions"] == 1
+    assert set(bench.file(before, restated).failed) == {"same program"}
+    assert set(bench.file(before, before.replace("1", "2") + restated).failed) == {"same program"}
+    assert set(bench.file(before, before + "export = module.exports as any;").failed) == {"no hatches"}
+    assert set(bench.file(UMD, UMD.replace("(make)", "(make: () => 1)") + "export = module.exports;").failed) == {
+        "no hatches"
+    }
 
 
 def test_a_default_import_of_an_es_module_is_not_the_module(bench):
