@@ -20,6 +20,9 @@ from orchestrator.git.history import fence
 from orchestrator.git.repository import Repository
 from orchestrator.git.trees import EXECUTABLE, LINK, SUBMODULE, Entry, Snapshot
 
+MANIFEST = ".manifest"
+"""Ends the name of the list beside each workspace. Node would load a `.json` for a `require` of the folder."""
+
 _SETTLED = 2_000_000_000
 """Nanoseconds. A file changed more recently could change again without its timestamps showing it."""
 
@@ -101,7 +104,7 @@ class _Workspace:
     def __init__(self, root: Path) -> None:
         self.root = root
         self._top = str(root)  # for the loops over every file, where Path is too slow
-        self._manifest = root.with_name(f"{root.name}.json")
+        self._manifest = root.with_name(root.name + MANIFEST)
         self._verified: dict[str, tuple[object, ...]] = {}
         self._folders: set[str] = set()
         try:

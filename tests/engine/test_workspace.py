@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 
 import pytest
 
@@ -29,6 +30,12 @@ def workspaces(base):
 def contents(folder):
     files = (path for path in folder.rglob("*") if path.is_file() and ".git" not in path.relative_to(folder).parts)
     return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
+
+
+def test_node_loads_a_workspace_by_its_path(base, workspaces):
+    folder = workspaces.checkout("w", base, {"index.js": b"module.exports = 'the project';"})
+
+    assert subprocess.check_output(["node", "-p", "require(process.cwd())"], cwd=folder) == b"the project\n"
 
 
 def test_damage_is_undone_and_untracked_files_stay(base, workspaces):
