@@ -54,6 +54,8 @@ class Plan(BaseModel, frozen=True):
     cycles: tuple[tuple[str, ...], ...] = ()
     skipped: tuple[Skipped, ...] = ()
     """Left alone on purpose, and outside the scope."""
+    tests: tuple[str, ...] = ()
+    """The tests' code. It judges the migration, so it stays as it is, and does not count as skipped."""
     blocked: tuple[Finding, ...] = ()
     """In scope, but known before any edit to be beyond migration. They are in no layer."""
     chosen: dict[str, str] = {}

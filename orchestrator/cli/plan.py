@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+
 import typer
 
 import orchestrator
@@ -50,6 +52,7 @@ def _show_plan(result: "orchestrator.PlanResult") -> None:
         _section(f"Layer {number}", [" + ".join(unit.files) for unit in layer])
     _section("Cycles", [", ".join(cycle) for cycle in result.cycles])
 
+    _section("Tests, which stay as they are and judge the result", [_some(result.tests)] if result.tests else [])
     skipped: dict[str, list[str]] = {}
     for each in result.skipped:
         skipped.setdefault(each.reason, []).append(each.file)
@@ -70,6 +73,6 @@ def _section(title: str, lines: list[str]) -> None:
         show(f"  {line}")
 
 
-def _some(files: list[str]) -> str:
+def _some(files: Sequence[str]) -> str:
     more = f" and {len(files) - _EXAMPLES} more, which --json lists" if len(files) > _EXAMPLES else ""
     return ", ".join(files[:_EXAMPLES]) + more

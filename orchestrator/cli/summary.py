@@ -64,7 +64,7 @@ def show_run(result: "RunResult") -> None:
     elif result.files.migrated:
         show(f"Branch: {result.branch} (merge or rebase it; squashing would cut git blame off at the renames)")
     else:
-        show(f"Branch: {result.branch}")
+        show(f"Branch: {result.branch} (no file is migrated on it)")
     show(f"Next: {in_folder(result.folder, result.next_command)}")
 
 

@@ -132,6 +132,8 @@ def _announce(reporter: Reporter, run: Run, base: Snapshot, plan: Plan, *, resum
     _warn_if_dirty(base.repository, reporter)
     for what, choice in plan.chosen.items():
         reporter.say(f"{what[:1].upper()}{what[1:]}: {choice}")
+    for finding in plan.blocked:
+        reporter.say(f"Blocked {finding}")
     for note in plan.notes:
         reporter.note(note)
     if any(entry.mode == SUBMODULE for entry in base.entries.values()):

@@ -80,11 +80,13 @@ class Project:
         files = [path for path in self.scope if path not in blocked]
         lines = {path: self.module(path).lines for path in files}
         layering = arrange({path: self.imports(path) for path in files}, lines)
+        tests = {file for file, reason in self._skipped.items() if reason in [role.value for role in _TESTS]}
         return Plan(
             layers=layering.layers,
             targets={path: self._target(path) for path in files},
             cycles=layering.cycles,
-            skipped=tuple(Skipped(file=file, reason=reason) for file, reason in self._skipped.items()),
+            skipped=tuple(Skipped(file=file, reason=why) for file, why in self._skipped.items() if file not in tests),
+            tests=tuple(sorted(tests)),
             blocked=tuple(blocked.values()),
             chosen={"package manager": self.manager.name, "test command": self.test_command or "none"},
             notes=(*layering.notes, *self._notes(files)),

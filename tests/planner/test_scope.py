@@ -50,7 +50,11 @@ FILES = {
 def test_with_no_flags_the_scope_is_the_sources_and_each_other_file_has_its_reason():
     plan = project(FILES).plan
     assert set(plan.targets) == set(SOURCES)
-    assert {item.file: item.reason for item in plan.skipped} == {path: why for path, (why, _) in LEFT_ALONE.items()}
+    reasons = {path: why for path, (why, _) in LEFT_ALONE.items()}
+    assert set(plan.tests) == {path for path, why in reasons.items() if why in ("test", "part of the tests")}
+    assert {item.file: item.reason for item in plan.skipped} == {
+        path: why for path, why in reasons.items() if path not in plan.tests
+    }
 
 
 def test_a_file_that_the_package_loads_is_a_source_whatever_its_name():
