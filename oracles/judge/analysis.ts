@@ -21,6 +21,12 @@ function isGlobal(name: string): boolean {
   return /\.d\.[cm]?ts$/.test(name) || /\bdeclare\s+(global|module)\b|<reference\s/.test(ts.sys.readFile(name) ?? "");
 }
 
+function whyUnread(name: string): string {
+  return ts.sys.fileExists(name)
+    ? "the compiler cannot read this file"
+    : "this file is committed, but was deleted from the checkout; a generator that empties its folder does that";
+}
+
 function parseOriginal({ original }: Judged): Names | undefined {
   if (!original) return undefined;
   const how = { languageVersion: ts.ScriptTarget.Latest, jsDocParsingMode: ts.JSDocParsingMode.ParseNone };
@@ -44,9 +50,10 @@ export class Analysis {
     this.checker = this.program.getTypeChecker();
     this.errors = config.findings;
     for (const judged of files) {
-      const file = this.program.getSourceFile(path.join(folder, judged.target));
+      const name = path.join(folder, judged.target);
+      const file = this.program.getSourceFile(name);
       if (file) this.pairs.push({ judged, before: parseOriginal(judged), after: new Names(file) });
-      else this.errors.push({ file: judged.target, line: 1, reason: "the compiler cannot read this file" });
+      else this.errors.push({ file: judged.target, line: 1, reason: whyUnread(name) });
     }
     // Before any other question: asking for types in another order can move an error about circularity.
     for (const diagnostic of this.diagnostics()) this.errors.push(describe(diagnostic, folder));

@@ -95,6 +95,13 @@ def test_typescript_from_the_base_is_not_held_against_the_migration(bench):
     assert list(edited.failed) == ["strict", "no hatches"]
 
 
+def test_a_declaration_that_a_generator_deleted_is_named(bench):
+    subject = bench.subject({"a.js": BEFORE}, {"a.ts": AFTER, "made/b.d.ts": "export {};"})
+    (subject.folder / "made/b.d.ts").unlink()
+    findings = [str(finding) for gate in bench.judge.static_gates() for finding in gate.judge(subject).findings]
+    assert any(each.startswith("made/b.d.ts:1: this file is committed, but was deleted") for each in findings)
+
+
 def test_a_unit_is_judged_alone_but_sees_global_declarations(bench):
     base = {"a.js": "require('./b');\nBUILD.length;", "b.js": BEFORE}
     head = {"a.ts": base["a.js"], "b.ts": BROKEN, "globals.d.ts": "declare const BUILD: string;"}

@@ -14,10 +14,10 @@ from oracles.gate import Tree
 from orchestrator.contracts import Context, Edits
 from orchestrator.planner.packages import LOCK_FILES, Manager, Packages, find_manager, read_text
 
+INSTALL_HOOKS = ("preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare")
 _TIMEOUT = 1800
 _STAMP = "node_modules/.stepstone"
 _LOCK = "node_modules/.stepstone-lock"
-_BUILDING_HOOKS = {"preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare"}
 _INPUTS = {"package.json", ".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", *LOCK_FILES}
 _ENVIRONMENT = {
     "HUSKY": "0",
@@ -52,8 +52,13 @@ class Installation:
         self._modules: list[str] = []
         self._generated: list[str] = []
 
-    def ensure(self, edits: Edits, *, scripts: bool = True, again: bool = False) -> Path:
-        """Install in a checkout of `base + edits`, unless that is what the workspace holds and `again` is off."""
+    def ensure(
+        self, edits: Edits, what: str = "the project's dependencies", *, scripts: bool = True, again: bool = False
+    ) -> Path:
+        """Install in a checkout of `base + edits`, unless that is what the workspace holds and `again` is off.
+
+        `what` tells the user what this install is for.
+        """
         folder = self._context.workspace(self._name, edits)
         digest = self._digest(edits, scripts)
         if again or not _stamp_of(folder).startswith(digest):
@@ -61,7 +66,7 @@ class Installation:
             for path in self._untracked(folder)[1]:
                 (folder / path).unlink()
             if "package.json" in self._tree or edits.get("package.json"):
-                self._install(folder, scripts)
+                self._install(folder, what, scripts)
             (folder / "node_modules").mkdir(exist_ok=True)
             # The next checkout puts a tracked lock file back as it was.
             lock_file = folder / (self.manager.lock_file or "package-lock.json")
@@ -81,10 +86,10 @@ class Installation:
         assert self._folder is not None
         return (self._folder / _LOCK).read_bytes().decode() or None
 
-    def peers_accept(self, package: str, edits: Edits) -> bool:
+    def peers_accept(self, package: str, edits: Edits, what: str) -> bool:
         """Install with npm, and tell whether every package that wants this one as its peer got a version it allows."""
         try:
-            folder = self.ensure(edits)
+            folder = self.ensure(edits, what)
         except InstallFailed as failure:
             if failure.conflict:
                 return False
@@ -116,7 +121,7 @@ class Installation:
         return bool(self._generated)
 
     def _digest(self, edits: Edits, scripts: bool) -> str:
-        builds = any(_BUILDING_HOOKS & package.scripts.keys() for package in self._packages.members.values())
+        builds = any(package.scripts.keys() & INSTALL_HOOKS for package in self._packages.members.values())
         digest = hashlib.sha256(repr((scripts, edits.get("package.json"))).encode())
         for path in self._tree.paths():
             digest.update(path.encode(errors="surrogateescape") + b"\0")
@@ -136,14 +141,14 @@ class Installation:
         not_generated = {".git", "package.json", *LOCK_FILES}
         return modules, [path for path in files if path not in self._tree and path not in not_generated]
 
-    def _install(self, folder: Path, scripts: bool) -> None:
+    def _install(self, folder: Path, what: str, scripts: bool) -> None:
         name = self.manager.name
         if shutil.which(name) is None:
             raise StepstoneError(
                 f"This project uses {name}, which is not on the PATH.",
                 f"Install it, with `corepack enable {name}` for instance, and run the command again.",
             )
-        self._context.say(f"Installing dependencies with {name}")
+        self._context.say(f"Installing {what} with {name}")
         command = _command(self.manager, read_text(self._tree, self.manager.lock_file or ""), scripts)
         with self._context.waiting_for("install"):
             finished = process.run(command, folder, env=_ENVIRONMENT, timeout=_TIMEOUT)

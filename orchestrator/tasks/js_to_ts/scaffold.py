@@ -39,7 +39,7 @@ class Scaffold:
         if not migrated:
             return {}
         targets = {source: self._project.plan.targets[source] for source in sorted(migrated)}
-        needed = {key: self._survey.declarations[key] for key in self._closure(migrated)}
+        needed = {key: self._survey.declarations[key] for key in self.needs(migrated)}
         files = {declaration.path: declaration.text.encode() for declaration in needed.values()}
         files |= self._config.files([needed[key].path for key in needed if key.startswith("package:")])
         files |= self._dependencies
@@ -57,7 +57,7 @@ class Scaffold:
         files |= {path: bytes(document) for path, document in manifests.items()}
         return {path: data for path, data in files.items() if path not in self._base or self._base.read(path) != data}
 
-    def _closure(self, migrated: frozenset[str]) -> list[str]:
+    def needs(self, migrated: frozenset[str]) -> list[str]:
         """The declarations that stand in for what the migrated sources import, directly or through one another."""
         found: set[str] = set()
         pending = [key for source in migrated for key in self._survey.uses.get(source, ())]

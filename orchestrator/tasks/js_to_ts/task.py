@@ -9,7 +9,7 @@ from pydantic import BaseModel, JsonValue
 
 from oracles import process
 from oracles.errors import StepstoneError
-from oracles.gate import Finding, Subject, Tree
+from oracles.gate import Finding, GateResult, Subject, Tree
 from oracles.node import require_node
 from oracles.tests import TestsGate
 from oracles.typescript import Judge
@@ -18,7 +18,7 @@ from orchestrator.planner import tsconfig
 from orchestrator.planner.jsonc import Document
 from orchestrator.planner.packages import Packages, read_text
 from orchestrator.planner.project import Project
-from orchestrator.tasks.js_to_ts import baseline, manifest, typings
+from orchestrator.tasks.js_to_ts import baseline, generators, manifest, typings
 from orchestrator.tasks.js_to_ts.baseline import Baseline
 from orchestrator.tasks.js_to_ts.build import Build, decide
 from orchestrator.tasks.js_to_ts.config import Config
@@ -38,6 +38,7 @@ class JsToTs:
     _build: Build
     _survey: Survey
     _scaffold: Scaffold
+    _undeclarable: frozenset[str]
 
     def __init__(self, base: Tree, settings: Settings) -> None:
         self._base = base
@@ -59,10 +60,10 @@ class JsToTs:
             return
         chosen = self._remember("typings", typings.Typings, self._choose_typings)
         dependencies = self._with_dependencies(chosen)
-        lock = context.remember("lock file", lambda: self._update_lock(dependencies))
+        lock = context.remember("lock file", lambda: self._update_lock(dependencies, chosen))
         if project.manager.lock_file and isinstance(lock, str):
             dependencies[project.manager.lock_file] = lock.encode()
-        installed = self._installation.ensure(dependencies)
+        installed = self._installation.ensure(dependencies, chosen.summary)
 
         def read(path: str) -> str:
             file = installed / path
@@ -76,6 +77,7 @@ class JsToTs:
         self._survey = self._remember("survey", Survey, lambda: self._take_survey(config, observations))
         emit_first = self._installation.generates and chosen.compiler >= (5, 6, 0)
         self._scaffold = Scaffold(project, self._build, config, self._survey, dependencies, emit_first=emit_first)
+        self._undeclarable = self._find_undeclarable()
         for note in (*chosen.notes, *config.notes, *self._build_notes(), *self._survey.notes):
             context.note(note)
 
@@ -110,6 +112,8 @@ class JsToTs:
             # What stayed JavaScript is in the scope too, so that "complete" names it.
             subject = Subject(self._base, head, folder, dict.fromkeys(self._project.scope) | scope)
             return self._judge_whole(subject, self._scripts_before_tests(head, folder))
+        if stage == "unit" and (findings := self._undeclarable_imports(files)):
+            return Verdict(gates=(GateResult(name="strict", result="fail", findings=findings),))
         subject = Subject(self._base, head, folder, scope)
         verdict = Verdict(gates=tuple(gate.judge(subject) for gate in self._judge.static_gates(whole=False)))
         if stage == "layer" or not verdict.passed:
@@ -121,10 +125,10 @@ class JsToTs:
         self._start(context)
         installation = Installation(context, "head", head)
         try:
-            folder = installation.ensure(edits, again=True)
+            folder = installation.ensure(edits, "the dependencies of HEAD", again=True)
         except InstallFailed:
             # Most often `prepare` met a type error, and the gates say more about that than npm does.
-            folder = installation.ensure(edits, scripts=False, again=True)
+            folder = installation.ensure(edits, "them again, without scripts,", scripts=False, again=True)
             context.note(f"`{installation.manager.name} install` fails at HEAD unless its scripts are turned off.")
         return self._judge_whole(Subject(self._base, head, folder, dict.fromkeys(self._project.scope)), ())
 
@@ -171,7 +175,7 @@ class JsToTs:
             return chosen
         # Only npm refuses to install over a peer's range.
         for candidate in (chosen, typings.with_older_compiler(chosen)):
-            if self._installation.peers_accept("typescript", self._with_dependencies(candidate)):
+            if self._installation.peers_accept("typescript", self._with_dependencies(candidate), candidate.summary):
                 return candidate
         raise StepstoneError(
             "A dependency accepts no current TypeScript as its peer; `npm explain typescript` names it.",
@@ -181,11 +185,11 @@ class JsToTs:
     def _with_dependencies(self, chosen: typings.Typings) -> dict[str, bytes]:
         return {"package.json": bytes(manifest.with_dependencies(self._project, chosen.added))}
 
-    def _update_lock(self, edits: Edits) -> str | None:
+    def _update_lock(self, edits: Edits, chosen: typings.Typings) -> str | None:
         name = self._project.manager.lock_file
         if name is None:
             return None
-        self._installation.ensure(edits)
+        self._installation.ensure(edits, chosen.summary)
         text = self._installation.lock()
         if text and name.endswith(".json") and not self._project.packages.root.name:
             # npm names such a project after its folder, which here is ours.
@@ -216,6 +220,24 @@ class JsToTs:
         return evidence.survey(
             folder, targets, [file for file in self._project.entries if file in targets], observations
         )
+
+    def _find_undeclarable(self) -> frozenset[str]:
+        """The generated files whose stand-ins the project's own scripts would delete."""
+        placed = generators.stand_ins(self._project, self._survey)
+
+        def probe() -> JsonValue:
+            self._context.say("Checking that declarations for generated files survive their generator")
+            folder = self._furnished("observe", {each.path: each.text.encode() for each in placed.values()})
+            with self._context.waiting_for("tests"):
+                return list(generators.deleted(self._project, self._installation, folder, placed))
+
+        deleted = self._context.remember("undeclarable", probe) if placed else []
+        assert isinstance(deleted, list)
+        return frozenset(map(str, deleted))
+
+    def _undeclarable_imports(self, files: Sequence[str]) -> tuple[Finding, ...]:
+        needs = {file: self._undeclarable.intersection(self._scaffold.needs(frozenset({file}))) for file in files}
+        return tuple(each for file in files for each in generators.findings(self._project, file, sorted(needs[file])))
 
     def _build_notes(self) -> list[str]:
         notes = []

@@ -30,6 +30,13 @@ class Typings(BaseModel, frozen=True):
     """The TypeScript that the result depends on."""
     notes: tuple[str, ...] = ()
 
+    @property
+    def summary(self) -> str:
+        """What installing them is for, as the user is told."""
+        names = sorted(self.added, key=lambda name: name != "typescript")
+        more = f" and {len(names) - 3} more" if names[3:] else ""
+        return f"the new dev dependencies ({', '.join(names[:3])}{more})" if names else "the project's dependencies"
+
 
 def choose(project: Project, folder: Path) -> Typings:
     """`folder` holds the base, installed."""
