@@ -1,7 +1,7 @@
 /** A file's types, kept apart from its text. Rendering the two together gives the TypeScript. */
 import ts from 'typescript';
 import { keyOf, type Source } from './source';
-import { NOTHING, copy, namesIn, type Name, type Slot, type Type } from './types';
+import { NOTHING, copy, namesIn, type Member, type Name, type Slot, type Type } from './types';
 
 /** A named type that we declare. */
 export interface Shape extends Slot {
@@ -56,6 +56,8 @@ export interface Declarations {
   receivers: Record<string, Slot>;
   /** The signature that callers see, for a function that reads `arguments`. */
   overloads: Record<string, Slot>;
+  /** By name: the properties that a top-level function is given in places where the compiler does not look. */
+  statics: Record<string, Member[]>;
   generics: Record<string, string>;
   typeArguments: Record<string, Slot[]>;
   /** Casts that act as declarations, such as `{} as Registry` for an object that is filled in later. */
@@ -69,7 +71,7 @@ export interface Declarations {
 }
 
 export function noDeclarations(entry: boolean): Declarations {
-  return { entry, inCycle: false, borrowed: [], imports: {}, annotations: {}, receivers: {}, overloads: {}, generics: {}, typeArguments: {}, assertions: {}, ambient: {}, lifted: [], expected: {} };
+  return { entry, inCycle: false, borrowed: [], imports: {}, annotations: {}, receivers: {}, overloads: {}, statics: {}, generics: {}, typeArguments: {}, assertions: {}, ambient: {}, lifted: [], expected: {} };
 }
 
 export class Draft {
@@ -108,9 +110,9 @@ export class Draft {
 
   /** Every slot that is written in the file's own code. */
   slots(): Slot[] {
-    const { annotations, receivers, overloads, typeArguments, assertions, ambient } = this.declared;
+    const { annotations, receivers, overloads, typeArguments, assertions, ambient, statics } = this.declared;
     const casts = [...Object.values(assertions), ...this.casts.values()].flatMap((cast) => cast.to ?? []);
-    return [annotations, receivers, overloads, ambient].flatMap((slots) => Object.values(slots)).concat(...Object.values(typeArguments), casts);
+    return [annotations, receivers, overloads, ambient].flatMap((slots) => Object.values(slots)).concat(...Object.values(typeArguments), ...Object.values(statics), casts);
   }
 
   /** A `var` that is declared twice must have one type, so its declarations share a slot. */
@@ -129,9 +131,11 @@ export class Project {
   readonly testedNames = new Set<string>();
   /** A slot with no evidence is written `any` while call sites are still being read, so that it causes no errors. */
   gathering = false;
+  private readonly byOwner = new Map<string, Map<string, Shape>>();
 
   add(shape: Shape): Shape {
     this.shapes.set(`${shape.owner}#${shape.name}`, shape);
+    this.byOwner.set(shape.owner, (this.byOwner.get(shape.owner) ?? new Map<string, Shape>()).set(shape.name, shape));
     return shape;
   }
 
@@ -140,7 +144,7 @@ export class Project {
   }
 
   shapesOf(path: string): Shape[] {
-    return [...this.shapes.values()].filter((shape) => shape.owner === path);
+    return [...(this.byOwner.get(path)?.values() ?? [])];
   }
 
   /** The shapes that these types mention, directly or through the shapes that `follow` admits. */

@@ -174,3 +174,9 @@ export function importsOf(source: Source): string[] {
   });
   return [...new Set([...specifiers, ...requireCalls(source).map(({ specifier }) => specifier)])];
 }
+
+/** The class in `module.exports = class Name {}`, which other files can import as a type. */
+export function exportedClass(source: Source): ts.ClassExpression | undefined {
+  const exports = exportsOf(source);
+  return exports.form === 'replaced' && ts.isClassExpression(exports.value) && exports.value.name ? exports.value : undefined;
+}

@@ -99,6 +99,7 @@ function share(project: Project): void {
   }
   for (const shape of project.shapes.values()) shape.shared = shape.doc !== undefined;
   const seen = new Set<Shape>();
+  const repeated = new Set<string>();
   const queue: [user: string, type: Type][] = drafts.flatMap((draft) => draft.slots().map((slot): [string, Type] => [draft.path, slot.type]));
   const follow = (shape: Shape): void => {
     if (!seen.has(shape)) queue.push(...[shape.type, ...shape.bases].map((type): [string, Type] => [shape.owner, type]));
@@ -114,7 +115,9 @@ function share(project: Project): void {
       if (user !== shape.owner && shape.form === 'class' && !borrowed.includes(shape.name)) borrowed.push(shape.name);
       if (user !== shape.owner && isExportable) shape.shared = true;
       // A shape that its owner cannot export is declared again by each user, who then needs what it mentions.
-      if (user !== shape.owner && !isExportable && shape.form === 'type' && !queue.some(([other, known]) => other === user && known === shape.type)) queue.push([user, shape.type]);
+      const isRepeated = user !== shape.owner && !isExportable && shape.form === 'type';
+      if (isRepeated && !repeated.has(`${user} ${shape.owner} ${shape.name}`)) queue.push([user, shape.type]);
+      repeated.add(`${user} ${shape.owner} ${shape.name}`);
       follow(shape);
     }
   }

@@ -11,7 +11,7 @@ export function sortOf(type: Type, project: Project): Sort {
   if (type.kind === 'array' || type.kind === 'tuple') return 'array';
   if (type.kind !== 'name') return 'object';
   const shape = project.shape(type);
-  if (shape) return shape.type.kind === 'union' || shape.type.kind === 'name' ? 'opaque' : sortOf(shape.type, project);
+  if (shape) return /^(fields|signature|array|tuple)$/.test(shape.type.kind) ? sortOf(shape.type, project) : 'opaque';
   return type.from && project.visible.get(type.from)?.foreign ? 'opaque' : /^(Readonly|Iterable|ArrayLike|Partial|Parameters|ReturnType)/.test(type.name) ? 'opaque' : 'object';
 }
 
@@ -56,7 +56,7 @@ export class Blender {
     const sorts = parts.map((part) => sortOf(part, this.project));
     const isCovered = (part: Type): boolean => {
       const sort = sortOf(part, this.project);
-      if (sorts.includes('opaque')) return true;
+      if (sorts.includes('opaque')) return !isNullish(part) || parts.some((one) => one.kind === 'word');
       if (sort !== 'primitive') return sorts.includes(sort);
       const literal = isWord(part, 'string') ? /^['"]/ : isWord(part, 'number') ? /^[\d-]/ : isWord(part, 'boolean') ? /^(true|false)$/ : /^$/;
       return parts.some((one) => one.kind === 'word' && literal.test(one.text));

@@ -100,18 +100,21 @@ export class JsDoc {
     const { text, tree } = this.draft.source;
     const cuts: [number, number, string][] = [];
     for (const comment of this.comments) {
-      const tags: readonly ts.JSDocTag[] = comment.tags ?? [];
+      const tags = (comment.tags ?? []).flatMap((tag) => (ts.isJSDocParameterTag(tag) && this.lifted.has(tag) ? withProperties(tag) : [tag]));
+      const isLifted = (tag: ts.JSDocTag): boolean => this.lifted.has(tag) || !comment.tags?.includes(tag);
       const isDefinition = (tag: ts.JSDocTag): boolean => ts.isJSDocTypedefTag(tag) || ts.isJSDocCallbackTag(tag);
-      const isSpent = (tag: ts.JSDocTag): boolean => this.lifted.has(tag) && (isDefinition(tag) || (!ts.getTextOfJSDocComment(tag.comment)?.trim() && !hasProperties(tag)));
+      const isSpent = (tag: ts.JSDocTag): boolean => isLifted(tag) && (isDefinition(tag) || !ts.getTextOfJSDocComment(tag.comment)?.trim());
       const keepsProse = Boolean(comment.comment) && !(tags.some(isDefinition) && tags.filter((tag) => !ts.isJSDocTemplateTag(tag)).length === 1);
       if (tags.length && tags.every(isSpent) && !keepsProse) {
-        cuts.push(whole(text, comment.pos, comment.end));
+        cuts.push(whole(text, comment.pos, comment.end, !tags.some((tag) => isDefinition(tag) && !this.reexported((tag as Definition).name?.text ?? ''))));
         continue;
       }
-      for (const tag of tags.filter((one) => this.lifted.has(one))) {
-        if (isSpent(tag)) cuts.push(tagLines(text, tag, comment, tags.slice(tags.indexOf(tag)).every(isSpent)));
-        else walk(tag, (node) => void (ts.isJSDocTypeExpression(node) && text[node.pos] === '{' && !hasProperties(node) && cuts.push([node.pos, node.end + spaces(text, node.end), ''])));
-      }
+      tags.forEach((tag, at) => {
+        const end = Math.min(tags[at + 1]?.pos ?? Infinity, tag.end, comment.end - 2);
+        const type = isLifted(tag) ? bracedType(text, tag.tagName.end) : undefined;
+        if (isSpent(tag)) cuts.push(tagLines(text, comment.pos, tag.pos, end, tags.slice(at).every(isSpent)));
+        else if (type) cuts.push([...type, '']);
+      });
     }
     const directives = new Map<number, ts.CommentRange>();
     walk(tree, (node) => {
@@ -238,10 +241,21 @@ function isTypeParameter(name: string, at: ts.Node): boolean {
   return ts.findAncestor(at, declares) !== undefined;
 }
 
-function hasProperties(node: ts.Node): boolean {
-  let found = false;
-  walk(node, (part) => void (found ||= ts.isJSDocTypeLiteral(part)));
-  return found;
+/** `@param options` and each `@param options.name` after it. */
+function withProperties(tag: ts.JSDocPropertyLikeTag): ts.JSDocTag[] {
+  const type = tag.typeExpression?.type;
+  return [tag, ...(type && ts.isJSDocTypeLiteral(type) ? (type.jsDocPropertyTags ?? []).flatMap(withProperties) : [])];
+}
+
+/** The `{…}` that follows a tag's name, with the spaces after it. */
+function bracedType(text: string, from: number): [number, number] | undefined {
+  const start = from + spaces(text, from);
+  let depth = 0;
+  for (let at = start; text[start] === '{' && at < text.length; at++) {
+    depth += text[at] === '{' ? 1 : text[at] === '}' ? -1 : 0;
+    if (!depth) return [start, at + 1 + spaces(text, at + 1)];
+  }
+  return undefined;
 }
 
 function spaces(text: string, from: number): number {
@@ -249,18 +263,18 @@ function spaces(text: string, from: number): number {
 }
 
 /** A comment, with its line if it has one to itself. */
-function whole(text: string, start: number, end: number): [number, number, string] {
+function whole(text: string, start: number, end: number, closesGap = true): [number, number, string] {
   const before = /(?<=^\uFEFF?|\n)[ \t]*$/.exec(text.slice(Math.max(0, start - 200), start));
   const after = /^[ \t]*\r?\n/.exec(text.slice(end, end + 200));
-  if (before && after) return [start - before[0].length, end + after[0].length, ''];
+  const standsApart = closesGap && /(^\uFEFF?|\n\r?\n)$/.test(text.slice(Math.max(0, start - 3), start));
+  const gap = standsApart ? /^[ \t]*\r?\n\r?\n/.exec(text.slice(end, end + 200)) : null;
+  if (before && after) return [start - before[0].length, end + (gap ?? after)[0].length, ''];
   // A line break inside a comment ends a statement as any other does.
   return after ? [text.slice(0, start).trimEnd().length, end, ''] : [start, end + spaces(text, end), text.slice(start, end).includes('\n') && !before ? '\n' : ''];
 }
 
 /** A tag's lines; for the last tags of a comment, the empty lines before them too. */
-function tagLines(text: string, tag: ts.JSDocTag, comment: ts.JSDoc, isLast: boolean): [number, number, string] {
-  const lead = isLast ? /(\r?\n[ \t]*\*?[ \t]*)+$/ : /\r?\n[ \t]*\*?[ \t]*$/;
-  const start = tag.pos - (lead.exec(text.slice(comment.pos, tag.pos))?.[0].length ?? 0);
-  const body = text.slice(tag.pos, Math.min(tag.end, comment.end - 2));
-  return [start, tag.pos + body.replace(/(\s|(?<=\n[ \t]*)\*)*$/, '').length, ''];
+function tagLines(text: string, comment: number, start: number, end: number, isLast: boolean): [number, number, string] {
+  const lead = isLast ? /(\r?\n[ \t]*(\*[ \t]*)?)+$/ : /\r?\n[ \t]*\*?[ \t]*$/;
+  return [start - (lead.exec(text.slice(comment, start))?.[0].length ?? 0), start + text.slice(start, end).replace(/[\s*]*$/, '').length, ''];
 }

@@ -116,9 +116,10 @@ export class Members {
     const labels = uses.flatMap((use) => use.labels);
     const documented = writes.map(({ node }) => typing.jsDocOf(node).declared(isAccess(node) ? (writeTo(node) ?? node) : node)).find(Boolean);
     const seen = typing.of(labels);
-    const isMissing = kind.literals.some((literal) => !literal.properties.some((property) => property.name && memberName(property.name) === name));
+    // An empty literal, or one with a spread, may get the member from elsewhere.
+    const isMissing = kind.literals.some((literal) => (isSpelledOut(literal) || writes.some(({ node }) => isAccess(node))) && !literal.properties.some((property) => property.name && memberName(property.name) === name));
     const isGiven = !kind.maker && !kind.holder && !kind.literals.some((literal) => literal.properties.length);
-    const isOption = isGiven && (uses.some(isTestedUse) || [...kind.words.keys()].some((one) => /opt(ion)?s?$|config$|settings$/i.test(one)));
+    const isOption = isGiven && !(kind.literals.length && !labels.includes('undefined') && !uses.some(isTestedUse)) && (uses.some(isTestedUse) || [...kind.words.keys()].some((one) => /opt(ion)?s?$|config$|settings$/i.test(one)));
     // Other objects may pass the same reads, but the literals say what this kind has.
     const isAlwaysSet = kind.literals.length > 0 && !isMissing && !uses.some(isTestedUse) && !writes.some((use) => use.labels.includes('undefined'));
     const optional = (labels.includes('undefined') && !isAlwaysSet) || isOption || (isMissing && !kind.holder && !kind.maker && !this.isAddedAtOnce(kind, uses)) || !uses.some(isEvidence) && uses.some(isTestedUse);
@@ -167,4 +168,8 @@ export class Members {
     const inherited = kind.base && (kind.base.includes(' ') ? typing.of([kind.base]) : typing.evidence.library.instanceOf(kind.base));
     return inherited && partsOf(inherited).length === 1 && inherited.kind === 'name' ? union(inherited) : undefined;
   }
+}
+
+function isSpelledOut(literal: ts.ObjectLiteralExpression): boolean {
+  return literal.properties.length > 0 && !literal.properties.some(ts.isSpreadAssignment);
 }

@@ -14,7 +14,7 @@ const SPELLED_OUT: Record<string, string> = {
 const EMPTY_WORDS = /^(.{1,2}|_*(self|that|this|obj|object|val|value|proto|prototype|tmp|temp|current|cur|old|other|acc|exports|module|instance|default|call|apply|target|source|arg)(Item|Result)?\d*)$/;
 
 /** Words that fit too many things to stand alone. */
-const COMMON_NAMES = /^(Options?|Callback|Function|Result|Config|Done|Next|Item|Data|Params|Arguments|Error|Handler|Listener|Resolve|Reject|Defaults|Entry|State|Info)$/;
+const COMMON_NAMES = /^(Options?|Callback|Function|Result|Config|Done|Next|Item|Data|Params|Arguments|Error|Handler|Listener|Resolve|Reject|Defaults|Entry|State|Info|Details|Input|Output|Record|Settings)$/;
 
 const LONGEST_CONTEXT = 20;
 

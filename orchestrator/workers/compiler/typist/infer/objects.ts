@@ -53,6 +53,7 @@ export class Objects {
   ) {
     for (const source of sources) this.findMakers(source);
     for (const source of sources) this.findHolders(source);
+    for (const source of sources) this.findCopies(source);
     for (const [label, bases] of values.subjects('extends')) this.kind(label).base ??= bases[0];
     this.absorbReceivers();
     const memberValues = new Map<string, Label[]>();
@@ -168,6 +169,15 @@ export class Objects {
       }
       const kind = labels.length === 1 ? this.find(labels[0]) : undefined;
       if (kind && (kind.holder ?? kind.maker)) values.receivers.set(assigned(node), kind.label);
+    }
+  }
+
+  /** `{ ...original }` is of the original's kind. */
+  private findCopies(source: Source): void {
+    for (const node of source.nodes.values()) {
+      const [spread, ...others] = ts.isObjectLiteralExpression(node) && !isTarget(node) ? node.properties : [];
+      const [original, ...more] = spread && ts.isSpreadAssignment(spread) && !others.length ? this.values.of(spread.expression) : [];
+      if (original && !more.length && kindOf(original) === 'object' && !this.find(original)?.holder) this.values.alias(this.values.label('object', node), original);
     }
   }
 

@@ -2,12 +2,12 @@
 import ts from 'typescript';
 import { nameFor, type Draft, type Project, type Shape } from '../draft';
 import type { Library } from '../library';
-import { canExportTypes } from '../modules';
+import { canExportTypes, exportedClass } from '../modules';
 import { keyOf } from '../source';
 import { inner, isAsync, isIdentifierName, isLogical, isTested, isUnused, memberName, nameOf, outer, readsArguments, returnedValues, wordFor, type Callable } from '../syntax';
 import { NOTHING, UNDEFINED, UNKNOWN, VOID, arrayOf, best, fields, global, identity, isNothing, isWord, partsOf, present, readable, recordOf, slotOf, union, word, type Fields, type Parameter, type Signature, type Slot, type Type } from '../types';
 import { isReserved } from '../write/exports';
-import { someFunction, type Blender } from './blend';
+import { someFunction, sortOf, type Blender } from './blend';
 import type { Call, Callbacks, Role } from './callbacks';
 import type { JsDoc } from './jsdoc';
 import { Members } from './members';
@@ -74,7 +74,8 @@ export class Typing {
     const parts = labels.filter(isPrimitive).map(word) as Type[];
     parts.push(...all.flatMap((label) => this.known(label) ?? []));
     parts.push(...labels.filter(isNamed).map((label) => this.kind(objects.find(label) as Kind)));
-    parts.push(...this.commonest(having('instance')).map((label) => this.instance(label)));
+    const isCovered = (label: Label): boolean => having('foreign').some((other) => other.endsWith(' Error<')) && /Error<$/.test(this.rootOf(label));
+    parts.push(...this.commonest(having('instance')).filter((label) => !isCovered(label)).map((label) => this.instance(label)));
     parts.push(...this.foreign(having('foreign'), labels.flatMap((label) => (isNamed(label) ? (objects.find(label)?.base ?? []) : [])), content));
     parts.push(this.functions([...having('callback'), ...having('function'), ...having('class')].filter((label) => !isNamed(label))));
     if (having('array').length) parts.push(arrayOf(content(having('array'))));
@@ -144,7 +145,7 @@ export class Typing {
     const home = this.homeOf(kind);
     const { source, path } = this.draftOf(home);
     const { maker, holder } = kind;
-    const isTopLevel = maker !== undefined && (ts.isFunctionDeclaration(maker) || ts.isClassDeclaration(maker)) && maker.parent === source.tree && maker.name !== undefined;
+    const isTopLevel = maker?.name !== undefined && (((ts.isFunctionDeclaration(maker) || ts.isClassDeclaration(maker)) && maker.parent === source.tree) || maker === exportedClass(source));
     const own = maker ? nameOf(maker) : holder && ts.isVariableDeclaration(holder) ? memberName(holder.name) : undefined;
     const words = [...rankedWords(new Map(own ? [[own, 1]] : [])), ...(holder ? [pascal(moduleWord(source)) + (ts.isSourceFile(holder) ? 'Exports' : '')] : []), ...rankedWords(kind.words)];
     const isClass = maker !== undefined && ts.isClassLike(maker);
@@ -173,6 +174,12 @@ export class Typing {
   private instance(label: Label): Type {
     const kind = this.evidence.objects.find(label);
     return kind?.maker ? this.kind(kind) : word('object');
+  }
+
+  /** The foreign classes at the top of a class's line. */
+  private rootOf(label: Label): string {
+    const base = this.evidence.objects.find(label)?.base ?? '';
+    return base.startsWith('instance ') && this.evidence.values.canonical(base) !== label ? this.rootOf(this.evidence.values.canonical(base)) : base;
   }
 
   /** Classes without their subclasses; many classes as the one that they all extend. */
@@ -213,6 +220,8 @@ export class Typing {
     if (type?.kind === 'array') return this.adopt(labels.flatMap((label) => (kindOf(label) === 'array' ? objects.content(label) : [])), type.element.type);
     const declared = type?.kind === 'name' ? project.shape(type) : undefined;
     const isForeign = type?.kind === 'name' && type.from !== undefined && project.visible.get(type.from)?.foreign;
+    const isSpelledOut = type?.kind === 'fields' && type.members.length > 0 && !JSON.stringify(type).match(/"text":"(\*|Object|Function|[A-Z]\w*)"|"from":""/);
+    for (const label of isSpelledOut ? values.distinct(labels) : []) if (kindOf(label) === 'object' && !objects.find(label)?.literals.length && !this.given.get(label)) this.given.set(label, type);
     if (type?.kind !== 'name' || type.args || (declared?.form !== 'type' && !isForeign)) return;
     for (const role of declared?.type.kind === 'signature' ? callbacks.rolesOf(labels) : []) if (!this.roles.has(role)) this.roles.set(role, type);
     for (const label of values.distinct(labels).filter((one) => kindOf(one) === 'object' && !this.given.get(one) && declared?.type.kind !== 'signature')) {
@@ -247,7 +256,7 @@ export class Typing {
       const words = [...models.map((fn) => memberName(fn.parameters[at].name)), ...given.map(wordFor)];
       const usable = words.map((one) => one?.replace(/^_+/, '')).find((one) => one && isIdentifierName(one) && !isReserved(one) && one !== 'undefined' && !parameters.some(({ name }) => name === one));
       const type = this.of(given.flatMap((argument) => values.of(argument)));
-      const fallback = partsOf(type).some((part) => part.kind === 'name' && part.name === 'Error') ? 'error' : 'value';
+      const fallback = partsOf(type).some((part) => part.kind === 'name' && part.name === 'Error') ? 'error' : sortOf(present(type), this.evidence.project) === 'function' ? 'callback' : 'value';
       const name = usable ?? (parameters.some((one) => one.name === fallback) ? `${fallback}${at + 1}` : fallback);
       parameters.push({ name, ...slotOf(type), optional: given.length < lists.length });
     }
@@ -266,7 +275,7 @@ export class Typing {
     const { values, blender } = this.evidence;
     const documented = this.jsDocOf(node).parameter(node);
     const seen = this.bound(node.name);
-    const allowsAll = documented && isWord(documented, '*') && !this.isLookedInto(node);
+    const allowsAll = documented && isWord(present(documented), '*') && !this.isLookedInto(node);
     const type = allowsAll ? UNKNOWN : blender.blend(documented, node.initializer && isNothing(seen) ? this.of(values.of(node.initializer)) : seen);
     if (node.dotDotDotToken) return { type: partsOf(type).find((part) => part.kind === 'array') ?? arrayOf(type) };
     const wasAbsent = ts.isIdentifier(node.name) && values.observed(node.name).includes('undefined');

@@ -1,9 +1,10 @@
 /** Mends a property or an element that its receiver's type does not have. */
 import ts from 'typescript';
-import { accessName, dotted, inner, isTarget, isThis, memberName, type Access } from '../syntax';
-import { NUMBER, STRING, UNKNOWN, best, fields, filter, global, identity, intersection, isNothing, isNullish, isWord, partsOf, present, recordOf, slotOf, union, word, type Fields, type Member, type Type } from '../types';
+import { accessName, dotted, hasModifier, inner, isIdentifierName, isTarget, isThis, memberName, type Access } from '../syntax';
+import { NUMBER, STRING, UNDEFINED, UNKNOWN, best, fields, filter, global, identity, intersection, isNothing, isNullish, isWord, partsOf, present, recordOf, slotOf, union, word, type Fields, type Member, type Type } from '../types';
+import { isReserved } from '../write/exports';
 import { demand, demandOfName, memberFor } from './demand';
-import { reflect } from './reflect';
+import { reflect, spell } from './reflect';
 import type { Round } from './round';
 import { isAbsent, isBare, isFunction, partsIn } from './view';
 
@@ -63,7 +64,7 @@ function provide(round: Round, receiver: ts.Expression, has: (type: ts.Type) => 
     if (parts.length === 1 && extendDeclaration(round, receiver, parts[0], member)) return true;
   }
   const objects = filter(round.likeliest(current, seen), (part) => part.kind !== 'word');
-  return round.castTo(receiver, withMember(partsOf(objects).length === 1 ? objects : current, member)) || stopChain(round, receiver);
+  return round.castTo(receiver, withMember(parts.length > 1 && partsOf(objects).length === 1 ? objects : spell(view, receiver), member)) || stopChain(round, receiver);
 }
 
 /** Whether a type that was observed could declare a member: it does, or it is ours to extend. */
@@ -90,8 +91,8 @@ function chainDemand(round: Round, node: ts.Expression): Type {
 function withMember(type: Type, member: Member): Type {
   const parts = type.kind === 'intersection' ? type.parts : [type];
   const extension = parts.find((part): part is Fields => part.kind === 'fields' && (!part.index || part.members.length > 0));
-  if (type.kind === 'word' && !isWord(type, 'object', 'unknown') && member.name in Object(type.text === 'string' ? '' : 0)) return type;
-  if ((type.kind === 'array' && member.name in []) || (type.kind === 'signature' && member.name in Function.prototype) || (type.kind === 'name' && type.name === 'RegExp' && member.name in RegExp.prototype)) return type;
+  const builtIn = isWord(type, 'string') ? String : isWord(type, 'number') ? Number : type.kind === 'array' ? Array : type.kind === 'signature' ? Function : type.kind === 'name' && type.name === 'RegExp' ? RegExp : undefined;
+  if (builtIn && Object.hasOwn(builtIn.prototype, member.name)) return type;
   const members = [...(extension?.members ?? []).filter(({ name }) => name !== member.name), member];
   return intersection(...parts.filter((part) => part !== extension && !isWord(part, 'object')), { ...extension, ...fields(members) });
 }
@@ -102,7 +103,8 @@ function declareMember(round: Round, type: ts.Type, member: Member): boolean {
   if (shape?.type.kind === 'signature') shape.type = { ...fields([]), signatures: [shape.type] };
   const apparent = view.checker.getApparentType(type);
   const isStatic = apparent.getSymbol()?.valueDeclaration !== undefined && ts.isClassLike(apparent.symbol.valueDeclaration as ts.Node) && apparent.getConstructSignatures().length > 0;
-  if (isFunction(apparent) && apparent.getSymbol()?.flags === ts.SymbolFlags.Function) return false;
+  const fn = isFunction(apparent) ? apparent.getSymbol()?.declarations?.find(ts.isFunctionDeclaration) : undefined;
+  if (fn) return declareStatic(round, fn, member);
 
   // A field belongs to the first class in the line that sets it.
   let owner = apparent;
@@ -111,11 +113,19 @@ function declareMember(round: Round, type: ts.Type, member: Member): boolean {
     if (pending(round, base, member.name)) [owner, seen] = [base, pending(round, base, member.name)];
   }
   const ours = shape?.type.kind === 'fields' && owner === apparent ? shape.type : places.fieldsOf(owner);
-  const symbol = /^\[(\w+)\]$/.exec(member.name)?.[1];
+  const symbol = /^\[(?!Symbol\.)([\w$]+)/.exec(member.name)?.[1];
   const home = view.draftOf(owner.getSymbol()?.declarations?.[0] ?? owner.aliasSymbol?.declarations?.[0] ?? view.files[0].tree);
   if (!ours || (symbol && !home?.source.topLevel(symbol))) return false;
   const optional = member.optional || (shape !== undefined && shape.node === undefined);
   return places.addMember(ours, { ...member, ...(seen && slotOf(seen)), optional, method: member.method && !optional, static: isStatic || undefined });
+}
+
+function declareStatic({ view, places }: Round, fn: ts.FunctionDeclaration, { name, type, optional }: Member): boolean {
+  const statics = ts.isSourceFile(fn.parent) && !hasModifier(fn, ts.SyntaxKind.DefaultKeyword) ? view.draftOf(fn)?.declared.statics : undefined;
+  if (!statics || !fn.name || !isIdentifierName(name) || isReserved(name)) return false;
+  const members = Object.hasOwn(statics, fn.name.text) ? statics[fn.name.text] : (statics[fn.name.text] = []);
+  if (!members.some((member) => member.name === name)) members.push({ name, type: optional ? union(type, UNDEFINED) : type, open: true });
+  return places.touch();
 }
 
 function baseOf(type: ts.Type): ts.Type | undefined {
@@ -171,8 +181,9 @@ function mendIndex(round: Round, access: ts.ElementAccessExpression): boolean {
     if (kinds.size === 1 && name && identity(reflect(view, view.typeOf(inner(receiver)), true)) === identity(own)) return round.castTo(key, word(`keyof typeof ${name}`));
   }
   const objects = round.likeliest(filter(own, (part) => part.kind !== 'word'), view.expected(receiver));
-  const isInterface = parts.some((part) => !(part.getSymbol()?.flags ?? 0 & (ts.SymbolFlags.ObjectLiteral | ts.SymbolFlags.TypeLiteral)) || part.isClassOrInterface() || isFunction(part) || isList || part.isTypeParameter());
-  return round.castTo(receiver, isInterface || round.tries(access, 'record') > 0 ? intersection(best(objects, own), table()) : table()) || stopChain(round, receiver);
+  // Only the type of a literal converts to a record without more.
+  const isInterface = parts.some((part) => !((part.getSymbol()?.flags ?? 0) & (ts.SymbolFlags.ObjectLiteral | ts.SymbolFlags.TypeLiteral)) || isFunction(part));
+  return round.castTo(receiver, isInterface || round.tries(access, 'record') > 0 ? intersection(parts.length > 1 ? best(objects, own) : spell(view, receiver), table()) : table()) || stopChain(round, receiver);
 }
 
 /** `delete a.b` needs `b` to be optional, and `a.b = c` needs it to be writable. */

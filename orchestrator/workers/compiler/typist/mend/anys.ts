@@ -39,7 +39,7 @@ export function mendAnys(round: Round, tree: ts.SourceFile, errors: ts.Diagnosti
     if (!origin || !causes.every(isSettled)) return;
     const slot = draft.annotation(origin);
     if (!slot) draft.annotate(origin, { ...slotOf(type()), provisional: true }) && places.touch();
-    else if (impatient) places.set(slot, ts.isParameter(node) && node.dotDotDotToken ? arrayOf(UNKNOWN) : UNKNOWN);
+    else if (impatient) places.set(slot, ts.isParameter(node) && node.dotDotDotToken ? arrayOf(UNKNOWN) : 'name' in node && /^[[{]/.test((node.name as ts.Node | undefined)?.getText() ?? '') ? demandOfName(view, node.name as ts.BindingName) : UNKNOWN);
   };
 
   const visitFunction = (fn: Callable): void => {

@@ -2,10 +2,10 @@
 import ts from 'typescript';
 import { keyOf } from '../source';
 import { accessName, dotted, enclosingCallable, inner, isAccess, isCallable, isUnused, readsArguments, type Invocation } from '../syntax';
-import { UNDEFINED, UNKNOWN, VOID, arrayOf, best, contentOf, identity, intersection, isNothing, partsOf, present, slotOf, union, word, type Signature, type Type } from '../types';
+import { UNDEFINED, UNKNOWN, VOID, arrayOf, best, contentOf, global, identity, intersection, isNothing, partsOf, present, slotOf, union, word, type Signature, type Type } from '../types';
 import { parameterFor, signatureFor, valueOf } from './demand';
 import { fit, mendFlow } from './flows';
-import { reflect, reflectSignature } from './reflect';
+import { reflect, reflectSignature, spell } from './reflect';
 import type { Round } from './round';
 import { isBare, isFunction, partsIn } from './view';
 
@@ -65,9 +65,7 @@ function addSignature(round: Round, call: Call, type: ts.Type): boolean {
   const signature = signatureOf(round, call);
   const ours = type.getSymbol()?.flags === ts.SymbolFlags.Interface || type.getSymbol()?.flags === ts.SymbolFlags.TypeLiteral || places.shapeOf(type)?.form === 'type' ? places.fieldsOf(type) : undefined;
   if (ours) return ours.signatures?.some((one) => !one.construct === !signature.construct) || ((ours.signatures ??= []).push(signature) > 0 && places.touch());
-  const name = dotted(call.callee);
-  const isDeclared = name !== undefined && view.checker.getSymbolAtLocation(inner(call.callee)) === type.getSymbol();
-  return round.castTo(call.callee, intersection(isDeclared ? word(`typeof ${name}`) : reflect(view, type), signature));
+  return round.castTo(call.callee, intersection(spell(view, call.callee), signature));
 }
 
 /** In `[].concat(x)`, the empty array holds `never`. */
@@ -121,6 +119,10 @@ function mendArguments(round: Round, call: Call, candidates: ts.Signature[]): bo
     if (fit(round, receiver ? view.typeOf(receiver) : view.checker.getVoidType(), self, places.ofSymbol(signature.thisParameter), 0)) return true;
   }
   const ours = signature.declaration && !ts.isJSDocSignature(signature.declaration) ? view.signatureAt(signature.declaration) : undefined;
+  const list = via === 'apply' && call.arguments[0] ? inner(call.arguments[0]) : undefined;
+  const name = inner(call.callee).getText();
+  // `arguments` is no array, though `apply` takes it as one.
+  if (list?.getText() === 'arguments' && !ours?.vague && !round.castOn(call.callee)?.to && /^[\w$.]+$/.test(name)) return round.castTo(list, intersection(global('IArguments'), global('Parameters', word(`typeof ${name}`))));
   if (via === 'apply' && !ours?.vague) return call.arguments[0] !== undefined && resolved?.parameters.length === 2 && mendFlow(round, call.arguments[0], resolved.getTypeParameterAtPosition(1));
 
   const spread = call.arguments.findIndex(ts.isSpreadElement);

@@ -1,7 +1,8 @@
 /** Works out the type that a value needs, from what the code does with it. */
 import ts from 'typescript';
+import { nameFor } from '../draft';
 import { someFunction } from '../infer/blend';
-import { accessName, inner, invocationOf, isAccess, isIdentifierName, isLogical, isTarget, isTested, isUnused, operatorOf, outer, wordFor, writeTo, type Access, type Invocation } from '../syntax';
+import { accessName, inner, invocationOf, isAccess, isIdentifierName, isLogical, isTarget, isTested, isThis, isUnused, operatorOf, outer, wordFor, writeTo, type Access, type Invocation } from '../syntax';
 import { NOTHING, NUMBER, STRING, UNDEFINED, UNKNOWN, VOID, arrayOf, best, fields, global, isNothing, isVague, partsOf, present, recordOf, slotOf, union, word, type Fields, type Member, type Parameter, type Signature, type Type } from '../types';
 import { isReserved } from '../write/exports';
 import { asValue, reflect } from './reflect';
@@ -35,27 +36,49 @@ export function demand(view: View, given: ts.Expression, depth = 0): Type {
     if (operator === 'instanceof') return parent.left === node ? NOTHING : { ...(someFunction() as Signature), construct: true };
     return /^[!=]==?$/.test(operator) ? present(other) : NOTHING;
   }
+  // `[].concat(value)` takes anything, whatever its empty array suggests.
+  if (ts.isCallExpression(parent) && isAccess(parent.expression) && ts.isArrayLiteralExpression(inner(parent.expression.expression))) return NOTHING;
   const context = view.checker.getContextualType(node);
   return context && !isBare(context) && !context.isTypeParameter() ? reflect(view, context, true) : NOTHING;
 }
 
 /** The type for all uses of a variable, or of the parts of a pattern. */
 export function demandOfName(view: View, name: ts.BindingName, depth = 0): Type {
-  if (ts.isArrayBindingPattern(name)) return arrayOf(union(...name.elements.filter(ts.isBindingElement).map((element) => demandOfName(view, element.name, depth + 1))));
+  if (ts.isArrayBindingPattern(name)) {
+    const elements = name.elements.map((element) => (ts.isBindingElement(element) ? demandOfName(view, element.name, depth) : UNKNOWN));
+    return name.elements.some((element) => 'dotDotDotToken' in element && element.dotDotDotToken) ? arrayOf(union(...elements.slice(0, -1))) : { kind: 'tuple', elements: elements.map(slotOf) };
+  }
   if (ts.isObjectBindingPattern(name)) {
     const elements = name.elements.filter((element) => !element.dotDotDotToken);
-    return fields(elements.map((element) => ({ name: (element.propertyName ?? element.name).getText(), ...slotOf(demandOfName(view, element.name, depth + 1)), optional: !!element.initializer })));
+    return fields(elements.map((element) => ({ name: (element.propertyName ?? element.name).getText(), ...slotOf(demandOfName(view, element.name, depth)), optional: !!element.initializer })));
   }
   return demandOfUses(view, view.references(name).filter((use) => !isTarget(use)), depth);
 }
 
 export function demandOfUses(view: View, uses: ts.Expression[], depth = 0): Type {
-  const needed = combine(uses.map((use) => demand(view, use, depth)));
+  const needed = recognise(view, combine(uses.map((use) => demand(view, use, depth))), uses[0]);
   const tested = union(...uses.map((use) => testedFor(view, use)));
   // Code that asks what a value is, and does nothing particular with it, takes anything.
   if (isNothing(needed)) return isNothing(tested) ? NOTHING : UNKNOWN;
   const type = union(needed, ...partsOf(tested).filter((part) => !partsOf(needed).some((known) => known.kind === part.kind && part.kind !== 'word')));
   return uses.some((use) => isTested(use) && !ts.isTypeOfExpression(outer(use).parent)) && !isVague(type) ? union(type, UNDEFINED) : type;
+}
+
+/** The project's one type that has all the members which are needed, if the evidence for it is strong enough. */
+function recognise(view: View, needed: Type, use: ts.Expression | undefined): Type {
+  const names = needed.kind === 'fields' && !needed.index ? needed.members.map(({ name }) => name) : [];
+  if (!use || !names.length) return needed;
+  const hint = isThis(use) ? undefined : wordFor(use)?.toLowerCase();
+  const fitting = [...view.project.shapes.values()].filter((shape) => {
+    const { source } = view.project.drafts.get(shape.owner) ?? {};
+    const node = shape.form === 'class' ? (source?.nodes.get(shape.node ?? '') as ts.ClassLikeDeclaration | undefined) : undefined;
+    if (shape.type.kind !== 'fields' || (shape.form === 'class' && node?.name?.text !== shape.name)) return false;
+    const own = [...shape.type.members.map(({ name }) => name), ...(node?.members ?? []).map(({ name }) => name?.getText())];
+    const found = names.filter((name) => own.includes(name)).length;
+    const isLikely = (isThis(use) && shape.form !== 'type' && shape.owner === view.draftOf(use)?.path) || (hint !== undefined && hint.length > 2 && shape.name.toLowerCase().endsWith(hint));
+    return isLikely ? found * 2 >= names.length : found === names.length && found > 1;
+  });
+  return fitting.length === 1 ? nameFor(fitting[0]) : needed;
 }
 
 /** The type of a value, fit to be stored. */

@@ -1,7 +1,7 @@
 /** Mends a value that does not fit where it goes. */
 import ts from 'typescript';
-import { inner, isAsync, isCallable, isLogical, isTested, memberName, operatorOf, outer, returnedValues, type Callable } from '../syntax';
-import { UNDEFINED, best, identity, intersection, isNothing, isVague, present, union, type Slot, type Type } from '../types';
+import { inner, isAssignment, isAsync, isCallable, isLogical, isTested, memberName, operatorOf, outer, returnedValues, type Callable } from '../syntax';
+import { UNDEFINED, UNKNOWN, best, global, identity, intersection, isNothing, isVague, present, union, type Slot, type Type } from '../types';
 import { valueOf } from './demand';
 import { asValue, reflect } from './reflect';
 import type { Round } from './round';
@@ -25,8 +25,10 @@ export function mendFlow(round: Round, node: ts.Expression, target: ts.Type): bo
   const good = parts.filter((part) => view.fits(part, target));
   if (good.length && good.length < parts.length) return round.narrow(node, (part) => good.includes(part)) || round.castTo(node, union(...good.map((part) => reflect(view, part, true))));
   const wanted = round.likeliest(asValue(reflect(view, target, true)), view.expected(node));
-  // `arguments` is no array, though `apply` takes it as one.
-  if (source.symbol?.name === 'IArguments') return round.castTo(node, intersection(reflect(view, source), wanted));
+  // Where the target is not what the tests saw, say what they saw, and let the compiler choose again.
+  const seen = present(view.expected(node));
+  if (isBare(source) && tries <= 1 && !isVague(seen) && !round.agrees(wanted, seen)) return round.castTo(node, seen);
+  if (view.typeOf(value).symbol?.name === 'IArguments') return round.castTo(node, intersection(global('IArguments'), wanted));
   return round.castTo(node, parts.some(isAbsent) ? wanted : best(present(wanted), wanted), round.castOn(node)?.forced);
 }
 
@@ -87,8 +89,13 @@ function mendLiteral(round: Round, literal: ts.ObjectLiteralExpression, target: 
 /** Tries to make a value fit by changing declarations alone. */
 function declare(round: Round, node: ts.Expression, source: ts.Type, target: ts.Type): boolean {
   const { view, places } = round;
-  if (source.flags & ts.TypeFlags.Unknown) return round.declareByUse(node);
   const slot = places.targetOf(node);
+  if (source.flags & ts.TypeFlags.Unknown) {
+    // A field that stores a parameter as it comes can hold whatever that can.
+    const given = ts.isIdentifier(inner(node)) ? places.symbolOf(inner(node))?.valueDeclaration : undefined;
+    const isStored = given && ts.isParameter(given) && isAssignment(outer(node).parent) && slot && 'name' in slot && !places.of(node)?.open;
+    return round.declareByUse(node) || (isStored === true && !view.references((given as ts.ParameterDeclaration).name).some(isTested) && places.widen(slot, UNKNOWN));
+  }
   const parts = partsIn(source);
   const bad = parts.filter((part) => !view.fits(part, target));
   const isResult = ts.isReturnStatement(outer(node).parent) || ts.isArrowFunction(outer(node).parent);

@@ -3,16 +3,17 @@ import ts from 'typescript';
 import type { Shape } from '../draft';
 import { keyOf } from '../source';
 import { inner, isCallable, isInvocation, memberName, outer } from '../syntax';
-import { NOTHING, UNDEFINED, UNKNOWN, VOID, filter, global, intersection, isWord, namesIn, partsOf, present, slotsIn, type Slot, type Type } from '../types';
+import { NOTHING, UNDEFINED, UNKNOWN, VOID, filter, global, intersection, isVague, isWord, namesIn, partsOf, present, slotsIn, union, word, type Slot, type Type } from '../types';
 import { loosen } from './calls';
 import { fit } from './flows';
 import { reflect } from './reflect';
 import type { Round } from './round';
-import { isFunction, partsIn } from './view';
+import { isAbsent, partsIn } from './view';
 
 const LACKS_RETURN = [2355, 2366, 2847, 7030];
 const NOT_A_PROMISE = [1055, 1064, 2705];
 const WRONG_BASE = [2415, 2417, 2430];
+const BREAKS_CONSTRAINT = 2344;
 const OUTSIDE_INDEX = [2411, 2413];
 
 export function mendInserted(round: Round, node: ts.Node, code: number): boolean {
@@ -26,6 +27,7 @@ export function mendInserted(round: Round, node: ts.Node, code: number): boolean
   if (result && LACKS_RETURN.includes(code)) return places.widen(places.result(slot?.parent as ts.FunctionDeclaration), code === 2355 ? VOID : UNDEFINED);
   if (result && NOT_A_PROMISE.includes(code)) return places.set(result, global('Promise', result.type));
   if (fields?.index && OUTSIDE_INDEX.includes(code)) return places.set(fields.index, UNKNOWN);
+  if (code === BREAKS_CONSTRAINT && innermost && isVague(innermost.type) && slot.parent) return mendConstraint(round, slot);
   if (owner && WRONG_BASE.includes(code) && dropInherited(round, owner)) return true;
 
   const imported = ts.findAncestor(node, (above) => ts.isImportDeclaration(above) || ts.isImportEqualsDeclaration(above));
@@ -48,6 +50,20 @@ export function mendInserted(round: Round, node: ts.Node, code: number): boolean
   if (shape?.form === 'type') return places.set(shape, UNKNOWN);
   const parameter = ts.findAncestor(node, ts.isParameter);
   return parameter?.type !== undefined && view.slotsAt(parameter.type).some((one) => places.set(one, parameter.dotDotDotToken ? { kind: 'array', element: { type: UNKNOWN } } : UNKNOWN));
+}
+
+/** `unknown` will not do as a type argument: its limit will, or else the whole type gives way. */
+function mendConstraint(round: Round, argument: ts.Node): boolean {
+  const { view, places } = round;
+  const reference = argument.parent as ts.TypeReferenceNode;
+  const named = ts.isTypeReferenceNode(reference) ? view.checker.getSymbolAtLocation(reference.typeName) : undefined;
+  const generic = named && (named.flags & ts.SymbolFlags.Alias ? view.checker.getAliasedSymbol(named) : named).declarations?.find((node) => 'typeParameters' in node);
+  const parameter = generic && ts.getEffectiveTypeParameterDeclarations(generic as ts.InterfaceDeclaration)[reference.typeArguments?.indexOf(argument as ts.TypeNode) ?? 0];
+  const limit = parameter?.constraint && view.checker.getTypeFromTypeNode(parameter.constraint);
+  const [slot] = view.slotsAt(argument);
+  if (limit && round.tries(reference.typeName ?? reference, 'constraint') === 0 && !isVague(reflect(view, limit)) && places.set(slot, reflect(view, limit, true))) return true;
+  const whole = ts.findAncestor(reference, (above) => view.slotsAt(above).length > 0 && above.getStart() < argument.getStart());
+  return whole !== undefined && places.set(view.slotsAt(whole).at(-1) as Slot, UNKNOWN);
 }
 
 /** A member that contradicts the base type gives way to it. */
@@ -93,12 +109,22 @@ export function mendCast(round: Round, cast: ts.AsExpression): boolean {
   const isDeclaration = draft.declared.assertions[keyOf(origin)] === known;
   if (tries === 0 && isDeclaration && fit(round, source, target, undefined, 0)) return true;
 
+  // A variable that is set in a callback still counts as null here, unless its first value says otherwise.
+  const declaration = ts.isIdentifier(inner(node)) && partsIn(source).every(isAbsent) ? places.symbolOf(inner(node))?.valueDeclaration : undefined;
+  const first = declaration && ts.isVariableDeclaration(declaration) && declaration.initializer && view.origin(declaration.initializer);
+  const declared = first && places.ofDeclaration(declaration);
+  if (first && declared && tries === 0) {
+    draft.declared.assertions[keyOf(first)] = { to: { type: union(declared.type, known.to.type) } };
+    delete draft.declared.annotations[keyOf(first.parent)];
+    return draft.casts.delete(keyOf(origin)), places.touch();
+  }
+
   // Adding to an object's type is an ordinary downcast.
   const isObject = (type: ts.Type): boolean => (type.flags & (ts.TypeFlags.Object | ts.TypeFlags.Intersection)) !== 0;
   const objects = partsIn(source).filter(isObject);
-  const clashes = objects.some((part) => part.getProperties().some(({ name }) => target.getProperty(name)) || (isFunction(part) && target.getCallSignatures().length));
+  const clashes = objects.some((part) => part.getProperties().some(({ name }) => target.getProperty(name)) || (part.getCallSignatures().length && target.getCallSignatures().length));
   const adds = known.to.type.kind !== 'intersection' && objects.length === 1 && isObject(target) && !view.checker.isArrayLikeType(target) && (!clashes || isDeclaration);
-  if (tries <= 1 && adds && !isWord(reflect(view, objects[0]), 'unknown')) return round.castTo(node, intersection(reflect(view, objects[0], true), known.to.type));
+  if (tries <= 1 && adds && !isWord(reflect(view, objects[0]), 'unknown')) return round.castTo(node, intersection(objects[0] === source && /^[\w$.]+$/.test(node.getText()) && reflect(view, source).kind !== 'name' ? word(`typeof ${node.getText()}`) : reflect(view, objects[0], true), known.to.type));
 
   // A variable that the code reuses for another type is declared with both.
   const slot = ts.isIdentifier(inner(node)) && !ts.isParameter(places.symbolOf(inner(node))?.valueDeclaration ?? node) ? undefined : places.of(node);
@@ -106,13 +132,8 @@ export function mendCast(round: Round, cast: ts.AsExpression): boolean {
 
   const { parent } = outer(node);
   const isArgument = isInvocation(parent) && parent.expression !== outer(node);
-  if (isArgument && !round.castOn(parent.expression) && round.tries(parent, 'spared') === 0 && isPlainCall(round, parent) && loosen(round, parent)) {
+  if (isArgument && !round.castOn(parent.expression) && round.tries(parent, 'spared') === 0 && !ts.isOptionalChain(parent) && loosen(round, parent)) {
     return draft.casts.delete(keyOf(origin)) || true;
   }
   return round.castTo(node, known.to.type, true);
-}
-
-/** A call whose callee can be cast without losing the types of callbacks or of the result. */
-function isPlainCall({ view }: Round, call: ts.CallExpression | ts.NewExpression): boolean {
-  return ts.isCallExpression(call) && !ts.isOptionalChain(call) && !view.typeOf(call.expression).getCallSignatures().some((one) => one.typeParameters) && !call.arguments.some((one) => isCallable(inner(one)));
 }

@@ -14,6 +14,7 @@ import { View } from './view';
 const GATHERING_ROUNDS = 4;
 const DECLARATION_ROUNDS = 2;
 const MOST_ROUNDS = 30;
+const LONGEST_REASON = 300;
 
 export interface Outcome {
   view: View;
@@ -64,48 +65,50 @@ function valuesIn(node: ts.Node): readonly ts.Expression[] {
 export function mend(compiler: Compiler, library: Library, declarationRounds = DECLARATION_ROUNDS): Outcome {
   for (const draft of compiler.project.drafts.values()) draft.casts.clear();
   const history = new Map<string, number>();
-  let redeclared = false;
-  let waiting = declarationRounds;
-  let prunings = 1;
+  /** The text in which each file was last found clean. It is checked again once the others have come to rest. */
+  const clean = new Map<string, string>();
+  let [redeclared, pruned] = [false, false];
   for (let count = 0; ; count++) {
     const view = new View(compiler, library);
-    const errors = new Map(view.files.map(({ tree }) => [tree, errorsIn(view, tree)]));
     const isLast = count === MOST_ROUNDS;
-    const pass = (mayCast: boolean, impatient: boolean): { round: Round; anys: ts.Node[] } => {
-      const round = new Round(view, history, mayCast);
-      const anys = [...errors].flatMap(([tree, all]) => {
-        if (view.program.getSyntacticDiagnostics(tree).length) return [];
-        const real = all.filter(({ code }) => !IMPLICIT_ANY.has(code));
-        if (!impatient) for (const error of real) trace(error, mendDiagnostic(round, error));
-        return mendAnys(round, tree, real, impatient);
-      });
-      round.finish();
-      return { round, anys };
-    };
-    const isIdle = ({ round }: { round: Round }): boolean => !round.places.changes && !round.casts;
-    let result = pass(waiting <= 0, false);
-    if (isIdle(result) && waiting > 0) [waiting, result] = [0, pass(true, false)];
-    if (result.anys.length && (isIdle(result) || count > MOST_ROUNDS / 2)) {
-      const before = result.round;
-      result = pass(true, true);
-      result.round.places.changes += before.places.changes;
-      result.round.casts += before.casts;
-    }
-    waiting--;
-    if (process.env.TRACE) console.error(`round ${count}: ${[...errors.values()].flat().length} errors, ${result.anys.length} anys, ${result.round.places.changes} declarations, ${result.round.casts} casts`);
-    redeclared ||= result.round.places.changes > 0;
-    if (!isIdle(result) && !isLast) continue;
+    const mayCast = count >= declarationRounds;
+    const trees = view.files.map(({ tree }) => tree);
+    const doubtful = isLast ? trees : trees.filter(({ fileName, text }) => clean.get(fileName) !== text);
+    let step = advance(view, history, doubtful, mayCast, count > MOST_ROUNDS / 2);
+    if (!step.moved && (!mayCast || doubtful.length < trees.length)) step = advance(view, history, trees, true, false);
+    for (const tree of doubtful) clean.set(tree.fileName, tree.text);
+    for (const { tree } of step.problems) clean.delete(tree.fileName);
+    redeclared ||= step.redeclared;
+    if (isLast || (!step.moved && pruned)) return { view, redeclared, problems: step.problems };
+    if (step.moved) continue;
     // What was needed early on may not be now. Whatever still is comes back in the next round.
-    if (!isLast && prunings-- > 0 && prune(result.round)) {
-      history.clear();
-      continue;
-    }
-    const problems = [
-      ...[...errors].flatMap(([tree, all]) => all.map(({ start = 0, messageText, code }) => ({ tree, position: start, reason: `TS${code}: ${ts.flattenDiagnosticMessageText(messageText, ' ').replace(/\s+/g, ' ').slice(0, 300)}` }))),
-      ...result.anys.map((node) => ({ tree: node.getSourceFile(), position: node.getStart(), reason: 'no type other than `any` was found for this' })),
-    ];
-    return { view, redeclared, problems };
+    pruned = true;
+    history.clear();
+    if (!prune(new Round(view, history, false))) return { view, redeclared, problems: step.problems };
   }
+}
+
+/** One round of mends. An `any` waits for the errors behind it only as long as something else moves. */
+function advance(view: View, history: Map<string, number>, trees: ts.SourceFile[], mayCast: boolean, impatient: boolean): Omit<Outcome, 'view'> & { moved: boolean } {
+  const round = new Round(view, history, mayCast);
+  const moved = (): boolean => round.places.changes + round.casts > 0;
+  const errors = new Map(trees.map((tree) => [tree, errorsIn(view, tree)]));
+  const parsed = trees.filter((tree) => !view.program.getSyntacticDiagnostics(tree).length);
+  const explicit = (tree: ts.SourceFile): ts.Diagnostic[] => (errors.get(tree) ?? []).filter(({ code }) => !IMPLICIT_ANY.has(code));
+  for (const error of parsed.flatMap(explicit)) trace(error, mendDiagnostic(round, error));
+  const anys = parsed.flatMap((tree) => mendAnys(round, tree, explicit(tree), false));
+  if (anys.length && mayCast && (impatient || !moved())) for (const tree of parsed) mendAnys(round, tree, [], true);
+  round.finish();
+  if (process.env.TRACE) console.error(`round: ${trees.length} files, ${[...errors.values()].flat().length} errors, ${anys.length} anys, ${round.places.changes} declarations, ${round.casts} casts`);
+  const problems = [
+    ...[...errors].flatMap(([tree, all]) => all.map((error) => ({ tree, position: error.start ?? 0, reason: describe(error) }))),
+    ...anys.map((node) => ({ tree: node.getSourceFile(), position: node.getStart(), reason: 'no type other than `any` was found for this' })),
+  ];
+  return { moved: moved(), redeclared: round.places.changes > 0, problems };
+}
+
+function describe({ code, messageText }: ts.Diagnostic): string {
+  return `TS${code}: ${ts.flattenDiagnosticMessageText(messageText, ' ').replace(/\s+/g, ' ').slice(0, LONGEST_REASON)}`;
 }
 
 function trace(error: ts.Diagnostic, mended: boolean): void {

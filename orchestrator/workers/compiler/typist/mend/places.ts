@@ -2,7 +2,7 @@
 import ts from 'typescript';
 import type { Shape } from '../draft';
 import { keyOf } from '../source';
-import { accessName, assigned, enclosingCallable, inner, isAccess, isAssignment, isAsync, isCallable, isInvocation, isLogical, memberName, outer, type Callable, type Invocation } from '../syntax';
+import { accessName, assigned, enclosingCallable, inner, isAccess, isAssignment, isAsync, isCallable, isInvocation, isLogical, isTarget, memberName, outer, type Callable, type Invocation } from '../syntax';
 import { UNKNOWN, best, contentOf, copy, identity, isNothing, isWord, partsOf, readable, slotOf, union, type Fields, type Member, type Slot, type Type } from '../types';
 import { reflect } from './reflect';
 import type { View } from './view';
@@ -35,7 +35,9 @@ export class Places {
 
   addMember(to: Fields, member: Member): boolean {
     const known = to.members.find(({ name, static: isStatic }) => name === member.name && isStatic === member.static);
-    if (known) return !known.open || member.method || this.widen(known, member.type) || true;
+    // Another error in this round has added it already.
+    if (known?.open && !member.method) this.widen(known, member.type);
+    if (known) return true;
     const firstMethod = member.method ? -1 : to.members.findIndex(({ method }) => method);
     to.members.splice(firstMethod < 0 ? to.members.length : firstMethod, 0, copy(member));
     return this.touch();
@@ -52,6 +54,7 @@ export class Places {
     const { view } = this;
     const draft = node && view.draftOf(node);
     if (!node || !draft) return undefined;
+    if (ts.isBindingElement(node)) return ts.isArrayBindingPattern(node.parent) && ts.isVariableDeclaration(node.parent.parent) ? this.inside(this.ofDeclaration(node.parent.parent)) : undefined;
     const member = ts.isPropertySignature(node) || ts.isPropertyDeclaration(node) ? this.member(node) : undefined;
     const annotation = 'type' in node ? (node.type as ts.Node | undefined) : undefined;
     if (member ?? annotation) return member ?? view.slotsAt(annotation as ts.Node)[0];
@@ -61,7 +64,7 @@ export class Places {
     if (origin && isNamed && !ts.isForOfStatement(node.parent.parent)) {
       const value = view.origin(assigned(node.initializer as ts.Expression));
       const asserted = value && draft.declared.assertions[keyOf(value)]?.to;
-      const slot = asserted ?? draft.annotation(origin) ?? this.offer(node, () => reflect(view, view.typeOf(node.name)), (made) => draft.annotate(origin, made));
+      const slot = asserted ?? draft.annotation(origin) ?? this.offer(node, () => reflect(view, view.typeOf(ts.isArrayBindingPattern(node.name) ? (node.initializer as ts.Expression) : node.name)), (made) => draft.annotate(origin, made));
       return draft.declared.imports[keyOf(value ?? origin)] === 'cast' ? undefined : slot;
     }
     return ts.isParameter(node) && ts.isExpression(node.parent) ? this.ofDeclaration(this.contextOf(node.parent as Callable)?.parameters[node.parent.parameters.indexOf(node)]) : undefined;
@@ -77,7 +80,7 @@ export class Places {
   of(given: ts.Expression): Slot | undefined {
     const { checker } = this.view;
     const node = inner(given);
-    if (ts.isIdentifier(node)) return this.ofSymbol(this.symbolOf(node));
+    if (ts.isIdentifier(node)) return (isTarget(node) && this.reused(this.symbolOf(node)?.valueDeclaration)) || this.ofSymbol(this.symbolOf(node));
     if (ts.isCallExpression(node)) return this.ofDeclaration(checker.getResolvedSignature(node)?.declaration);
     if (!isAccess(node)) return undefined;
     return this.ofSymbol(this.symbolOf(node)) ?? (this.symbolOf(node)?.valueDeclaration ? undefined : this.content(node.expression));
@@ -177,6 +180,13 @@ export class Places {
     if (annotated) draft.annotate(annotated, slotOf(union(type, view.expected(owner, fn ? '@result' : ''))));
     else draft.declared.assertions[keyOf(origin)] = { to: { type } };
     return this.touch();
+  }
+
+  /** A callback may reuse its parameter for another type, which is no concern of the signature that it implements. */
+  private reused(node: ts.Node | undefined): Slot | undefined {
+    const [draft, origin] = [node && this.view.draftOf(node), node && this.view.origin(node)];
+    if (!node || !ts.isParameter(node) || node.type || !draft || !origin) return undefined;
+    return this.offer(node, () => reflect(this.view, this.view.typeOf(node.name)), (made) => draft.annotate(origin, made));
   }
 
   private contextOf(fn: Callable): ts.SignatureDeclaration | undefined {

@@ -2,12 +2,13 @@
 import ts from 'typescript';
 import { nameFor, type Shape } from '../draft';
 import { someFunction } from '../infer/blend';
-import { memberName } from '../syntax';
-import { NOTHING, STRING, UNDEFINED, UNKNOWN, arrayOf, fields, filter, intersection, isWord, slotOf, union, word, type Member, type Name, type Parameter, type Signature, type Type } from '../types';
+import { inner, isThis, memberName, outer } from '../syntax';
+import { NOTHING, STRING, UNDEFINED, UNKNOWN, arrayOf, best, fields, filter, identity, intersection, isWord, present, slotOf, union, word, type Member, type Name, type Parameter, type Signature, type Type } from '../types';
 import { PACKAGE } from '../write/imports';
-import { isAny, type View } from './view';
+import { isAny, isBare, type View } from './view';
 
-const DEEPEST = 4;
+const DEEPEST = 3;
+const LONGEST = 600;
 const MOST_MEMBERS = 40;
 const MOST_LITERALS = 16;
 
@@ -18,17 +19,19 @@ export function reflect(view: View, type: ts.Type, exact = false, depth = 0): Ty
   const { flags } = type;
   if (isAny(type) || flags & ts.TypeFlags.Never) return NOTHING;
   if (flags & ts.TypeFlags.Unknown) return UNKNOWN;
+  if (depth > DEEPEST * 2) return UNKNOWN;
   const alias = type.aliasSymbol && nameOf(view, type.aliasSymbol);
   if (alias && alias.name !== 'Record') return withArguments(alias, type.aliasTypeArguments ?? [], parametersOf(view, type.aliasSymbol), inside);
-  if (type.isUnion()) return union(...type.types.map((part) => reflect(view, part, exact && type.types.length <= MOST_LITERALS, depth)));
+  // The compiler remembers the aliases that a union was made of.
+  const { origin } = type as { origin?: ts.Type };
+  if (type.isUnion()) return union(...(origin?.isUnion() ? origin : type).types.map((part) => reflect(view, part, exact && type.types.length <= MOST_LITERALS, depth)));
   if (type.isIntersection()) return intersection(...type.types.map((part) => reflect(view, part, exact, depth)).filter((part) => !isWord(part, 'object') || type.types.length < 2));
   if (flags & ts.TypeFlags.ESSymbolLike) return word('symbol');
   if (flags & (ts.TypeFlags.TemplateLiteral | ts.TypeFlags.StringMapping)) return STRING;
   if (flags & ts.TypeFlags.EnumLike) return word(flags & ts.TypeFlags.StringLike ? 'string' : 'number');
-  if (flags & ts.TypeFlags.TypeParameter) return type.symbol.flags & ts.SymbolFlags.TypeParameter ? word(type.symbol.name) : reflect(view, checker.getApparentType(type), exact, depth);
+  if (flags & ts.TypeFlags.TypeParameter) return isOwnParameter(view, type) ? word(type.symbol.name) : reflect(view, type.getDefault() ?? type.getConstraint() ?? checker.getAnyType(), exact, depth + 1);
   if (flags & ts.TypeFlags.Instantiable) return reflect(view, checker.getBaseConstraintOfType(type) ?? checker.getUnknownType(), exact, depth + 1);
   if (!(flags & ts.TypeFlags.Object)) return word(checker.typeToString(exact ? type : checker.getBaseTypeOfLiteralType(type)));
-  if (depth > DEEPEST) return UNKNOWN;
 
   const args = (type as ts.ObjectType).objectFlags & ts.ObjectFlags.Reference ? checker.getTypeArguments(type as ts.TypeReference) : [];
   if (checker.isTupleType(type)) {
@@ -45,18 +48,35 @@ export function reflect(view: View, type: ts.Type, exact = false, depth = 0): Ty
   if (made && !isInstance && (!made.from || made.from.startsWith(PACKAGE))) return { ...made, typeOf: true };
   const literal = type.symbol?.flags === ts.SymbolFlags.ObjectLiteral ? type.symbol.valueDeclaration : undefined;
   const seen = literal && ts.isObjectLiteralExpression(literal) && !literal.properties.some(ts.isSpreadAssignment) ? view.expected(literal) : undefined;
-  return seen?.kind === 'name' ? seen : structure(view, type, depth);
+  if (seen?.kind === 'name') return seen;
+  // What has no name here is spelled out, but only as far as a reader would follow.
+  const spelled = depth > DEEPEST ? UNKNOWN : structure(view, type, depth);
+  if (identity(spelled).length <= LONGEST) return spelled;
+  return spelled.kind === 'signature' ? { ...someFunction(), construct: spelled.construct } as Signature : word('object');
 }
 
 /** Arguments at the end that only repeat their defaults are left out. */
 function withArguments(name: Name, args: readonly ts.Type[], parameters: readonly ts.Type[], inside: (type: ts.Type) => Type): Name {
   const given = args.slice(0, parameters.length);
-  const needed = given.findLastIndex((arg, at) => arg !== parameters[at].getDefault() || isAny(arg)) + 1;
-  return needed ? { ...name, args: given.slice(0, needed).map((arg) => slotOf(inside(arg))) } : name;
+  const isDefault = (arg: ts.Type, at: number): boolean => {
+    const fallback = parameters[at].getDefault();
+    return fallback !== undefined && !isAny(fallback) && (arg === fallback || arg === parameters[at] || isAny(arg));
+  };
+  const needed = given.findLastIndex((arg, at) => !isDefault(arg, at)) + 1;
+  const slots = given.slice(0, needed).map((arg, at) => {
+    const limit = parameters[at].getConstraint();
+    return slotOf(best(inside(arg), () => limit && !isAny(limit) && limit !== arg ? inside(limit) : undefined));
+  });
+  return needed ? { ...name, args: slots } : name;
 }
 
 function parametersOf(view: View, alias: ts.Symbol | undefined): ts.Type[] {
   return (alias?.declarations?.find(ts.isTypeAliasDeclaration)?.typeParameters ?? []).map((parameter) => view.typeOf(parameter));
+}
+
+/** A type parameter of the project's own code. A dependency's would be out of scope wherever we wrote it. */
+function isOwnParameter(view: View, type: ts.Type): boolean {
+  return (type.symbol.flags & ts.SymbolFlags.TypeParameter) !== 0 && (type.symbol.declarations ?? []).some((node) => view.draftOf(node));
 }
 
 function structure(view: View, type: ts.Type, depth: number): Type {
@@ -81,8 +101,7 @@ function structure(view: View, type: ts.Type, depth: number): Type {
 
 export function reflectSignature(view: View, signature: ts.Signature, depth = 0): Signature {
   const { checker } = view;
-  // Its own type parameters mean nothing once it is copied.
-  const generics = (signature.typeParameters ?? []).map(({ symbol }) => symbol.name);
+  const generics = (signature.typeParameters ?? []).filter((parameter) => isOwnParameter(view, parameter)).map(({ symbol }) => symbol.name);
   const of = (type: ts.Type): Type => reflect(view, type, true, depth + 1);
   const parameters = signature.parameters.map((parameter, at): Parameter => {
     const declaration = parameter.valueDeclaration && ts.isParameter(parameter.valueDeclaration) ? parameter.valueDeclaration : undefined;
@@ -92,6 +111,18 @@ export function reflectSignature(view: View, signature: ts.Signature, depth = 0)
     return { name, ...slotOf(type), optional: declaration !== undefined && checker.isOptionalParameter(declaration) };
   });
   return { kind: 'signature', parameters, returns: slotOf(of(signature.getReturnType())), generics: generics.join(', ') || undefined };
+}
+
+/** An expression's type without null and undefined, as `typeof name` if it has no shorter spelling. */
+export function spell(view: View, node: ts.Expression): Type {
+  const value = inner(node);
+  const type = view.typeOf(outer(node));
+  const reflected = present(reflect(view, type, true));
+  if (view.typeOf(value) !== type || type.isUnion()) return reflected;
+  if (isThis(value) && type.isTypeParameter()) return word('this');
+  const name = value.getText();
+  const isAnonymous = reflected.kind === 'signature' || isWord(reflected, 'object') || (reflected.kind === 'fields' && (reflected.members.length > 2 || Boolean(reflected.signatures?.length)));
+  return isAnonymous && !isBare(type) && /^[\w$]+(\.[\w$]+)*$/.test(name) ? word(`typeof ${name}`) : reflected;
 }
 
 /** `void` belongs only in a function's result. */
@@ -108,6 +139,6 @@ function nameOf(view: View, symbol: ts.Symbol): Name | undefined {
   const shape = name && view.slotsAt(name).find((slot): slot is Shape => 'owner' in slot);
   if (shape) return nameFor(shape);
   const visible = view.project.visible.get(source);
-  const isNameable = view.project.drafts.has(source) || visible?.names.includes(symbol.name) || visible?.values.includes(symbol.name);
-  return name && isNameable && ts.isSourceFile(declaration.parent) ? { kind: 'name', name: name.getText(), from: source } : undefined;
+  const isNameable = view.project.drafts.has(source) || visible?.names.includes(symbol.name) || visible?.values.includes(symbol.name) || visible?.main === symbol.name;
+  return name && isNameable && (ts.isSourceFile(declaration.parent) || ts.isExportAssignment(declaration.parent)) ? { kind: 'name', name: name.getText(), from: source } : undefined;
 }

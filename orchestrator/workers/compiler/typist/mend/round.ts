@@ -4,7 +4,7 @@ import type { Cast } from '../draft';
 import { sortOf } from '../infer/blend';
 import { isReassigned, keyOf } from '../source';
 import { inner, isTested, outer } from '../syntax';
-import { best, filter, identity, isNothing, isVague, partsOf, present, union, type Type } from '../types';
+import { best, filter, global, identity, isNothing, isVague, partsOf, present, union, type Type } from '../types';
 import { demand, demandOfName } from './demand';
 import { Places } from './places';
 import { asValue, reflect } from './reflect';
@@ -66,16 +66,28 @@ export class Round {
     }
     if (isBare(type) && this.declareByUse(node)) return true;
     const isFirst = this.tries(node, 'narrow') === 0;
+    const { parent } = outer(node);
+    const wantsError = ts.isPropertyAccessExpression(parent) && /^(message|stack)$/.test(parent.name.text) && ts.isCatchClause(this.places.symbolOf(inner(node))?.valueDeclaration?.parent ?? parent);
+    if (wantsError) return this.castTo(node, global('Error'));
     const wanted = isFirst && (isBare(type) || parts.every(isAbsent)) ? best(seen, needed) : needed();
     return this.castTo((isFirst && isBare(type) && this.atSource(node, true)) || node, asValue(wanted));
   }
 
   /** Of the types that would do, those that the value was seen to have. */
   likeliest(candidates: Type, seen: Type): Type {
-    const sort = (type: Type): string => (type.kind === 'word' ? type.text : sortOf(type, this.view.project));
     const same = filter(candidates, (part) => partsOf(seen).some((one) => identity(one) === identity(part)));
-    const alike = filter(candidates, (part) => partsOf(seen).some((one) => sort(one) === sort(part)));
+    const alike = filter(candidates, (part) => this.agrees(part, seen));
     return best(partsOf(same).length === partsOf(alike).length || partsOf(seen).length === 1 ? same : undefined, alike, candidates);
+  }
+
+  /** Whether two types have a sort of value in common. One that we cannot see into is given the benefit of the doubt. */
+  agrees(type: Type, seen: Type): boolean {
+    const sort = (part: Type): string => {
+      const known = sortOf(part, this.view.project);
+      return known === 'primitive' && part.kind === 'word' ? part.text.replace(/^['"].*/, 'string').replace(/^[\d-].*/, 'number').replace(/^(true|false)$/, 'boolean') : known;
+    };
+    const isAlias = (part: Type): boolean => sort(part) === 'opaque' || (part.kind === 'name' && !this.view.project.shape(part) && (part.from !== undefined || /Like$|Key$|Encoding$/.test(part.name)));
+    return partsOf(type).some((part) => isAlias(part) || partsOf(seen).some((one) => sort(one) === sort(part)));
   }
 
   /** A declaration with no evidence behind it takes the type that the code needs of it. */
@@ -99,7 +111,9 @@ export class Round {
     const variable = view.draftOf(node)?.source.variable(view.origin(node) ?? node);
     const declared = view.typeOf(declaration.name);
     const uses = view.references(declaration.name);
-    if (!variable || isReassigned(variable) || uses.some((use) => isTested(use) || view.typeOf(use) !== declared)) return undefined;
+    if (!variable || uses.some(isTested) || variable.declarations.length > 1) return undefined;
+    if (single && (isReassigned(variable) || uses.some((use) => view.typeOf(use) !== declared))) return undefined;
+    if (ts.isConditionalExpression(inner(declaration.initializer)) && !single) return undefined;
     if (single && partsOf(present(view.expected(declaration))).length > 1) return undefined;
     return this.tries(node, 'source') === 0 ? declaration.initializer : undefined;
   }

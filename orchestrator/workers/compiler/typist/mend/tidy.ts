@@ -92,7 +92,7 @@ export function narrowDeclarations(view: View): boolean {
       const type = value && draft.casts.get(keyOf(view.origin(value) ?? value))?.to?.type;
       const declaration = value && (ts.isIdentifier(value) || ts.isPropertyAccessExpression(value)) ? places.symbolOf(value)?.valueDeclaration : undefined;
       // A parameter's type is a promise to callers, whom the tests stand for.
-      const slot = type && declaration && !ts.isParameter(declaration) ? places.ofDeclaration(declaration) : undefined;
+      const slot = type && declaration && (ts.isVariableDeclaration(declaration) || ts.isPropertySignature(declaration) || ts.isPropertyDeclaration(declaration)) ? places.ofDeclaration(declaration) : undefined;
       if (slot && type) casts.set(slot, [...(casts.get(slot) ?? []), present(type)]);
     });
   }
@@ -101,7 +101,7 @@ export function narrowDeclarations(view: View): boolean {
     const commonest = types.reduce((one, other) => (count(other) > count(one) ? other : one));
     const isPart = partsOf(commonest).every((part) => partsOf(slot.type).some((own) => identity(own) === identity(part)));
     const isVariable = !('name' in slot);
-    if (asked.has(slot) || count(commonest) < TELLING_CASTS - Number(isVariable) || count(commonest) * 3 < types.length * 2 || !(isPart || isVariable)) continue;
+    if (asked.has(slot) || count(commonest) < TELLING_CASTS - Number(isVariable) || count(commonest) < types.length || !(isPart || isVariable)) continue;
     slot.settled = places.set(slot, union(commonest, filter(slot.type, isNullish))) || slot.settled;
   }
   return places.changes > 0;

@@ -2,7 +2,7 @@
 import path from 'node:path';
 import ts from 'typescript';
 import type { Draft, Project, Shape, Visible } from '../draft';
-import { canExportTypes, exportsOf, namespaceName, requireBehind } from '../modules';
+import { canExportTypes, exportedClass, exportsOf, namespaceName, requireBehind } from '../modules';
 import { keyOf } from '../source';
 import { dotted, hasModifier, required } from '../syntax';
 import { UNKNOWN, word, type Name, type Type } from '../types';
@@ -15,11 +15,11 @@ export type Locate = (specifier: string, from: Draft) => string;
 
 export function visibleOf(project: Project, draft: Draft): Visible {
   const { source, target } = draft;
-  const classes = source.tree.statements.filter(ts.isClassDeclaration);
+  const classes = [...source.tree.statements.filter(ts.isClassDeclaration), exportedClass(source) ?? []].flat();
   const shapes = project.shapesOf(draft.path).filter((shape) => shape.form !== 'class');
   const names = [...shapes.map((shape) => shape.name), ...classes.flatMap((node) => node.name?.text ?? [])];
   const exports = exportsOf(source);
-  const main = source.isEsModule ? classes.find((node) => hasModifier(node, ts.SyntaxKind.DefaultKeyword))?.name?.text : namespaceName(source);
+  const main = source.isEsModule ? classes.find((node) => hasModifier(node, ts.SyntaxKind.DefaultKeyword))?.name?.text : (exportedClass(source)?.name?.text ?? namespaceName(source));
   const literal = exports.form === 'replaced' ? exports.value : exports.form === 'stated' ? exports.assignments[0].right : undefined;
   const values = literal && ts.isObjectLiteralExpression(literal) ? literal.properties.filter(ts.isShorthandPropertyAssignment) : [];
   return {
@@ -54,7 +54,7 @@ export class Imports implements Naming {
   }
 
   knows(symbol: string): boolean {
-    return symbol.startsWith('Symbol.') || this.draft.source.topLevel(symbol) !== undefined;
+    return symbol.startsWith('Symbol.') || this.draft.source.topLevel(symbol.split('.')[0]) !== undefined;
   }
 
   resolve(name: Name): string | Type {
@@ -87,7 +87,7 @@ export class Imports implements Naming {
     const isMain = visible?.main === name;
     const existing = this.existing(from, name, isMain);
     if (existing) return existing;
-    if (visible && !visible.foreign && !visible.names.includes(name)) {
+    if (visible && !visible.foreign && !isMain && !visible.names.includes(name)) {
       return visible.values.includes(name) ? `InstanceType<typeof import(${specifier}).${name}>` : word('object');
     }
 

@@ -4,7 +4,7 @@ import type { Draft, Project, Shape } from '../draft';
 import { Edits, type Edited } from '../edits';
 import { canExportTypes, isImportLike } from '../modules';
 import { indentAt, keyOf } from '../source';
-import { walk, type Callable } from '../syntax';
+import { hasModifier, walk, type Callable } from '../syntax';
 import { NOTHING, isRecord, namesIn, type Fields, type Parameter, type Slot } from '../types';
 import { writeAnnotations } from './annotations';
 import { declareExports, exportsAsEs, writeExports, writeImports } from './exports';
@@ -41,7 +41,8 @@ export function render(project: Project, draft: Draft, locate: Locate): Renderin
   const firstCode = source.tree.statements.find((statement) => !isImportLike(statement));
   const lastImport = source.tree.statements.findLast((statement) => !firstCode || statement.end <= firstCode.pos);
   const firstLines: Text = [];
-  edits.insertLater(firstCode ? startOfComments(firstCode) : source.text.length, firstLines);
+  const defined = shapes.flatMap((shape) => (shape.owner === draft.path ? (shape.position ?? []) : []));
+  edits.insertLater(Math.min(firstCode ? startOfComments(firstCode) : source.text.length, ...defined), firstLines);
 
   const places = placesOf(project, draft, shapes);
   const ambient = Object.entries(declared.ambient).map(([name, slot]): Text => [`declare ${slot.optional ? 'let' : 'const'} ${name}: `, ...printer.slot(slot), semicolon]);
@@ -52,13 +53,20 @@ export function render(project: Project, draft: Draft, locate: Locate): Renderin
     edits.insert(at, spaced ? '' : newline, ...text, newline, newline);
   };
   const opened = new Set<number>();
-  for (const shape of shapes) {
+  // A shape that describes a statement stands right above it.
+  for (const shape of shapes.toSorted((one, other) => Number(one.node !== undefined) - Number(other.node !== undefined))) {
     const node = shape.node ? source.nodes.get(shape.node) : undefined;
     if (shape.form === 'class' && node && ts.isClassLike(node)) writeFields(draft, printer, edits, node, shape);
     else if (shape.position !== undefined && shape.owner === draft.path) edits.insert(shape.position, ...declare(draft, printer, shape, keyword), newline);
     else head(places.get(shape) ?? firstCode, declare(draft, printer, shape, shape.owner === draft.path ? keyword : ''));
   }
   for (const text of [...ambient, ...declareExports(draft, printer)]) head(firstCode, text);
+
+  for (const [name, members] of Object.entries(declared.statics)) {
+    const fn = source.topLevel(name)?.declarations[0] as ts.FunctionDeclaration;
+    const lines = members.map((member): Text => [`let ${member.name}: `, ...printer.slot(member)]);
+    head(fn, [`${hasModifier(fn, ts.SyntaxKind.ExportKeyword) ? 'export ' : ''}declare namespace ${name} {`, ...printer.block(lines, source.style.indent), newline, '}']);
+  }
 
   for (const [start, end, text] of declared.lifted) edits.replace(start, end, text);
   writeImports(draft, edits);
@@ -120,7 +128,7 @@ function declare(draft: Draft, printer: Printer, shape: Shape, keyword: string):
   if (shape.form === 'constructor') {
     const fn = draft.source.nodes.get(shape.node ?? '') as Callable;
     const constructor: Text = ['constructor(', ...joined(printer.parameters(constructorParameters(draft, fn)), ', '), ')'];
-    const isExported = fn.modifiers?.some((modifier) => modifier.kind === ts.SyntaxKind.ExportKeyword);
+    const isExported = hasModifier(fn, ts.SyntaxKind.ExportKeyword);
     return [`${isExported ? 'export ' : ''}declare class `, ...name, ...heritage, ' ', ...body([constructor, ...printer.lines(type)])];
   }
   // An interface that cannot be exported would make its users' declarations unwritable. An alias is spelled out there.
