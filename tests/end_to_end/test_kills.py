@@ -1,0 +1,63 @@
+"""SIGKILL with the real task, worker and gates, where a kill also lands in npm, the compiler and the tests."""
+
+import random
+
+import pytest
+
+from orchestrator.engine.steps import Step
+from tests.end_to_end import shop
+from tests.engine.harness import Project, Unbroken
+
+# Only strict mode throws on this write, and only a test can tell. So the run has to search for the file and go back.
+BREAKS_A_TEST = {
+    "lib/sale.js": "const rates = require('./rates');\n\n"
+    "module.exports = function sale() {\n  rates.tax = 0.25;\n  return rates.tax;\n};\n",
+    "test/sale.test.js": "require('node:test')('holds a sale', () => { require('../lib/sale')(); });\n",
+}
+
+
+def test_a_kill_at_every_named_step_in_turn(tmp_path):
+    files = shop.FILES | BREAKS_A_TEST
+    unbroken = Unbroken.of(Project.create(tmp_path / "unbroken", files), jobs=1)
+    assert set(unbroken.steps) == set(Step)
+    project = Project.create(tmp_path / "killed", files)
+    before = project.fingerprint()
+
+    for step in Step:
+        kill_and_keep_replies(project, step, "--jobs=1")
+    result = unbroken.assert_resumes(project, jobs=1)
+
+    assert result.lost_calls == 2, "one at each of the two steps between a call's intent and its reply"
+    assert [finding.file for finding in result.blocked] == ["lib/sale.js"]
+    assert "holds a sale" in result.blocked[0].reason
+    assert shop.typescript(project) == shop.TARGETS
+    assert project.fingerprint() == before
+
+
+@pytest.fixture(scope="module")
+def unbroken(tmp_path_factory):
+    run = Unbroken.of(Project.create(tmp_path_factory.mktemp("unbroken"), shop.FILES), jobs=1)
+    assert run.state == "passed"
+    return run
+
+
+def test_the_tree_does_not_depend_on_jobs(unbroken, tmp_path):
+    assert Unbroken.of(Project.create(tmp_path, shop.FILES), jobs=2).subjects == unbroken.subjects
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_kills_at_random_times_with_parallel_workers(unbroken, tmp_path, seed):
+    chance = random.Random(seed)
+    project = Project.create(tmp_path, shop.FILES)
+    # Counted from a step, so that kills land in the work on a machine of any speed. Each start takes three steps
+    # before it does anything new.
+    while len(project.replies()) < unbroken.calls:
+        kill_and_keep_replies(project, "any", "--jobs=2", count=chance.randint(3, 8), delay=chance.uniform(0.001, 1))
+
+    unbroken.assert_resumes(project, jobs=2)
+
+
+def kill_and_keep_replies(project, step, *flags, **when):
+    recorded = project.replies()
+    project.kill_run(step, *flags, **when)
+    assert set(recorded) <= set(project.replies()), step

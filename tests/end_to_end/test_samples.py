@@ -1,0 +1,51 @@
+"""Each sample, from `stepstone run` to a package that someone else installs."""
+
+import pytest
+
+from orchestrator import samples
+from tests.end_to_end.shop import BRANCH, failed_gates, typescript
+from tests.engine.harness import AUTHOR, Project
+from tests.task.bench import shell, untracked_or_changed
+
+
+@pytest.mark.parametrize("name", samples.bundled())
+def test_a_sample_passes_keeps_its_history_and_ships(tmp_path, name):
+    project = Project.create(tmp_path / name, samples.bundled()[name])
+    sources = {path for path in project.paths("main") if path.endswith(".js") and not path.startswith("test/")}
+    exports = names_exported(project.folder, next(f"./{path}" for path in sources if path.endswith("index.js")))
+    before = project.fingerprint()
+
+    result = project.json("run")
+
+    assert (result["state"], len(result["gates"]), failed_gates(result)) == ("passed", 6, {})
+    assert result["files"] == {"total": len(sources), "migrated": len(sources), "reused": 0, "blocked": 0, "skipped": 0}
+    assert typescript(project) == {path.removesuffix(".js") + ".ts" for path in sources}
+    assert project.fingerprint() == before
+    for source in sources:
+        assert_keeps_its_author(project, source)
+
+    clone = tmp_path / "clone"
+    project.git("clone", "--quiet", "--branch", BRANCH, ".", str(clone))
+    shell("npm install --no-audit && npm test", clone)
+    assert untracked_or_changed(clone) == []
+
+    user = tmp_path / "user"
+    user.mkdir()
+    shell("npm pack --pack-destination ../user", clone)
+    shell("npm install --no-audit --prefix . ./*.tgz", user)
+    assert names_exported(user, name) == exports != []
+
+
+def names_exported(folder, package):
+    script = f"import('{package}').then((it) => console.log(...Object.keys(it.default ?? it)))"
+    return sorted(shell(f'node -e "{script}"', folder).split())
+
+
+def assert_keeps_its_author(project, source):
+    target = source.removesuffix(".js") + ".ts"
+    assert project.git("log", "--follow", "--format=%an", BRANCH, "--", target).splitlines()[-1] == AUTHOR
+    original = project.read("main", source).splitlines()
+    lines = zip(project.read(BRANCH, target).splitlines(), project.authors(BRANCH, target), strict=True)
+    # A line that occurs once on each side is the same line. Blame may pair a brace or a blank one either way.
+    unchanged = [author for line, author in lines if original.count(line) == 1 and len(line.strip()) > 12]
+    assert set(unchanged) == {AUTHOR}, target
