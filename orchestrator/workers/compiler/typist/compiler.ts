@@ -22,6 +22,8 @@ export interface Rendered extends Rendering {
 
 export class Compiler {
   readonly options: ts.CompilerOptions;
+  /** Whether the project's own build writes declarations. Ours always can, for the stand-ins. */
+  readonly emitsDeclarations: boolean;
   /** Texts by absolute path, which hide the disk's. */
   private readonly overlay = new Map<string, string>();
   private readonly host: ts.CompilerHost;
@@ -38,6 +40,7 @@ export class Compiler {
   ) {
     const config = ts.getParsedCommandLineOfConfigFile(path.join(root, 'tsconfig.json'), {}, { ...ts.sys, onUnRecoverableConfigFileDiagnostic() {} });
     this.options = { ...config?.options, ...IGNORED_OPTIONS, strict: true, noImplicitAny: true, strictNullChecks: true, skipLibCheck: true, declaration: true };
+    this.emitsDeclarations = Boolean(config?.options.declaration ?? config?.options.composite);
     this.ambient = (config?.fileNames ?? []).filter((name) => name.endsWith('.d.ts') && !ts.isExternalModule(this.parse(name, ts.ScriptTarget.Latest, 'probe') ?? empty()));
     for (const [source, { target, foreign }] of project.visible) if (!foreign) this.sourceOfTarget.set(this.absolute(target), source);
     for (const draft of project.drafts.values()) {
@@ -112,6 +115,16 @@ export class Compiler {
     const program = ts.createProgram([...names, ...this.ambient, ...declarations], this.options, this.host, this.program);
     this.program = program;
     return { program, files: drafts.map((draft, at) => ({ ...renderings[at], draft, tree: program.getSourceFile(names[at]) ?? empty() })) };
+  }
+
+  /** The errors in a declaration file, as if it stood beside the file that it describes. */
+  checkDeclarations(file: string, text: string): { tree: ts.SourceFile; errors: readonly ts.Diagnostic[] } {
+    const name = this.absolute(file).replace(/\.d\.([cm]?ts)$/, '.probe.d.$1');
+    this.overlay.set(name, text);
+    const program = ts.createProgram([name, ...this.ambient], { ...this.options, skipLibCheck: false }, this.host);
+    this.overlay.delete(name);
+    const tree = program.getSourceFile(name) ?? empty();
+    return { tree, errors: [...program.getSyntacticDiagnostics(tree), ...program.getSemanticDiagnostics(tree)] };
   }
 
   /** A program of JavaScript files, from which the compiler can derive declarations. */

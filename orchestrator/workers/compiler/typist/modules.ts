@@ -147,9 +147,17 @@ export function importForm(draft: Draft, call: ts.CallExpression, imported: Impo
     return ts.isIdentifier(key) && ts.isIdentifier(element.name) && !element.initializer && !element.dotDotDotToken ? key.text : 'default';
   });
   const settled = imported.draft
-    ? exportsOf(imported.draft.source).form === 'replaced' && exportsUses(imported.draft.source).length === 1
+    ? isSettled(imported.draft.source)
     : NEVER_PATCHED.test(required(call) ?? '') || keys.every((key) => /^[A-Z]/.test(key));
   return settled && !keys.includes('default') && followsOnlyImports(list.parent) ? 'named' : 'cast';
+}
+
+/** Whether a module sets each of its exports once, while it loads. */
+function isSettled(source: Source): boolean {
+  const { form } = exportsOf(source);
+  const properties = exportedProperties(source);
+  if (form !== 'properties') return form === 'replaced' && exportsUses(source).length === 1;
+  return properties.every(({ name, assignment }, at) => !ts.findAncestor(assignment, ts.isFunctionLike) && properties.findIndex((other) => other.name === name) === at);
 }
 
 /** Other compilers hoist ES imports, which is harmless only when nothing else has run yet. */

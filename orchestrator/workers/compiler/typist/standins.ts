@@ -8,7 +8,7 @@ import type { Draft } from './draft';
 import { Edits } from './edits';
 import { demandOfUses } from './mend/demand';
 import type { View } from './mend/view';
-import { walk } from './syntax';
+import { nodeAt, walk } from './syntax';
 import { UNKNOWN, best, union, word, type Member, type Type } from './types';
 import { PACKAGE } from './write/imports';
 import { Printer, type Text } from './write/printer';
@@ -21,6 +21,8 @@ export interface Declaration {
 
 /** Larger files are bundles or data, whose inferred declarations nobody would read. */
 const LARGEST_INFERRED = 200_000;
+const MOST_REPAIRS = 12;
+const DUPLICATE = 2300;
 const SCRIPT = /\.([cm]?)jsx?$/;
 
 export class StandIns {
@@ -41,8 +43,28 @@ export class StandIns {
     return isBuiltin(specifier) || (file !== undefined && (!SCRIPT.test(file) || this.keyFor(draft, specifier) in this.others));
   }
 
-  ofDraft(view: View, { draft, tree }: Rendered): Declaration {
-    return this.emit(view.program, tree, draft.path) ?? { path: declarationPath(draft.path), text: 'export {};\n', uses: [] };
+  /** A draft with problems will stay JavaScript, and its declarations with it, so those have to check. */
+  ofDraft(view: View, { draft, tree }: Rendered, hasProblems: boolean): Declaration {
+    const declaration = this.emit(view.program, tree, draft.path) ?? { path: declarationPath(draft.path), text: 'export {};\n', uses: [] };
+    return hasProblems ? this.sound(declaration) : declaration;
+  }
+
+  /** Gives up each type, or else each member or statement, that the compiler objects to. */
+  private sound(declaration: Declaration): Declaration {
+    let { text } = declaration;
+    for (let round = 0; round < MOST_REPAIRS; round++) {
+      const { tree, errors } = this.compiler.checkDeclarations(declaration.path, text);
+      if (!errors.length) break;
+      const isPart = (node: ts.Node): boolean => ts.isStatement(node) || ts.isClassElement(node) || ts.isTypeElement(node) || ts.isHeritageClause(node);
+      const faults = errors.map((error) => ts.findAncestor(nodeAt(tree, error), (node) => isPart(node) || (ts.isTypeNode(node) && !ts.isExpressionWithTypeArguments(node))));
+      const edits = new Edits();
+      // Of two declarations that clash, the first can stay.
+      for (const node of new Set(errors.every(({ code }) => code === DUPLICATE) ? faults.slice(-1) : faults)) {
+        if (node && !faults.some((other) => other && other !== node && ts.findAncestor(node, (above) => above === other))) edits.replace(node.getStart(), node.end, isPart(node) ? '' : 'unknown');
+      }
+      text = edits.apply(text).text;
+    }
+    return { ...declaration, text };
   }
 
   /** An ES import cannot be cast, so a module without types is declared from what its importers were seen to use. */
@@ -111,7 +133,7 @@ export class StandIns {
     const tree = program.getSourceFile(file);
     const exported = tree && program.getTypeChecker().getSymbolAtLocation(tree)?.exports?.size;
     const declaration = exported && !program.getSyntacticDiagnostics(tree).length ? this.emit(program, tree, relative) : undefined;
-    if (declaration && !/export = .*\n[^]*^export [^=]|^declare const _exports: unknown/m.test(declaration.text)) this.offer(relative, declaration);
+    if (declaration && !/export = .*\n[^]*^export [^=]|^declare const _exports: unknown/m.test(declaration.text)) this.offer(relative, this.sound(declaration));
   }
 
   private offer(key: string, declaration: Declaration): void {

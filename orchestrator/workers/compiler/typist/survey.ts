@@ -54,19 +54,18 @@ export function survey({ root, targets, entries, observations }: Request): Surve
   seed(observations, new View(compiler, library), new Map(drafts.map((draft) => [draft.path, reach(imported, draft.path).size])));
   standIns.describeUntyped(new View(compiler, library));
   gather(compiler, library);
-  for (let pass = 1, again = true; again; pass++) {
-    const { view, redeclared } = mend(compiler, library);
-    again = pass < MOST_PASSES && (narrowDeclarations(view) || redeclared);
-  }
+  let outcome = mend(compiler, library);
+  for (let pass = 1; pass < MOST_PASSES && (narrowDeclarations(outcome.view) || outcome.redeclared); pass++) outcome = mend(compiler, library);
 
   const view = new View(compiler, library);
+  const troubled = new Set(outcome.problems.map(({ tree }) => tree.fileName));
   const result: Survey = { evidence: {}, uses: {}, declarations: {} };
   for (const file of view.files) {
     const { draft } = file;
     const uses = [...new Set([...(imported.get(draft.path) ?? []), ...file.sources])].filter((key) => key !== draft.path).sort();
     result.uses[draft.path] = uses;
     result.evidence[draft.path] = evidenceFor(project, draft, uses);
-    result.declarations[draft.path] = standIns.ofDraft(view, file);
+    result.declarations[draft.path] = standIns.ofDraft(view, file, troubled.has(file.tree.fileName));
   }
   Object.assign(result.declarations, standIns.others);
   for (const [file, uses] of Object.entries(result.uses)) result.uses[file] = uses.filter((key) => key in result.declarations);

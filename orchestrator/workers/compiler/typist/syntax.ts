@@ -248,3 +248,9 @@ export function isReference(node: ts.Identifier): boolean {
   if ('tagName' in parent && parent.tagName === node) return /^[A-Z]/.test(node.text);
   return !('name' in parent && parent.name === node) && !('propertyName' in parent && parent.propertyName === node);
 }
+
+/** The innermost node that holds all of a span. */
+export function nodeAt(node: ts.Node, { start = 0, length = 0 }: { start?: number; length?: number }): ts.Node {
+  const child = node.forEachChild((part) => (part.getStart() <= start && start + length <= part.end ? part : undefined));
+  return child ? nodeAt(child, { start, length }) : node;
+}

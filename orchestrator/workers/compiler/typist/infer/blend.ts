@@ -7,9 +7,10 @@ export type Sort = 'primitive' | 'function' | 'array' | 'object' | 'opaque';
 
 export function sortOf(type: Type, project: Project): Sort {
   if (type.kind === 'word') return /^(string|number|boolean|bigint|symbol|null|undefined|void|true|false|['"\d-].*)$/.test(type.text) ? 'primitive' : 'opaque';
-  if (type.kind === 'signature') return 'function';
+  if (type.kind === 'signature' || (type.kind === 'fields' && type.signatures?.length && type.members.length < 3)) return 'function';
   if (type.kind === 'array' || type.kind === 'tuple') return 'array';
   if (type.kind !== 'name') return 'object';
+  if (type.typeOf) return 'function';
   const shape = project.shape(type);
   if (shape) return /^(fields|signature|array|tuple)$/.test(shape.type.kind) ? sortOf(shape.type, project) : 'opaque';
   return type.from && project.visible.get(type.from)?.foreign ? 'opaque' : /^(Readonly|Iterable|ArrayLike|Partial|Parameters|ReturnType)/.test(type.name) ? 'opaque' : 'object';

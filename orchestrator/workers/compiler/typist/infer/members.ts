@@ -2,7 +2,7 @@
 import ts from 'typescript';
 import type { Shape } from '../draft';
 import { keyOf } from '../source';
-import { assigned, dotted, enclosingCallable, inner, isAccess, isAssignment, isCallable, isThis, memberName, nameOf, thisOwner, wordFor, writeTo, type Callable } from '../syntax';
+import { assigned, dotted, enclosingCallable, inner, isAccess, isAssignment, isCallable, isLogical, isThis, memberName, nameOf, thisOwner, wordFor, writeTo, type Callable } from '../syntax';
 import { UNKNOWN, filter, isWord, partsOf, slotOf, union, word, type Fields, type Member, type Type } from '../types';
 import { isEvidence, isTestedUse, isWrite, type Kind, type Use } from './objects';
 import type { Typing } from './typing';
@@ -92,7 +92,7 @@ export class Members {
     const belongs = ([name, uses]: [string, Use[]]): boolean => {
       if (name === 'constructor') return false;
       if (uses.some((use) => isWrite(use) && !isInBase(use))) return true;
-      if (name in Object.prototype || kind.maker || kind.base) return false;
+      if (name in (kind.calls.length ? Function : Object).prototype || kind.maker || kind.base) return false;
       return uses.some((use) => this.isOnly(kind, use) || (isEvidence(use) && !kind.literals.length));
     };
     return [...kind.members].filter(belongs);
@@ -170,6 +170,8 @@ export class Members {
   }
 }
 
+/** Whether a literal shows all that its object has. */
 function isSpelledOut(literal: ts.ObjectLiteralExpression): boolean {
-  return literal.properties.length > 0 && !literal.properties.some(ts.isSpreadAssignment);
+  const isFallback = isLogical(literal.parent) || ts.isParameter(literal.parent) || (isAssignment(literal.parent) && ts.isIdentifier(literal.parent.left));
+  return (literal.properties.length > 0 || isFallback) && !literal.properties.some(ts.isSpreadAssignment);
 }

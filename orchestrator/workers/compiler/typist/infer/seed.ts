@@ -6,7 +6,7 @@ import type { View } from '../mend/view';
 import { exportedProperties, exportsOf } from '../modules';
 import type { Observations } from '../observe/traces';
 import { isReassigned, keyOf } from '../source';
-import { accessName, assigned, dotted, enclosingCallable, inner, isAccess, isAssignment, isCallTo, isCallable, isInvocation, isTested, memberName, outer, readsArguments, required, returnedValues, thisUses, type Callable } from '../syntax';
+import { accessName, assigned, dotted, enclosingCallable, inner, isAccess, isAssignment, isCallTo, isCallable, isInvocation, isTested, memberName, outer, readsArguments, required, returnedValues, thisUses, type Access, type Assignment, type Callable } from '../syntax';
 import { NOTHING, UNDEFINED, VOID, contentOf, fields, filter, identity, isNothing, isVague, isWord, partsOf, present, slotOf, union, word, type Member, type Type } from '../types';
 import { Blender } from './blend';
 import { Callbacks } from './callbacks';
@@ -80,6 +80,7 @@ class Seeder {
     for (const node of this.nodes) {
       if (ts.isVariableDeclaration(node) && !ts.isCatchClause(node.parent)) this.declareVariable(node);
       if (ts.isPropertyDeclaration(node)) this.declareField(node);
+      if (isAssignment(node)) this.declarePrototype(node);
       const cast = ts.isParenthesizedExpression(node) ? this.typing.jsDocOf(node).declared(node) : undefined;
       const type = cast && !isWord(cast, '*', 'unknown') ? blender.settle(cast) : NOTHING;
       if (!isVague(type)) this.draft.declared.assertions[keyOf(inner(node as ts.Expression))] ??= { to: { type } };
@@ -155,6 +156,16 @@ class Seeder {
     } else if (isBlank(value) || (ts.isObjectLiteralExpression(value) && own && this.outgrows(value, own.label))) {
       draft.annotate(node, slotOf(isNothing(seen) && isReassigned(variable) ? NOTHING : seen));
     }
+  }
+
+  /** Left plain, `Maker.prototype = …` would declare a second `prototype` beside the class's. */
+  private declarePrototype({ left }: Assignment): void {
+    const { values, objects, project } = this.typing.evidence;
+    const maker = isAccess(left) && accessName(left) === 'prototype' ? this.draft.source.constant(left.expression) : undefined;
+    const kind = maker && objects.find(values.label('instance', maker));
+    const type = kind?.maker && this.typing.kind(kind);
+    if (type?.kind !== 'name' || project.shape(type)?.form !== 'constructor') return;
+    this.draft.declared.assertions[keyOf((left as Access).expression)] = { to: { type: fields([{ name: 'prototype', type }]) } };
   }
 
   /** Whether a literal's inferred type would be too narrow for what the code does with it. */

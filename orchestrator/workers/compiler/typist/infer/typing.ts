@@ -2,11 +2,12 @@
 import ts from 'typescript';
 import { nameFor, type Draft, type Project, type Shape } from '../draft';
 import type { Library } from '../library';
-import { canExportTypes, exportedClass } from '../modules';
+import { canExportTypes, exportedClass, exportsOf } from '../modules';
 import { keyOf } from '../source';
-import { inner, isAsync, isIdentifierName, isLogical, isTested, isUnused, memberName, nameOf, outer, readsArguments, returnedValues, wordFor, type Callable } from '../syntax';
-import { NOTHING, UNDEFINED, UNKNOWN, VOID, arrayOf, best, fields, global, identity, isNothing, isWord, partsOf, present, readable, recordOf, slotOf, union, word, type Fields, type Parameter, type Signature, type Slot, type Type } from '../types';
+import { enclosingCallable, hasModifier, inner, isAsync, isIdentifierName, isLogical, isTarget, isTested, isUnused, memberName, nameOf, operatorOf, outer, readsArguments, returnedValues, wordFor, type Callable } from '../syntax';
+import { NOTHING, UNDEFINED, UNKNOWN, VOID, arrayOf, best, fields, global, identity, isNothing, isWord, partsOf, present, readable, recordOf, slotOf, union, word, type Fields, type Name, type Parameter, type Signature, type Slot, type Type } from '../types';
 import { isReserved } from '../write/exports';
+import { WHOLE_MODULE } from '../write/imports';
 import { someFunction, sortOf, type Blender } from './blend';
 import type { Call, Callbacks, Role } from './callbacks';
 import type { JsDoc } from './jsdoc';
@@ -112,7 +113,10 @@ export class Typing {
   role(role: Role): Type {
     const known = this.roles.get(role);
     if (known) return known;
-    const height = ({ node }: Call): number => (canExportTypes(this.draftOf(node)) ? (this.evidence.heights.get(this.draftOf(node).path) ?? 0) : Infinity);
+    // The file that calls it most owns it; of equals, the one in the lowest layer.
+    const calls = (path: string): number => role.calls.filter(({ node }) => this.draftOf(node).path === path).length;
+    const rank = ({ path }: Draft): number => (this.evidence.heights.get(path) ?? 0) / this.evidence.heights.size - calls(path);
+    const height = ({ node }: Call): number => (canExportTypes(this.draftOf(node)) ? rank(this.draftOf(node)) : Infinity);
     const first = role.calls.reduce((one, other) => (height(other) < height(one) ? other : one)).node;
     const context = ts.findAncestor(first, (above) => role.calls.every(({ node }) => node.getSourceFile() !== first.getSourceFile() || (above.pos <= node.pos && node.end <= above.end))) as ts.Node;
     const declare = (type: Type): Shape => {
@@ -150,7 +154,8 @@ export class Typing {
     const words = [...rankedWords(new Map(own ? [[own, 1]] : [])), ...(holder ? [pascal(moduleWord(source)) + (ts.isSourceFile(holder) ? 'Exports' : '')] : []), ...rankedWords(kind.words)];
     const isClass = maker !== undefined && ts.isClassLike(maker);
     const name = isTopLevel && own ? own : maker && own && !isClass && !project.shape({ name: own, from: path }) ? own : names.choose(words.filter(Boolean), home, source);
-    const form = isClass ? 'class' : isTopLevel ? 'constructor' : 'type';
+    // `export function` cannot merge with a class.
+    const form = isClass ? 'class' : isTopLevel && !hasModifier(maker, ts.SyntaxKind.ExportKeyword) ? 'constructor' : 'type';
     const shape = project.add({ name, owner: path, form, bases: [], type: fields([]), node: maker ?? holder ? keyOf(maker ?? (holder as ts.Node)) : undefined });
     // A class that is not at the top level cannot be named from there.
     const type = isClass && !isTopLevel ? word('object') : nameFor(shape);
@@ -208,9 +213,18 @@ export class Typing {
       const { values, objects, compiled } = this.evidence;
       const origin = kindOf(label) === 'object' && !label.includes('/') && !objects.find(label)?.literals.length && !objects.find(label)?.holder ? values.origin(label) : undefined;
       const type = origin && present(compiled(origin));
-      this.given.set(label, type?.kind === 'name' && !this.evidence.project.drafts.has(type.from ?? '') && type.name !== 'Object' ? type : undefined);
+      const isForeign = type?.kind === 'name' && !this.evidence.project.drafts.has(type.from ?? '') && type.name !== 'Object';
+      this.given.set(label, isForeign ? type : this.moduleOf(label));
     }
     return this.given.get(label);
+  }
+
+  /** `typeof import(…)`, for the object that a module exports. */
+  private moduleOf(label: Label): Type | undefined {
+    const [literal] = this.evidence.objects.find(label)?.literals ?? [];
+    const exports = literal && exportsOf(this.draftOf(literal).source);
+    const isUsedWithin = literal && this.evidence.objects.find(label)?.literals.length !== 1;
+    return exports?.form === 'replaced' && exports.value === literal && !isUsedWithin ? { kind: 'name', name: WHOLE_MODULE, from: this.draftOf(literal).path } : undefined;
   }
 
   /** The objects and functions seen where JSDoc names one type are of that type, wherever else they go. */
@@ -237,9 +251,12 @@ export class Typing {
     const { values, callbacks } = this.evidence;
     const roles = callbacks.rolesOf(labels);
     const isOneOfOurs = labels.length === 1 && kindOf(labels[0]) === 'function' && !roles.some((role) => role.functions.length > 1 || ts.isNewExpression(role.calls[0].node));
-    if (roles.length && !isOneOfOurs) return union(...roles.map((role) => this.role(role)));
+    if (roles.length && !isOneOfOurs && !labels.every((label) => kindOf(label) === 'class')) return union(...roles.map((role) => this.role(role)));
     const origins = labels.flatMap((label) => (kindOf(label) === 'callback' ? [] : (values.origin(label) ?? [])));
     const made = origins.flatMap((node) => (this.evidence.objects.find(values.label('instance', node))?.maker ? [values.label('instance', node)] : []));
+    const classes = made.map((label) => this.instance(label));
+    const isNamed = (type: Type): type is Name => type.kind === 'name' && this.evidence.project.shape(type)?.form !== 'type';
+    if (made.length && made.length <= 3 && classes.every(isNamed)) return union(...classes.map((name) => ({ ...name, typeOf: true })));
     if (made.length) return { ...(someFunction() as Signature), vague: undefined, construct: true, returns: { type: this.of(made) } };
     const [widest] = (origins as Callable[]).toSorted((one, other) => other.parameters.length - one.parameters.length);
     return widest ? this.signature(widest) : labels.length ? someFunction() : NOTHING;
@@ -279,8 +296,19 @@ export class Typing {
     const type = allowsAll ? UNKNOWN : blender.blend(documented, node.initializer && isNothing(seen) ? this.of(values.of(node.initializer)) : seen);
     if (node.dotDotDotToken) return { type: partsOf(type).find((part) => part.kind === 'array') ?? arrayOf(type) };
     const wasAbsent = ts.isIdentifier(node.name) && values.observed(node.name).includes('undefined');
-    const optional = node.initializer !== undefined || partsOf(documented ?? NOTHING).some((part) => isWord(part, 'undefined')) || (wasAbsent && isWord(type, 'unknown'));
+    const optional = node.initializer !== undefined || partsOf(documented ?? NOTHING).some((part) => isWord(part, 'undefined')) || (wasAbsent && isWord(type, 'unknown')) || (!documented && this.hasFallback(node, type));
     return { ...slotOf(type), optional };
+  }
+
+  /** Whether the function does without an argument, even if the tests always pass it. */
+  private hasFallback(node: ts.ParameterDeclaration, type: Type): boolean {
+    const [first] = this.draftOf(node).source.variable(node.name)?.references.filter((use) => !isTarget(use) && !ts.isTypeOfExpression(use.parent)) ?? [];
+    const guard = first && ts.findAncestor(first, ts.isStatement);
+    if (!first || !guard || !isTested(first) || /\b(throw|assert)\b/.test(guard.getText().slice(0, 200)) || enclosingCallable(first) !== node.parent) return false;
+    const { parent } = outer(first);
+    const isDefaulted = ts.isBinaryExpression(parent) && (/^(\|\||\?\?)$/.test(operatorOf(parent)) ? !isTested(parent) : /undefined|void /.test(parent.getText()));
+    const isLast = node.parent.parameters.at(-1) === node && node.parent.parameters.length > 1;
+    return isDefaulted || (isLast && partsOf(type).every((part) => part.kind !== 'word'));
   }
 
   private isLookedInto(node: ts.ParameterDeclaration): boolean {

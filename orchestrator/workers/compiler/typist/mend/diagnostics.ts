@@ -1,8 +1,8 @@
 /** Sends each of the compiler's errors to the mend for its kind. */
 import ts from 'typescript';
 import { keyOf } from '../source';
-import { enclosingCallable, inner, invocationOf, isAccess, isAnyAssignment, isAssignment, isAsync, isCallable, isInvocation, isTarget, operatorOf, outer, required } from '../syntax';
-import { NUMBER, STRING, UNDEFINED, UNKNOWN, arrayOf, best, global, partsOf, present, recordOf, slotOf, union, word, type Signature } from '../types';
+import { enclosingCallable, inner, invocationOf, isAccess, isAnyAssignment, isAssignment, isAsync, isCallable, isInvocation, isTarget, memberName, nodeAt, operatorOf, outer, required } from '../syntax';
+import { NUMBER, STRING, UNDEFINED, UNKNOWN, arrayOf, best, fields, global, partsOf, present, recordOf, slotOf, union, word, type Signature } from '../types';
 import { someFunction } from '../infer/blend';
 import { mendAccess, mendElement, mendWrite } from './accesses';
 import { mendCall } from './calls';
@@ -58,10 +58,10 @@ const MENDS: [codes: number[], mend: Mend][] = [
 ];
 const BY_CODE = new Map(MENDS.flatMap(([codes, mend]) => codes.map((code) => [code, mend] as const)));
 
-export function mendDiagnostic(round: Round, { file, start = 0, length = 0, code }: ts.Diagnostic): boolean {
+export function mendDiagnostic(round: Round, error: ts.Diagnostic): boolean {
+  const { file, code } = error;
   if (!file) return false;
-  let node: ts.Node = file;
-  for (let child: ts.Node | undefined = file; child; child = child.forEachChild((part) => (part.getStart() <= start && start + length <= part.end ? part : undefined))) node = child;
+  const node = nodeAt(file, error);
   const mend = BY_CODE.get(code);
   const isOurs = round.view.isInserted(node) && code !== 2352;
   if (isOurs) return (mend === mendImport && mendImport(round, node)) || mendInserted(round, node, code);
@@ -267,8 +267,18 @@ function nameExport(round: Round, node: ts.Node): boolean {
   const { view, places } = round;
   const declaration = ts.findAncestor(node, (above) => isCallable(above) || ts.isVariableDeclaration(above) || ts.isPropertyDeclaration(above) || ts.isExportAssignment(above));
   const [draft, origin] = [view.draftOf(node), declaration && view.origin(declaration)];
-  if (declaration && ts.isExportAssignment(declaration)) return round.castTo(declaration.expression, reflect(view, view.checker.getWidenedType(view.typeOf(declaration.expression)), true));
+  if (declaration && ts.isExportAssignment(declaration)) {
+    const value = inner(declaration.expression);
+    const members = (ts.isObjectLiteralExpression(value) ? value.properties : []).map((property) => {
+      const part = ts.isPropertyAssignment(property) ? property.initializer : ts.isShorthandPropertyAssignment(property) ? property.name : undefined;
+      const type = part && ts.isIdentifier(part) ? word(`typeof ${part.text}`) : part && ts.isAsExpression(part) ? word(part.type.getText()) : reflect(view, view.typeOf(property));
+      return { name: (property.name && memberName(property.name)) ?? '', type };
+    });
+    return round.castTo(value, members.length && members.every(({ name }) => name) ? fields(members) : reflect(view, view.typeOf(value), true));
+  }
   if (!draft || !origin || !declaration || draft.annotation(origin)) return false;
   const type = isCallable(declaration) ? view.checker.getSignatureFromDeclaration(declaration)?.getReturnType() : view.typeOf(declaration);
-  return type !== undefined && draft.annotate(origin, { type: best(reflect(view, type, true), UNKNOWN) }) && places.touch();
+  if (!type) return false;
+  draft.annotate(origin, { type: type.flags & ts.TypeFlags.UniqueESSymbol ? word('unique symbol') : best(reflect(view, type, true), UNKNOWN) });
+  return places.touch();
 }

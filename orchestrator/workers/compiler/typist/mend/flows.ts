@@ -2,7 +2,7 @@
 import ts from 'typescript';
 import { inner, isAssignment, isAsync, isCallable, isLogical, isTested, memberName, operatorOf, outer, returnedValues, type Callable } from '../syntax';
 import { UNDEFINED, UNKNOWN, best, global, identity, intersection, isNothing, isVague, present, union, type Slot, type Type } from '../types';
-import { valueOf } from './demand';
+import { demand, valueOf } from './demand';
 import { asValue, reflect } from './reflect';
 import type { Round } from './round';
 import { withdrawParameters } from './tidy';
@@ -94,7 +94,7 @@ function declare(round: Round, node: ts.Expression, source: ts.Type, target: ts.
     // A field that stores a parameter as it comes can hold whatever that can.
     const given = ts.isIdentifier(inner(node)) ? places.symbolOf(inner(node))?.valueDeclaration : undefined;
     const isStored = given && ts.isParameter(given) && isAssignment(outer(node).parent) && slot && 'name' in slot && !places.of(node)?.open;
-    return round.declareByUse(node) || (isStored === true && !view.references((given as ts.ParameterDeclaration).name).some(isTested) && places.widen(slot, UNKNOWN));
+    return round.declareByUse(node) || (takesAnything(round, node) && places.widen(slot, UNKNOWN)) || (isStored === true && !view.references((given as ts.ParameterDeclaration).name).some(isTested) && places.widen(slot, UNKNOWN));
   }
   const parts = partsIn(source);
   const bad = parts.filter((part) => !view.fits(part, target));
@@ -108,6 +108,17 @@ function declare(round: Round, node: ts.Expression, source: ts.Type, target: ts.
   if (!slot?.open && bad.every((part) => !isAbsent(part) && (isBare(part) || isBaseOf(view, part, target)))) return false;
   if (fit(round, source, target, slot, 0)) return true;
   return !slot && places.pin(targetDeclaration(round, node));
+}
+
+/** Whether an argument goes to a parameter that needs nothing of it, and whose type only lists what the tests passed. */
+function takesAnything({ view }: Round, node: ts.Expression): boolean {
+  const { parent } = outer(node);
+  const parameter = ts.isCallExpression(parent) ? view.checker.getResolvedSignature(parent)?.parameters[parent.arguments.indexOf(outer(node))]?.valueDeclaration : undefined;
+  if (!parameter || !ts.isParameter(parameter) || !view.origin(parameter) || !ts.isIdentifier(parameter.name) || parameter.dotDotDotToken) return false;
+  const declared = view.typeOf(parameter.name);
+  const uses = view.references(parameter.name);
+  const isNarrowed = (use: ts.Identifier): boolean => view.typeOf(use) !== declared && uses.some((other) => ts.isTypeOfExpression(other.parent)) && partsIn(view.typeOf(use)).every((part) => !(part.flags & ts.TypeFlags.Object));
+  return declared.isUnion() && uses.every((use) => isNarrowed(use) || isVague(demand(view, use)));
 }
 
 function isBaseOf(view: View, part: ts.Type, target: ts.Type): boolean {
@@ -153,7 +164,7 @@ export function fit(round: Round, source: ts.Type, target: ts.Type, slot: Slot |
     const overlap = (peer: ts.Type): number => peer.getProperties().filter(({ name }) => part.getProperty(name)).length / peer.getProperties().length;
     const similar = isPlain(view, part) || isFunction(part) ? peers.filter((peer) => places.fieldsOf(peer) && overlap(peer) >= 0.5 && !peer.isClass()) : [];
     if (similar.length && fitMembers(round, part, similar[0], depth + 1, false)) return true;
-    return (depth === 0 || !isBare(part)) && !wanted && places.widen(slot, forStorage(view, part, slot));
+    return (depth === 0 || !isBare(part)) && (!wanted || (depth === 0 && slot?.type.kind === 'word')) && places.widen(slot, forStorage(view, part, slot));
   });
   return changed.includes(true);
 }

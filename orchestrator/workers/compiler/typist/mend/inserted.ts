@@ -3,7 +3,7 @@ import ts from 'typescript';
 import type { Shape } from '../draft';
 import { keyOf } from '../source';
 import { inner, isCallable, isInvocation, memberName, outer } from '../syntax';
-import { NOTHING, UNDEFINED, UNKNOWN, VOID, filter, global, intersection, isVague, isWord, namesIn, partsOf, present, slotsIn, union, word, type Slot, type Type } from '../types';
+import { NOTHING, UNDEFINED, UNKNOWN, VOID, best, filter, global, intersection, isVague, isWord, namesIn, partsOf, present, slotsIn, union, word, type Slot, type Type } from '../types';
 import { loosen } from './calls';
 import { fit } from './flows';
 import { reflect } from './reflect';
@@ -108,6 +108,15 @@ export function mendCast(round: Round, cast: ts.AsExpression): boolean {
   const tries = round.tries(node, 'cast');
   const isDeclaration = draft.declared.assertions[keyOf(origin)] === known;
   if (tries === 0 && isDeclaration && fit(round, source, target, undefined, 0)) return true;
+
+  // A method that only throws, or does nothing, stands for the ones that override it.
+  const call = inner(node);
+  const stub = ts.isCallExpression(call) && source.flags & ts.TypeFlags.Void ? view.checker.getResolvedSignature(call)?.declaration : undefined;
+  const unwritten = stub && isCallable(stub) && !stub.type ? view.origin(stub) : undefined;
+  if (stub && unwritten) {
+    view.draftOf(stub)?.annotate(unwritten, { type: best(present(view.expected(call)), known.to.type), open: true });
+    return draft.casts.delete(keyOf(origin)), places.touch();
+  }
 
   // A variable that is set in a callback still counts as null here, unless its first value says otherwise.
   const declaration = ts.isIdentifier(inner(node)) && partsIn(source).every(isAbsent) ? places.symbolOf(inner(node))?.valueDeclaration : undefined;

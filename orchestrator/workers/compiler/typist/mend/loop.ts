@@ -117,8 +117,8 @@ function trace(error: ts.Diagnostic, mended: boolean): void {
 }
 
 /** Syntax errors hide all others. Errors in writing declarations come last, since mending the others changes them. */
-function errorsIn({ program }: View, tree: ts.SourceFile): ts.Diagnostic[] {
-  for (const find of [program.getSyntacticDiagnostics, program.getSemanticDiagnostics, program.getDeclarationDiagnostics]) {
+function errorsIn({ program, compiler }: View, tree: ts.SourceFile): ts.Diagnostic[] {
+  for (const find of [program.getSyntacticDiagnostics, program.getSemanticDiagnostics, ...(compiler.emitsDeclarations ? [program.getDeclarationDiagnostics] : [])]) {
     const errors = find(tree).filter(({ category }) => category === ts.DiagnosticCategory.Error);
     if (errors.length) return errors;
   }

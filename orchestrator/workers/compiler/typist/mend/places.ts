@@ -1,10 +1,11 @@
 /** Finds the declaration behind a value, and changes it. Each change is counted, since the code must be checked again. */
 import ts from 'typescript';
 import type { Shape } from '../draft';
+import { sortOf } from '../infer/blend';
 import { keyOf } from '../source';
 import { accessName, assigned, enclosingCallable, inner, isAccess, isAssignment, isAsync, isCallable, isInvocation, isLogical, isTarget, memberName, outer, type Callable, type Invocation } from '../syntax';
-import { UNKNOWN, best, contentOf, copy, identity, isNothing, isWord, partsOf, readable, slotOf, union, type Fields, type Member, type Slot, type Type } from '../types';
-import { reflect } from './reflect';
+import { UNKNOWN, best, contentOf, copy, filter, identity, isNothing, isWord, partsOf, readable, slotOf, union, type Fields, type Member, type Slot, type Type } from '../types';
+import { reflect, spell } from './reflect';
 import type { View } from './view';
 
 export class Places {
@@ -24,7 +25,8 @@ export class Places {
 
   widen(slot: Slot | undefined, type: Type): boolean {
     if (!slot || slot.settled || isNothing(type) || isWord(slot.type, 'unknown')) return false;
-    return this.set(slot, readable(union(slot.type, type)));
+    const isFunction = partsOf(type).some((part) => sortOf(part, this.view.project) === 'function');
+    return this.set(slot, readable(union(filter(slot.type, (part) => !(isFunction && part.kind === 'signature' && part.vague)), type)));
   }
 
   makeOptional(slot: Slot | undefined): boolean {
@@ -64,9 +66,11 @@ export class Places {
     if (origin && isNamed && !ts.isForOfStatement(node.parent.parent)) {
       const value = view.origin(assigned(node.initializer as ts.Expression));
       const asserted = value && draft.declared.assertions[keyOf(value)]?.to;
-      const slot = asserted ?? draft.annotation(origin) ?? this.offer(node, () => reflect(view, view.typeOf(ts.isArrayBindingPattern(node.name) ? (node.initializer as ts.Expression) : node.name)), (made) => draft.annotate(origin, made));
+      const slot = asserted ?? draft.annotation(origin) ?? this.offer(node, () => this.inferred(node), (made) => draft.annotate(origin, made));
       return draft.declared.imports[keyOf(value ?? origin)] === 'cast' ? undefined : slot;
     }
+    const holder = holderOf(node);
+    if (holder) return this.content(holder);
     return ts.isParameter(node) && ts.isExpression(node.parent) ? this.ofDeclaration(this.contextOf(node.parent as Callable)?.parameters[node.parent.parameters.indexOf(node)]) : undefined;
   }
 
@@ -182,6 +186,13 @@ export class Places {
     return this.touch();
   }
 
+  private inferred(node: ts.VariableDeclaration | ts.PropertyDeclaration | ts.ParameterDeclaration): Type {
+    const { view } = this;
+    const value = node.initializer as ts.Expression;
+    const spelled = spell(view, value);
+    return spelled.kind === 'word' && spelled.text.startsWith('typeof ') ? spelled : reflect(view, view.typeOf(ts.isArrayBindingPattern(node.name) ? value : node.name));
+  }
+
   /** A callback may reuse its parameter for another type, which is no concern of the signature that it implements. */
   private reused(node: ts.Node | undefined): Slot | undefined {
     const [draft, origin] = [node && this.view.draftOf(node), node && this.view.origin(node)];
@@ -221,4 +232,16 @@ export class Places {
     this.unwritten.set(slot, () => write(slot));
     return slot;
   }
+}
+
+/** The array whose elements a loop variable, or the parameter of a callback to `map` and its kin, runs through. */
+function holderOf(node: ts.Node): ts.Expression | undefined {
+  if (ts.isVariableDeclaration(node)) return ts.isForOfStatement(node.parent.parent) ? node.parent.parent.expression : undefined;
+  const call = ts.isParameter(node) ? node.parent.parent : undefined;
+  if (!call || !ts.isParameter(node) || !ts.isCallExpression(call) || !isAccess(call.expression) || call.arguments[0] !== node.parent) return undefined;
+  const [method, position] = [accessName(call.expression) ?? '', node.parent.parameters.indexOf(node)];
+  const isElement = /^(forEach|map|flatMap|filter|find\w*|some|every)$/.test(method) ? position === 0 : /^reduce/.test(method) ? position === 1 : /^(sort|toSorted)$/.test(method);
+  let holder = inner(call.expression.expression);
+  while (ts.isCallExpression(holder) && isAccess(holder.expression) && /^(filter|slice|sort|reverse)$/.test(accessName(holder.expression) ?? '')) holder = inner(holder.expression.expression);
+  return isElement ? holder : undefined;
 }

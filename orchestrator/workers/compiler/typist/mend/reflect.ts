@@ -4,7 +4,6 @@ import { nameFor, type Shape } from '../draft';
 import { someFunction } from '../infer/blend';
 import { inner, isThis, memberName, outer } from '../syntax';
 import { NOTHING, STRING, UNDEFINED, UNKNOWN, arrayOf, best, fields, filter, identity, intersection, isWord, present, slotOf, union, word, type Member, type Name, type Parameter, type Signature, type Type } from '../types';
-import { PACKAGE } from '../write/imports';
 import { isAny, isBare, type View } from './view';
 
 const DEEPEST = 3;
@@ -45,7 +44,7 @@ export function reflect(view: View, type: ts.Type, exact = false, depth = 0): Ty
   const name = isInstance ? nameOf(view, type.symbol) : undefined;
   if (name) return withArguments(name, args, (type as ts.TypeReference).target?.localTypeParameters ?? [], inside);
   const made = type.symbol?.flags & ts.SymbolFlags.Class ? nameOf(view, type.symbol) : undefined;
-  if (made && !isInstance && (!made.from || made.from.startsWith(PACKAGE))) return { ...made, typeOf: true };
+  if (made && !isInstance) return { ...made, typeOf: true };
   const literal = type.symbol?.flags === ts.SymbolFlags.ObjectLiteral ? type.symbol.valueDeclaration : undefined;
   const seen = literal && ts.isObjectLiteralExpression(literal) && !literal.properties.some(ts.isSpreadAssignment) ? view.expected(literal) : undefined;
   if (seen?.kind === 'name') return seen;

@@ -102,7 +102,7 @@ function namespaceLines(draft: Draft, printer: Printer, types: string[], classes
 
   // A class would make the namespace a value, which cannot merge with a variable. An alias of it does not.
   const aliases = takesValues ? [] : others.map((other): Text => [`type ${other}Instance = ${other}${semicolon}`]);
-  const listed = [...types.filter((type) => type !== name), ...others.map((other) => (takesValues ? other : `${other}Instance as ${other}`))];
+  const listed = [...types.filter((type) => type !== name && !properties.some((property) => property.name === type)), ...others.map((other) => (takesValues ? other : `${other}Instance as ${other}`))];
   const wrapped = listed.join(', ').length > 80 ? `{${listed.map((type) => `\n${indent}${type}`).join()}\n}` : `{ ${listed.join(', ')} }`;
   const lines: Text[] = listed.length ? [[`export type ${wrapped}`]] : [];
   for (const property of properties.filter((one) => isIdentifierName(one.name))) {

@@ -9,6 +9,8 @@ import { UNKNOWN, word, type Name, type Type } from '../types';
 import type { Naming } from './printer';
 
 export const PACKAGE = 'package:';
+/** The name of a module's own type, `typeof import(…)`. */
+export const WHOLE_MODULE = '*';
 
 /** Says which source, or which `package:NAME`, a specifier in a file stands for. */
 export type Locate = (specifier: string, from: Draft) => string;
@@ -40,6 +42,7 @@ export class Imports implements Naming {
   readonly sources = new Set<string>();
   private readonly resolved = new Map<string, string | Type>();
   private readonly lists = new Map<string, string[]>();
+  private readonly locals = new Map<string, string>();
   private readonly wholes: string[] = [];
   private readonly taken: Set<string>;
 
@@ -58,7 +61,7 @@ export class Imports implements Naming {
   }
 
   resolve(name: Name): string | Type {
-    const key = `${name.from}#${name.name}`;
+    const key = `${name.from}#${name.name}${name.typeOf ? ' value' : ''}${name.args && this.draft.source.topLevel(name.name) ? ' generic' : ''}`;
     const meaning = this.resolved.get(key) ?? this.find(name);
     this.resolved.set(key, meaning);
     return meaning;
@@ -67,7 +70,7 @@ export class Imports implements Naming {
   lines(): string[] {
     const { semicolon } = this.draft.source.style;
     const lists = [...this.lists].map(([specifier, names]) => `import type { ${names.sort().join(', ')} } from ${specifier}`);
-    const fromOf = (line: string): string => line.replace(/^[^'"]*['"]/, '').replace(/^\./, '~');
+    const fromOf = (line: string): string => (line.startsWith('type') ? '~~' : '') + line.replace(/^[^'"]*['"]/, '').replace(/^\./, '~');
     return [...lists, ...this.wholes].sort((one, other) => (fromOf(one) < fromOf(other) ? -1 : 1)).map((line) => line + semicolon);
   }
 
@@ -77,14 +80,16 @@ export class Imports implements Naming {
     const shape = this.project.shape(type);
     if (!from) return this.isShadowed(name.split('.')[0]) ? `globalThis.${name}` : name;
     if (shape && this.inlined.has(shape)) return shape.type;
+    if (from === source.path && name === WHOLE_MODULE) return word('object');
     if (from === source.path || (shape && isLocal(this.project, this.draft, shape))) return name;
 
     const visible = this.project.visible.get(from);
     if (!visible && !from.startsWith(PACKAGE)) return UNKNOWN;
     const specifier = source.style.quote + (visible ? this.relative(visible.target) : from.slice(PACKAGE.length)) + source.style.quote;
     if (visible) this.sources.add(from);
-    if (name === '*') return `typeof import(${specifier})`;
+    if (name === WHOLE_MODULE) return `typeof import(${specifier})`;
     const isMain = visible?.main === name;
+    if (type.typeOf && visible && !isMain) return word(`typeof import(${specifier}).${name}`);
     const existing = this.existing(from, name, isMain);
     if (existing) return existing;
     if (visible && !visible.foreign && !isMain && !visible.names.includes(name)) {
@@ -92,9 +97,21 @@ export class Imports implements Naming {
     }
 
     const [head, ...rest] = name.split('.');
+    // A variable and a type may share a name, though a variable and an import may not.
+    const [declaration] = source.topLevel(head)?.declarations ?? [];
+    const call = declaration && requireBehind(declaration);
+    const isVariable = declaration && (ts.isVariableDeclaration(declaration) || ts.isBindingElement(declaration)) && !/^(whole|named)$/.test(call ? (this.draft.declared.imports[keyOf(call)] ?? '') : '');
+    if (isVariable && !isMain && !type.args && !type.typeOf && !this.taken.has(head) && !rest.length) {
+      this.taken.add(head);
+      this.wholes.push(`type ${head} = import(${specifier}).${head}`);
+      return head;
+    }
+    const known = this.locals.get(`${from}#${head}`);
+    if (known) return [known, ...rest].join('.');
     let local = head;
     while (source.topLevel(local) || source.free.has(local) || this.taken.has(local)) local += 'Type';
     this.taken.add(local);
+    this.locals.set(`${from}#${head}`, local);
     if (isMain) this.wholes.push(source.isEsModule || visible.target.endsWith('.mts') ? `import type ${local} from ${specifier}` : `import type ${local} = require(${specifier})`);
     else this.lists.set(specifier, [...(this.lists.get(specifier) ?? []), local === head ? head : `${head} as ${local}`]);
     return [local, ...rest].join('.');

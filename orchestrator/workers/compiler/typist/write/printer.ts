@@ -50,7 +50,7 @@ export class Printer {
       case 'word':
         return [/^['"][^'"\\]*['"]$/.test(type.text) ? this.quoted(type.text.slice(1, -1)) : type.text];
       case 'name':
-        if (type.typeOf) return [(this.naming.resolve(type) as string).replace(/^InstanceType<typeof (.*)>$/, '$1').replace(/^/, 'typeof ')];
+        if (type.typeOf) return [`typeof ${this.naming.resolve(type) as string}`];
         return [this.naming.resolve(type) as string, ...(type.args?.length ? ['<', ...this.list(type.args), '>'] : [])];
       case 'array':
         return [...this.slot(type.element, false, true), '[]'];
