@@ -1,6 +1,5 @@
 """Long-lived Node processes, written in TypeScript and built into the user's cache on first use."""
 
-import errno
 import fcntl
 import functools
 import hashlib
@@ -60,8 +59,7 @@ def _make_once(folder: Path, fill: Callable[[Path], None]) -> Path:
 def _set_up(command: list[str], cwd: Path, what: str) -> None:
     finished = process.run(command, cwd, timeout=600)
     if finished.code:
-        if "ENOSPC" in finished.output:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(cwd))
+        process.raise_if_disk_full(finished.output, cwd)
         raise Stopped(
             f"Could not {what} in {cwd.parent}:\n{finished.output[-800:].strip()}\n",
             "Check that npm can reach its registry, then run the command again.",
@@ -132,8 +130,7 @@ class Service:
                 raise ServiceFailed(f"{self._source.name} died: {log.read()[-2000:].decode(errors='replace')}")
         reply = json.loads(line)
         if "error" in reply:
-            if "ENOSPC" in reply["error"]:
-                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            process.raise_if_disk_full(reply["error"])
             raise ServiceFailed(reply["error"])
         return reply["result"]
 

@@ -1,6 +1,7 @@
 """Child processes that never outlive this one, even after `kill -9`."""
 
 import contextlib
+import errno
 import os
 import re
 import signal
@@ -70,6 +71,12 @@ class Child:
         self._watchdog.communicate()
         self.process.kill()
         self.process.wait()
+
+
+def raise_if_disk_full(output: str, folder: Path | None = None) -> None:
+    """For the output of a Node program that failed, which is all that tells a full disk from a fault."""
+    if "ENOSPC" in output:
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), folder and str(folder))
 
 
 def kill_children() -> None:

@@ -1,6 +1,5 @@
 """Installs a project's dependencies once, and lends them to other workspaces."""
 
-import errno
 import hashlib
 import os
 import re
@@ -152,9 +151,8 @@ class Installation:
         command = _command(self.manager, read_text(self._tree, self.manager.lock_file or ""), scripts)
         with self._context.waiting_for("install"):
             finished = process.run(command, folder, env=_ENVIRONMENT, timeout=_TIMEOUT)
-        if "ENOSPC" in finished.output and finished.code:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
         if finished.code:
+            process.raise_if_disk_full(finished.output, folder)
             raise InstallFailed(name, finished)
 
 
