@@ -30,7 +30,7 @@ def plan(folder: Folder = ".", **options: Unpack[Options]) -> PlanResult:
             closing(registry.task(settings.task, EditedTree(base), settings)) as task,
         ):
             found = task.plan()
-        dirty = ("The working tree has uncommitted changes, which are left out.",) * repository.is_dirty()
+        dirty = ("The working tree has uncommitted changes, which are left out.",) if repository.is_dirty() else ()
         return PlanResult.model_validate(dict(found, notes=found.notes + dirty, base=base.commit, settings=settings))
 
 

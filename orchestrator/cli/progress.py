@@ -79,15 +79,17 @@ def showing_progress() -> "Iterator[Listener]":
     if not console.is_interactive:
         yield print_line
         return
-    doing = TextColumn("{task.description}", markup=False, table_column=Column(ratio=1, no_wrap=True))
-    columns = SpinnerColumn(), BarColumn(bar_width=16), TextColumn("{task.fields[where]}"), doing
+    description = TextColumn("{task.description}", markup=False, table_column=Column(ratio=1, no_wrap=True))
+    columns = SpinnerColumn(), BarColumn(bar_width=16), TextColumn("{task.fields[where]}"), description
     with Progress(*columns, console=console, transient=True, expand=True, redirect_stdout=False) as live:
         bar = live.add_task("Planning", total=None, where="")
 
         def update(event: "Event") -> None:
             if event.kind == "note":
                 return
-            live.update(bar, description=plain(event.message).partition("\n")[0], where=pace.describe(event))
+            # `where` names the layer already.
+            doing = "Migrating" if event.kind == "layer" else plain(event.message).partition("\n")[0]
+            live.update(bar, description=doing, where=pace.describe(event))
             if event.progress:
                 # One more than the files, for the last gates: a full bar would stop the spinner.
                 live.update(bar, completed=event.progress.done, total=event.progress.total + 1)

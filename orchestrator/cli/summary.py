@@ -59,12 +59,12 @@ def show_run(result: "RunResult") -> None:
     lost = f" ({result.lost_calls} cut short)" if result.lost_calls else ""
     calls = f"{count(result.worker_calls, 'worker call')}{lost}, {count(result.model_calls, 'model call')}"
     show(f"Spent: ${result.cost_usd:.2f}, {calls}, {duration(result.seconds.total)}")
-    if not result.published:
-        show(f"Branch: {result.branch} does not have this result")
-    elif result.files.migrated:
+    if not result.files.migrated:
+        show(f"Branch: {result.branch} has no migrated file from this run")
+    elif result.published:
         show(f"Branch: {result.branch} (merge or rebase it; squashing would cut git blame off at the renames)")
     else:
-        show(f"Branch: {result.branch} (no file is migrated on it)")
+        show(f"Branch: {result.branch} does not have this result")
     show(f"Next: {in_folder(result.folder, result.next_command)}")
 
 

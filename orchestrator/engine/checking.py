@@ -36,6 +36,8 @@ def check(repository: Repository, revision: str, settings: Settings, listener: L
         closing(registry.task(settings.task, EditedTree(base), settings)) as task,
     ):
         reporter.emit("start", f"Checking {head_commit[:7]} against {base_commit[:7]}")
+        if base_commit == head_commit:
+            reporter.note("--base is HEAD itself. Switch to the migrated branch, and name the commit that it left.")
         if repository.is_dirty():
             reporter.note("The working tree has uncommitted changes. They are left out: only HEAD is checked.")
         edits = base.edits_to(head)

@@ -128,7 +128,7 @@ def _under_way(journal: Journal, reporter: Reporter, settings: Settings) -> Iter
 
 def _announce(reporter: Reporter, run: Run, base: Snapshot, plan: Plan, *, resumed: bool, why_new: str) -> None:
     verb = "Resuming" if resumed else "Starting"
-    reporter.emit("start", f"{verb} run {run.id} of {run.base[:7]}" + (f", since {why_new}" if why_new else ""))
+    reporter.emit("start", f"{verb} run {run.id} of {run.base[:7]}" + (f": {why_new}" if why_new else ""))
     _warn_if_dirty(base.repository, reporter)
     for what, choice in plan.chosen.items():
         reporter.say(f"{what[:1].upper()}{what[1:]}: {choice}")

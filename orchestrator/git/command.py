@@ -84,7 +84,7 @@ class Git:
         config = [part for setting in _CONFIG for part in ("-c", setting)]
         # In a session of its own, git is never killed halfway, which would leave a lock in the user's repository.
         handle = _wrapper(self.folder).execute(
-            ["env", *dropped, *added, "git", "-C", str(self.folder), *config, *arguments],
+            ["/usr/bin/env", *dropped, *added, "git", "-C", str(self.folder), *config, *arguments],
             istream=subprocess.PIPE,
             as_process=True,
             start_new_session=True,

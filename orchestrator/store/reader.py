@@ -107,5 +107,5 @@ def _next_command(run: sqlite3.Row, state: str) -> str:
     for key, value in Settings(**json.loads(run["settings"])).model_dump(exclude_defaults=True).items():
         flag = "--worker" if key == "workers" else f"--{key.replace('_', '-')}"
         for each in value if isinstance(value, tuple) else [value]:
-            words += [flag] if each is True else [flag, str(each)]
+            words += [flag] if each is True else [flag, f"{each:.10g}" if isinstance(each, float) else str(each)]
     return shlex.join(words)

@@ -105,7 +105,7 @@ def test_a_full_disk_under_git(cli, make, monkeypatch, tmp_path):
 def test_a_full_disk_under_a_workspace(cli, make):
     project = make(a="")
     cli("run", "-C", project.folder)
-    (manifest,) = cache_of(Repository.find(project.folder)).glob("*/judge-0.json")
+    (manifest,) = cache_of(Repository.find(project.folder)).glob("*/judge-0.manifest")
     manifest.with_suffix(".partial").symlink_to("/dev/full")
     project.commit({"b.old": toy.module("b")})
 

@@ -67,7 +67,7 @@ def test_plan_shows_everything_and_writes_nothing(make, cli):
 def test_check_exits_by_its_verdict(make, cli):
     project = make(a="")
     code, stdout, _ = cli("check", "--base", "HEAD", "-C", project.folder)
-    assert code == 1 and "a.old:1: not migrated" in stdout
+    assert code == 1 and "a.old:1: not migrated" in stdout and "--base is HEAD itself" in stdout
 
     project.commit({"a.old": None, "a.new": "typed\n"})
     code, stdout, _ = cli("check", "--base", "HEAD~", "--json", "-C", project.folder)

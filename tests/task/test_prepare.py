@@ -12,6 +12,7 @@ from tests.task.projects import FILES, MIGRATION, with_manifest
     ("files", "settings", "message", "next_step", "exit_code"),
     [
         (with_manifest(scripts={}), {}, "no test script", "--no-tests", 2),
+        ({f"my app/{path}": text for path, text in FILES.items()}, {}, "no package.json", "-C 'my app'", 2),
         (with_manifest(scripts={"test": "x", "postinstall": "exit 7"}), {}, "`npm install` failed", "fresh clone", 3),
         (FILES, {"test": "sleep 60", "test_timeout": 0.5}, "still running after 0.5 s", "--test-timeout", 3),
         ({**FILES, "lib/twice.js": "throw new Error('broken');"}, {}, "No test passes", "--test CMD", 2),

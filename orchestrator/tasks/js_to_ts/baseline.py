@@ -1,11 +1,14 @@
 """The project's tests on the untouched base."""
 
+import posixpath
+import shlex
 import time
 from pathlib import Path
 
 from pydantic import BaseModel
 
 from oracles.errors import StepstoneError, Stopped
+from oracles.gate import Tree
 from oracles.tests import TestRun, run_tests
 from orchestrator.contracts import Context
 from orchestrator.tasks.js_to_ts.install import Installation, last_lines
@@ -18,7 +21,14 @@ class Baseline(BaseModel, frozen=True):
     seconds: float
 
 
-def no_tests() -> StepstoneError:
+def no_tests(base: Tree) -> StepstoneError:
+    nested = [path for path in base.paths() if path.endswith("/package.json") and "node_modules/" not in path]
+    if nested and "package.json" not in base:
+        folder = posixpath.dirname(min(nested, key=lambda path: path.count("/")))
+        return StepstoneError(
+            f"This folder has no package.json, and so no tests, but {folder} has one.",
+            f"Give the project's folder with -C {shlex.quote(folder)}, {_OTHERWISE}",
+        )
     return StepstoneError(
         "This project has no test script, so nothing would check how the result behaves.",
         "Name a command with --test CMD, or go without tests with --no-tests.",

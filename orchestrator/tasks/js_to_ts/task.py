@@ -147,7 +147,7 @@ class JsToTs:
             return
         command = self._project.test_command
         if command is None:
-            raise baseline.no_tests()
+            raise baseline.no_tests(self._base)
 
         def record() -> Baseline:
             self._installation.ensure({})
