@@ -1,9 +1,9 @@
 /** Migrates one unit: writes its declarations in, then mends it against the tree that it will join. */
-import { Compiler } from './compiler';
-import { Draft, Project } from './draft';
-import { mend } from './mend/loop';
-import { Source } from './source';
-import { noteTestedNames, openLibrary, type FileEvidence } from './workbench';
+import { Compiler } from "./compiler";
+import { Draft, Project } from "./draft";
+import { mend } from "./mend/loop";
+import { Source } from "./source";
+import { noteTestedNames, openLibrary, type FileEvidence } from "./workbench";
 
 interface Request {
   root: string;
@@ -18,27 +18,37 @@ interface Finding {
   reason: string;
 }
 
-export function attempt({ root, sources, targets, evidence }: Request): { files: Record<string, string>; findings: Finding[] } {
+export function attempt({ root, sources, targets, evidence }: Request): {
+  files: Record<string, string>;
+  findings: Finding[];
+} {
   const project = new Project();
   const paths = Object.keys(sources).sort();
   for (const file of paths) {
     const { declared, shapes, visible } = evidence[file];
     project.drafts.set(file, new Draft(new Source(file, sources[file]), targets[file], declared));
-    for (const shape of shapes) if (shape.owner === file || !project.shape({ name: shape.name, from: shape.owner })) project.add(shape);
-    for (const [other, offered] of Object.entries(visible)) if (other === file || !project.visible.has(other)) project.visible.set(other, offered);
+    for (const shape of shapes)
+      if (shape.owner === file || !project.shape({ name: shape.name, from: shape.owner })) project.add(shape);
+    for (const [other, offered] of Object.entries(visible))
+      if (other === file || !project.visible.has(other)) project.visible.set(other, offered);
   }
   noteTestedNames(project);
   const compiler = new Compiler(root, project);
-  const library = openLibrary(compiler, paths.flatMap((file) => evidence[file].packages));
+  const library = openLibrary(
+    compiler,
+    paths.flatMap((file) => evidence[file].packages),
+  );
   let outcome = mend(compiler, library, 0);
   if (outcome.redeclared) outcome = mend(compiler, library, 0);
 
   const { view, problems } = outcome;
   const findings = view.files.flatMap(({ draft, tree, edited }) =>
-    problems.filter((problem) => problem.tree === tree).map(({ position, reason }) => {
-      const [start] = edited.original(position, position + 1);
-      return { file: draft.path, line: draft.source.tree.getLineAndCharacterOfPosition(start).line + 1, reason };
-    }),
+    problems
+      .filter((problem) => problem.tree === tree)
+      .map(({ position, reason }) => {
+        const [start] = edited.original(position, position + 1);
+        return { file: draft.path, line: draft.source.tree.getLineAndCharacterOfPosition(start).line + 1, reason };
+      }),
   );
   return { files: Object.fromEntries(view.files.map(({ draft, edited }) => [draft.target, edited.text])), findings };
 }

@@ -1,19 +1,27 @@
 /** Type-checks drafts in memory, on top of a checkout that it never writes to. */
-import fs from 'node:fs';
-import { isBuiltin } from 'node:module';
-import path from 'node:path';
-import ts from 'typescript';
-import type { Draft, Project } from './draft';
-import { hasModifier } from './syntax';
-import type { Name } from './types';
-import { PACKAGE } from './write/imports';
-import { render, type Rendering } from './write/render';
+import fs from "node:fs";
+import { isBuiltin } from "node:module";
+import path from "node:path";
+import ts from "typescript";
+import type { Draft, Project } from "./draft";
+import { hasModifier } from "./syntax";
+import type { Name } from "./types";
+import { PACKAGE } from "./write/imports";
+import { render, type Rendering } from "./write/render";
 
 /** Parsed files outlive a request, which is what keeps this process warm. */
 const parsed = new Map<string, ts.SourceFile>();
 
 /** These make the compiler ask for run-time changes, or say nothing that the strict gate does not. */
-const IGNORED_OPTIONS = { noEmit: false, noEmitOnError: false, noCheck: false, allowJs: false, checkJs: false, incremental: false, composite: false };
+const IGNORED_OPTIONS = {
+  noEmit: false,
+  noEmitOnError: false,
+  noCheck: false,
+  allowJs: false,
+  checkJs: false,
+  incremental: false,
+  composite: false,
+};
 
 export interface Rendered extends Rendering {
   draft: Draft;
@@ -38,21 +46,38 @@ export class Compiler {
     /** Called before the drafts are rendered. */
     private readonly prepare: () => void = () => {},
   ) {
-    const config = ts.getParsedCommandLineOfConfigFile(path.join(root, 'tsconfig.json'), {}, { ...ts.sys, onUnRecoverableConfigFileDiagnostic() {} });
-    this.options = { ...config?.options, ...IGNORED_OPTIONS, strict: true, noImplicitAny: true, strictNullChecks: true, skipLibCheck: true, declaration: true };
+    const config = ts.getParsedCommandLineOfConfigFile(
+      path.join(root, "tsconfig.json"),
+      {},
+      { ...ts.sys, onUnRecoverableConfigFileDiagnostic() {} },
+    );
+    this.options = {
+      ...config?.options,
+      ...IGNORED_OPTIONS,
+      strict: true,
+      noImplicitAny: true,
+      strictNullChecks: true,
+      skipLibCheck: true,
+      declaration: true,
+    };
     this.emitsDeclarations = Boolean(config?.options.declaration ?? config?.options.composite);
-    this.ambient = (config?.fileNames ?? []).filter((name) => name.endsWith('.d.ts') && !ts.isExternalModule(this.parse(name, ts.ScriptTarget.Latest, 'probe') ?? empty()));
-    for (const [source, { target, foreign }] of project.visible) if (!foreign) this.sourceOfTarget.set(this.absolute(target), source);
+    this.ambient = (config?.fileNames ?? []).filter(
+      (name) =>
+        name.endsWith(".d.ts") && !ts.isExternalModule(this.parse(name, ts.ScriptTarget.Latest, "probe") ?? empty()),
+    );
+    for (const [source, { target, foreign }] of project.visible)
+      if (!foreign) this.sourceOfTarget.set(this.absolute(target), source);
     for (const draft of project.drafts.values()) {
       this.sourceOfTarget.set(this.absolute(draft.target), draft.path);
-      this.overlay.set(this.absolute(draft.target), '');
+      this.overlay.set(this.absolute(draft.target), "");
     }
     const files = new Map<string, boolean>();
     this.host = {
       ...ts.createCompilerHost(this.options),
       jsDocParsingMode: ts.JSDocParsingMode.ParseForTypeErrors,
       getCurrentDirectory: () => root,
-      fileExists: (name) => this.overlay.has(name) || (files.get(name) ?? files.set(name, ts.sys.fileExists(name)).get(name) === true),
+      fileExists: (name) =>
+        this.overlay.has(name) || (files.get(name) ?? files.set(name, ts.sys.fileExists(name)).get(name) === true),
       readFile: (name) => this.overlay.get(name) ?? ts.sys.readFile(name),
       getSourceFile: (name, version) => this.parse(name, version),
     };
@@ -70,24 +95,32 @@ export class Compiler {
 
   /** The source that a file in the program stands for: its migrated form, or the declarations that stand in for it. */
   sourceOf(fileName: string): string | undefined {
-    const migrated = fileName.replace(/\.d\.([cm]?ts)$/, '.$1');
+    const migrated = fileName.replace(/\.d\.([cm]?ts)$/, ".$1");
     return this.sourceOfTarget.get(migrated) ?? this.sourceOfTarget.get(`${migrated}x`);
   }
 
   resolve(specifier: string, fromFile: string, mode?: ts.ResolutionMode): ts.ResolvedModuleFull | undefined {
     const key = `${path.dirname(fromFile)}\0${specifier}\0${mode}`;
-    if (!this.located.has(key)) this.located.set(key, ts.resolveModuleName(specifier, fromFile, this.options, this.host, undefined, undefined, mode).resolvedModule);
+    if (!this.located.has(key))
+      this.located.set(
+        key,
+        ts.resolveModuleName(specifier, fromFile, this.options, this.host, undefined, undefined, mode).resolvedModule,
+      );
     return this.located.get(key);
   }
 
   resolveIn(draft: Draft, specifier: string): ts.ResolvedModuleFull | undefined {
     if (isBuiltin(specifier)) return undefined;
-    return this.resolve(specifier, this.absolute(draft.target), draft.source.isEsModule ? ts.ModuleKind.ESNext : ts.ModuleKind.CommonJS);
+    return this.resolve(
+      specifier,
+      this.absolute(draft.target),
+      draft.source.isEsModule ? ts.ModuleKind.ESNext : ts.ModuleKind.CommonJS,
+    );
   }
 
   readonly locate = (specifier: string, from: Draft): string => {
     const file = this.resolveIn(from, specifier)?.resolvedFileName;
-    if (!file || file.includes('/node_modules/')) return PACKAGE + specifier;
+    if (!file || file.includes("/node_modules/")) return PACKAGE + specifier;
     return this.sourceOf(file) ?? this.admit(file);
   };
 
@@ -95,12 +128,19 @@ export class Compiler {
   nameInProject(declaration: ts.Declaration, name: string): Name | undefined {
     const { fileName } = declaration.getSourceFile();
     const isExported = ts.isSourceFile(declaration.parent) && hasModifier(declaration, ts.SyntaxKind.ExportKeyword);
-    return isExported && !fileName.includes('/node_modules/') ? { kind: 'name', name, from: this.admit(fileName) } : undefined;
+    return isExported && !fileName.includes("/node_modules/")
+      ? { kind: "name", name, from: this.admit(fileName) }
+      : undefined;
   }
 
   private admit(fileName: string): string {
     const file = path.relative(this.root, fileName);
-    this.project.visible.set(file, { target: file.replace(/\.d(\.[cm]?ts)$/, '$1'), names: [], values: [], foreign: true });
+    this.project.visible.set(file, {
+      target: file.replace(/\.d(\.[cm]?ts)$/, "$1"),
+      names: [],
+      values: [],
+      foreign: true,
+    });
     return file;
   }
 
@@ -112,14 +152,26 @@ export class Compiler {
     const names = drafts.map((draft) => this.absolute(draft.target));
     names.forEach((name, at) => this.overlay.set(name, renderings[at].edited.text));
     const declarations = [...this.overlay.keys()].filter((name) => /\.d\.[cm]?ts$/.test(name));
-    const program = ts.createProgram([...names, ...this.ambient, ...declarations], this.options, this.host, this.program);
+    const program = ts.createProgram(
+      [...names, ...this.ambient, ...declarations],
+      this.options,
+      this.host,
+      this.program,
+    );
     this.program = program;
-    return { program, files: drafts.map((draft, at) => ({ ...renderings[at], draft, tree: program.getSourceFile(names[at]) ?? empty() })) };
+    return {
+      program,
+      files: drafts.map((draft, at) => ({
+        ...renderings[at],
+        draft,
+        tree: program.getSourceFile(names[at]) ?? empty(),
+      })),
+    };
   }
 
   /** The errors in a declaration file, as if it stood beside the file that it describes. */
   checkDeclarations(file: string, text: string): { tree: ts.SourceFile; errors: readonly ts.Diagnostic[] } {
-    const name = this.absolute(file).replace(/\.d\.([cm]?ts)$/, '.probe.d.$1');
+    const name = this.absolute(file).replace(/\.d\.([cm]?ts)$/, ".probe.d.$1");
     this.overlay.set(name, text);
     const program = ts.createProgram([name, ...this.ambient], { ...this.options, skipLibCheck: false }, this.host);
     this.overlay.delete(name);
@@ -129,18 +181,36 @@ export class Compiler {
 
   /** A program of JavaScript files, from which the compiler can derive declarations. */
   compileJavaScript(files: string[]): ts.Program {
-    const options = { ...this.options, allowJs: true, emitDeclarationOnly: true, outDir: undefined, declarationDir: undefined, removeComments: true };
-    const getSourceFile: ts.CompilerHost['getSourceFile'] = (name, version) => {
+    const options = {
+      ...this.options,
+      allowJs: true,
+      emitDeclarationOnly: true,
+      outDir: undefined,
+      declarationDir: undefined,
+      removeComments: true,
+    };
+    const getSourceFile: ts.CompilerHost["getSourceFile"] = (name, version) => {
       const text = /\.[cm]?jsx?$/.test(name) ? ts.sys.readFile(name) : undefined;
-      return text === undefined ? this.parse(name, version) : ts.createSourceFile(name, text, typeof version === 'object' ? { ...version, jsDocParsingMode: ts.JSDocParsingMode.ParseAll } : version, true);
+      return text === undefined
+        ? this.parse(name, version)
+        : ts.createSourceFile(
+            name,
+            text,
+            typeof version === "object" ? { ...version, jsDocParsingMode: ts.JSDocParsingMode.ParseAll } : version,
+            true,
+          );
     };
     return ts.createProgram(files, options, { ...this.host, getSourceFile });
   }
 
-  private parse(name: string, version: ts.ScriptTarget | ts.CreateSourceFileOptions, purpose = ''): ts.SourceFile | undefined {
-    const key = `${name}\0${typeof version === 'object' ? version.impliedNodeFormat : ''}${purpose}`;
+  private parse(
+    name: string,
+    version: ts.ScriptTarget | ts.CreateSourceFileOptions,
+    purpose = "",
+  ): ts.SourceFile | undefined {
+    const key = `${name}\0${typeof version === "object" ? version.impliedNodeFormat : ""}${purpose}`;
     const known = parsed.get(key);
-    if (known && name.includes('/node_modules/')) return known;
+    if (known && name.includes("/node_modules/")) return known;
     const text = this.overlay.get(name) ?? (fs.existsSync(name) ? ts.sys.readFile(name) : undefined);
     if (text === undefined) return undefined;
     if (known?.text !== text) parsed.set(key, ts.createSourceFile(name, text, version, true));
@@ -149,5 +219,5 @@ export class Compiler {
 }
 
 function empty(): ts.SourceFile {
-  return ts.createSourceFile('empty.ts', '', ts.ScriptTarget.Latest);
+  return ts.createSourceFile("empty.ts", "", ts.ScriptTarget.Latest);
 }

@@ -1,7 +1,7 @@
 /** A file's types, kept apart from its text. Rendering the two together gives the TypeScript. */
-import ts from 'typescript';
-import { keyOf, type Source } from './source';
-import { NOTHING, copy, namesIn, type Member, type Name, type Slot, type Type } from './types';
+import ts from "typescript";
+import { keyOf, type Source } from "./source";
+import { NOTHING, copy, namesIn, type Member, type Name, type Slot, type Type } from "./types";
 
 /** A named type that we declare. */
 export interface Shape extends Slot {
@@ -9,7 +9,7 @@ export interface Shape extends Slot {
   /** The source that declares it. */
   owner: string;
   /** `constructor` describes a constructor function, and `class` the fields that a class leaves undeclared. */
-  form: 'type' | 'constructor' | 'class';
+  form: "type" | "constructor" | "class";
   bases: Type[];
   /** The key of the function or class that it describes. */
   node?: string;
@@ -28,7 +28,7 @@ export interface Cast {
   forced?: boolean;
 }
 
-export type ImportForm = 'whole' | 'named' | 'cast' | 'untyped';
+export type ImportForm = "whole" | "named" | "cast" | "untyped";
 
 /** What other files may import as types from a module. */
 export interface Visible {
@@ -71,7 +71,22 @@ export interface Declarations {
 }
 
 export function noDeclarations(entry: boolean): Declarations {
-  return { entry, inCycle: false, borrowed: [], imports: {}, annotations: {}, receivers: {}, overloads: {}, statics: {}, generics: {}, typeArguments: {}, assertions: {}, ambient: {}, lifted: [], expected: {} };
+  return {
+    entry,
+    inCycle: false,
+    borrowed: [],
+    imports: {},
+    annotations: {},
+    receivers: {},
+    overloads: {},
+    statics: {},
+    generics: {},
+    typeArguments: {},
+    assertions: {},
+    ambient: {},
+    lifted: [],
+    expected: {},
+  };
 }
 
 export class Draft {
@@ -87,7 +102,7 @@ export class Draft {
     return this.source.path;
   }
 
-  expected(node: ts.Node, role = ''): Type {
+  expected(node: ts.Node, role = ""): Type {
     return copy(this.declared.expected[keyOf(node) + role] ?? NOTHING);
   }
 
@@ -112,7 +127,9 @@ export class Draft {
   slots(): Slot[] {
     const { annotations, receivers, overloads, typeArguments, assertions, ambient, statics } = this.declared;
     const casts = [...Object.values(assertions), ...this.casts.values()].flatMap((cast) => cast.to ?? []);
-    return [annotations, receivers, overloads, ambient].flatMap((slots) => Object.values(slots)).concat(...Object.values(typeArguments), ...Object.values(statics), casts);
+    return [annotations, receivers, overloads, ambient]
+      .flatMap((slots) => Object.values(slots))
+      .concat(...Object.values(typeArguments), ...Object.values(statics), casts);
   }
 
   /** A `var` that is declared twice must have one type, so its declarations share a slot. */
@@ -139,7 +156,7 @@ export class Project {
     return shape;
   }
 
-  shape(name: Pick<Name, 'name' | 'from'>): Shape | undefined {
+  shape(name: Pick<Name, "name" | "from">): Shape | undefined {
     return this.shapes.get(`${name.from}#${name.name}`);
   }
 
@@ -164,5 +181,5 @@ export class Project {
 }
 
 export function nameFor(shape: Shape): Name {
-  return { kind: 'name', name: shape.name, from: shape.owner };
+  return { kind: "name", name: shape.name, from: shape.owner };
 }

@@ -61,7 +61,7 @@ export class Edits<Mark = never> {
   apply(original: string): Edited<Mark> {
     const marks = new Map<number, Mark[]>();
     const kept: Kept[] = [];
-    let text = '';
+    let text = "";
     let done = 0;
     const keepUpTo = (end: number): void => {
       if (end <= done) return;
@@ -72,7 +72,7 @@ export class Edits<Mark = never> {
     for (const edit of [...this.edits].sort((one, other) => one.start - other.start)) {
       keepUpTo(edit.start);
       for (const piece of edit.pieces) {
-        if (typeof piece === 'string') text += piece;
+        if (typeof piece === "string") text += piece;
         else marks.set(text.length, [...(marks.get(text.length) ?? []), piece.mark]);
       }
       done = Math.max(done, edit.end);

@@ -1,10 +1,10 @@
 /** The types that the platform and the project's dependencies offer, and how to name them. */
-import ts from 'typescript';
-import { UNKNOWN, type Name } from './types';
-import { PACKAGE } from './write/imports';
+import ts from "typescript";
+import { UNKNOWN, type Name } from "./types";
+import { PACKAGE } from "./write/imports";
 
 /** Where a class that two modules export is best known from. */
-const HOME_MODULES = ['events', 'stream', 'net', 'http', 'https', 'url', 'fs', 'util'];
+const HOME_MODULES = ["events", "stream", "net", "http", "https", "url", "fs", "util"];
 
 export class Library {
   private readonly checker: ts.TypeChecker;
@@ -14,16 +14,26 @@ export class Library {
   /** `packages` holds each imported package's module symbol by its specifier. */
   constructor(program: ts.Program, packages: Map<string, ts.Symbol>) {
     this.checker = program.getTypeChecker();
-    const rank = (name: string): number => (HOME_MODULES.includes(name.slice(5)) ? HOME_MODULES.indexOf(name.slice(5)) : HOME_MODULES.length);
+    const rank = (name: string): number =>
+      HOME_MODULES.includes(name.slice(5)) ? HOME_MODULES.indexOf(name.slice(5)) : HOME_MODULES.length;
     const builtIn = this.checker.getAmbientModules().map((symbol) => [symbol.name.slice(1, -1), symbol] as const);
-    const modules = builtIn.filter(([name]) => name.startsWith('node:')).sort(([one], [other]) => rank(one) - rank(other));
+    const modules = builtIn
+      .filter(([name]) => name.startsWith("node:"))
+      .sort(([one], [other]) => rank(one) - rank(other));
     for (const [specifier, module] of [...modules, ...packages]) {
       for (const exported of this.checker.getExportsOfModule(module)) {
         const symbol = exported.flags & ts.SymbolFlags.Alias ? this.checker.getAliasedSymbol(exported) : exported;
         const declaration = symbol.declarations?.[0];
-        if (!declaration || !(symbol.flags & ts.SymbolFlags.Type) || this.names.has(declaration) || exported.name === 'default') continue;
-        this.names.set(declaration, { kind: 'name', name: exported.name, from: PACKAGE + specifier });
-        const isClass = symbol.flags & ts.SymbolFlags.Class || (symbol.flags & ts.SymbolFlags.Interface && packages.has(specifier));
+        if (
+          !declaration ||
+          !(symbol.flags & ts.SymbolFlags.Type) ||
+          this.names.has(declaration) ||
+          exported.name === "default"
+        )
+          continue;
+        this.names.set(declaration, { kind: "name", name: exported.name, from: PACKAGE + specifier });
+        const isClass =
+          symbol.flags & ts.SymbolFlags.Class || (symbol.flags & ts.SymbolFlags.Interface && packages.has(specifier));
         if (isClass && !this.classes.has(exported.name)) this.classes.set(exported.name, symbol);
       }
     }
@@ -35,9 +45,10 @@ export class Library {
     if (!declaration) return undefined;
     let name = symbol.name;
     for (let above: ts.Node = declaration.parent; ; above = above.parent) {
-      if (ts.isSourceFile(above)) return ts.isExternalModule(above) ? this.names.get(declaration) : { kind: 'name', name };
+      if (ts.isSourceFile(above))
+        return ts.isExternalModule(above) ? this.names.get(declaration) : { kind: "name", name };
       if (!ts.isModuleDeclaration(above)) continue;
-      if (above.flags & ts.NodeFlags.GlobalAugmentation) return { kind: 'name', name };
+      if (above.flags & ts.NodeFlags.GlobalAugmentation) return { kind: "name", name };
       if (ts.isStringLiteral(above.name)) return this.names.get(declaration);
       name = `${above.name.text}.${name}`;
     }
@@ -45,7 +56,11 @@ export class Library {
 
   /** Whether the language itself has a type of this name, which no type of ours should hide. */
   isBuiltIn(name: string): boolean {
-    return this.global(name)?.declarations?.some((node) => /\/lib\.(es|decorators)[\w.]*\.d\.ts$/.test(node.getSourceFile().fileName)) ?? false;
+    return (
+      this.global(name)?.declarations?.some((node) =>
+        /\/lib\.(es|decorators)[\w.]*\.d\.ts$/.test(node.getSourceFile().fileName),
+      ) ?? false
+    );
   }
 
   globalType(name: string): Name | undefined {
@@ -66,11 +81,15 @@ export class Library {
 
   private classIn(chain: string): ts.Symbol | undefined {
     // Code that meets one kind of error can meet any.
-    for (const name of /(^|<)Error<$/.test(chain) ? ['Error'] : chain.split('<')) {
-      const global = name === 'Timeout' ? this.global('NodeJS', ts.SymbolFlags.Namespace)?.exports?.get(name as ts.__String) : this.global(name);
-      const isValue = global !== undefined && (name === 'Timeout' || this.global(name, ts.SymbolFlags.Value) !== undefined);
+    for (const name of /(^|<)Error<$/.test(chain) ? ["Error"] : chain.split("<")) {
+      const global =
+        name === "Timeout"
+          ? this.global("NodeJS", ts.SymbolFlags.Namespace)?.exports?.get(name as ts.__String)
+          : this.global(name);
+      const isValue =
+        global !== undefined && (name === "Timeout" || this.global(name, ts.SymbolFlags.Value) !== undefined);
       const symbol = isValue ? global : this.classes.get(name);
-      if (symbol && name !== 'Object' && name !== 'Function') return symbol;
+      if (symbol && name !== "Object" && name !== "Function") return symbol;
     }
     return undefined;
   }
@@ -81,8 +100,12 @@ export class Library {
 
   private instantiated(symbol: ts.Symbol): Name | undefined {
     const name = this.nameOf(symbol);
-    const lists = (symbol.declarations ?? []).map((node) => ('typeParameters' in node ? ((node.typeParameters ?? []) as ts.TypeParameterDeclaration[]) : []));
-    const needed = lists.some((list) => list[0]?.default) ? [] : (lists.find((list) => list.length) ?? []).filter((parameter) => !parameter.default);
+    const lists = (symbol.declarations ?? []).map((node) =>
+      "typeParameters" in node ? ((node.typeParameters ?? []) as ts.TypeParameterDeclaration[]) : [],
+    );
+    const needed = lists.some((list) => list[0]?.default)
+      ? []
+      : (lists.find((list) => list.length) ?? []).filter((parameter) => !parameter.default);
     return name && needed.length ? { ...name, args: needed.map(() => ({ type: UNKNOWN })) } : name;
   }
 }

@@ -1,12 +1,12 @@
 /** Answers the Python side: one JSON request a line, one reply a line. */
-import readline from 'node:readline';
-import { attempt } from './attempt';
-import { collect, instrumentFiles } from './observe/traces';
-import { survey } from './survey';
+import readline from "node:readline";
+import { attempt } from "./attempt";
+import { collect, instrumentFiles } from "./observe/traces";
+import { survey } from "./survey";
 
 const METHODS: Record<string, (params: never) => unknown> = { instrument: instrumentFiles, collect, survey, attempt };
 
-readline.createInterface({ input: process.stdin }).on('line', (line) => {
+readline.createInterface({ input: process.stdin }).on("line", (line) => {
   let reply: object;
   try {
     const { method, params } = JSON.parse(line) as { method: string; params: never };

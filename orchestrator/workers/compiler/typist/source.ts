@@ -1,6 +1,6 @@
 /** One original JavaScript file: its tree, its variables and its way of writing. */
-import ts from 'typescript';
-import { assigned, boundNames, isCallable, isReference, isTarget, walk, writeTo } from './syntax';
+import ts from "typescript";
+import { assigned, boundNames, isCallable, isReference, isTarget, walk, writeTo } from "./syntax";
 
 export interface Variable {
   name: string;
@@ -45,7 +45,7 @@ export class Source {
   }
 
   get isEsModule(): boolean {
-    return ts.isExternalModule(this.tree) || this.path.endsWith('.mjs');
+    return ts.isExternalModule(this.tree) || this.path.endsWith(".mjs");
   }
 
   /** The variable that an identifier declares or refers to. */
@@ -120,19 +120,29 @@ export function isReassigned(variable: Variable): boolean {
 
 /** Every expression that is put in a variable. */
 export function valuesPutIn(variable: Variable): ts.Expression[] {
-  const initial = variable.declarations.map((node) => ('initializer' in node ? (node.initializer as ts.Expression) : undefined));
-  return [...initial, ...variable.references.map((name) => writeTo(name)?.right)].filter((value) => value !== undefined);
+  const initial = variable.declarations.map((node) =>
+    "initializer" in node ? (node.initializer as ts.Expression) : undefined,
+  );
+  return [...initial, ...variable.references.map((name) => writeTo(name)?.right)].filter(
+    (value) => value !== undefined,
+  );
 }
 
 function declaresName(fn: ts.FunctionExpression, name: string): boolean {
-  const variables = fn.body.statements.filter(ts.isVariableStatement).flatMap((line) => line.declarationList.declarations);
+  const variables = fn.body.statements
+    .filter(ts.isVariableStatement)
+    .flatMap((line) => line.declarationList.declarations);
   return [...fn.parameters, ...variables].some((node) => boundNames(node.name).some((bound) => bound.text === name));
 }
 
 function blockScope(node: ts.Node): ts.Node {
   const { parent } = node;
   if (ts.isBlock(parent)) return isCallable(parent.parent) ? parent.parent : parent;
-  const opens = ts.isSourceFile(parent) || ts.isCaseBlock(parent) || ts.isCatchClause(parent) || ts.isIterationStatement(parent, false);
+  const opens =
+    ts.isSourceFile(parent) ||
+    ts.isCaseBlock(parent) ||
+    ts.isCatchClause(parent) ||
+    ts.isIterationStatement(parent, false);
   return opens ? parent : blockScope(parent);
 }
 
@@ -143,20 +153,26 @@ function styleOf(tree: ts.SourceFile): Style {
   let indent: string | undefined;
   walk(tree, (node) => {
     if (ts.isStringLiteral(node)) doubleQuotes += text[node.end - 1] === '"' ? 1 : -1;
-    if (ts.isVariableStatement(node) || ts.isExpressionStatement(node) || ts.isReturnStatement(node) || ts.isImportDeclaration(node)) {
-      semicolons += text[node.end - 1] === ';' ? 1 : -1;
+    if (
+      ts.isVariableStatement(node) ||
+      ts.isExpressionStatement(node) ||
+      ts.isReturnStatement(node) ||
+      ts.isImportDeclaration(node)
+    ) {
+      semicolons += text[node.end - 1] === ";" ? 1 : -1;
     }
-    if (ts.isStatement(node) || ts.isClassElement(node) || ts.isObjectLiteralElement(node)) indent ||= indentAt(text, node.getStart());
+    if (ts.isStatement(node) || ts.isClassElement(node) || ts.isObjectLiteralElement(node))
+      indent ||= indentAt(text, node.getStart());
   });
   return {
-    newline: text.split('\r\n').length * 2 > text.split('\n').length + 1 ? '\r\n' : '\n',
-    indent: indent || '  ',
+    newline: text.split("\r\n").length * 2 > text.split("\n").length + 1 ? "\r\n" : "\n",
+    indent: indent || "  ",
     quote: doubleQuotes > 0 ? '"' : "'",
-    semicolon: semicolons >= 0 ? ';' : '',
+    semicolon: semicolons >= 0 ? ";" : "",
   };
 }
 
 /** The white space that starts the line of a position. */
 export function indentAt(text: string, position: number): string {
-  return /^[ \t]*/.exec(text.slice(text.lastIndexOf('\n', position - 1) + 1, position))?.[0] ?? '';
+  return /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", position - 1) + 1, position))?.[0] ?? "";
 }

@@ -1,5 +1,5 @@
 /** Questions about syntax alone. They hold for the original JavaScript and for its TypeScript draft. */
-import ts from 'typescript';
+import ts from "typescript";
 
 export type Callable =
   | ts.FunctionDeclaration
@@ -28,7 +28,7 @@ export function walkOwn(fn: Callable, visit: (node: ts.Node) => void, arrows = f
 }
 
 export function isCallable(node: ts.Node): node is Callable {
-  return ts.isFunctionLike(node) && 'body' in node && node.body !== undefined;
+  return ts.isFunctionLike(node) && "body" in node && node.body !== undefined;
 }
 
 export function isFunctionValue(node: ts.Node): node is ts.FunctionExpression | ts.ArrowFunction {
@@ -59,11 +59,11 @@ export function isAssignment(node: ts.Node): node is Assignment {
 }
 
 export function operatorOf(node: ts.BinaryExpression): string {
-  return ts.tokenToString(node.operatorToken.kind) ?? '';
+  return ts.tokenToString(node.operatorToken.kind) ?? "";
 }
 
 export function isLogical(node: ts.Node): node is ts.BinaryExpression & { logical?: true } {
-  return ts.isBinaryExpression(node) && ['||', '&&', '??'].includes(operatorOf(node));
+  return ts.isBinaryExpression(node) && ["||", "&&", "??"].includes(operatorOf(node));
 }
 
 function isWrapper(node: ts.Node): node is ts.ParenthesizedExpression | ts.AsExpression | ts.NonNullExpression {
@@ -83,7 +83,7 @@ export function outer(node: ts.Expression): ts.Expression {
 /** The value at the end of `a = b = value`. */
 export function assigned(node: ts.Expression): ts.Expression {
   const value = inner(node);
-  return isAssignment(value) && operatorOf(value) === '=' ? assigned(value.right) : value;
+  return isAssignment(value) && operatorOf(value) === "=" ? assigned(value.right) : value;
 }
 
 /** The name in `a.name` or `a['name']`. */
@@ -95,8 +95,9 @@ export function accessName(node: Access): string | undefined {
 
 /** A member's name; a computed one keeps its brackets. */
 export function memberName(name: ts.PropertyName | ts.BindingName): string | undefined {
-  if (ts.isComputedPropertyName(name)) return ts.isIdentifier(name.expression) ? `[${name.expression.text}]` : undefined;
-  return 'text' in name ? name.text : undefined;
+  if (ts.isComputedPropertyName(name))
+    return ts.isIdentifier(name.expression) ? `[${name.expression.text}]` : undefined;
+  return "text" in name ? name.text : undefined;
 }
 
 /** `a.b.c` as text, for a chain of plain names. */
@@ -113,7 +114,7 @@ export function isCallTo(node: ts.Node, name: string): node is ts.CallExpression
 
 /** The specifier in `require('specifier')`. */
 export function required(node: ts.Node): string | undefined {
-  const argument = isCallTo(node, 'require') ? node.arguments[0] : undefined;
+  const argument = isCallTo(node, "require") ? node.arguments[0] : undefined;
   return argument && ts.isStringLiteralLike(argument) ? argument.text : undefined;
 }
 
@@ -156,12 +157,21 @@ export function isTested(node: ts.Expression): boolean {
     const other = (parent.left === value ? parent.right : parent.left).getText();
     return /^[!=]==?$/.test(operatorOf(parent)) && /^(null|undefined|void .*|true|false)$/.test(other);
   }
-  return ts.isOptionalChain(parent) && parent.expression === value && 'questionDotToken' in parent && !!parent.questionDotToken;
+  return (
+    ts.isOptionalChain(parent) &&
+    parent.expression === value &&
+    "questionDotToken" in parent &&
+    !!parent.questionDotToken
+  );
 }
 
 export function isUnused(node: ts.Expression): boolean {
   const { parent } = outer(node);
-  return ts.isExpressionStatement(parent) || ts.isVoidExpression(parent) || (isLogical(parent) && parent.right === outer(node) && isUnused(parent));
+  return (
+    ts.isExpressionStatement(parent) ||
+    ts.isVoidExpression(parent) ||
+    (isLogical(parent) && parent.right === outer(node) && isUnused(parent))
+  );
 }
 
 export function enclosingCallable(node: ts.Node): Callable | undefined {
@@ -172,7 +182,8 @@ export function enclosingCallable(node: ts.Node): Callable | undefined {
 export function thisOwner(node: ts.Node): Callable | ts.ClassElement | undefined {
   return ts.findAncestor(
     node.parent,
-    (above): above is Callable | ts.ClassElement => (isCallable(above) && !ts.isArrowFunction(above)) || ts.isClassElement(above),
+    (above): above is Callable | ts.ClassElement =>
+      (isCallable(above) && !ts.isArrowFunction(above)) || ts.isClassElement(above),
   );
 }
 
@@ -195,7 +206,7 @@ export function thisUses(fn: Callable): ts.Expression[] {
 export function readsArguments(fn: Callable): boolean {
   let found = false;
   const look = (node: ts.Node): void => {
-    if (!ts.isIdentifier(node) || node.text !== 'arguments') return;
+    if (!ts.isIdentifier(node) || node.text !== "arguments") return;
     found ||= !ts.isPropertyAccessExpression(node.parent);
   };
   if (!ts.isArrowFunction(fn)) walkOwn(fn, look, true);
@@ -225,14 +236,14 @@ export function nameOf(node: ts.Node): string | undefined {
   if (ts.isParenthesizedExpression(parent)) return nameOf(parent);
   if (!isAssignment(parent)) return undefined;
   const name = wordFor(parent.left);
-  return name === 'exports' ? nameOf(parent) : name;
+  return name === "exports" ? nameOf(parent) : name;
 }
 
 /** The last word of `name`, `a.name` or `a.name[i]`. */
 export function wordFor(node: ts.Expression): string | undefined {
   const value = inner(node);
   if (ts.isIdentifier(value)) return value.text;
-  return isAccess(value) ? accessName(value)?.replace('#', '') : undefined;
+  return isAccess(value) ? accessName(value)?.replace("#", "") : undefined;
 }
 
 export function isIdentifierName(text: string): boolean {
@@ -243,14 +254,24 @@ export function isIdentifierName(text: string): boolean {
 export function isReference(node: ts.Identifier): boolean {
   const { parent } = node;
   if (ts.isShorthandPropertyAssignment(parent)) return true;
-  if (ts.isExportSpecifier(parent)) return (parent.propertyName ?? parent.name) === node && !parent.parent.parent.moduleSpecifier;
+  if (ts.isExportSpecifier(parent))
+    return (parent.propertyName ?? parent.name) === node && !parent.parent.parent.moduleSpecifier;
   if (ts.isLabeledStatement(parent) || ts.isBreakOrContinueStatement(parent)) return false;
-  if ('tagName' in parent && parent.tagName === node) return /^[A-Z]/.test(node.text);
-  return !('name' in parent && parent.name === node) && !('propertyName' in parent && parent.propertyName === node);
+  if ("tagName" in parent && parent.tagName === node) return /^[A-Z]/.test(node.text);
+  return !("name" in parent && parent.name === node) && !("propertyName" in parent && parent.propertyName === node);
 }
 
 /** The innermost node that holds all of a span. */
 export function nodeAt(node: ts.Node, { start = 0, length = 0 }: { start?: number; length?: number }): ts.Node {
-  const child = node.forEachChild((part) => (part.getStart() <= start && start + length <= part.end ? part : undefined));
+  const child = node.forEachChild((part) =>
+    part.getStart() <= start && start + length <= part.end ? part : undefined,
+  );
   return child ? nodeAt(child, { start, length }) : node;
+}
+
+/** An error about a member points at its name. */
+export function expressionAt(node: ts.Node): ts.Expression {
+  return (
+    ts.isPropertyAccessExpression(node.parent) && node.parent.name === node ? node.parent : node
+  ) as ts.Expression;
 }

@@ -29,12 +29,12 @@ export interface Parameter extends Slot {
 
 /** A keyword, a literal, or text that means something only in its own file. */
 export interface Word {
-  kind: 'word';
+  kind: "word";
   text: string;
 }
 
 export interface Name {
-  kind: 'name';
+  kind: "name";
   name: string;
   /** The source that declares it, or `package:NAME`. A global has none. */
   from?: string;
@@ -44,7 +44,7 @@ export interface Name {
 }
 
 export interface Signature {
-  kind: 'signature';
+  kind: "signature";
   parameters: Parameter[];
   returns: Slot;
   self?: Slot;
@@ -55,7 +55,7 @@ export interface Signature {
 }
 
 export interface Fields {
-  kind: 'fields';
+  kind: "fields";
   members: Member[];
   index?: Slot;
   signatures?: Signature[];
@@ -66,24 +66,28 @@ export type Type =
   | Name
   | Signature
   | Fields
-  | { kind: 'array'; element: Slot }
-  | { kind: 'tuple'; elements: Slot[] }
-  | { kind: 'union'; parts: Type[] }
-  | { kind: 'intersection'; parts: Type[] };
+  | { kind: "array"; element: Slot }
+  | { kind: "tuple"; elements: Slot[] }
+  | { kind: "union"; parts: Type[] }
+  | { kind: "intersection"; parts: Type[] };
 
-export const word = (text: string): Word => ({ kind: 'word', text });
-export const arrayOf = (type: Type): Type => ({ kind: 'array', element: slotOf(type) });
-export const recordOf = (type: Type): Fields => ({ kind: 'fields', members: [], index: slotOf(type) });
-export const fields = (members: Member[]): Fields => ({ kind: 'fields', members });
-export const global = (name: string, ...args: Type[]): Name => ({ kind: 'name', name, ...(args.length ? { args: args.map(slotOf) } : {}) });
+export const word = (text: string): Word => ({ kind: "word", text });
+export const arrayOf = (type: Type): Type => ({ kind: "array", element: slotOf(type) });
+export const recordOf = (type: Type): Fields => ({ kind: "fields", members: [], index: slotOf(type) });
+export const fields = (members: Member[]): Fields => ({ kind: "fields", members });
+export const global = (name: string, ...args: Type[]): Name => ({
+  kind: "name",
+  name,
+  ...(args.length ? { args: args.map(slotOf) } : {}),
+});
 
 /** No evidence yet. It is written `unknown` if it stays so. */
-export const NOTHING: Type = { kind: 'union', parts: [] };
-export const UNKNOWN = word('unknown');
-export const UNDEFINED = word('undefined');
-export const VOID = word('void');
-export const STRING = word('string');
-export const NUMBER = word('number');
+export const NOTHING: Type = { kind: "union", parts: [] };
+export const UNKNOWN = word("unknown");
+export const UNDEFINED = word("undefined");
+export const VOID = word("void");
+export const STRING = word("string");
+export const NUMBER = word("number");
 
 /** A union of more kinds than this says less than `unknown` does. */
 const WIDEST_UNION = 5;
@@ -94,36 +98,38 @@ export function slotOf(type: Type): Slot {
 
 /** Whether a type says no more than that the value may be absent, or is some function. */
 export function isBlank(type: Type): boolean {
-  return !isWord(type, 'void') && partsOf(type).every((part) => isNullish(part) || (part.kind === 'signature' && part.vague));
+  return (
+    !isWord(type, "void") && partsOf(type).every((part) => isNullish(part) || (part.kind === "signature" && part.vague))
+  );
 }
 
 export function partsOf(type: Type): Type[] {
-  return type.kind === 'union' ? type.parts : [type];
+  return type.kind === "union" ? type.parts : [type];
 }
 
 export function isWord(type: Type, ...texts: string[]): boolean {
-  return type.kind === 'word' && texts.includes(type.text);
+  return type.kind === "word" && texts.includes(type.text);
 }
 
 export function isNothing(type: Type): boolean {
-  return type.kind === 'union' && type.parts.length === 0;
+  return type.kind === "union" && type.parts.length === 0;
 }
 
 export function isVague(type: Type): boolean {
-  return isNothing(type) || isWord(type, 'unknown');
+  return isNothing(type) || isWord(type, "unknown");
 }
 
 export function isNullish(type: Type): boolean {
-  return isWord(type, 'null', 'undefined', 'void');
+  return isWord(type, "null", "undefined", "void");
 }
 
 export function isRecord(type: Type): type is Fields & { index: Slot } {
-  return type.kind === 'fields' && type.index !== undefined && !type.members.length && !type.signatures?.length;
+  return type.kind === "fields" && type.index !== undefined && !type.members.length && !type.signatures?.length;
 }
 
 export function filter(type: Type, keep: (part: Type) => boolean): Type {
   const parts = partsOf(type).filter(keep);
-  return parts.length === 1 ? parts[0] : { kind: 'union', parts };
+  return parts.length === 1 ? parts[0] : { kind: "union", parts };
 }
 
 export function present(type: Type): Type {
@@ -134,7 +140,7 @@ export function present(type: Type): Type {
 export function best(...candidates: (Type | undefined | (() => Type | undefined))[]): Type {
   let fallback = NOTHING;
   for (const candidate of candidates) {
-    const type = typeof candidate === 'function' ? candidate() : candidate;
+    const type = typeof candidate === "function" ? candidate() : candidate;
     if (type && !isVague(type)) return type;
     if (type && isNothing(fallback)) fallback = type;
   }
@@ -147,21 +153,21 @@ export function copy<T>(value: T): T {
 
 /** Equal for types that are written the same, parameter names aside. */
 export function identity(type: Type): string {
-  const of = (slot: Slot): string => (slot.optional ? '?' : '') + identity(slot.type);
+  const of = (slot: Slot): string => (slot.optional ? "?" : "") + identity(slot.type);
   switch (type.kind) {
-    case 'word':
+    case "word":
       return type.text;
-    case 'name':
-      return `${type.from ?? ''}${type.typeOf ? '##' : '#'}${type.name}<${(type.args ?? []).map(of).join()}>`;
-    case 'array':
+    case "name":
+      return `${type.from ?? ""}${type.typeOf ? "##" : "#"}${type.name}<${(type.args ?? []).map(of).join()}>`;
+    case "array":
       return `(${of(type.element)})[]`;
-    case 'tuple':
+    case "tuple":
       return `[${type.elements.map(of).join()}]`;
-    case 'signature':
-      return `${type.construct ? 'new' : ''}(${type.parameters.map((one) => (one.rest ? '...' : '') + of(one)).join()})=>(${of(type.returns)})`;
-    case 'fields': {
+    case "signature":
+      return `${type.construct ? "new" : ""}(${type.parameters.map((one) => (one.rest ? "..." : "") + of(one)).join()})=>(${of(type.returns)})`;
+    case "fields": {
       const members = type.members.map((member) => `${member.name}:${of(member)}`).sort();
-      return `{${members.join()};${type.index ? of(type.index) : ''};${(type.signatures ?? []).map(identity).join()}}`;
+      return `{${members.join()};${type.index ? of(type.index) : ""};${(type.signatures ?? []).map(identity).join()}}`;
     }
     default:
       return `${type.kind}(${type.parts.map(identity).sort().join()})`;
@@ -169,16 +175,29 @@ export function identity(type: Type): string {
 }
 
 function mergeSlots(one: Slot, other: Slot): Slot {
-  return { ...one, type: union(one.type, other.type), open: one.open && other.open, optional: one.optional || other.optional };
+  return {
+    ...one,
+    type: union(one.type, other.type),
+    open: one.open && other.open,
+    optional: one.optional || other.optional,
+  };
 }
 
 /** One type for two of the same build, such as two arrays, which reads better than their union. */
 function merge(one: Type, other: Type): Type | undefined {
   if (identity(one) === identity(other)) return one;
-  if (one.kind === 'signature' && other.kind === 'signature' && (one.vague || other.vague)) return one.vague ? other : one;
-  if (one.kind === 'array' && other.kind === 'array') return { kind: 'array', element: mergeSlots(one.element, other.element) };
+  if (one.kind === "signature" && other.kind === "signature" && (one.vague || other.vague))
+    return one.vague ? other : one;
+  if (one.kind === "array" && other.kind === "array")
+    return { kind: "array", element: mergeSlots(one.element, other.element) };
   if (isRecord(one) && isRecord(other)) return { ...one, index: mergeSlots(one.index, other.index) };
-  if (one.kind === 'name' && other.kind === 'name' && one.name === other.name && one.from === other.from && one.typeOf === other.typeOf) {
+  if (
+    one.kind === "name" &&
+    other.kind === "name" &&
+    one.name === other.name &&
+    one.from === other.from &&
+    one.typeOf === other.typeOf
+  ) {
     const args = other.args ?? [];
     if (one.args?.length === args.length) return { ...one, args: one.args.map((arg, at) => mergeSlots(arg, args[at])) };
   }
@@ -186,29 +205,30 @@ function merge(one: Type, other: Type): Type | undefined {
 }
 
 function primitiveOf(type: Type): string | undefined {
-  if (type.kind !== 'word') return undefined;
-  if (/^['"]/.test(type.text)) return 'string';
-  if (/^-?\d/.test(type.text)) return 'number';
-  return /^(true|false)$/.test(type.text) ? 'boolean' : undefined;
+  if (type.kind !== "word") return undefined;
+  if (/^['"]/.test(type.text)) return "string";
+  if (/^-?\d/.test(type.text)) return "number";
+  return /^(true|false)$/.test(type.text) ? "boolean" : undefined;
 }
 
-const ORDER = ['string', 'number', 'bigint', 'boolean', 'symbol', '', 'null', 'undefined', 'void'];
+const ORDER = ["string", "number", "bigint", "boolean", "symbol", "", "null", "undefined", "void"];
 
 export function union(...types: Type[]): Type {
   let parts: Type[] = [];
   for (const part of types.flatMap(partsOf)) {
-    if (isWord(part, 'unknown')) return UNKNOWN;
+    if (isWord(part, "unknown")) return UNKNOWN;
     const at = parts.findIndex((known) => merge(known, part));
     if (at < 0) parts.push(part);
     else parts[at] = merge(parts[at], part) ?? part;
   }
   const has = (text: string): boolean => parts.some((part) => isWord(part, text));
-  if (has('true') && has('false') && !has('boolean')) parts.push(word('boolean'));
-  parts = parts.filter((part) => !has(primitiveOf(part) ?? '') && !(isWord(part, 'never') && parts.length > 1));
-  if (has('void')) parts = parts.filter((part) => !isWord(part, 'undefined'));
-  const rank = (part: Type): number => ORDER.indexOf(part.kind === 'word' && ORDER.includes(part.text) ? part.text : (primitiveOf(part) ?? ''));
+  if (has("true") && has("false") && !has("boolean")) parts.push(word("boolean"));
+  parts = parts.filter((part) => !has(primitiveOf(part) ?? "") && !(isWord(part, "never") && parts.length > 1));
+  if (has("void")) parts = parts.filter((part) => !isWord(part, "undefined"));
+  const rank = (part: Type): number =>
+    ORDER.indexOf(part.kind === "word" && ORDER.includes(part.text) ? part.text : (primitiveOf(part) ?? ""));
   parts.sort((one, other) => rank(one) - rank(other));
-  return parts.length === 1 ? parts[0] : { kind: 'union', parts };
+  return parts.length === 1 ? parts[0] : { kind: "union", parts };
 }
 
 /** `unknown` in place of a union too wide to help a reader. */
@@ -217,25 +237,27 @@ export function readable(type: Type): Type {
 }
 
 export function intersection(...types: Type[]): Type {
-  const parts = types.flatMap((type) => (type.kind === 'intersection' ? type.parts : [type])).filter((part) => !isVague(part));
+  const parts = types
+    .flatMap((type) => (type.kind === "intersection" ? type.parts : [type]))
+    .filter((part) => !isVague(part));
   const distinct = parts.filter((part, at) => parts.findIndex((other) => identity(other) === identity(part)) === at);
-  return distinct.length > 1 ? { kind: 'intersection', parts: distinct } : (distinct[0] ?? UNKNOWN);
+  return distinct.length > 1 ? { kind: "intersection", parts: distinct } : (distinct[0] ?? UNKNOWN);
 }
 
 /** The slots directly inside a type. */
 export function slotsIn(type: Type): Slot[] {
   switch (type.kind) {
-    case 'word':
+    case "word":
       return [];
-    case 'name':
+    case "name":
       return type.args ?? [];
-    case 'array':
+    case "array":
       return [type.element];
-    case 'tuple':
+    case "tuple":
       return type.elements;
-    case 'signature':
+    case "signature":
       return [...(type.self ? [type.self] : []), ...type.parameters, type.returns];
-    case 'fields':
+    case "fields":
       return [...type.members, ...(type.index ? [type.index] : []), ...(type.signatures ?? []).flatMap(slotsIn)];
     default:
       return type.parts.flatMap(slotsIn);
@@ -243,16 +265,16 @@ export function slotsIn(type: Type): Slot[] {
 }
 
 export function namesIn(type: Type): Name[] {
-  if (type.kind === 'union' || type.kind === 'intersection') return type.parts.flatMap(namesIn);
-  return [...(type.kind === 'name' ? [type] : []), ...slotsIn(type).flatMap((slot) => namesIn(slot.type))];
+  if (type.kind === "union" || type.kind === "intersection") return type.parts.flatMap(namesIn);
+  return [...(type.kind === "name" ? [type] : []), ...slotsIn(type).flatMap((slot) => namesIn(slot.type))];
 }
 
 /** The slot for what an array, a record, a set or a map holds. */
 export function contentOf(type: Type): Slot | undefined {
   for (const part of partsOf(type)) {
-    if (part.kind === 'array') return part.element;
-    if (part.kind === 'fields' && part.index) return part.index;
-    if (part.kind === 'name' && !part.from && part.args) return part.args.at(-1);
+    if (part.kind === "array") return part.element;
+    if (part.kind === "fields" && part.index) return part.index;
+    if (part.kind === "name" && !part.from && part.args) return part.args.at(-1);
   }
   return undefined;
 }

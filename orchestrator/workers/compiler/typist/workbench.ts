@@ -1,10 +1,10 @@
 /** What the survey and an attempt both start from. */
-import ts from 'typescript';
-import type { Compiler } from './compiler';
-import type { Declarations, Draft, Project, Shape, Visible } from './draft';
-import { Library } from './library';
-import { importsOf } from './modules';
-import { isAccess, isTested, accessName } from './syntax';
+import ts from "typescript";
+import type { Compiler } from "./compiler";
+import type { Declarations, Draft, Project, Shape, Visible } from "./draft";
+import { Library } from "./library";
+import { importsOf } from "./modules";
+import { accessName, isAccess, isTested } from "./syntax";
 
 /** What the survey hands to one file's attempt. */
 export interface FileEvidence {
@@ -27,7 +27,7 @@ export function openLibrary(compiler: Compiler, packages: string[]): Library {
   const modules = new Map<string, ts.Symbol>();
   for (const specifier of [...new Set(packages)].sort()) {
     const file = files[0] && compiler.resolveIn(files[0].draft, specifier)?.resolvedFileName;
-    const tree = file?.includes('/node_modules/') ? program.getSourceFile(file) : undefined;
+    const tree = file?.includes("/node_modules/") ? program.getSourceFile(file) : undefined;
     const symbol = tree && checker.getSymbolAtLocation(tree);
     if (symbol) modules.set(specifier, symbol);
   }
@@ -37,6 +37,7 @@ export function openLibrary(compiler: Compiler, packages: string[]): Library {
 /** Notes the members that some code tests for, and which therefore may be absent. */
 export function noteTestedNames(project: Project): void {
   for (const { source } of project.drafts.values()) {
-    for (const node of source.nodes.values()) if (isAccess(node) && isTested(node)) project.testedNames.add(accessName(node) ?? '');
+    for (const node of source.nodes.values())
+      if (isAccess(node) && isTested(node)) project.testedNames.add(accessName(node) ?? "");
   }
 }

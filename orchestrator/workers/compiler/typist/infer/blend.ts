@@ -1,24 +1,51 @@
 /** Checks what JSDoc says against what was observed. JSDoc wins where it is precise, and is widened where it is wrong. */
-import type { Project } from '../draft';
-import type { Library } from '../library';
-import { NOTHING, UNKNOWN, contentOf, filter, isNothing, isNullish, isWord, partsOf, recordOf, slotsIn, union, word, type Type } from '../types';
+import type { Project } from "../draft";
+import type { Library } from "../library";
+import {
+  NOTHING,
+  UNKNOWN,
+  contentOf,
+  filter,
+  isNothing,
+  isNullish,
+  isWord,
+  partsOf,
+  recordOf,
+  slotsIn,
+  union,
+  word,
+  type Type,
+} from "../types";
 
-export type Sort = 'primitive' | 'function' | 'array' | 'object' | 'opaque';
+export type Sort = "primitive" | "function" | "array" | "object" | "opaque";
 
 export function sortOf(type: Type, project: Project): Sort {
-  if (type.kind === 'word') return /^(string|number|boolean|bigint|symbol|null|undefined|void|true|false|['"\d-].*)$/.test(type.text) ? 'primitive' : 'opaque';
-  if (type.kind === 'signature' || (type.kind === 'fields' && type.signatures?.length && type.members.length < 3)) return 'function';
-  if (type.kind === 'array' || type.kind === 'tuple') return 'array';
-  if (type.kind !== 'name') return 'object';
-  if (type.typeOf) return 'function';
+  if (type.kind === "word")
+    return /^(string|number|boolean|bigint|symbol|null|undefined|void|true|false|['"\d-].*)$/.test(type.text)
+      ? "primitive"
+      : "opaque";
+  if (type.kind === "signature" || (type.kind === "fields" && type.signatures?.length && type.members.length < 3))
+    return "function";
+  if (type.kind === "array" || type.kind === "tuple") return "array";
+  if (type.kind !== "name") return "object";
+  if (type.typeOf) return "function";
   const shape = project.shape(type);
-  if (shape) return /^(fields|signature|array|tuple)$/.test(shape.type.kind) ? sortOf(shape.type, project) : 'opaque';
-  return type.from && project.visible.get(type.from)?.foreign ? 'opaque' : /^(Readonly|Iterable|ArrayLike|Partial|Parameters|ReturnType)/.test(type.name) ? 'opaque' : 'object';
+  if (shape) return /^(fields|signature|array|tuple)$/.test(shape.type.kind) ? sortOf(shape.type, project) : "opaque";
+  return type.from && project.visible.get(type.from)?.foreign
+    ? "opaque"
+    : /^(Readonly|Iterable|ArrayLike|Partial|Parameters|ReturnType)/.test(type.name)
+      ? "opaque"
+      : "object";
 }
 
 /** A function of which nothing is known: any function fits it, until calls show more. */
 export function someFunction(): Type {
-  return { kind: 'signature', parameters: [{ name: 'args', rest: true, type: { kind: 'array', element: { type: word('never') } } }], returns: { type: UNKNOWN }, vague: true };
+  return {
+    kind: "signature",
+    parameters: [{ name: "args", rest: true, type: { kind: "array", element: { type: word("never") } } }],
+    returns: { type: UNKNOWN },
+    vague: true,
+  };
 }
 
 export class Blender {
@@ -32,16 +59,32 @@ export class Blender {
     const seenAs = (sort: Sort): Type => filter(seen, (part) => sortOf(part, this.project) === sort);
     const or = (type: Type, fallback: () => Type): Type => (isNothing(type) ? fallback() : type);
     const parts = partsOf(documented).map((part): Type => {
-      if (isWord(part, '*')) return or(seen, () => UNKNOWN);
-      if (isWord(part, 'Function')) return or(seenAs('function'), someFunction);
-      if (isWord(part, 'Object')) return isWord(seen, 'unknown') ? seen : or(union(seenAs('object'), seenAs('array')), () => (partsOf(seen).every(isNullish) ? recordOf(NOTHING) : NOTHING));
-      if (part.kind === 'name' && part.from === '') return or(filter(seen, (one) => sortOf(one, this.project) !== 'primitive'), () => this.guess(part.name));
-      if (part.kind === 'intersection') return { ...part, parts: part.parts.map((one) => this.settle(one)) };
+      if (isWord(part, "*")) return or(seen, () => UNKNOWN);
+      if (isWord(part, "Function")) return or(seenAs("function"), someFunction);
+      if (isWord(part, "Object"))
+        return isWord(seen, "unknown")
+          ? seen
+          : or(union(seenAs("object"), seenAs("array")), () =>
+              partsOf(seen).every(isNullish) ? recordOf(NOTHING) : NOTHING,
+            );
+      if (part.kind === "name" && part.from === "")
+        return or(
+          filter(seen, (one) => sortOf(one, this.project) !== "primitive"),
+          () => this.guess(part.name),
+        );
+      if (part.kind === "intersection") return { ...part, parts: part.parts.map((one) => this.settle(one)) };
       const content = contentOf(part);
       const seenContent = contentOf(filter(seen, (one) => one.kind === part.kind))?.type;
-      for (const slot of part.kind === 'fields' ? [...part.members, ...(part.index ? [part.index] : [])] : slotsIn(part)) {
+      for (const slot of part.kind === "fields"
+        ? [...part.members, ...(part.index ? [part.index] : [])]
+        : slotsIn(part)) {
         // `*` inside a type means that anything is allowed there, whatever the tests happened to pass.
-        slot.type = isWord(slot.type, '*') ? UNKNOWN : or(this.settle(slot.type, slot === content ? seenContent : undefined), () => (slot === content && seenContent) || NOTHING);
+        slot.type = isWord(slot.type, "*")
+          ? UNKNOWN
+          : or(
+              this.settle(slot.type, slot === content ? seenContent : undefined),
+              () => (slot === content && seenContent) || NOTHING,
+            );
       }
       return part;
     });
@@ -52,22 +95,31 @@ export class Blender {
     if (!documented) return seen;
     const type = this.settle(documented, seen);
     if (isNothing(filter(type, (part) => !isNullish(part)))) return union(type, seen);
-    if (isWord(seen, 'unknown')) return type;
+    if (isWord(seen, "unknown")) return type;
     const parts = partsOf(type);
     const sorts = parts.map((part) => sortOf(part, this.project));
     const isCovered = (part: Type): boolean => {
       const sort = sortOf(part, this.project);
-      if (sorts.includes('opaque')) return !isNullish(part) || parts.some((one) => one.kind === 'word');
-      if (sort !== 'primitive') return sorts.includes(sort);
-      const literal = isWord(part, 'string') ? /^['"]/ : isWord(part, 'number') ? /^[\d-]/ : isWord(part, 'boolean') ? /^(true|false)$/ : /^$/;
-      return parts.some((one) => one.kind === 'word' && literal.test(one.text));
+      if (sorts.includes("opaque")) return !isNullish(part) || parts.some((one) => one.kind === "word");
+      if (sort !== "primitive") return sorts.includes(sort);
+      const literal = isWord(part, "string")
+        ? /^['"]/
+        : isWord(part, "number")
+          ? /^[\d-]/
+          : isWord(part, "boolean")
+            ? /^(true|false)$/
+            : /^$/;
+      return parts.some((one) => one.kind === "word" && literal.test(one.text));
     };
-    return union(type, filter(seen, (part) => !isCovered(part)));
+    return union(
+      type,
+      filter(seen, (part) => !isCovered(part)),
+    );
   }
 
   /** A name that its file does not declare or import: the project's own type, or the platform's. */
   private guess(name: string): Type {
     const shape = [...this.project.shapes.values()].find((one) => one.name === name);
-    return shape ? { kind: 'name', name, from: shape.owner } : (this.library.instanceOf(name) ?? NOTHING);
+    return shape ? { kind: "name", name, from: shape.owner } : (this.library.instanceOf(name) ?? NOTHING);
   }
 }

@@ -1,9 +1,18 @@
 /** Groups the places that call a function handed in from elsewhere. Each group is one callback signature. */
-import ts from 'typescript';
-import type { Source } from '../source';
-import { accessName, inner, isAccess, isCallable, isInvocation, wordFor, type Callable, type Invocation } from '../syntax';
-import type { Objects } from './objects';
-import { isPrimitive, kindOf, type Label, type Values } from './values';
+import ts from "typescript";
+import type { Source } from "../source";
+import {
+  accessName,
+  inner,
+  isAccess,
+  isCallable,
+  isInvocation,
+  wordFor,
+  type Callable,
+  type Invocation,
+} from "../syntax";
+import type { Objects } from "./objects";
+import { isPrimitive, kindOf, type Label, type Values } from "./values";
 
 export interface Call {
   node: Invocation;
@@ -23,9 +32,13 @@ export function callOf(node: Invocation): Call {
   const callee = inner(node.expression);
   const method = ts.isCallExpression(node) && isAccess(callee) ? accessName(callee) : undefined;
   const given = node.arguments ?? [];
-  if (method === 'apply') return { node, callee: inner((callee as ts.PropertyAccessExpression).expression) };
-  const list = method === 'call' ? given.slice(1) : given;
-  return { node, callee: method === 'call' ? inner((callee as ts.PropertyAccessExpression).expression) : callee, arguments: list.some(ts.isSpreadElement) ? undefined : list };
+  if (method === "apply") return { node, callee: inner((callee as ts.PropertyAccessExpression).expression) };
+  const list = method === "call" ? given.slice(1) : given;
+  return {
+    node,
+    callee: method === "call" ? inner((callee as ts.PropertyAccessExpression).expression) : callee,
+    arguments: list.some(ts.isSpreadElement) ? undefined : list,
+  };
 }
 
 export class Callbacks {
@@ -39,7 +52,8 @@ export class Callbacks {
   ) {
     const calls = sources.flatMap((source) => [...source.nodes.values()].filter(isInvocation)).map(callOf);
     // Calls that show their arguments come first, so that one which hides them joins a role and founds none.
-    for (const call of [...calls.filter((one) => one.arguments), ...calls.filter((one) => !one.arguments)]) this.place(call);
+    for (const call of [...calls.filter((one) => one.arguments), ...calls.filter((one) => !one.arguments)])
+      this.place(call);
     for (const { word, labels } of objects.meetings()) {
       const roles = this.rolesOf(labels);
       if (word) for (const { words } of roles) words.set(word, (words.get(word) ?? 0) + 1 / roles.length);
@@ -52,9 +66,17 @@ export class Callbacks {
 
   /** One of our own functions may play several roles, so the functions from outside decide, if there are any. */
   rolesOf(labels: Label[]): Role[] {
-    const of = (kind: string): Role[] => labels.filter((label) => kindOf(label) === kind).flatMap((label) => [...(this.byLabel.get(label) ?? [])]);
-    const uncalled = labels.filter((label) => kindOf(label) === 'callback').flatMap((label) => [...(this.byLabel.get(entrance(label)) ?? [])]);
-    return [...new Set([of('callback'), of('function'), new Set(uncalled).size === 1 ? uncalled : []].find((roles) => roles.length) ?? [])];
+    const of = (kind: string): Role[] =>
+      labels.filter((label) => kindOf(label) === kind).flatMap((label) => [...(this.byLabel.get(label) ?? [])]);
+    const uncalled = labels
+      .filter((label) => kindOf(label) === "callback")
+      .flatMap((label) => [...(this.byLabel.get(entrance(label)) ?? [])]);
+    return [
+      ...new Set(
+        [of("callback"), of("function"), new Set(uncalled).size === 1 ? uncalled : []].find((roles) => roles.length) ??
+          [],
+      ),
+    ];
   }
 
   private place(call: Call): void {
@@ -72,9 +94,10 @@ export class Callbacks {
     const word = wordFor(call.callee);
     if (word) role.words.set(word, (role.words.get(word) ?? 0) + 1);
     for (const label of labels) {
-      const fn = kindOf(label) === 'function' ? (this.values.origin(label) as Callable) : undefined;
+      const fn = kindOf(label) === "function" ? (this.values.origin(label) as Callable) : undefined;
       if (fn && !role.functions.includes(fn)) role.functions.push(fn);
-      for (const key of [label, entrance(label)]) this.byLabel.set(key, (this.byLabel.get(key) ?? new Set<Role>()).add(role));
+      for (const key of [label, entrance(label)])
+        this.byLabel.set(key, (this.byLabel.get(key) ?? new Set<Role>()).add(role));
     }
   }
 
@@ -87,8 +110,9 @@ export class Callbacks {
 
   /** A function that does nothing stands in everywhere, and would join roles that have nothing in common. */
   private isPlayer(label: Label): boolean {
-    if (kindOf(label) === 'callback') return true;
-    const fn = kindOf(label) === 'function' && !this.objects.find(label)?.holder ? this.values.origin(label) : undefined;
+    if (kindOf(label) === "callback") return true;
+    const fn =
+      kindOf(label) === "function" && !this.objects.find(label)?.holder ? this.values.origin(label) : undefined;
     return fn !== undefined && isCallable(fn) && !(fn.body && ts.isBlock(fn.body) && !fn.body.statements.length);
   }
 
@@ -96,7 +120,7 @@ export class Callbacks {
   private isDirect({ callee }: Call, labels: Label[]): boolean {
     const constant = this.values.sourceOf(callee).constant(callee);
     if (constant && isCallable(constant)) return true;
-    const fn = labels.length === 1 && kindOf(labels[0]) === 'function' ? this.values.origin(labels[0]) : undefined;
+    const fn = labels.length === 1 && kindOf(labels[0]) === "function" ? this.values.origin(labels[0]) : undefined;
     return fn !== undefined && isAccess(callee) && (this.values.receivers.has(fn) || ts.isMethodDeclaration(fn));
   }
 
@@ -108,23 +132,25 @@ export class Callbacks {
       const [mine, theirs] = [this.sorts(argument), counterpart ? this.sorts(counterpart) : []];
       if (!mine.length || !theirs.length || mine.some((sort) => theirs.includes(sort))) return true;
       // Under one name, or in the place of an error, plain values of any sort may stand.
-      const isPlain = [...mine, ...theirs].every((sort) => sort === 'primitive' || sort === 'object' || sort === 'error');
-      return isPlain && (wordFor(one.callee) === wordFor(other.callee) || [...mine, ...theirs].includes('error'));
+      const isPlain = [...mine, ...theirs].every(
+        (sort) => sort === "primitive" || sort === "object" || sort === "error",
+      );
+      return isPlain && (wordFor(one.callee) === wordFor(other.callee) || [...mine, ...theirs].includes("error"));
     });
   }
 
   private sorts(argument: ts.Expression): string[] {
-    const labels = this.values.of(argument).filter((label) => label !== 'null' && label !== 'undefined');
+    const labels = this.values.of(argument).filter((label) => label !== "null" && label !== "undefined");
     return labels.map((label) => {
       const kind = isPrimitive(label) ? undefined : this.objects.find(label);
       if (kind?.holder) return label;
-      if (isPrimitive(label)) return 'primitive';
-      return /^(function|callback) /.test(label) ? 'function' : label.endsWith('Error<') ? 'error' : 'object';
+      if (isPrimitive(label)) return "primitive";
+      return /^(function|callback) /.test(label) ? "function" : label.endsWith("Error<") ? "error" : "object";
     });
   }
 }
 
 /** Functions from outside that enter at the same site are likely to be called alike. */
 function entrance(label: Label): Label {
-  return label.split(' ', 2).join(' ');
+  return label.split(" ", 2).join(" ");
 }

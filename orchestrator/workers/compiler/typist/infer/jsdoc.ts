@@ -1,18 +1,49 @@
-/** Reads the types in a file's JSDoc, and takes them out of the comments once they are real. */
-import ts from 'typescript';
-import type { Draft, Project } from '../draft';
-import { requireBehind } from '../modules';
-import { isCallable, memberName, required, walk } from '../syntax';
-import { NOTHING, UNDEFINED, UNKNOWN, VOID, arrayOf, fields, intersection, recordOf, slotOf, union, word, type Member, type Name, type Parameter, type Signature, type Type } from '../types';
-import type { Library } from '../library';
-import type { Locate } from '../write/imports';
+/** Reads the types in a file's JSDoc. */
+import ts from "typescript";
+import type { Draft, Project } from "../draft";
+import type { Library } from "../library";
+import { requireBehind } from "../modules";
+import { isCallable, memberName, required, walk } from "../syntax";
+import {
+  NOTHING,
+  UNDEFINED,
+  UNKNOWN,
+  VOID,
+  arrayOf,
+  fields,
+  intersection,
+  recordOf,
+  slotOf,
+  union,
+  word,
+  type Member,
+  type Name,
+  type Parameter,
+  type Signature,
+  type Type,
+} from "../types";
+import type { Locate } from "../write/imports";
+import { cutsFor, type Cut } from "./comments";
 
 /** What JSDoc leaves open. Observations fill these in. */
-export const SOME_OBJECT = word('Object');
-export const SOME_FUNCTION = word('Function');
-export const ANYTHING = word('*');
+export const SOME_OBJECT = word("Object");
+export const SOME_FUNCTION = word("Function");
+export const ANYTHING = word("*");
 
-const PRIMITIVES: Record<string, string> = { string: 'string', number: 'number', boolean: 'boolean', bool: 'boolean', int: 'number', integer: 'number', float: 'number', symbol: 'symbol', bigint: 'bigint', null: 'null', undefined: 'undefined', void: 'void' };
+const PRIMITIVES: Record<string, string> = {
+  string: "string",
+  number: "number",
+  boolean: "boolean",
+  bool: "boolean",
+  int: "number",
+  integer: "number",
+  float: "number",
+  symbol: "symbol",
+  bigint: "bigint",
+  null: "null",
+  undefined: "undefined",
+  void: "void",
+};
 
 type Definition = ts.JSDocTypedefTag | ts.JSDocCallbackTag;
 
@@ -29,13 +60,19 @@ export class JsDoc {
     /** The JSDoc of the other files, by path. */
     private readonly others: Map<string, JsDoc>,
   ) {
-    walk(draft.source.tree, (node) => this.comments.push(...((node as { jsDoc?: ts.JSDoc[] }).jsDoc ?? []).filter((comment) => !this.comments.includes(comment))));
+    walk(draft.source.tree, (node) =>
+      this.comments.push(
+        ...((node as { jsDoc?: ts.JSDoc[] }).jsDoc ?? []).filter((comment) => !this.comments.includes(comment)),
+      ),
+    );
     for (const tag of this.comments.flatMap((comment) => comment.tags ?? [])) {
-      if ((ts.isJSDocTypedefTag(tag) || ts.isJSDocCallbackTag(tag)) && tag.name && tag.typeExpression) this.definitions.set(tag.name.text, tag);
+      if ((ts.isJSDocTypedefTag(tag) || ts.isJSDocCallbackTag(tag)) && tag.name && tag.typeExpression)
+        this.definitions.set(tag.name.text, tag);
       const bindings = ts.isJSDocImportTag(tag) ? tag.importClause?.namedBindings : undefined;
       if (!bindings || !ts.isNamedImports(bindings)) continue;
       const from = locate(((tag as ts.JSDocImportTag).moduleSpecifier as ts.StringLiteral).text, draft);
-      for (const { name, propertyName } of bindings.elements) this.imported.set(name.text, { kind: 'name', name: (propertyName ?? name).text, from });
+      for (const { name, propertyName } of bindings.elements)
+        this.imported.set(name.text, { kind: "name", name: (propertyName ?? name).text, from });
       this.lifted.add(tag);
     }
   }
@@ -51,12 +88,29 @@ export class JsDoc {
       this.lifted.add(tag);
       if (this.reexported(name)) continue;
       const isAlone = comment.tags?.every((other) => other === tag || ts.isJSDocTemplateTag(other)) ?? false;
-      const prose = [isAlone ? comment.comment : undefined, tag.comment].map(ts.getTextOfJSDocComment).filter(Boolean).join('\n');
-      const doc = prose.includes('\n') ? `/**\n${prose.replace(/^/gm, ' * ').replace(/ +$/gm, '')}\n */` : prose && `/** ${prose} */`;
-      const isTopLevel = comment.parent.parent === this.draft.source.tree && /(^|\n)\uFEFF?$/.test(this.draft.source.text.slice(0, comment.pos));
+      const prose = [isAlone ? comment.comment : undefined, tag.comment]
+        .map(ts.getTextOfJSDocComment)
+        .filter(Boolean)
+        .join("\n");
+      const doc = prose.includes("\n")
+        ? `/**\n${prose.replace(/^/gm, " * ").replace(/ +$/gm, "")}\n */`
+        : prose && `/** ${prose} */`;
+      const isTopLevel =
+        comment.parent.parent === this.draft.source.tree &&
+        /(^|\n)\uFEFF?$/.test(this.draft.source.text.slice(0, comment.pos));
       const generics = this.generics(comment.tags ?? [], settle, true);
       const type = settle(this.read(tag.typeExpression as ts.Node, tag));
-      project.add({ name, owner: this.draft.path, form: 'type', bases: [], type, doc, generics, shared: true, position: isTopLevel ? comment.pos : undefined });
+      project.add({
+        name,
+        owner: this.draft.path,
+        form: "type",
+        bases: [],
+        type,
+        doc,
+        generics,
+        shared: true,
+        position: isTopLevel ? comment.pos : undefined,
+      });
     }
   }
 
@@ -89,47 +143,24 @@ export class JsDoc {
       this.lifted.add(tag);
       const bound = tag.constraint && settle(this.read(tag.constraint, tag));
       const isPlain = tag.constraint && !/\b(any|Function|Object|import)\b|\*/.test(tag.constraint.type.getText());
-      const limit = bound?.kind === 'word' ? bound.text : isPlain ? tag.constraint?.type.getText() : undefined;
-      return tag.typeParameters.map(({ name }, at) => `${name.text}${limit && !at ? ` extends ${limit}` : ''}${defaults ? ` = ${(!at && limit) || 'unknown'}` : ''}`);
+      const limit = bound?.kind === "word" ? bound.text : isPlain ? tag.constraint?.type.getText() : undefined;
+      return tag.typeParameters.map(
+        ({ name }, at) =>
+          `${name.text}${limit && !at ? ` extends ${limit}` : ""}${defaults ? ` = ${(!at && limit) || "unknown"}` : ""}`,
+      );
     });
-    return parameters.join(', ') || undefined;
+    return parameters.join(", ") || undefined;
   }
 
-  /** The edits that take lifted types, and the compiler's directives, out of the comments. The prose stays. */
-  removals(): [number, number, string][] {
-    const { text, tree } = this.draft.source;
-    const cuts: [number, number, string][] = [];
-    for (const comment of this.comments) {
-      const tags = (comment.tags ?? []).flatMap((tag) => (ts.isJSDocParameterTag(tag) && this.lifted.has(tag) ? withProperties(tag) : [tag]));
-      const isLifted = (tag: ts.JSDocTag): boolean => this.lifted.has(tag) || !comment.tags?.includes(tag);
-      const isDefinition = (tag: ts.JSDocTag): boolean => ts.isJSDocTypedefTag(tag) || ts.isJSDocCallbackTag(tag);
-      const isSpent = (tag: ts.JSDocTag): boolean => isLifted(tag) && (isDefinition(tag) || !ts.getTextOfJSDocComment(tag.comment)?.trim());
-      const keepsProse = Boolean(comment.comment) && !(tags.some(isDefinition) && tags.filter((tag) => !ts.isJSDocTemplateTag(tag)).length === 1);
-      if (tags.length && tags.every(isSpent) && !keepsProse) {
-        cuts.push(whole(text, comment.pos, comment.end, !tags.some((tag) => isDefinition(tag) && !this.reexported((tag as Definition).name?.text ?? ''))));
-        continue;
-      }
-      tags.forEach((tag, at) => {
-        const end = Math.min(tags[at + 1]?.pos ?? Infinity, tag.end, comment.end - 2);
-        const type = isLifted(tag) ? bracedType(text, tag.tagName.end) : undefined;
-        if (isSpent(tag)) cuts.push(tagLines(text, comment.pos, tag.pos, end, tags.slice(at).every(isSpent)));
-        else if (type) cuts.push([...type, '']);
-      });
-    }
-    const directives = new Map<number, ts.CommentRange>();
-    walk(tree, (node) => {
-      for (const range of [...(ts.getLeadingCommentRanges(text, node.pos) ?? []), ...(ts.getTrailingCommentRanges(text, node.pos) ?? [])]) directives.set(range.pos, range);
-    });
-    for (const { pos, end } of directives.values()) {
-      const found = /@ts-(ignore|expect-error|nocheck|check)\b[ \t:-]*/i.exec(text.slice(pos, end));
-      if (!found) continue;
-      const isBare = !/\w/.test(text.slice(pos, end).replace(found[0], ''));
-      cuts.push(isBare ? whole(text, pos, end) : [pos + found.index, pos + found.index + found[0].length, '']);
-    }
-    return cuts.sort((one, other) => one[0] - other[0]);
+  cuts(): Cut[] {
+    const isRewritten = (tag: ts.JSDocTag): boolean => !this.reexported((tag as Definition).name?.text ?? "");
+    return cutsFor(this.draft.source, this.comments, this.lifted, isRewritten);
   }
 
-  private take(tag: (ts.JSDocTag & { typeExpression?: ts.JSDocTypeExpression }) | undefined, at: ts.Node): Type | undefined {
+  private take(
+    tag: (ts.JSDocTag & { typeExpression?: ts.JSDocTypeExpression }) | undefined,
+    at: ts.Node,
+  ): Type | undefined {
     if (!tag?.typeExpression) return undefined;
     this.lifted.add(tag);
     return this.read(tag.typeExpression, at);
@@ -138,25 +169,36 @@ export class JsDoc {
   /** What `@typedef {import('./other').Name} Name` stands for. */
   private reexported(name: string): Type | undefined {
     const tag = this.definitions.get(name);
-    const type = tag?.typeExpression && ts.isJSDocTypeExpression(tag.typeExpression) ? tag.typeExpression.type : undefined;
-    return type && ts.isImportTypeNode(type) && !type.typeArguments && !type.isTypeOf ? this.read(type, type) : this.imported.get(name);
+    const type =
+      tag?.typeExpression && ts.isJSDocTypeExpression(tag.typeExpression) ? tag.typeExpression.type : undefined;
+    return type && ts.isImportTypeNode(type) && !type.typeArguments && !type.isTypeOf
+      ? this.read(type, type)
+      : this.imported.get(name);
   }
 
   private read(node: ts.Node | undefined, at: ts.Node): Type {
     const read = (part: ts.Node | undefined): Type => this.read(part, at);
-    if (!node || node.kind === ts.SyntaxKind.AnyKeyword || ts.isJSDocAllType(node) || ts.isJSDocUnknownType(node)) return ANYTHING;
+    if (!node || node.kind === ts.SyntaxKind.AnyKeyword || ts.isJSDocAllType(node) || ts.isJSDocUnknownType(node))
+      return ANYTHING;
     if (node.kind === ts.SyntaxKind.ObjectKeyword) return SOME_OBJECT;
-    if (ts.isJSDocTypeExpression(node) || ts.isParenthesizedTypeNode(node) || ts.isJSDocNonNullableType(node) || ts.isJSDocVariadicType(node)) return read(node.type);
-    if (ts.isJSDocNullableType(node)) return union(read(node.type), word('null'));
+    if (
+      ts.isJSDocTypeExpression(node) ||
+      ts.isParenthesizedTypeNode(node) ||
+      ts.isJSDocNonNullableType(node) ||
+      ts.isJSDocVariadicType(node)
+    )
+      return read(node.type);
+    if (ts.isJSDocNullableType(node)) return union(read(node.type), word("null"));
     if (ts.isJSDocOptionalType(node)) return union(read(node.type), UNDEFINED);
     if (ts.isUnionTypeNode(node)) return union(...node.types.map(read));
     if (ts.isIntersectionTypeNode(node)) return intersection(...node.types.map(read));
     if (ts.isArrayTypeNode(node)) return arrayOf(read(node.elementType));
-    if (ts.isTupleTypeNode(node) && !/\.\.\.|[?:]/.test(node.getText())) return { kind: 'tuple', elements: node.elements.map((one) => ({ type: read(one) })) };
+    if (ts.isTupleTypeNode(node) && !/\.\.\.|[?:]/.test(node.getText()))
+      return { kind: "tuple", elements: node.elements.map((one) => ({ type: read(one) })) };
     if (ts.isFunctionLike(node) && !ts.isJSDocSignature(node)) return this.signature(node, at);
     if (ts.isJSDocSignature(node)) {
       const parameters = node.parameters.map((tag) => ({ ...this.property(tag, at), doc: undefined }));
-      return { kind: 'signature', parameters, returns: { type: node.type ? read(node.type.typeExpression) : VOID } };
+      return { kind: "signature", parameters, returns: { type: node.type ? read(node.type.typeExpression) : VOID } };
     }
     if (ts.isJSDocTypeLiteral(node)) {
       const literal = fields((node.jsDocPropertyTags ?? []).map((tag) => this.property(tag, at)));
@@ -166,23 +208,37 @@ export class JsDoc {
       const index = node.members.find(ts.isIndexSignatureDeclaration);
       const members = node.members.flatMap((member): Member[] => {
         const name = member.name && memberName(member.name);
-        return name ? [{ name, type: read(ts.isPropertySignature(member) ? member.type : member), optional: !!member.questionToken, method: ts.isMethodSignature(member) }] : [];
+        return name
+          ? [
+              {
+                name,
+                type: read(ts.isPropertySignature(member) ? member.type : member),
+                optional: !!member.questionToken,
+                method: ts.isMethodSignature(member),
+              },
+            ]
+          : [];
       });
       return node.members.length ? { ...fields(members), index: index && { type: read(index.type) } } : SOME_OBJECT;
     }
     if (ts.isImportTypeNode(node) && ts.isLiteralTypeNode(node.argument) && node.qualifier && !node.isTypeOf) {
       const from = this.locate((node.argument.literal as ts.StringLiteral).text, this.draft);
       const name = node.qualifier.getText();
-      return withArguments(this.others.get(from)?.reexported(name) ?? { kind: 'name', name, from }, node.typeArguments?.map(read));
+      return withArguments(
+        this.others.get(from)?.reexported(name) ?? { kind: "name", name, from },
+        node.typeArguments?.map(read),
+      );
     }
     if (ts.isTypeReferenceNode(node)) return this.named(node.typeName.getText(), node.typeArguments?.map(read), at);
-    const text = node.getText().replace(/\s*\n\s*\*\s*/g, ' ');
-    return /\b(any|Function)\b/.test(text) ? ANYTHING : text === 'unknown' ? UNKNOWN : word(text);
+    const text = node.getText().replace(/\s*\n\s*\*\s*/g, " ");
+    return /\b(any|Function)\b/.test(text) ? ANYTHING : text === "unknown" ? UNKNOWN : word(text);
   }
 
   private property(tag: ts.JSDocPropertyLikeTag, at: ts.Node): Member {
     const name = ts.isIdentifier(tag.name) ? tag.name.text : tag.name.right.text;
-    const doc = ts.isJSDocPropertyTag(tag) ? ts.getTextOfJSDocComment(tag.comment)?.replace(/^-\s*/, '').replace(/\s+/g, ' ').trim() : undefined;
+    const doc = ts.isJSDocPropertyTag(tag)
+      ? ts.getTextOfJSDocComment(tag.comment)?.replace(/^-\s*/, "").replace(/\s+/g, " ").trim()
+      : undefined;
     return { name, type: this.read(tag.typeExpression, at), optional: tag.isBracketed, doc };
   }
 
@@ -191,39 +247,71 @@ export class JsDoc {
       const name = parameter.name && ts.isIdentifier(parameter.name) ? parameter.name.text : `argument${position + 1}`;
       const isList = parameter.type !== undefined && ts.isJSDocVariadicType(parameter.type);
       const type = this.read(parameter.type, node.typeParameters ? node : at);
-      return name === 'this' || name === 'new' ? [] : [{ name, type: isList ? arrayOf(type) : type, optional: !!parameter.questionToken, rest: isList || !!parameter.dotDotDotToken }];
+      return name === "this" || name === "new"
+        ? []
+        : [
+            {
+              name,
+              type: isList ? arrayOf(type) : type,
+              optional: !!parameter.questionToken,
+              rest: isList || !!parameter.dotDotDotToken,
+            },
+          ];
     });
-    const generics = node.typeParameters?.map((parameter) => parameter.getText()).join(', ');
-    return { kind: 'signature', parameters, returns: { type: node.type ? this.read(node.type, generics ? node : at) : VOID }, generics, construct: ts.isConstructorTypeNode(node) };
+    const generics = node.typeParameters?.map((parameter) => parameter.getText()).join(", ");
+    return {
+      kind: "signature",
+      parameters,
+      returns: { type: node.type ? this.read(node.type, generics ? node : at) : VOID },
+      generics,
+      construct: ts.isConstructorTypeNode(node),
+    };
   }
 
   private named(name: string, args: Type[] | undefined, at: ts.Node): Type {
     const { source, path } = this.draft;
-    if (name === 'const' || isTypeParameter(name, at)) return word(name);
-    if (this.definitions.has(name) || this.imported.has(name)) return withArguments(this.reexported(name) ?? { kind: 'name', name, from: path }, args);
-    const [head, ...rest] = name.split('.');
+    if (name === "const" || isTypeParameter(name, at)) return word(name);
+    if (this.definitions.has(name) || this.imported.has(name))
+      return withArguments(this.reexported(name) ?? { kind: "name", name, from: path }, args);
+    const [head, ...rest] = name.split(".");
     const [declaration] = source.topLevel(head)?.declarations ?? [];
     const from = declaration && specifierOf(declaration);
-    if (declaration && ts.isClassDeclaration(declaration) && !rest.length) return withArguments({ kind: 'name', name, from: path }, args);
-    if (declaration && from && (rest.length || ts.isImportSpecifier(declaration) || ts.isBindingElement(declaration) || this.others.has(this.locate(from, this.draft)))) {
-      const original = 'propertyName' in declaration ? (declaration.propertyName as ts.Identifier | undefined)?.text : undefined;
-      return withArguments({ kind: 'name', name: rest.join('.') || (original ?? name), from: this.locate(from, this.draft) }, args);
+    if (declaration && ts.isClassDeclaration(declaration) && !rest.length)
+      return withArguments({ kind: "name", name, from: path }, args);
+    if (
+      declaration &&
+      from &&
+      (rest.length ||
+        ts.isImportSpecifier(declaration) ||
+        ts.isBindingElement(declaration) ||
+        this.others.has(this.locate(from, this.draft)))
+    ) {
+      const original =
+        "propertyName" in declaration ? (declaration.propertyName as ts.Identifier | undefined)?.text : undefined;
+      return withArguments(
+        { kind: "name", name: rest.join(".") || (original ?? name), from: this.locate(from, this.draft) },
+        args,
+      );
     }
     const lower = name.toLowerCase();
     if (Object.hasOwn(PRIMITIVES, lower)) return word(PRIMITIVES[lower]);
-    if (lower === 'array') return arrayOf(args?.[0] ?? NOTHING);
-    if (lower === 'function') return SOME_FUNCTION;
-    if (lower === 'mixed') return ANYTHING;
-    if ((lower === 'object' && args) || (name === 'Record' && args?.[0].kind === 'word' && args[0].text === 'string')) return recordOf(args.at(-1) ?? NOTHING);
+    if (lower === "array") return arrayOf(args?.[0] ?? NOTHING);
+    if (lower === "function") return SOME_FUNCTION;
+    if (lower === "mixed") return ANYTHING;
+    if ((lower === "object" && args) || (name === "Record" && args?.[0].kind === "word" && args[0].text === "string"))
+      return recordOf(args.at(-1) ?? NOTHING);
     // Outside the language's own, a global is rarely meant: `Request` is more often the project's than fetch's.
-    const global = lower !== 'object' && (this.library.isBuiltIn(name) || /^(Buffer|URL\w*|Abort\w+|HTML\w*Element)$/.test(name)) ? this.library.globalType(name) : undefined;
-    if (name.startsWith('NodeJS.')) return withArguments({ kind: 'name', name }, args);
-    return global ? withArguments(global, args ?? global.args?.map(() => NOTHING)) : { kind: 'name', name, from: '' };
+    const global =
+      lower !== "object" && (this.library.isBuiltIn(name) || /^(Buffer|URL\w*|Abort\w+|HTML\w*Element)$/.test(name))
+        ? this.library.globalType(name)
+        : undefined;
+    if (name.startsWith("NodeJS.")) return withArguments({ kind: "name", name }, args);
+    return global ? withArguments(global, args ?? global.args?.map(() => NOTHING)) : { kind: "name", name, from: "" };
   }
 }
 
 function withArguments(type: Type, args: Type[] | undefined): Type {
-  return type.kind === 'name' && args ? { ...type, args: args.map(slotOf) } : type;
+  return type.kind === "name" && args ? { ...type, args: args.map(slotOf) } : type;
 }
 
 function specifierOf(declaration: ts.Node): string | undefined {
@@ -234,47 +322,16 @@ function specifierOf(declaration: ts.Node): string | undefined {
 
 function isTypeParameter(name: string, at: ts.Node): boolean {
   const declares = (node: ts.Node): boolean => {
-    const tags = ts.isJSDoc(node) ? (node.tags ?? []) : isCallable(node) || ts.isClassLike(node) ? ts.getJSDocTags(node) : [];
-    const parameters = [...tags.filter(ts.isJSDocTemplateTag).flatMap((tag) => tag.typeParameters), ...(ts.isFunctionLike(node) ? (node.typeParameters ?? []) : [])];
-    return parameters.some((parameter) => 'name' in parameter && parameter.name.text === name);
+    const tags = ts.isJSDoc(node)
+      ? (node.tags ?? [])
+      : isCallable(node) || ts.isClassLike(node)
+        ? ts.getJSDocTags(node)
+        : [];
+    const parameters = [
+      ...tags.filter(ts.isJSDocTemplateTag).flatMap((tag) => tag.typeParameters),
+      ...(ts.isFunctionLike(node) ? (node.typeParameters ?? []) : []),
+    ];
+    return parameters.some((parameter) => "name" in parameter && parameter.name.text === name);
   };
   return ts.findAncestor(at, declares) !== undefined;
-}
-
-/** `@param options` and each `@param options.name` after it. */
-function withProperties(tag: ts.JSDocPropertyLikeTag): ts.JSDocTag[] {
-  const type = tag.typeExpression?.type;
-  return [tag, ...(type && ts.isJSDocTypeLiteral(type) ? (type.jsDocPropertyTags ?? []).flatMap(withProperties) : [])];
-}
-
-/** The `{…}` that follows a tag's name, with the spaces after it. */
-function bracedType(text: string, from: number): [number, number] | undefined {
-  const start = from + spaces(text, from);
-  let depth = 0;
-  for (let at = start; text[start] === '{' && at < text.length; at++) {
-    depth += text[at] === '{' ? 1 : text[at] === '}' ? -1 : 0;
-    if (!depth) return [start, at + 1 + spaces(text, at + 1)];
-  }
-  return undefined;
-}
-
-function spaces(text: string, from: number): number {
-  return /^[ \t]*/.exec(text.slice(from, from + 80))?.[0].length ?? 0;
-}
-
-/** A comment, with its line if it has one to itself. */
-function whole(text: string, start: number, end: number, closesGap = true): [number, number, string] {
-  const before = /(?<=^\uFEFF?|\n)[ \t]*$/.exec(text.slice(Math.max(0, start - 200), start));
-  const after = /^[ \t]*\r?\n/.exec(text.slice(end, end + 200));
-  const standsApart = closesGap && /(^\uFEFF?|\n\r?\n)$/.test(text.slice(Math.max(0, start - 3), start));
-  const gap = standsApart ? /^[ \t]*\r?\n\r?\n/.exec(text.slice(end, end + 200)) : null;
-  if (before && after) return [start - before[0].length, end + (gap ?? after)[0].length, ''];
-  // A line break inside a comment ends a statement as any other does.
-  return after ? [text.slice(0, start).trimEnd().length, end, ''] : [start, end + spaces(text, end), text.slice(start, end).includes('\n') && !before ? '\n' : ''];
-}
-
-/** A tag's lines; for the last tags of a comment, the empty lines before them too. */
-function tagLines(text: string, comment: number, start: number, end: number, isLast: boolean): [number, number, string] {
-  const lead = isLast ? /(\r?\n[ \t]*(\*[ \t]*)?)+$/ : /\r?\n[ \t]*\*?[ \t]*$/;
-  return [start - (lead.exec(text.slice(comment, start))?.[0].length ?? 0), start + text.slice(start, end).replace(/[\s*]*$/, '').length, ''];
 }

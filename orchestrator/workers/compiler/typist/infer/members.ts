@@ -1,15 +1,31 @@
 /** Decides which members a kind of object declares, and which of them are optional. */
-import ts from 'typescript';
-import type { Shape } from '../draft';
-import { keyOf } from '../source';
-import { assigned, dotted, enclosingCallable, inner, isAccess, isAssignment, isCallable, isLogical, isThis, memberName, nameOf, thisOwner, wordFor, writeTo, type Callable } from '../syntax';
-import { UNKNOWN, filter, isWord, partsOf, slotOf, union, word, type Fields, type Member, type Type } from '../types';
-import { isEvidence, isTestedUse, isWrite, type Kind, type Use } from './objects';
-import type { Typing } from './typing';
-import { isPrimitive, kindOf, type Label } from './values';
+import ts from "typescript";
+import type { Shape } from "../draft";
+import { keyOf } from "../source";
+import {
+  assigned,
+  dotted,
+  enclosingCallable,
+  inner,
+  isAccess,
+  isAssignment,
+  isCallable,
+  isLogical,
+  isThis,
+  memberName,
+  nameOf,
+  thisOwner,
+  wordFor,
+  writeTo,
+  type Callable,
+} from "../syntax";
+import { UNKNOWN, filter, isWord, slotOf, word, type Fields, type Member, type Type } from "../types";
+import { isEvidence, isTestedUse, isWrite, type Kind, type Use } from "./kind";
+import type { Typing } from "./typing";
+import { isPrimitive, kindOf, type Label } from "./values";
 
 /** `named`: an interface. `record`: a dictionary. `blank`: the code never looks inside. */
-export type Style = 'named' | 'record' | 'blank';
+export type Style = "named" | "record" | "blank";
 
 export class Members {
   private readonly styles = new Map<Kind, Style>();
@@ -17,7 +33,7 @@ export class Members {
   constructor(private readonly typing: Typing) {}
 
   style(kind: Kind | undefined): Style {
-    if (!kind) return 'blank';
+    if (!kind) return "blank";
     const style = this.styles.get(kind) ?? this.findStyle(kind);
     this.styles.set(kind, style);
     return style;
@@ -26,9 +42,9 @@ export class Members {
   /** What an array, a set, a map or a record holds. A record's named members are entries like the rest. */
   contentOf(label: Label): Label[] {
     const { objects } = this.typing.evidence;
-    const kind = kindOf(label) === 'object' ? objects.find(label) : undefined;
+    const kind = kindOf(label) === "object" ? objects.find(label) : undefined;
     const named = kind ? this.own(kind).flatMap(([, uses]) => uses.flatMap((use) => use.labels)) : [];
-    return [...objects.content(label), ...named.filter((one) => one !== 'undefined')];
+    return [...objects.content(label), ...named.filter((one) => one !== "undefined")];
   }
 
   /** Whether its one literal starts without members that the same function adds at once. */
@@ -53,44 +69,51 @@ export class Members {
       if (isClass) {
         const isDefined = maker.members.some((node) => node.name && memberName(node.name) === name);
         // Whether a base class has it is for the compiler to say.
-        if (!isDefined && maker.heritageClauses) typing.draftOf(maker).declared.expected[`${keyOf(maker)}.${name}`] = member.type;
+        if (!isDefined && maker.heritageClauses)
+          typing.draftOf(maker).declared.expected[`${keyOf(maker)}.${name}`] = member.type;
         else if (!isDefined) type.members.push(member);
         continue;
       }
-      const isInherited = kind.base !== undefined && !kind.base.includes(' ') && library.hasMember(kind.base, name);
-      const narrows = member.type.kind === 'name' && typing.evidence.project.shape(member.type) !== undefined;
+      const isInherited = kind.base !== undefined && !kind.base.includes(" ") && library.hasMember(kind.base, name);
+      const narrows = member.type.kind === "name" && typing.evidence.project.shape(member.type) !== undefined;
       if (!isInherited || narrows) type.members.push(member);
     }
     // Data first, then behaviour, each in the order of the source.
     type.members.sort((one, other) => Number(one.method ?? false) - Number(other.method ?? false));
-    if (kind.calls.length) type.signatures = kind.calls.map((fn) => typing.signature(fn));
+    if (kind.calls.length) type.signatures = kind.calls.map((fn) => typing.signatures.of(fn));
     const indexed = kind.indexed.filter((use) => this.isOnly(kind, use));
     if (!maker && !kind.holder && indexed.some(isWrite)) type.index = { type: UNKNOWN };
   }
 
   private findStyle(kind: Kind): Style {
     const members = this.own(kind);
-    if (kind.holder ?? kind.maker ?? kind.base) return 'named';
-    if (!members.length) return kind.indexed.length ? 'record' : 'blank';
+    if (kind.holder ?? kind.maker ?? kind.base) return "named";
+    if (!members.length) return kind.indexed.length ? "record" : "blank";
     const indexed = kind.indexed.filter((use) => this.isOnly(kind, use));
     const isReadByName = members.some(([, uses]) => uses.some((use) => !ts.isObjectLiteralElement(use.node)));
-    if (!indexed.length) return isReadByName || !kind.indexed.length ? 'named' : 'record';
+    if (!indexed.length) return isReadByName || !kind.indexed.length ? "named" : "record";
     // A table: its entries are alike, and are mostly reached by computed keys.
-    const sorts = (uses: Use[]): string[] => uses.flatMap((use) => use.labels.map((label) => kindOf(label).replace('callback', 'function'))).filter((sort) => sort !== 'undefined');
+    const sorts = (uses: Use[]): string[] =>
+      uses
+        .flatMap((use) => use.labels.map((label) => kindOf(label).replace("callback", "function")))
+        .filter((sort) => sort !== "undefined");
     const entries = new Set(sorts(indexed));
     const isAlike = entries.size <= 1 && new Set([...entries, ...sorts(members.flatMap(([, uses]) => uses))]).size <= 1;
-    return isAlike || !isReadByName || entries.size > 3 && !kind.literals.some((literal) => literal.properties.length) ? 'record' : 'named';
+    return isAlike || !isReadByName || (entries.size > 3 && !kind.literals.some((literal) => literal.properties.length))
+      ? "record"
+      : "named";
   }
 
   /** The members that belong to a kind, and not to a base class or to other objects that pass the same way. */
   private own(kind: Kind): [string, Use[]][] {
     const { values } = this.typing.evidence;
     const isInBase = ({ node }: Use): boolean => {
-      const self = isAccess(node) && isThis(node.expression) ? values.receivers.get(thisOwner(node) ?? node) : undefined;
+      const self =
+        isAccess(node) && isThis(node.expression) ? values.receivers.get(thisOwner(node) ?? node) : undefined;
       return self !== undefined && values.canonical(self) !== kind.label;
     };
     const belongs = ([name, uses]: [string, Use[]]): boolean => {
-      if (name === 'constructor') return false;
+      if (name === "constructor") return false;
       if (uses.some((use) => isWrite(use) && !isInBase(use))) return true;
       if (name in (kind.calls.length ? Function : Object).prototype || kind.maker || kind.base) return false;
       return uses.some((use) => this.isOnly(kind, use) || (isEvidence(use) && !kind.literals.length));
@@ -101,7 +124,7 @@ export class Members {
   /** Whether only this kind of object reaches an access. */
   private isOnly(kind: Kind, { node }: Use): boolean {
     const labels = isAccess(node) ? this.typing.evidence.values.of(node.expression) : [];
-    return labels.every((label) => label === kind.label || label === 'null' || label === 'undefined');
+    return labels.every((label) => label === kind.label || label === "null" || label === "undefined");
   }
 
   private member(kind: Kind, name: string, uses: Use[]): Member {
@@ -109,29 +132,53 @@ export class Members {
     const { values, blender } = typing.evidence;
     const writes = uses.filter(isWrite);
     const method = this.methodOf(kind, writes);
-    if (method) return { name, type: typing.signature(method), method: true };
-    const constant = writes.length === 1 && kind.holder && writes[0].value && !ts.isMethodDeclaration(writes[0].value) ? this.topLevelValue(kind, writes[0].value) : undefined;
+    if (method) return { name, type: typing.signatures.of(method), method: true };
+    const constant =
+      writes.length === 1 && kind.holder && writes[0].value && !ts.isMethodDeclaration(writes[0].value)
+        ? this.topLevelValue(kind, writes[0].value)
+        : undefined;
     if (constant) return { name, type: constant };
 
     const labels = uses.flatMap((use) => use.labels);
-    const documented = writes.map(({ node }) => typing.jsDocOf(node).declared(isAccess(node) ? (writeTo(node) ?? node) : node)).find(Boolean);
+    const documented = writes
+      .map(({ node }) => typing.jsDocOf(node).declared(isAccess(node) ? (writeTo(node) ?? node) : node))
+      .find(Boolean);
     const seen = typing.of(labels);
     // An empty literal, or one with a spread, may get the member from elsewhere.
-    const isMissing = kind.literals.some((literal) => (isSpelledOut(literal) || writes.some(({ node }) => isAccess(node))) && !literal.properties.some((property) => property.name && memberName(property.name) === name));
+    const isMissing = kind.literals.some(
+      (literal) =>
+        (isSpelledOut(literal) || writes.some(({ node }) => isAccess(node))) &&
+        !literal.properties.some((property) => property.name && memberName(property.name) === name),
+    );
     const isGiven = !kind.maker && !kind.holder && !kind.literals.some((literal) => literal.properties.length);
-    const isOption = isGiven && !(kind.literals.length && !labels.includes('undefined') && !uses.some(isTestedUse)) && (uses.some(isTestedUse) || [...kind.words.keys()].some((one) => /opt(ion)?s?$|config$|settings$/i.test(one)));
+    const isOption =
+      isGiven &&
+      !(kind.literals.length && !labels.includes("undefined") && !uses.some(isTestedUse)) &&
+      (uses.some(isTestedUse) || [...kind.words.keys()].some((one) => /opt(ion)?s?$|config$|settings$/i.test(one)));
     // Other objects may pass the same reads, but the literals say what this kind has.
-    const isAlwaysSet = kind.literals.length > 0 && !isMissing && !uses.some(isTestedUse) && !writes.some((use) => use.labels.includes('undefined'));
-    const optional = (labels.includes('undefined') && !isAlwaysSet) || isOption || (isMissing && !kind.holder && !kind.maker && !this.isAddedAtOnce(kind, uses)) || !uses.some(isEvidence) && uses.some(isTestedUse);
-    const slot = slotOf(filter(blender.blend(documented, seen), (part) => !isWord(part, 'undefined')));
-    const isUnseen = writes.some((use) => !use.labels.length) && !values.distinct(labels).some((label) => !isPrimitive(label));
+    const isAlwaysSet =
+      kind.literals.length > 0 &&
+      !isMissing &&
+      !uses.some(isTestedUse) &&
+      !writes.some((use) => use.labels.includes("undefined"));
+    const optional =
+      (labels.includes("undefined") && !isAlwaysSet) ||
+      isOption ||
+      (isMissing && !kind.holder && !kind.maker && !this.isAddedAtOnce(kind, uses)) ||
+      (!uses.some(isEvidence) && uses.some(isTestedUse));
+    const slot = slotOf(filter(blender.blend(documented, seen), (part) => !isWord(part, "undefined")));
+    const isUnseen =
+      writes.some((use) => !use.labels.length) && !values.distinct(labels).some((label) => !isPrimitive(label));
     return { name, ...slot, open: slot.open || (isUnseen && !documented), optional };
   }
 
   /** The function that is written in as a method, if that is all that the member ever holds. */
   private methodOf(kind: Kind, writes: Use[]): Callable | undefined {
-    const functions = writes.flatMap(({ value }): ts.Node[] => (value ? [ts.isMethodDeclaration(value) ? value : assigned(value)] : [])).filter(isCallable);
-    const isDefinition = (fn: Callable): boolean => this.typing.evidence.values.receivers.has(fn) && enclosingCallable(fn) !== kind.maker;
+    const functions = writes
+      .flatMap(({ value }): ts.Node[] => (value ? [ts.isMethodDeclaration(value) ? value : assigned(value)] : []))
+      .filter(isCallable);
+    const isDefinition = (fn: Callable): boolean =>
+      this.typing.evidence.values.receivers.has(fn) && enclosingCallable(fn) !== kind.maker;
     return functions.find(isDefinition) ?? (writes.length === 1 ? functions[0] : undefined);
   }
 
@@ -139,39 +186,63 @@ export class Members {
   private topLevelValue(kind: Kind, value: ts.Expression): Type | undefined {
     const { source } = this.typing.draftOf(value);
     const declared = source.constant(inner(value));
-    const isOwn = kind.holder?.getSourceFile() === source.tree && source.topLevel(dotted(value) ?? '') === source.variable(inner(value));
-    return declared && isOwn && (isCallable(declared) || ts.isClassLike(declared) || ts.isCallExpression(declared)) ? word(`typeof ${dotted(value)}`) : undefined;
+    const isOwn =
+      kind.holder?.getSourceFile() === source.tree &&
+      source.topLevel(dotted(value) ?? "") === source.variable(inner(value));
+    return declared && isOwn && (isCallable(declared) || ts.isClassLike(declared) || ts.isCallExpression(declared))
+      ? word(`typeof ${dotted(value)}`)
+      : undefined;
   }
 
   private isAddedAtOnce(kind: Kind, uses: Use[]): boolean {
     const [literal] = kind.literals;
-    if (kind.literals.length !== 1 || uses.some((use) => use.labels.includes('undefined') || ts.isObjectLiteralElement(use.node) || isTestedUse(use))) return false;
+    if (
+      kind.literals.length !== 1 ||
+      uses.some((use) => use.labels.includes("undefined") || ts.isObjectLiteralElement(use.node) || isTestedUse(use))
+    )
+      return false;
     const block = ts.findAncestor(literal, ts.isStatement)?.parent;
-    return uses.some(({ node }) => isAssignment(node.parent) && ts.isExpressionStatement(node.parent.parent) && node.parent.parent.parent === block);
+    return uses.some(
+      ({ node }) =>
+        isAssignment(node.parent) &&
+        ts.isExpressionStatement(node.parent.parent) &&
+        node.parent.parent.parent === block,
+    );
   }
 
   /** From `inherits(Child, Base)` and its relatives, or else from what the objects were seen to inherit. */
   private baseOf(kind: Kind, shape: Shape): Type | undefined {
     const { typing } = this;
     const { maker } = kind;
-    if (maker && shape.form === 'constructor') {
+    if (maker && shape.form === "constructor") {
       for (const statement of maker.getSourceFile().statements.filter(ts.isExpressionStatement)) {
         const { expression } = statement;
         const call = isAssignment(expression) ? inner(expression.right) : expression;
         if (!ts.isCallExpression(call) && !ts.isNewExpression(call)) continue;
-        const [child, base] = isAssignment(expression) ? [expression.left, ts.isNewExpression(call) ? call.expression : call.arguments[0]] : (call.arguments ?? []);
-        const links = isAssignment(expression) ? dotted(child)?.endsWith('.prototype') : /inherit|setPrototypeOf/i.test(wordFor(call.expression) ?? '');
-        const name = links && child && base && dotted(child)?.replace('.prototype', '') === nameOf(maker) ? dotted(base)?.replace('.prototype', '') : undefined;
-        if (name && name !== 'Object') return word(name);
+        const [child, base] = isAssignment(expression)
+          ? [expression.left, ts.isNewExpression(call) ? call.expression : call.arguments[0]]
+          : (call.arguments ?? []);
+        const links = isAssignment(expression)
+          ? dotted(child)?.endsWith(".prototype")
+          : /inherit|setPrototypeOf/i.test(wordFor(call.expression) ?? "");
+        const name =
+          links && child && base && dotted(child)?.replace(".prototype", "") === nameOf(maker)
+            ? dotted(base)?.replace(".prototype", "")
+            : undefined;
+        if (name && name !== "Object") return word(name);
       }
     }
-    const inherited = kind.base && (kind.base.includes(' ') ? typing.of([kind.base]) : typing.evidence.library.instanceOf(kind.base));
-    return inherited && partsOf(inherited).length === 1 && inherited.kind === 'name' ? union(inherited) : undefined;
+    const inherited =
+      kind.base && (kind.base.includes(" ") ? typing.of([kind.base]) : typing.evidence.library.instanceOf(kind.base));
+    return inherited && inherited.kind === "name" ? inherited : undefined;
   }
 }
 
 /** Whether a literal shows all that its object has. */
 function isSpelledOut(literal: ts.ObjectLiteralExpression): boolean {
-  const isFallback = isLogical(literal.parent) || ts.isParameter(literal.parent) || (isAssignment(literal.parent) && ts.isIdentifier(literal.parent.left));
+  const isFallback =
+    isLogical(literal.parent) ||
+    ts.isParameter(literal.parent) ||
+    (isAssignment(literal.parent) && ts.isIdentifier(literal.parent.left));
   return (literal.properties.length > 0 || isFallback) && !literal.properties.some(ts.isSpreadAssignment);
 }

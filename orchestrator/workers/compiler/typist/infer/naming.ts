@@ -1,39 +1,76 @@
 /** Names types with the code's own words. A name is used once in the whole project. */
-import path from 'node:path';
-import ts from 'typescript';
-import type { Source } from '../source';
-import { isCallable, nameOf } from '../syntax';
+import path from "node:path";
+import ts from "typescript";
+import type { Source } from "../source";
+import { isCallable, nameOf } from "../syntax";
 
 const SPELLED_OUT: Record<string, string> = {
-  app: 'application', arg: 'argument', args: 'arguments', argv: 'arguments', attrs: 'attributes', buf: 'buffer', cb: 'callback', cfg: 'config', conf: 'config',
-  ctx: 'context', el: 'element', err: 'error', evt: 'event', fn: 'function', func: 'function', msg: 'message', opt: 'option', opts: 'options',
-  req: 'request', res: 'response', ret: 'result', val: 'value',
+  app: "application",
+  arg: "argument",
+  args: "arguments",
+  argv: "arguments",
+  attrs: "attributes",
+  buf: "buffer",
+  cb: "callback",
+  cfg: "config",
+  conf: "config",
+  ctx: "context",
+  el: "element",
+  err: "error",
+  evt: "event",
+  fn: "function",
+  func: "function",
+  msg: "message",
+  opt: "option",
+  opts: "options",
+  req: "request",
+  res: "response",
+  ret: "result",
+  val: "value",
 };
 
 /** Words that say nothing of what a value is. */
-const EMPTY_WORDS = /^(.{1,2}|_*(self|that|this|obj|object|val|value|proto|prototype|tmp|temp|current|cur|old|other|acc|exports|module|instance|default|call|apply|target|source|arg)(Item|Result)?\d*)$/;
+const EMPTY_WORDS =
+  /^(.{1,2}|_*(self|that|this|obj|object|val|value|proto|prototype|tmp|temp|current|cur|old|other|acc|exports|module|instance|default|call|apply|target|source|arg)(Item|Result)?\d*)$/;
 
 /** Words that fit too many things to stand alone. */
-const COMMON_NAMES = /^(Options?|Callback|Function|Result|Config|Done|Next|Item|Data|Params|Arguments|Error|Handler|Listener|Resolve|Reject|Defaults|Entry|State|Info|Details|Input|Output|Record|Settings)$/;
+const COMMON_NAMES =
+  /^(Options?|Callback|Function|Result|Config|Done|Next|Item|Data|Params|Arguments|Error|Handler|Listener|Resolve|Reject|Defaults|Entry|State|Info|Details|Input|Output|Record|Settings)$/;
 
 const LONGEST_CONTEXT = 20;
 
 export function pascal(text: string): string {
-  const words = text.replace(/([a-z\d])([A-Z])/g, '$1 $2').split(/[^\p{L}\d]+/u).filter(Boolean).map((one) => one.toLowerCase());
-  return words.map((one) => (Object.hasOwn(SPELLED_OUT, one) ? SPELLED_OUT[one] : one).replace(/^./, (first) => first.toUpperCase())).join('').replace(/^\d+/, '');
+  const words = text
+    .replace(/([a-z\d])([A-Z])/g, "$1 $2")
+    .split(/[^\p{L}\d]+/u)
+    .filter(Boolean)
+    .map((one) => one.toLowerCase());
+  return words
+    .map((one) =>
+      (Object.hasOwn(SPELLED_OUT, one) ? SPELLED_OUT[one] : one).replace(/^./, (first) => first.toUpperCase()),
+    )
+    .join("")
+    .replace(/^\d+/, "");
 }
 
 export function moduleWord(source: Source): string {
   const { name, dir } = path.posix.parse(source.path);
-  return name === 'index' ? (/^(lib|src|)$/.test(path.posix.basename(dir)) ? '' : path.posix.basename(dir)) : name;
+  return name === "index" ? (/^(lib|src|)$/.test(path.posix.basename(dir)) ? "" : path.posix.basename(dir)) : name;
 }
 
 export function rankedWords(words: Map<string, number>): string[] {
   const scores = new Map<string, number>();
   for (const [word, score] of words) {
-    if (!EMPTY_WORDS.test(word) || word === 'cb' || word === 'fn') scores.set(pascal(word), (scores.get(pascal(word)) ?? 0) + (/(Item|Result)$|^fn$/.test(word) ? score / 4 : score));
+    if (!EMPTY_WORDS.test(word) || word === "cb" || word === "fn")
+      scores.set(
+        pascal(word),
+        (scores.get(pascal(word)) ?? 0) + (/(Item|Result)$|^fn$/.test(word) ? score / 4 : score),
+      );
   }
-  return [...scores].filter(([name]) => name).sort((one, other) => other[1] - one[1]).map(([name]) => name);
+  return [...scores]
+    .filter(([name]) => name)
+    .sort((one, other) => other[1] - one[1])
+    .map(([name]) => name);
 }
 
 export class Names {
@@ -56,18 +93,34 @@ export class Names {
   }
 
   /** The best free name from `words`, told apart by the function or the module in which the type arises. */
-  choose(words: string[], at: ts.Node, source: Source, suffix = ''): string {
-    const fn = ts.findAncestor(at, (node) => isCallable(node) && nameOf(node) !== undefined && !EMPTY_WORDS.test(nameOf(node) ?? ''));
-    const contexts = [fn && nameOf(fn), moduleWord(source)].map((text) => pascal(text ?? '')).filter((text) => text && text.length <= LONGEST_CONTEXT);
-    const [first = suffix || 'Data', ...others] = words;
-    const isVerb = suffix !== '' && !/(Callback|Function|Hook|Plugin|Middleware|[a-z]{3}[eo]r)$/.test(first);
+  choose(words: string[], at: ts.Node, source: Source, suffix = ""): string {
+    const fn = ts.findAncestor(
+      at,
+      (node) => isCallable(node) && nameOf(node) !== undefined && !EMPTY_WORDS.test(nameOf(node) ?? ""),
+    );
+    const contexts = [fn && nameOf(fn), moduleWord(source)]
+      .map((text) => pascal(text ?? ""))
+      .filter((text) => text && text.length <= LONGEST_CONTEXT);
+    const [first = suffix || "Data", ...others] = words;
+    const isVerb = suffix !== "" && !/(Callback|Function|Hook|Plugin|Middleware|[a-z]{3}[eo]r)$/.test(first);
     const head = isVerb ? first + suffix : first;
-    const qualified = contexts.map((context) => (head.startsWith(context) ? head + (suffix ? '' : 'Instance') : context.endsWith(head) ? context : context + head));
+    const qualified = contexts.map((context) =>
+      head.startsWith(context) ? head + (suffix ? "" : "Instance") : context.endsWith(head) ? context : context + head,
+    );
     const candidates = COMMON_NAMES.test(head) ? [...qualified, head] : [head, ...qualified];
-    candidates.push(...others.slice(0, 2).map((other) => other + head), contexts.toReversed().join('') + head, `${head}Like`);
+    candidates.push(
+      ...others.slice(0, 2).map((other) => other + head),
+      contexts.toReversed().join("") + head,
+      `${head}Like`,
+    );
     const isFree = (name: string): boolean => !this.taken.has(name) && !this.isBuiltIn(name);
     let name = candidates.find(isFree);
     for (let number = 2; name === undefined; number++) name = [candidates[0] + number].find(isFree);
     return this.reserve(name);
   }
+}
+
+export function singular(word: string): string {
+  if (/(?<!s)s$/.test(word)) return word.replace(/ies$/, "y").replace(/(?<=x|ch|sh|ss)es$|s$/, "");
+  return word.replace(/[cC]hildren$/, (all) => all.slice(0, 5)).replace(/^(.*?)(?<!hild)$/, "$1Item");
 }

@@ -1,37 +1,34 @@
 /** Groups the objects that a program handles into kinds, each with the members that the source uses. */
-import ts from 'typescript';
-import { exportsOf } from '../modules';
-import type { Source } from '../source';
-import { accessName, assigned, dotted, enclosingCallable, hasModifier, inner, invocationOf, isAccess, isAssignment, isCallable, isFunctionValue, isTarget, isTested, isThis, memberName, nameOf, returnedValues, thisOwner, thisUses, walk, writeTo, type Access, type Callable, type Invocation } from '../syntax';
-import { isPrimitive, kindOf, type Label, type Values } from './values';
-
-export interface Use {
-  /** The access, or the property of a literal. */
-  node: ts.Node;
-  /** What is stored, for a write. */
-  value?: ts.Expression | ts.MethodDeclaration;
-  labels: Label[];
-}
-
-export interface Kind {
-  label: Label;
-  members: Map<string, Use[]>;
-  /** Accesses by a computed key. */
-  indexed: Use[];
-  literals: ts.ObjectLiteralExpression[];
-  /** The parameters that receive it. */
-  parameters: ts.ParameterDeclaration[];
-  /** The functions that are objects of this kind. */
-  calls: Callable[];
-  /** The declaration of an object that is given methods one by one, or the file for its `exports`. */
-  holder?: ts.VariableDeclaration | ts.SourceFile;
-  /** The class or function that makes it. */
-  maker?: ts.ClassLikeDeclaration | Callable;
-  /** What it extends: a label, or the names of foreign classes. */
-  base?: string;
-  /** How often the code calls it by each word. */
-  words: Map<string, number>;
-}
+import ts from "typescript";
+import { exportsOf } from "../modules";
+import type { Source } from "../source";
+import {
+  accessName,
+  assigned,
+  dotted,
+  enclosingCallable,
+  hasModifier,
+  inner,
+  invocationOf,
+  isAccess,
+  isAssignment,
+  isCallable,
+  isFunctionValue,
+  isTarget,
+  isThis,
+  memberName,
+  nameOf,
+  returnedValues,
+  thisOwner,
+  thisUses,
+  walk,
+  writeTo,
+  type Access,
+  type Invocation,
+} from "../syntax";
+import { addUse, isEvidence, type Kind, type Use } from "./kind";
+import { singular } from "./naming";
+import { isPrimitive, kindOf, type Label, type Values } from "./values";
 
 /** Values that share a place, and the code's word for that place. */
 export interface Meeting {
@@ -54,11 +51,11 @@ export class Objects {
     for (const source of sources) this.findMakers(source);
     for (const source of sources) this.findHolders(source);
     for (const source of sources) this.findCopies(source);
-    for (const [label, bases] of values.subjects('extends')) this.kind(label).base ??= bases[0];
+    for (const [label, bases] of values.subjects("extends")) this.kind(label).base ??= bases[0];
     this.absorbReceivers();
     const memberValues = new Map<string, Label[]>();
-    for (const [subject, labels] of values.subjects('member')) {
-      const key = `${subject.split(' ', 1)[0]} ${values.canonical(subject.slice(subject.indexOf(' ') + 1))}`;
+    for (const [subject, labels] of values.subjects("member")) {
+      const key = `${subject.split(" ", 1)[0]} ${values.canonical(subject.slice(subject.indexOf(" ") + 1))}`;
       memberValues.set(key, [...(memberValues.get(key) ?? []), ...labels]);
     }
     for (const source of sources) {
@@ -88,15 +85,39 @@ export class Objects {
 
   /** What an array, a set or a map held, or what was stored under an object's computed keys. */
   content(label: Label): Label[] {
-    const origin = label.includes('/') ? undefined : this.values.origin(label);
-    const written = origin && ts.isArrayLiteralExpression(origin) ? origin.elements.flatMap((element) => this.values.of(element)) : [];
-    const indexed = (this.find(label)?.indexed ?? []).flatMap((use) => use.labels.filter((one) => one !== 'undefined'));
-    const added = ['push', 'unshift', 'add'].flatMap((name) => (kindOf(label) === 'object' ? [] : (this.find(label)?.members.get(name) ?? [])));
-    const pushed = added.flatMap(({ node }) => {
-      const only = this.values.of((node as Access).expression).length === 1;
-      return only ? (invocationOf(node as Access)?.arguments ?? []).flatMap((argument) => this.values.of(argument)) : [];
-    });
-    return this.values.distinct([...this.values.recorded(`element ${label}`), ...written, ...indexed, ...pushed, ...(this.awaited.get(label) ?? [])]);
+    const origin = label.includes("/") ? undefined : this.values.origin(label);
+    const written =
+      origin && ts.isArrayLiteralExpression(origin)
+        ? origin.elements.flatMap((element) => this.values.of(element))
+        : [];
+    const indexed = (this.find(label)?.indexed ?? []).flatMap((use) => use.labels.filter((one) => one !== "undefined"));
+    return this.values.distinct([
+      ...this.values.recorded(`element ${label}`),
+      ...written,
+      ...indexed,
+      ...this.passed(label, ["push", "unshift", "add"], 0),
+      ...this.passed(label, ["set"], 1),
+      ...(this.awaited.get(label) ?? []),
+    ]);
+  }
+
+  /** The keys of a map. */
+  keys(label: Label): Label[] {
+    return [...this.values.recorded(`key ${label}`), ...this.passed(label, ["set"], 0)];
+  }
+
+  /** What a built-in container's methods were given. Sampling sees it only if the container is used again. */
+  private passed(label: Label, methods: string[], position: number): Label[] {
+    const members = /^(array|(Weak)?(Map|Set)) /.test(label) ? this.find(label)?.members : undefined;
+    return methods
+      .flatMap((name) => members?.get(name) ?? [])
+      .flatMap(({ node }) => {
+        const argument =
+          isAccess(node) && this.values.of(node.expression).length === 1
+            ? invocationOf(node)?.arguments?.[position]
+            : undefined;
+        return argument ? this.values.of(argument) : [];
+      });
   }
 
   *meetings(): Generator<Meeting> {
@@ -104,15 +125,25 @@ export class Objects {
     for (const source of this.sources) {
       for (const node of source.nodes.values()) {
         const variable = ts.isIdentifier(node) ? source.variable(node) : undefined;
-        if (variable && ts.getNameOfDeclaration(variable.declarations[0]) === node) yield { word: variable.name, declaration: variable.declarations[0], labels: values.ofVariable(variable) };
-        if (isCallable(node)) yield { word: nameOf(node)?.replace(/^_*(create|make|new|get|build|to)(?=[A-Z])|.*/, (all, verb?: string) => (verb ? '' : `${all}Result`)), labels: returnedValues(node).flatMap((value) => values.of(value)) };
+        if (variable && ts.getNameOfDeclaration(variable.declarations[0]) === node)
+          yield { word: variable.name, declaration: variable.declarations[0], labels: values.ofVariable(variable) };
+        if (isCallable(node))
+          yield {
+            word: nameOf(node)?.replace(/^_*(create|make|new|get|build|to)(?=[A-Z])|.*/, (all, verb?: string) =>
+              verb ? "" : `${all}Result`,
+            ),
+            labels: returnedValues(node).flatMap((value) => values.of(value)),
+          };
       }
     }
     for (const kind of this.all()) {
       for (const [word, uses] of kind.members) {
         const labels = values.distinct(uses.flatMap((use) => use.labels));
         yield { word, labels };
-        yield { word: singular(word), labels: labels.flatMap((label) => (isPrimitive(label) ? [] : this.content(label))) };
+        yield {
+          word: singular(word),
+          labels: labels.flatMap((label) => (isPrimitive(label) ? [] : this.content(label))),
+        };
       }
       yield { labels: this.content(kind.label) };
     }
@@ -120,7 +151,15 @@ export class Objects {
 
   private kind(given: Label): Kind {
     const label = this.values.canonical(given);
-    const kind = this.kinds.get(label) ?? { label, members: new Map(), indexed: [], literals: [], parameters: [], calls: [], words: new Map() };
+    const kind = this.kinds.get(label) ?? {
+      label,
+      members: new Map(),
+      indexed: [],
+      literals: [],
+      parameters: [],
+      calls: [],
+      words: new Map(),
+    };
     this.kinds.set(label, kind);
     return kind;
   }
@@ -129,20 +168,31 @@ export class Objects {
     const { values } = this;
     for (const node of source.nodes.values()) {
       if (ts.isClassLike(node)) {
-        const kind = Object.assign(this.kind(values.label('instance', node)), { maker: node });
+        const kind = Object.assign(this.kind(values.label("instance", node)), { maker: node });
         for (const member of node.members) {
-          values.receivers.set(member, hasModifier(member, ts.SyntaxKind.StaticKeyword) ? values.label('class', node) : kind.label);
+          values.receivers.set(
+            member,
+            hasModifier(member, ts.SyntaxKind.StaticKeyword) ? values.label("class", node) : kind.label,
+          );
         }
       }
-      const isPrototype = isAccess(node) && accessName(node) === 'prototype';
-      const named = isPrototype || ts.isNewExpression(node) ? source.constant(inner((node as Access).expression)) : undefined;
-      const maker = named ?? (isCallable(node) && /^[A-Z]/.test(nameOf(node) ?? '') && thisUses(node).some((use) => isAccess(use.parent) && writeTo(use.parent)) ? node : undefined);
+      const isPrototype = isAccess(node) && accessName(node) === "prototype";
+      const named =
+        isPrototype || ts.isNewExpression(node) ? source.constant(inner((node as Access).expression)) : undefined;
+      const maker =
+        named ??
+        (isCallable(node) &&
+        /^[A-Z]/.test(nameOf(node) ?? "") &&
+        thisUses(node).some((use) => isAccess(use.parent) && writeTo(use.parent))
+          ? node
+          : undefined);
       if (!maker || !(ts.isFunctionDeclaration(maker) || ts.isFunctionExpression(maker))) continue;
-      const kind = Object.assign(this.kind(values.label('instance', maker)), { maker });
+      const kind = Object.assign(this.kind(values.label("instance", maker)), { maker });
       values.receivers.set(maker, kind.label);
       const replacement = isPrototype ? writeTo(node as Access)?.right : undefined;
       for (const label of replacement ? values.of(replacement) : []) {
-        if (kindOf(label) === 'object' && values.origin(label) === assigned(replacement as ts.Expression)) values.alias(label, kind.label);
+        if (kindOf(label) === "object" && values.origin(label) === assigned(replacement as ts.Expression))
+          values.alias(label, kind.label);
       }
     }
   }
@@ -150,19 +200,30 @@ export class Objects {
   /** `var api = {}` followed by `api.method = function () {}`. */
   private findHolders(source: Source): void {
     const { values } = this;
-    if (exportsOf(source).form === 'properties') this.kind(values.label('object', source.tree)).holder = source.tree;
+    if (exportsOf(source).form === "properties") this.kind(values.label("object", source.tree)).holder = source.tree;
     for (const node of source.nodes.values()) {
-      const literal = ts.isObjectLiteralExpression(node) ? this.find(values.label('object', node)) : undefined;
+      const literal = ts.isObjectLiteralExpression(node) ? this.find(values.label("object", node)) : undefined;
       for (const property of literal?.maker ? (node as ts.ObjectLiteralExpression).properties : []) {
-        values.receivers.set(ts.isPropertyAssignment(property) ? inner(property.initializer) : property, (literal as Kind).label);
+        values.receivers.set(
+          ts.isPropertyAssignment(property) ? inner(property.initializer) : property,
+          (literal as Kind).label,
+        );
       }
       if (!isAssignment(node) || !isAccess(node.left) || !isFunctionValue(assigned(node))) continue;
       const receiver = inner(node.left.expression);
       const declaration = source.variable(receiver)?.declarations[0];
       const value = source.constant(receiver);
-      const isHolder = declaration && ts.isVariableDeclaration(declaration) && enclosingCallable(declaration) === enclosingCallable(node);
+      const isHolder =
+        declaration &&
+        ts.isVariableDeclaration(declaration) &&
+        enclosingCallable(declaration) === enclosingCallable(node);
       const labels = values.of(receiver);
-      if (isHolder && value && labels.length === 1 && (values.isMadeHere(labels[0]) || (isFunctionValue(value) && !values.receivers.has(value)))) {
+      if (
+        isHolder &&
+        value &&
+        labels.length === 1 &&
+        (values.isMadeHere(labels[0]) || (isFunctionValue(value) && !values.receivers.has(value)))
+      ) {
         const kind = this.kind(labels[0]);
         kind.holder ??= declaration;
         if (isFunctionValue(value) && !kind.calls.length) kind.calls.push(value);
@@ -176,8 +237,10 @@ export class Objects {
   private findCopies(source: Source): void {
     for (const node of source.nodes.values()) {
       const [spread, ...others] = ts.isObjectLiteralExpression(node) && !isTarget(node) ? node.properties : [];
-      const [original, ...more] = spread && ts.isSpreadAssignment(spread) && !others.length ? this.values.of(spread.expression) : [];
-      if (original && !more.length && kindOf(original) === 'object' && !this.find(original)?.holder) this.values.alias(this.values.label('object', node), original);
+      const [original, ...more] =
+        spread && ts.isSpreadAssignment(spread) && !others.length ? this.values.of(spread.expression) : [];
+      if (original && !more.length && kindOf(original) === "object" && !this.find(original)?.holder)
+        this.values.alias(this.values.label("object", node), original);
     }
   }
 
@@ -188,8 +251,15 @@ export class Objects {
         const other = this.find(seen);
         const origin = this.values.origin(seen);
         const kind = this.find(label);
-        if (!kind || kind === other || other?.holder || other?.maker || !/^(object|foreign|function|callback) /.test(seen)) continue;
-        if (kindOf(seen) === 'function' && origin && isCallable(origin)) kind.calls.push(origin);
+        if (
+          !kind ||
+          kind === other ||
+          other?.holder ||
+          other?.maker ||
+          !/^(object|foreign|function|callback) /.test(seen)
+        )
+          continue;
+        if (kindOf(seen) === "function" && origin && isCallable(origin)) kind.calls.push(origin);
         this.values.alias(seen, label);
         if (other) this.kinds.delete(other.label);
       }
@@ -199,17 +269,19 @@ export class Objects {
   private noteAccess(node: Access, memberValues: Map<string, Label[]>): void {
     const { values } = this;
     const key = ts.isElementAccessExpression(node) ? inner(node.argumentExpression) : undefined;
-    const isSymbol = key !== undefined && (dotted(key)?.startsWith('Symbol.') || values.of(key).join() === 'symbol');
+    const isSymbol = key !== undefined && (dotted(key)?.startsWith("Symbol.") || values.of(key).join() === "symbol");
     const name = isSymbol ? `[${dotted(key)}]` : accessName(node);
     const value = writeTo(node)?.right;
-    if (name === '[undefined]' || name?.startsWith('#') || name === 'prototype' || name === '__proto__') return;
+    if (name === "[undefined]" || name?.startsWith("#") || name === "prototype" || name === "__proto__") return;
     // A base class may have no instances of its own, and still declares what its methods use.
     const self = isThis(node.expression) ? values.receivers.get(thisOwner(node) ?? node) : undefined;
-    for (const holder of values.distinct([...values.of(node.expression), self ?? '']).filter((label) => !isPrimitive(label))) {
+    for (const holder of values
+      .distinct([...values.of(node.expression), self ?? ""])
+      .filter((label) => !isPrimitive(label))) {
       const seen = holder === self ? values.observed(node) : (memberValues.get(`${values.site(node)} ${holder}`) ?? []);
       const use = { node, value, labels: values.distinct(seen.length || !value ? seen : values.of(value)) };
       const kind = this.kind(holder);
-      if (use.labels.includes('emitter')) kind.base ??= 'EventEmitter<';
+      if (use.labels.includes("emitter")) kind.base ??= "EventEmitter<";
       else if (name !== undefined) addUse(kind, name, use);
       else {
         const keys = kind.holder || kind.maker ? values.recorded(`keys ${values.site(node)}`) : [];
@@ -225,23 +297,40 @@ export class Objects {
     const [callback] = ts.isAwaitExpression(node) ? [] : (node.arguments ?? []);
     const first = callback && isCallable(callback) ? callback.parameters[0]?.name : undefined;
     const note = (promise: ts.Expression, labels: Label[]): void => {
-      for (const label of values.observed(inner(promise)).filter((one) => one.endsWith(' Promise<'))) this.awaited.set(label, [...(this.awaited.get(label) ?? []), ...labels]);
+      for (const label of values.observed(inner(promise)).filter((one) => one.endsWith(" Promise<")))
+        this.awaited.set(label, [...(this.awaited.get(label) ?? []), ...labels]);
     };
     if (ts.isAwaitExpression(node)) note(node.expression, values.observed(node));
-    else if (first && isAccess(node.expression) && accessName(node.expression) === 'then') note(node.expression.expression, values.observed(first));
-    else if (first && ts.isNewExpression(node)) note(node, (values.sourceOf(node).variable(first)?.references ?? []).flatMap((use) => invocationOf(use)?.arguments?.slice(0, 1).flatMap((value) => values.of(value)) ?? []));
+    else if (first && isAccess(node.expression) && accessName(node.expression) === "then")
+      note(node.expression.expression, values.observed(first));
+    else if (first && ts.isNewExpression(node))
+      note(
+        node,
+        (values.sourceOf(node).variable(first)?.references ?? []).flatMap(
+          (use) =>
+            invocationOf(use)
+              ?.arguments?.slice(0, 1)
+              .flatMap((value) => values.of(value)) ?? [],
+        ),
+      );
   }
 
   private noteLiteral(node: ts.ObjectLiteralExpression): void {
-    const kind = this.kind(this.values.label('object', node));
+    const kind = this.kind(this.values.label("object", node));
     kind.literals.push(node);
     for (const property of node.properties) {
       const name = property.name && memberName(property.name);
-      const value = ts.isPropertyAssignment(property) ? property.initializer : ts.isShorthandPropertyAssignment(property) ? property.name : undefined;
-      if (!name || name === '__proto__') continue;
+      const value = ts.isPropertyAssignment(property)
+        ? property.initializer
+        : ts.isShorthandPropertyAssignment(property)
+          ? property.name
+          : undefined;
+      if (!name || name === "__proto__") continue;
       if (value) addUse(kind, name, { node: property, value, labels: this.values.of(value) });
-      else if (ts.isMethodDeclaration(property)) addUse(kind, name, { node: property, value: property, labels: [this.values.label('function', property)] });
-      else if (ts.isGetAccessor(property)) addUse(kind, name, { node: property, labels: returnedValues(property).flatMap((one) => this.values.of(one)) });
+      else if (ts.isMethodDeclaration(property))
+        addUse(kind, name, { node: property, value: property, labels: [this.values.label("function", property)] });
+      else if (ts.isGetAccessor(property))
+        addUse(kind, name, { node: property, labels: returnedValues(property).flatMap((one) => this.values.of(one)) });
     }
   }
 
@@ -251,22 +340,33 @@ export class Objects {
       for (const element of pattern.elements) {
         const name = element.dotDotDotToken ? undefined : memberName(element.propertyName ?? element.name);
         const variable = this.values.sourceOf(pattern).variable(element.name);
-        const labels = [...(variable ? this.values.ofVariable(variable) : []), ...(element.initializer ? ['undefined'] : [])];
+        const labels = [
+          ...(variable ? this.values.ofVariable(variable) : []),
+          ...(element.initializer ? ["undefined"] : []),
+        ];
         if (name) addUse(this.kind(holder), name, { node: element, labels });
       }
     }
   }
 
   private unite({ labels }: Meeting): void {
-    const kinds = this.values.distinct(labels).flatMap((label) => (/^(object|instance|foreign|function) /.test(label) ? (this.kinds.get(label) ?? []) : []));
-    const isNominal = (kind: Kind): boolean => Boolean(kind.holder ?? kind.maker) || kindOf(kind.label) !== 'object';
-    const kept = kinds.filter(isNominal).filter((kind) => kindOf(kind.label) !== 'function' || kind.holder).map((kind) => ({ kind, keys: this.keys(kind) }));
+    const kinds = this.values
+      .distinct(labels)
+      .flatMap((label) => (/^(object|instance|foreign|function) /.test(label) ? (this.kinds.get(label) ?? []) : []));
+    const isNominal = (kind: Kind): boolean => Boolean(kind.holder ?? kind.maker) || kindOf(kind.label) !== "object";
+    const kept = kinds
+      .filter(isNominal)
+      .filter((kind) => kindOf(kind.label) !== "function" || kind.holder)
+      .map((kind) => ({ kind, keys: this.telling(kind) }));
     for (const kind of kinds.filter((one) => !isNominal(one))) {
-      const keys = this.keys(kind);
+      const keys = this.telling(kind);
       // A plain object passes for a class's instance only as a stand-in from outside, such as a test double.
       const match = kept.find((other) => {
         const shared = [...keys].filter((key) => other.keys.has(key)).length;
-        if (isNominal(other.kind)) return !kind.literals.some((literal) => literal.properties.length) && shared > 0 && shared >= keys.size * OVERLAP;
+        if (isNominal(other.kind))
+          return (
+            !kind.literals.some((literal) => literal.properties.length) && shared > 0 && shared >= keys.size * OVERLAP
+          );
         return shared > 0 && shared >= Math.min(keys.size, other.keys.size) * OVERLAP;
       });
       if (!match) kept.push({ kind, keys });
@@ -284,33 +384,10 @@ export class Objects {
   }
 
   /** The members that tell kinds apart. Asking an object of our own for something that it lacks tells nothing. */
-  private keys(kind: Kind): Set<string> {
+  private telling(kind: Kind): Set<string> {
     const isOwn = kind.maker !== undefined || kind.literals.some((literal) => literal.properties.length > 0);
-    const counts = ([name, uses]: [string, Use[]]): boolean => !(name in Object.prototype) && (!isOwn || uses.some(isEvidence));
+    const counts = ([name, uses]: [string, Use[]]): boolean =>
+      !(name in Object.prototype) && (!isOwn || uses.some(isEvidence));
     return new Set([...kind.members].filter(counts).map(([name]) => name));
   }
-}
-
-export function isWrite(use: Use): boolean {
-  return use.value !== undefined || ts.isObjectLiteralElement(use.node);
-}
-
-/** Whether a use shows that the member exists. */
-export function isEvidence(use: Use): boolean {
-  return isWrite(use) || use.labels.some((label) => label !== 'undefined');
-}
-
-export function isTestedUse(use: Use): boolean {
-  return isAccess(use.node) && isTested(use.node);
-}
-
-function addUse(kind: Kind, name: string, use: Use): void {
-  const uses = kind.members.get(name) ?? [];
-  uses.push(use);
-  kind.members.set(name, uses);
-}
-
-export function singular(word: string): string {
-  if (/(?<!s)s$/.test(word)) return word.replace(/ies$/, 'y').replace(/(?<=x|ch|sh|ss)es$|s$/, '');
-  return word.replace(/[cC]hildren$/, (all) => all.slice(0, 5)).replace(/^(.*?)(?<!hild)$/, '$1Item');
 }

@@ -1,21 +1,32 @@
 /** The labels of the values that each node has held: as observed, or else as far as the syntax shows. */
-import ts from 'typescript';
-import { sitesOf } from '../observe/instrument';
-import type { Observations } from '../observe/traces';
-import { exportsOf, exportsUses } from '../modules';
-import type { Source, Variable } from '../source';
-import { valuesPutIn } from '../source';
-import { accessName, boundNames, inner, isAccess, isAssignment, isCallTo, isCallable, isThis, operatorOf, thisOwner } from '../syntax';
+import ts from "typescript";
+import { exportsOf, exportsUses } from "../modules";
+import { sitesOf } from "../observe/instrument";
+import type { Observations } from "../observe/traces";
+import type { Source, Variable } from "../source";
+import { valuesPutIn } from "../source";
+import {
+  accessName,
+  boundNames,
+  inner,
+  isAccess,
+  isAssignment,
+  isCallTo,
+  isCallable,
+  isThis,
+  operatorOf,
+  thisOwner,
+} from "../syntax";
 
 export type Label = string;
 
 /** `object`, `array`, `function`, `instance`, and so on; for a primitive, its type. */
 export function kindOf(label: Label): string {
-  return label.split(' ', 1)[0];
+  return label.split(" ", 1)[0];
 }
 
 export function isPrimitive(label: Label): boolean {
-  return !label.includes(' ');
+  return !label.includes(" ");
 }
 
 export class Values {
@@ -46,7 +57,7 @@ export class Values {
     });
     for (const source of sources) this.labelExports(source);
     for (const [subject, labels] of Object.entries(this.facts)) {
-      if (subject.startsWith('becomes ')) this.alias(subject.slice('becomes '.length), labels[0]);
+      if (subject.startsWith("becomes ")) this.alias(subject.slice("becomes ".length), labels[0]);
     }
   }
 
@@ -60,13 +71,13 @@ export class Values {
 
   /** Where a value was written, or first seen. */
   origin(label: Label): ts.Node | undefined {
-    return this.nodes.get(label.split(' ')[1]?.split('/')[0]);
+    return this.nodes.get(label.split(" ")[1]?.split("/")[0]);
   }
 
   /** Whether this is the very object that a literal or an `Object.create` in the project makes. */
   isMadeHere(label: Label): boolean {
-    const origin = label.includes('/') ? undefined : this.origin(label);
-    return origin !== undefined && (ts.isObjectLiteralExpression(origin) || isCallTo(origin, 'Object.create'));
+    const origin = label.includes("/") ? undefined : this.origin(label);
+    return origin !== undefined && (ts.isObjectLiteralExpression(origin) || isCallTo(origin, "Object.create"));
   }
 
   /** From now on, `label` counts as `same`. */
@@ -79,9 +90,12 @@ export class Values {
     let label = given;
     // A class is recorded under the first function in its text.
     const origin = /^(instance|class) /.test(label) ? this.origin(label) : undefined;
-    const owner = origin && (label.startsWith('class') || ts.isClassElement(origin) || ts.isClassElement(origin.parent)) ? ts.findAncestor(origin, ts.isClassLike) : undefined;
+    const owner =
+      origin && (label.startsWith("class") || ts.isClassElement(origin) || ts.isClassElement(origin.parent))
+        ? ts.findAncestor(origin, ts.isClassLike)
+        : undefined;
     if (owner) label = `${kindOf(label)} ${this.sites.get(owner)}`;
-    if (label.startsWith('foreign ') && !this.isTyped(label.split(' ')[2])) label = `object ${label.split(' ')[1]}`;
+    if (label.startsWith("foreign ") && !this.isTyped(label.split(" ")[2])) label = `object ${label.split(" ")[1]}`;
     while (this.aliases.has(label)) label = this.aliases.get(label) as Label;
     return label;
   }
@@ -99,7 +113,7 @@ export class Values {
   }
 
   site(node: ts.Node): string {
-    return this.sites.get(node) ?? '';
+    return this.sites.get(node) ?? "";
   }
 
   observed(node: ts.Node): Label[] {
@@ -114,46 +128,55 @@ export class Values {
 
   /** What a parameter was given, or all that a variable held. */
   ofVariable(variable: Variable): Label[] {
-    const given = variable.declarations.flatMap((node) => (ts.isParameter(node) || ts.isBindingElement(node) ? boundNames(node.name) : []));
+    const given = variable.declarations.flatMap((node) =>
+      ts.isParameter(node) || ts.isBindingElement(node) ? boundNames(node.name) : [],
+    );
     const reads = variable.references.flatMap((name) => this.observed(name));
-    return this.distinct([...given.flatMap((name) => this.observed(name)), ...valuesPutIn(variable).flatMap((value) => this.of(value)), ...reads]);
+    return this.distinct([
+      ...given.flatMap((name) => this.observed(name)),
+      ...valuesPutIn(variable).flatMap((value) => this.of(value)),
+      ...reads,
+    ]);
   }
 
   distinct(labels: Label[]): Label[] {
-    return [...new Set(labels.map((label) => this.canonical(label)))].filter((label) => label !== 'builtin').sort();
+    return [...new Set(labels.map((label) => this.canonical(label)))].filter((label) => label !== "builtin").sort();
   }
 
   private evident(node: ts.Node, depth: number): Label[] {
     const exported = this.exported.get(node);
     if (exported) return [exported];
-    if (ts.isStringLiteralLike(node) || ts.isTemplateExpression(node) || ts.isTypeOfExpression(node)) return ['string'];
-    if (ts.isNumericLiteral(node) || ts.isPostfixUnaryExpression(node)) return ['number'];
-    if (ts.isBigIntLiteral(node)) return ['bigint'];
-    if (node.kind === ts.SyntaxKind.TrueKeyword || node.kind === ts.SyntaxKind.FalseKeyword) return ['boolean'];
-    if (node.kind === ts.SyntaxKind.NullKeyword) return ['null'];
-    if (ts.isVoidExpression(node) || (ts.isIdentifier(node) && node.text === 'undefined')) return ['undefined'];
-    if (ts.isPrefixUnaryExpression(node)) return [node.operator === ts.SyntaxKind.ExclamationToken ? 'boolean' : 'number'];
-    if (isCallable(node)) return [this.label('function', node)];
-    if (ts.isClassLike(node)) return [this.label('class', node)];
-    if (ts.isObjectLiteralExpression(node) || isCallTo(node, 'Object.create')) return [this.label('object', node)];
-    if (ts.isArrayLiteralExpression(node)) return [this.label('array', node)];
-    if (isAssignment(node) && operatorOf(node) === '=') return this.of(node.right, depth);
+    if (ts.isStringLiteralLike(node) || ts.isTemplateExpression(node) || ts.isTypeOfExpression(node)) return ["string"];
+    if (ts.isNumericLiteral(node) || ts.isPostfixUnaryExpression(node)) return ["number"];
+    if (ts.isBigIntLiteral(node)) return ["bigint"];
+    if (node.kind === ts.SyntaxKind.TrueKeyword || node.kind === ts.SyntaxKind.FalseKeyword) return ["boolean"];
+    if (node.kind === ts.SyntaxKind.NullKeyword) return ["null"];
+    if (ts.isVoidExpression(node) || (ts.isIdentifier(node) && node.text === "undefined")) return ["undefined"];
+    if (ts.isPrefixUnaryExpression(node))
+      return [node.operator === ts.SyntaxKind.ExclamationToken ? "boolean" : "number"];
+    if (isCallable(node)) return [this.label("function", node)];
+    if (ts.isClassLike(node)) return [this.label("class", node)];
+    if (ts.isObjectLiteralExpression(node) || isCallTo(node, "Object.create")) return [this.label("object", node)];
+    if (ts.isArrayLiteralExpression(node)) return [this.label("array", node)];
+    if (isAssignment(node) && operatorOf(node) === "=") return this.of(node.right, depth);
     if (isThis(node)) return [this.receivers.get(thisOwner(node) ?? node) ?? []].flat();
     if (ts.isIdentifier(node)) {
       const value = this.sourceOf(node).constant(node);
       return value ? this.of(value as ts.Expression, depth) : [];
     }
-    const makesInstance = ts.isNewExpression(node) || (isAccess(node) && accessName(node) === 'prototype');
-    const maker = makesInstance ? this.sourceOf(node).constant(inner((node as ts.NewExpression).expression)) : undefined;
-    return maker && (isCallable(maker) || ts.isClassLike(maker)) ? [this.label('instance', maker)] : [];
+    const makesInstance = ts.isNewExpression(node) || (isAccess(node) && accessName(node) === "prototype");
+    const maker = makesInstance
+      ? this.sourceOf(node).constant(inner((node as ts.NewExpression).expression))
+      : undefined;
+    return maker && (isCallable(maker) || ts.isClassLike(maker)) ? [this.label("instance", maker)] : [];
   }
 
   /** `exports` is the file's own object, or whatever the file puts in `module.exports`. */
   private labelExports(source: Source): void {
     const exports = exportsOf(source);
     const uses = exportsUses(source);
-    if (exports.form === 'properties') {
-      const label = this.label('object', source.tree);
+    if (exports.form === "properties") {
+      const label = this.label("object", source.tree);
       for (const seen of uses.flatMap((use) => this.observed(use))) if (!isPrimitive(seen)) this.alias(seen, label);
       for (const use of uses) this.exported.set(use, label);
     } else {

@@ -1,24 +1,65 @@
 /** Mends a property or an element that its receiver's type does not have. */
-import ts from 'typescript';
-import { accessName, dotted, hasModifier, inner, isIdentifierName, isTarget, isThis, memberName, type Access } from '../syntax';
-import { NUMBER, STRING, UNDEFINED, UNKNOWN, best, fields, filter, global, identity, intersection, isNothing, isNullish, isWord, partsOf, present, recordOf, slotOf, union, word, type Fields, type Member, type Type } from '../types';
-import { isReserved } from '../write/exports';
-import { demand, demandOfName, memberFor } from './demand';
-import { reflect, spell } from './reflect';
-import type { Round } from './round';
-import { isAbsent, isBare, isFunction, partsIn } from './view';
+import ts from "typescript";
+import {
+  accessName,
+  dotted,
+  hasModifier,
+  inner,
+  isIdentifierName,
+  isTarget,
+  isThis,
+  memberName,
+  type Access,
+} from "../syntax";
+import {
+  NUMBER,
+  STRING,
+  UNDEFINED,
+  UNKNOWN,
+  best,
+  fields,
+  filter,
+  global,
+  identity,
+  intersection,
+  isNothing,
+  isNullish,
+  isWord,
+  partsOf,
+  present,
+  recordOf,
+  slotOf,
+  union,
+  word,
+  type Fields,
+  type Member,
+  type Type,
+} from "../types";
+import { isReserved } from "../write/exports";
+import { demand, demandOfName, memberFor } from "./demand";
+import { reflect, spell } from "./reflect";
+import type { Round } from "./round";
+import { isAbsent, isBare, isFunction, partsIn } from "./view";
 
 export function mendAccess(round: Round, access: Access): boolean {
   const { view } = round;
   const key = ts.isElementAccessExpression(access) ? access.argumentExpression : undefined;
   const keyType = key && view.typeOf(key);
-  const isSymbol = keyType !== undefined && (keyType.flags & ts.TypeFlags.UniqueESSymbol) !== 0 && dotted(key as ts.Expression) !== undefined;
+  const isSymbol =
+    keyType !== undefined &&
+    (keyType.flags & ts.TypeFlags.UniqueESSymbol) !== 0 &&
+    dotted(key as ts.Expression) !== undefined;
   const name = isSymbol ? `[${dotted(key as ts.Expression)}]` : accessName(access);
   if (name === undefined) return mendIndex(round, access as ts.ElementAccessExpression);
   const escaped = isSymbol ? (keyType as ts.UniqueESSymbolType).escapedName : ts.escapeLeadingUnderscores(name);
   const has = (type: ts.Type): boolean =>
-    view.checker.getApparentType(type).getProperties().some(({ escapedName }) => escapedName === escaped) ||
-    (!isSymbol && (view.checker.getPropertyOfType(view.checker.getApparentType(type), name) ?? type.getStringIndexType()) !== undefined);
+    view.checker
+      .getApparentType(type)
+      .getProperties()
+      .some(({ escapedName }) => escapedName === escaped) ||
+    (!isSymbol &&
+      (view.checker.getPropertyOfType(view.checker.getApparentType(type), name) ?? type.getStringIndexType()) !==
+        undefined);
   return provide(round, access.expression, has, () => memberFor(view, access, name));
 }
 
@@ -28,18 +69,49 @@ export function mendElement(round: Round, element: ts.BindingElement): boolean {
   const name = memberName(element.propertyName ?? element.name);
   const owner = element.parent.parent;
   if (name === undefined) return false;
-  const member = (): Member => ({ name, type: demandOfName(view, element.name), open: true, optional: element.initializer !== undefined });
+  const member = (): Member => ({
+    name,
+    type: demandOfName(view, element.name),
+    open: true,
+    optional: element.initializer !== undefined,
+  });
   const type = view.typeOf(element.parent);
-  if (ts.isVariableDeclaration(owner) && owner.initializer && !owner.type) return provide(round, owner.initializer, (part) => view.checker.getApparentType(part).getProperty(name) !== undefined, member);
+  if (ts.isVariableDeclaration(owner) && owner.initializer && !owner.type)
+    return provide(
+      round,
+      owner.initializer,
+      (part) => view.checker.getApparentType(part).getProperty(name) !== undefined,
+      member,
+    );
   const ours = places.fieldsOf(type.getNonNullableType());
   const slot = places.ofDeclaration(owner);
   if (ours && !type.isUnion()) return places.addMember(ours, member());
   const iterated = ts.isForOfStatement(owner.parent.parent) ? owner.parent.parent.expression : undefined;
-  if (iterated) return round.castTo(iterated, global('Iterable', best(view.expected(owner), () => demandOfName(view, element.parent))));
-  return slot !== undefined && places.set(slot, partsOf(slot.type).some(isNullish) && !isNothing(present(slot.type)) ? present(slot.type) : demandOfName(view, element.parent));
+  if (iterated)
+    return round.castTo(
+      iterated,
+      global(
+        "Iterable",
+        best(view.expected(owner), () => demandOfName(view, element.parent)),
+      ),
+    );
+  return (
+    slot !== undefined &&
+    places.set(
+      slot,
+      partsOf(slot.type).some(isNullish) && !isNothing(present(slot.type))
+        ? present(slot.type)
+        : demandOfName(view, element.parent),
+    )
+  );
 }
 
-function provide(round: Round, receiver: ts.Expression, has: (type: ts.Type) => boolean, needed: () => Member): boolean {
+function provide(
+  round: Round,
+  receiver: ts.Expression,
+  has: (type: ts.Type) => boolean,
+  needed: () => Member,
+): boolean {
   const { view, places } = round;
   const type = view.typeOf(receiver);
   const parts = partsIn(type).filter((part) => !isAbsent(part));
@@ -47,15 +119,29 @@ function provide(round: Round, receiver: ts.Expression, has: (type: ts.Type) => 
   if (literal && !parts.some(has) && places.pin(literal.getSymbol()?.valueDeclaration)) return true;
   if (parts.some(has) || !parts.length || (isBare(type) && !places.fieldsOf(parts[0]))) {
     // A test for a member is how code tells the parts of a union apart, so the member must stay optional.
-    return round.narrow(receiver, has, () => withMember(best(() => demand(view, receiver), fields([])), needed())) || stopChain(round, receiver);
+    return (
+      round.narrow(receiver, has, () =>
+        withMember(
+          best(() => demand(view, receiver), fields([])),
+          needed(),
+        ),
+      ) || stopChain(round, receiver)
+    );
   }
 
   const member = needed();
   const seen = present(view.expected(receiver));
   const current = present(reflect(view, type, true));
-  const isOther = !isNothing(seen) && !isWord(seen, 'unknown') && partsOf(seen).every((part) => !partsOf(current).some((one) => identity(one) === identity(part)));
-  const knowsBetter = isOther && seen.kind === 'name' && !(isThis(inner(receiver)) && places.fieldsOf(parts[0])) && (parts.length > 1 || mayHave(round, seen, member.name));
-  if (knowsBetter && round.tries(receiver, 'seen') === 0) return round.castTo(receiver, seen);
+  const isOther =
+    !isNothing(seen) &&
+    !isWord(seen, "unknown") &&
+    partsOf(seen).every((part) => !partsOf(current).some((one) => identity(one) === identity(part)));
+  const knowsBetter =
+    isOther &&
+    seen.kind === "name" &&
+    !(isThis(inner(receiver)) && places.fieldsOf(parts[0])) &&
+    (parts.length > 1 || mayHave(round, seen, member.name));
+  if (knowsBetter && round.tries(receiver, "seen") === 0) return round.castTo(receiver, seen);
 
   const likeliest = partsOf(round.likeliest(current, seen)).map(identity);
   const chosen = parts.filter((part) => parts.length === 1 || likeliest.includes(identity(reflect(view, part, true))));
@@ -63,13 +149,21 @@ function provide(round: Round, receiver: ts.Expression, has: (type: ts.Type) => 
     if (chosen.map((part) => declareMember(round, part, member)).includes(true)) return true;
     if (parts.length === 1 && extendDeclaration(round, receiver, parts[0], member)) return true;
   }
-  const objects = filter(round.likeliest(current, seen), (part) => part.kind !== 'word');
-  return round.castTo(receiver, withMember(parts.length > 1 && partsOf(objects).length === 1 ? objects : spell(view, receiver), member)) || stopChain(round, receiver);
+  const objects = filter(round.likeliest(current, seen), (part) => part.kind !== "word");
+  return (
+    round.castTo(
+      receiver,
+      withMember(parts.length > 1 && partsOf(objects).length === 1 ? objects : spell(view, receiver), member),
+    ) || stopChain(round, receiver)
+  );
 }
 
 /** Whether a type that was observed could declare a member: it does, or it is ours to extend. */
 function mayHave({ view }: Round, type: Type, name: string): boolean {
-  return type.kind === 'name' && (view.project.shape(type) !== undefined || type.from !== undefined || !(name in Object.prototype));
+  return (
+    type.kind === "name" &&
+    (view.project.shape(type) !== undefined || type.from !== undefined || !(name in Object.prototype))
+  );
 }
 
 /** The middle of an optional chain cannot be cast, so its start is, to all that the chain needs. */
@@ -77,32 +171,64 @@ function stopChain(round: Round, receiver: ts.Expression): boolean {
   let start = inner(receiver);
   if (!ts.isOptionalChain(start)) return false;
   while (ts.isOptionalChain(start)) start = inner(start.expression);
-  const optional = (type: Type): Type => (type.kind === 'fields' ? { ...type, members: type.members.map((member) => ({ ...member, type: optional(member.type) })) } : type);
-  return round.castTo(start, union(optional(chainDemand(round, start)), filter(reflect(round.view, round.view.typeOf(start)), isNullish)));
+  return round.castTo(
+    start,
+    union(chainDemand(round, start), filter(reflect(round.view, round.view.typeOf(start)), isNullish)),
+  );
 }
 
 function chainDemand(round: Round, node: ts.Expression): Type {
   const { parent } = node;
-  const continues = ts.isPropertyAccessExpression(parent) && ts.isOptionalChain(parent.parent) && parent.parent.expression === parent && !ts.isCallExpression(parent.parent);
-  return continues ? fields([{ name: parent.name.text, type: chainDemand(round, parent), optional: 'questionDotToken' in parent.parent && parent.parent.questionDotToken !== undefined }]) : demand(round.view, node);
+  const continues =
+    ts.isPropertyAccessExpression(parent) &&
+    ts.isOptionalChain(parent.parent) &&
+    parent.parent.expression === parent &&
+    !ts.isCallExpression(parent.parent);
+  return continues
+    ? fields([
+        {
+          name: parent.name.text,
+          type: chainDemand(round, parent),
+          optional: "questionDotToken" in parent.parent && parent.parent.questionDotToken !== undefined,
+        },
+      ])
+    : demand(round.view, node);
 }
 
 /** A type and one member more. An extension that is already there takes it in. */
 function withMember(type: Type, member: Member): Type {
-  const parts = type.kind === 'intersection' ? type.parts : [type];
-  const extension = parts.find((part): part is Fields => part.kind === 'fields' && (!part.index || part.members.length > 0));
-  const builtIn = isWord(type, 'string') ? String : isWord(type, 'number') ? Number : type.kind === 'array' ? Array : type.kind === 'signature' ? Function : type.kind === 'name' && type.name === 'RegExp' ? RegExp : undefined;
+  const parts = type.kind === "intersection" ? type.parts : [type];
+  const extension = parts.find(
+    (part): part is Fields => part.kind === "fields" && (!part.index || part.members.length > 0),
+  );
+  const builtIn = isWord(type, "string")
+    ? String
+    : isWord(type, "number")
+      ? Number
+      : type.kind === "array"
+        ? Array
+        : type.kind === "signature"
+          ? Function
+          : type.kind === "name" && type.name === "RegExp"
+            ? RegExp
+            : undefined;
   if (builtIn && Object.hasOwn(builtIn.prototype, member.name)) return type;
   const members = [...(extension?.members ?? []).filter(({ name }) => name !== member.name), member];
-  return intersection(...parts.filter((part) => part !== extension && !isWord(part, 'object')), { ...extension, ...fields(members) });
+  return intersection(...parts.filter((part) => part !== extension && !isWord(part, "object")), {
+    ...extension,
+    ...fields(members),
+  });
 }
 
 function declareMember(round: Round, type: ts.Type, member: Member): boolean {
   const { view, places } = round;
   const shape = places.shapeOf(type);
-  if (shape?.type.kind === 'signature') shape.type = { ...fields([]), signatures: [shape.type] };
+  if (shape?.type.kind === "signature") shape.type = { ...fields([]), signatures: [shape.type] };
   const apparent = view.checker.getApparentType(type);
-  const isStatic = apparent.getSymbol()?.valueDeclaration !== undefined && ts.isClassLike(apparent.symbol.valueDeclaration as ts.Node) && apparent.getConstructSignatures().length > 0;
+  const isStatic =
+    apparent.getSymbol()?.valueDeclaration !== undefined &&
+    ts.isClassLike(apparent.symbol.valueDeclaration as ts.Node) &&
+    apparent.getConstructSignatures().length > 0;
   const fn = isFunction(apparent) ? apparent.getSymbol()?.declarations?.find(ts.isFunctionDeclaration) : undefined;
   if (fn) return declareStatic(round, fn, member);
 
@@ -112,19 +238,31 @@ function declareMember(round: Round, type: ts.Type, member: Member): boolean {
   for (let base = baseOf(owner); base && !isStatic; base = baseOf(base)) {
     if (pending(round, base, member.name)) [owner, seen] = [base, pending(round, base, member.name)];
   }
-  const ours = shape?.type.kind === 'fields' && owner === apparent ? shape.type : places.fieldsOf(owner);
+  const ours = shape?.type.kind === "fields" && owner === apparent ? shape.type : places.fieldsOf(owner);
   const symbol = /^\[(?!Symbol\.)([\w$]+)/.exec(member.name)?.[1];
-  const home = view.draftOf(owner.getSymbol()?.declarations?.[0] ?? owner.aliasSymbol?.declarations?.[0] ?? view.files[0].tree);
+  const home = view.draftOf(
+    owner.getSymbol()?.declarations?.[0] ?? owner.aliasSymbol?.declarations?.[0] ?? view.files[0].tree,
+  );
   if (!ours || (symbol && !home?.source.topLevel(symbol))) return false;
   const optional = member.optional || (shape !== undefined && shape.node === undefined);
-  return places.addMember(ours, { ...member, ...(seen && slotOf(seen)), optional, method: member.method && !optional, static: isStatic || undefined });
+  return places.addMember(ours, {
+    ...member,
+    ...(seen && slotOf(seen)),
+    optional,
+    method: member.method && !optional,
+    static: isStatic || undefined,
+  });
 }
 
 function declareStatic({ view, places }: Round, fn: ts.FunctionDeclaration, { name, type, optional }: Member): boolean {
-  const statics = ts.isSourceFile(fn.parent) && !hasModifier(fn, ts.SyntaxKind.DefaultKeyword) ? view.draftOf(fn)?.declared.statics : undefined;
+  const statics =
+    ts.isSourceFile(fn.parent) && !hasModifier(fn, ts.SyntaxKind.DefaultKeyword)
+      ? view.draftOf(fn)?.declared.statics
+      : undefined;
   if (!statics || !fn.name || !isIdentifierName(name) || isReserved(name)) return false;
   const members = Object.hasOwn(statics, fn.name.text) ? statics[fn.name.text] : (statics[fn.name.text] = []);
-  if (!members.some((member) => member.name === name)) members.push({ name, type: optional ? union(type, UNDEFINED) : type, open: true });
+  if (!members.some((member) => member.name === name))
+    members.push({ name, type: optional ? union(type, UNDEFINED) : type, open: true });
   return places.touch();
 }
 
@@ -137,7 +275,9 @@ function baseOf(type: ts.Type): ts.Type | undefined {
 function pending({ view }: Round, type: ts.Type, name: string): Type | undefined {
   const declaration = type.getSymbol()?.valueDeclaration;
   const origin = declaration && view.origin(declaration);
-  return origin && view.draftOf(declaration)?.expects(origin, `.${name}`) ? view.expected(declaration, `.${name}`) : undefined;
+  return origin && view.draftOf(declaration)?.expects(origin, `.${name}`)
+    ? view.expected(declaration, `.${name}`)
+    : undefined;
 }
 
 /** `const error: Error & { code?: string } = new Error()` needs no cast, there or later. */
@@ -146,44 +286,88 @@ function extendDeclaration(round: Round, receiver: ts.Expression, type: ts.Type,
   const slot = round.castOn(receiver) || ts.isCallExpression(inner(receiver)) ? undefined : places.of(receiver);
   const declared = slot && present(slot.type);
   const isObject = (type.flags & (ts.TypeFlags.Object | ts.TypeFlags.Intersection)) !== 0;
-  if (!slot || !declared || !isObject || partsOf(declared).length !== 1 || declared.kind === 'word' || member.name.startsWith('[')) return false;
-  if (declared.kind !== 'intersection' && identity(declared) !== identity(reflect(view, type, true))) return false;
-  return places.set(slot, union(withMember(declared, { ...member, optional: true, method: false }), filter(slot.type, isNullish)));
+  if (
+    !slot ||
+    !declared ||
+    !isObject ||
+    partsOf(declared).length !== 1 ||
+    declared.kind === "word" ||
+    member.name.startsWith("[")
+  )
+    return false;
+  if (declared.kind !== "intersection" && identity(declared) !== identity(reflect(view, type, true))) return false;
+  return places.set(
+    slot,
+    union(withMember(declared, { ...member, optional: true, method: false }), filter(slot.type, isNullish)),
+  );
 }
 
 function mendIndex(round: Round, access: ts.ElementAccessExpression): boolean {
   const { view, places } = round;
   const { expression: receiver, argumentExpression: key } = access;
-  const isKey = (type: ts.Type): boolean => (type.flags & (ts.TypeFlags.StringLike | ts.TypeFlags.NumberLike | ts.TypeFlags.ESSymbolLike)) !== 0;
+  const isKey = (type: ts.Type): boolean =>
+    (type.flags & (ts.TypeFlags.StringLike | ts.TypeFlags.NumberLike | ts.TypeFlags.ESSymbolLike)) !== 0;
   const isNumber = (type: ts.Type): boolean => (type.flags & ts.TypeFlags.NumberLike) !== 0;
   const keys = partsIn(view.typeOf(key));
   const type = view.typeOf(receiver);
   const parts = partsIn(type).filter((part) => !isAbsent(part));
   const isList = parts.length > 0 && parts.every((part) => view.checker.getApparentType(part).getNumberIndexType());
-  if (!keys.every(isKey) && !(keys[0].flags & ts.TypeFlags.Any)) return round.narrow(key, isKey, () => (isList ? NUMBER : STRING));
+  if (!keys.every(isKey) && !(keys[0].flags & ts.TypeFlags.Any))
+    return round.narrow(key, isKey, () => (isList ? NUMBER : STRING));
   if (isList && keys.some(isNumber) && !keys.every(isNumber)) return round.narrow(key, isNumber);
 
   const hasSymbols = keys.some((one) => one.flags & ts.TypeFlags.ESSymbolLike);
-  const able = (part: ts.Type): boolean => !hasSymbols && (part.getStringIndexType() ?? (keys.every(isNumber) ? view.checker.getApparentType(part).getNumberIndexType() : undefined)) !== undefined;
-  const value = (): Type => best(memberFor(view, access, '').type, UNKNOWN);
-  const table = (): Type => (hasSymbols ? global('Record', word(keys.length > 1 ? 'PropertyKey' : 'symbol'), value()) : recordOf(value()));
+  const able = (part: ts.Type): boolean =>
+    !hasSymbols &&
+    (part.getStringIndexType() ??
+      (keys.every(isNumber) ? view.checker.getApparentType(part).getNumberIndexType() : undefined)) !== undefined;
+  const value = (): Type => best(memberFor(view, access, "").type, UNKNOWN);
+  const table = (): Type =>
+    hasSymbols ? global("Record", word(keys.length > 1 ? "PropertyKey" : "symbol"), value()) : recordOf(value());
   const isLiteral = parts.length === 1 && parts[0].getSymbol()?.flags === ts.SymbolFlags.ObjectLiteral;
   const literal = isLiteral ? parts[0].symbol.valueDeclaration : undefined;
-  const isTable = literal !== undefined && view.expected(literal).kind === 'fields';
+  const isTable = literal !== undefined && view.expected(literal).kind === "fields";
   if ((isTable || isBare(type) || isTarget(access)) && places.pin(literal)) return true;
-  if (parts.some(able) || isBare(type)) return round.narrow(receiver, able, () => (keys.every(isNumber) ? demand(view, receiver) : table())) || stopChain(round, receiver);
+  if (parts.some(able) || isBare(type))
+    return (
+      round.narrow(receiver, able, () => (keys.every(isNumber) ? demand(view, receiver) : table())) ||
+      stopChain(round, receiver)
+    );
 
   const name = dotted(receiver);
   const own = present(reflect(view, type, true));
-  const isRead = !isTarget(access) && parts.length === 1 && !isList && parts[0].getProperties().length > 0 && !keys.some(isNumber) && !hasSymbols;
-  if (isRead && round.tries(access, 'keyof') === 0) {
-    const kinds = new Set(parts[0].getProperties().map((property) => identity(reflect(view, view.checker.getTypeOfSymbol(property)))));
-    if (kinds.size === 1 && name && identity(reflect(view, view.typeOf(inner(receiver)), true)) === identity(own)) return round.castTo(key, word(`keyof typeof ${name}`));
+  const isRead =
+    !isTarget(access) &&
+    parts.length === 1 &&
+    !isList &&
+    parts[0].getProperties().length > 0 &&
+    !keys.some(isNumber) &&
+    !hasSymbols;
+  if (isRead && round.tries(access, "keyof") === 0) {
+    const kinds = new Set(
+      parts[0].getProperties().map((property) => identity(reflect(view, view.checker.getTypeOfSymbol(property)))),
+    );
+    if (kinds.size === 1 && name && identity(reflect(view, view.typeOf(inner(receiver)), true)) === identity(own))
+      return round.castTo(key, word(`keyof typeof ${name}`));
   }
-  const objects = round.likeliest(filter(own, (part) => part.kind !== 'word'), view.expected(receiver));
+  const objects = round.likeliest(
+    filter(own, (part) => part.kind !== "word"),
+    view.expected(receiver),
+  );
   // Only the type of a literal converts to a record without more.
-  const isInterface = parts.some((part) => !((part.getSymbol()?.flags ?? 0) & (ts.SymbolFlags.ObjectLiteral | ts.SymbolFlags.TypeLiteral)) || isFunction(part));
-  return round.castTo(receiver, isInterface || round.tries(access, 'record') > 0 ? intersection(parts.length > 1 ? best(objects, own) : spell(view, receiver), table()) : table()) || stopChain(round, receiver);
+  const isInterface = parts.some(
+    (part) =>
+      !((part.getSymbol()?.flags ?? 0) & (ts.SymbolFlags.ObjectLiteral | ts.SymbolFlags.TypeLiteral)) ||
+      isFunction(part),
+  );
+  return (
+    round.castTo(
+      receiver,
+      isInterface || round.tries(access, "record") > 0
+        ? intersection(parts.length > 1 ? best(objects, own) : spell(view, receiver), table())
+        : table(),
+    ) || stopChain(round, receiver)
+  );
 }
 
 /** `delete a.b` needs `b` to be optional, and `a.b = c` needs it to be writable. */
@@ -191,8 +375,16 @@ export function mendWrite(round: Round, access: Access): boolean {
   const { view, places } = round;
   const name = accessName(access);
   const isDeleted = ts.isDeleteExpression(access.parent);
-  if (isDeleted && (places.makeOptional(places.ofSymbol(places.symbolOf(access))) || places.pin(places.symbolOf(access)?.valueDeclaration))) return true;
+  if (
+    isDeleted &&
+    (places.makeOptional(places.ofSymbol(places.symbolOf(access))) ||
+      places.pin(places.symbolOf(access)?.valueDeclaration))
+  )
+    return true;
   const symbol = places.symbolOf(access);
   const type = best(symbol && reflect(view, view.checker.getTypeOfSymbol(symbol), true), UNKNOWN);
-  return round.castTo(access.expression, name === undefined ? recordOf(UNKNOWN) : fields([{ name, type, optional: isDeleted }]));
+  return round.castTo(
+    access.expression,
+    name === undefined ? recordOf(UNKNOWN) : fields([{ name, type, optional: isDeleted }]),
+  );
 }

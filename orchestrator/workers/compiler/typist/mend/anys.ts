@@ -1,13 +1,38 @@
 /** Finds all that the checker types as `any`, reported or not, and gives it a type. */
-import ts from 'typescript';
-import { keyOf } from '../source';
-import { boundNames, inner, isAssignment, isAsync, isCallable, isInvocation, isThis, outer, returnedValues, thisUses, walk, type Callable } from '../syntax';
-import { NOTHING, UNKNOWN, arrayOf, best, global, isNothing, partsOf, present, slotOf, union, type Type } from '../types';
-import { demandOfName, demandOfUses } from './demand';
-import { mendImport } from './diagnostics';
-import { reflect } from './reflect';
-import type { Round } from './round';
-import { isAny, type View } from './view';
+import ts from "typescript";
+import { keyOf } from "../source";
+import {
+  boundNames,
+  inner,
+  isAssignment,
+  isAsync,
+  isCallable,
+  isInvocation,
+  isThis,
+  outer,
+  returnedValues,
+  thisUses,
+  walk,
+  type Callable,
+} from "../syntax";
+import {
+  NOTHING,
+  UNKNOWN,
+  arrayOf,
+  best,
+  global,
+  isNothing,
+  partsOf,
+  present,
+  slotOf,
+  union,
+  type Type,
+} from "../types";
+import { mendImport } from "./declarations";
+import { demandOfName, demandOfUses } from "./demand";
+import { reflect } from "./reflect";
+import type { Round } from "./round";
+import { isAny, type View } from "./view";
 
 /**
  * An `any` that only follows from an error, or from another `any`, waits for its cause to be mended: annotating it
@@ -21,11 +46,16 @@ export function mendAnys(round: Round, tree: ts.SourceFile, errors: ts.Diagnosti
 
   const isSettled = (cause: ts.Node | undefined): boolean => {
     if (impatient || !cause) return true;
-    let settled = !errors.some(({ start = 0 }) => cause.pos <= start && start < cause.end && !isInCallback(cause, start));
+    let settled = !errors.some(
+      ({ start = 0 }) => cause.pos <= start && start < cause.end && !isInCallback(cause, start),
+    );
     const look = (node: ts.Node): void => {
       if (!settled || (isCallable(node) && node !== cause && ts.isBlock(node.body as ts.Node))) return;
       if (isThis(node) || ts.isIdentifier(node)) settled = !isOwnAny(view, node);
-      else if (ts.isCallExpression(node) && isAny(view.typeOf(node))) settled = !view.draftOf(view.checker.getResolvedSignature(node)?.declaration ?? tree.endOfFileToken.parent) || view.checker.getResolvedSignature(node)?.declaration === undefined;
+      else if (ts.isCallExpression(node) && isAny(view.typeOf(node))) {
+        const callee = view.checker.getResolvedSignature(node)?.declaration;
+        settled = !callee || !view.draftOf(callee);
+      }
       node.forEachChild(look);
     };
     look(cause);
@@ -38,8 +68,8 @@ export function mendAnys(round: Round, tree: ts.SourceFile, errors: ts.Diagnosti
     found.push(node);
     if (!origin || !causes.every(isSettled)) return;
     const slot = draft.annotation(origin);
-    if (!slot) draft.annotate(origin, { ...slotOf(type()), provisional: true }) && places.touch();
-    else if (impatient) places.set(slot, ts.isParameter(node) && node.dotDotDotToken ? arrayOf(UNKNOWN) : 'name' in node && /^[[{]/.test((node.name as ts.Node | undefined)?.getText() ?? '') ? demandOfName(view, node.name as ts.BindingName) : UNKNOWN);
+    if (!slot) places.touch(draft.annotate(origin, { ...slotOf(type()), provisional: true }));
+    else if (impatient) places.set(slot, plainest(view, node));
   };
 
   const visitFunction = (fn: Callable): void => {
@@ -48,23 +78,50 @@ export function mendAnys(round: Round, tree: ts.SourceFile, errors: ts.Diagnosti
     for (const parameter of fn.parameters) {
       if (parameter.type || !boundNames(parameter.name).some((name) => holdsAny(view, view.typeOf(name)))) continue;
       annotate(parameter, [cause], () => {
-        const type = best(view.expected(parameter), () => reflect(view, view.typeOf(parameter.name)), ts.isIdentifier(parameter.name) ? undefined : () => demandOfName(view, parameter.name));
-        return parameter.dotDotDotToken && type.kind !== 'array' ? arrayOf(NOTHING) : type;
+        const type = best(
+          view.expected(parameter),
+          () => reflect(view, view.typeOf(parameter.name)),
+          ts.isIdentifier(parameter.name) ? undefined : () => demandOfName(view, parameter.name),
+        );
+        return parameter.dotDotDotToken && type.kind !== "array" ? arrayOf(NOTHING) : type;
       });
     }
     const uses = thisUses(fn);
-    if (origin && uses.length && !ts.isAccessor(fn) && !draft.declared.receivers[keyOf(origin)] && isAny(view.typeOf(uses[0]))) {
+    if (
+      origin &&
+      uses.length &&
+      !ts.isAccessor(fn) &&
+      !draft.declared.receivers[keyOf(origin)] &&
+      isAny(view.typeOf(uses[0]))
+    ) {
       found.push(uses[0]);
-      if (isSettled(cause)) (draft.declared.receivers[keyOf(origin)] = slotOf(best(view.expected(fn, '@this'), () => demandOfUses(view, uses)))) && places.touch();
+      if (isSettled(cause)) {
+        draft.declared.receivers[keyOf(origin)] = slotOf(
+          best(view.expected(fn, "@this"), () => demandOfUses(view, uses)),
+        );
+        places.touch();
+      }
     }
-    const result = ts.isConstructorDeclaration(fn) || ts.isSetAccessor(fn) ? undefined : view.checker.getSignatureFromDeclaration(fn)?.getReturnType();
+    const result =
+      ts.isConstructorDeclaration(fn) || ts.isSetAccessor(fn)
+        ? undefined
+        : view.checker.getSignatureFromDeclaration(fn)?.getReturnType();
     if (!result || fn.type || !holdsAny(view, result) || fn.asteriskToken || view.project.gathering) return;
-    annotate(fn, returnedValues(fn).filter((value) => !isRecursive(view, fn, value)), () => {
-      const context = ts.isExpression(fn) ? view.checker.getContextualType(fn)?.getNonNullableType().getCallSignatures()[0]?.getReturnType() : undefined;
-      const wanted = context && !holdsAny(view, context) && !(context.flags & (ts.TypeFlags.TypeParameter | ts.TypeFlags.Unknown)) ? reflect(view, context, true) : undefined;
-      const type = best(view.expected(fn, '@result'), wanted, () => reflect(view, result));
-      return isAsync(fn) && !(type.kind === 'name' && type.name === 'Promise') ? global('Promise', type) : type;
-    });
+    annotate(
+      fn,
+      returnedValues(fn).filter((value) => !isRecursive(view, fn, value)),
+      () => {
+        const context = ts.isExpression(fn)
+          ? view.checker.getContextualType(fn)?.getNonNullableType().getCallSignatures()[0]?.getReturnType()
+          : undefined;
+        const wanted =
+          context && !holdsAny(view, context) && !(context.flags & (ts.TypeFlags.TypeParameter | ts.TypeFlags.Unknown))
+            ? reflect(view, context, true)
+            : undefined;
+        const type = best(view.expected(fn, "@result"), wanted, () => reflect(view, result));
+        return isAsync(fn) && !(type.kind === "name" && type.name === "Promise") ? global("Promise", type) : type;
+      },
+    );
   };
 
   const visitVariable = (node: ts.VariableDeclaration | ts.PropertyDeclaration): void => {
@@ -72,37 +129,73 @@ export function mendAnys(round: Round, tree: ts.SourceFile, errors: ts.Diagnosti
     if (!names.some((name) => holdsAny(view, view.typeOf(name)))) return;
     const loop = node.parent.parent;
     const byUse = (): Type => (ts.isVariableDeclaration(node) ? demandOfName(view, node.name) : NOTHING);
-    if (!ts.isForOfStatement(loop)) return annotate(node, [node.initializer], () => fill(view.expected(node), ts.isIdentifier(node.name) ? reflect(view, view.typeOf(node.name)) : NOTHING, byUse));
+    if (!ts.isForOfStatement(loop))
+      return annotate(node, [node.initializer], () =>
+        fill(view.expected(node), ts.isIdentifier(node.name) ? reflect(view, view.typeOf(node.name)) : NOTHING, byUse),
+      );
     found.push(node);
-    const holder = view.checker.isArrayLikeType(view.typeOf(loop.expression)) ? arrayOf : (type: Type): Type => global(loop.awaitModifier ? 'AsyncIterable' : 'Iterable', type);
+    const holder = view.checker.isArrayLikeType(view.typeOf(loop.expression))
+      ? arrayOf
+      : (type: Type): Type => global(loop.awaitModifier ? "AsyncIterable" : "Iterable", type);
     if (isSettled(loop.expression)) round.castTo(loop.expression, holder(best(view.expected(node), byUse, UNKNOWN)));
   };
 
   walk(tree, (node) => {
     if (isCallable(node)) visitFunction(node);
     else if (view.project.gathering || view.isInserted(node)) return;
-    else if ((ts.isVariableDeclaration(node) && !ts.isCatchClause(node.parent)) || ts.isPropertyDeclaration(node)) visitVariable(node);
-    else if (isAssignment(node) && ts.isArrayLiteralExpression(node.right) && !node.right.elements.length && ts.isPropertyAccessExpression(node.left) && isExpando(view, node.left)) {
+    else if ((ts.isVariableDeclaration(node) && !ts.isCatchClause(node.parent)) || ts.isPropertyDeclaration(node))
+      visitVariable(node);
+    else if (
+      isAssignment(node) &&
+      ts.isArrayLiteralExpression(node.right) &&
+      !node.right.elements.length &&
+      ts.isPropertyAccessExpression(node.left) &&
+      isExpando(view, node.left)
+    ) {
       found.push(node);
       round.castTo(node.right, best(view.expected(node.right), arrayOf(UNKNOWN)));
     } else if (ts.isPropertyAssignment(node) && isAny(view.typeOf(node.initializer))) {
       found.push(node);
-      if (isSettled(node.initializer)) round.castTo(node.initializer, best(contextual(view, node.initializer), view.expected(node.initializer), UNKNOWN));
-    } else if ((ts.isImportEqualsDeclaration(node) || ts.isImportSpecifier(node)) && !ts.isTypeOnlyImportDeclaration(node) && isAny(view.typeOf(node.name))) {
+      if (isSettled(node.initializer))
+        round.castTo(
+          node.initializer,
+          best(contextual(view, node.initializer), view.expected(node.initializer), UNKNOWN),
+        );
+    } else if (
+      (ts.isImportEqualsDeclaration(node) || ts.isImportSpecifier(node)) &&
+      !ts.isTypeOnlyImportDeclaration(node) &&
+      isAny(view.typeOf(node.name))
+    ) {
       found.push(node);
       mendImport(round, node);
-    } else if (ts.isCallExpression(node) && ts.isIdentifier(node.expression) && node.expression.text === 'require' && isAny(view.typeOf(outer(node))) && !ts.isExpressionStatement(node.parent)) {
+    } else if (
+      ts.isCallExpression(node) &&
+      ts.isIdentifier(node.expression) &&
+      node.expression.text === "require" &&
+      isAny(view.typeOf(outer(node))) &&
+      !ts.isExpressionStatement(node.parent)
+    ) {
       found.push(node);
       const origin = view.origin(node);
-      if (origin && !draft.cast(origin)) (draft.declared.assertions[keyOf(origin)] = { to: slotOf(view.expected(node)) }) && places.touch();
+      if (!origin || draft.cast(origin)) return;
+      draft.declared.assertions[keyOf(origin)] = { to: slotOf(view.expected(node)) };
+      places.touch();
     }
   });
   return found;
 }
 
+/** The type that a declaration falls back on when the one we gave it still comes out as `any`. */
+function plainest(view: View, node: ts.Node): Type {
+  if (ts.isParameter(node) && node.dotDotDotToken) return arrayOf(UNKNOWN);
+  const name = ts.isParameter(node) || ts.isVariableDeclaration(node) ? node.name : undefined;
+  return name && !ts.isIdentifier(name) ? demandOfName(view, name) : UNKNOWN;
+}
+
 /** Observations first; what the compiler knows of a type apart from its `any` next; use last. */
 function fill(seen: Type, known: Type, byUse: () => Type): Type {
-  if (!isNothing(present(seen))) return partsOf(known).length > 1 ? union(seen, ...partsOf(known).filter((part) => part.kind === 'word')) : seen;
+  if (!isNothing(present(seen)))
+    return partsOf(known).length > 1 ? union(seen, ...partsOf(known).filter((part) => part.kind === "word")) : seen;
   return union(seen, best(known, byUse));
 }
 
@@ -115,27 +208,45 @@ export function holdsAny(view: View, type: ts.Type, depth = 0): boolean {
   if (isAny(type)) return true;
   if (depth > 2) return false;
   if (type.isUnionOrIntersection()) return type.types.some((part) => holdsAny(view, part, depth + 1));
-  const isContainer = view.checker.isArrayType(type) || view.checker.isTupleType(type) || /^(Promise|(Weak)?(Map|Set))$/.test(type.getSymbol()?.name ?? '');
+  const isContainer =
+    view.checker.isArrayType(type) ||
+    view.checker.isTupleType(type) ||
+    /^(Promise|(Weak)?(Map|Set))$/.test(type.getSymbol()?.name ?? "");
   const isReference = ((type as ts.ObjectType).objectFlags & ts.ObjectFlags.Reference) !== 0;
-  return isContainer && isReference && view.checker.getTypeArguments(type as ts.TypeReference).some((part) => holdsAny(view, part, depth + 1));
+  return (
+    isContainer &&
+    isReference &&
+    view.checker.getTypeArguments(type as ts.TypeReference).some((part) => holdsAny(view, part, depth + 1))
+  );
 }
 
 /** What would give a function's parameters their types: the call that it is passed to, or the place that takes it. */
 function causeOf(fn: Callable): ts.Node | undefined {
   if (!ts.isExpression(fn)) return undefined;
   const { parent } = outer(fn);
-  return isInvocation(parent) && parent.expression !== outer(fn) ? parent.expression : isAssignment(parent) ? parent.left : undefined;
+  return isInvocation(parent) && parent.expression !== outer(fn)
+    ? parent.expression
+    : isAssignment(parent)
+      ? parent.left
+      : undefined;
 }
 
 function isOwnAny(view: View, node: ts.Node): boolean {
   if (isThis(node)) return isAny(view.typeOf(node));
   const symbol = view.checker.getSymbolAtLocation(node);
   const declaration = symbol?.valueDeclaration;
-  return declaration !== undefined && view.draftOf(declaration) !== undefined && holdsAny(view, view.checker.getTypeOfSymbol(symbol as ts.Symbol));
+  return (
+    declaration !== undefined &&
+    view.draftOf(declaration) !== undefined &&
+    holdsAny(view, view.checker.getTypeOfSymbol(symbol as ts.Symbol))
+  );
 }
 
 function isInCallback(cause: ts.Node, position: number): boolean {
-  const inside = (node: ts.Node): boolean => node.pos <= position && position < node.end && ((isCallable(node) && ts.isBlock(node.body as ts.Node)) || Boolean(node.forEachChild(inside)));
+  const inside = (node: ts.Node): boolean =>
+    node.pos <= position &&
+    position < node.end &&
+    ((isCallable(node) && ts.isBlock(node.body as ts.Node)) || Boolean(node.forEachChild(inside)));
   return inside(cause);
 }
 

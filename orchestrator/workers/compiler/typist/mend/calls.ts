@@ -1,13 +1,42 @@
 /** Mends a call: its callee, the number of its arguments, or one of them. */
-import ts from 'typescript';
-import { keyOf } from '../source';
-import { accessName, dotted, enclosingCallable, inner, isAccess, isCallable, isUnused, readsArguments, type Invocation } from '../syntax';
-import { UNDEFINED, UNKNOWN, VOID, arrayOf, best, contentOf, global, identity, intersection, isNothing, partsOf, present, slotOf, union, word, type Signature, type Type } from '../types';
-import { parameterFor, signatureFor, valueOf } from './demand';
-import { fit, mendFlow } from './flows';
-import { reflect, reflectSignature, spell } from './reflect';
-import type { Round } from './round';
-import { isBare, isFunction, partsIn } from './view';
+import ts from "typescript";
+import { keyOf } from "../source";
+import {
+  accessName,
+  dotted,
+  enclosingCallable,
+  inner,
+  isAccess,
+  isCallable,
+  isUnused,
+  readsArguments,
+  type Invocation,
+} from "../syntax";
+import {
+  UNDEFINED,
+  UNKNOWN,
+  VOID,
+  arrayOf,
+  best,
+  contentOf,
+  global,
+  identity,
+  intersection,
+  isNothing,
+  partsOf,
+  present,
+  slotOf,
+  union,
+  word,
+  type Signature,
+  type Type,
+} from "../types";
+import { parameterFor, signatureFor, valueOf } from "./demand";
+import { fit } from "./fit";
+import { mendFlow } from "./flows";
+import { reflect, reflectSignature, spell } from "./reflect";
+import type { Round } from "./round";
+import { isBare, isFunction, partsIn } from "./view";
 
 /** After this many rounds, the callee is cast to a type that takes these arguments. */
 const ARGUMENT_TRIES = 5;
@@ -16,7 +45,7 @@ interface Call {
   node: Invocation;
   /** The function itself, also in `fn.call(…)` and `fn.apply(…)`. */
   callee: ts.Expression;
-  via?: 'call' | 'apply';
+  via?: "call" | "apply";
   arguments: readonly ts.Expression[];
 }
 
@@ -24,18 +53,48 @@ export function mendCall(round: Round, node: Invocation): boolean {
   const { view } = round;
   const call = unwrap(round, node);
   const type = view.typeOf(call.callee);
-  const signaturesOf = (part: ts.Type): readonly ts.Signature[] => (ts.isNewExpression(node) || call.callee.kind === ts.SyntaxKind.SuperKeyword ? part.getConstructSignatures() : part.getCallSignatures());
+  const signaturesOf = (part: ts.Type): readonly ts.Signature[] =>
+    ts.isNewExpression(node) || call.callee.kind === ts.SyntaxKind.SuperKeyword
+      ? part.getConstructSignatures()
+      : part.getCallSignatures();
   const able = partsIn(type).filter((part) => signaturesOf(part).length);
-  if (!able.length && isFunction(type.getNonNullableType())) return addSignature(round, call, type.getNonNullableType());
-  if (able.length < partsIn(type).length) return round.narrow(call.callee, (part) => able.includes(part), () => signatureOf(round, call));
-  if (able.length > 1 && !view.checker.isArrayLikeType(view.typeOf(isAccess(call.callee) ? call.callee.expression : call.callee))) {
+  if (!able.length && isFunction(type.getNonNullableType()))
+    return addSignature(round, call, type.getNonNullableType());
+  if (able.length < partsIn(type).length)
+    return round.narrow(
+      call.callee,
+      (part) => able.includes(part),
+      () => signatureOf(round, call),
+    );
+  if (
+    able.length > 1 &&
+    !view.checker.isArrayLikeType(view.typeOf(isAccess(call.callee) ? call.callee.expression : call.callee))
+  ) {
     const seen = partsOf(view.expected(call.callee)).map(identity);
-    const chosen = able.find((part) => seen.length === 1 && seen.includes(identity(reflect(view, part)))) ?? able.toSorted((one, other) => misfit(round, call, signaturesOf(one)[0]) - misfit(round, call, signaturesOf(other)[0]))[0];
+    const chosen =
+      able.find((part) => seen.length === 1 && seen.includes(identity(reflect(view, part)))) ??
+      able.toSorted(
+        (one, other) => misfit(round, call, signaturesOf(one)[0]) - misfit(round, call, signaturesOf(other)[0]),
+      )[0];
     const receiver = inner(call.callee);
-    if (isAccess(receiver) && view.typeOf(receiver.expression).isUnion() && round.narrow(receiver.expression, (part) => part === partsIn(view.typeOf(receiver.expression)).find((one) => isLikeliest(round, receiver.expression, one)))) return true;
+    if (
+      isAccess(receiver) &&
+      view.typeOf(receiver.expression).isUnion() &&
+      round.narrow(
+        receiver.expression,
+        (part) =>
+          part ===
+          partsIn(view.typeOf(receiver.expression)).find((one) => isLikeliest(round, receiver.expression, one)),
+      )
+    )
+      return true;
     return round.castTo(call.callee, reflect(view, chosen));
   }
-  if (round.tries(node, 'call') < ARGUMENT_TRIES && (typeEmptyArray(round, call) || mendArguments(round, call, able.flatMap(signaturesOf)))) return true;
+  if (
+    round.tries(node, "call") < ARGUMENT_TRIES &&
+    (typeEmptyArray(round, call) || mendArguments(round, call, able.flatMap(signaturesOf)))
+  )
+    return true;
   return loosen(round, call);
 }
 
@@ -50,21 +109,37 @@ function unwrap({ view }: Round, node: Invocation): Call {
   const access = inner(callee);
   const via = isAccess(access) && access === callee && ts.isCallExpression(node) ? accessName(access) : undefined;
   const given = node.arguments ?? [];
-  if ((via !== 'call' && via !== 'apply') || !isAccess(access) || !partsIn(view.typeOf(access.expression)).some((part) => part.getCallSignatures().length)) return { node, callee, arguments: given };
+  if (
+    (via !== "call" && via !== "apply") ||
+    !isAccess(access) ||
+    !partsIn(view.typeOf(access.expression)).some((part) => part.getCallSignatures().length)
+  )
+    return { node, callee, arguments: given };
   return { node, callee: access.expression, via, arguments: given.slice(1) };
 }
 
 function signatureOf({ view }: Round, { node, via }: Call): Signature {
   const signature = signatureFor(view, node, 0, via ? 1 : 0);
-  return via === 'apply' ? { ...signature, parameters: [{ name: 'args', rest: true, type: arrayOf(UNKNOWN) }] } : signature;
+  return via === "apply"
+    ? { ...signature, parameters: [{ name: "args", rest: true, type: arrayOf(UNKNOWN) }] }
+    : signature;
 }
 
 /** `new` on a plain function, or a plain call of a constructor. */
 function addSignature(round: Round, call: Call, type: ts.Type): boolean {
   const { view, places } = round;
   const signature = signatureOf(round, call);
-  const ours = type.getSymbol()?.flags === ts.SymbolFlags.Interface || type.getSymbol()?.flags === ts.SymbolFlags.TypeLiteral || places.shapeOf(type)?.form === 'type' ? places.fieldsOf(type) : undefined;
-  if (ours) return ours.signatures?.some((one) => !one.construct === !signature.construct) || ((ours.signatures ??= []).push(signature) > 0 && places.touch());
+  const ours =
+    type.getSymbol()?.flags === ts.SymbolFlags.Interface ||
+    type.getSymbol()?.flags === ts.SymbolFlags.TypeLiteral ||
+    places.shapeOf(type)?.form === "type"
+      ? places.fieldsOf(type)
+      : undefined;
+  if (ours) {
+    if (!ours.signatures?.some((one) => !one.construct === !signature.construct))
+      ours.signatures = [...(ours.signatures ?? []), signature];
+    return places.touch();
+  }
   return round.castTo(call.callee, intersection(spell(view, call.callee), signature));
 }
 
@@ -73,15 +148,27 @@ function typeEmptyArray(round: Round, { node, callee, arguments: given }: Call):
   const { view } = round;
   const access = inner(callee);
   const literal = isAccess(access) ? inner(access.expression) : undefined;
-  if (!literal || !ts.isArrayLiteralExpression(literal) || accessName(access as ts.PropertyAccessExpression) !== 'concat') return false;
-  const elements = (type: Type): Type[] => partsOf(type).map((part) => (part.kind === 'array' ? part.element.type : part));
-  const known = contentOf(reflect(view, view.typeOf((access as ts.PropertyAccessExpression).expression)))?.type ?? union();
-  const isOptional = given.some((one) => partsOf(valueOf(view, one)).some((part) => identity(part) === identity(UNDEFINED)));
+  if (
+    !literal ||
+    !ts.isArrayLiteralExpression(literal) ||
+    accessName(access as ts.PropertyAccessExpression) !== "concat"
+  )
+    return false;
+  const elements = (type: Type): Type[] =>
+    partsOf(type).map((part) => (part.kind === "array" ? part.element.type : part));
+  const known =
+    contentOf(reflect(view, view.typeOf((access as ts.PropertyAccessExpression).expression)))?.type ?? union();
+  const isOptional = given.some((one) =>
+    partsOf(valueOf(view, one)).some((part) => identity(part) === identity(UNDEFINED)),
+  );
   const all = union(known, ...given.flatMap((argument) => elements(reflect(view, view.typeOf(argument)))));
   // The tests show what is really there, where the arguments' types allow more.
   const seen = contentOf(view.expected(node))?.type;
   if (isOptional && seen && !isNothing(known)) return false;
-  return round.tries(node, 'concat') === 0 && round.castTo(literal, arrayOf(best(isOptional ? present(all) : all, seen, UNKNOWN)));
+  return (
+    round.tries(node, "concat") === 0 &&
+    round.castTo(literal, arrayOf(best(isOptional ? present(all) : all, seen, UNKNOWN)))
+  );
 }
 
 /** How badly a signature suits a call: a wrong number of arguments is worse than wrong types. */
@@ -91,14 +178,23 @@ function misfit({ view }: Round, call: Call, signature: ts.Signature): number {
     const wanted = signature.getTypeParameterAtPosition(at);
     const type = view.typeOf(argument);
     if (view.fits(type, wanted)) return 0;
-    return isBare(type) || partsIn(type).some((part) => view.fits(part, wanted) || (isFunction(part) && partsIn(wanted).some(isFunction))) ? 1 : 3;
+    return isBare(type) ||
+      partsIn(type).some((part) => view.fits(part, wanted) || (isFunction(part) && partsIn(wanted).some(isFunction)))
+      ? 1
+      : 3;
   });
-  return (call.arguments.length < fewest || call.arguments.length > most ? 100 : 0) + wrong.reduce((sum, one) => sum + one, 0);
+  return (
+    (call.arguments.length < fewest || call.arguments.length > most ? 100 : 0) +
+    wrong.reduce((sum, one) => sum + one, 0)
+  );
 }
 
 function arity(checker: ts.TypeChecker, signature: ts.Signature): { fewest: number; most: number } {
-  const declarations = signature.parameters.map(({ valueDeclaration }) => (valueDeclaration && ts.isParameter(valueDeclaration) ? valueDeclaration : undefined));
-  const fewest = declarations.findLastIndex((node) => node && !node.dotDotDotToken && !checker.isOptionalParameter(node)) + 1;
+  const declarations = signature.parameters.map(({ valueDeclaration }) =>
+    valueDeclaration && ts.isParameter(valueDeclaration) ? valueDeclaration : undefined,
+  );
+  const fewest =
+    declarations.findLastIndex((node) => node && !node.dotDotDotToken && !checker.isOptionalParameter(node)) + 1;
   return { fewest, most: declarations.at(-1)?.dotDotDotToken ? Infinity : declarations.length };
 }
 
@@ -108,35 +204,81 @@ function mendArguments(round: Round, call: Call, candidates: ts.Signature[]): bo
   const isGeneric = !via && candidates.some((one) => one.typeParameters);
   const resolved = view.checker.getResolvedSignature(node);
   // Through `call` and `apply`, the compiler sees only the last overload.
-  const plain = via ? candidates.at(-1) : candidates.filter((one) => !one.typeParameters).sort((one, other) => misfit(round, call, one) - misfit(round, call, other))[0];
-  const signature = isGeneric && resolved && (!plain || misfit(round, call, resolved) < misfit(round, call, plain)) ? resolved : plain;
+  const plain = via
+    ? candidates.at(-1)
+    : candidates
+        .filter((one) => !one.typeParameters)
+        .sort((one, other) => misfit(round, call, one) - misfit(round, call, other))[0];
+  const signature =
+    isGeneric && resolved && (!plain || misfit(round, call, resolved) < misfit(round, call, plain)) ? resolved : plain;
   if (!signature) return false;
 
   const self = signature.thisParameter && view.checker.getTypeOfSymbol(signature.thisParameter);
-  const receiver = via ? node.arguments?.[0] : isAccess(inner(call.callee)) ? (inner(call.callee) as ts.PropertyAccessExpression).expression : undefined;
-  if (self && !ts.isNewExpression(node) && !view.fits(receiver ? view.typeOf(receiver) : view.checker.getVoidType(), self)) {
+  const receiver = via
+    ? node.arguments?.[0]
+    : isAccess(inner(call.callee))
+      ? (inner(call.callee) as ts.PropertyAccessExpression).expression
+      : undefined;
+  if (
+    self &&
+    !ts.isNewExpression(node) &&
+    !view.fits(receiver ? view.typeOf(receiver) : view.checker.getVoidType(), self)
+  ) {
     if (via && receiver) return mendFlow(round, receiver, self);
-    if (fit(round, receiver ? view.typeOf(receiver) : view.checker.getVoidType(), self, places.ofSymbol(signature.thisParameter), 0)) return true;
+    if (
+      fit(
+        round,
+        receiver ? view.typeOf(receiver) : view.checker.getVoidType(),
+        self,
+        places.ofSymbol(signature.thisParameter),
+        0,
+      )
+    )
+      return true;
   }
-  const ours = signature.declaration && !ts.isJSDocSignature(signature.declaration) ? view.signatureAt(signature.declaration) : undefined;
-  const list = via === 'apply' && call.arguments[0] ? inner(call.arguments[0]) : undefined;
+  const ours =
+    signature.declaration && !ts.isJSDocSignature(signature.declaration)
+      ? view.signatureAt(signature.declaration)
+      : undefined;
+  const list = via === "apply" && call.arguments[0] ? inner(call.arguments[0]) : undefined;
   const name = inner(call.callee).getText();
   // `arguments` is no array, though `apply` takes it as one.
-  if (list?.getText() === 'arguments' && !ours?.vague && !round.castOn(call.callee)?.to && /^[\w$.]+$/.test(name)) return round.castTo(list, intersection(global('IArguments'), global('Parameters', word(`typeof ${name}`))));
-  if (via === 'apply' && !ours?.vague) return call.arguments[0] !== undefined && resolved?.parameters.length === 2 && mendFlow(round, call.arguments[0], resolved.getTypeParameterAtPosition(1));
+  if (list?.getText() === "arguments" && !ours?.vague && !round.castOn(call.callee)?.to && /^[\w$.]+$/.test(name))
+    return round.castTo(list, intersection(global("IArguments"), global("Parameters", word(`typeof ${name}`))));
+  if (via === "apply" && !ours?.vague)
+    return (
+      call.arguments[0] !== undefined &&
+      resolved?.parameters.length === 2 &&
+      mendFlow(round, call.arguments[0], resolved.getTypeParameterAtPosition(1))
+    );
 
   const spread = call.arguments.findIndex(ts.isSpreadElement);
   const { fewest, most } = arity(view.checker, signature);
-  if (ours?.vague) return Object.assign(ours, signatureOf(round, call), { vague: undefined }) && places.touch();
-  if (spread < 0 && call.arguments.length < fewest) return settlesPromise(round, call) || signature.parameters.slice(call.arguments.length).map((one) => places.makeOptional(places.ofSymbol(one))).includes(true);
+  if (ours?.vague) {
+    Object.assign(ours, signatureOf(round, call), { vague: undefined });
+    return places.touch();
+  }
+  if (spread < 0 && call.arguments.length < fewest)
+    return (
+      settlesPromise(round, call) ||
+      signature.parameters
+        .slice(call.arguments.length)
+        .map((one) => places.makeOptional(places.ofSymbol(one)))
+        .includes(true)
+    );
   if (spread < 0 && call.arguments.length > most) {
-    for (const argument of ours ? call.arguments.slice(ours.parameters.length) : []) ours?.parameters.push({ ...parameterFor(view, argument, ours.parameters), optional: true });
+    for (const argument of ours ? call.arguments.slice(ours.parameters.length) : [])
+      ours?.parameters.push({ ...parameterFor(view, argument, ours.parameters), optional: true });
     return ours ? places.touch() : addOverload(round, signature);
   }
   const mended = call.arguments.map((argument, at) => {
     if (ts.isSpreadElement(argument) || (spread >= 0 && at > spread)) return false;
     const wanted = signature.getTypeParameterAtPosition(at);
-    return (!view.fits(view.typeOf(argument), wanted) || ts.isObjectLiteralExpression(argument)) && !isUnknownTo(round, argument, wanted) && mendFlow(round, argument, wanted);
+    return (
+      (!view.fits(view.typeOf(argument), wanted) || ts.isObjectLiteralExpression(argument)) &&
+      !hasOnlyKnownMembers(round, argument, wanted) &&
+      mendFlow(round, argument, wanted)
+    );
   });
   return mended.includes(true);
 }
@@ -144,21 +286,39 @@ function mendArguments(round: Round, call: Call, candidates: ts.Signature[]): bo
 /** A function that reads `arguments` takes more than its parameters, which only an overload can say. */
 function addOverload({ view, places }: Round, signature: ts.Signature): boolean {
   const fn = signature.declaration;
-  const origin = fn && (ts.isFunctionDeclaration(fn) || ts.isMethodDeclaration(fn)) && !ts.isObjectLiteralExpression(fn.parent) ? view.origin(fn) : undefined;
+  const origin =
+    fn && (ts.isFunctionDeclaration(fn) || ts.isMethodDeclaration(fn)) && !ts.isObjectLiteralExpression(fn.parent)
+      ? view.origin(fn)
+      : undefined;
   const draft = fn && view.draftOf(fn);
   if (!fn || !draft || !origin || !isCallable(origin) || !readsArguments(origin) || origin.asteriskToken) return false;
-  const seen = view.expected(fn, '@signature');
+  const seen = view.expected(fn, "@signature");
   const own = reflectSignature(view, signature);
-  const rest = (seen.kind === 'signature' && seen.parameters.find((one) => one.rest)) || { name: 'rest', rest: true, type: arrayOf(UNKNOWN) };
+  const rest = (seen.kind === "signature" && seen.parameters.find((one) => one.rest)) || {
+    name: "rest",
+    rest: true,
+    type: arrayOf(UNKNOWN),
+  };
   draft.declared.overloads[keyOf(origin)] ??= { type: { ...own, parameters: [...own.parameters, rest] } };
   return places.touch();
 }
 
-/** A literal that fits apart from members which the parameter does not know is the only one worth mending. */
-function isUnknownTo({ view }: Round, argument: ts.Expression, wanted: ts.Type): boolean {
+/** A literal can be assignable and still be refused, for a member that its parameter does not have. */
+function hasOnlyKnownMembers({ view }: Round, argument: ts.Expression, wanted: ts.Type): boolean {
   if (!ts.isObjectLiteralExpression(argument) || !view.fits(view.typeOf(argument), wanted)) return false;
-  const known = (name: string): boolean => partsIn(wanted).some((part) => isBare(part) && !part.getProperties().length && !(part.flags & (ts.TypeFlags.Undefined | ts.TypeFlags.Null)) || part.getProperty(name) || part.getStringIndexType());
-  return view.typeOf(argument).getProperties().every(({ name }) => known(name));
+  const known = (name: string): boolean =>
+    partsIn(wanted).some(
+      (part) =>
+        (isBare(part) &&
+          !part.getProperties().length &&
+          !(part.flags & (ts.TypeFlags.Undefined | ts.TypeFlags.Null))) ||
+        part.getProperty(name) ||
+        part.getStringIndexType(),
+    );
+  return view
+    .typeOf(argument)
+    .getProperties()
+    .every(({ name }) => known(name));
 }
 
 /** `resolve()` with no value needs a promise of `void`. */
@@ -166,17 +326,27 @@ function settlesPromise({ view, places }: Round, { callee }: Call): boolean {
   const parameter = places.symbolOf(inner(callee))?.valueDeclaration;
   const executor = parameter && ts.isParameter(parameter) ? enclosingCallable(parameter) : undefined;
   const promise = executor?.parent;
-  const origin = promise && ts.isNewExpression(promise) && dotted(promise.expression) === 'Promise' ? view.origin(promise) : undefined;
-  if (!origin || !parameter) return false;
-  const given = view.references((parameter as ts.ParameterDeclaration).name).flatMap(({ parent }) => (ts.isCallExpression(parent) && parent.arguments[0] && !isCallable(parent.arguments[0]) ? [valueOf(view, parent.arguments[0])] : []));
-  (view.draftOf(callee)?.declared.typeArguments ?? {})[keyOf(origin)] = [{ type: union(...given, VOID) }];
+  const origin =
+    promise && ts.isNewExpression(promise) && dotted(promise.expression) === "Promise"
+      ? view.origin(promise)
+      : undefined;
+  const draft = view.draftOf(callee);
+  if (!origin || !parameter || !draft) return false;
+  const given = view
+    .references((parameter as ts.ParameterDeclaration).name)
+    .flatMap(({ parent }) =>
+      ts.isCallExpression(parent) && parent.arguments[0] && !isCallable(parent.arguments[0])
+        ? [valueOf(view, parent.arguments[0])]
+        : [],
+    );
+  draft.declared.typeArguments[keyOf(origin)] = [{ type: union(...given, VOID) }];
   return places.touch();
 }
 
 /** The callee takes more than its type admits. One plain cast of it says so. */
 export function loosen(round: Round, given: Call | Invocation): boolean {
   const { view } = round;
-  const call = 'kind' in given ? unwrap(round, given) : given;
+  const call = "kind" in given ? unwrap(round, given) : given;
   const wanted = signatureOf(round, call);
   const result = view.checker.getResolvedSignature(call.node)?.getReturnType();
   const returns = isUnused(call.node) ? VOID : best(result && reflect(view, result), wanted.returns.type);
@@ -184,9 +354,22 @@ export function loosen(round: Round, given: Call | Invocation): boolean {
   const missing = (own?.parameters ?? []).slice(wanted.parameters.length).filter(() => !wanted.parameters.at(-1)?.rest);
   const parameters = wanted.parameters.map((parameter, at) => {
     const argument = call.arguments[at];
-    const fits = own && argument && (at >= own.parameters.length || view.fits(view.typeOf(argument), own.getTypeParameterAtPosition(at)));
-    return parameter.rest || (fits && round.tries(call.node, 'loosen') === 0) ? parameter : { ...parameter, type: UNKNOWN };
+    const fits =
+      own &&
+      argument &&
+      (at >= own.parameters.length || view.fits(view.typeOf(argument), own.getTypeParameterAtPosition(at)));
+    return parameter.rest || (fits && round.tries(call.node, "loosen") === 0)
+      ? parameter
+      : { ...parameter, type: UNKNOWN };
   });
-  parameters.push(...missing.filter(() => round.tries(call.node, 'loosen') > 0).map(({ name }) => ({ name: `_${name}`, type: UNKNOWN, optional: true })));
-  return round.castTo(call.callee, { ...wanted, parameters, returns: slotOf(returns) }, round.castOn(call.callee)?.forced);
+  parameters.push(
+    ...missing
+      .filter(() => round.tries(call.node, "loosen") > 0)
+      .map(({ name }) => ({ name: `_${name}`, type: UNKNOWN, optional: true })),
+  );
+  return round.castTo(
+    call.callee,
+    { ...wanted, parameters, returns: slotOf(returns) },
+    round.castOn(call.callee)?.forced,
+  );
 }

@@ -1,14 +1,27 @@
 /** Mends a value that does not fit where it goes. */
-import ts from 'typescript';
-import { inner, isAssignment, isAsync, isCallable, isLogical, isTested, memberName, operatorOf, outer, returnedValues, type Callable } from '../syntax';
-import { UNDEFINED, UNKNOWN, best, global, identity, intersection, isNothing, isVague, present, union, type Slot, type Type } from '../types';
-import { demand, valueOf } from './demand';
-import { asValue, reflect } from './reflect';
-import type { Round } from './round';
-import { withdrawParameters } from './tidy';
-import { isAbsent, isAny, isBare, isFunction, partsIn, type View } from './view';
+import ts from "typescript";
+import {
+  inner,
+  isAccess,
+  isAssignment,
+  isAsync,
+  isCallable,
+  isLogical,
+  isTested,
+  memberName,
+  operatorOf,
+  outer,
+  returnedValues,
+  type Callable,
+} from "../syntax";
+import { UNDEFINED, UNKNOWN, VOID, best, global, intersection, isVague, present, union } from "../types";
+import { demand, valueOf } from "./demand";
+import { fit, fitMembers, fitParameters, isBaseOf, isPlain } from "./fit";
+import { asValue, reflect } from "./reflect";
+import type { Round } from "./round";
+import { withdrawParameters } from "./tidy";
+import { isAbsent, isBare, partsIn } from "./view";
 
-const DEEPEST = 4;
 /** After this many rounds on one value, its declarations are left alone. */
 const DECLARATION_TRIES = 3;
 
@@ -16,19 +29,24 @@ export function mendFlow(round: Round, node: ts.Expression, target: ts.Type): bo
   const { view } = round;
   const source = view.typeOf(outer(node));
   const value = inner(node);
-  const tries = round.tries(node, 'flow');
+  const tries = round.tries(node, "flow");
   if (tries < DECLARATION_TRIES && !round.castOn(node)?.to && mendParts(round, value, target)) return true;
   if (view.fits(source, target) && !ts.isObjectLiteralExpression(value)) return false;
   if (tries < DECLARATION_TRIES && declare(round, node, source, target)) return true;
 
   const parts = partsIn(source);
   const good = parts.filter((part) => view.fits(part, target));
-  if (good.length && good.length < parts.length) return round.narrow(node, (part) => good.includes(part)) || round.castTo(node, union(...good.map((part) => reflect(view, part, true))));
+  if (good.length && good.length < parts.length)
+    return (
+      round.narrow(node, (part) => good.includes(part)) ||
+      round.castTo(node, union(...good.map((part) => reflect(view, part, true))))
+    );
   const wanted = round.likeliest(asValue(reflect(view, target, true)), view.expected(node));
   // Where the target is not what the tests saw, say what they saw, and let the compiler choose again.
   const seen = present(view.expected(node));
   if (isBare(source) && tries <= 1 && !isVague(seen) && !round.agrees(wanted, seen)) return round.castTo(node, seen);
-  if (view.typeOf(value).symbol?.name === 'IArguments') return round.castTo(node, intersection(global('IArguments'), wanted));
+  if (view.typeOf(value).symbol?.name === "IArguments")
+    return round.castTo(node, intersection(global("IArguments"), wanted));
   return round.castTo(node, parts.some(isAbsent) ? wanted : best(present(wanted), wanted), round.castOn(node)?.forced);
 }
 
@@ -36,15 +54,21 @@ export function mendFlow(round: Round, node: ts.Expression, target: ts.Type): bo
 function mendParts(round: Round, value: ts.Expression, target: ts.Type): boolean {
   const { view } = round;
   const each = (nodes: readonly ts.Expression[], type: ts.Type | undefined): boolean =>
-    type !== undefined && nodes.map((node) => !view.fits(view.typeOf(node), type) && mendFlow(round, node, type)).includes(true);
+    type !== undefined &&
+    nodes.map((node) => !view.fits(view.typeOf(node), type) && mendFlow(round, node, type)).includes(true);
   if (ts.isConditionalExpression(value)) return each([value.whenTrue, value.whenFalse], target);
-  if (isLogical(value) && operatorOf(value) !== '&&') {
-    const leftFits = partsIn(view.typeOf(value.left)).every((part) => isAbsent(part) || view.fits(part, target) || view.checker.typeToString(part) === 'false');
+  if (isLogical(value) && operatorOf(value) !== "&&") {
+    const leftFits = partsIn(view.typeOf(value.left)).every(
+      (part) => isAbsent(part) || view.fits(part, target) || view.checker.typeToString(part) === "false",
+    );
     return leftFits && each([value.right], target);
   }
   if (ts.isArrayLiteralExpression(value)) {
     const array = partsIn(target).find((part) => view.checker.isArrayType(part));
-    return each(value.elements.filter((element) => !ts.isSpreadElement(element)), array?.getNumberIndexType());
+    return each(
+      value.elements.filter((element) => !ts.isSpreadElement(element)),
+      array?.getNumberIndexType(),
+    );
   }
   if (isCallable(value)) return mendFunction(round, value, target);
   return ts.isObjectLiteralExpression(value) && mendLiteral(round, value, target);
@@ -60,28 +84,50 @@ function mendFunction(round: Round, fn: Callable, target: ts.Type): boolean {
   if (result.flags & ts.TypeFlags.Void || view.fits(own.getReturnType(), result)) return false;
   if (fn.type) return places.widen(places.ofDeclaration(wanted[0].declaration), reflect(view, own.getReturnType()));
   const awaited = (isAsync(fn) && view.checker.getAwaitedType(result)) || result;
-  const wrong = returnedValues(fn).filter((value) => !view.fits(view.checker.getAwaitedType(view.typeOf(value)) ?? view.typeOf(value), awaited) || !isAsync(fn) && !view.fits(view.typeOf(value), awaited));
+  const wrong = returnedValues(fn).filter(
+    (value) =>
+      !view.fits(view.checker.getAwaitedType(view.typeOf(value)) ?? view.typeOf(value), awaited) ||
+      (!isAsync(fn) && !view.fits(view.typeOf(value), awaited)),
+  );
   if (wrong.length) return wrong.map((value) => mendFlow(round, value, awaited)).includes(true);
   // Every value fits, so the function must end without one somewhere.
-  return places.widen(places.result(fn), returnedValues(fn).length ? UNDEFINED : reflect(view, view.checker.getVoidType()));
+  return places.widen(places.result(fn), returnedValues(fn).length ? UNDEFINED : VOID);
 }
 
 function mendLiteral(round: Round, literal: ts.ObjectLiteralExpression, target: ts.Type): boolean {
   const { view, places } = round;
   const names = literal.properties.map((property) => property.name && memberName(property.name));
-  const shared = (part: ts.Type): number => names.filter((name) => name && part.getProperty(name)).length + (part.getStringIndexType() ? 0.5 : 0);
-  const [wanted] = partsIn(target).filter((part) => isPlain(view, part)).sort((one, other) => shared(other) - shared(one));
+  const shared = (part: ts.Type): number =>
+    names.filter((name) => name && part.getProperty(name)).length + (part.getStringIndexType() ? 0.5 : 0);
+  const [wanted] = partsIn(target)
+    .filter((part) => isPlain(view, part))
+    .sort((one, other) => shared(other) - shared(one));
   if (!wanted || (!shared(wanted) && names.length && partsIn(target).length > 1)) return false;
   const ours = places.fieldsOf(wanted);
   const mended = literal.properties.map((property, at) => {
     const name = names[at];
-    const value = ts.isPropertyAssignment(property) ? property.initializer : ts.isShorthandPropertyAssignment(property) ? property.name : undefined;
+    const value = ts.isPropertyAssignment(property)
+      ? property.initializer
+      : ts.isShorthandPropertyAssignment(property)
+        ? property.name
+        : undefined;
     const known = name ? wanted.getProperty(name) : undefined;
     const type = known ? view.checker.getTypeOfSymbol(known) : wanted.getStringIndexType();
     if (type && ts.isMethodDeclaration(property)) return mendFunction(round, property, type);
-    if (type) return value !== undefined && name !== '__proto__' && !view.fits(view.typeOf(value), type) && mendFlow(round, value, type);
+    if (type)
+      return (
+        value !== undefined &&
+        name !== "__proto__" &&
+        !view.fits(view.typeOf(value), type) &&
+        mendFlow(round, value, type)
+      );
     const given = value ? valueOf(view, value) : reflect(view, view.typeOf(property));
-    return ours !== undefined && name !== undefined && !name.startsWith('[') && places.addMember(ours, { name, type: given, open: true, optional: true });
+    return (
+      ours !== undefined &&
+      name !== undefined &&
+      !name.startsWith("[") &&
+      places.addMember(ours, { name, type: given, open: true, optional: true })
+    );
   });
   return mended.includes(true) || fitMembers(round, view.typeOf(literal), wanted, 0, true);
 }
@@ -93,8 +139,20 @@ function declare(round: Round, node: ts.Expression, source: ts.Type, target: ts.
   if (source.flags & ts.TypeFlags.Unknown) {
     // A field that stores a parameter as it comes can hold whatever that can.
     const given = ts.isIdentifier(inner(node)) ? places.symbolOf(inner(node))?.valueDeclaration : undefined;
-    const isStored = given && ts.isParameter(given) && isAssignment(outer(node).parent) && slot && 'name' in slot && !places.of(node)?.open;
-    return round.declareByUse(node) || (takesAnything(round, node) && places.widen(slot, UNKNOWN)) || (isStored === true && !view.references((given as ts.ParameterDeclaration).name).some(isTested) && places.widen(slot, UNKNOWN));
+    const isStored =
+      given &&
+      ts.isParameter(given) &&
+      isAssignment(outer(node).parent) &&
+      slot &&
+      "name" in slot &&
+      !places.of(node)?.open;
+    return (
+      round.declareByUse(node) ||
+      (takesAnything(round, node) && places.widen(slot, UNKNOWN)) ||
+      (isStored === true &&
+        !view.references((given as ts.ParameterDeclaration).name).some(isTested) &&
+        places.widen(slot, UNKNOWN))
+    );
   }
   const parts = partsIn(source);
   const bad = parts.filter((part) => !view.fits(part, target));
@@ -102,10 +160,15 @@ function declare(round: Round, node: ts.Expression, source: ts.Type, target: ts.
   const isMixed = bad.length < parts.length;
   if (isMixed && !slot?.open && !isResult) {
     // Where the receiving code tests for absence, absence is allowed. Otherwise the tests never saw it, and a cast says so.
-    return bad.every(isAbsent) && isTestedTarget(round, node) && places.widen(slot, asValue(union(...bad.map((part) => reflect(view, part)))));
+    return (
+      bad.every(isAbsent) &&
+      isTestedTarget(round, node) &&
+      places.widen(slot, asValue(union(...bad.map((part) => reflect(view, part)))))
+    );
   }
   // A downcast says less than the target's declaration would lose by widening.
-  if (!slot?.open && bad.every((part) => !isAbsent(part) && (isBare(part) || isBaseOf(view, part, target)))) return false;
+  if (!slot?.open && bad.every((part) => !isAbsent(part) && (isBare(part) || isBaseOf(view, part, target))))
+    return false;
   if (fit(round, source, target, slot, 0)) return true;
   return !slot && places.pin(targetDeclaration(round, node));
 }
@@ -113,121 +176,56 @@ function declare(round: Round, node: ts.Expression, source: ts.Type, target: ts.
 /** Whether an argument goes to a parameter that needs nothing of it, and whose type only lists what the tests passed. */
 function takesAnything({ view }: Round, node: ts.Expression): boolean {
   const { parent } = outer(node);
-  const parameter = ts.isCallExpression(parent) ? view.checker.getResolvedSignature(parent)?.parameters[parent.arguments.indexOf(outer(node))]?.valueDeclaration : undefined;
-  if (!parameter || !ts.isParameter(parameter) || !view.origin(parameter) || !ts.isIdentifier(parameter.name) || parameter.dotDotDotToken) return false;
+  const parameter = ts.isCallExpression(parent)
+    ? view.checker.getResolvedSignature(parent)?.parameters[parent.arguments.indexOf(outer(node))]?.valueDeclaration
+    : undefined;
+  if (
+    !parameter ||
+    !ts.isParameter(parameter) ||
+    !view.origin(parameter) ||
+    !ts.isIdentifier(parameter.name) ||
+    parameter.dotDotDotToken
+  )
+    return false;
   const declared = view.typeOf(parameter.name);
   const uses = view.references(parameter.name);
-  const isNarrowed = (use: ts.Identifier): boolean => view.typeOf(use) !== declared && uses.some((other) => ts.isTypeOfExpression(other.parent)) && partsIn(view.typeOf(use)).every((part) => !(part.flags & ts.TypeFlags.Object));
+  const isNarrowed = (use: ts.Identifier): boolean =>
+    view.typeOf(use) !== declared &&
+    uses.some((other) => ts.isTypeOfExpression(other.parent)) &&
+    partsIn(view.typeOf(use)).every((part) => !(part.flags & ts.TypeFlags.Object));
   return declared.isUnion() && uses.every((use) => isNarrowed(use) || isVague(demand(view, use)));
-}
-
-function isBaseOf(view: View, part: ts.Type, target: ts.Type): boolean {
-  return (part.flags & ts.TypeFlags.Object) !== 0 && !isFunction(part) && partsIn(target).some((one) => !isAbsent(one) && view.fits(one, part));
 }
 
 function targetDeclaration(round: Round, node: ts.Expression): ts.Declaration | undefined {
   const { parent } = outer(node);
-  let place = ts.isBinaryExpression(parent) ? inner(parent.left) : ts.isCallExpression(parent) ? inner(parent.expression) : undefined;
-  while (place && !round.view.draftOf(round.places.symbolOf(place)?.valueDeclaration ?? place.getSourceFile().endOfFileToken.parent) ) place = 'expression' in place ? inner(place.expression as ts.Expression) : undefined;
-  return place && round.places.symbolOf(place)?.valueDeclaration;
+  let place = ts.isBinaryExpression(parent)
+    ? inner(parent.left)
+    : ts.isCallExpression(parent)
+      ? inner(parent.expression)
+      : undefined;
+  // In `list.items.push(value)` and `list.items[0] = value`, it is that of `items`.
+  for (; place; place = isAccess(place) ? inner(place.expression) : undefined) {
+    const declaration = round.places.symbolOf(place)?.valueDeclaration;
+    if (declaration && round.view.draftOf(declaration)) return declaration;
+  }
+  return undefined;
 }
 
 function isTestedTarget({ view, places }: Round, node: ts.Expression): boolean {
   const { parent } = outer(node);
-  const signature = ts.isCallExpression(parent) || ts.isNewExpression(parent) ? view.checker.getResolvedSignature(parent) : undefined;
-  const symbol = signature ? signature.parameters[(parent as ts.CallExpression).arguments.indexOf(outer(node))] : ts.isBinaryExpression(parent) ? places.symbolOf(inner(parent.left)) : undefined;
+  const signature =
+    ts.isCallExpression(parent) || ts.isNewExpression(parent) ? view.checker.getResolvedSignature(parent) : undefined;
+  const symbol = signature
+    ? signature.parameters[(parent as ts.CallExpression).arguments.indexOf(outer(node))]
+    : ts.isBinaryExpression(parent)
+      ? places.symbolOf(inner(parent.left))
+      : undefined;
   const declaration = ts.isVariableDeclaration(parent) ? parent : symbol?.valueDeclaration;
-  const isLocal = declaration && (ts.isParameter(declaration) || ts.isVariableDeclaration(declaration)) && !view.isInserted(declaration);
+  const isLocal =
+    declaration &&
+    (ts.isParameter(declaration) || ts.isVariableDeclaration(declaration)) &&
+    !view.isInserted(declaration);
   if (isLocal) return view.references(declaration.name).some(isTested);
   const name = symbol?.name ?? (ts.isObjectLiteralElement(parent) && parent.name ? memberName(parent.name) : undefined);
   return name !== undefined && view.project.testedNames.has(name);
-}
-
-/** Changes our declarations, in depth, until `source` is assignable to `target`, which `slot` declares. */
-export function fit(round: Round, source: ts.Type, target: ts.Type, slot: Slot | undefined, depth: number): boolean {
-  const { view, places } = round;
-  const { checker } = view;
-  if (depth > DEEPEST || isAny(source)) return false;
-  const changed = partsIn(source).map((part) => {
-    if (view.fits(part, target)) return false;
-    const peers = partsIn(target);
-    const callable = peers.filter(isFunction);
-    const [own] = part.getCallSignatures();
-    const wanted = own && callable.flatMap((peer) => peer.getCallSignatures()).sort((one, other) => distance(own, one) - distance(own, other))[0];
-    if (wanted && fitSignature(round, own, wanted, depth + 1)) return true;
-
-    const holds = (type: ts.Type): ts.Type | undefined => (checker.isArrayType(type) ? type.getNumberIndexType() : !type.getProperties().length ? type.getStringIndexType() : undefined);
-    const container = peers.find((peer) => holds(peer) && checker.isArrayType(peer) === checker.isArrayType(part));
-    const content = holds(part);
-    if (container && content) return !isBare(content) && fit(round, content, holds(container) as ts.Type, places.inside(slot), depth + 1);
-
-    const overlap = (peer: ts.Type): number => peer.getProperties().filter(({ name }) => part.getProperty(name)).length / peer.getProperties().length;
-    const similar = isPlain(view, part) || isFunction(part) ? peers.filter((peer) => places.fieldsOf(peer) && overlap(peer) >= 0.5 && !peer.isClass()) : [];
-    if (similar.length && fitMembers(round, part, similar[0], depth + 1, false)) return true;
-    return (depth === 0 || !isBare(part)) && (!wanted || (depth === 0 && slot?.type.kind === 'word')) && places.widen(slot, forStorage(view, part, slot));
-  });
-  return changed.includes(true);
-}
-
-function forStorage(view: View, type: ts.Type, slot: Slot | undefined): Type {
-  const holdsLiterals = slot !== undefined && /['"]/.test(identity(slot.type));
-  const reflected = reflect(view, type, holdsLiterals);
-  return slot && 'name' in slot ? asValue(reflected) : reflected;
-}
-
-function distance(one: ts.Signature, other: ts.Signature): number {
-  return Math.abs(one.parameters.length - other.parameters.length);
-}
-
-function fitSignature(round: Round, own: ts.Signature, wanted: ts.Signature, depth: number): boolean {
-  const result = wanted.getReturnType();
-  const returns = !(result.flags & ts.TypeFlags.Void) && fit(round, own.getReturnType(), result, round.places.ofDeclaration(wanted.declaration), depth);
-  return fitParameters(round, own, wanted, depth) || returns;
-}
-
-/** A function must take whatever its callers may pass, and need nothing that they do not. */
-function fitParameters(round: Round, own: ts.Signature, wanted: ts.Signature, depth: number): boolean {
-  const { view, places } = round;
-  const isRest = (parameter: ts.Symbol | undefined): boolean => (parameter?.valueDeclaration as ts.ParameterDeclaration | undefined)?.dotDotDotToken !== undefined;
-  const changed = own.parameters.map((parameter, at) => {
-    const declaration = parameter.valueDeclaration as ts.ParameterDeclaration | undefined;
-    if (!declaration || isRest(parameter)) return false;
-    if (at >= wanted.parameters.length && !isRest(wanted.parameters.at(-1))) {
-      if (view.checker.isOptionalParameter(declaration)) return false;
-      const ours = wanted.declaration && !ts.isJSDocSignature(wanted.declaration) ? view.signatureAt(wanted.declaration) : undefined;
-      if (!declaration.type && ours?.parameters.length === at) ours.parameters.push({ name: parameter.name, type: view.expected(declaration), open: true, optional: true });
-      return declaration.type ? places.makeOptional(places.ofDeclaration(declaration)) : ours !== undefined && places.touch();
-    }
-    const [given, taken] = [wanted.getTypeParameterAtPosition(at), view.checker.getTypeOfSymbol(parameter)];
-    const slot = declaration.type && places.ofDeclaration(declaration);
-    if (given.isTypeParameter() || view.fits(given, taken)) return false;
-    // What the caller's type leaves unsaid is better taken from the function than forced on it.
-    const theirs = places.ofSymbol(wanted.parameters[at]);
-    if (isBare(given) && theirs?.open && isVague(theirs.type)) return places.set(theirs, reflect(view, taken, true));
-    return !partsIn(given).some((part) => !isAbsent(part) && (isBare(part) || (isBaseOf(view, part, taken) && !view.fits(part, taken)))) && fit(round, given, taken, slot, depth + 1);
-  });
-  return changed.includes(true);
-}
-
-function fitMembers(round: Round, source: ts.Type, target: ts.Type, depth: number, onlyMissing: boolean): boolean {
-  const { view, places } = round;
-  const isHolder = places.shapeOf(target)?.node !== undefined;
-  const changed = target.getProperties().map((wanted) => {
-    const own = source.getProperties().find(({ escapedName }) => escapedName === wanted.escapedName);
-    const slot = places.ofSymbol(wanted);
-    const isRequired = !(wanted.flags & ts.SymbolFlags.Optional);
-    if (!own || own.flags & ts.SymbolFlags.Optional) if (isRequired) return !isHolder && places.makeOptional(slot);
-    if (!own || onlyMissing) return false;
-    const type = view.checker.getTypeOfSymbol(own);
-    const ownSlot = places.ofSymbol(own);
-    const needed = view.checker.getTypeOfSymbol(wanted);
-    if (isBare(type) && !view.fits(type, needed) && ownSlot?.open && isNothing(present(ownSlot.type))) return places.set(ownSlot, reflect(view, needed, true));
-    return fit(round, type, needed, slot, depth);
-  });
-  return changed.includes(true);
-}
-
-/** An object that is neither a function nor an array. */
-function isPlain(view: View, type: ts.Type): boolean {
-  return (type.flags & (ts.TypeFlags.Object | ts.TypeFlags.Intersection)) !== 0 && !isFunction(type) && !view.checker.isArrayLikeType(type);
 }

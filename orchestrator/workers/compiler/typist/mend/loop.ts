@@ -1,19 +1,21 @@
 /** Checks and mends until the compiler is content, or nothing more helps. */
-import ts from 'typescript';
-import type { Compiler } from '../compiler';
-import type { Library } from '../library';
-import { isAssignment, isInvocation, walk } from '../syntax';
-import { isVague } from '../types';
-import { holdsAny, mendAnys } from './anys';
-import { valueOf } from './demand';
-import { IMPLICIT_ANY, mendDiagnostic } from './diagnostics';
-import { Round } from './round';
-import { prune } from './tidy';
-import { View } from './view';
+import ts from "typescript";
+import type { Compiler } from "../compiler";
+import type { Library } from "../library";
+import { isAssignment, isInvocation, walk } from "../syntax";
+import { isVague } from "../types";
+import { holdsAny, mendAnys } from "./anys";
+import { valueOf } from "./demand";
+import { IMPLICIT_ANY, mendDiagnostic } from "./diagnostics";
+import { Round } from "./round";
+import { prune } from "./tidy";
+import { View } from "./view";
 
 const GATHERING_ROUNDS = 4;
 const DECLARATION_ROUNDS = 2;
 const MOST_ROUNDS = 30;
+/** Rounds without a new low in the number of problems. */
+const PATIENCE = 8;
 const LONGEST_REASON = 300;
 
 export interface Outcome {
@@ -42,7 +44,11 @@ export function gather(compiler: Compiler, library: Library): void {
           const slot = places.targetOf(value);
           const type = slot?.open && !holdsAny(view, view.typeOf(value)) ? valueOf(view, value) : undefined;
           const context = type && view.checker.getContextualType(value);
-          const fits = context && !(context.flags & ts.TypeFlags.Any) && !holdsAny(view, context) && view.fits(view.typeOf(value), context);
+          const fits =
+            context &&
+            !(context.flags & ts.TypeFlags.Any) &&
+            !holdsAny(view, context) &&
+            view.fits(view.typeOf(value), context);
           if (type && !isVague(type) && !fits) places.widen(slot, type);
         }
       });
@@ -68,57 +74,72 @@ export function mend(compiler: Compiler, library: Library, declarationRounds = D
   /** The text in which each file was last found clean. It is checked again once the others have come to rest. */
   const clean = new Map<string, string>();
   let [redeclared, pruned] = [false, false];
+  let [fewest, bestRound, lastRound] = [Infinity, 0, MOST_ROUNDS];
   for (let count = 0; ; count++) {
     const view = new View(compiler, library);
-    const isLast = count === MOST_ROUNDS;
+    const isLast = count === lastRound;
     const mayCast = count >= declarationRounds;
     const trees = view.files.map(({ tree }) => tree);
     const doubtful = isLast ? trees : trees.filter(({ fileName, text }) => clean.get(fileName) !== text);
-    let step = advance(view, history, doubtful, mayCast, count > MOST_ROUNDS / 2);
+    let step = advance(view, history, doubtful, mayCast, count - bestRound >= PATIENCE / 2);
     if (!step.moved && (!mayCast || doubtful.length < trees.length)) step = advance(view, history, trees, true, false);
     for (const tree of doubtful) clean.set(tree.fileName, tree.text);
     for (const { tree } of step.problems) clean.delete(tree.fileName);
     redeclared ||= step.redeclared;
+    if (step.problems.length < fewest || !mayCast) [fewest, bestRound] = [step.problems.length, count];
+    // Two mends can undo each other for ever.
+    if (count - bestRound >= PATIENCE) lastRound = Math.min(lastRound, count + 1);
     if (isLast || (!step.moved && pruned)) return { view, redeclared, problems: step.problems };
     if (step.moved) continue;
     // What was needed early on may not be now. Whatever still is comes back in the next round.
-    pruned = true;
+    [pruned, fewest] = [true, Infinity];
     history.clear();
     if (!prune(new Round(view, history, false))) return { view, redeclared, problems: step.problems };
   }
 }
 
 /** One round of mends. An `any` waits for the errors behind it only as long as something else moves. */
-function advance(view: View, history: Map<string, number>, trees: ts.SourceFile[], mayCast: boolean, impatient: boolean): Omit<Outcome, 'view'> & { moved: boolean } {
+function advance(
+  view: View,
+  history: Map<string, number>,
+  trees: ts.SourceFile[],
+  mayCast: boolean,
+  impatient: boolean,
+): Omit<Outcome, "view"> & { moved: boolean } {
   const round = new Round(view, history, mayCast);
   const moved = (): boolean => round.places.changes + round.casts > 0;
   const errors = new Map(trees.map((tree) => [tree, errorsIn(view, tree)]));
   const parsed = trees.filter((tree) => !view.program.getSyntacticDiagnostics(tree).length);
-  const explicit = (tree: ts.SourceFile): ts.Diagnostic[] => (errors.get(tree) ?? []).filter(({ code }) => !IMPLICIT_ANY.has(code));
-  for (const error of parsed.flatMap(explicit)) trace(error, mendDiagnostic(round, error));
+  const explicit = (tree: ts.SourceFile): ts.Diagnostic[] =>
+    (errors.get(tree) ?? []).filter(({ code }) => !IMPLICIT_ANY.has(code));
+  for (const error of parsed.flatMap(explicit)) mendDiagnostic(round, error);
   const anys = parsed.flatMap((tree) => mendAnys(round, tree, explicit(tree), false));
   if (anys.length && mayCast && (impatient || !moved())) for (const tree of parsed) mendAnys(round, tree, [], true);
   round.finish();
-  if (process.env.TRACE) console.error(`round: ${trees.length} files, ${[...errors.values()].flat().length} errors, ${anys.length} anys, ${round.places.changes} declarations, ${round.casts} casts`);
   const problems = [
-    ...[...errors].flatMap(([tree, all]) => all.map((error) => ({ tree, position: error.start ?? 0, reason: describe(error) }))),
-    ...anys.map((node) => ({ tree: node.getSourceFile(), position: node.getStart(), reason: 'no type other than `any` was found for this' })),
+    ...[...errors].flatMap(([tree, all]) =>
+      all.map((error) => ({ tree, position: error.start ?? 0, reason: describe(error) })),
+    ),
+    ...anys.map((node) => ({
+      tree: node.getSourceFile(),
+      position: node.getStart(),
+      reason: "no type other than `any` was found for this",
+    })),
   ];
   return { moved: moved(), redeclared: round.places.changes > 0, problems };
 }
 
 function describe({ code, messageText }: ts.Diagnostic): string {
-  return `TS${code}: ${ts.flattenDiagnosticMessageText(messageText, ' ').replace(/\s+/g, ' ').slice(0, LONGEST_REASON)}`;
-}
-
-function trace(error: ts.Diagnostic, mended: boolean): void {
-  const where = `${error.file?.fileName.split('/').at(-1)}:${(error.file?.getLineAndCharacterOfPosition(error.start ?? 0).line ?? 0) + 1}`;
-  if (process.env.TRACE && process.env.TRACE !== '1' && new RegExp(process.env.TRACE).test(where + error.file?.text.slice(error.start, (error.start ?? 0) + 60))) console.error(`  ${mended} ${where} ${error.code} ${error.file?.text.slice(error.start, (error.start ?? 0) + 100).split('\n')[0]}\n     ${ts.flattenDiagnosticMessageText(error.messageText, ' ').replace(/\s+/g, ' ').slice(0, 400)}`);
+  return `TS${code}: ${ts.flattenDiagnosticMessageText(messageText, " ").replace(/\s+/g, " ").slice(0, LONGEST_REASON)}`;
 }
 
 /** Syntax errors hide all others. Errors in writing declarations come last, since mending the others changes them. */
 function errorsIn({ program, compiler }: View, tree: ts.SourceFile): ts.Diagnostic[] {
-  for (const find of [program.getSyntacticDiagnostics, program.getSemanticDiagnostics, ...(compiler.emitsDeclarations ? [program.getDeclarationDiagnostics] : [])]) {
+  for (const find of [
+    program.getSyntacticDiagnostics,
+    program.getSemanticDiagnostics,
+    ...(compiler.emitsDeclarations ? [program.getDeclarationDiagnostics] : []),
+  ]) {
     const errors = find(tree).filter(({ category }) => category === ts.DiagnosticCategory.Error);
     if (errors.length) return errors;
   }

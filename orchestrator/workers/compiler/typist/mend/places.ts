@@ -1,12 +1,45 @@
 /** Finds the declaration behind a value, and changes it. Each change is counted, since the code must be checked again. */
-import ts from 'typescript';
-import type { Shape } from '../draft';
-import { sortOf } from '../infer/blend';
-import { keyOf } from '../source';
-import { accessName, assigned, enclosingCallable, inner, isAccess, isAssignment, isAsync, isCallable, isInvocation, isLogical, isTarget, memberName, outer, type Callable, type Invocation } from '../syntax';
-import { UNKNOWN, best, contentOf, copy, filter, identity, isNothing, isWord, partsOf, readable, slotOf, union, type Fields, type Member, type Slot, type Type } from '../types';
-import { reflect, spell } from './reflect';
-import type { View } from './view';
+import ts from "typescript";
+import type { Shape } from "../draft";
+import { sortOf } from "../infer/blend";
+import { keyOf } from "../source";
+import {
+  accessName,
+  assigned,
+  enclosingCallable,
+  inner,
+  isAccess,
+  isAssignment,
+  isAsync,
+  isCallable,
+  isInvocation,
+  isLogical,
+  isTarget,
+  memberName,
+  outer,
+  type Callable,
+  type Invocation,
+} from "../syntax";
+import {
+  UNKNOWN,
+  best,
+  contentOf,
+  copy,
+  filter,
+  identity,
+  isNothing,
+  isWord,
+  partsOf,
+  readable,
+  slotOf,
+  union,
+  type Fields,
+  type Member,
+  type Slot,
+  type Type,
+} from "../types";
+import { reflect, spell } from "./reflect";
+import type { View } from "./view";
 
 export class Places {
   changes = 0;
@@ -23,10 +56,24 @@ export class Places {
     return this.touch(slot);
   }
 
+  /** `set`, for a declaration that may have no slot. */
+  redeclare(node: ts.Node | undefined, type: (current: Type) => Type): boolean {
+    const slot = this.ofDeclaration(node);
+    return slot !== undefined && this.set(slot, type(slot.type));
+  }
+
   widen(slot: Slot | undefined, type: Type): boolean {
-    if (!slot || slot.settled || isNothing(type) || isWord(slot.type, 'unknown')) return false;
-    const isFunction = partsOf(type).some((part) => sortOf(part, this.view.project) === 'function');
-    return this.set(slot, readable(union(filter(slot.type, (part) => !(isFunction && part.kind === 'signature' && part.vague)), type)));
+    if (!slot || slot.settled || isNothing(type) || isWord(slot.type, "unknown")) return false;
+    const isFunction = partsOf(type).some((part) => sortOf(part, this.view.project) === "function");
+    return this.set(
+      slot,
+      readable(
+        union(
+          filter(slot.type, (part) => !(isFunction && part.kind === "signature" && part.vague)),
+          type,
+        ),
+      ),
+    );
   }
 
   makeOptional(slot: Slot | undefined): boolean {
@@ -56,22 +103,35 @@ export class Places {
     const { view } = this;
     const draft = node && view.draftOf(node);
     if (!node || !draft) return undefined;
-    if (ts.isBindingElement(node)) return ts.isArrayBindingPattern(node.parent) && ts.isVariableDeclaration(node.parent.parent) ? this.inside(this.ofDeclaration(node.parent.parent)) : undefined;
+    if (ts.isBindingElement(node))
+      return ts.isArrayBindingPattern(node.parent) && ts.isVariableDeclaration(node.parent.parent)
+        ? this.inside(this.ofDeclaration(node.parent.parent))
+        : undefined;
     const member = ts.isPropertySignature(node) || ts.isPropertyDeclaration(node) ? this.member(node) : undefined;
-    const annotation = 'type' in node ? (node.type as ts.Node | undefined) : undefined;
+    const annotation = "type" in node ? (node.type as ts.Node | undefined) : undefined;
     if (member ?? annotation) return member ?? view.slotsAt(annotation as ts.Node)[0];
 
     const origin = view.origin(node);
-    const isNamed = (ts.isVariableDeclaration(node) || ts.isPropertyDeclaration(node) || ts.isParameter(node)) && node.initializer;
+    const isNamed =
+      (ts.isVariableDeclaration(node) || ts.isPropertyDeclaration(node) || ts.isParameter(node)) && node.initializer;
     if (origin && isNamed && !ts.isForOfStatement(node.parent.parent)) {
       const value = view.origin(assigned(node.initializer as ts.Expression));
       const asserted = value && draft.declared.assertions[keyOf(value)]?.to;
-      const slot = asserted ?? draft.annotation(origin) ?? this.offer(node, () => this.inferred(node), (made) => draft.annotate(origin, made));
-      return draft.declared.imports[keyOf(value ?? origin)] === 'cast' ? undefined : slot;
+      const slot =
+        asserted ??
+        draft.annotation(origin) ??
+        this.offer(
+          node,
+          () => this.inferred(node),
+          (made) => draft.annotate(origin, made),
+        );
+      return draft.declared.imports[keyOf(value ?? origin)] === "cast" ? undefined : slot;
     }
     const holder = holderOf(node);
     if (holder) return this.content(holder);
-    return ts.isParameter(node) && ts.isExpression(node.parent) ? this.ofDeclaration(this.contextOf(node.parent as Callable)?.parameters[node.parent.parameters.indexOf(node)]) : undefined;
+    return ts.isParameter(node) && ts.isExpression(node.parent)
+      ? this.ofDeclaration(this.contextOf(node.parent as Callable)?.parameters[node.parent.parameters.indexOf(node)])
+      : undefined;
   }
 
   ofSymbol(symbol: ts.Symbol | undefined): Slot | undefined {
@@ -84,20 +144,33 @@ export class Places {
   of(given: ts.Expression): Slot | undefined {
     const { checker } = this.view;
     const node = inner(given);
-    if (ts.isIdentifier(node)) return (isTarget(node) && this.reused(this.symbolOf(node)?.valueDeclaration)) || this.ofSymbol(this.symbolOf(node));
+    if (ts.isIdentifier(node))
+      return (
+        (isTarget(node) && this.reused(this.symbolOf(node)?.valueDeclaration)) || this.ofSymbol(this.symbolOf(node))
+      );
     if (ts.isCallExpression(node)) return this.ofDeclaration(checker.getResolvedSignature(node)?.declaration);
     if (!isAccess(node)) return undefined;
-    return this.ofSymbol(this.symbolOf(node)) ?? (this.symbolOf(node)?.valueDeclaration ? undefined : this.content(node.expression));
+    return (
+      this.ofSymbol(this.symbolOf(node)) ??
+      (this.symbolOf(node)?.valueDeclaration ? undefined : this.content(node.expression))
+    );
   }
 
   symbolOf(node: ts.Expression): ts.Symbol | undefined {
     const { checker } = this.view;
-    if (!isAccess(node)) return ts.isShorthandPropertyAssignment(node.parent) ? checker.getShorthandAssignmentValueSymbol(node.parent) : checker.getSymbolAtLocation(node);
+    if (!isAccess(node))
+      return ts.isShorthandPropertyAssignment(node.parent)
+        ? checker.getShorthandAssignmentValueSymbol(node.parent)
+        : checker.getSymbolAtLocation(node);
     const receiver = checker.getApparentType(this.view.typeOf(node.expression).getNonNullableType());
-    if (ts.isPropertyAccessExpression(node) && ts.isPrivateIdentifier(node.name)) return checker.getSymbolAtLocation(node.name);
+    if (ts.isPropertyAccessExpression(node) && ts.isPrivateIdentifier(node.name))
+      return checker.getSymbolAtLocation(node.name);
     const key = ts.isElementAccessExpression(node) ? this.view.typeOf(node.argumentExpression) : undefined;
-    const name = key && key.flags & ts.TypeFlags.UniqueESSymbol ? (key as ts.UniqueESSymbolType).escapedName : undefined;
-    return name ? receiver.getProperties().find(({ escapedName }) => escapedName === name) : receiver.getProperty(accessName(node) ?? '');
+    const name =
+      key && key.flags & ts.TypeFlags.UniqueESSymbol ? (key as ts.UniqueESSymbolType).escapedName : undefined;
+    return name
+      ? receiver.getProperties().find(({ escapedName }) => escapedName === name)
+      : receiver.getProperty(accessName(node) ?? "");
   }
 
   /** The slot for what an array, a record, a set or a map holds. */
@@ -110,7 +183,10 @@ export class Places {
     const index = this.fieldsOf(view.typeOf(holder).getNonNullableType())?.index;
     if (index ?? typeArguments) return index ?? typeArguments?.at(-1);
     const declaration = ts.isIdentifier(node) ? this.symbolOf(node)?.valueDeclaration : undefined;
-    const alias = declaration && ts.isVariableDeclaration(declaration) && !declaration.type && declaration.initializer?.end !== undefined && declaration.end <= node.pos ? declaration.initializer : undefined;
+    const alias =
+      declaration && ts.isVariableDeclaration(declaration) && !declaration.type && declaration.end <= node.pos
+        ? declaration.initializer
+        : undefined;
     return (alias && this.content(alias)) ?? this.inside(this.of(node) ?? cast);
   }
 
@@ -124,11 +200,14 @@ export class Places {
     if (ts.isArrayLiteralExpression(parent)) return this.inside(this.targetOf(parent));
     if (ts.isPropertyAssignment(parent) || ts.isShorthandPropertyAssignment(parent)) {
       const context = this.view.checker.getContextualType(parent.parent)?.getNonNullableType();
-      const property = context?.getProperty(memberName(parent.name) ?? '');
-      return property ? this.ofSymbol(property) : ((context && this.fieldsOf(context)?.index) ?? this.inside(this.targetOf(parent.parent)));
+      const property = context?.getProperty(memberName(parent.name) ?? "");
+      return property
+        ? this.ofSymbol(property)
+        : ((context && this.fieldsOf(context)?.index) ?? this.inside(this.targetOf(parent.parent)));
     }
-    if (isInvocation(parent)) return parent.expression === node ? undefined : this.parameter(parent, parent.arguments?.indexOf(node) ?? 0);
-    return 'initializer' in parent && parent.initializer === node ? this.ofDeclaration(parent) : undefined;
+    if (isInvocation(parent))
+      return parent.expression === node ? undefined : this.parameter(parent, parent.arguments?.indexOf(node) ?? 0);
+    return "initializer" in parent && parent.initializer === node ? this.ofDeclaration(parent) : undefined;
   }
 
   /** A function's own result, or that of the signature which it implements. */
@@ -141,47 +220,64 @@ export class Places {
     const { checker } = this.view;
     const callee = inner(call.expression);
     const method = isAccess(callee) ? accessName(callee) : undefined;
-    const through = method === 'call' && isAccess(callee) ? this.view.typeOf(callee.expression).getNonNullableType().getCallSignatures()[0] : undefined;
+    const through =
+      method === "call" && isAccess(callee)
+        ? this.view.typeOf(callee.expression).getNonNullableType().getCallSignatures()[0]
+        : undefined;
     const declaration = (through ?? checker.getResolvedSignature(call))?.declaration;
     if (!declaration || ts.isJSDocSignature(declaration)) return undefined;
     if (!this.view.draftOf(declaration) && isAccess(callee)) {
-      const stores = /^(push|unshift|add)$/.test(method ?? '') || (method === 'set' && position === 1) || (method === 'splice' && position > 1);
+      const stores =
+        /^(push|unshift|add)$/.test(method ?? "") ||
+        (method === "set" && position === 1) ||
+        (method === "splice" && position > 1);
       if (stores) return this.content(callee.expression);
-      const [map] = /^(set|get|has|delete)$/.test(method ?? '') && position === 0 ? this.argumentsOf(callee.expression) : [];
+      const [map] =
+        /^(set|get|has|delete)$/.test(method ?? "") && position === 0 ? this.argumentsOf(callee.expression) : [];
       return map;
     }
-    const parameters = declaration.parameters.filter(({ name }) => name.getText() !== 'this');
+    const parameters = declaration.parameters.filter(({ name }) => name.getText() !== "this");
     const at = through ? position - 1 : position;
-    if (at < 0) return this.ofDeclaration(declaration.parameters.find(({ name }) => name.getText() === 'this'));
+    if (at < 0) return this.ofDeclaration(declaration.parameters.find(({ name }) => name.getText() === "this"));
     const rest = parameters.findIndex(({ dotDotDotToken }) => dotDotDotToken);
-    return rest >= 0 && at >= rest ? this.inside(this.ofDeclaration(parameters[rest])) : this.ofDeclaration(parameters[at]);
+    return rest >= 0 && at >= rest
+      ? this.inside(this.ofDeclaration(parameters[rest]))
+      : this.ofDeclaration(parameters[at]);
   }
 
   /** The members of an interface, a class or a type literal of ours. */
   fieldsOf(type: ts.Type): Fields | undefined {
     const apparent = type.isTypeParameter() ? this.view.checker.getApparentType(type) : type;
-    const declarations = (apparent.isIntersection() ? apparent.types : [apparent]).flatMap((part) => part.getSymbol()?.declarations ?? []);
+    const declarations = (apparent.isIntersection() ? apparent.types : [apparent]).flatMap(
+      (part) => part.getSymbol()?.declarations ?? [],
+    );
     return declarations.map((node) => this.view.fieldsAt(node)).find(Boolean);
   }
 
   shapeOf(type: ts.Type): Shape | undefined {
     const name = (type.aliasSymbol ?? type.getSymbol())?.declarations?.map(ts.getNameOfDeclaration).find(Boolean);
-    return name && this.view.slotsAt(name).find((slot): slot is Shape => 'owner' in slot);
+    return name && this.view.slotsAt(name).find((slot): slot is Shape => "owner" in slot);
   }
 
   /** Gives an object literal a declared type in place of the inferred one, so that it can be changed. */
   pin(declaration: ts.Node | undefined): boolean {
     const { view } = this;
     const literal = declaration && (ts.isObjectLiteralElement(declaration) ? declaration.parent : declaration);
-    if (!literal || !ts.isObjectLiteralExpression(literal) || literal.properties.some(ts.isSpreadAssignment)) return false;
+    if (!literal || !ts.isObjectLiteralExpression(literal) || literal.properties.some(ts.isSpreadAssignment))
+      return false;
     const [draft, origin, { parent }] = [view.draftOf(literal), view.origin(literal), outer(literal)];
     if (ts.isPropertyAssignment(parent) && this.pin(parent)) return true;
     const type = view.expected(literal);
     if (!draft || !origin || isNothing(type) || draft.cast(origin) || ts.isExportAssignment(parent)) return false;
     const fn = ts.isReturnStatement(parent) ? enclosingCallable(parent) : undefined;
-    const owner = ts.isVariableDeclaration(parent) && ts.isIdentifier(parent.name) && !parent.type ? parent : fn && !fn.type && !isAsync(fn) && !fn.asteriskToken ? fn : undefined;
+    const owner =
+      ts.isVariableDeclaration(parent) && ts.isIdentifier(parent.name) && !parent.type
+        ? parent
+        : fn && !fn.type && !isAsync(fn) && !fn.asteriskToken
+          ? fn
+          : undefined;
     const annotated = owner && view.origin(owner);
-    if (annotated) draft.annotate(annotated, slotOf(union(type, view.expected(owner, fn ? '@result' : ''))));
+    if (annotated) draft.annotate(annotated, slotOf(union(type, view.expected(owner, fn ? "@result" : ""))));
     else draft.declared.assertions[keyOf(origin)] = { to: { type } };
     return this.touch();
   }
@@ -190,32 +286,47 @@ export class Places {
     const { view } = this;
     const value = node.initializer as ts.Expression;
     const spelled = spell(view, value);
-    return spelled.kind === 'word' && spelled.text.startsWith('typeof ') ? spelled : reflect(view, view.typeOf(ts.isArrayBindingPattern(node.name) ? value : node.name));
+    return spelled.kind === "word" && spelled.text.startsWith("typeof ")
+      ? spelled
+      : reflect(view, view.typeOf(ts.isArrayBindingPattern(node.name) ? value : node.name));
   }
 
   /** A callback may reuse its parameter for another type, which is no concern of the signature that it implements. */
   private reused(node: ts.Node | undefined): Slot | undefined {
     const [draft, origin] = [node && this.view.draftOf(node), node && this.view.origin(node)];
     if (!node || !ts.isParameter(node) || node.type || !draft || !origin) return undefined;
-    return this.offer(node, () => reflect(this.view, this.view.typeOf(node.name)), (made) => draft.annotate(origin, made));
+    return this.offer(
+      node,
+      () => reflect(this.view, this.view.typeOf(node.name)),
+      (made) => draft.annotate(origin, made),
+    );
   }
 
   private contextOf(fn: Callable): ts.SignatureDeclaration | undefined {
     const context = this.view.checker.getContextualType(fn as ts.Expression)?.getNonNullableType();
     const declaration = context?.getCallSignatures()[0]?.declaration;
-    return declaration && !ts.isJSDocSignature(declaration) && declaration !== fn && !isCallable(declaration) ? declaration : undefined;
+    return declaration && !ts.isJSDocSignature(declaration) && declaration !== fn && !isCallable(declaration)
+      ? declaration
+      : undefined;
   }
 
   private member(node: ts.PropertySignature | ts.PropertyDeclaration | ts.MethodSignature): Member | undefined {
-    return this.view.isInserted(node) ? this.view.fieldsAt(node.parent)?.members.find(({ name }) => name === memberName(node.name)) : undefined;
+    return this.view.isInserted(node)
+      ? this.view.fieldsAt(node.parent)?.members.find(({ name }) => name === memberName(node.name))
+      : undefined;
   }
 
   private argumentsOf(holder: ts.Expression): Slot[] {
     const declaration = this.symbolOf(inner(holder))?.valueDeclaration;
-    const made = declaration && ts.isVariableDeclaration(declaration) && declaration.initializer ? this.view.origin(inner(declaration.initializer)) : undefined;
+    const made =
+      declaration && ts.isVariableDeclaration(declaration) && declaration.initializer
+        ? this.view.origin(inner(declaration.initializer))
+        : undefined;
     const written = made && this.view.draftOf(holder)?.declared.typeArguments[keyOf(made)];
     const slot = written ? undefined : this.of(holder);
-    const args = written ?? partsOf(slot?.type ?? UNKNOWN).flatMap((part) => (part.kind === 'name' && !part.from ? (part.args ?? []) : []));
+    const args =
+      written ??
+      partsOf(slot?.type ?? UNKNOWN).flatMap((part) => (part.kind === "name" && !part.from ? (part.args ?? []) : []));
     if (slot) for (const arg of args) this.parents.set(arg, slot);
     return args;
   }
@@ -236,12 +347,29 @@ export class Places {
 
 /** The array whose elements a loop variable, or the parameter of a callback to `map` and its kin, runs through. */
 function holderOf(node: ts.Node): ts.Expression | undefined {
-  if (ts.isVariableDeclaration(node)) return ts.isForOfStatement(node.parent.parent) ? node.parent.parent.expression : undefined;
+  if (ts.isVariableDeclaration(node))
+    return ts.isForOfStatement(node.parent.parent) ? node.parent.parent.expression : undefined;
   const call = ts.isParameter(node) ? node.parent.parent : undefined;
-  if (!call || !ts.isParameter(node) || !ts.isCallExpression(call) || !isAccess(call.expression) || call.arguments[0] !== node.parent) return undefined;
-  const [method, position] = [accessName(call.expression) ?? '', node.parent.parameters.indexOf(node)];
-  const isElement = /^(forEach|map|flatMap|filter|find\w*|some|every)$/.test(method) ? position === 0 : /^reduce/.test(method) ? position === 1 : /^(sort|toSorted)$/.test(method);
+  if (
+    !call ||
+    !ts.isParameter(node) ||
+    !ts.isCallExpression(call) ||
+    !isAccess(call.expression) ||
+    call.arguments[0] !== node.parent
+  )
+    return undefined;
+  const [method, position] = [accessName(call.expression) ?? "", node.parent.parameters.indexOf(node)];
+  const isElement = /^(forEach|map|flatMap|filter|find\w*|some|every)$/.test(method)
+    ? position === 0
+    : /^reduce/.test(method)
+      ? position === 1
+      : /^(sort|toSorted)$/.test(method);
   let holder = inner(call.expression.expression);
-  while (ts.isCallExpression(holder) && isAccess(holder.expression) && /^(filter|slice|sort|reverse)$/.test(accessName(holder.expression) ?? '')) holder = inner(holder.expression.expression);
+  while (
+    ts.isCallExpression(holder) &&
+    isAccess(holder.expression) &&
+    /^(filter|slice|sort|reverse)$/.test(accessName(holder.expression) ?? "")
+  )
+    holder = inner(holder.expression.expression);
   return isElement ? holder : undefined;
 }

@@ -1,10 +1,31 @@
 /** Turns one of the compiler's types into one of ours. Wherever it has `any`, ours is left open. */
-import ts from 'typescript';
-import { nameFor, type Shape } from '../draft';
-import { someFunction } from '../infer/blend';
-import { inner, isThis, memberName, outer } from '../syntax';
-import { NOTHING, STRING, UNDEFINED, UNKNOWN, arrayOf, best, fields, filter, identity, intersection, isWord, present, slotOf, union, word, type Member, type Name, type Parameter, type Signature, type Type } from '../types';
-import { isAny, isBare, type View } from './view';
+import ts from "typescript";
+import { nameFor, type Shape } from "../draft";
+import { someFunction } from "../infer/blend";
+import { inner, isThis, memberName, outer } from "../syntax";
+import {
+  NOTHING,
+  STRING,
+  UNDEFINED,
+  UNKNOWN,
+  arrayOf,
+  best,
+  fields,
+  filter,
+  identity,
+  intersection,
+  isWord,
+  present,
+  slotOf,
+  union,
+  word,
+  type Member,
+  type Name,
+  type Parameter,
+  type Signature,
+  type Type,
+} from "../types";
+import { isAny, isBare, type View } from "./view";
 
 const DEEPEST = 3;
 const LONGEST = 600;
@@ -20,42 +41,74 @@ export function reflect(view: View, type: ts.Type, exact = false, depth = 0): Ty
   if (flags & ts.TypeFlags.Unknown) return UNKNOWN;
   if (depth > DEEPEST * 2) return UNKNOWN;
   const alias = type.aliasSymbol && nameOf(view, type.aliasSymbol);
-  if (alias && alias.name !== 'Record') return withArguments(alias, type.aliasTypeArguments ?? [], parametersOf(view, type.aliasSymbol), inside);
+  if (alias && alias.name !== "Record")
+    return withArguments(alias, type.aliasTypeArguments ?? [], parametersOf(view, type.aliasSymbol), inside);
   // The compiler remembers the aliases that a union was made of.
   const { origin } = type as { origin?: ts.Type };
-  if (type.isUnion()) return union(...(origin?.isUnion() ? origin : type).types.map((part) => reflect(view, part, exact && type.types.length <= MOST_LITERALS, depth)));
-  if (type.isIntersection()) return intersection(...type.types.map((part) => reflect(view, part, exact, depth)).filter((part) => !isWord(part, 'object') || type.types.length < 2));
-  if (flags & ts.TypeFlags.ESSymbolLike) return word('symbol');
+  if (type.isUnion())
+    return union(
+      ...(origin?.isUnion() ? origin : type).types.map((part) =>
+        reflect(view, part, exact && type.types.length <= MOST_LITERALS, depth),
+      ),
+    );
+  if (type.isIntersection())
+    return intersection(
+      ...type.types
+        .map((part) => reflect(view, part, exact, depth))
+        .filter((part) => !isWord(part, "object") || type.types.length < 2),
+    );
+  if (flags & ts.TypeFlags.ESSymbolLike) return word("symbol");
   if (flags & (ts.TypeFlags.TemplateLiteral | ts.TypeFlags.StringMapping)) return STRING;
-  if (flags & ts.TypeFlags.EnumLike) return word(flags & ts.TypeFlags.StringLike ? 'string' : 'number');
-  if (flags & ts.TypeFlags.TypeParameter) return isOwnParameter(view, type) ? word(type.symbol.name) : reflect(view, type.getDefault() ?? type.getConstraint() ?? checker.getAnyType(), exact, depth + 1);
-  if (flags & ts.TypeFlags.Instantiable) return reflect(view, checker.getBaseConstraintOfType(type) ?? checker.getUnknownType(), exact, depth + 1);
-  if (!(flags & ts.TypeFlags.Object)) return word(checker.typeToString(exact ? type : checker.getBaseTypeOfLiteralType(type)));
+  if (flags & ts.TypeFlags.EnumLike) return word(flags & ts.TypeFlags.StringLike ? "string" : "number");
+  if (flags & ts.TypeFlags.TypeParameter)
+    return isOwnParameter(view, type)
+      ? word(type.symbol.name)
+      : reflect(view, type.getDefault() ?? type.getConstraint() ?? checker.getAnyType(), exact, depth + 1);
+  if (flags & ts.TypeFlags.Instantiable)
+    return reflect(view, checker.getBaseConstraintOfType(type) ?? checker.getUnknownType(), exact, depth + 1);
+  if (!(flags & ts.TypeFlags.Object))
+    return word(checker.typeToString(exact ? type : checker.getBaseTypeOfLiteralType(type)));
 
-  const args = (type as ts.ObjectType).objectFlags & ts.ObjectFlags.Reference ? checker.getTypeArguments(type as ts.TypeReference) : [];
+  const args =
+    (type as ts.ObjectType).objectFlags & ts.ObjectFlags.Reference
+      ? checker.getTypeArguments(type as ts.TypeReference)
+      : [];
   if (checker.isTupleType(type)) {
     const { elementFlags } = (type as ts.TupleTypeReference).target;
     const elements = args.slice(0, elementFlags.length).map(inside);
-    return elementFlags.every((flag) => flag & ts.ElementFlags.Required) ? { kind: 'tuple', elements: elements.map(slotOf) } : arrayOf(union(...elements));
+    return elementFlags.every((flag) => flag & ts.ElementFlags.Required)
+      ? { kind: "tuple", elements: elements.map(slotOf) }
+      : arrayOf(union(...elements));
   }
-  if (checker.isArrayType(type) && type.symbol.name === 'Array') return arrayOf(reflect(view, args[0], exact, depth + 1));
-  if (type.symbol?.name === 'Function') return someFunction();
+  if (checker.isArrayType(type) && type.symbol.name === "Array")
+    return arrayOf(reflect(view, args[0], exact, depth + 1));
+  if (type.symbol?.name === "Function") return someFunction();
   const isInstance = (type as ts.ObjectType).objectFlags & (ts.ObjectFlags.ClassOrInterface | ts.ObjectFlags.Reference);
   const name = isInstance ? nameOf(view, type.symbol) : undefined;
   if (name) return withArguments(name, args, (type as ts.TypeReference).target?.localTypeParameters ?? [], inside);
   const made = type.symbol?.flags & ts.SymbolFlags.Class ? nameOf(view, type.symbol) : undefined;
   if (made && !isInstance) return { ...made, typeOf: true };
   const literal = type.symbol?.flags === ts.SymbolFlags.ObjectLiteral ? type.symbol.valueDeclaration : undefined;
-  const seen = literal && ts.isObjectLiteralExpression(literal) && !literal.properties.some(ts.isSpreadAssignment) ? view.expected(literal) : undefined;
-  if (seen?.kind === 'name') return seen;
+  const seen =
+    literal && ts.isObjectLiteralExpression(literal) && !literal.properties.some(ts.isSpreadAssignment)
+      ? view.expected(literal)
+      : undefined;
+  if (seen?.kind === "name") return seen;
   // What has no name here is spelled out, but only as far as a reader would follow.
   const spelled = depth > DEEPEST ? UNKNOWN : structure(view, type, depth);
   if (identity(spelled).length <= LONGEST) return spelled;
-  return spelled.kind === 'signature' ? { ...someFunction(), construct: spelled.construct } as Signature : word('object');
+  return spelled.kind === "signature"
+    ? ({ ...someFunction(), construct: spelled.construct } as Signature)
+    : word("object");
 }
 
 /** Arguments at the end that only repeat their defaults are left out. */
-function withArguments(name: Name, args: readonly ts.Type[], parameters: readonly ts.Type[], inside: (type: ts.Type) => Type): Name {
+function withArguments(
+  name: Name,
+  args: readonly ts.Type[],
+  parameters: readonly ts.Type[],
+  inside: (type: ts.Type) => Type,
+): Name {
   const given = args.slice(0, parameters.length);
   const isDefault = (arg: ts.Type, at: number): boolean => {
     const fallback = parameters[at].getDefault();
@@ -64,52 +117,76 @@ function withArguments(name: Name, args: readonly ts.Type[], parameters: readonl
   const needed = given.findLastIndex((arg, at) => !isDefault(arg, at)) + 1;
   const slots = given.slice(0, needed).map((arg, at) => {
     const limit = parameters[at].getConstraint();
-    return slotOf(best(inside(arg), () => limit && !isAny(limit) && limit !== arg ? inside(limit) : undefined));
+    return slotOf(best(inside(arg), () => (limit && !isAny(limit) && limit !== arg ? inside(limit) : undefined)));
   });
   return needed ? { ...name, args: slots } : name;
 }
 
 function parametersOf(view: View, alias: ts.Symbol | undefined): ts.Type[] {
-  return (alias?.declarations?.find(ts.isTypeAliasDeclaration)?.typeParameters ?? []).map((parameter) => view.typeOf(parameter));
+  return (alias?.declarations?.find(ts.isTypeAliasDeclaration)?.typeParameters ?? []).map((parameter) =>
+    view.typeOf(parameter),
+  );
 }
 
 /** A type parameter of the project's own code. A dependency's would be out of scope wherever we wrote it. */
 function isOwnParameter(view: View, type: ts.Type): boolean {
-  return (type.symbol.flags & ts.SymbolFlags.TypeParameter) !== 0 && (type.symbol.declarations ?? []).some((node) => view.draftOf(node));
+  return (
+    (type.symbol.flags & ts.SymbolFlags.TypeParameter) !== 0 &&
+    (type.symbol.declarations ?? []).some((node) => view.draftOf(node))
+  );
 }
 
 function structure(view: View, type: ts.Type, depth: number): Type {
   const { checker } = view;
   const calls = type.getCallSignatures().map((signature) => reflectSignature(view, signature, depth));
-  const constructs = type.getConstructSignatures().map((signature) => ({ ...reflectSignature(view, signature, depth), construct: true }));
-  const properties = type.getProperties().filter(({ name }) => name !== 'prototype' && !name.startsWith('#'));
+  const constructs = type
+    .getConstructSignatures()
+    .map((signature) => ({ ...reflectSignature(view, signature, depth), construct: true }));
+  const properties = type.getProperties().filter(({ name }) => name !== "prototype" && !name.startsWith("#"));
   const index = type.getStringIndexType() ?? type.getNumberIndexType();
   const signatures = [...calls, ...constructs];
   if (signatures.length && (!properties.length || depth > 0 || constructs.length)) return constructs[0] ?? calls.at(-1);
-  if (properties.length > MOST_MEMBERS) return word('object');
+  if (properties.length > MOST_MEMBERS) return word("object");
   const members = properties.flatMap((property): Member[] => {
     const declared = property.valueDeclaration && ts.getNameOfDeclaration(property.valueDeclaration);
-    const name = property.name.startsWith('__@') ? declared && memberName(declared as ts.PropertyName) : property.name;
+    const name = property.name.startsWith("__@") ? declared && memberName(declared as ts.PropertyName) : property.name;
     const optional = (property.flags & ts.SymbolFlags.Optional) !== 0;
     const memberType = reflect(view, checker.getTypeOfSymbol(property), false, depth + 1);
-    return name ? [{ name, ...slotOf(optional ? filter(memberType, (part) => !isWord(part, 'undefined')) : memberType), optional }] : [];
+    return name
+      ? [
+          {
+            name,
+            ...slotOf(optional ? filter(memberType, (part) => !isWord(part, "undefined")) : memberType),
+            optional,
+          },
+        ]
+      : [];
   });
-  if (!members.length && !index && !signatures.length) return word('object');
+  if (!members.length && !index && !signatures.length) return word("object");
   return { ...fields(members), index: index && slotOf(reflect(view, index, false, depth + 1)), signatures };
 }
 
 export function reflectSignature(view: View, signature: ts.Signature, depth = 0): Signature {
   const { checker } = view;
-  const generics = (signature.typeParameters ?? []).filter((parameter) => isOwnParameter(view, parameter)).map(({ symbol }) => symbol.name);
+  const generics = (signature.typeParameters ?? [])
+    .filter((parameter) => isOwnParameter(view, parameter))
+    .map(({ symbol }) => symbol.name);
   const of = (type: ts.Type): Type => reflect(view, type, true, depth + 1);
   const parameters = signature.parameters.map((parameter, at): Parameter => {
-    const declaration = parameter.valueDeclaration && ts.isParameter(parameter.valueDeclaration) ? parameter.valueDeclaration : undefined;
+    const declaration =
+      parameter.valueDeclaration && ts.isParameter(parameter.valueDeclaration) ? parameter.valueDeclaration : undefined;
     const type = of(checker.getTypeOfSymbol(parameter));
-    const name = parameter.name.startsWith('__') ? `argument${at + 1}` : parameter.name;
-    if (declaration?.dotDotDotToken) return { name, rest: true, type: type.kind === 'array' || type.kind === 'tuple' ? type : arrayOf(UNKNOWN) };
+    const name = parameter.name.startsWith("__") ? `argument${at + 1}` : parameter.name;
+    if (declaration?.dotDotDotToken)
+      return { name, rest: true, type: type.kind === "array" || type.kind === "tuple" ? type : arrayOf(UNKNOWN) };
     return { name, ...slotOf(type), optional: declaration !== undefined && checker.isOptionalParameter(declaration) };
   });
-  return { kind: 'signature', parameters, returns: slotOf(of(signature.getReturnType())), generics: generics.join(', ') || undefined };
+  return {
+    kind: "signature",
+    parameters,
+    returns: slotOf(of(signature.getReturnType())),
+    generics: generics.join(", ") || undefined,
+  };
 }
 
 /** An expression's type without null and undefined, as `typeof name` if it has no shorter spelling. */
@@ -118,26 +195,39 @@ export function spell(view: View, node: ts.Expression): Type {
   const type = view.typeOf(outer(node));
   const reflected = present(reflect(view, type, true));
   if (view.typeOf(value) !== type || type.isUnion()) return reflected;
-  if (isThis(value) && type.isTypeParameter()) return word('this');
+  if (isThis(value) && type.isTypeParameter()) return word("this");
   const name = value.getText();
-  const isAnonymous = reflected.kind === 'signature' || isWord(reflected, 'object') || (reflected.kind === 'fields' && (reflected.members.length > 2 || Boolean(reflected.signatures?.length)));
+  const isAnonymous =
+    reflected.kind === "signature" ||
+    isWord(reflected, "object") ||
+    (reflected.kind === "fields" && (reflected.members.length > 2 || Boolean(reflected.signatures?.length)));
   return isAnonymous && !isBare(type) && /^[\w$]+(\.[\w$]+)*$/.test(name) ? word(`typeof ${name}`) : reflected;
 }
 
 /** `void` belongs only in a function's result. */
 export function asValue(type: Type): Type {
-  return union(...(type.kind === 'union' ? type.parts : [type]).map((part) => (isWord(part, 'void') ? UNDEFINED : part)));
+  return union(
+    ...(type.kind === "union" ? type.parts : [type]).map((part) => (isWord(part, "void") ? UNDEFINED : part)),
+  );
 }
 
 function nameOf(view: View, symbol: ts.Symbol): Name | undefined {
-  const declaration = symbol.declarations?.find((node) => ts.isClassLike(node) || ts.isInterfaceDeclaration(node) || ts.isTypeAliasDeclaration(node));
+  const declaration = symbol.declarations?.find(
+    (node) => ts.isClassLike(node) || ts.isInterfaceDeclaration(node) || ts.isTypeAliasDeclaration(node),
+  );
   if (!declaration) return undefined;
   const source = view.compiler.sourceOf(declaration.getSourceFile().fileName);
   if (!source) return view.library.nameOf(symbol) ?? view.compiler.nameInProject(declaration, symbol.name);
   const name = ts.getNameOfDeclaration(declaration);
-  const shape = name && view.slotsAt(name).find((slot): slot is Shape => 'owner' in slot);
+  const shape = name && view.slotsAt(name).find((slot): slot is Shape => "owner" in slot);
   if (shape) return nameFor(shape);
   const visible = view.project.visible.get(source);
-  const isNameable = view.project.drafts.has(source) || visible?.names.includes(symbol.name) || visible?.values.includes(symbol.name) || visible?.main === symbol.name;
-  return name && isNameable && (ts.isSourceFile(declaration.parent) || ts.isExportAssignment(declaration.parent)) ? { kind: 'name', name: name.getText(), from: source } : undefined;
+  const isNameable =
+    view.project.drafts.has(source) ||
+    visible?.names.includes(symbol.name) ||
+    visible?.values.includes(symbol.name) ||
+    visible?.main === symbol.name;
+  return name && isNameable && (ts.isSourceFile(declaration.parent) || ts.isExportAssignment(declaration.parent))
+    ? { kind: "name", name: name.getText(), from: source }
+    : undefined;
 }

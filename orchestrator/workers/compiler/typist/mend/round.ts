@@ -1,14 +1,14 @@
 /** One pass over one compilation: the means to change declarations, and as a last resort to cast. */
-import ts from 'typescript';
-import type { Cast } from '../draft';
-import { sortOf } from '../infer/blend';
-import { isReassigned, keyOf } from '../source';
-import { inner, isTested, outer } from '../syntax';
-import { best, filter, global, identity, isNothing, isVague, partsOf, present, union, type Type } from '../types';
-import { demand, demandOfName } from './demand';
-import { Places } from './places';
-import { asValue, reflect } from './reflect';
-import { isAbsent, isBare, partsIn, type View } from './view';
+import ts from "typescript";
+import type { Cast } from "../draft";
+import { sortOf } from "../infer/blend";
+import { isReassigned, keyOf } from "../source";
+import { inner, isTested, outer } from "../syntax";
+import { best, filter, global, identity, isNothing, isVague, partsOf, present, union, type Type } from "../types";
+import { demand, demandOfName } from "./demand";
+import { Places } from "./places";
+import { asValue, reflect } from "./reflect";
+import { isAbsent, isBare, partsIn, type View } from "./view";
 
 export class Round {
   readonly places: Places;
@@ -53,7 +53,11 @@ export class Round {
   }
 
   /** Makes an expression's type one for which `able` holds: by its declaration if that says nothing, else by a cast. */
-  narrow(node: ts.Expression, able: (type: ts.Type) => boolean, needed: () => Type = () => demand(this.view, node)): boolean {
+  narrow(
+    node: ts.Expression,
+    able: (type: ts.Type) => boolean,
+    needed: () => Type = () => demand(this.view, node),
+  ): boolean {
     const { view } = this;
     const type = view.typeOf(outer(node));
     const parts = partsIn(type);
@@ -65,10 +69,13 @@ export class Round {
       return this.castTo(this.atSource(node, true) ?? node, this.likeliest(kept, seen));
     }
     if (isBare(type) && this.declareByUse(node)) return true;
-    const isFirst = this.tries(node, 'narrow') === 0;
+    const isFirst = this.tries(node, "narrow") === 0;
     const { parent } = outer(node);
-    const wantsError = ts.isPropertyAccessExpression(parent) && /^(message|stack)$/.test(parent.name.text) && ts.isCatchClause(this.places.symbolOf(inner(node))?.valueDeclaration?.parent ?? parent);
-    if (wantsError) return this.castTo(node, global('Error'));
+    const wantsError =
+      ts.isPropertyAccessExpression(parent) &&
+      /^(message|stack)$/.test(parent.name.text) &&
+      ts.isCatchClause(this.places.symbolOf(inner(node))?.valueDeclaration?.parent ?? parent);
+    if (wantsError) return this.castTo(node, global("Error"));
     const wanted = isFirst && (isBare(type) || parts.every(isAbsent)) ? best(seen, needed) : needed();
     return this.castTo((isFirst && isBare(type) && this.atSource(node, true)) || node, asValue(wanted));
   }
@@ -77,16 +84,29 @@ export class Round {
   likeliest(candidates: Type, seen: Type): Type {
     const same = filter(candidates, (part) => partsOf(seen).some((one) => identity(one) === identity(part)));
     const alike = filter(candidates, (part) => this.agrees(part, seen));
-    return best(partsOf(same).length === partsOf(alike).length || partsOf(seen).length === 1 ? same : undefined, alike, candidates);
+    return best(
+      partsOf(same).length === partsOf(alike).length || partsOf(seen).length === 1 ? same : undefined,
+      alike,
+      candidates,
+    );
   }
 
   /** Whether two types have a sort of value in common. One that we cannot see into is given the benefit of the doubt. */
   agrees(type: Type, seen: Type): boolean {
     const sort = (part: Type): string => {
       const known = sortOf(part, this.view.project);
-      return known === 'primitive' && part.kind === 'word' ? part.text.replace(/^['"].*/, 'string').replace(/^[\d-].*/, 'number').replace(/^(true|false)$/, 'boolean') : known;
+      return known === "primitive" && part.kind === "word"
+        ? part.text
+            .replace(/^['"].*/, "string")
+            .replace(/^[\d-].*/, "number")
+            .replace(/^(true|false)$/, "boolean")
+        : known;
     };
-    const isAlias = (part: Type): boolean => sort(part) === 'opaque' || (part.kind === 'name' && !this.view.project.shape(part) && (part.from !== undefined || /Like$|Key$|Encoding$/.test(part.name)));
+    const isAlias = (part: Type): boolean =>
+      sort(part) === "opaque" ||
+      (part.kind === "name" &&
+        !this.view.project.shape(part) &&
+        (part.from !== undefined || /Like$|Key$|Encoding$/.test(part.name)));
     return partsOf(type).some((part) => isAlias(part) || partsOf(seen).some((one) => sort(one) === sort(part)));
   }
 
@@ -97,7 +117,10 @@ export class Round {
     const slot = places.of(node);
     if (!slot?.open || !isNothing(present(slot.type)) || this.castOn(node)) return false;
     const declaration = ts.isIdentifier(node) ? places.symbolOf(node)?.valueDeclaration : undefined;
-    const name = declaration && (ts.isParameter(declaration) || ts.isVariableDeclaration(declaration)) ? declaration.name : undefined;
+    const name =
+      declaration && (ts.isParameter(declaration) || ts.isVariableDeclaration(declaration))
+        ? declaration.name
+        : undefined;
     const type = name ? demandOfName(view, name) : demand(view, node);
     return !isVague(present(type)) && places.set(slot, union(slot.type, type));
   }
@@ -107,7 +130,14 @@ export class Round {
     const { view } = this;
     const node = inner(given);
     const declaration = ts.isIdentifier(node) ? this.places.symbolOf(node)?.valueDeclaration : undefined;
-    if (!declaration || !ts.isVariableDeclaration(declaration) || declaration.type || !declaration.initializer || this.castOn(node)) return undefined;
+    if (
+      !declaration ||
+      !ts.isVariableDeclaration(declaration) ||
+      declaration.type ||
+      !declaration.initializer ||
+      this.castOn(node)
+    )
+      return undefined;
     const variable = view.draftOf(node)?.source.variable(view.origin(node) ?? node);
     const declared = view.typeOf(declaration.name);
     const uses = view.references(declaration.name);
@@ -115,18 +145,25 @@ export class Round {
     if (single && (isReassigned(variable) || uses.some((use) => view.typeOf(use) !== declared))) return undefined;
     if (ts.isConditionalExpression(inner(declaration.initializer)) && !single) return undefined;
     if (single && partsOf(present(view.expected(declaration))).length > 1) return undefined;
-    return this.tries(node, 'source') === 0 ? declaration.initializer : undefined;
+    return this.tries(node, "source") === 0 ? declaration.initializer : undefined;
   }
 
   private put(given: ts.Expression, cast: Cast): boolean {
     const node = inner(given);
     const [draft, origin] = [this.view.draftOf(node), this.view.origin(node)];
-    if (!this.mayCast || !draft || !origin || ts.isSpreadElement(node) || node.kind === ts.SyntaxKind.SuperKeyword) return false;
+    if (!this.mayCast || !draft || !origin || ts.isSpreadElement(node) || node.kind === ts.SyntaxKind.SuperKeyword)
+      return false;
     if (this.cast.has(origin)) return true;
     // Brackets would end an optional chain, and change what it skips.
-    if (cast.to && ts.isOptionalChain(origin) && ts.isOptionalChain(origin.parent) && origin.parent.expression === origin) return false;
+    if (
+      cast.to &&
+      ts.isOptionalChain(origin) &&
+      ts.isOptionalChain(origin.parent) &&
+      origin.parent.expression === origin
+    )
+      return false;
     const known = draft.cast(origin);
-    const describe = (one: Cast): string => `${one.forced === true} ${one.to ? identity(one.to.type) : '!'}`;
+    const describe = (one: Cast): string => `${one.forced === true} ${one.to ? identity(one.to.type) : "!"}`;
     if (known && describe(known) === describe(cast)) return false;
     draft.casts.set(keyOf(origin), cast);
     this.cast.add(origin);

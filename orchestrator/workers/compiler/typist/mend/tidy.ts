@@ -1,12 +1,12 @@
 /** Takes back what mending no longer needs, and trades many casts for one better declaration. */
-import ts from 'typescript';
-import { keyOf } from '../source';
-import { accessName, inner, isAccess, isCallable, isTarget, outer, walk, wordFor, type Callable } from '../syntax';
-import { filter, identity, isNullish, partsOf, present, union, type Slot, type Type } from '../types';
-import { holdsAny } from './anys';
-import { Places } from './places';
-import type { Round } from './round';
-import { isAbsent, isBare, partsIn, type View } from './view';
+import ts from "typescript";
+import { keyOf } from "../source";
+import { accessName, inner, isAccess, isCallable, isTarget, outer, walk, wordFor, type Callable } from "../syntax";
+import { filter, identity, isNullish, partsOf, present, union, type Slot, type Type } from "../types";
+import { holdsAny } from "./anys";
+import { Places } from "./places";
+import type { Round } from "./round";
+import { isAbsent, isBare, partsIn, type View } from "./view";
 
 /** This many equal casts of one variable or member show that its declaration is wider than the code is. */
 const TELLING_CASTS = 3;
@@ -34,11 +34,18 @@ function isNeedless(view: View, cast: ts.AsExpression | ts.NonNullExpression): b
   const { parent } = outer(cast);
   const name = isAccess(parent) && parent.expression === outer(cast) ? accessName(parent) : undefined;
   const context = view.checker.getContextualType(outer(cast));
-  if (name !== undefined) return !partsIn(own).some(isAbsent) && view.checker.getApparentType(own).getProperty(name) !== undefined;
-  return view.fits(own, context && !holdsAny(view, context) ? context : asserted) && !(asserted.flags & ts.TypeFlags.Unknown);
+  if (name !== undefined)
+    return !partsIn(own).some(isAbsent) && view.checker.getApparentType(own).getProperty(name) !== undefined;
+  return (
+    view.fits(own, context && !holdsAny(view, context) ? context : asserted) && !(asserted.flags & ts.TypeFlags.Unknown)
+  );
 }
 
-function withdraw(view: View, node: ts.Node, admits: (slot: Slot) => boolean | undefined = (slot) => slot.provisional): boolean {
+function withdraw(
+  view: View,
+  node: ts.Node,
+  admits: (slot: Slot) => boolean | undefined = (slot) => slot.provisional,
+): boolean {
   const [draft, origin] = [view.draftOf(node), view.origin(node)];
   const slot = origin && draft?.annotation(origin);
   return slot !== undefined && admits(slot) === true && delete draft?.declared.annotations[keyOf(origin as ts.Node)];
@@ -48,12 +55,32 @@ function withdraw(view: View, node: ts.Node, admits: (slot: Slot) => boolean | u
 export function withdrawParameters({ view, places }: Round, fn: Callable): boolean {
   const context = ts.isExpression(fn) && outer(fn) === fn ? view.checker.getContextualType(fn) : undefined;
   const signatures = partsIn(context ?? view.checker.getNeverType()).flatMap((part) => part.getCallSignatures());
-  const isGeneric = ts.isCallExpression(fn.parent) && view.typeOf(fn.parent.expression).getCallSignatures().some((one) => one.typeParameters && one.parameters.some((parameter) => view.checker.getTypeOfSymbol(parameter).isTypeParameter()));
-  const parameters = fn.parameters.filter(({ name }) => name.getText() !== 'this');
-  if (signatures.length !== 1 || isGeneric || signatures[0].declaration === fn || parameters.length > signatures[0].parameters.length) return false;
+  const isGeneric =
+    ts.isCallExpression(fn.parent) &&
+    view
+      .typeOf(fn.parent.expression)
+      .getCallSignatures()
+      .some(
+        (one) =>
+          one.typeParameters &&
+          one.parameters.some((parameter) => view.checker.getTypeOfSymbol(parameter).isTypeParameter()),
+      );
+  const parameters = fn.parameters.filter(({ name }) => name.getText() !== "this");
+  if (
+    signatures.length !== 1 ||
+    isGeneric ||
+    signatures[0].declaration === fn ||
+    parameters.length > signatures[0].parameters.length
+  )
+    return false;
   const withdrawn = parameters.map((parameter, at) => {
     const given = signatures[0].getTypeParameterAtPosition(at);
-    return parameter.type !== undefined && !holdsAny(view, given) && !(given.flags & ts.TypeFlags.Never) && withdraw(view, parameter);
+    return (
+      parameter.type !== undefined &&
+      !holdsAny(view, given) &&
+      !(given.flags & ts.TypeFlags.Never) &&
+      withdraw(view, parameter)
+    );
   });
   return withdrawn.includes(true) && places.touch();
 }
@@ -74,9 +101,20 @@ function withdrawResult(view: View, fn: Callable): boolean {
 function withdrawVariable(view: View, node: ts.VariableDeclaration): boolean {
   if (!node.type || !node.initializer) return false;
   const [given, declared] = [view.typeOf(node.initializer), view.checker.getTypeFromTypeNode(node.type)];
-  if (holdsAny(view, given) || view.draftOf(node)?.source.variable(view.origin(node.name) ?? node)?.declarations.length !== (ts.isIdentifier(node.name) ? 1 : undefined)) return false;
+  if (
+    holdsAny(view, given) ||
+    view.draftOf(node)?.source.variable(view.origin(node.name) ?? node)?.declarations.length !==
+      (ts.isIdentifier(node.name) ? 1 : undefined)
+  )
+    return false;
   const isConstant = !view.references(node.name).some(isTarget);
-  return withdraw(view, node, (slot) => (slot.settled && given === declared) || (slot.provisional && (given === declared || (isConstant && view.fits(given, declared)))));
+  return withdraw(
+    view,
+    node,
+    (slot) =>
+      (slot.settled && given === declared) ||
+      (slot.provisional && (given === declared || (isConstant && view.fits(given, declared)))),
+  );
 }
 
 /** Narrows the variables and members that are cast alike wherever they are used, and whose type no code asks for. */
@@ -90,18 +128,36 @@ export function narrowDeclarations(view: View): boolean {
       if (operand) asked.add(places.of(operand));
       const value = ts.isAsExpression(node) ? inner(node) : undefined;
       const type = value && draft.casts.get(keyOf(view.origin(value) ?? value))?.to?.type;
-      const declaration = value && (ts.isIdentifier(value) || ts.isPropertyAccessExpression(value)) ? places.symbolOf(value)?.valueDeclaration : undefined;
+      const declaration =
+        value && (ts.isIdentifier(value) || ts.isPropertyAccessExpression(value))
+          ? places.symbolOf(value)?.valueDeclaration
+          : undefined;
       // A parameter's type is a promise to callers, whom the tests stand for.
-      const slot = type && declaration && (ts.isVariableDeclaration(declaration) || ts.isPropertySignature(declaration) || ts.isPropertyDeclaration(declaration)) ? places.ofDeclaration(declaration) : undefined;
+      const slot =
+        type &&
+        declaration &&
+        (ts.isVariableDeclaration(declaration) ||
+          ts.isPropertySignature(declaration) ||
+          ts.isPropertyDeclaration(declaration))
+          ? places.ofDeclaration(declaration)
+          : undefined;
       if (slot && type) casts.set(slot, [...(casts.get(slot) ?? []), present(type)]);
     });
   }
   for (const [slot, types] of casts) {
     const count = (type: Type): number => types.filter((other) => identity(other) === identity(type)).length;
     const commonest = types.reduce((one, other) => (count(other) > count(one) ? other : one));
-    const isPart = partsOf(commonest).every((part) => partsOf(slot.type).some((own) => identity(own) === identity(part)));
-    const isVariable = !('name' in slot);
-    if (asked.has(slot) || count(commonest) < TELLING_CASTS - Number(isVariable) || count(commonest) < types.length || !(isPart || isVariable)) continue;
+    const isPart = partsOf(commonest).every((part) =>
+      partsOf(slot.type).some((own) => identity(own) === identity(part)),
+    );
+    const isVariable = !("name" in slot);
+    if (
+      asked.has(slot) ||
+      count(commonest) < TELLING_CASTS - Number(isVariable) ||
+      count(commonest) < types.length ||
+      !(isPart || isVariable)
+    )
+      continue;
     slot.settled = places.set(slot, union(commonest, filter(slot.type, isNullish))) || slot.settled;
   }
   return places.changes > 0;
@@ -111,5 +167,5 @@ export function narrowDeclarations(view: View): boolean {
 function askedOf(node: ts.Node): ts.Expression | undefined {
   if (ts.isTypeOfExpression(node)) return node.expression;
   if (ts.isBinaryExpression(node) && node.operatorToken.kind === ts.SyntaxKind.InstanceOfKeyword) return node.left;
-  return ts.isCallExpression(node) && /^is[A-Z]/.test(wordFor(node.expression) ?? '') ? node.arguments[0] : undefined;
+  return ts.isCallExpression(node) && /^is[A-Z]/.test(wordFor(node.expression) ?? "") ? node.arguments[0] : undefined;
 }

@@ -1,12 +1,12 @@
 /** One compilation of the drafts: ties what the compiler sees back to original nodes and to our slots. */
-import ts from 'typescript';
-import type { Compiler, Rendered } from '../compiler';
-import type { Draft, Project } from '../draft';
-import type { Library } from '../library';
-import { keyOf } from '../source';
-import { inner, walk } from '../syntax';
-import { NOTHING, type Fields, type Signature, type Slot, type Type } from '../types';
-import type { Mark } from '../write/printer';
+import ts from "typescript";
+import type { Compiler, Rendered } from "../compiler";
+import type { Draft, Project } from "../draft";
+import type { Library } from "../library";
+import { keyOf } from "../source";
+import { inner, walk } from "../syntax";
+import { NOTHING, type Fields, type Signature, type Slot, type Type } from "../types";
+import type { Mark } from "../write/printer";
 
 export class View {
   readonly program: ts.Program;
@@ -68,7 +68,7 @@ export class View {
   }
 
   /** What observations or JSDoc say of a node. */
-  expected(node: ts.Node, role = ''): Type {
+  expected(node: ts.Node, role = ""): Type {
     const origin = this.origin(ts.isExpression(node) ? inner(node) : node);
     return (origin && this.draftOf(node)?.expected(origin, role)) ?? NOTHING;
   }
@@ -89,16 +89,20 @@ export class View {
 
   /** The slots that start where a type does, outermost first. */
   slotsAt(type: ts.Node): Slot[] {
-    return this.marks(type, type.getStart()).filter((mark): mark is Slot => !('kind' in mark));
+    return this.marks(type, type.getStart()).filter((mark): mark is Slot => !("kind" in mark));
   }
 
   fieldsAt(node: ts.Node): Fields | undefined {
     const holds = ts.isInterfaceDeclaration(node) || ts.isTypeLiteralNode(node) || ts.isClassLike(node);
-    return holds ? this.marks(node, node.members.pos).find((mark): mark is Fields => 'kind' in mark && mark.kind === 'fields') : undefined;
+    return holds
+      ? this.marks(node, node.members.pos).find((mark): mark is Fields => "kind" in mark && mark.kind === "fields")
+      : undefined;
   }
 
   signatureAt(node: ts.SignatureDeclaration): Signature | undefined {
-    return this.marks(node, node.parameters.pos).find((mark): mark is Signature => 'kind' in mark && mark.kind === 'signature');
+    return this.marks(node, node.parameters.pos).find(
+      (mark): mark is Signature => "kind" in mark && mark.kind === "signature",
+    );
   }
 
   private marks(node: ts.Node, position: number): Mark[] {
@@ -120,13 +124,23 @@ export function isAbsent(type: ts.Type): boolean {
 
 /** `unknown`, `never`, `object`, `{}` or `Function`: a type that tells nothing of what can be done with a value. */
 export function isBare(type: ts.Type): boolean {
-  if (type.flags & (ts.TypeFlags.Any | ts.TypeFlags.Unknown | ts.TypeFlags.Never | ts.TypeFlags.NonPrimitive)) return true;
+  if (type.flags & (ts.TypeFlags.Any | ts.TypeFlags.Unknown | ts.TypeFlags.Never | ts.TypeFlags.NonPrimitive))
+    return true;
   if (type.isUnion()) return type.types.every((part) => isAbsent(part) || isBare(part));
-  if (type.symbol?.name === 'Function') return true;
-  const isEmpty = !type.getProperties().length && !type.getCallSignatures().length && !type.getConstructSignatures().length;
-  return (type.flags & ts.TypeFlags.Object) !== 0 && isEmpty && !type.getStringIndexType() && !type.getNumberIndexType();
+  if (type.symbol?.name === "Function") return true;
+  const isEmpty =
+    !type.getProperties().length && !type.getCallSignatures().length && !type.getConstructSignatures().length;
+  return (
+    (type.flags & ts.TypeFlags.Object) !== 0 && isEmpty && !type.getStringIndexType() && !type.getNumberIndexType()
+  );
 }
 
 export function isFunction(type: ts.Type): boolean {
   return type.getCallSignatures().length > 0 || type.getConstructSignatures().length > 0;
 }
+
+export const isNumeric = (type: ts.Type): boolean =>
+  (type.flags & (ts.TypeFlags.NumberLike | ts.TypeFlags.BigIntLike)) !== 0;
+export const isText = (type: ts.Type): boolean => (type.flags & ts.TypeFlags.StringLike) !== 0;
+export const isObject = (type: ts.Type): boolean =>
+  (type.flags & (ts.TypeFlags.Object | ts.TypeFlags.NonPrimitive | ts.TypeFlags.Intersection)) !== 0;

@@ -1,10 +1,29 @@
 /** Rewrites a file so that it reports the values passing through it. A site is a node's number in tree order. */
-import ts from 'typescript';
-import { Edits } from '../edits';
-import type { Source } from '../source';
-import { accessName, assigned, boundNames, inner, invocationOf, isAccess, isAssignment, isCallTo, isCallable, isFunctionValue, isReference, isTarget, isThis, outer, readsArguments, walk, type Access, type Callable } from '../syntax';
+import ts from "typescript";
+import { Edits } from "../edits";
+import type { Source } from "../source";
+import {
+  accessName,
+  assigned,
+  boundNames,
+  inner,
+  invocationOf,
+  isAccess,
+  isAssignment,
+  isCallTo,
+  isCallable,
+  isFunctionValue,
+  isReference,
+  isTarget,
+  isThis,
+  outer,
+  readsArguments,
+  walk,
+  type Access,
+  type Callable,
+} from "../syntax";
 
-const HOOKS = '__stepstone()';
+const HOOKS = "__stepstone()";
 
 export function sitesOf(source: Source): ts.Node[] {
   const sites: ts.Node[] = [];
@@ -23,39 +42,51 @@ export function instrument(source: Source, file: number, recorder: string, trace
     const { parent } = outer(node);
     const isKey = ts.isElementAccessExpression(parent) && parent.argumentExpression === outer(node);
     const write = isAssignment(parent) && parent.right === outer(node) ? inner(parent.left) : undefined;
-    if (write && isAccess(write) && isWatched(inner(write.expression))) found.push([`member(${site(write)},${site(inner(write.expression))},`, '']);
-    if (isKey && invocationOf(parent)) found.push([`method(${site(parent)},${site(inner(parent.expression))},`, '']);
-    if (isKey && isAssignment(parent.parent) && isFunctionValue(assigned(parent.parent.right))) found.push([`key(${site(parent)},`, '']);
+    if (write && isAccess(write) && isWatched(inner(write.expression)))
+      found.push([`member(${site(write)},${site(inner(write.expression))},`, ""]);
+    if (isKey && invocationOf(parent)) found.push([`method(${site(parent)},${site(inner(parent.expression))},`, ""]);
+    if (isKey && isAssignment(parent.parent) && isFunctionValue(assigned(parent.parent.right)))
+      found.push([`key(${site(parent)},`, ""]);
     if (!isWatched(node)) return found;
     if (isAccess(parent) && !isKey && invocationOf(parent)) {
-      const name = ts.isPropertyAccessExpression(parent) ? `,${site(parent)},${JSON.stringify(accessName(parent))}` : '';
+      const name = ts.isPropertyAccessExpression(parent)
+        ? `,${site(parent)},${JSON.stringify(accessName(parent))}`
+        : "";
       found.push([`receiver(${site(node)},`, name]);
     }
-    if (isAccess(node) && isWatched(inner(node.expression))) found.push([`member(${site(node)},${site(inner(node.expression))},`, '']);
-    else found.push([`${isCallTo(node, 'Object.create') ? 'made' : 'see'}(${site(node)},`, '']);
+    if (isAccess(node) && isWatched(inner(node.expression)))
+      found.push([`member(${site(node)},${site(inner(node.expression))},`, ""]);
+    else found.push([`${isCallTo(node, "Object.create") ? "made" : "see"}(${site(node)},`, ""]);
     return found;
   };
 
   /** Arguments count only once the call has returned: tests pass wrong ones on purpose, to see them refused. */
   const enter = (fn: Callable): [string, string] => {
     const names = fn.parameters.flatMap((parameter) => boundNames(parameter.name));
-    const rest = readsArguments(fn) ? `,${HOOKS}.rest(${site(fn.body as ts.Node)},arguments,${fn.parameters.length})` : '';
+    const rest = readsArguments(fn)
+      ? `,${HOOKS}.rest(${site(fn.body as ts.Node)},arguments,${fn.parameters.length})`
+      : "";
     const marker = `${HOOKS}.note(0,void "@site ${file}:${site(fn)}")${rest}`;
-    if (!names.length || !canWrapInTry(source, fn)) return [`${[marker, ...names.map((name) => `${HOOKS}.see(${site(name)},${name.text})`)].join()};`, ''];
+    if (!names.length || !canWrapInTry(source, fn))
+      return [`${[marker, ...names.map((name) => `${HOOKS}.see(${site(name)},${name.text})`)].join()};`, ""];
     const labels = names.map((name) => `${HOOKS}.label(${site(name)},${name.text})`);
     const notes = names.map((name, at) => `${HOOKS}.note(${site(name)},__given[${at}]);`);
-    return [`${marker};var __given=[${labels.join()}];try{`, `}catch(__thrown){__given=[];throw __thrown}finally{${notes.join('')}}`];
+    return [
+      `${marker};var __given=[${labels.join()}];try{`,
+      `}catch(__thrown){__given=[];throw __thrown}finally{${notes.join("")}}`,
+    ];
   };
 
   const visit = (node: ts.Node): void => {
     const fn = node.parent && isCallable(node.parent) && node.parent.body === node ? node.parent : undefined;
-    const [entry, exit] = fn ? enter(fn) : ['', ''];
+    const [entry, exit] = fn ? enter(fn) : ["", ""];
     if (fn && ts.isBlock(node)) edits.insert(afterDirectives(node.statements, node.getStart() + 1), `;${entry}`);
     else if (fn) edits.insert(node.getStart(), `{${entry}return `);
 
-    const around = ts.isExpression(node) && !ts.isParenthesizedExpression(node) && !isUntouchable(node) ? hooks(node) : [];
+    const around =
+      ts.isExpression(node) && !ts.isParenthesizedExpression(node) && !isUntouchable(node) ? hooks(node) : [];
     const shorthand = around.length > 0 && ts.isShorthandPropertyAssignment(node.parent) && node.parent.name === node;
-    const [open, close] = ts.isNewExpression(node.parent ?? node) ? ['(', ')'] : [' ', ''];
+    const [open, close] = ts.isNewExpression(node.parent ?? node) ? ["(", ")"] : [" ", ""];
     if (shorthand) edits.insert(node.getStart(), `[${JSON.stringify(node.getText())}]:`);
     for (const [start] of around) edits.insert(node.getStart(), `${open}${HOOKS}.${start}(`);
     node.forEachChild(visit);
@@ -67,11 +98,14 @@ export function instrument(source: Source, file: number, recorder: string, trace
 
   // A hoisted function, because in an import cycle this file's functions can run before its first line.
   const path = JSON.stringify(recorder);
-  const load = source.isEsModule ? '__recorder' : `require(${path})`;
+  const load = source.isEsModule ? "__recorder" : `require(${path})`;
   const header =
-    (source.isEsModule ? `;import __recorder from ${path}` : '') +
+    (source.isEsModule ? `;import __recorder from ${path}` : "") +
     `;var __hooks;function __stepstone(){return __hooks||(__hooks=new (${load}.Recorder)(${file},${JSON.stringify(traces)}))};`;
-  edits.insert(afterDirectives(source.tree.statements, source.tree.statements[0]?.getStart() ?? source.text.length), source.tree.statements.length ? header : '');
+  edits.insert(
+    afterDirectives(source.tree.statements, source.tree.statements[0]?.getStart() ?? source.text.length),
+    source.tree.statements.length ? header : "",
+  );
   visit(source.tree);
   return edits.apply(source.text).text;
 }
@@ -88,16 +122,23 @@ function afterDirectives(statements: readonly ts.Statement[], start: number): nu
 /** In a block, a function may not share its name with another declaration. */
 function canWrapInTry(source: Source, fn: Callable): boolean {
   const statements = fn.body && ts.isBlock(fn.body) ? fn.body.statements : [];
-  return statements.every((line) => !ts.isFunctionDeclaration(line) || !line.name || source.variable(line.name)?.declarations.length === 1);
+  return statements.every(
+    (line) => !ts.isFunctionDeclaration(line) || !line.name || source.variable(line.name)?.declarations.length === 1,
+  );
 }
 
 /** Places where a call cannot stand, or would change what the code does. */
 function isUntouchable(node: ts.Expression): boolean {
   const { parent } = outer(node);
-  if (ts.isIdentifier(node) && (!isReference(node) || ts.isExportSpecifier(parent) || ts.isTypeOfExpression(parent))) return true;
+  if (ts.isIdentifier(node) && (!isReference(node) || ts.isExportSpecifier(parent) || ts.isTypeOfExpression(parent)))
+    return true;
   if (isTarget(node) || ts.isDeleteExpression(parent) || ts.isExpressionWithTypeArguments(parent)) return true;
-  if (ts.isTaggedTemplateExpression(parent) || ('tagName' in parent && parent.tagName === node)) return true;
-  if (ts.isPropertyAccessExpression(parent) && (parent.name === node || (isUntouchableChain(parent) && parent.expression === node))) return true;
+  if (ts.isTaggedTemplateExpression(parent) || ("tagName" in parent && parent.tagName === node)) return true;
+  if (
+    ts.isPropertyAccessExpression(parent) &&
+    (parent.name === node || (isUntouchableChain(parent) && parent.expression === node))
+  )
+    return true;
   return ts.isSpreadElement(node) || (isAssignment(node) && ts.isArrayLiteralExpression(parent) && isTarget(parent));
 }
 
@@ -105,7 +146,7 @@ function isUntouchable(node: ts.Expression): boolean {
 function isUntouchableChain(node: Access): boolean {
   const { parent } = node;
   if (ts.isPropertyAccessExpression(parent)) return isUntouchableChain(parent);
-  return ('tagName' in parent && parent.tagName === node) || (ts.isNewExpression(parent) && parent.expression === node);
+  return ("tagName" in parent && parent.tagName === node) || (ts.isNewExpression(parent) && parent.expression === node);
 }
 
 /** Whether an expression's value is recorded. That of a literal or a function is known without running it. */
@@ -114,7 +155,7 @@ function isWatched(node: ts.Expression): boolean {
   const { parent } = outer(node);
   if (ts.isOptionalChain(node) && ts.isOptionalChain(parent) && parent.expression === node) return false;
   if (isAccess(node)) return !invocationOf(node) || ts.isNewExpression(parent);
-  if (ts.isIdentifier(node)) return !['require', 'eval', 'undefined'].includes(node.text);
+  if (ts.isIdentifier(node)) return !["require", "eval", "undefined"].includes(node.text);
   if (ts.isExpressionStatement(parent)) return false;
   return (
     isThis(node) ||

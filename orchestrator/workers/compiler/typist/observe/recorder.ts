@@ -6,13 +6,13 @@
  * seen: `object 2:14`, `array 2:14`, `Map 2:14`, `callback 2:14 7`, `foreign 2:14 Socket<Duplex`. The project's own
  * functions and classes are known by where they are written: `function 2:14`, `class 2:14`, `instance 2:14`.
  */
-import type * as Events from 'node:events';
-import type * as Files from 'node:fs';
+import type * as Events from "node:events";
+import type * as Files from "node:fs";
 
 // Taken now, because tests replace built-ins and mock modules.
 const builtin = (name: string): unknown => process.getBuiltinModule?.(name) ?? require(name);
-const { openSync, writeSync } = builtin('fs') as typeof Files;
-const emitter = (builtin('events') as typeof Events).EventEmitter.prototype;
+const { openSync, writeSync } = builtin("fs") as typeof Files;
+const emitter = (builtin("events") as typeof Events).EventEmitter.prototype;
 const { getPrototypeOf, getOwnPropertyDescriptor, create } = Object;
 const { isArray } = Array;
 const { apply } = Reflect;
@@ -28,19 +28,19 @@ const labels = new WeakMap<object, string>();
 const prototypes = new WeakMap<object, string>();
 const origins = new WeakMap<object, string>();
 const written = create(null) as Record<string, Record<string, true> | undefined>;
-let folder = '';
+let folder = "";
 let log: number | undefined;
 
 function fact(subject: string, label: string): void {
   const known = (written[subject] ??= create(null) as Record<string, true>);
   if (known[label]) return;
   known[label] = true;
-  log ??= openSync(`${folder}/${process.pid}.trace`, 'a');
+  log ??= openSync(`${folder}/${process.pid}.trace`, "a");
   writeSync(log, `${subject}\t${label}\n`);
 }
 
 function isObject(value: unknown): value is object {
-  return (typeof value === 'object' && value !== null) || typeof value === 'function';
+  return (typeof value === "object" && value !== null) || typeof value === "function";
 }
 
 /** A property's value, without running a getter. */
@@ -53,10 +53,10 @@ function lookUp(holder: unknown, key: PropertyKey): unknown {
 }
 
 function ownFunction(fn: unknown): string | undefined {
-  if (typeof fn !== 'function') return undefined;
+  if (typeof fn !== "function") return undefined;
   const text: string = apply(functionText, fn, []);
   const site = /@site (\d+:\d+)/.exec(text)?.[1];
-  return site && `${text.startsWith('class') ? 'class' : 'function'} ${site}`;
+  return site && `${text.startsWith("class") ? "class" : "function"} ${site}`;
 }
 
 /** Tells apart the functions that enter at one site, such as a setter that takes many kinds. */
@@ -69,32 +69,36 @@ function fingerprint(fn: object): number {
 
 /** The language's own functions and prototypes have types already. A bound function or a resolver has no such name. */
 function isBuiltIn(fn: unknown): boolean {
-  return typeof fn === 'function' && /^function \w+\(\) \{ \[native code/.test(apply(functionText, fn, []));
+  return typeof fn === "function" && /^function \w+\(\) \{ \[native code/.test(apply(functionText, fn, []));
 }
 
 /** What inherits from this prototype: a label, the names of foreign classes, or nothing for a plain object. */
 function heirOf(prototype: unknown): string {
-  if (!isObject(prototype)) return '';
+  if (!isObject(prototype)) return "";
   let heir = prototypes.get(prototype);
   if (heir !== undefined) return heir;
-  const maker: unknown = getOwnPropertyDescriptor(prototype, 'constructor')?.value;
+  const maker: unknown = getOwnPropertyDescriptor(prototype, "constructor")?.value;
   const own = ownFunction(maker);
   const above = getPrototypeOf(prototype) as object | null;
-  if (own) heir = `instance ${own.split(' ')[1]}`;
-  else if (typeof maker !== 'function') heir = labels.get(prototype) ?? heirOf(above);
-  else if (above === null) heir = '';
-  else heir = heirOf(above).includes(' ') ? heirOf(above) : `${String(lookUp(maker, 'name')).replace(/\W/g, '')}<${heirOf(above)}`;
+  if (own) heir = `instance ${own.split(" ")[1]}`;
+  else if (typeof maker !== "function") heir = labels.get(prototype) ?? heirOf(above);
+  else if (above === null) heir = "";
+  else
+    heir = heirOf(above).includes(" ")
+      ? heirOf(above)
+      : `${String(lookUp(maker, "name")).replace(/\W/g, "")}<${heirOf(above)}`;
   prototypes.set(prototype, heir);
   if (own && heirOf(above)) fact(`extends ${heir}`, heirOf(above));
   return heir;
 }
 
 function firstLabel(value: object, site: string): string | undefined {
-  if (typeof value === 'function') return ownFunction(value) ?? (isBuiltIn(value) ? 'builtin' : `callback ${site} ${fingerprint(value)}`);
-  if (isBuiltIn(getOwnPropertyDescriptor(value, 'constructor')?.value)) return 'builtin';
+  if (typeof value === "function")
+    return ownFunction(value) ?? (isBuiltIn(value) ? "builtin" : `callback ${site} ${fingerprint(value)}`);
+  if (isBuiltIn(getOwnPropertyDescriptor(value, "constructor")?.value)) return "builtin";
   if (isArray(value)) return `array ${site}`;
-  const maker: unknown = getOwnPropertyDescriptor(value, 'constructor')?.value;
-  if (ownFunction(maker) && lookUp(maker, 'prototype') === value) return heirOf(value);
+  const maker: unknown = getOwnPropertyDescriptor(value, "constructor")?.value;
+  if (ownFunction(maker) && lookUp(maker, "prototype") === value) return heirOf(value);
   const heir = heirOf(getPrototypeOf(value));
   if (/^(Weak)?(Map|Set)<$/.test(heir)) return `${heir.slice(0, -1)} ${site}`;
   return heir ? undefined : `object ${site}`;
@@ -104,7 +108,7 @@ function firstLabel(value: object, site: string): string | undefined {
 function instanceLabel(value: object, site: string): string {
   const heir = heirOf(getPrototypeOf(value));
   const origin = origins.get(value);
-  if (heir.includes(' ')) {
+  if (heir.includes(" ")) {
     if (origin) fact(`becomes ${origin}`, heir);
     return heir;
   }
@@ -113,23 +117,24 @@ function instanceLabel(value: object, site: string): string {
 }
 
 function sampleContent(value: object, label: string, site: string, depth: number): void {
-  const note = (part: string, item: unknown): void => fact(`${part} ${label}`, labelOf(item, `${site}/${part}`, depth + 1));
+  const note = (part: string, item: unknown): void =>
+    fact(`${part} ${label}`, labelOf(item, `${site}/${part}`, depth + 1));
   let left = SAMPLED_ELEMENTS;
   if (isArray(value)) {
     const step = Math.ceil(value.length / SAMPLED_ELEMENTS);
     for (let at = value.length - 1; at >= 0; at -= step) {
       const property = getOwnPropertyDescriptor(value, at);
-      if (property && 'value' in property) note('element', property.value);
+      if (property && "value" in property) note("element", property.value);
     }
-  } else if (label.startsWith('Set') && (value as Set<unknown>).size < MOST_KEYS) {
-    apply(setEach, value, [(item: unknown) => left-- > 0 && note('element', item)]);
-  } else if (label.startsWith('Map') && (value as Map<unknown, unknown>).size < MOST_KEYS) {
-    apply(mapEach, value, [(item: unknown, key: unknown) => left-- > 0 && (note('key', key), note('element', item))]);
+  } else if (label.startsWith("Set") && (value as Set<unknown>).size < MOST_KEYS) {
+    apply(setEach, value, [(item: unknown) => left-- > 0 && note("element", item)]);
+  } else if (label.startsWith("Map") && (value as Map<unknown, unknown>).size < MOST_KEYS) {
+    apply(mapEach, value, [(item: unknown, key: unknown) => left-- > 0 && (note("key", key), note("element", item))]);
   }
 }
 
 function labelOf(value: unknown, site: string, depth = 0): string {
-  if (!isObject(value)) return value === null ? 'null' : typeof value;
+  if (!isObject(value)) return value === null ? "null" : typeof value;
   let label = labels.get(value);
   if (label === undefined) {
     label = firstLabel(value, site);
@@ -163,8 +168,8 @@ export class Recorder {
   /** The result of `Object.create`, which stands for all that will inherit from it. */
   made<T>(site: number, value: T): T {
     this.guard(() => {
-      const heir = isObject(value) ? heirOf(getPrototypeOf(value)) : '';
-      if (!isObject(value) || !heir || heir.includes(' ')) return;
+      const heir = isObject(value) ? heirOf(getPrototypeOf(value)) : "";
+      if (!isObject(value) || !heir || heir.includes(" ")) return;
       labels.set(value, `object ${this.name(site)}`);
       fact(`extends object ${this.name(site)}`, heir);
     });
@@ -190,14 +195,19 @@ export class Recorder {
     if (!isObject(holder) || isObject(key)) return key;
     const method = this.guard(() => lookUp(holder, key as PropertyKey));
     if (method === undefined) return key;
-    this.pair(site, receiver, method === getOwnPropertyDescriptor(emitter, key as PropertyKey)?.value ? 'emitter' : this.label(site, method));
+    this.pair(
+      site,
+      receiver,
+      method === getOwnPropertyDescriptor(emitter, key as PropertyKey)?.value ? "emitter" : this.label(site, method),
+    );
     return key;
   }
 
   /** The name under which a function is stored, as in `api[verb] = function () {}`. */
   key<T>(site: number, key: T): T {
     this.keys[site] = (this.keys[site] ?? 0) + 1;
-    if (typeof key === 'string' && /^[\w-]+$/.test(key) && this.keys[site] <= MOST_KEYS) this.guard(() => fact(`keys ${this.name(site)}`, key));
+    if (typeof key === "string" && /^[\w-]+$/.test(key) && this.keys[site] <= MOST_KEYS)
+      this.guard(() => fact(`keys ${this.name(site)}`, key));
     return key;
   }
 
@@ -207,7 +217,7 @@ export class Recorder {
   }
 
   label(site: number, value: unknown): string | undefined {
-    if (!isObject(value)) return value === null ? 'null' : typeof value;
+    if (!isObject(value)) return value === null ? "null" : typeof value;
     return this.guard(() => labelOf(value, this.name(site)));
   }
 
@@ -220,7 +230,7 @@ export class Recorder {
   private pair(site: number, receiver: number, label: string | undefined): void {
     const holder = this.latest[receiver];
     this.note(site, label);
-    if (label && holder?.includes(' ')) this.guard(() => fact(`member ${this.name(site)} ${holder}`, label));
+    if (label && holder?.includes(" ")) this.guard(() => fact(`member ${this.name(site)} ${holder}`, label));
   }
 
   private name(site: number): string {

@@ -1,11 +1,11 @@
 /** Puts annotations and casts into a file's own code. */
-import ts from 'typescript';
-import type { Cast, Draft } from '../draft';
-import type { Edits } from '../edits';
-import { indentAt, keyOf } from '../source';
-import { isAnyAssignment, isCallable, isInvocation, required, type Callable } from '../syntax';
-import { VOID, type Signature } from '../types';
-import { optionalFrom, type Mark, type Printer, type Text } from './printer';
+import ts from "typescript";
+import type { Cast, Draft } from "../draft";
+import type { Edits } from "../edits";
+import { indentAt, keyOf } from "../source";
+import { isAnyAssignment, isCallable, isInvocation, required, type Callable } from "../syntax";
+import { VOID, type Signature } from "../types";
+import { optionalFrom, type Mark, type Printer, type Text } from "./printer";
 
 export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Mark>): void {
   const { source, declared } = draft;
@@ -15,21 +15,37 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
   const openBracket = (node: ts.Node): void => {
     const start = node.getStart();
     const statement = ts.findAncestor(node, ts.isStatement);
-    const siblings = statement?.getStart() === start && 'statements' in statement.parent ? (statement.parent.statements as ts.Statement[]) : [];
+    const siblings =
+      statement?.getStart() === start && "statements" in statement.parent
+        ? (statement.parent.statements as ts.Statement[])
+        : [];
     const before = siblings[siblings.indexOf(statement as ts.Statement) - 1];
-    if (before && source.text[before.end - 1] !== ';' && !guarded.has(start) && !(source.style.semicolon && endsInBlock(before))) edits.insert(start, ';');
+    if (
+      before &&
+      source.text[before.end - 1] !== ";" &&
+      !guarded.has(start) &&
+      !(source.style.semicolon && endsInBlock(before))
+    )
+      edits.insert(start, ";");
     guarded.add(start);
-    edits.insert(start, '(');
+    edits.insert(start, "(");
   };
 
   const castOf = (node: ts.Node): Cast | undefined => {
-    const specifier = declared.imports[keyOf(node)] === 'cast' && required(node) !== undefined ? (node as ts.CallExpression).arguments[0] : undefined;
-    return draft.cast(node) ?? (specifier && { to: { type: { kind: 'word', text: `typeof import(${specifier.getText()})` } } });
+    const specifier =
+      declared.imports[keyOf(node)] === "cast" && required(node) !== undefined
+        ? (node as ts.CallExpression).arguments[0]
+        : undefined;
+    return (
+      draft.cast(node) ??
+      (specifier && { to: { type: { kind: "word", text: `typeof import(${specifier.getText()})` } } })
+    );
   };
 
   const visit = (node: ts.Node): void => {
     const cast = castOf(node);
-    const bracketsOperand = cast !== undefined && (cast.to ? bindsLooserThanAs(node) : !ts.isLeftHandSideExpression(node));
+    const bracketsOperand =
+      cast !== undefined && (cast.to ? bindsLooserThanAs(node) : !ts.isLeftHandSideExpression(node));
     const reusesBrackets = bracketsOperand && !cast.to && ts.isParenthesizedExpression(node.parent);
     const bracketsCast = cast?.to !== undefined && !standsAlone(node);
     if (cast && ts.isShorthandPropertyAssignment(node.parent)) edits.insert(node.getStart(), `${node.getText()}: `);
@@ -43,35 +59,46 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
       visit(child);
       if (isInvocation(node) && child === node.expression) {
         const typeArguments = declared.typeArguments[keyOf(node)];
-        if (typeArguments && node.arguments) edits.insert(node.arguments.pos - 1, '<', ...printer.list(typeArguments), '>');
+        if (typeArguments && node.arguments)
+          edits.insert(node.arguments.pos - 1, "<", ...printer.list(typeArguments), ">");
       }
-      if ((ts.isVariableDeclaration(node) || ts.isPropertyDeclaration(node)) && child === node.name) writeVariable(node);
-      if (ts.isClassLike(node) && child === node.name && declared.generics[keyOf(node)]) edits.insert(child.end, `<${declared.generics[keyOf(node)]}>`);
+      if ((ts.isVariableDeclaration(node) || ts.isPropertyDeclaration(node)) && child === node.name)
+        writeVariable(node);
+      if (ts.isClassLike(node) && child === node.name && declared.generics[keyOf(node)])
+        edits.insert(child.end, `<${declared.generics[keyOf(node)]}>`);
     });
 
     if (!cast) return;
-    if (bracketsOperand && !reusesBrackets) edits.insert(node.end, ')');
-    const text: Text = cast.to ? [cast.forced ? ' as unknown as ' : ' as ', ...printer.slot(cast.to)] : ['!'];
-    edits.insert(reusesBrackets ? node.parent.end : node.end, ...text, bracketsCast ? ')' : '');
+    if (bracketsOperand && !reusesBrackets) edits.insert(node.end, ")");
+    const text: Text = cast.to ? [cast.forced ? " as unknown as " : " as ", ...printer.slot(cast.to)] : ["!"];
+    edits.insert(reusesBrackets ? node.parent.end : node.end, ...text, bracketsCast ? ")" : "");
   };
 
   const writeOverload = (fn: ts.FunctionDeclaration | ts.MethodDeclaration): void => {
     const { newline, semicolon } = source.style;
     const signature = declared.overloads[keyOf(fn)].type as Signature;
-    const head = source.text.slice(fn.getStart(), fn.parameters.pos - 1).replace(/\basync\s+/, '');
-    edits.insert(fn.getStart(), head, ...printer.signature(signature, ': '), semicolon, newline, indentAt(source.text, fn.getStart()));
+    const head = source.text.slice(fn.getStart(), fn.parameters.pos - 1).replace(/\basync\s+/, "");
+    edits.insert(
+      fn.getStart(),
+      head,
+      ...printer.signature(signature, ": "),
+      semicolon,
+      newline,
+      indentAt(source.text, fn.getStart()),
+    );
   };
 
   const writeVariable = (node: ts.VariableDeclaration | ts.PropertyDeclaration): void => {
     const slot = draft.annotation(node);
     if (!slot || ts.isForInStatement(node.parent.parent) || ts.isForOfStatement(node.parent.parent)) return;
-    edits.insert(node.name.end, slot.definite && !node.initializer ? '!: ' : ': ', ...printer.slot(slot));
+    edits.insert(node.name.end, slot.definite && !node.initializer ? "!: " : ": ", ...printer.slot(slot));
   };
 
   /** Writes all up to the last parameter, and returns what writes the rest. */
   const writeSignature = (fn: Callable): (() => void) => {
     const slots = fn.parameters.map((parameter) => draft.annotation(parameter));
-    const result = ts.isConstructorDeclaration(fn) || ts.isSetAccessorDeclaration(fn) ? undefined : draft.annotation(fn);
+    const result =
+      ts.isConstructorDeclaration(fn) || ts.isSetAccessorDeclaration(fn) ? undefined : draft.annotation(fn);
     const self = declared.receivers[keyOf(fn)];
     const generics = declared.generics[keyOf(fn)];
     const close = fn.getChildren().find((child) => child.kind === ts.SyntaxKind.CloseParenToken);
@@ -79,23 +106,39 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
     const open = close ? fn.parameters.pos - 1 : fn.parameters[0].getStart();
 
     // Outside plain .ts files, `<T>(` would start a JSX element.
-    if (generics) edits.insert(open, `<${generics}${ts.isArrowFunction(fn) && !draft.target.endsWith('.ts') ? ',' : ''}>`);
-    if (addsBrackets) edits.insert(open, '(');
+    if (generics)
+      edits.insert(open, `<${generics}${ts.isArrowFunction(fn) && !draft.target.endsWith(".ts") ? "," : ""}>`);
+    if (addsBrackets) edits.insert(open, "(");
     if (self) {
       const first = fn.parameters[0];
-      const gap = first ? source.text.slice(fn.parameters.pos, first.getStart()) : '';
-      edits.insert(first?.getStart() ?? fn.parameters.pos, 'this: ', ...printer.slot(self), first ? `,${/^\s+$/.test(gap) ? gap : ' '}` : '');
+      const gap = first ? source.text.slice(fn.parameters.pos, first.getStart()) : "";
+      edits.insert(
+        first?.getStart() ?? fn.parameters.pos,
+        "this: ",
+        ...printer.slot(self),
+        first ? `,${/^\s+$/.test(gap) ? gap : " "}` : "",
+      );
     }
-    const firstOptional = optionalFrom(fn.parameters.map((node, at) => (node.initializer || node.dotDotDotToken ? undefined : requiredUnlessNamed(node, slots[at]))));
+    const firstOptional = optionalFrom(
+      fn.parameters.map((node, at) =>
+        node.initializer || node.dotDotDotToken ? undefined : requiredUnlessNamed(node, slots[at]),
+      ),
+    );
     fn.parameters.forEach((parameter, at) => {
       const slot = slots[at];
-      const marked = at >= firstOptional && !parameter.initializer && !parameter.dotDotDotToken && !ts.isSetAccessorDeclaration(fn);
-      if (slot) edits.insert(parameter.name.end, marked ? '?: ' : ': ', ...printer.slot(slot, marked || parameter.initializer !== undefined));
+      const marked =
+        at >= firstOptional && !parameter.initializer && !parameter.dotDotDotToken && !ts.isSetAccessorDeclaration(fn);
+      if (slot)
+        edits.insert(
+          parameter.name.end,
+          marked ? "?: " : ": ",
+          ...printer.slot(slot, marked || parameter.initializer !== undefined),
+        );
     });
     return () => {
       const end = close?.end ?? fn.parameters.end;
-      if (addsBrackets) edits.insert(end, ')');
-      if (result) edits.insert(end, ': ', ...printer.slot(result));
+      if (addsBrackets) edits.insert(end, ")");
+      if (result) edits.insert(end, ": ", ...printer.slot(result));
     };
   };
 
@@ -109,12 +152,24 @@ function requiredUnlessNamed<T>(parameter: ts.ParameterDeclaration, slot: T | un
 
 function endsInBlock(statement: ts.Statement): boolean {
   if (ts.isIfStatement(statement)) return endsInBlock(statement.elseStatement ?? statement.thenStatement);
-  if (ts.isIterationStatement(statement, false) && !ts.isDoStatement(statement)) return endsInBlock(statement.statement);
-  return ts.isBlock(statement) || ts.isFunctionDeclaration(statement) || ts.isClassDeclaration(statement) || ts.isTryStatement(statement) || ts.isSwitchStatement(statement);
+  if (ts.isIterationStatement(statement, false) && !ts.isDoStatement(statement))
+    return endsInBlock(statement.statement);
+  return (
+    ts.isBlock(statement) ||
+    ts.isFunctionDeclaration(statement) ||
+    ts.isClassDeclaration(statement) ||
+    ts.isTryStatement(statement) ||
+    ts.isSwitchStatement(statement)
+  );
 }
 
 function bindsLooserThanAs(node: ts.Node): boolean {
-  return ts.isBinaryExpression(node) || ts.isConditionalExpression(node) || ts.isArrowFunction(node) || ts.isYieldExpression(node);
+  return (
+    ts.isBinaryExpression(node) ||
+    ts.isConditionalExpression(node) ||
+    ts.isArrowFunction(node) ||
+    ts.isYieldExpression(node)
+  );
 }
 
 /** Whether `node as T` can stand here without brackets, and be read at a glance. */
@@ -131,6 +186,6 @@ function standsAlone(node: ts.Node): boolean {
     ts.isJsxExpression(parent) ||
     ts.isShorthandPropertyAssignment(parent) ||
     (ts.isStatement(parent) && !ts.isExpressionStatement(parent)) ||
-    ('initializer' in parent && parent.initializer === node)
+    ("initializer" in parent && parent.initializer === node)
   );
 }

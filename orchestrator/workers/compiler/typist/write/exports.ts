@@ -1,32 +1,41 @@
 /** Writes a file's imports and exports in their TypeScript forms. */
-import ts from 'typescript';
-import type { Draft, Shape } from '../draft';
-import type { Edits } from '../edits';
-import { exportList, exportedProperties, exportsNominals, exportsOf, exportsUses, mayListExports, namespaceName, requireCalls } from '../modules';
-import { keyOf } from '../source';
-import { assigned, hasModifier, isIdentifierName, isTarget } from '../syntax';
-import { joined, type Mark, type Printer, type Text } from './printer';
+import ts from "typescript";
+import type { Draft, Shape } from "../draft";
+import type { Edits } from "../edits";
+import {
+  exportList,
+  exportedProperties,
+  exportsNominals,
+  exportsOf,
+  exportsUses,
+  mayListExports,
+  namespaceName,
+  requireCalls,
+} from "../modules";
+import { keyOf } from "../source";
+import { assigned, hasModifier, isIdentifierName, isTarget } from "../syntax";
+import { joined, type Mark, type Printer, type Text } from "./printer";
 
 export function writeImports({ source, declared }: Draft, edits: Edits<Mark>): void {
   for (const { call } of requireCalls(source)) {
     const form = declared.imports[keyOf(call)];
-    if (form !== 'whole' && form !== 'named') continue;
+    if (form !== "whole" && form !== "named") continue;
     const { name, parent: list } = call.parent as ts.VariableDeclaration;
-    edits.replace(list.getStart(), name.getStart(), 'import ');
+    edits.replace(list.getStart(), name.getStart(), "import ");
     if (!ts.isObjectBindingPattern(name)) continue;
     for (const element of name.elements) renameWithAs(element.propertyName, element.name, edits);
-    edits.replace(name.end, call.arguments[0].getStart(), ' from ');
+    edits.replace(name.end, call.arguments[0].getStart(), " from ");
     edits.replace(call.arguments[0].end, call.end);
   }
 }
 
 function renameWithAs(first: ts.Node | undefined, second: ts.Node, edits: Edits<Mark>): void {
-  if (first) edits.replace(first.end, second.getStart(), ' as ');
+  if (first) edits.replace(first.end, second.getStart(), " as ");
 }
 
 /** Whether types are exported the ES way, with `export` before each. */
 export function exportsAsEs(draft: Draft, shapes: Shape[], borrowed: string[]): boolean {
-  const hasTypes = shapes.some((shape) => shape.owner === draft.path && shape.form !== 'class') || borrowed.length > 0;
+  const hasTypes = shapes.some((shape) => shape.owner === draft.path && shape.form !== "class") || borrowed.length > 0;
   return draft.source.isEsModule || (mayListExports(draft) && (hasTypes || exportsNominals(draft.source)));
 }
 
@@ -34,31 +43,56 @@ export function exportsAsEs(draft: Draft, shapes: Shape[], borrowed: string[]): 
  * Rewrites the export statement, and returns the lines to add at the end of the file.
  * `borrowed` names the classes that other files use as types.
  */
-export function writeExports(draft: Draft, printer: Printer, edits: Edits<Mark>, shapes: Shape[], borrowed: string[]): Text[] {
+export function writeExports(
+  draft: Draft,
+  printer: Printer,
+  edits: Edits<Mark>,
+  shapes: Shape[],
+  borrowed: string[],
+): Text[] {
   const { source } = draft;
   const { semicolon, newline } = source.style;
   const exports = exportsOf(source);
   const own = shapes.filter((shape) => shape.owner === draft.path);
-  const classes = [...new Set([...own.filter((shape) => shape.form === 'constructor').map((shape) => shape.name), ...borrowed])];
+  const classes = [
+    ...new Set([...own.filter((shape) => shape.form === "constructor").map((shape) => shape.name), ...borrowed]),
+  ];
 
   if (exportsAsEs(draft, shapes, borrowed)) {
-    const listed = source.isEsModule ? esExports(source.tree) : (exportList(source) ?? []).map(({ exported }) => exported);
-    if (exports.form === 'replaced') writeList(exports.statement, exports.value as ts.ObjectLiteralExpression, edits);
+    const listed = source.isEsModule
+      ? esExports(source.tree)
+      : (exportList(source) ?? []).map(({ exported }) => exported);
+    if (exports.form === "replaced") writeList(exports.statement, exports.value as ts.ObjectLiteralExpression, edits);
     const hidden = classes.filter((name) => !listed.includes(name));
-    return hidden.length ? [[`export type { ${hidden.join(', ')} }${semicolon}`]] : [];
+    return hidden.length ? [[`export type { ${hidden.join(", ")} }${semicolon}`]] : [];
   }
 
-  const namespace = namespaceLines(draft, printer, own.filter((shape) => shape.form === 'type').map((shape) => shape.name), classes);
+  const namespace = namespaceLines(
+    draft,
+    printer,
+    own.filter((shape) => shape.form === "type").map((shape) => shape.name),
+    classes,
+  );
   switch (exports.form) {
-    case 'replaced':
+    case "replaced":
       edits.insert(exports.statement.getStart(), ...namespace.flatMap((line) => [...line, newline]));
-      edits.replace(exports.statement.getStart(), (exports.statement.expression as ts.BinaryExpression).left.end, 'export');
+      edits.replace(
+        exports.statement.getStart(),
+        (exports.statement.expression as ts.BinaryExpression).left.end,
+        "export",
+      );
       return [];
-    case 'repeated':
-    case 'properties':
+    case "repeated":
+    case "properties":
       return [...namespace, [`export = ${exports.name}${semicolon}`]];
-    case 'stated':
-      return [['export = module.exports as ', ...printer.slot(draft.annotation(source.tree) ?? { type: { kind: 'word', text: 'unknown' } }), semicolon]];
+    case "stated":
+      return [
+        [
+          "export = module.exports as ",
+          ...printer.slot(draft.annotation(source.tree) ?? { type: { kind: "word", text: "unknown" } }),
+          semicolon,
+        ],
+      ];
     default:
       return [];
   }
@@ -66,13 +100,13 @@ export function writeExports(draft: Draft, printer: Printer, edits: Edits<Mark>,
 
 /** The declaration of `exports`, for a file that only sets its properties. */
 export function declareExports(draft: Draft, printer: Printer): Text[] {
-  const slot = exportsOf(draft.source).form === 'properties' ? draft.annotation(draft.source.tree) : undefined;
-  const keyword = exportsUses(draft.source).some(isTarget) ? 'let' : 'const';
+  const slot = exportsOf(draft.source).form === "properties" ? draft.annotation(draft.source.tree) : undefined;
+  const keyword = exportsUses(draft.source).some(isTarget) ? "let" : "const";
   return slot ? [[`declare ${keyword} exports: `, ...printer.slot(slot), draft.source.style.semicolon]] : [];
 }
 
 function writeList(statement: ts.ExpressionStatement, literal: ts.ObjectLiteralExpression, edits: Edits<Mark>): void {
-  edits.replace(statement.getStart(), literal.getStart(), 'export ');
+  edits.replace(statement.getStart(), literal.getStart(), "export ");
   for (const property of literal.properties.filter(ts.isPropertyAssignment)) {
     const [exported, local] = [property.name.getText(), property.initializer.getText()];
     edits.replace(property.getStart(), property.end, exported === local ? local : `${local} as ${exported}`);
@@ -97,24 +131,38 @@ function namespaceLines(draft: Draft, printer: Printer, types: string[], classes
   if (!name) return [];
   const [declaration] = source.topLevel(name)?.declarations ?? [];
   const takesValues = declaration && (ts.isFunctionDeclaration(declaration) || ts.isClassDeclaration(declaration));
-  const properties = takesValues ? exportedProperties(source).filter((one, at, all) => all.findIndex((other) => other.name === one.name) === at) : [];
+  const properties = takesValues
+    ? exportedProperties(source).filter((one, at, all) => all.findIndex((other) => other.name === one.name) === at)
+    : [];
   const others = classes.filter((other) => other !== name && !properties.some((property) => property.name === other));
 
   // A class would make the namespace a value, which cannot merge with a variable. An alias of it does not.
   const aliases = takesValues ? [] : others.map((other): Text => [`type ${other}Instance = ${other}${semicolon}`]);
-  const listed = [...types.filter((type) => type !== name && !properties.some((property) => property.name === type)), ...others.map((other) => (takesValues ? other : `${other}Instance as ${other}`))];
-  const wrapped = listed.join(', ').length > 80 ? `{${listed.map((type) => `\n${indent}${type}`).join()}\n}` : `{ ${listed.join(', ')} }`;
+  const listed = [
+    ...types.filter((type) => type !== name && !properties.some((property) => property.name === type)),
+    ...others.map((other) => (takesValues ? other : `${other}Instance as ${other}`)),
+  ];
+  const wrapped =
+    listed.join(", ").length > 80
+      ? `{${listed.map((type) => `\n${indent}${type}`).join()}\n}`
+      : `{ ${listed.join(", ")} }`;
   const lines: Text[] = listed.length ? [[`export type ${wrapped}`]] : [];
   for (const property of properties.filter((one) => isIdentifierName(one.name))) {
     const slot = draft.annotation(property.assignment);
     const local = assigned(property.assignment).getText();
     if (!slot) lines.push([`export { ${local === property.name ? local : `${local} as ${property.name}`} }`]);
-    else if (!isReserved(property.name) && !source.topLevel(property.name)) lines.push([`export let ${property.name}: `, ...printer.slot(slot)]);
-    else lines.push([`let _${property.name}: `, ...printer.slot(slot)], [`export { _${property.name} as ${property.name} }`]);
+    else if (!isReserved(property.name) && !source.topLevel(property.name))
+      lines.push([`export let ${property.name}: `, ...printer.slot(slot)]);
+    else
+      lines.push(
+        [`let _${property.name}: `, ...printer.slot(slot)],
+        [`export { _${property.name} as ${property.name} }`],
+      );
   }
   if (!lines.length) return [];
-  if (lines.length === 1 && !wrapped.includes('\n')) return [...aliases, [`declare namespace ${name} { `, ...joined(lines, ''), ' }']];
-  return [...aliases, [`declare namespace ${name} {`, ...printer.block(lines, indent), newline, '}']];
+  if (lines.length === 1 && !wrapped.includes("\n"))
+    return [...aliases, [`declare namespace ${name} { `, ...joined(lines, ""), " }"]];
+  return [...aliases, [`declare namespace ${name} {`, ...printer.block(lines, indent), newline, "}"]];
 }
 
 export function isReserved(name: string): boolean {

@@ -1,16 +1,16 @@
 /** Decides how one file names the types of other modules, and writes the imports that this takes. */
-import path from 'node:path';
-import ts from 'typescript';
-import type { Draft, Project, Shape, Visible } from '../draft';
-import { canExportTypes, exportedClass, exportsOf, namespaceName, requireBehind } from '../modules';
-import { keyOf } from '../source';
-import { dotted, hasModifier, required } from '../syntax';
-import { UNKNOWN, word, type Name, type Type } from '../types';
-import type { Naming } from './printer';
+import path from "node:path";
+import ts from "typescript";
+import type { Draft, Project, Shape, Visible } from "../draft";
+import { canExportTypes, exportedClass, exportsOf, namespaceName, requireBehind } from "../modules";
+import { keyOf } from "../source";
+import { dotted, hasModifier, required } from "../syntax";
+import { UNKNOWN, word, type Name, type Type } from "../types";
+import type { Naming } from "./printer";
 
-export const PACKAGE = 'package:';
+export const PACKAGE = "package:";
 /** The name of a module's own type, `typeof import(…)`. */
-export const WHOLE_MODULE = '*';
+export const WHOLE_MODULE = "*";
 
 /** Says which source, or which `package:NAME`, a specifier in a file stands for. */
 export type Locate = (specifier: string, from: Draft) => string;
@@ -18,12 +18,16 @@ export type Locate = (specifier: string, from: Draft) => string;
 export function visibleOf(project: Project, draft: Draft): Visible {
   const { source, target } = draft;
   const classes = [...source.tree.statements.filter(ts.isClassDeclaration), exportedClass(source) ?? []].flat();
-  const shapes = project.shapesOf(draft.path).filter((shape) => shape.form !== 'class');
+  const shapes = project.shapesOf(draft.path).filter((shape) => shape.form !== "class");
   const names = [...shapes.map((shape) => shape.name), ...classes.flatMap((node) => node.name?.text ?? [])];
   const exports = exportsOf(source);
-  const main = source.isEsModule ? classes.find((node) => hasModifier(node, ts.SyntaxKind.DefaultKeyword))?.name?.text : (exportedClass(source)?.name?.text ?? namespaceName(source));
-  const literal = exports.form === 'replaced' ? exports.value : exports.form === 'stated' ? exports.assignments[0].right : undefined;
-  const values = literal && ts.isObjectLiteralExpression(literal) ? literal.properties.filter(ts.isShorthandPropertyAssignment) : [];
+  const main = source.isEsModule
+    ? classes.find((node) => hasModifier(node, ts.SyntaxKind.DefaultKeyword))?.name?.text
+    : (exportedClass(source)?.name?.text ?? namespaceName(source));
+  const literal =
+    exports.form === "replaced" ? exports.value : exports.form === "stated" ? exports.assignments[0].right : undefined;
+  const values =
+    literal && ts.isObjectLiteralExpression(literal) ? literal.properties.filter(ts.isShorthandPropertyAssignment) : [];
   return {
     target,
     ...(main && names.includes(main) ? { main } : {}),
@@ -34,7 +38,10 @@ export function visibleOf(project: Project, draft: Draft): Visible {
 
 /** Whether a file has to declare a shape itself: it owns it, or the owner has no way to export it. */
 export function isLocal(project: Project, draft: Draft, shape: Shape): boolean {
-  return shape.owner === draft.path || (shape.form === 'type' && !project.visible.get(shape.owner)?.names.includes(shape.name));
+  return (
+    shape.owner === draft.path ||
+    (shape.form === "type" && !project.visible.get(shape.owner)?.names.includes(shape.name))
+  );
 }
 
 export class Imports implements Naming {
@@ -57,11 +64,11 @@ export class Imports implements Naming {
   }
 
   knows(symbol: string): boolean {
-    return symbol.startsWith('Symbol.') || this.draft.source.topLevel(symbol.split('.')[0]) !== undefined;
+    return symbol.startsWith("Symbol.") || this.draft.source.topLevel(symbol.split(".")[0]) !== undefined;
   }
 
   resolve(name: Name): string | Type {
-    const key = `${name.from}#${name.name}${name.typeOf ? ' value' : ''}${name.args && this.draft.source.topLevel(name.name) ? ' generic' : ''}`;
+    const key = `${name.from}#${name.name}${name.typeOf ? " value" : ""}${name.args && this.draft.source.topLevel(name.name) ? " generic" : ""}`;
     const meaning = this.resolved.get(key) ?? this.find(name);
     this.resolved.set(key, meaning);
     return meaning;
@@ -69,23 +76,29 @@ export class Imports implements Naming {
 
   lines(): string[] {
     const { semicolon } = this.draft.source.style;
-    const lists = [...this.lists].map(([specifier, names]) => `import type { ${names.sort().join(', ')} } from ${specifier}`);
-    const fromOf = (line: string): string => (line.startsWith('type') ? '~~' : '') + line.replace(/^[^'"]*['"]/, '').replace(/^\./, '~');
-    return [...lists, ...this.wholes].sort((one, other) => (fromOf(one) < fromOf(other) ? -1 : 1)).map((line) => line + semicolon);
+    const lists = [...this.lists].map(
+      ([specifier, names]) => `import type { ${names.sort().join(", ")} } from ${specifier}`,
+    );
+    const fromOf = (line: string): string =>
+      (line.startsWith("type") ? "~~" : "") + line.replace(/^[^'"]*['"]/, "").replace(/^\./, "~");
+    return [...lists, ...this.wholes]
+      .sort((one, other) => (fromOf(one) < fromOf(other) ? -1 : 1))
+      .map((line) => line + semicolon);
   }
 
   private find(type: Name): string | Type {
     const { name, from } = type;
     const { source } = this.draft;
     const shape = this.project.shape(type);
-    if (!from) return this.isShadowed(name.split('.')[0]) ? `globalThis.${name}` : name;
+    if (!from) return this.isShadowed(name.split(".")[0]) ? `globalThis.${name}` : name;
     if (shape && this.inlined.has(shape)) return shape.type;
-    if (from === source.path && name === WHOLE_MODULE) return word('object');
+    if (from === source.path && name === WHOLE_MODULE) return word("object");
     if (from === source.path || (shape && isLocal(this.project, this.draft, shape))) return name;
 
     const visible = this.project.visible.get(from);
     if (!visible && !from.startsWith(PACKAGE)) return UNKNOWN;
-    const specifier = source.style.quote + (visible ? this.relative(visible.target) : from.slice(PACKAGE.length)) + source.style.quote;
+    const specifier =
+      source.style.quote + (visible ? this.relative(visible.target) : from.slice(PACKAGE.length)) + source.style.quote;
     if (visible) this.sources.add(from);
     if (name === WHOLE_MODULE) return `typeof import(${specifier})`;
     const isMain = visible?.main === name;
@@ -93,52 +106,70 @@ export class Imports implements Naming {
     const existing = this.existing(from, name, isMain);
     if (existing) return existing;
     if (visible && !visible.foreign && !isMain && !visible.names.includes(name)) {
-      return visible.values.includes(name) ? `InstanceType<typeof import(${specifier}).${name}>` : word('object');
+      return visible.values.includes(name) ? `InstanceType<typeof import(${specifier}).${name}>` : word("object");
     }
 
-    const [head, ...rest] = name.split('.');
+    const [head, ...rest] = name.split(".");
     // A variable and a type may share a name, though a variable and an import may not.
     const [declaration] = source.topLevel(head)?.declarations ?? [];
     const call = declaration && requireBehind(declaration);
-    const isVariable = declaration && (ts.isVariableDeclaration(declaration) || ts.isBindingElement(declaration)) && !/^(whole|named)$/.test(call ? (this.draft.declared.imports[keyOf(call)] ?? '') : '');
+    const isVariable =
+      declaration &&
+      (ts.isVariableDeclaration(declaration) || ts.isBindingElement(declaration)) &&
+      !/^(whole|named)$/.test(call ? (this.draft.declared.imports[keyOf(call)] ?? "") : "");
     if (isVariable && !isMain && !type.args && !type.typeOf && !this.taken.has(head) && !rest.length) {
       this.taken.add(head);
       this.wholes.push(`type ${head} = import(${specifier}).${head}`);
       return head;
     }
     const known = this.locals.get(`${from}#${head}`);
-    if (known) return [known, ...rest].join('.');
+    if (known) return [known, ...rest].join(".");
     let local = head;
-    while (source.topLevel(local) || source.free.has(local) || this.taken.has(local)) local += 'Type';
+    while (source.topLevel(local) || source.free.has(local) || this.taken.has(local)) local += "Type";
     this.taken.add(local);
     this.locals.set(`${from}#${head}`, local);
-    if (isMain) this.wholes.push(source.isEsModule || visible.target.endsWith('.mts') ? `import type ${local} from ${specifier}` : `import type ${local} = require(${specifier})`);
-    else this.lists.set(specifier, [...(this.lists.get(specifier) ?? []), local === head ? head : `${head} as ${local}`]);
-    return [local, ...rest].join('.');
+    if (isMain)
+      this.wholes.push(
+        source.isEsModule || visible.target.endsWith(".mts")
+          ? `import type ${local} from ${specifier}`
+          : `import type ${local} = require(${specifier})`,
+      );
+    else
+      this.lists.set(specifier, [...(this.lists.get(specifier) ?? []), local === head ? head : `${head} as ${local}`]);
+    return [local, ...rest].join(".");
   }
 
   private isShadowed(name: string): boolean {
-    return this.taken.has(name) || (this.draft.source.topLevel(name)?.declarations.some(ts.isClassDeclaration) ?? false);
+    return (
+      this.taken.has(name) || (this.draft.source.topLevel(name)?.declarations.some(ts.isClassDeclaration) ?? false)
+    );
   }
 
   /** The name under which the file's own imports already bring in a type. */
   private existing(from: string, name: string, isMain: boolean): string | undefined {
     const { source, declared } = this.draft;
-    const same = (specifier: string): boolean => this.locate(specifier, this.draft).replace('node:', '') === from.replace('node:', '');
+    const same = (specifier: string): boolean =>
+      this.locate(specifier, this.draft).replace("node:", "") === from.replace("node:", "");
     for (const statement of source.tree.statements) {
       if (ts.isImportDeclaration(statement) && same((statement.moduleSpecifier as ts.StringLiteral).text)) {
         const bindings = statement.importClause?.namedBindings;
-        const named = bindings && ts.isNamedImports(bindings) ? bindings.elements.find((one) => (one.propertyName ?? one.name).text === name) : undefined;
+        const named =
+          bindings && ts.isNamedImports(bindings)
+            ? bindings.elements.find((one) => (one.propertyName ?? one.name).text === name)
+            : undefined;
         const local = isMain ? statement.importClause?.name : named?.name;
         if (local) return local.text;
       }
       const declaration = ts.isVariableStatement(statement) ? statement.declarationList.declarations[0] : undefined;
       const call = declaration && requireBehind(declaration);
-      if (!call || !same(required(call) ?? '')) continue;
+      if (!call || !same(required(call) ?? "")) continue;
       const form = declared.imports[keyOf(call)];
-      if (form === 'whole' && (isMain || from.startsWith(PACKAGE))) return declaration.name.getText() + (isMain ? '' : `.${name}`);
-      if (form === 'named' && ts.isObjectBindingPattern(declaration.name)) {
-        const element = declaration.name.elements.find((one) => dotted((one.propertyName ?? one.name) as ts.Identifier) === name);
+      if (form === "whole" && (isMain || from.startsWith(PACKAGE)))
+        return declaration.name.getText() + (isMain ? "" : `.${name}`);
+      if (form === "named" && ts.isObjectBindingPattern(declaration.name)) {
+        const element = declaration.name.elements.find(
+          (one) => dotted((one.propertyName ?? one.name) as ts.Identifier) === name,
+        );
         if (element) return element.name.getText();
       }
     }
@@ -146,8 +177,10 @@ export class Imports implements Naming {
   }
 
   private relative(target: string): string {
-    const relative = path.posix.relative(path.posix.dirname(this.draft.target), target).replace(/\.([cm]?)tsx?$/, '.$1js');
-    const specifier = relative.startsWith('../') ? relative : `./${relative}`;
-    return this.draft.source.isEsModule ? specifier : specifier.replace(/\.js$/, '');
+    const relative = path.posix
+      .relative(path.posix.dirname(this.draft.target), target)
+      .replace(/\.([cm]?)tsx?$/, ".$1js");
+    const specifier = relative.startsWith("../") ? relative : `./${relative}`;
+    return this.draft.source.isEsModule ? specifier : specifier.replace(/\.js$/, "");
   }
 }

@@ -1,8 +1,23 @@
 /** Writes types as text in a file's own style, marking where each part went. */
-import type { Piece } from '../edits';
-import type { Style } from '../source';
-import { isIdentifierName } from '../syntax';
-import { filter, isBlank, isNothing, isRecord, isWord, partsOf, present, type Fields, type Member, type Name, type Parameter, type Signature, type Slot, type Type } from '../types';
+import type { Piece } from "../edits";
+import type { Style } from "../source";
+import { isIdentifierName } from "../syntax";
+import {
+  filter,
+  isBlank,
+  isNothing,
+  isRecord,
+  isWord,
+  partsOf,
+  present,
+  type Fields,
+  type Member,
+  type Name,
+  type Parameter,
+  type Signature,
+  type Slot,
+  type Type,
+} from "../types";
 
 /** A slot is marked where its type starts; fields and a signature just inside their opening bracket. */
 export type Mark = Slot | Fields | Signature;
@@ -20,7 +35,7 @@ export function joined(texts: Text[], separator: string): Text {
 }
 
 export function mayBeAbsent(slot: Slot): boolean {
-  return slot.optional === true || partsOf(slot.type).some((part) => isWord(part, 'undefined'));
+  return slot.optional === true || partsOf(slot.type).some((part) => isWord(part, "undefined"));
 }
 
 /** A parameter can be marked optional only if all after it are. */
@@ -38,94 +53,125 @@ export class Printer {
   /** `optional` leaves out `undefined`, which a `?` or a default value already says. */
   slot(slot: Slot, optional = false, tight = false): Text {
     const blank = slot.open && isBlank(slot.type) && (this.gathering || isNothing(present(slot.type)));
-    const type = optional ? filter(slot.type, (part) => !isWord(part, 'undefined')) : slot.type;
-    if (blank) return [{ mark: slot }, this.gathering ? 'any' : 'unknown'];
+    const type = optional ? filter(slot.type, (part) => !isWord(part, "undefined")) : slot.type;
+    if (blank) return [{ mark: slot }, this.gathering ? "any" : "unknown"];
     if (!tight || !this.isLoose(type)) return [{ mark: slot }, ...this.type(type)];
-    return [{ mark: slot }, '(', ...this.type(type), ')'];
+    return [{ mark: slot }, "(", ...this.type(type), ")"];
   }
 
   type(given: Type): Text {
     const type = this.resolved(given);
     switch (type.kind) {
-      case 'word':
+      case "word":
         return [/^['"][^'"\\]*['"]$/.test(type.text) ? this.quoted(type.text.slice(1, -1)) : type.text];
-      case 'name':
+      case "name":
         if (type.typeOf) return [`typeof ${this.naming.resolve(type) as string}`];
-        return [this.naming.resolve(type) as string, ...(type.args?.length ? ['<', ...this.list(type.args), '>'] : [])];
-      case 'array':
-        return [...this.slot(type.element, false, true), '[]'];
-      case 'tuple':
-        return ['[', ...this.list(type.elements), ']'];
-      case 'signature':
-        return [type.construct ? 'new ' : '', ...this.signature(type, ' => ')];
-      case 'fields':
-        if (isRecord(type)) return ['Record<string, ', ...this.slot(type.index), '>'];
-        return this.lines(type).length ? ['{', { mark: type }, ' ', ...joined(this.lines(type), '; '), ' }'] : ['object'];
+        return [this.naming.resolve(type) as string, ...(type.args?.length ? ["<", ...this.list(type.args), ">"] : [])];
+      case "array":
+        return [...this.slot(type.element, false, true), "[]"];
+      case "tuple":
+        return ["[", ...this.list(type.elements), "]"];
+      case "signature":
+        return [type.construct ? "new " : "", ...this.signature(type, " => ")];
+      case "fields":
+        if (isRecord(type)) return ["Record<string, ", ...this.slot(type.index), ">"];
+        return this.lines(type).length
+          ? ["{", { mark: type }, " ", ...joined(this.lines(type), "; "), " }"]
+          : ["object"];
       default: {
-        if (!type.parts.length) return ['unknown'];
-        const needsBrackets = (part: Type): boolean => this.isLoose(part) && (type.kind === 'intersection' || this.resolved(part).kind === 'signature');
-        const parts = type.parts.map((part) => (needsBrackets(part) ? ['(', ...this.type(part), ')'] : this.type(part)));
-        return joined(parts, type.kind === 'union' ? ' | ' : ' & ');
+        if (!type.parts.length) return ["unknown"];
+        const needsBrackets = (part: Type): boolean =>
+          this.isLoose(part) && (type.kind === "intersection" || this.resolved(part).kind === "signature");
+        const parts = type.parts.map((part) =>
+          needsBrackets(part) ? ["(", ...this.type(part), ")"] : this.type(part),
+        );
+        return joined(parts, type.kind === "union" ? " | " : " & ");
       }
     }
   }
 
   list(slots: Slot[]): Text {
-    return joined(slots.map((slot) => this.slot(slot)), ', ');
+    return joined(
+      slots.map((slot) => this.slot(slot)),
+      ", ",
+    );
   }
 
   quoted(text: string): string {
     const { quote } = this.style;
-    return quote + JSON.stringify(text).slice(1, -1).replaceAll("'", quote === "'" ? "\\'" : "'") + quote;
+    return (
+      quote +
+      JSON.stringify(text)
+        .slice(1, -1)
+        .replaceAll("'", quote === "'" ? "\\'" : "'") +
+      quote
+    );
   }
 
   parameters(parameters: Parameter[]): Text[] {
     const firstOptional = optionalFrom(parameters);
     return parameters.map((parameter, at) => {
       const optional = at >= firstOptional && !parameter.rest;
-      return [`${parameter.rest ? '...' : ''}${parameter.name}${optional ? '?' : ''}: `, ...this.slot(parameter, optional)];
+      return [
+        `${parameter.rest ? "..." : ""}${parameter.name}${optional ? "?" : ""}: `,
+        ...this.slot(parameter, optional),
+      ];
     });
   }
 
   /** One text for each member, without its separator. In a real class, members are only declared. */
   lines(type: Fields, inClass = false): Text[] {
-    const calls = (type.signatures ?? []).map((call) => [call.construct ? 'new ' : '', ...this.signature(call, ': ')]);
-    const members = type.members.filter((member) => !isSymbolKey(member) || this.naming.knows(member.name.slice(1, -1)));
-    const index = type.index ? [['[key: string]: ', ...this.slot(type.index)]] : [];
+    const calls = (type.signatures ?? []).map((call) => [call.construct ? "new " : "", ...this.signature(call, ": ")]);
+    const members = type.members.filter(
+      (member) => !isSymbolKey(member) || this.naming.knows(member.name.slice(1, -1)),
+    );
+    const index = type.index ? [["[key: string]: ", ...this.slot(type.index)]] : [];
     return [...calls, ...members.map((member) => this.member(member, inClass)), ...index];
   }
 
   /** The lines of a declaration's body, each after a line break. */
   block(lines: Text[], indent: string): Text {
     const { newline, semicolon } = this.style;
-    const indented = (piece: Piece<Mark>): Piece<Mark> => (typeof piece === 'string' ? piece.replaceAll('\n', newline + indent) : piece);
+    const indented = (piece: Piece<Mark>): Piece<Mark> =>
+      typeof piece === "string" ? piece.replaceAll("\n", newline + indent) : piece;
     return lines.flatMap((line) => [newline, indent, ...line.map(indented), semicolon]);
   }
 
   signature(type: Signature, arrow: string): Text {
-    const self = type.self ? [['this: ', ...this.slot(type.self)]] : [];
-    const parameters = joined([...self, ...this.parameters(type.parameters)], ', ');
-    return [type.generics ? `<${type.generics}>` : '', '(', { mark: type }, ...parameters, ')', arrow, ...this.slot(type.returns)];
+    const self = type.self ? [["this: ", ...this.slot(type.self)]] : [];
+    const parameters = joined([...self, ...this.parameters(type.parameters)], ", ");
+    return [
+      type.generics ? `<${type.generics}>` : "",
+      "(",
+      { mark: type },
+      ...parameters,
+      ")",
+      arrow,
+      ...this.slot(type.returns),
+    ];
   }
 
   private member(member: Member, inClass: boolean): Text {
     const { name, type } = member;
     const optional = mayBeAbsent(member);
     const key = isIdentifierName(name) || isSymbolKey(member) || /^(0|[1-9]\d*)$/.test(name) ? name : this.quoted(name);
-    const head = `${member.doc ? `/** ${member.doc} */\n` : ''}${inClass ? 'declare ' : ''}${member.static ? 'static ' : ''}${key}${optional ? '?' : ''}`;
-    if (member.method && type.kind === 'signature' && !type.construct && !inClass && name !== 'new') return [head, ...this.signature(type, ': ')];
-    return [head, ': ', ...this.slot(member, optional)];
+    const head = `${member.doc ? `/** ${member.doc} */\n` : ""}${inClass ? "declare " : ""}${member.static ? "static " : ""}${key}${optional ? "?" : ""}`;
+    if (member.method && type.kind === "signature" && !type.construct && !inClass && name !== "new")
+      return [head, ...this.signature(type, ": ")];
+    return [head, ": ", ...this.slot(member, optional)];
   }
 
   private resolved(type: Type): Type {
-    const meaning = type.kind === 'name' ? this.naming.resolve(type) : undefined;
-    return meaning === undefined || typeof meaning === 'string' ? type : this.resolved(meaning);
+    const meaning = type.kind === "name" ? this.naming.resolve(type) : undefined;
+    return meaning === undefined || typeof meaning === "string" ? type : this.resolved(meaning);
   }
 
   private isLoose(given: Type): boolean {
     const type = this.resolved(given);
-    if (type.kind === 'word') return /^(keyof|readonly) | extends |=>/.test(type.text);
-    return type.kind === 'signature' || ((type.kind === 'union' || type.kind === 'intersection') && type.parts.length > 1);
+    if (type.kind === "word") return /^(keyof|readonly) | extends |=>/.test(type.text);
+    return (
+      type.kind === "signature" || ((type.kind === "union" || type.kind === "intersection") && type.parts.length > 1)
+    );
   }
 }
 

@@ -1,15 +1,15 @@
 /** Joins an original file and its draft into TypeScript. Original text is only ever added to, module forms aside. */
-import ts from 'typescript';
-import type { Draft, Project, Shape } from '../draft';
-import { Edits, type Edited } from '../edits';
-import { canExportTypes, isImportLike } from '../modules';
-import { indentAt, keyOf } from '../source';
-import { hasModifier, walk, type Callable } from '../syntax';
-import { NOTHING, isRecord, namesIn, type Fields, type Parameter, type Slot } from '../types';
-import { writeAnnotations } from './annotations';
-import { declareExports, exportsAsEs, writeExports, writeImports } from './exports';
-import { Imports, isLocal, type Locate } from './imports';
-import { Printer, joined, type Mark, type Text } from './printer';
+import ts from "typescript";
+import type { Draft, Project, Shape } from "../draft";
+import { Edits, type Edited } from "../edits";
+import { canExportTypes, isImportLike } from "../modules";
+import { indentAt, keyOf } from "../source";
+import { hasModifier, walk, type Callable } from "../syntax";
+import { NOTHING, isRecord, namesIn, type Fields, type Parameter, type Slot } from "../types";
+import { writeAnnotations } from "./annotations";
+import { declareExports, exportsAsEs, writeExports, writeImports } from "./exports";
+import { Imports, isLocal, type Locate } from "./imports";
+import { Printer, joined, type Mark, type Text } from "./printer";
 
 export interface Rendering {
   edited: Edited<Mark>;
@@ -19,7 +19,9 @@ export interface Rendering {
 
 /** The shapes that a file declares. */
 export function shapesIn(project: Project, draft: Draft): Shape[] {
-  const fixed = project.shapesOf(draft.path).filter((shape) => shape.shared || shape.form !== 'type' || shape.position !== undefined);
+  const fixed = project
+    .shapesOf(draft.path)
+    .filter((shape) => shape.shared || shape.form !== "type" || shape.position !== undefined);
   const types = [...draft.slots().map((slot) => slot.type), ...fixed.flatMap((shape) => [shape.type, ...shape.bases])];
   const local = (shape: Shape): boolean => isLocal(project, draft, shape);
   const shapes = new Set([...fixed, ...project.reachable(types, local)].filter(local));
@@ -35,7 +37,7 @@ export function render(project: Project, draft: Draft, locate: Locate): Renderin
   const imports = new Imports(project, draft, locate, inlined);
   const printer = new Printer(source.style, imports, project.gathering);
   const edits = new Edits<Mark>();
-  const keyword = exportsAsEs(draft, shapes, declared.borrowed) ? 'export ' : '';
+  const keyword = exportsAsEs(draft, shapes, declared.borrowed) ? "export " : "";
 
   // Declarations are printed first and inserted first, but the imports that they need are known only at the end.
   const firstCode = source.tree.statements.find((statement) => !isImportLike(statement));
@@ -45,27 +47,41 @@ export function render(project: Project, draft: Draft, locate: Locate): Renderin
   edits.insertLater(Math.min(firstCode ? startOfComments(firstCode) : source.text.length, ...defined), firstLines);
 
   const places = placesOf(project, draft, shapes);
-  const ambient = Object.entries(declared.ambient).map(([name, slot]): Text => [`declare ${slot.optional ? 'let' : 'const'} ${name}: `, ...printer.slot(slot), semicolon]);
+  const ambient = Object.entries(declared.ambient).map(([name, slot]): Text => [
+    `declare ${slot.optional ? "let" : "const"} ${name}: `,
+    ...printer.slot(slot),
+    semicolon,
+  ]);
   const head = (statement: ts.Statement | undefined, text: Text): void => {
     const at = statement ? startOfComments(statement) : source.text.length;
-    const spaced = at === 0 || /(^\uFEFF|\n[ \t]*\r?\n)$/.test(source.text.slice(Math.max(0, at - 40), at)) || opened.has(at);
+    const spaced =
+      at === 0 || /(^\uFEFF|\n[ \t]*\r?\n)$/.test(source.text.slice(Math.max(0, at - 40), at)) || opened.has(at);
     opened.add(at);
-    edits.insert(at, spaced ? '' : newline, ...text, newline, newline);
+    edits.insert(at, spaced ? "" : newline, ...text, newline, newline);
   };
   const opened = new Set<number>();
   // A shape that describes a statement stands right above it.
-  for (const shape of shapes.toSorted((one, other) => Number(one.node !== undefined) - Number(other.node !== undefined))) {
+  for (const shape of shapes.toSorted(
+    (one, other) => Number(one.node !== undefined) - Number(other.node !== undefined),
+  )) {
     const node = shape.node ? source.nodes.get(shape.node) : undefined;
-    if (shape.form === 'class' && node && ts.isClassLike(node)) writeFields(draft, printer, edits, node, shape);
-    else if (shape.position !== undefined && shape.owner === draft.path) edits.insert(shape.position, ...declare(draft, printer, shape, keyword), newline);
-    else head(places.get(shape) ?? firstCode, declare(draft, printer, shape, shape.owner === draft.path ? keyword : ''));
+    if (shape.form === "class" && node && ts.isClassLike(node)) writeFields(draft, printer, edits, node, shape);
+    else if (shape.position !== undefined && shape.owner === draft.path)
+      edits.insert(shape.position, ...declare(draft, printer, shape, keyword), newline);
+    else
+      head(places.get(shape) ?? firstCode, declare(draft, printer, shape, shape.owner === draft.path ? keyword : ""));
   }
   for (const text of [...ambient, ...declareExports(draft, printer)]) head(firstCode, text);
 
   for (const [name, members] of Object.entries(declared.statics)) {
     const fn = source.topLevel(name)?.declarations[0] as ts.FunctionDeclaration;
     const lines = members.map((member): Text => [`let ${member.name}: `, ...printer.slot(member)]);
-    head(fn, [`${hasModifier(fn, ts.SyntaxKind.ExportKeyword) ? 'export ' : ''}declare namespace ${name} {`, ...printer.block(lines, source.style.indent), newline, '}']);
+    head(fn, [
+      `${hasModifier(fn, ts.SyntaxKind.ExportKeyword) ? "export " : ""}declare namespace ${name} {`,
+      ...printer.block(lines, source.style.indent),
+      newline,
+      "}",
+    ]);
   }
 
   for (const [start, end, text] of declared.lifted) edits.replace(start, end, text);
@@ -74,21 +90,43 @@ export function render(project: Project, draft: Draft, locate: Locate): Renderin
   writeAnnotations(draft, printer, edits);
 
   const lines = imports.lines().join(newline);
-  if (lines && lastImport) edits.insert(endOfLine(source.text, lastImport.end), ts.isExpressionStatement(lastImport) ? newline : '', newline, lines);
+  if (lines && lastImport)
+    edits.insert(
+      endOfLine(source.text, lastImport.end),
+      ts.isExpressionStatement(lastImport) ? newline : "",
+      newline,
+      lines,
+    );
   else if (lines) firstLines.push(lines, newline, newline);
-  const closed = source.text.endsWith('\n');
-  if (last.length) edits.insert(source.text.length, closed ? '' : newline, /\n\s*\n$/.test(source.text) ? '' : newline, ...joined(last, newline), closed ? newline : '');
+  const closed = source.text.endsWith("\n");
+  if (last.length)
+    edits.insert(
+      source.text.length,
+      closed ? "" : newline,
+      /\n\s*\n$/.test(source.text) ? "" : newline,
+      ...joined(last, newline),
+      closed ? newline : "",
+    );
   return { edited: edits.apply(source.text), sources: [...imports.sources].sort() };
 }
 
 /** A short type that is needed in one place reads better there than under a name. */
 function usedOnce(project: Project, draft: Draft, shapes: Shape[]): Set<Shape> {
   const uses = new Map<Shape | undefined, number>();
-  for (const type of [...draft.slots().map((slot) => slot.type), ...shapes.flatMap((shape) => [shape.type, ...shape.bases])]) {
+  for (const type of [
+    ...draft.slots().map((slot) => slot.type),
+    ...shapes.flatMap((shape) => [shape.type, ...shape.bases]),
+  ]) {
     for (const name of namesIn(type)) uses.set(project.shape(name), (uses.get(project.shape(name)) ?? 0) + 1);
   }
-  const size = ({ type }: Shape): number => (type.kind === 'signature' ? type.parameters.length : type.kind === 'fields' && !type.signatures?.length ? type.members.length : Infinity);
-  const isShort = (shape: Shape): boolean => size(shape) <= 2 && !shape.bases.length && shape.node === undefined && shape.doc === undefined;
+  const size = ({ type }: Shape): number =>
+    type.kind === "signature"
+      ? type.parameters.length
+      : type.kind === "fields" && !type.signatures?.length
+        ? type.members.length
+        : Infinity;
+  const isShort = (shape: Shape): boolean =>
+    size(shape) <= 2 && !shape.bases.length && shape.node === undefined && shape.doc === undefined;
   const isRecursive = (shape: Shape): boolean => project.reachable([shape.type], isShort).has(shape);
   const isRare = (shape: Shape): boolean => (uses.get(shape) === 1 && !shape.shared) || shape.owner !== draft.path;
   return new Set(shapes.filter((shape) => isRare(shape) && isShort(shape) && !isRecursive(shape)));
@@ -105,10 +143,17 @@ function placesOf(project: Project, draft: Draft, shapes: Shape[]): Map<Shape, t
       const key = keyOf(node);
       const described = byNode.get(key);
       if (described) places.set(described, statement);
-      slots.push(described, declared.annotations[key], declared.receivers[key], draft.cast(node)?.to, ...(declared.typeArguments[key] ?? []));
+      slots.push(
+        described,
+        declared.annotations[key],
+        declared.receivers[key],
+        draft.cast(node)?.to,
+        ...(declared.typeArguments[key] ?? []),
+      );
     });
     const types = slots.flatMap((slot) => slot?.type ?? []);
-    const isNew = (shape: Shape): boolean => shape.form === 'type' && !places.has(shape) && isLocal(project, draft, shape);
+    const isNew = (shape: Shape): boolean =>
+      shape.form === "type" && !places.has(shape) && isLocal(project, draft, shape);
     for (const shape of [...project.reachable(types, isNew)].filter(isNew)) places.set(shape, statement);
   }
   return places;
@@ -117,25 +162,54 @@ function placesOf(project: Project, draft: Draft, shapes: Shape[]): Map<Shape, t
 function declare(draft: Draft, printer: Printer, shape: Shape, keyword: string): Text {
   const { newline, indent, semicolon } = draft.source.style;
   const { type } = shape;
-  const name: Text = [{ mark: shape }, shape.name, shape.generics ? `<${shape.generics}>` : ''];
-  const doc = shape.doc ? shape.doc.replaceAll('\n', newline) + newline : '';
-  if (type.kind !== 'fields' || (isRecord(type) && !shape.bases.length && shape.form === 'type' && !namesIn(type).some((one) => one.name === shape.name))) {
-    return [`${doc}${keyword}type `, ...name, ' = ', ...printer.slot(shape), semicolon];
+  const name: Text = [{ mark: shape }, shape.name, shape.generics ? `<${shape.generics}>` : ""];
+  const doc = shape.doc ? shape.doc.replaceAll("\n", newline) + newline : "";
+  if (
+    type.kind !== "fields" ||
+    (isRecord(type) &&
+      !shape.bases.length &&
+      shape.form === "type" &&
+      !namesIn(type).some((one) => one.name === shape.name))
+  ) {
+    return [`${doc}${keyword}type `, ...name, " = ", ...printer.slot(shape), semicolon];
   }
   const bases = shape.bases.map((base) => printer.type(base));
-  const heritage = bases.length ? [' extends ', ...joined(bases, ', ')] : [];
-  const body = (lines: Text[]): Text => ['{', { mark: type }, ...printer.block(lines, indent), lines.length ? newline : '', '}'];
-  if (shape.form === 'constructor') {
-    const fn = draft.source.nodes.get(shape.node ?? '') as Callable;
-    const constructor: Text = ['constructor(', ...joined(printer.parameters(constructorParameters(draft, fn)), ', '), ')'];
+  const heritage = bases.length ? [" extends ", ...joined(bases, ", ")] : [];
+  const body = (lines: Text[]): Text => [
+    "{",
+    { mark: type },
+    ...printer.block(lines, indent),
+    lines.length ? newline : "",
+    "}",
+  ];
+  if (shape.form === "constructor") {
+    const fn = draft.source.nodes.get(shape.node ?? "") as Callable;
+    const constructor: Text = [
+      "constructor(",
+      ...joined(printer.parameters(constructorParameters(draft, fn)), ", "),
+      ")",
+    ];
     const isExported = hasModifier(fn, ts.SyntaxKind.ExportKeyword);
-    return [`${isExported ? 'export ' : ''}declare class `, ...name, ...heritage, ' ', ...body([constructor, ...printer.lines(type)])];
+    return [
+      `${isExported ? "export " : ""}declare class `,
+      ...name,
+      ...heritage,
+      " ",
+      ...body([constructor, ...printer.lines(type)]),
+    ];
   }
   // An interface that cannot be exported would make its users' declarations unwritable. An alias is spelled out there.
   if (!canExportTypes(draft) || shape.owner !== draft.path) {
-    return [`${doc}type `, ...name, ' = ', ...bases.flatMap((base) => [...base, ' & ']), ...body(printer.lines(type)), semicolon];
+    return [
+      `${doc}type `,
+      ...name,
+      " = ",
+      ...bases.flatMap((base) => [...base, " & "]),
+      ...body(printer.lines(type)),
+      semicolon,
+    ];
   }
-  return [`${doc}${keyword}interface `, ...name, ...heritage, ' ', ...body(printer.lines(type))];
+  return [`${doc}${keyword}interface `, ...name, ...heritage, " ", ...body(printer.lines(type))];
 }
 
 /** The function's own slots, so that both signatures stay the same. */
@@ -147,17 +221,23 @@ function constructorParameters(draft: Draft, fn: Callable): Parameter[] {
   });
 }
 
-function writeFields(draft: Draft, printer: Printer, edits: Edits<Mark>, node: ts.ClassLikeDeclaration, shape: Shape): void {
+function writeFields(
+  draft: Draft,
+  printer: Printer,
+  edits: Edits<Mark>,
+  node: ts.ClassLikeDeclaration,
+  shape: Shape,
+): void {
   const { text, style } = draft.source;
   const lines = printer.lines(shape.type as Fields, true);
   const outside = indentAt(text, node.getStart());
   const first = node.members[0];
-  const startsLine = first !== undefined && text.slice(node.members.pos, first.getStart()).includes('\n');
+  const startsLine = first !== undefined && text.slice(node.members.pos, first.getStart()).includes("\n");
   edits.insert(node.members.pos, { mark: shape.type as Fields });
   if (!lines.length) return;
   const block = printer.block(lines, startsLine ? indentAt(text, first.getStart()) : outside + style.indent);
   const at = startsLine ? endOfLine(text, node.members.pos) : node.members.pos;
-  edits.insert(at, ...block, /^\r?\n[ \t]*\r?\n/.test(text.slice(at, at + 40)) ? '' : style.newline);
+  edits.insert(at, ...block, /^\r?\n[ \t]*\r?\n/.test(text.slice(at, at + 40)) ? "" : style.newline);
 }
 
 /** After a trailing comment, if the line has no more code. */
@@ -175,7 +255,9 @@ function startOfComments(statement: ts.Statement): number {
   const comments = ts.getLeadingCommentRanges(text, statement.pos) ?? [];
   for (const comment of comments.reverse()) {
     const isLast = start === statement.getStart();
-    const isDoc = text.startsWith('/**', comment.pos) && !/@(typedef|callback|import|file|module|license)\b/.test(text.slice(comment.pos, comment.end));
+    const isDoc =
+      text.startsWith("/**", comment.pos) &&
+      !/@(typedef|callback|import|file|module|license)\b/.test(text.slice(comment.pos, comment.end));
     const adjoins = !/\n\s*\n/.test(text.slice(comment.end, start));
     if (!(adjoins && (statement.pos > 0 || isDoc)) && !(isLast && isDoc && statement.pos > 0)) break;
     start = comment.pos;

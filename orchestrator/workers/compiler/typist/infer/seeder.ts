@@ -1,0 +1,394 @@
+/** Decides which of one file's declarations are written before the compiler asks for them. */
+import ts from "typescript";
+import type { Draft } from "../draft";
+import { exportedProperties, exportsOf } from "../modules";
+import { keyOf } from "../source";
+import {
+  accessName,
+  assigned,
+  dotted,
+  enclosingCallable,
+  inner,
+  isAccess,
+  isAssignment,
+  isCallTo,
+  isCallable,
+  isInvocation,
+  isTested,
+  memberName,
+  outer,
+  readsArguments,
+  required,
+  returnedValues,
+  thisUses,
+  type Access,
+  type Assignment,
+  type Callable,
+} from "../syntax";
+import {
+  NOTHING,
+  UNDEFINED,
+  VOID,
+  contentOf,
+  fields,
+  filter,
+  identity,
+  isNothing,
+  isVague,
+  isWord,
+  partsOf,
+  present,
+  slotOf,
+  union,
+  word,
+  type Member,
+  type Type,
+} from "../types";
+import { Typing } from "./typing";
+
+export class Seeder {
+  private readonly nodes: ts.Node[];
+
+  constructor(
+    private readonly typing: Typing,
+    private readonly draft: Draft,
+  ) {
+    this.nodes = [...draft.source.nodes.values()];
+  }
+
+  adoptDocumented(): void {
+    const { typing } = this;
+    const { values } = typing.evidence;
+    for (const node of this.nodes) {
+      const jsDoc = typing.jsDocOf(node);
+      const variable =
+        ts.isParameter(node) || ts.isVariableDeclaration(node) ? this.draft.source.variable(node.name) : undefined;
+      if (variable)
+        typing.adopt(values.ofVariable(variable), ts.isParameter(node) ? jsDoc.parameter(node) : jsDoc.declared(node));
+      if (isCallable(node))
+        typing.adopt(
+          returnedValues(node).flatMap((value) => values.of(value)),
+          jsDoc.result(node),
+        );
+    }
+  }
+
+  functions(): void {
+    for (const node of this.nodes) {
+      if (isCallable(node)) this.declareFunction(node);
+      const generics = ts.isClassLike(node)
+        ? this.typing.jsDocOf(node).generics(ts.getJSDocTags(node), this.typing.evidence.blender.settle, true)
+        : undefined;
+      if (generics) this.draft.declared.generics[keyOf(node)] = generics;
+    }
+  }
+
+  variables(): void {
+    const { blender } = this.typing.evidence;
+    for (const node of this.nodes) {
+      if (ts.isVariableDeclaration(node) && !ts.isCatchClause(node.parent)) this.declareVariable(node);
+      if (ts.isPropertyDeclaration(node)) this.declareField(node);
+      if (isAssignment(node)) this.declarePrototype(node);
+      const cast = ts.isParenthesizedExpression(node) ? this.typing.jsDocOf(node).declared(node) : undefined;
+      const type = cast && !isWord(cast, "*", "unknown") ? blender.settle(cast) : NOTHING;
+      if (!isVague(type)) this.draft.declared.assertions[keyOf(inner(node as ts.Expression))] ??= { to: { type } };
+    }
+    this.declareExports();
+  }
+
+  expressions(): void {
+    const { values, callbacks } = this.typing.evidence;
+    for (const node of this.nodes) {
+      if (!ts.isExpression(node) || ts.isLiteralExpression(node) || ts.isParenthesizedExpression(node)) continue;
+      const role = callbacks.at(node);
+      const isEvident =
+        ts.isObjectLiteralExpression(node) || isCallable(node) || node.kind === ts.SyntaxKind.ThisKeyword;
+      this.expect(
+        node,
+        role ? this.typing.signatures.role(role) : this.typing.of(isEvident ? values.of(node) : values.observed(node)),
+      );
+      if (this.draft.declared.imports[keyOf(node)] === "untyped")
+        this.draft.declared.assertions[keyOf(node)] = { to: slotOf(this.draft.expected(node)) };
+      if (ts.isNewExpression(node)) this.declareContent(node);
+    }
+  }
+
+  private expect(node: ts.Node, type: Type, role = ""): void {
+    if (!isNothing(type)) this.draft.declared.expected[keyOf(node) + role] = type;
+  }
+
+  private declareFunction(fn: Callable): void {
+    const { typing, draft } = this;
+    const { values, objects, blender } = typing.evidence;
+    const signature = typing.signatures.of(fn);
+    const documented = typing.jsDocOf(fn).result(fn);
+    const receiver = typing.jsDocOf(fn).receiver(fn);
+    const self = values.receivers.get(fn);
+    const selves = blender.blend(
+      receiver,
+      typing.of(self ? [self] : thisUses(fn).flatMap((use) => values.observed(use))),
+    );
+    this.expect(fn, signature.returns.type, "@result");
+    this.expect(fn, selves, "@this");
+    if (readsArguments(fn)) this.expect(fn, signature, "@signature");
+    fn.parameters.forEach((node, at) =>
+      this.expect(
+        node,
+        signature.parameters[at].optional
+          ? union(signature.parameters[at].type, UNDEFINED)
+          : signature.parameters[at].type,
+      ),
+    );
+    if (mayBeTypedByContext(fn) && !signature.generics) return;
+
+    if (signature.generics) draft.declared.generics[keyOf(fn)] = signature.generics;
+    fn.parameters.forEach((node, at) => {
+      const slot = signature.parameters[at];
+      const isInferred =
+        node.initializer &&
+        ts.isIdentifier(node.name) &&
+        isScalar(node.initializer) &&
+        identity(present(slot.type)) === values.of(node.initializer).join();
+      if (!isInferred) draft.annotate(node, slot);
+    });
+    if (documented && !isVague(signature.returns.type) && !isWord(documented, "*", "Object", "Function"))
+      draft.annotate(fn, signature.returns);
+    if (objects.find(values.label("instance", fn))?.maker === fn && thisUses(fn).length) {
+      const checksNew = thisUses(fn).some(
+        ({ parent }) => ts.isBinaryExpression(parent) && parent.operatorToken.kind === ts.SyntaxKind.InstanceOfKeyword,
+      );
+      draft.declared.receivers[keyOf(fn)] = { type: checksNew ? union(selves, VOID) : selves };
+    } else if (receiver) draft.declared.receivers[keyOf(fn)] = slotOf(selves);
+  }
+
+  private declareVariable(node: ts.VariableDeclaration): void {
+    const { typing, draft } = this;
+    const { values, objects, blender } = typing.evidence;
+    const variable = draft.source.variable(node.name);
+    const documented = typing.jsDocOf(node).declared(node);
+    const seen = variable ? typing.of(values.ofVariable(variable)) : typing.signatures.bound(node.name);
+    this.expect(node, seen);
+    if (documented && !isWord(documented, "*"))
+      return void draft.annotate(node, slotOf(blender.settle(documented, seen)));
+    if (
+      !variable ||
+      draft.annotation(node) ||
+      ts.isForInStatement(node.parent.parent) ||
+      ts.isForOfStatement(node.parent.parent)
+    )
+      return;
+    if (!node.initializer)
+      return void draft.annotate(node, slotOf(variable.references.some(isTested) ? union(seen, UNDEFINED) : seen));
+
+    const value = assigned(node.initializer);
+    const [label] = values.of(value);
+    const kind =
+      label && (values.isMadeHere(label) || isCallable(value)) && values.origin(label) === value
+        ? objects.find(label)
+        : undefined;
+    const own = isCallable(value)
+      ? objects.find(values.label("function", value))
+      : objects.find(values.label("object", value));
+    const made = isCallable(value) ? objects.find(values.label("instance", value)) : undefined;
+    if (made?.maker) {
+      const construct = {
+        ...typing.signatures.of(value as Callable),
+        construct: true,
+        returns: { type: typing.kind(made) },
+      };
+      const prototype: Member = { name: "prototype", type: typing.kind(made) };
+      draft.declared.assertions[keyOf(value)] = {
+        to: {
+          type: {
+            ...fields([prototype]),
+            signatures: [
+              construct,
+              { ...construct, construct: false, self: prototype, returns: { type: word("unknown") } },
+            ],
+          },
+        },
+      };
+    } else if (own && (own.holder || (kind && typing.members.isFilledIn(own))) && !isCallTo(value, "Object.create")) {
+      draft.declared.assertions[keyOf(value)] = { to: { type: typing.kind(own) } };
+    } else if (isBlank(value) || (ts.isObjectLiteralExpression(value) && own && this.outgrows(value, own.label))) {
+      draft.annotate(node, slotOf(seen));
+    }
+  }
+
+  /** Left plain, `Maker.prototype = …` would declare a second `prototype` beside the class's. */
+  private declarePrototype({ left }: Assignment): void {
+    const { values, objects, project } = this.typing.evidence;
+    const maker =
+      isAccess(left) && accessName(left) === "prototype" ? this.draft.source.constant(left.expression) : undefined;
+    const kind = maker && objects.find(values.label("instance", maker));
+    const type = kind?.maker && this.typing.kind(kind);
+    if (type?.kind !== "name" || project.shape(type)?.form !== "constructor") return;
+    this.draft.declared.assertions[keyOf((left as Access).expression)] = {
+      to: { type: fields([{ name: "prototype", type }]) },
+    };
+  }
+
+  /** Whether a literal's inferred type would be too narrow for what the code does with it. */
+  private outgrows(literal: ts.ObjectLiteralExpression, label: string): boolean {
+    const kind = this.typing.evidence.objects.find(label);
+    const keys = literal.properties.map((property) => property.name && memberName(property.name));
+    if (literal.properties.some(ts.isSpreadAssignment)) return false;
+    const grows = [...(kind?.members ?? [])].some(
+      ([name, uses]) => !keys.includes(name) && uses.some((use) => isAccess(use.node) && use.value),
+    );
+    return (
+      grows ||
+      this.typing.members.style(kind) === "record" ||
+      literal.properties.some((property) => ts.isPropertyAssignment(property) && isBlank(inner(property.initializer)))
+    );
+  }
+
+  private declareField(node: ts.PropertyDeclaration): void {
+    const { typing, draft } = this;
+    const { values, blender } = typing.evidence;
+    const documented = typing.jsDocOf(node).declared(node);
+    const accesses = this.nodes
+      .filter(isAccess)
+      .filter(
+        (access) =>
+          access.pos >= node.parent.pos &&
+          access.end <= node.parent.end &&
+          accessName(access) === memberName(node.name),
+      );
+    const stored = accesses.flatMap((access) =>
+      isAssignment(access.parent) && access.parent.left === access
+        ? values.of(access.parent.right)
+        : values.observed(access),
+    );
+    const seen = typing.of([...stored, ...(node.initializer ? values.of(node.initializer) : [])]);
+    this.expect(node, seen);
+    if (documented || !node.initializer || isBlank(inner(node.initializer)))
+      draft.annotate(node, slotOf(blender.blend(documented, seen)));
+  }
+
+  /** `new Map()` alone holds `any`, and `new Promise(…)` gives `unknown`. */
+  private declareContent(node: ts.NewExpression): void {
+    const { parent } = outer(node);
+    const isDeclared = ts.isReturnStatement(parent)
+      ? this.draft.annotation(enclosingCallable(node) ?? node)
+      : ts.getJSDocType(parent);
+    const promised =
+      dotted(node.expression) === "Promise" && !isDeclared ? contentOf(this.draft.expected(node)) : undefined;
+    if (promised && !isVague(promised.type) && node.arguments)
+      this.draft.declared.typeArguments[keyOf(node)] = [promised];
+    if (
+      !isEmptyContainer(node) ||
+      !node.arguments ||
+      !(ts.isVariableDeclaration(parent) || ts.isPropertyDeclaration(parent))
+    )
+      return;
+    const slot = this.draft.annotation(parent);
+    const [type] = partsOf(slot?.type ?? NOTHING);
+    const content =
+      type?.kind === "name" && !type.from
+        ? type.args
+        : type?.kind === "array"
+          ? [contentOf(type) ?? slotOf(NOTHING)]
+          : undefined;
+    if (
+      !slot ||
+      !content ||
+      partsOf(slot.type).length > 1 ||
+      ts.isPropertyDeclaration(parent) ||
+      this.draft.source.variable(parent.name)?.declarations.length !== 1
+    )
+      return;
+    delete this.draft.declared.annotations[keyOf(parent)];
+    this.draft.declared.typeArguments[keyOf(node)] = content;
+  }
+
+  private declareExports(): void {
+    const { typing, draft } = this;
+    const { source } = draft;
+    const { values } = typing.evidence;
+    const exports = exportsOf(source);
+    const typeOf = (value: ts.Expression): Type => {
+      const path = dotted(assigned(value));
+      const specifier = required(assigned(value));
+      if (specifier && draft.declared.imports[keyOf(assigned(value))] !== "untyped")
+        return word(`typeof import(${(assigned(value) as ts.CallExpression).arguments[0].getText()})`);
+      const head = path && source.topLevel(path.split(".")[0]);
+      return head && head === source.lookup(head.name, value) ? word(`typeof ${path}`) : typing.of(values.of(value));
+    };
+    const properties = exportedProperties(source);
+    if (exports.form === "properties")
+      draft.annotate(source.tree, { type: typing.of([values.label("object", source.tree)]) });
+    else if (exports.form === "stated") {
+      const value = assigned(exports.assignments[0]);
+      const listed =
+        ts.isObjectLiteralExpression(value) &&
+        value.properties.every(ts.isShorthandPropertyAssignment) &&
+        !properties.length;
+      const members = listed
+        ? (value.properties as readonly ts.ShorthandPropertyAssignment[]).map(({ name }) => ({
+            name: name.text,
+            type: typeOf(name),
+          }))
+        : undefined;
+      draft.annotate(
+        source.tree,
+        slotOf(
+          members
+            ? fields(members)
+            : filter(
+                union(...exports.assignments.map(({ right }) => typeOf(right))),
+                (part) => !isWord(part, "undefined"),
+              ),
+        ),
+      );
+    } else {
+      const [declaration] = "name" in exports ? (source.topLevel(exports.name ?? "")?.declarations ?? []) : [];
+      for (const { assignment } of declaration && !ts.isVariableDeclaration(declaration) ? properties : []) {
+        const value = assigned(assignment);
+        if (!ts.isIdentifier(value) || !source.topLevel(value.text)) draft.annotate(assignment, slotOf(typeOf(value)));
+      }
+    }
+  }
+}
+
+/** A callback, or a function that is assigned to something typed. The compiler will say if it needs annotations. */
+function mayBeTypedByContext(fn: Callable): boolean {
+  if (!ts.isExpression(fn)) return ts.isObjectLiteralExpression(fn.parent) && isArgument(fn.parent);
+  const { parent } = outer(fn);
+  if (ts.isPropertyAssignment(parent)) return isArgument(parent.parent);
+  if (ts.isVariableDeclaration(parent)) return ts.getJSDocTypeTag(parent) !== undefined;
+  return isArgument(fn) || (isAssignment(parent) && dotted(parent.left) !== "module.exports");
+}
+
+function isArgument(node: ts.Expression): boolean {
+  const { parent } = outer(node);
+  return isInvocation(parent) && parent.expression !== outer(node);
+}
+
+function isScalar(node: ts.Expression): boolean {
+  return (
+    ts.isLiteralExpression(node) || node.kind === ts.SyntaxKind.TrueKeyword || node.kind === ts.SyntaxKind.FalseKeyword
+  );
+}
+
+function isEmptyContainer(node: ts.Expression): boolean {
+  if (!ts.isNewExpression(node)) return false;
+  const name = dotted(node.expression) ?? "";
+  return name === "Array"
+    ? (node.arguments?.length ?? 0) <= 1
+    : /^(Weak)?(Map|Set)$/.test(name) && !node.arguments?.length;
+}
+
+/** A value from which the compiler can infer nothing about what the variable will hold. */
+function isBlank(node: ts.Expression): boolean {
+  if (ts.isObjectLiteralExpression(node))
+    return node.properties.every((property) => property.name?.getText() === "__proto__");
+  if (ts.isArrayLiteralExpression(node)) return !node.elements.length;
+  return (
+    node.kind === ts.SyntaxKind.NullKeyword ||
+    dotted(node) === "undefined" ||
+    ts.isVoidExpression(node) ||
+    isCallTo(node, "Object.create") ||
+    isEmptyContainer(node)
+  );
+}

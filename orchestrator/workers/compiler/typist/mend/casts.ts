@@ -1,0 +1,102 @@
+/** Mends a cast of ours that the compiler refuses. Forcing it through `unknown` comes last. */
+import ts from "typescript";
+import { keyOf } from "../source";
+import { inner, isCallable, isInvocation, outer } from "../syntax";
+import { best, intersection, isWord, present, union, word } from "../types";
+import { loosen } from "./calls";
+import { fit } from "./fit";
+import { reflect } from "./reflect";
+import type { Round } from "./round";
+import { isAbsent, partsIn } from "./view";
+
+export function mendCast(round: Round, at: ts.Node): boolean {
+  const { view, places } = round;
+  const cast = ts.findAncestor(at, ts.isAsExpression);
+  if (!cast) return false;
+  const node = cast.expression;
+  const known = round.castOn(node);
+  const [source, target] = [view.typeOf(node), view.typeOf(cast)];
+  const origin = view.origin(inner(node));
+  const draft = view.draftOf(node);
+  if (!known?.to || !origin || !draft) return false;
+  const tries = round.tries(node, "cast");
+  const isDeclaration = draft.declared.assertions[keyOf(origin)] === known;
+  if (tries === 0 && isDeclaration && fit(round, source, target, undefined, 0)) return true;
+
+  // A method that only throws, or does nothing, stands for the ones that override it.
+  const call = inner(node);
+  const stub =
+    ts.isCallExpression(call) && source.flags & ts.TypeFlags.Void
+      ? view.checker.getResolvedSignature(call)?.declaration
+      : undefined;
+  const unwritten = stub && isCallable(stub) && !stub.type ? view.origin(stub) : undefined;
+  if (stub && unwritten) {
+    view.draftOf(stub)?.annotate(unwritten, { type: best(present(view.expected(call)), known.to.type), open: true });
+    draft.casts.delete(keyOf(origin));
+    return places.touch();
+  }
+
+  // A variable that is set in a callback still counts as null here, unless its first value says otherwise.
+  const declaration =
+    ts.isIdentifier(inner(node)) && partsIn(source).every(isAbsent)
+      ? places.symbolOf(inner(node))?.valueDeclaration
+      : undefined;
+  const first =
+    declaration &&
+    ts.isVariableDeclaration(declaration) &&
+    declaration.initializer &&
+    view.origin(declaration.initializer);
+  const declared = first && places.ofDeclaration(declaration);
+  if (first && declared && tries === 0) {
+    draft.declared.assertions[keyOf(first)] = { to: { type: union(declared.type, known.to.type) } };
+    delete draft.declared.annotations[keyOf(first.parent)];
+    draft.casts.delete(keyOf(origin));
+    return places.touch();
+  }
+
+  // Adding to an object's type is an ordinary downcast.
+  const isObject = (type: ts.Type): boolean => (type.flags & (ts.TypeFlags.Object | ts.TypeFlags.Intersection)) !== 0;
+  const objects = partsIn(source).filter(isObject);
+  const clashes = objects.some(
+    (part) =>
+      part.getProperties().some(({ name }) => target.getProperty(name)) ||
+      (part.getCallSignatures().length && target.getCallSignatures().length),
+  );
+  const adds =
+    known.to.type.kind !== "intersection" &&
+    objects.length === 1 &&
+    isObject(target) &&
+    !view.checker.isArrayLikeType(target) &&
+    (!clashes || isDeclaration);
+  if (tries <= 1 && adds && !isWord(reflect(view, objects[0]), "unknown"))
+    return round.castTo(
+      node,
+      intersection(
+        objects[0] === source && /^[\w$.]+$/.test(node.getText()) && reflect(view, source).kind !== "name"
+          ? word(`typeof ${node.getText()}`)
+          : reflect(view, objects[0], true),
+        known.to.type,
+      ),
+    );
+
+  // A declaration that was only a guess takes in the type that it is used as.
+  const slot =
+    ts.isIdentifier(inner(node)) && !ts.isParameter(places.symbolOf(inner(node))?.valueDeclaration ?? node)
+      ? undefined
+      : places.of(node);
+  if (tries === 0 && slot?.open && places.widen(slot, known.to.type)) return true;
+
+  const { parent } = outer(node);
+  const isArgument = isInvocation(parent) && parent.expression !== outer(node);
+  if (
+    isArgument &&
+    !round.castOn(parent.expression) &&
+    round.tries(parent, "spared") === 0 &&
+    !ts.isOptionalChain(parent) &&
+    loosen(round, parent)
+  ) {
+    draft.casts.delete(keyOf(origin));
+    return true;
+  }
+  return round.castTo(node, known.to.type, true);
+}

@@ -1,0 +1,75 @@
+"""Migrates a small project with the real compiler worker and the real gates, without git or an install."""
+
+import json
+import shutil
+from contextlib import closing
+from dataclasses import dataclass
+
+from oracles import process
+from oracles.gate import Subject
+from oracles.node import toolchain
+from oracles.typescript import Judge
+from orchestrator.contracts import Brief
+from orchestrator.workers.compiler import CompilerWorker
+from orchestrator.workers.compiler.evidence import Survey, observe, survey
+from tests.oracles.harness import Memory, tsconfig
+
+
+@dataclass
+class Migration:
+    text: dict[str, str]
+    """The migrated text, by source."""
+    findings: list[str]
+    """The worker's own."""
+    failures: list[str]
+    """The gates'."""
+    survey: Survey
+    test_output: process.Finished | None
+    """Of `test.js`, on the instrumented code."""
+
+    def lines(self, source):
+        return [line.strip() for line in self.text[source].splitlines()]
+
+
+def lay_out(folder, files):
+    """Like an installed project: the toolchain's packages are linked in one by one, beside the project's own."""
+    shutil.rmtree(folder, ignore_errors=True)
+    Memory(files).check_out(folder)
+    for name, content in files.items():
+        if name.startswith("node_modules/"):
+            (folder / name).write_text(content)
+    (folder / "node_modules").mkdir(exist_ok=True)
+    for package in ("@types", "undici-types"):
+        (folder / "node_modules" / package).symlink_to(toolchain() / "node_modules" / package)
+    return folder
+
+
+def migrate(tmp_path, sources, test=None, *, others=None, entries=(), package=None):
+    """`test` is a script whose run is observed. All sources are one unit."""
+    targets = {path: path.removesuffix("js") + "ts" for path in sources}
+    base = {"package.json": json.dumps(package or {}), **sources, **(others or {})}
+    options = {"module": "nodenext", "target": "esnext", "lib": ["esnext"], "declaration": True, "rootDir": "."}
+    config = {"tsconfig.json": tsconfig({"include": [*targets.values(), "types"]}, **options)}
+
+    observations, runs = None, []
+    if test is not None:
+        watched = lay_out(tmp_path / "observed", base | {"test.js": test})
+        observations = observe(watched, list(sources), lambda env: runs.append(process.run("node test.js", watched)))
+    surveyed = survey(lay_out(tmp_path / "surveyed", base | config), targets, entries, observations)
+
+    scaffold = config | {one.path: one.text for key, one in surveyed.declarations.items() if key not in sources}
+    brief = Brief(unit=min(sources), sources=sources, targets=targets, evidence=surveyed.evidence)
+    with closing(CompilerWorker()) as worker:
+        patch = worker.attempt(brief, lay_out(tmp_path / "worked", base | scaffold))
+
+    head = {path: text for path, text in base.items() if path not in sources} | scaffold | patch.files
+    subject = Subject(Memory(base), Memory(head), lay_out(tmp_path / "judged", head), targets)
+    with closing(Judge()) as judge:
+        results = [gate.judge(subject) for gate in (*judge.static_gates(), judge.debt_gate())]
+    return Migration(
+        text={source: patch.files[target] for source, target in targets.items()},
+        findings=[str(finding) for finding in patch.findings],
+        failures=[f"{result.name}: {finding}" for result in results for finding in result.findings],
+        survey=surveyed,
+        test_output=runs[0] if runs else None,
+    )
