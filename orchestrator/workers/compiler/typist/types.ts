@@ -19,6 +19,8 @@ export interface Member extends Slot {
   name: string;
   method?: boolean;
   static?: boolean;
+  /** Of a class, but declared in an interface that merges with it, so that subclasses may define it in any way. */
+  merged?: boolean;
   doc?: string;
 }
 

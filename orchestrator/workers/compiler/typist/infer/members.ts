@@ -113,7 +113,8 @@ export class Members {
       return self !== undefined && values.canonical(self) !== kind.label;
     };
     const belongs = ([name, uses]: [string, Use[]]): boolean => {
-      if (name === "constructor") return false;
+      if (name === "constructor")
+        return !kind.maker && !kind.holder && uses.some(({ node }) => ts.isObjectLiteralElement(node));
       if (uses.some((use) => isWrite(use) && !isInBase(use))) return true;
       if (name in (kind.calls.length ? Function : Object).prototype || kind.maker || kind.base) return false;
       return uses.some((use) => this.isOnly(kind, use) || (isEvidence(use) && !kind.literals.length));

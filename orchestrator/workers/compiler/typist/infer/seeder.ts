@@ -208,7 +208,11 @@ export class Seeder {
           },
         },
       };
-    } else if (own && (own.holder || (kind && typing.members.isFilledIn(own))) && !isCallTo(value, "Object.create")) {
+    } else if (
+      own &&
+      (own.holder === node || (kind && typing.members.isFilledIn(own))) &&
+      !isCallTo(value, "Object.create")
+    ) {
       draft.declared.assertions[keyOf(value)] = { to: { type: typing.kind(own) } };
     } else if (isBlank(value) || (ts.isObjectLiteralExpression(value) && own && this.outgrows(value, own.label))) {
       draft.annotate(node, slotOf(seen));

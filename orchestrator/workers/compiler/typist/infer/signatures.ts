@@ -16,6 +16,7 @@ import {
   outer,
   readsArguments,
   returnedValues,
+  walkOwn,
   wordFor,
   type Callable,
 } from "../syntax";
@@ -45,6 +46,7 @@ import { someFunction, sortOf } from "./blend";
 import type { Call, Role } from "./callbacks";
 import { rankedWords } from "./naming";
 import type { Typing } from "./typing";
+import type { Label } from "./values";
 
 export class Signatures {
   private readonly roles = new Map<Role, Type | undefined>();
@@ -281,6 +283,15 @@ export class Signatures {
     return { ...fields(members), index: named.length < name.elements.length ? { type: UNKNOWN } : undefined };
   }
 
+  private yielded(fn: Callable): Type {
+    const labels: Label[] = [];
+    walkOwn(fn, (node) => {
+      if (ts.isYieldExpression(node) && node.expression && !node.asteriskToken)
+        labels.push(...this.typing.evidence.values.of(node.expression));
+    });
+    return best(this.typing.of(labels), UNKNOWN);
+  }
+
   private result(fn: Callable): Slot {
     const { values, blender } = this.typing.evidence;
     const documented = this.typing.jsDocOf(fn).result(fn);
@@ -294,7 +305,9 @@ export class Signatures {
     const plain = isVoid ? VOID : seen;
     if (fn.asteriskToken)
       return {
-        type: documented ? blender.settle(documented) : global(isAsync(fn) ? "AsyncGenerator" : "Generator", UNKNOWN),
+        type: documented
+          ? blender.settle(documented)
+          : global(isAsync(fn) ? "AsyncGenerator" : "Generator", this.yielded(fn)),
       };
     if (isAsync(fn)) {
       const awaited = union(...partsOf(plain).filter((part) => part.kind !== "name" || part.name !== "Promise"));

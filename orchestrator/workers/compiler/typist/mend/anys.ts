@@ -106,7 +106,7 @@ export function mendAnys(round: Round, tree: ts.SourceFile, errors: ts.Diagnosti
       ts.isConstructorDeclaration(fn) || ts.isSetAccessor(fn)
         ? undefined
         : view.checker.getSignatureFromDeclaration(fn)?.getReturnType();
-    if (!result || fn.type || !holdsAny(view, result) || fn.asteriskToken || view.project.gathering) return;
+    if (!result || fn.type || !holdsAny(view, result) || view.project.gathering) return;
     annotate(
       fn,
       returnedValues(fn).filter((value) => !isRecursive(view, fn, value)),
@@ -119,6 +119,8 @@ export function mendAnys(round: Round, tree: ts.SourceFile, errors: ts.Diagnosti
             ? reflect(view, context, true)
             : undefined;
         const type = best(view.expected(fn, "@result"), wanted, () => reflect(view, result));
+        if (fn.asteriskToken)
+          return type.kind === "name" ? type : global(isAsync(fn) ? "AsyncGenerator" : "Generator", NOTHING);
         return isAsync(fn) && !(type.kind === "name" && type.name === "Promise") ? global("Promise", type) : type;
       },
     );

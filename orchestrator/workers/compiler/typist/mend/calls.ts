@@ -269,7 +269,7 @@ function mendArguments(round: Round, call: Call, candidates: ts.Signature[]): bo
   if (spread < 0 && call.arguments.length > most) {
     for (const argument of ours ? call.arguments.slice(ours.parameters.length) : [])
       ours?.parameters.push({ ...parameterFor(view, argument, ours.parameters), optional: true });
-    return ours ? places.touch() : addOverload(round, signature);
+    return ours ? places.touch() : addOverload(round, signature, call.callee.kind === ts.SyntaxKind.SuperKeyword);
   }
   const mended = call.arguments.map((argument, at) => {
     if (ts.isSpreadElement(argument) || (spread >= 0 && at > spread)) return false;
@@ -283,15 +283,18 @@ function mendArguments(round: Round, call: Call, candidates: ts.Signature[]): bo
   return mended.includes(true);
 }
 
-/** A function that reads `arguments` takes more than its parameters, which only an overload can say. */
-function addOverload({ view, places }: Round, signature: ts.Signature): boolean {
+/** A function that reads `arguments` takes more than its parameters, which only an overload can say. Nor can `super` be cast. */
+function addOverload({ view, places }: Round, signature: ts.Signature, isSuper: boolean): boolean {
   const fn = signature.declaration;
   const origin =
-    fn && (ts.isFunctionDeclaration(fn) || ts.isMethodDeclaration(fn)) && !ts.isObjectLiteralExpression(fn.parent)
+    fn &&
+    (ts.isFunctionDeclaration(fn) || ts.isMethodDeclaration(fn) || ts.isConstructorDeclaration(fn)) &&
+    !ts.isObjectLiteralExpression(fn.parent)
       ? view.origin(fn)
       : undefined;
   const draft = fn && view.draftOf(fn);
-  if (!fn || !draft || !origin || !isCallable(origin) || !readsArguments(origin) || origin.asteriskToken) return false;
+  if (!fn || !draft || !origin || !isCallable(origin) || !(isSuper || readsArguments(origin)) || origin.asteriskToken)
+    return false;
   const seen = view.expected(fn, "@signature");
   const own = reflectSignature(view, signature);
   const rest = (seen.kind === "signature" && seen.parameters.find((one) => one.rest)) || {
@@ -299,7 +302,13 @@ function addOverload({ view, places }: Round, signature: ts.Signature): boolean 
     rest: true,
     type: arrayOf(UNKNOWN),
   };
-  draft.declared.overloads[keyOf(origin)] ??= { type: { ...own, parameters: [...own.parameters, rest] } };
+  draft.declared.overloads[keyOf(origin)] ??= {
+    type: {
+      ...own,
+      generics: ts.isConstructorDeclaration(fn) ? undefined : own.generics,
+      parameters: [...own.parameters, rest],
+    },
+  };
   return places.touch();
 }
 

@@ -4,7 +4,6 @@ import { keyOf } from "../source";
 import { inner, isCallable, isTarget, memberName, required } from "../syntax";
 import { STRING, UNKNOWN, best, fields, slotOf, union, word } from "../types";
 import { demandOfUses, valueOf } from "./demand";
-import { fit } from "./fit";
 import { reflect } from "./reflect";
 import type { Round } from "./round";
 
@@ -45,40 +44,6 @@ export function mendRedeclared({ view, places }: Round, node: ts.Node): boolean 
     slot !== undefined &&
     (loopsOverKeys ? places.set(slot, STRING) : places.widen(slot, union(...values)) || places.touch(slot))
   );
-}
-
-/** A method must be usable wherever the one that it overrides is. */
-export function mendOverride(round: Round, node: ts.Node): boolean {
-  const { view, places } = round;
-  const owner = view.typeOf(node.parent.parent);
-  const inherited = (owner.isClassOrInterface() ? (owner.getBaseTypes() ?? []) : [])
-    .map((base) => base.getProperty(node.getText()))
-    .find(Boolean);
-  if (!inherited) return false;
-  const [own, wanted] = [view.typeOf(node), view.checker.getTypeOfSymbol(inherited)];
-  if (round.tries(node, "override") < 3 && fit(round, own, wanted, places.ofSymbol(inherited), 0)) return true;
-  const base = inherited.valueDeclaration;
-  const [draft, origin] = [base && view.draftOf(base), base && view.origin(base)];
-  const resultOf = (type: ts.Type): ts.Type => type.getCallSignatures()[0]?.getReturnType() ?? type;
-  if (base && draft && origin && isCallable(base) && !base.type && !view.fits(resultOf(own), resultOf(wanted))) {
-    draft.annotate(origin, { type: union(reflect(view, resultOf(wanted)), reflect(view, resultOf(own))), open: true });
-    return places.touch();
-  }
-  // The base class is not ours to change, so this method takes on its types.
-  const [signature] = wanted.getCallSignatures().slice(-1);
-  const method = node.parent;
-  if (!isCallable(method)) return places.redeclare(method, () => reflect(view, wanted, true));
-  const adopted = method.parameters.map((parameter, at) => {
-    if (!signature || parameter.dotDotDotToken) return false;
-    if (at >= signature.parameters.length) return places.makeOptional(places.ofDeclaration(parameter));
-    return places.redeclare(parameter, () =>
-      best(reflect(view, signature.getTypeParameterAtPosition(at), true), UNKNOWN),
-    );
-  });
-  const ownOrigin = view.origin(method);
-  if (adopted.includes(true) || !ownOrigin) return adopted.includes(true);
-  view.draftOf(method)?.annotate(ownOrigin, { type: best(reflect(view, resultOf(wanted), true), UNKNOWN) });
-  return round.tries(node, "result") === 0 && places.touch();
 }
 
 /** An import that does not check goes back to a `require`, with its type stated. */

@@ -1,13 +1,14 @@
 /** Sends each of the compiler's errors to the mend for its kind. */
 import ts from "typescript";
 import { someFunction } from "../infer/blend";
-import { expressionAt, inner, invocationOf, isAccess, isInvocation, nodeAt, outer } from "../syntax";
+import { expressionAt, inner, invocationOf, isAccess, isInvocation, memberName, nodeAt, outer } from "../syntax";
 import { NUMBER, STRING, UNDEFINED, UNKNOWN, VOID, arrayOf, recordOf, union, word, type Signature } from "../types";
 import { mendAccess, mendElement, mendWrite } from "./accesses";
 import { mendAssignment } from "./assignments";
 import { mendCall } from "./calls";
 import { mendCast } from "./casts";
-import { declareFree, markDefinite, mendImport, mendOverride, mendRedeclared, nameExport } from "./declarations";
+import { mendHeritage, mendMemberKind, mendOverride } from "./classes";
+import { declareFree, markDefinite, mendImport, mendRedeclared, nameExport } from "./declarations";
 import { mendInserted } from "./inserted";
 import { mendComparison, mendIterable, mendOperands } from "./operators";
 import { reflect } from "./reflect";
@@ -75,6 +76,9 @@ const MENDS: [codes: number[], mend: Mend][] = [
   [[2564], (round, node) => markDefinite(round, node.parent)],
   [[2403], mendRedeclared],
   [[2416], mendOverride],
+  [[2425, 2611], mendMemberKind],
+  [[2415, 2417], mendHeritage],
+  [[2783], mendOverwritten],
   [[2352], mendCast],
   [[1471, 1479, 2305, 2306, 2307, 2459, 2497, 2614, 2724, 2732, 7016], mendImport],
   [[2775, 2776], mendAssertion],
@@ -136,4 +140,16 @@ function mendAssertion(round: Round, node: ts.Node): boolean {
       returns: { type: VOID },
     })
   );
+}
+
+/** In `{ name: fallback, ...given }`, `given` must be allowed to lack `name`. */
+function mendOverwritten({ view, places }: Round, node: ts.Node): boolean {
+  const property = ts.findAncestor(node, ts.isObjectLiteralElementLike);
+  const name = property?.name && memberName(property.name);
+  const spreads =
+    (property?.parent as ts.ObjectLiteralExpression | undefined)?.properties.filter(ts.isSpreadAssignment) ?? [];
+  const given = spreads.map(({ expression }) => view.typeOf(expression).getProperty(name ?? ""));
+  return given
+    .map((one) => places.makeOptional(places.ofSymbol(one)) || places.pin(one?.valueDeclaration))
+    .includes(true);
 }

@@ -17,12 +17,15 @@ import {
   type Slot,
   type Type,
 } from "../types";
+import { mendHeritage } from "./classes";
 import { reflect } from "./reflect";
 import type { Round } from "./round";
 
 const LACKS_RETURN = [2355, 2366, 2847, 7030];
 const NOT_A_PROMISE = [1055, 1064, 2705];
 const WRONG_BASE = [2415, 2417, 2430];
+const UNFIT_OVERLOAD = 2394;
+const NOT_A_TYPE = [2693, 2709, 2749];
 const BREAKS_CONSTRAINT = 2344;
 const OUTSIDE_INDEX = [2411, 2413];
 
@@ -40,7 +43,8 @@ export function mendInserted(round: Round, node: ts.Node, code: number): boolean
   if (fields?.index && OUTSIDE_INDEX.includes(code)) return places.set(fields.index, UNKNOWN);
   if (code === BREAKS_CONSTRAINT && innermost && isVague(innermost.type) && slot.parent)
     return mendConstraint(round, slot);
-  if (owner && WRONG_BASE.includes(code) && dropInherited(round, owner)) return true;
+  if (owner && WRONG_BASE.includes(code) && mendHeritage(round, owner)) return true;
+  if (code === UNFIT_OVERLOAD) return dropOverload(round, node);
 
   const imported = ts.findAncestor(
     node,
@@ -52,6 +56,7 @@ export function mendInserted(round: Round, node: ts.Node, code: number): boolean
         ts.findAncestor(node, ts.isImportSpecifier)?.getText() ?? imported.getText(),
       ),
     );
+  if (NOT_A_TYPE.includes(code) && forget(round, node, (name) => name === node.getText())) return true;
   const member = ts.findAncestor(
     node,
     (above) => above.parent === owner && (ts.isTypeElement(above) || ts.isClassElement(above)),
@@ -125,21 +130,12 @@ function mendConstraint(round: Round, argument: ts.Node): boolean {
   return whole !== undefined && places.set(view.slotsAt(whole).at(-1) as Slot, UNKNOWN);
 }
 
-/** A member that contradicts the base type gives way to it. */
-function dropInherited({ view, places }: Round, owner: ts.Node): boolean {
-  const fields = view.fieldsAt(owner);
-  const type = view.typeOf(owner);
-  const bases = type.isClassOrInterface() ? (type.getBaseTypes() ?? []) : [];
-  const clashes = (name: string): boolean =>
-    bases.some((base) => {
-      const [own, inherited] = [type.getProperty(name), base.getProperty(name)];
-      if (!own || !inherited) return false;
-      const isLooser = own.flags & ts.SymbolFlags.Optional && !(inherited.flags & ts.SymbolFlags.Optional);
-      return isLooser || !view.fits(view.checker.getTypeOfSymbol(own), view.checker.getTypeOfSymbol(inherited));
-    });
-  if (!fields?.members.some(({ name }) => clashes(name))) return false;
-  fields.members = fields.members.filter(({ name }) => !clashes(name));
-  return places.touch();
+function dropOverload({ view, places }: Round, at: ts.Node): boolean {
+  const overload = ts.findAncestor(at, ts.isFunctionLike);
+  const signature = overload && view.signatureAt(overload);
+  const overloads = view.draftOf(at)?.declared.overloads ?? {};
+  const key = Object.keys(overloads).find((one) => overloads[one].type === signature);
+  return key !== undefined && delete overloads[key] && places.touch();
 }
 
 /** A name that cannot be imported after all is `unknown` wherever the file mentions it. */

@@ -154,6 +154,7 @@ export class Round {
     if (!this.mayCast || !draft || !origin || ts.isSpreadElement(node) || node.kind === ts.SyntaxKind.SuperKeyword)
       return false;
     if (this.cast.has(origin)) return true;
+    if (/^(whole|named)$/.test(draft.declared.imports[keyOf(origin)] ?? "")) return false;
     // Brackets would end an optional chain, and change what it skips.
     if (
       cast.to &&

@@ -124,7 +124,7 @@ export function narrowDeclarations(view: View): boolean {
   const asked = new Set<Slot | undefined>();
   for (const { tree, draft } of view.files) {
     walk(tree, (node) => {
-      const operand = askedOf(node);
+      const operand = askedOf(view, node);
       if (operand) asked.add(places.of(operand));
       const value = ts.isAsExpression(node) ? inner(node) : undefined;
       const type = value && draft.casts.get(keyOf(view.origin(value) ?? value))?.to?.type;
@@ -164,8 +164,9 @@ export function narrowDeclarations(view: View): boolean {
 }
 
 /** The `x` in `typeof x`, `x instanceof Y` or `Array.isArray(x)`. */
-function askedOf(node: ts.Node): ts.Expression | undefined {
+function askedOf(view: View, node: ts.Node): ts.Expression | undefined {
   if (ts.isTypeOfExpression(node)) return node.expression;
   if (ts.isBinaryExpression(node) && node.operatorToken.kind === ts.SyntaxKind.InstanceOfKeyword) return node.left;
-  return ts.isCallExpression(node) && /^is[A-Z]/.test(wordFor(node.expression) ?? "") ? node.arguments[0] : undefined;
+  const signature = ts.isCallExpression(node) ? view.checker.getResolvedSignature(node) : undefined;
+  return signature && view.checker.getTypePredicateOfSignature(signature) ? (node as ts.CallExpression).arguments[0] : undefined;
 }

@@ -52,7 +52,7 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
     if (bracketsCast) openBracket(node);
     if (bracketsOperand && !reusesBrackets) openBracket(node);
 
-    if (declared.overloads[keyOf(node)]) writeOverload(node as ts.FunctionDeclaration | ts.MethodDeclaration);
+    if (declared.overloads[keyOf(node)]) writeOverload(node as Callable);
     const closeSignature = isCallable(node) ? writeSignature(node) : undefined;
     node.forEachChild((child) => {
       if (closeSignature && child === (node as Callable).body) closeSignature();
@@ -74,14 +74,14 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
     edits.insert(reusesBrackets ? node.parent.end : node.end, ...text, bracketsCast ? ")" : "");
   };
 
-  const writeOverload = (fn: ts.FunctionDeclaration | ts.MethodDeclaration): void => {
+  const writeOverload = (fn: Callable): void => {
     const { newline, semicolon } = source.style;
     const signature = declared.overloads[keyOf(fn)].type as Signature;
     const head = source.text.slice(fn.getStart(), fn.parameters.pos - 1).replace(/\basync\s+/, "");
     edits.insert(
       fn.getStart(),
       head,
-      ...printer.signature(signature, ": "),
+      ...printer.signature(signature, ts.isConstructorDeclaration(fn) ? undefined : ": "),
       semicolon,
       newline,
       indentAt(source.text, fn.getStart()),

@@ -137,10 +137,10 @@ function namespaceLines(draft: Draft, printer: Printer, types: string[], classes
   const others = classes.filter((other) => other !== name && !properties.some((property) => property.name === other));
 
   // A class would make the namespace a value, which cannot merge with a variable. An alias of it does not.
-  const aliases = takesValues ? [] : others.map((other): Text => [`type ${other}Instance = ${other}${semicolon}`]);
+  const aliases = takesValues ? [] : others.map((other): Text => [`type Exported${other} = ${other}${semicolon}`]);
   const listed = [
     ...types.filter((type) => type !== name && !properties.some((property) => property.name === type)),
-    ...others.map((other) => (takesValues ? other : `${other}Instance as ${other}`)),
+    ...others.map((other) => (takesValues ? other : `Exported${other} as ${other}`)),
   ];
   const wrapped =
     listed.join(", ").length > 80

@@ -112,10 +112,11 @@ export class Printer {
     const firstOptional = optionalFrom(parameters);
     return parameters.map((parameter, at) => {
       const optional = at >= firstOptional && !parameter.rest;
-      return [
-        `${parameter.rest ? "..." : ""}${parameter.name}${optional ? "?" : ""}: `,
-        ...this.slot(parameter, optional),
-      ];
+      const name =
+        parameters.findIndex((other) => other.name === parameter.name) < at
+          ? `${parameter.name}${at + 1}`
+          : parameter.name;
+      return [`${parameter.rest ? "..." : ""}${name}${optional ? "?" : ""}: `, ...this.slot(parameter, optional)];
     });
   }
 
@@ -137,7 +138,8 @@ export class Printer {
     return lines.flatMap((line) => [newline, indent, ...line.map(indented), semicolon]);
   }
 
-  signature(type: Signature, arrow: string): Text {
+  /** Without `arrow`, the result is left out. */
+  signature(type: Signature, arrow?: string): Text {
     const self = type.self ? [["this: ", ...this.slot(type.self)]] : [];
     const parameters = joined([...self, ...this.parameters(type.parameters)], ", ");
     return [
@@ -146,8 +148,7 @@ export class Printer {
       { mark: type },
       ...parameters,
       ")",
-      arrow,
-      ...this.slot(type.returns),
+      ...(arrow ? [arrow, ...this.slot(type.returns)] : []),
     ];
   }
 

@@ -229,11 +229,32 @@ function writeFields(
   shape: Shape,
 ): void {
   const { text, style } = draft.source;
-  const lines = printer.lines(shape.type as Fields, true);
+  const fields = shape.type as Fields;
+  const lines = printer.lines({ ...fields, members: fields.members.filter(({ merged }) => !merged) }, true);
   const outside = indentAt(text, node.getStart());
+  const merged = printer.lines({ kind: "fields", members: fields.members.filter((member) => member.merged) });
+  if (merged.length && ts.isClassDeclaration(node)) {
+    const generics = draft.declared.generics[keyOf(node)];
+    const head =
+      text.slice(node.getStart(), node.name?.end).replace(/\bclass\b/, "interface") + (generics ? `<${generics}>` : "");
+    const body = printer.block(merged, outside + style.indent);
+    edits.insert(
+      startOfComments(node),
+      outside,
+      head,
+      " {",
+      { mark: fields },
+      ...body,
+      style.newline,
+      outside,
+      "}",
+      style.newline,
+      style.newline,
+    );
+  }
   const first = node.members[0];
   const startsLine = first !== undefined && text.slice(node.members.pos, first.getStart()).includes("\n");
-  edits.insert(node.members.pos, { mark: shape.type as Fields });
+  edits.insert(node.members.pos, { mark: fields });
   if (!lines.length) return;
   const block = printer.block(lines, startsLine ? indentAt(text, first.getStart()) : outside + style.indent);
   const at = startsLine ? endOfLine(text, node.members.pos) : node.members.pos;

@@ -1,0 +1,118 @@
+/** Mends what a class and its base disagree on. */
+import ts from "typescript";
+import { keyOf } from "../source";
+import { isAsync, isCallable, memberName, type Callable } from "../syntax";
+import { UNKNOWN, arrayOf, best, union, type Member } from "../types";
+import { fit } from "./fit";
+import { reflect, reflectSignature } from "./reflect";
+import type { Round } from "./round";
+import type { View } from "./view";
+
+const WIDENING_TRIES = 3;
+
+function basesOf(view: View, owner: ts.Node): ts.Type[] {
+  const declared = view.typeOf(owner);
+  const type = ts.isClassExpression(owner) ? view.checker.getDeclaredTypeOfSymbol(declared.symbol) : declared;
+  return type.isClassOrInterface() ? (type.getBaseTypes() ?? []) : [];
+}
+
+function inheritedBy(view: View, name: ts.Node): ts.Symbol | undefined {
+  const { escapedName } = view.checker.getSymbolAtLocation(name) ?? {};
+  return basesOf(view, name.parent.parent)
+    .flatMap((base) => base.getProperties())
+    .find((one) => one.escapedName === escapedName);
+}
+
+/** A method must be usable wherever the one that it overrides is. */
+export function mendOverride(round: Round, name: ts.Node): boolean {
+  const { view, places } = round;
+  const inherited = inheritedBy(view, name);
+  if (!inherited) return false;
+  const [own, wanted] = [view.typeOf(name), view.checker.getTypeOfSymbol(inherited)];
+  if (round.tries(name, "override") < WIDENING_TRIES && fit(round, own, wanted, places.ofSymbol(inherited), 0))
+    return true;
+  const base = inherited.valueDeclaration;
+  const origin = base && view.origin(base);
+  const resultOf = (type: ts.Type): ts.Type => type.getCallSignatures()[0]?.getReturnType() ?? type;
+  if (base && origin && isCallable(base) && !base.type && !view.fits(resultOf(own), resultOf(wanted))) {
+    const type = union(reflect(view, resultOf(wanted)), reflect(view, resultOf(own)));
+    return places.touch(view.draftOf(base)?.annotate(origin, { type, open: true }));
+  }
+  const member = name.parent;
+  const [signature] = wanted.getCallSignatures().slice(-1);
+  if (ts.isMethodDeclaration(member) && signature)
+    return conform(round, member, signature, wanted.getCallSignatures().length > 1);
+  const annotated = view.origin(member);
+  if (!annotated || !ts.isGetAccessor(member) || member.type)
+    return places.redeclare(member, () => reflect(view, wanted, true));
+  return places.touch(view.draftOf(member)?.annotate(annotated, { type: best(reflect(view, wanted, true), UNKNOWN) }));
+}
+
+/** The base cannot give way, so the method takes on its types; or failing that, shows them to callers as an overload. */
+function conform(round: Round, method: Callable, base: ts.Signature, isOverloaded: boolean): boolean {
+  const { view, places } = round;
+  const [draft, origin, own] = [
+    view.draftOf(method),
+    view.origin(method),
+    view.checker.getSignatureFromDeclaration(method),
+  ];
+  if (!draft || !origin || !own || draft.declared.overloads[keyOf(origin)]) return false;
+  const adopted = method.parameters.map((parameter, at) => {
+    if (isOverloaded || parameter.dotDotDotToken) return false;
+    if (at >= base.parameters.length) return places.makeOptional(places.ofDeclaration(parameter));
+    return places.redeclare(parameter, () => best(reflect(view, base.getTypeParameterAtPosition(at), true), UNKNOWN));
+  });
+  if (adopted.includes(true)) return true;
+  const returnsThis = (base.declaration as ts.SignatureDeclaration | undefined)?.type?.kind === ts.SyntaxKind.ThisType;
+  const returns = returnsThis ? { kind: "word" as const, text: "this" } : reflectSignature(view, base).returns.type;
+  draft.declared.overloads[keyOf(origin)] = {
+    type: {
+      kind: "signature",
+      parameters: [{ name: "args", rest: true, type: arrayOf(UNKNOWN) }],
+      returns: { type: best(returns, UNKNOWN) },
+    },
+  };
+  if (!isAsync(method) && !method.asteriskToken)
+    draft.annotate(origin, { type: union(reflect(view, own.getReturnType()), returns) });
+  return places.touch();
+}
+
+/** A field may not be overridden by a method or an accessor, but a member of a merged interface may. */
+export function mendMemberKind(round: Round, name: ts.Node): boolean {
+  const declaration = inheritedBy(round.view, name)?.valueDeclaration;
+  const member =
+    declaration && round.view.isInserted(declaration)
+      ? (round.places.ofDeclaration(declaration) as Member | undefined)
+      : undefined;
+  if (!member || !declaration || !ts.isClassDeclaration(declaration.parent)) return member?.merged ?? false;
+  member.merged = true;
+  return round.places.touch();
+}
+
+/** A member of ours that contradicts the base gives way to it. */
+export function mendHeritage({ view, places }: Round, at: ts.Node): boolean {
+  const owner = ts.findAncestor(at, (node) => view.fieldsAt(node) !== undefined);
+  const fields = owner && view.fieldsAt(owner);
+  if (!owner || !fields) return false;
+  const { checker } = view;
+  const symbol = view.typeOf(owner).symbol;
+  const clashes = (member: Member): boolean =>
+    basesOf(view, owner).some((base) => {
+      const sides =
+        member.static && base.symbol
+          ? [checker.getTypeOfSymbol(symbol), checker.getTypeOfSymbol(base.symbol)]
+          : [checker.getDeclaredTypeOfSymbol(symbol), base];
+      const [own, inherited] = sides.map((side) => side.getProperties().find((one) => nameOf(one) === member.name));
+      if (!own || !inherited) return false;
+      const isLooser = own.flags & ts.SymbolFlags.Optional && !(inherited.flags & ts.SymbolFlags.Optional);
+      return isLooser || !view.fits(checker.getTypeOfSymbol(own), checker.getTypeOfSymbol(inherited));
+    });
+  if (!fields.members.some(clashes)) return false;
+  fields.members = fields.members.filter((member) => !clashes(member));
+  return places.touch();
+}
+
+function nameOf(property: ts.Symbol): string | undefined {
+  const name = property.valueDeclaration && ts.getNameOfDeclaration(property.valueDeclaration);
+  return name && ts.isComputedPropertyName(name) ? memberName(name) : property.name;
+}
