@@ -2,7 +2,7 @@
 import ts from "typescript";
 import { keyOf } from "../source";
 import { accessName, inner, isAccess, isCallable, isTarget, outer, walk, wordFor, type Callable } from "../syntax";
-import { filter, identity, isNullish, partsOf, present, union, type Slot, type Type } from "../types";
+import { filter, identity, isNullish, isVague, partsOf, present, union, type Slot, type Type } from "../types";
 import { holdsAny } from "./anys";
 import { Places } from "./places";
 import type { Round } from "./round";
@@ -29,7 +29,8 @@ export function prune(round: Round): boolean {
 
 function isNeedless(view: View, cast: ts.AsExpression | ts.NonNullExpression): boolean {
   const [own, asserted] = [view.typeOf(cast.expression), view.typeOf(cast)];
-  if (holdsAny(view, own) || own.flags & ts.TypeFlags.Never) return false;
+  if (holdsAny(view, own) || own.flags & ts.TypeFlags.Never || ts.isArrayLiteralExpression(cast.expression))
+    return false;
   if (ts.isNonNullExpression(cast)) return !partsIn(own).some(isAbsent) && !isBare(own);
   const { parent } = outer(cast);
   const name = isAccess(parent) && parent.expression === outer(cast) ? accessName(parent) : undefined;
@@ -141,7 +142,7 @@ export function narrowDeclarations(view: View): boolean {
           ts.isPropertyDeclaration(declaration))
           ? places.ofDeclaration(declaration)
           : undefined;
-      if (slot && type) casts.set(slot, [...(casts.get(slot) ?? []), present(type)]);
+      if (slot && type && !isVague(type)) casts.set(slot, [...(casts.get(slot) ?? []), present(type)]);
     });
   }
   for (const [slot, types] of casts) {
@@ -168,5 +169,7 @@ function askedOf(view: View, node: ts.Node): ts.Expression | undefined {
   if (ts.isTypeOfExpression(node)) return node.expression;
   if (ts.isBinaryExpression(node) && node.operatorToken.kind === ts.SyntaxKind.InstanceOfKeyword) return node.left;
   const signature = ts.isCallExpression(node) ? view.checker.getResolvedSignature(node) : undefined;
-  return signature && view.checker.getTypePredicateOfSignature(signature) ? (node as ts.CallExpression).arguments[0] : undefined;
+  return signature && view.checker.getTypePredicateOfSignature(signature)
+    ? (node as ts.CallExpression).arguments[0]
+    : undefined;
 }
