@@ -20,6 +20,7 @@ import {
   type Callable,
 } from "../syntax";
 import { UNKNOWN, filter, isWord, slotOf, word, type Fields, type Member, type Type } from "../types";
+import { admitted } from "./guards";
 import { isEvidence, isTestedUse, isWrite, type Kind, type Use } from "./kind";
 import type { Typing } from "./typing";
 import { isPrimitive, kindOf, type Label } from "./values";
@@ -140,7 +141,7 @@ export class Members {
         : undefined;
     if (constant) return { name, type: constant };
 
-    const labels = uses.flatMap((use) => use.labels);
+    const labels = admitted(uses);
     const documented = writes
       .map(({ node }) => typing.jsDocOf(node).declared(isAccess(node) ? (writeTo(node) ?? node) : node))
       .find(Boolean);

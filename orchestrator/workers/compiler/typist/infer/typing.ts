@@ -130,7 +130,12 @@ export class Typing {
     else if (
       plain.length &&
       labels.length === all.length &&
-      !labels.some((label) => isNamed(label) || kindOf(label) === "instance")
+      !labels.some(
+        (label) =>
+          isNamed(label) ||
+          kindOf(label) === "instance" ||
+          (kindOf(label) === "foreign" && !/(Error|Date|RegExp|Promise|Array)<$/.test(label)),
+      )
     )
       parts.push(recordOf(NOTHING));
     return readable(union(...parts));
@@ -196,9 +201,9 @@ export class Typing {
     const isGiven =
       /Options|Config|Settings|Parameters|Params|Props/.test(rankedWords(kind.words)[0] ?? "") ||
       !kind.literals.some((literal) => literal.properties.length);
-    const readers = isGiven
-      ? kind.parameters.filter((node) => uses.some((use) => ts.findAncestor(use, (above) => above === node.parent)))
-      : [];
+    const reads = (node: ts.Node): number =>
+      uses.filter((use) => ts.findAncestor(use, (above) => above === node.parent)).length;
+    const readers = (isGiven ? kind.parameters : []).filter(reads).sort((one, other) => reads(other) - reads(one));
     const candidates = [...readers, ...kind.literals.filter((literal) => literal.properties.length), ...byUse];
     return (
       kind.maker ??

@@ -41,7 +41,8 @@ export function fit(round: Round, source: ts.Type, target: ts.Type, slot: Slot |
       isPlain(view, part) || isFunction(part)
         ? peers.filter((peer) => places.fieldsOf(peer) && overlap(peer) >= 0.5 && !peer.isClass())
         : [];
-    if (similar.length && fitMembers(round, part, similar[0], depth + 1, false)) return true;
+    // A variant of a type that is there already would only repeat it.
+    if (similar.length) return fitMembers(round, part, similar[0], depth + 1, false);
     return (
       (depth === 0 || !isBare(part)) &&
       (!wanted || (depth === 0 && slot?.type.kind === "word")) &&

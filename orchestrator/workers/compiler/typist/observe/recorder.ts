@@ -67,7 +67,7 @@ function fingerprint(fn: object): number {
   return sum % FINGERPRINTS;
 }
 
-/** The language's own functions and prototypes have types already. A bound function or a resolver has no such name. */
+/** The language's own functions have types already. A bound function or a resolver has no such name. */
 function isBuiltIn(fn: unknown): boolean {
   return typeof fn === "function" && /^function \w+\(\) \{ \[native code/.test(apply(functionText, fn, []));
 }
@@ -95,10 +95,9 @@ function heirOf(prototype: unknown): string {
 function firstLabel(value: object, site: string): string | undefined {
   if (typeof value === "function")
     return ownFunction(value) ?? (isBuiltIn(value) ? "builtin" : `callback ${site} ${fingerprint(value)}`);
-  if (isBuiltIn(getOwnPropertyDescriptor(value, "constructor")?.value)) return "builtin";
-  if (isArray(value)) return `array ${site}`;
   const maker: unknown = getOwnPropertyDescriptor(value, "constructor")?.value;
-  if (ownFunction(maker) && lookUp(maker, "prototype") === value) return heirOf(value);
+  if (lookUp(maker, "prototype") === value) return ownFunction(maker) ? heirOf(value) : "builtin";
+  if (isArray(value)) return `array ${site}`;
   const heir = heirOf(getPrototypeOf(value));
   if (/^(Weak)?(Map|Set)<$/.test(heir)) return `${heir.slice(0, -1)} ${site}`;
   return heir ? undefined : `object ${site}`;
