@@ -39,6 +39,7 @@ def _climb(
     """The unit's accepted files, or why the last attempt failed."""
     # Kept out of briefs: it names a log, and says nothing about the code.
     crash: tuple[Finding, ...] = ()
+    reasons: tuple[Finding, ...] = ()
     for worker in bench.workers:
         patches: list[dict[str, str]] = []
         for _ in range(ATTEMPTS):
@@ -50,13 +51,13 @@ def _climb(
                 break
             if not patch.files and not patch.done:
                 declined = (Finding(file=file, line=1, reason=f"the worker {worker} declined") for file in files)
-                findings = patch.findings or findings or tuple(declined)
+                findings, reasons = patch.findings or findings or tuple(declined), patch.findings or reasons
                 break
             if patch.files in patches:
                 break
             patches.append(patch.files)
             if strays := _strays(bench, files, patch):
-                findings = (*patch.findings, *strays)
+                findings, reasons = (*patch.findings, *strays), ()
                 continue
             targets = bench.layout.targets
             unit = State({file: Migrated(files[0], reply.attempt, patch.files[targets[file]]) for file in files})
@@ -66,7 +67,9 @@ def _climb(
             if verdict.passed:
                 return unit.with_facts(verdict)
             findings = tuple(dict.fromkeys((*patch.findings, *verdict.findings)))
-    return (*findings, *crash)
+            # The gates' lines are those of a text that is now thrown away. A worker's own can name the source's.
+            reasons = patch.findings if patch.findings and not patch.done else ()
+    return (*(reasons or findings), *crash)
 
 
 def _strays(bench: Bench, files: Files, patch: Patch) -> list[Finding]:

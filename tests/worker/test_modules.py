@@ -30,13 +30,20 @@ module.exports.static = 'T';
 """,
     "early.js": "'use strict';\nclass Early {}\nmodule.exports = { Early };\nrequire('./late');\n",
     "late.js": "'use strict';\nconst { Early } = require('./early');\nmodule.exports = class Late extends Early {};\n",
+    "ping.js": "'use strict';\nconst pong = require('./pong');\nexports.one = () => 1;\nexports.go = () => pong.go();\n",
+    "pong.js": "'use strict';\nconst ping = require('./ping');\nexports.go = () => ping.one();\n",
     "modern.mjs": "import measure from 'untyped';\nexport const width = (text) => measure(text) * 2;\n",
 }
 OTHERS = {
     "vendor.js": "exports.CODES = { ok: 1 };\nexports.pass = function (value) { return value; };\n",
     "node_modules/untyped/index.js": "module.exports = (text) => text.length;\n",
 }
-TEST = "require('.').size(); require('./ticket')(1); import('./modern.mjs').then((it) => it.width('ab'));"
+TEST = """
+require('.').size();
+require('./ticket')(1);
+require('./ping').go();
+import('./modern.mjs').then((it) => it.width('ab'));
+"""
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +73,7 @@ def test_the_result_passes_every_gate(migration):
         ("ticket.js", "export = ticket;"),
         ("early.js", "module.exports = { Early };"),
         ("early.js", "export = module.exports as { Early: typeof Early };"),
+        ("pong.js", "import ping = require('./ping');"),
         ("late.js", "const { Early } = require('./early') as typeof import('./early');"),
     ],
 )

@@ -39,6 +39,37 @@ class Late extends Base {
 }
 module.exports = { Base, Late };
 """,
+    "line.js": """\
+'use strict';
+const { Writable } = require('stream');
+class Shape {
+  constructor(name) {
+    this.name = name;
+  }
+  describe() {
+    return this.name + this.area().toFixed(this.digits);
+  }
+}
+class Square extends Shape {
+  constructor(...args) {
+    super(...args);
+  }
+  area() {
+    return 4;
+  }
+  get digits() {
+    return 1;
+  }
+}
+class Sink extends Writable {
+  end() {}
+}
+function configure(options) {
+  if (options.depth !== undefined && typeof options.depth !== 'number') throw new TypeError('depth');
+  return options.depth;
+}
+module.exports = { Square, Sink, configure };
+""",
     "stack.js": """\
 'use strict';
 const { EventEmitter } = require('events');
@@ -139,6 +170,11 @@ assert.throws(() => label('three'));
 each([{ name: 'a', unused: true }], () => {});
 const { Late } = require('./fields');
 new Late(3).see('a');
+const { Square, Sink, configure } = require('./line');
+new Square('a').describe();
+new Sink().end();
+configure({ depth: 1 });
+assert.throws(() => configure({ depth: 'deep' }));
 const Stack = require('./stack');
 new Stack(2).push('a');
 const shelf = require('./holder');
@@ -234,3 +270,15 @@ def test_declarations_come_before_casts(migration):
     assert "const error: Error & { status?: number } = new Error('no');" in lines
     assert "function sum(...args: unknown[]): number;" in lines
     assert [line for line in lines if " as " in line] == ["return (error as Error).message;"]
+
+
+def test_what_only_subclasses_define_is_declared_beside_the_base_class(migration):
+    assert "interface Shape {\n  area(): number;\n  digits: number;\n}\n\nclass Shape {" in migration.text["line.js"]
+
+
+def test_a_constructor_that_forwards_its_arguments_takes_what_its_base_does(migration):
+    assert "constructor(...args: ConstructorParameters<typeof Shape>) {" in migration.lines("line.js")
+
+
+def test_a_value_that_a_guard_refuses_stays_out_of_a_member(migration):
+    assert "function configure(options: { depth?: number }) {" in migration.lines("line.js")

@@ -253,6 +253,7 @@ function mendArguments(round: Round, call: Call, candidates: ts.Signature[]): bo
     );
 
   const spread = call.arguments.findIndex(ts.isSpreadElement);
+  if (spread === 0 && call.arguments.length === 1 && !ours?.vague && forward(round, call, signature)) return true;
   const { fewest, most } = arity(view.checker, signature);
   if (ours?.vague) {
     Object.assign(ours, signatureOf(round, call), { vague: undefined });
@@ -381,4 +382,25 @@ export function loosen(round: Round, given: Call | Invocation): boolean {
     { ...wanted, parameters, returns: slotOf(returns) },
     round.castOn(call.callee)?.forced,
   );
+}
+
+/** `(...args) => target(...args)` takes what its target takes. */
+function forward(round: Round, { node, callee, arguments: [spread] }: Call, signature: ts.Signature): boolean {
+  const { view, places } = round;
+  const isSuper = callee.kind === ts.SyntaxKind.SuperKeyword;
+  const target = isSuper ? ts.findAncestor(node, ts.isClassLike)?.heritageClauses?.[0].types[0].expression : callee;
+  const name = target && dotted(target);
+  const list = (spread as ts.SpreadElement).expression;
+  if (!name || arity(view.checker, signature).most === Infinity || round.castOn(callee)) return false;
+  const type = global(
+    isSuper || ts.isNewExpression(node) ? "ConstructorParameters" : "Parameters",
+    word(`typeof ${name}`),
+  );
+  const declaration = places.symbolOf(inner(list))?.valueDeclaration;
+  const isRest =
+    declaration &&
+    ts.isParameter(declaration) &&
+    declaration.dotDotDotToken &&
+    view.references(declaration.name).length === 1;
+  return (isRest && places.redeclare(declaration, () => type)) || round.castTo(list, type);
 }

@@ -84,8 +84,13 @@ export function mendMemberKind(round: Round, name: ts.Node): boolean {
     declaration && round.view.isInserted(declaration)
       ? (round.places.ofDeclaration(declaration) as Member | undefined)
       : undefined;
-  if (!member || !declaration || !ts.isClassDeclaration(declaration.parent)) return member?.merged ?? false;
-  member.merged = true;
+  if (!member || !declaration || ts.isClassExpression(declaration.parent)) return false;
+  const [signature] = ts.isMethodDeclaration(name.parent) ? round.view.typeOf(name).getCallSignatures() : [];
+  if (signature && member.type.kind !== "signature") member.type = reflectSignature(round.view, signature);
+  Object.assign(member, {
+    merged: ts.isClassDeclaration(declaration.parent) || member.merged,
+    method: signature !== undefined,
+  });
   return round.places.touch();
 }
 

@@ -1,8 +1,8 @@
 /** Mends errors in the code's own declarations: variables, overrides, imports and exports. */
 import ts from "typescript";
 import { keyOf } from "../source";
-import { inner, isCallable, isTarget, memberName, required } from "../syntax";
-import { STRING, UNKNOWN, best, fields, slotOf, union, word } from "../types";
+import { inner, isAsync, isCallable, isTarget, memberName, required } from "../syntax";
+import { STRING, UNKNOWN, best, fields, global, slotOf, union, word } from "../types";
 import { demandOfUses, valueOf } from "./demand";
 import { reflect } from "./reflect";
 import type { Round } from "./round";
@@ -113,4 +113,21 @@ export function nameExport(round: Round, node: ts.Node): boolean {
     type: type.flags & ts.TypeFlags.UniqueESSymbol ? word("unique symbol") : best(reflect(view, type, true), UNKNOWN),
   });
   return places.touch();
+}
+
+/** A type that depends on itself has to be written out. Without evidence it starts open, and what goes in widens it. */
+export function mendCircular(round: Round, node: ts.Node): boolean {
+  const { view, places } = round;
+  const declaration = isCallable(node) ? node : node.parent;
+  const owner =
+    ts.isVariableDeclaration(declaration) && declaration.initializer && isCallable(declaration.initializer)
+      ? declaration.initializer
+      : declaration;
+  const [draft, origin] = [view.draftOf(node), view.origin(owner)];
+  // Those that the checker still types as `any` are annotated with the other `any`s, once their causes are mended.
+  if (!draft || !origin || draft.annotation(origin)) return false;
+  if (round.tries(node, "circular") === 0) return round.waits();
+  const seen = view.expected(owner, isCallable(owner) ? "@result" : "");
+  const type = isCallable(owner) && isAsync(owner) && seen.kind !== "name" ? global("Promise", seen) : seen;
+  return places.touch(draft.annotate(origin, slotOf(type)));
 }

@@ -8,7 +8,7 @@ import { mendAssignment } from "./assignments";
 import { mendCall } from "./calls";
 import { mendCast } from "./casts";
 import { mendHeritage, mendMemberKind, mendOverride } from "./classes";
-import { declareFree, markDefinite, mendImport, mendRedeclared, nameExport } from "./declarations";
+import { declareFree, markDefinite, mendCircular, mendImport, mendRedeclared, nameExport } from "./declarations";
 import { mendInserted } from "./inserted";
 import { mendComparison, mendIterable, mendOperands } from "./operators";
 import { reflect } from "./reflect";
@@ -18,9 +18,7 @@ import { isAbsent, isFunction, isNumeric, isObject, isText, partsIn } from "./vi
 type Mend = (round: Round, node: ts.Node) => boolean;
 
 /** These say that something is `any`. Those are found by asking the checker, which also sees the silent ones. */
-export const IMPLICIT_ANY = new Set([
-  2683, 7005, 7006, 7008, 7010, 7011, 7018, 7019, 7022, 7023, 7024, 7031, 7032, 7033, 7034,
-]);
+export const IMPLICIT_ANY = new Set([2683, 7005, 7006, 7008, 7010, 7011, 7018, 7019, 7031, 7032, 7033, 7034]);
 
 const onExpression =
   (mend: (round: Round, node: ts.Expression) => boolean): Mend =>
@@ -39,7 +37,7 @@ const MENDS: [codes: number[], mend: Mend][] = [
     ),
   ],
   [[2345, 2346, 2348, 2349, 2350, 2351, 2554, 2555, 2556, 2575, 2684, 2769, 2794, 2810, 6234, 7009], mendEnclosingCall],
-  [[2322, 2353, 2375, 2379, 2412, 2559, 2560, 2561, 2696, 2719, 2739, 2740, 2741, 2820, 4104], mendAssignment],
+  [[2322, 2353, 2375, 2379, 2412, 2419, 2559, 2560, 2561, 2696, 2719, 2739, 2740, 2741, 2820, 4104], mendAssignment],
   [[2356, 2362, 2363], onExpression((round, node) => round.narrow(node, isNumeric, () => NUMBER))],
   [[2365, 2447], mendOperands],
   [[2367, 2678, 2839], mendComparison],
@@ -75,6 +73,7 @@ const MENDS: [codes: number[], mend: Mend][] = [
   [[2304, 2552, 2580, 2581, 2582, 2584, 2591, 2592, 2593, 2867, 2868, 18004], declareFree],
   [[2564], (round, node) => markDefinite(round, node.parent)],
   [[2403], mendRedeclared],
+  [[7022, 7023, 7024], mendCircular],
   [[2416], mendOverride],
   [[2425, 2611], mendMemberKind],
   [[2415, 2417], mendHeritage],

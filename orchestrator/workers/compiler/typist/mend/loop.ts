@@ -107,18 +107,26 @@ function advance(
   impatient: boolean,
 ): Omit<Outcome, "view"> & { moved: boolean } {
   const round = new Round(view, history, mayCast);
-  const moved = (): boolean => round.places.changes + round.casts > 0;
+  const moved = (): boolean => round.places.changes + round.casts > 0 || round.isWaiting;
   const errors = new Map(trees.map((tree) => [tree, errorsIn(view, tree)]));
   const parsed = trees.filter((tree) => !view.program.getSyntacticDiagnostics(tree).length);
   const explicit = (tree: ts.SourceFile): ts.Diagnostic[] =>
     (errors.get(tree) ?? []).filter(({ code }) => !IMPLICIT_ANY.has(code));
-  for (const error of parsed.flatMap(explicit)) mendDiagnostic(round, error);
+  // A fault in one mend costs its file at most, not the whole survey, and is reported with the error that it left.
+  const faults = new Map<ts.Diagnostic, string>();
+  for (const error of parsed.flatMap(explicit)) {
+    try {
+      mendDiagnostic(round, error);
+    } catch (fault) {
+      faults.set(error, ` (stepstone failed while mending this, which is a bug: ${String(fault)})`);
+    }
+  }
   const anys = parsed.flatMap((tree) => mendAnys(round, tree, explicit(tree), false));
   if (anys.length && mayCast && (impatient || !moved())) for (const tree of parsed) mendAnys(round, tree, [], true);
   round.finish();
   const problems = [
     ...[...errors].flatMap(([tree, all]) =>
-      all.map((error) => ({ tree, position: error.start ?? 0, reason: describe(error) })),
+      all.map((error) => ({ tree, position: error.start ?? 0, reason: describe(error) + (faults.get(error) ?? "") })),
     ),
     ...anys.map((node) => ({
       tree: node.getSourceFile(),

@@ -13,6 +13,7 @@ import { isAbsent, isBare, partsIn, type View } from "./view";
 export class Round {
   readonly places: Places;
   casts = 0;
+  isWaiting = false;
   private readonly tried = new Set<string>();
   private readonly cast = new Set<ts.Node>();
 
@@ -30,6 +31,12 @@ export class Round {
     const key = `${this.view.identify(node)} ${purpose}`;
     if (this.mayCast) this.tried.add(key);
     return this.history.get(key) ?? 0;
+  }
+
+  /** Asks for another round, in which this error is tried again. */
+  waits(): boolean {
+    this.isWaiting ||= this.mayCast;
+    return this.mayCast;
   }
 
   finish(): void {
