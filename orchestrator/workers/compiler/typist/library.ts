@@ -87,7 +87,8 @@ export class Library {
           ? this.global("NodeJS", ts.SymbolFlags.Namespace)?.exports?.get(name as ts.__String)
           : this.global(name);
       const isValue =
-        global !== undefined && (name === "Timeout" || this.global(name, ts.SymbolFlags.Value) !== undefined);
+        global !== undefined &&
+        (name === "Timeout" || name === "RegExpMatchArray" || this.global(name, ts.SymbolFlags.Value) !== undefined);
       const symbol = isValue ? global : this.classes.get(name);
       if (symbol && name !== "Object" && name !== "Function") return symbol;
     }

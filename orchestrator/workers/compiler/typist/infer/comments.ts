@@ -1,7 +1,8 @@
 /** Takes lifted types, and the compiler's directives, out of comments. The prose stays. */
 import ts from "typescript";
 import type { Source } from "../source";
-import { walk } from "../syntax";
+
+const DIRECTIVE = /@ts-(ignore|expect-error|nocheck|check)\b[ \t:-]*/gi;
 
 /** A range of the original text, and what replaces it. */
 export type Cut = [start: number, end: number, text: string];
@@ -38,18 +39,19 @@ export function cutsFor(
     });
   }
   const directives = new Map<number, ts.CommentRange>();
-  walk(tree, (node) => {
-    for (const range of [
-      ...(ts.getLeadingCommentRanges(text, node.pos) ?? []),
-      ...(ts.getTrailingCommentRanges(text, node.pos) ?? []),
-    ])
-      directives.set(range.pos, range);
-  });
+  // A comment may stand before any token, such as a closing brace, so this walks tokens and not just nodes.
+  const look = (node: ts.Node): void => {
+    if (ts.isJSDoc(node) || ts.isJsxText(node)) return;
+    const ranges = [ts.getLeadingCommentRanges(text, node.pos), ts.getTrailingCommentRanges(text, node.pos)];
+    for (const range of ranges.flatMap((found) => found ?? [])) directives.set(range.pos, range);
+    node.getChildren().forEach(look);
+  };
+  if (/@ts-/i.test(text)) look(tree);
   for (const { pos, end } of directives.values()) {
-    const found = /@ts-(ignore|expect-error|nocheck|check)\b[ \t:-]*/i.exec(text.slice(pos, end));
-    if (!found) continue;
-    const isBare = !/\w/.test(text.slice(pos, end).replace(found[0], ""));
-    cuts.push(isBare ? whole(text, pos, end) : [pos + found.index, pos + found.index + found[0].length, ""]);
+    const comment = text.slice(pos, end);
+    const found = [...comment.matchAll(DIRECTIVE)];
+    if (found.length && !/\w/.test(comment.replace(DIRECTIVE, ""))) cuts.push(whole(text, pos, end));
+    else cuts.push(...found.map(({ index, 0: word }): Cut => [pos + index, pos + index + word.length, ""]));
   }
   return cuts.sort((one, other) => one[0] - other[0]);
 }

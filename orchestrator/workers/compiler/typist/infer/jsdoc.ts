@@ -45,12 +45,15 @@ const PRIMITIVES: Record<string, string> = {
   void: "void",
 };
 
+const LONGEST_INLINE = 3;
+
 type Definition = ts.JSDocTypedefTag | ts.JSDocCallbackTag;
 
 export class JsDoc {
   private readonly comments: ts.JSDoc[] = [];
   private readonly definitions = new Map<string, Definition>();
   private readonly imported = new Map<string, Name>();
+  private readonly shaped = new Map<ts.Node, Type>();
   private readonly lifted = new Set<ts.JSDocTag>();
 
   constructor(
@@ -114,11 +117,22 @@ export class JsDoc {
     }
   }
 
+  /** A parameter with many `@param name.member` tags is too long to spell out, so it gets a shape. */
+  shapeParameters(declare: (type: Type, node: ts.ParameterDeclaration) => Type): void {
+    for (const node of [...this.draft.source.nodes.values()].filter(ts.isParameter)) {
+      const [tag] = ts.getJSDocParameterTags(node);
+      const type = tag?.typeExpression && this.read(tag.typeExpression, node);
+      const isGeneric = ts.findAncestor(node, (above) => ts.getJSDocTags(above).some(ts.isJSDocTemplateTag));
+      if (type?.kind === "fields" && type.members.length > LONGEST_INLINE && !isGeneric)
+        this.shaped.set(node, declare(type, node));
+    }
+  }
+
   parameter(node: ts.ParameterDeclaration): Type | undefined {
     const [tag] = ts.getJSDocParameterTags(node);
     if (!tag?.typeExpression) return this.declared(node);
     this.lifted.add(tag);
-    const type = this.read(tag.typeExpression, node);
+    const type = this.shaped.get(node) ?? this.read(tag.typeExpression, node);
     const isList = ts.isJSDocVariadicType(tag.typeExpression.type);
     return tag.isBracketed ? union(type, UNDEFINED) : isList && node.dotDotDotToken ? arrayOf(type) : type;
   }

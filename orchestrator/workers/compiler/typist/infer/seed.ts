@@ -1,5 +1,6 @@
 /** Writes the first declarations into the drafts, from JSDoc and observations, before the compiler has seen them. */
 import ts from "typescript";
+import { nameFor } from "../draft";
 import { reflect } from "../mend/reflect";
 import type { View } from "../mend/view";
 import type { Observations } from "../observe/traces";
@@ -7,7 +8,7 @@ import { union, type Type } from "../types";
 import { Blender } from "./blend";
 import { Callbacks } from "./callbacks";
 import { JsDoc } from "./jsdoc";
-import { Names } from "./naming";
+import { Names, pascal } from "./naming";
 import { Objects } from "./objects";
 import { Seeder } from "./seeder";
 import { Typing } from "./typing";
@@ -49,6 +50,12 @@ export function seed(observations: Observations | null, view: View, heights: Map
   // Names go to whoever asks first: classes and holders, then JSDoc, declarations, and last what only a cast may need.
   for (const kind of objects.all().filter(({ maker, holder }) => maker ?? holder)) typing.kind(kind);
   for (const jsDoc of jsDocs.values()) jsDoc.define(project, blender.settle);
+  for (const { path, source } of drafts) {
+    jsDocs.get(path)?.shapeParameters((type, node) => {
+      const name = names.choose([pascal(ts.isIdentifier(node.name) ? node.name.text : "options")], node, source);
+      return nameFor(project.add({ name, owner: path, form: "type", bases: [], type: blender.settle(type) }));
+    });
+  }
   const seeders = drafts.map((draft) => new Seeder(typing, draft));
   for (const seeder of seeders) seeder.adoptDocumented();
   for (const seeder of seeders) seeder.functions();

@@ -264,7 +264,7 @@ function mendArguments(round: Round, call: Call, candidates: ts.Signature[]): bo
       settlesPromise(round, call) ||
       signature.parameters
         .slice(call.arguments.length)
-        .map((one) => places.makeOptional(places.ofSymbol(one)))
+        .map((one) => places.allowOmitting(one.valueDeclaration))
         .includes(true)
     );
   if (spread < 0 && call.arguments.length > most) {

@@ -86,9 +86,7 @@ export function fitParameters(round: Round, own: ts.Signature, wanted: ts.Signat
           : undefined;
       if (!declaration.type && ours?.parameters.length === at)
         ours.parameters.push({ name: parameter.name, type: view.expected(declaration), open: true, optional: true });
-      return declaration.type
-        ? places.makeOptional(places.ofDeclaration(declaration))
-        : ours !== undefined && places.touch();
+      return declaration.type ? places.allowOmitting(declaration) : ours !== undefined && places.touch();
     }
     const [given, taken] = [wanted.getTypeParameterAtPosition(at), view.checker.getTypeOfSymbol(parameter)];
     const slot = declaration.type && places.ofDeclaration(declaration);

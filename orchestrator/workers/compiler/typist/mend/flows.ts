@@ -174,7 +174,8 @@ function declare(round: Round, node: ts.Expression, source: ts.Type, target: ts.
 }
 
 /** Whether an argument goes to a parameter that needs nothing of it, and whose type only lists what the tests passed. */
-function takesAnything({ view }: Round, node: ts.Expression): boolean {
+function takesAnything(round: Round, node: ts.Expression, depth = 0): boolean {
+  const { view } = round;
   const { parent } = outer(node);
   const parameter = ts.isCallExpression(parent)
     ? view.checker.getResolvedSignature(parent)?.parameters[parent.arguments.indexOf(outer(node))]?.valueDeclaration
@@ -193,7 +194,12 @@ function takesAnything({ view }: Round, node: ts.Expression): boolean {
     view.typeOf(use) !== declared &&
     uses.some((other) => ts.isTypeOfExpression(other.parent)) &&
     partsIn(view.typeOf(use)).every((part) => !(part.flags & ts.TypeFlags.Object));
-  return declared.isUnion() && uses.every((use) => isNarrowed(use) || isVague(demand(view, use)));
+  return (
+    declared.isUnion() &&
+    uses.every(
+      (use) => isNarrowed(use) || isVague(demand(view, use)) || (depth < 3 && takesAnything(round, use, depth + 1)),
+    )
+  );
 }
 
 function targetDeclaration(round: Round, node: ts.Expression): ts.Declaration | undefined {

@@ -15,8 +15,10 @@ import {
   isInvocation,
   isLogical,
   isTarget,
+  isTested,
   memberName,
   outer,
+  type Access,
   type Callable,
   type Invocation,
 } from "../syntax";
@@ -80,6 +82,19 @@ export class Places {
     if (!slot || slot.optional) return false;
     slot.optional = true;
     return this.touch(slot);
+  }
+
+  /** A parameter that its function looks into without a test has to be given. */
+  allowOmitting(declaration: ts.Declaration | undefined): boolean {
+    const original = declaration && ts.isParameter(declaration) ? this.implementation(declaration) : undefined;
+    const uses = original ? this.view.references(original.name) : [];
+    const isLookedInto = uses.some(
+      (use) => isAccess(outer(use).parent) && (outer(use).parent as Access).expression === outer(use),
+    );
+    return (
+      (!isLookedInto || uses.some((use) => isTested(use) || isTarget(use))) &&
+      this.makeOptional(this.ofDeclaration(declaration))
+    );
   }
 
   addMember(to: Fields, member: Member): boolean {
@@ -300,6 +315,14 @@ export class Places {
       () => reflect(this.view, this.view.typeOf(node.name)),
       (made) => draft.annotate(origin, made),
     );
+  }
+
+  /** A parameter as its function has it, also for the copy in a constructor function's class. */
+  private implementation(parameter: ts.ParameterDeclaration): ts.ParameterDeclaration | undefined {
+    const { parent } = parameter;
+    if (!ts.isConstructorDeclaration(parent) || parent.body) return parameter;
+    const fn = this.view.typeOf(parent.parent).getSymbol()?.declarations?.find(ts.isFunctionDeclaration);
+    return fn?.parameters.find(({ name }) => name.getText() === parameter.name.getText());
   }
 
   private contextOf(fn: Callable): ts.SignatureDeclaration | undefined {

@@ -173,6 +173,8 @@ export class Round {
     const known = draft.cast(origin);
     const describe = (one: Cast): string => `${one.forced === true} ${one.to ? identity(one.to.type) : "!"}`;
     if (known && describe(known) === describe(cast)) return false;
+    // A cast that was made before and did not last will not last now, so the caller has to try something else.
+    if (this.tries(node, describe(cast)) > 0) return false;
     draft.casts.set(keyOf(origin), cast);
     this.cast.add(origin);
     this.casts++;

@@ -1,7 +1,18 @@
 /** Takes back what mending no longer needs, and trades many casts for one better declaration. */
 import ts from "typescript";
 import { keyOf } from "../source";
-import { accessName, inner, isAccess, isCallable, isTarget, outer, walk, wordFor, type Callable } from "../syntax";
+import {
+  accessName,
+  inner,
+  isAccess,
+  isCallable,
+  isTarget,
+  isTested,
+  outer,
+  walk,
+  wordFor,
+  type Callable,
+} from "../syntax";
 import { filter, identity, isNullish, isVague, partsOf, present, union, type Slot, type Type } from "../types";
 import { holdsAny } from "./anys";
 import { Places } from "./places";
@@ -125,10 +136,12 @@ export function narrowDeclarations(view: View): boolean {
   const asked = new Set<Slot | undefined>();
   for (const { tree, draft } of view.files) {
     walk(tree, (node) => {
+      if (ts.isVariableDeclaration(node) && node.type) dropAbsence(view, places, node);
       const operand = askedOf(view, node);
       if (operand) asked.add(places.of(operand));
       const value = ts.isAsExpression(node) ? inner(node) : undefined;
-      const type = value && draft.casts.get(keyOf(view.origin(value) ?? value))?.to?.type;
+      const cast = value && draft.casts.get(keyOf(view.origin(value) ?? value));
+      const type = cast?.forced ? undefined : cast?.to?.type;
       const declaration =
         value && (ts.isIdentifier(value) || ts.isPropertyAccessExpression(value))
           ? places.symbolOf(value)?.valueDeclaration
@@ -162,6 +175,20 @@ export function narrowDeclarations(view: View): boolean {
     slot.settled = places.set(slot, union(commonest, filter(slot.type, isNullish))) || slot.settled;
   }
   return places.changes > 0;
+}
+
+/** A variable that is asserted present again and again, and never tested, is declared so. */
+function dropAbsence(view: View, places: Places, node: ts.VariableDeclaration): void {
+  const uses = node.type && ts.isIdentifier(node.name) ? view.references(node.name) : [];
+  const slot = places.ofDeclaration(node);
+  if (
+    !slot ||
+    uses.some(isTested) ||
+    uses.filter(({ parent }) => ts.isNonNullExpression(parent)).length < TELLING_CASTS
+  )
+    return;
+  const startsAbsent = node.initializer !== undefined && partsIn(view.typeOf(node.initializer)).every(isAbsent);
+  if (!startsAbsent && !isVague(present(slot.type)) && places.set(slot, present(slot.type))) slot.settled = true;
 }
 
 /** The `x` in `typeof x`, `x instanceof Y` or `Array.isArray(x)`. */

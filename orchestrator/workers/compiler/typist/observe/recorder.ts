@@ -97,7 +97,8 @@ function firstLabel(value: object, site: string): string | undefined {
     return ownFunction(value) ?? (isBuiltIn(value) ? "builtin" : `callback ${site} ${fingerprint(value)}`);
   const maker: unknown = getOwnPropertyDescriptor(value, "constructor")?.value;
   if (lookUp(maker, "prototype") === value) return ownFunction(maker) ? heirOf(value) : "builtin";
-  if (isArray(value)) return `array ${site}`;
+  if (isArray(value))
+    return getOwnPropertyDescriptor(value, "input") ? `foreign ${site} RegExpMatchArray<` : `array ${site}`;
   const heir = heirOf(getPrototypeOf(value));
   if (/^(Weak)?(Map|Set)<$/.test(heir)) return `${heir.slice(0, -1)} ${site}`;
   return heir ? undefined : `object ${site}`;
@@ -119,7 +120,7 @@ function sampleContent(value: object, label: string, site: string, depth: number
   const note = (part: string, item: unknown): void =>
     fact(`${part} ${label}`, labelOf(item, `${site}/${part}`, depth + 1));
   let left = SAMPLED_ELEMENTS;
-  if (isArray(value)) {
+  if (isArray(value) && label.startsWith("array")) {
     const step = Math.ceil(value.length / SAMPLED_ELEMENTS);
     for (let at = value.length - 1; at >= 0; at -= step) {
       const property = getOwnPropertyDescriptor(value, at);
