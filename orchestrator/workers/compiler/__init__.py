@@ -12,9 +12,18 @@ class CompilerWorker:
         self._service = Service(SOURCE)
 
     def attempt(self, brief: Brief, folder: Path) -> Patch:
+        # The survey has checked its drafts against each other, so a compiler is needed only if one is turned down.
+        drafts = {target: _draft(brief, source) for source, target in brief.targets.items()}
+        if all(drafts.values()) and not brief.findings:
+            return Patch(files=drafts)
         params = {"root": str(folder), "sources": brief.sources, "targets": brief.targets, "evidence": brief.evidence}
         reply = self._service.call(str(folder), "attempt", params)
         return Patch(files=reply["files"], findings=reply["findings"], done=not reply["findings"])
 
     def close(self) -> None:
         self._service.close()
+
+
+def _draft(brief: Brief, source: str) -> str:
+    evidence = brief.evidence.get(source)
+    return str(evidence.get("draft") or "") if isinstance(evidence, dict) else ""

@@ -3,7 +3,7 @@ import { Compiler } from "./compiler";
 import { Draft, Project } from "./draft";
 import { mend } from "./mend/loop";
 import { Source } from "./source";
-import { noteTestedNames, openLibrary, type FileEvidence } from "./workbench";
+import { noteTestedNames, openLibrary, type FileEvidence, type FileState } from "./workbench";
 
 interface Request {
   root: string;
@@ -24,8 +24,8 @@ export function attempt({ root, sources, targets, evidence }: Request): {
 } {
   const project = new Project();
   const paths = Object.keys(sources).sort();
-  for (const file of paths) {
-    const { declared, shapes, visible } = evidence[file];
+  const states = new Map(paths.map((file) => [file, JSON.parse(evidence[file].state) as FileState]));
+  for (const [file, { declared, shapes, visible }] of states) {
     project.drafts.set(file, new Draft(new Source(file, sources[file]), targets[file], declared));
     for (const shape of shapes)
       if (shape.owner === file || !project.shape({ name: shape.name, from: shape.owner })) project.add(shape);
@@ -36,7 +36,7 @@ export function attempt({ root, sources, targets, evidence }: Request): {
   const compiler = new Compiler(root, project);
   const library = openLibrary(
     compiler,
-    paths.flatMap((file) => evidence[file].packages),
+    [...states.values()].flatMap((state) => state.packages),
   );
   let outcome = mend(compiler, library, 0);
   if (outcome.redeclared) outcome = mend(compiler, library, 0);

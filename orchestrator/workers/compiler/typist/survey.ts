@@ -1,6 +1,6 @@
 /**
  * Reads the whole base once, to settle each file's declarations: a parameter's type depends on callers in later
- * layers, and one kind of object needs one name everywhere. Its casts are thrown away.
+ * layers, and one kind of object needs one name everywhere.
  */
 import fs from "node:fs";
 import path from "node:path";
@@ -16,7 +16,7 @@ import type { Observations } from "./observe/traces";
 import { Source, keyOf } from "./source";
 import { StandIns, type Declaration } from "./standins";
 import { namesIn, type Type } from "./types";
-import { noteTestedNames, openLibrary, packagesOf, type FileEvidence } from "./workbench";
+import { noteTestedNames, openLibrary, packagesOf, type FileEvidence, type FileState } from "./workbench";
 import { visibleOf } from "./write/imports";
 import { shapesIn } from "./write/render";
 
@@ -75,9 +75,13 @@ export function survey({ root, targets, entries, observations }: Request): Surve
     const uses = [...new Set([...(imported.get(draft.path) ?? []), ...file.sources])]
       .filter((key) => key !== draft.path)
       .sort();
+    const isTroubled = troubled.has(file.tree.fileName);
     result.uses[draft.path] = uses;
-    result.evidence[draft.path] = evidenceFor(project, draft, uses);
-    result.declarations[draft.path] = standIns.ofDraft(view, file, troubled.has(file.tree.fileName));
+    result.evidence[draft.path] = {
+      draft: isTroubled ? null : file.edited.text,
+      state: JSON.stringify(stateOf(project, draft, uses)),
+    };
+    result.declarations[draft.path] = standIns.ofDraft(view, file, isTroubled);
   }
   Object.assign(result.declarations, standIns.others);
   for (const [file, uses] of Object.entries(result.uses))
@@ -144,7 +148,7 @@ function share(project: Project): void {
   }
 }
 
-function evidenceFor(project: Project, draft: Draft, uses: string[]): FileEvidence {
+function stateOf(project: Project, draft: Draft, uses: string[]): FileState {
   const local = shapesIn(project, draft);
   const types = [
     ...Object.values(draft.declared.expected),

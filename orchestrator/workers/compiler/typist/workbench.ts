@@ -8,6 +8,13 @@ import { accessName, isAccess, isTested } from "./syntax";
 
 /** What the survey hands to one file's attempt. */
 export interface FileEvidence {
+  /** The migrated text, unless the survey left a problem in it. */
+  draft: string | null;
+  /** A `FileState` as JSON. It is large and rarely needed, so nothing on the way should have to walk it. */
+  state: string;
+}
+
+export interface FileState {
   declared: Declarations;
   /** Its own shapes, and those of other files that it mentions. */
   shapes: Shape[];
