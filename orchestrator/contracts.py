@@ -92,6 +92,8 @@ class Verdict(BaseModel, frozen=True):
     figures: dict[str, float] = {}
     facts: dict[str, dict[str, JsonValue]] = {}
     """By source path: what later briefs should know of a file that passed."""
+    bugs: tuple[Finding, ...] = ()
+    """What may be wrong in the base, at its own lines. It is not held against the migration."""
 
     @property
     def passed(self) -> bool:

@@ -71,6 +71,8 @@ class RunResult(BaseModel, frozen=True):
     gates: tuple[GateResult, ...]
     figures: dict[str, float]
     blocked: tuple[Finding, ...]
+    bugs: tuple[Finding, ...] = ()
+    """Suspected in the original, at its own lines. The code is left as it is."""
     notes: tuple[str, ...]
     stopped_by: str | None
     next_command: str

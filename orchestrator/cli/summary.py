@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from orchestrator.results import RunResult
 
 _SHOWN = 20
+_BUGS = 5
 _COLOURS = {"pass": "green", "passed": "green", "fail": "red", "failed": "red"}
 
 
@@ -51,6 +52,11 @@ def show_run(result: "RunResult") -> None:
         by_file.setdefault(finding.file, []).append(finding)
     for findings in by_file.values():
         show_findings(findings, "  ", limit=3)
+    if result.bugs:
+        show("Suspected bugs in the original, left as they are", "bold")
+    show_findings(result.bugs[:_BUGS], "  ")
+    if more := len(result.bugs[_BUGS:]):
+        show(f"  and {more} more: see `bugs` in `{in_folder(result.folder, f'stepstone status {result.run} --json')}`")
     show_notes(result.notes)
     if result.gates or result.blocked or result.notes:
         show()

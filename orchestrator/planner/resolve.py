@@ -65,14 +65,14 @@ class Resolver:
         nearest = self._packages.nearest(importer)
         imports = nearest.manifest.get("imports")
         if specifier.startswith("#") and isinstance(imports, dict):
-            for target in _look_up(imports, specifier):
+            for target in look_up(imports, specifier):
                 yield from [join(nearest.folder, target)] if is_relative(target) else self._in_member(target)
         yield from self._in_member(specifier)
         if (name := package_name(specifier)) not in self._packages.dependencies:
             table = self._aliases_for(importer)
             # `baseUrl` does not hide Node's own modules.
             table = table if name else {key: targets for key, targets in table.items() if key != "*"}
-            yield from (join(target) for target in _look_up(table, specifier))
+            yield from (join(target) for target in look_up(table, specifier))
 
     def _in_member(self, specifier: str) -> list[str]:
         package = self._packages.by_name.get(package_name(specifier) or "")
@@ -85,7 +85,7 @@ class Resolver:
             return [join(package.folder, subpath)] if package.folder else []
         if not (isinstance(exports, dict) and any(key.startswith(".") for key in exports)):
             exports = {".": exports}
-        return [join(package.folder, target) for target in _look_up(exports, subpath)]
+        return [join(package.folder, target) for target in look_up(exports, subpath)]
 
     def _aliases_for(self, importer: str) -> dict[str, list[str]]:
         for folder in reversed(folders_of(importer)):
@@ -98,7 +98,7 @@ class Resolver:
         return {}
 
 
-def _look_up(table: Mapping[str, object], name: str) -> list[str]:
+def look_up(table: Mapping[str, object], name: str) -> list[str]:
     """An exact key wins, and then the pattern with the longest prefix."""
     if name in table:
         return list(strings_in(table[name]))

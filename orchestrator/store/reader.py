@@ -91,6 +91,7 @@ def _sum_up(connection: sqlite3.Connection, run: sqlite3.Row, root: Path, *, ali
         progress=json.loads(progress[0]["progress"]) if progress else None,
         gates=verdict.gates,
         figures=verdict.figures,
+        bugs=verdict.bugs,
         blocked=tuple(sorted(blocked, key=lambda finding: (finding.file, finding.line))),
         notes=tuple(filter(None, [*(row["message"] for row in notes), run["obstacle"]])),
         stopped_by=KILLED if killed else run["stopped_by"],

@@ -14,7 +14,7 @@ def task_for(tmp_path, monkeypatch):
     monkeypatch.setattr(
         evidence,
         "survey",
-        lambda folder, targets, entries, seen: evidence.Survey(evidence=dict(targets), uses={}, declarations={}),
+        lambda folder, targets, *_, **__: evidence.Survey(evidence=dict(targets), uses={}, declarations={}),
     )
     tasks = []
 

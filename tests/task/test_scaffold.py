@@ -24,10 +24,10 @@ def scaffold(files, migrated=None, *, uses=None, declarations=None, emit_first=F
     existing = tsconfig.effective(lambda path: read_text(found.base, path), "tsconfig.json")
     build = decide(found, existing if "tsconfig.json" in files else None)
     survey = Survey(evidence={}, uses=uses or {}, declarations=declarations or {})
-    dependencies = {"package.json": bytes(manifest.with_dependencies(found, {"typescript": "6.0.3"}))}
+    dependencies = manifest.with_dependencies(found, {"typescript": "6.0.3"})
     made = Scaffold(found, build, Config(found, build, (6, 0, 3)), survey, dependencies, emit_first=emit_first)
     edits = made.files(frozenset(found.plan.targets if migrated is None else migrated))
-    return {path: data.decode() for path, data in edits.items()}
+    return {path: data and data.decode() for path, data in edits.items()}
 
 
 def test_a_commonjs_project_gets_a_short_tsconfig():
@@ -108,7 +108,7 @@ def test_declarations_stand_in_until_their_file_is_migrated():
     declarations = {
         "b.js": Declaration(path="b.d.ts", text="b", uses=("c.js", "a.js")),
         "c.js": Declaration(path="c.d.ts", text="c", uses=("b.js", "package:x")),
-        "package:x": Declaration(path="types/x.d.ts", text="x", uses=()),
+        "package:x": Declaration(path="types/x.d.ts", text="x", uses=(), ambient=True),
         **{f"{name}.js": Declaration(path=f"{name}.d.ts", text=name, uses=()) for name in ("a", "d", "own")},
     }
 

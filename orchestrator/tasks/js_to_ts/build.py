@@ -1,7 +1,8 @@
 """Decides how the migrated project gets from TypeScript to something that runs."""
 
 import posixpath
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Any
 
 from orchestrator.planner.packages import read_text
@@ -9,6 +10,7 @@ from orchestrator.planner.paths import declaration_of, is_declaration, is_typesc
 from orchestrator.planner.project import Project
 from orchestrator.planner.resolve import is_relative
 from orchestrator.planner.roles import Role
+from orchestrator.tasks.js_to_ts.declarations import Mirror, OwnDeclarations, Pair
 
 _READS_TYPESCRIPT = {"vite", "vitest", "next", "nuxt", "astro", "parcel", "react-scripts", "sucrase", "tsx"}
 _EMITTED = {".ts": ".js", ".mts": ".mjs", ".cts": ".cjs"}
@@ -25,14 +27,29 @@ class Build:
     config: str
     """The tsconfig that emits."""
     jsx: str | None
-    own_declarations: tuple[str, ...]
-    """Declaration files that the project publishes. With any, the build emits none."""
     typescript: tuple[str, ...]
     """The base's TypeScript sources, which are compiled with the migrated ones."""
+    contracts: dict[str, str]
+    """The project's own declaration file for each source that has one."""
+    pairs: tuple[Pair, ...]
+    mirror: Mirror | None
+    """Where declarations are written, if not beside their source."""
+    superseded: frozenset[str]
+    """Tracked declaration files that a compiler wrote. Each goes when the build can write it."""
+    in_the_way: tuple[str, ...] = ()
+    """Contracts that stay where the build would write. With any, it writes no declarations."""
 
     @property
     def declarations(self) -> bool:
-        return self.beside and not self.own_declarations
+        return self.beside and not self.in_the_way
+
+    def having_lifted(self, sources: Collection[str]) -> "Build":
+        """The build, once it is known whose contracts have moved into their source."""
+        kept = [path for file, path in self.contracts.items() if file not in sources and path == self.declaration(file)]
+        return replace(self, in_the_way=tuple(sorted(kept)))
+
+    def declaration(self, path: str) -> str:
+        return self.mirror.of(path) if self.mirror else declaration_of(path)
 
     def outputs(self, target: str) -> list[str]:
         """What the build writes for a TypeScript file."""
@@ -40,7 +57,7 @@ class Build:
             return []
         stem, extension = posixpath.splitext(target)
         code = stem + _EMITTED.get(extension, ".jsx" if self.jsx == "preserve" else ".js")
-        return [code, declaration_of(target)] if self.declarations else [code]
+        return [code, self.declaration(target)] if self.declarations else [code]
 
 
 def emits_elsewhere(existing: dict[str, Any] | None) -> bool:
@@ -58,7 +75,15 @@ def decide(project: Project, existing: dict[str, Any] | None) -> Build:
     if beside and any(options.get(name) for name in ("noEmit", "emitDeclarationOnly", "outDir", "outFile")):
         config = "tsconfig.emit.json" if "tsconfig.build.json" in project.base else "tsconfig.build.json"
     jsx = _jsx(project, beside, options)
-    return Build(existing, bundled, beside, config, jsx, _own_declarations(project), _typescript_sources(project))
+    typescript = _typescript_sources(project)
+    own = OwnDeclarations(project, existing)
+    code = [*project.plan.targets, *(path for path in typescript if not is_declaration(path))]
+    mirror = own.mirror(code) if beside else None
+    written = {*map(declaration_of, code), *(map(mirror.of, code) if mirror else ())}
+    superseded = frozenset(path for path in written if path in project.base and own.is_built(path))
+    contracts = own.contracts()
+    typescript = tuple(path for path in typescript if path not in {*superseded, *contracts.values()})
+    return Build(existing, bundled, beside, config, jsx, typescript, contracts, tuple(own.pairs), mirror, superseded)
 
 
 def _needs_bundler(project: Project, source: str) -> bool:
@@ -104,15 +129,6 @@ def _jsx(project: Project, beside: bool, options: dict[str, Any]) -> str | None:
         # Both leave JSX as it is. They differ in the extension that they write.
         return "react-native" if any(source.endswith(".js") for source in sources) else "preserve"
     return str(options.get("jsx") or ("react-jsx" if "react" in project.packages.dependencies else "preserve"))
-
-
-def _own_declarations(project: Project) -> tuple[str, ...]:
-    named = {declaration_of(source) for source in project.plan.targets}
-    for package in project.packages.members.values():
-        named |= {*package.paths_in("types", "typings", "exports"), join(package.folder, "index.d.ts")}
-        for path in package.paths_in("types", "typings"):
-            named |= {f"{path}.d.ts", join(path, "index.d.ts")}
-    return tuple(sorted(path for path in named if is_declaration(path) and path in project.base))
 
 
 def _typescript_sources(project: Project) -> tuple[str, ...]:

@@ -39,7 +39,7 @@ class Config:
         self._options = self._new_options() if build.existing is None else self._changed_options()
 
     def files(self, declarations: Collection[str]) -> dict[str, bytes]:
-        """`declarations` are those for packages, which the compiler finds only if the tsconfig names them."""
+        """`declarations` are the ambient ones, which the compiler finds only if the tsconfig names them."""
         text = read_text(self._project.base, "tsconfig.json") or "{}\n"
         root = Document(text)
         for name, value in self._options.items():
@@ -83,7 +83,7 @@ class Config:
         if not build.beside:
             options["noEmit"] = True
         elif build.declarations:
-            options["declaration"] = True
+            options |= {"declaration": True} | self._mirror_options()
         return options | {"skipLibCheck": True}
 
     def _changed_options(self) -> dict[str, Any]:
@@ -130,7 +130,17 @@ class Config:
         if old.get("useDefineForClassFields") is False:
             options["useDefineForClassFields"] = True
         wanted = {"target": "esnext", "jsx": self._build.jsx or old.get("jsx")}
-        return options | {name: value for name, value in wanted.items() if old.get(name) != value}
+        return (
+            options | {name: value for name, value in wanted.items() if old.get(name) != value} | self._mirror_options()
+        )
+
+    def _mirror_options(self) -> dict[str, str]:
+        mirror = self._build.mirror
+        return (
+            {"declarationDir": mirror.folder, "rootDir": mirror.root or "."}
+            if mirror and self._build.declarations
+            else {}
+        )
 
     def _module_options(self) -> dict[str, str]:
         if not self._build.bundled:
@@ -160,6 +170,8 @@ class Config:
 
     def _root_dir(self) -> str:
         code = [*self._project.plan.targets, *(path for path in self._build.typescript if not is_declaration(path))]
+        if self._build.mirror:
+            return self._build.mirror.root or "."
         old = self._old.get("rootDir")
         if old and all(path in Globs([old]) for path in code):
             return str(old)
@@ -184,7 +196,8 @@ class Config:
             included = Globs(include)
             exclude = [glob for glob in exclude if not any(map(Globs([glob]).__contains__, code))]
             exclude += cover((path for path in unwanted if path in included), [*code, *declarations])
-        include += cover((path for path in declarations if path not in included), [*others, *project.javascript])
+        spared = [*others, *project.javascript, *(file for path in code for file in self._build.outputs(path))]
+        include += cover((path for path in declarations if path not in included), spared)
         # A wildcard knows that `a.d.ts` is the output of `a.ts`, but takes `a.d.cts` for an input (TS5055).
         exclude += [
             output

@@ -121,7 +121,8 @@ class Installation:
 
     def _digest(self, edits: Edits, scripts: bool) -> str:
         builds = any(package.scripts.keys() & INSTALL_HOOKS for package in self._packages.members.values())
-        digest = hashlib.sha256(repr((scripts, edits.get("package.json"))).encode())
+        manifests = sorted(item for item in edits.items() if item[0].rpartition("/")[2] == "package.json")
+        digest = hashlib.sha256(repr((scripts, manifests)).encode())
         for path in self._tree.paths():
             digest.update(path.encode(errors="surrogateescape") + b"\0")
             if builds or path.rpartition("/")[2] in _INPUTS:

@@ -7,17 +7,38 @@ from orchestrator.planner.jsonc import Document
 from orchestrator.planner.packages import Package, read_text, strings_in
 from orchestrator.planner.paths import Globs, declaration_of, is_javascript, within
 from orchestrator.planner.project import Project
+from orchestrator.planner.resolve import look_up
 from orchestrator.tasks.js_to_ts.build import Build
+from orchestrator.tasks.js_to_ts.declarations import Pair
 from orchestrator.tasks.js_to_ts.patterns import globs
 
 
-def with_dependencies(project: Project, added: Mapping[str, str]) -> Document:
-    root = project.packages.root
-    document = Document(read_text(project.base, "package.json") or '{\n  "private": true\n}\n')
+def with_dependencies(
+    project: Project, added: Mapping[str, str], public: Mapping[str, Collection[str]] | None = None
+) -> dict[str, bytes]:
+    """`public` has, by a member's folder, the `@types` packages that its users need too."""
+    root, public = project.packages.root, public or {}
+    documents = {root.path: Document(read_text(project.base, root.path) or '{\n  "private": true\n}\n')}
     for name, wanted in added.items():
-        field = "dependencies" if name in root.table("dependencies") else "devDependencies"
-        document.set([field, name], wanted, alphabetical=True)
-    return document
+        if name not in public.get("", ()):
+            field = "dependencies" if name in root.table("dependencies") else "devDependencies"
+            documents[root.path].set([field, name], wanted, alphabetical=True)
+    for folder, names in public.items():
+        package = project.packages.members[folder]
+        document = documents.setdefault(package.path, Document(read_text(project.base, package.path)))
+        for name in names:
+            wanted = (root.dependencies | dict(added) | package.dependencies)[name]
+            document.remove(["devDependencies", name])
+            document.set(["dependencies", name], wanted, alphabetical=True)
+    return {path: bytes(document) for path, document in documents.items()}
+
+
+def may_name(pair: Pair, path: str) -> bool:
+    """`typesVersions` applies to `types` as well, and could send the compiler from this path to a wrong one."""
+    name = within(pair.package.folder, path)
+    versions = pair.package.manifest.get("typesVersions") if pair.keys[0] != "exports" else None
+    tables = [table for table in versions.values() if isinstance(table, dict)] if isinstance(versions, dict) else []
+    return all(look_up(table, name) in ([], [name]) for table in tables)
 
 
 def build_script(project: Project) -> str:
@@ -58,11 +79,14 @@ def published(package: Package, build: Build, targets: Mapping[str, str], tracke
     """The package's `files`, with declarations in and TypeScript sources out. Paths start at its folder."""
     files = list(strings_in(package.manifest["files"]))
     new = []
-    for entry in files if build.declarations else []:
+    for entry in files if build.declarations and not build.mirror else []:
         if is_javascript(entry) and not entry.startswith("!") and any(map(Globs([entry]).__contains__, targets)):
             new.append(declaration_of(entry))
     listed = Globs(entry for entry in files if not entry.startswith("!"))
-    if build.declarations:
+    if build.declarations and build.mirror:
+        folder = within(package.folder, build.mirror.folder)
+        new += [] if all(build.mirror.of(path) in listed for path in targets) else [folder]
+    elif build.declarations:
         # npm adds `main` unasked, but not its declarations.
         mains = [within(package.folder, path) for path in package.paths_in("main")]
         new += [declaration_of(path) for path in mains if path in targets and path not in listed]

@@ -4,15 +4,20 @@ import posixpath
 import re
 from collections.abc import Collection, Mapping
 
+from orchestrator.contracts import Edits
 from orchestrator.planner.jsonc import Document
 from orchestrator.planner.packages import Package, read_text
 from orchestrator.planner.paths import declaration_of, join, within
 from orchestrator.planner.project import Project
+from orchestrator.planner.roles import CERTAIN
 from orchestrator.tasks.js_to_ts import manifest
 from orchestrator.tasks.js_to_ts.build import Build
 from orchestrator.tasks.js_to_ts.config import Config
+from orchestrator.tasks.js_to_ts.declarations import STAND_IN
 from orchestrator.tasks.js_to_ts.patterns import globs
 from orchestrator.workers.compiler.evidence import Survey
+
+_TYPES = ("types", "typings", "exports")
 
 
 class Scaffold:
@@ -26,7 +31,7 @@ class Scaffold:
         *,
         emit_first: bool,
     ) -> None:
-        """`dependencies` holds `package.json` and the lock file, with the dev dependencies added."""
+        """`dependencies` holds each `package.json` that gains dependencies, and the lock file."""
         self._project = project
         self._base = project.base
         self._build = build
@@ -35,27 +40,36 @@ class Scaffold:
         self._dependencies = dependencies
         self._emit_first = emit_first
 
-    def files(self, migrated: frozenset[str]) -> dict[str, bytes]:
+    def files(self, migrated: frozenset[str]) -> Edits:
         if not migrated:
             return {}
         targets = {source: self._project.plan.targets[source] for source in sorted(migrated)}
         needed = {key: self._survey.declarations[key] for key in self.needs(migrated)}
-        files = {declaration.path: declaration.text.encode() for declaration in needed.values()}
-        files |= self._config.files([needed[key].path for key in needed if key.startswith("package:")])
+        files = {declaration.path: self._text(key).encode() for key, declaration in needed.items()}
+        files |= self._config.files(
+            [each.path for key, each in needed.items() if each.ambient or key.startswith("package:")]
+        )
         files |= self._dependencies
+        own = self._own_declarations(migrated)
+        files |= {path: text.encode() for path, text in own.items() if text is not None}
+        deleted = {path for path in own if path not in files}
 
-        manifests = {"package.json": Document(files["package.json"].decode())}
+        manifests = _Manifests(self._project, files)
         for name, script in manifest.scripts(self._project, self._build, migrated, emit_first=self._emit_first).items():
             manifests["package.json"].set(["scripts", name], script)
-        tracked = {*self._base.paths(), *files, *targets.values()} - migrated
+        tracked = {*self._base.paths(), *files, *targets.values()} - migrated - deleted
         files |= self._gitignore(targets, tracked)
         if self._build.beside:
             for package in self._project.packages.members.values():
                 files |= self._packing(package, targets, tracked, manifests)
+            self._point_types(migrated, tracked, manifests)
         else:
             files |= self._pages(targets)
         files |= {path: bytes(document) for path, document in manifests.items()}
-        return {path: data for path, data in files.items() if path not in self._base or self._base.read(path) != data}
+        changed = {
+            path: data for path, data in files.items() if path not in self._base or self._base.read(path) != data
+        }
+        return {**changed, **dict.fromkeys(sorted(deleted))}
 
     def needs(self, migrated: frozenset[str]) -> list[str]:
         """The declarations that stand in for what the migrated sources import, directly or through one another."""
@@ -64,14 +78,56 @@ class Scaffold:
         while pending:
             key = pending.pop()
             declaration = self._survey.declarations.get(key)
-            if declaration and key not in found and key not in migrated and declaration.path not in self._base:
+            if declaration and key not in found and key not in migrated and self._is_free(key, declaration.path):
                 found.add(key)
                 pending += declaration.uses
         return sorted(found)
 
+    def _is_free(self, key: str, path: str) -> bool:
+        """A lifted contract gives way to the stand-in, which has its types and all others that are imported."""
+        contract = self._survey.contracts.get(key)
+        return path not in self._base or path in self._build.superseded or bool(contract and contract.path == path)
+
+    def _text(self, key: str) -> str:
+        text = self._survey.declarations[key].text
+        may_be_migrated = key in self._base and self._project.roles.of(key) not in CERTAIN
+        # One that replaces a contract is still the contract for a later run.
+        if not may_be_migrated or key in self._survey.contracts:
+            return text
+        return STAND_IN + ("\r\n" if "\r\n" in text else "\n") + re.sub(r"^#!.*\n", "", text)
+
+    def _own_declarations(self, migrated: frozenset[str]) -> dict[str, str | None]:
+        """The new text of each declaration file of the base that the migrated code replaces. None deletes it."""
+        build = self._build
+        if build.in_the_way:
+            return {path: None for path in map(declaration_of, migrated) if path in build.superseded}
+        own: dict[str, str | None] = {}
+        for file in (*migrated, *build.typescript):
+            for path in build.superseded.intersection((declaration_of(file), build.declaration(file))):
+                own |= {each: None for each in (path, f"{path}.map") if each in self._base}
+        # Where tsc writes nothing, nothing would take the place of a file that users are sent to.
+        published = {path for each in self._project.packages.members.values() for path in each.paths_in(*_TYPES)}
+        for source, contract in self._survey.contracts.items():
+            if source in migrated and (build.beside or contract.path not in published):
+                own[contract.path] = contract.text
+        return own
+
+    def _point_types(self, migrated: frozenset[str], tracked: Collection[str], manifests: "_Manifests") -> None:
+        """Where `package.json` names declarations that nothing writes any more, name those of the build."""
+        build = self._build
+        for pair in build.pairs if build.declarations else ():
+            built = build.declaration(pair.source)
+            is_current = pair.declaration == built or (
+                pair.declaration in tracked and pair.declaration not in build.superseded
+            )
+            if pair.keys and pair.source in migrated and not is_current and manifest.may_name(pair, built):
+                manifests[pair.package.path].set(pair.keys, f"./{within(pair.package.folder, built)}")
+
     def _gitignore(self, targets: Mapping[str, str], tracked: Collection[str]) -> dict[str, bytes]:
         old = self._dependencies_ignored()
         outputs = {path for file in (*targets.values(), *self._build.typescript) for path in self._build.outputs(file)}
+        # The project's own script for its declarations still writes these.
+        outputs |= {f"{path}.map" for path in outputs if f"{path}.map" in self._base}
         lines = [f"/{glob}" for glob in globs(outputs.difference(tracked), tracked)]
         return {".gitignore": _append(old, "Built by tsc from the TypeScript beside it", lines)}
 
@@ -83,7 +139,7 @@ class Scaffold:
         return _append(old, "", ["node_modules/"]).decode(errors="surrogateescape")
 
     def _packing(
-        self, package: Package, targets: Mapping[str, str], tracked: Collection[str], manifests: dict[str, Document]
+        self, package: Package, targets: Mapping[str, str], tracked: Collection[str], manifests: "_Manifests"
     ) -> dict[str, bytes]:
         """Publish what the build writes, in place of the sources."""
         folder = package.folder
@@ -94,8 +150,7 @@ class Scaffold:
         if not inside:
             return {}
         if isinstance(package.manifest.get("files"), list):
-            document = manifests.setdefault(package.path, Document(read_text(self._base, package.path)))
-            document.set(["files"], manifest.published(package, self._build, inside, nearby))
+            manifests[package.path].set(["files"], manifest.published(package, self._build, inside, nearby))
             return {}
         path = join(folder, ".npmignore")
         # Without this file npm obeys .gitignore, which now holds the build.
@@ -117,6 +172,18 @@ class Scaffold:
                         text = text[: found.start(2)] + posixpath.splitext(target)[1] + text[found.end(2) :]
                 pages[path] = text.encode(errors="surrogateescape")
         return pages
+
+
+class _Manifests(dict[str, Document]):
+    """Each `package.json` that is being edited, opened on first use."""
+
+    def __init__(self, project: Project, files: Mapping[str, bytes]) -> None:
+        self._base = project.base
+        self._files = files
+
+    def __missing__(self, path: str) -> Document:
+        text = self._files[path].decode() if path in self._files else read_text(self._base, path)
+        return self.setdefault(path, Document(text))
 
 
 def _append(old: str, comment: str, lines: list[str]) -> bytes:

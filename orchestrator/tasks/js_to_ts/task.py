@@ -9,7 +9,7 @@ from pydantic import BaseModel, JsonValue
 
 from oracles import process
 from oracles.errors import StepstoneError
-from oracles.gate import Finding, GateResult, Subject, Tree
+from oracles.gate import Finding, Subject, Tree
 from oracles.node import require_node
 from oracles.tests import TestsGate
 from oracles.typescript import Judge
@@ -18,7 +18,7 @@ from orchestrator.planner import tsconfig
 from orchestrator.planner.jsonc import Document
 from orchestrator.planner.packages import Packages, read_text
 from orchestrator.planner.project import Project
-from orchestrator.tasks.js_to_ts import baseline, generators, manifest, typings
+from orchestrator.tasks.js_to_ts import baseline, bystanders, manifest, typings
 from orchestrator.tasks.js_to_ts.baseline import Baseline
 from orchestrator.tasks.js_to_ts.build import Build, decide
 from orchestrator.tasks.js_to_ts.config import Config
@@ -38,7 +38,7 @@ class JsToTs:
     _build: Build
     _survey: Survey
     _scaffold: Scaffold
-    _undeclarable: frozenset[str]
+    _config: Config
 
     def __init__(self, base: Tree, settings: Settings) -> None:
         self._base = base
@@ -59,25 +59,22 @@ class JsToTs:
             self._installation.ensure({})
             return
         chosen = self._remember("typings", typings.Typings, self._choose_typings)
-        dependencies = self._with_dependencies(chosen)
+        existing = context.remember("tsconfig", lambda: self._read_tsconfig(chosen))
+        self._build = decide(project, existing if isinstance(existing, dict) else None)
+        self._config = Config(project, self._build, chosen.compiler)
+        observations = context.remember("observations", lambda: self._observe(chosen))
+        self._survey = self._remember("survey", Survey, lambda: self._take_survey(chosen, observations))
+        self._build = self._build.having_lifted(self._survey.contracts)
+        config = Config(project, self._build, chosen.compiler)
+
+        public = typings.public(project, self._survey, chosen.added) if self._build.declarations else {}
+        dependencies = manifest.with_dependencies(project, chosen.added, public)
         lock = context.remember("lock file", lambda: self._update_lock(dependencies, chosen))
         if project.manager.lock_file and isinstance(lock, str):
             dependencies[project.manager.lock_file] = lock.encode()
-        installed = self._installation.ensure(dependencies, chosen.summary)
-
-        def read(path: str) -> str:
-            file = installed / path
-            return file.read_text(errors="surrogateescape") if file.is_file() else ""
-
-        self._build = decide(
-            project, tsconfig.effective(read, "tsconfig.json") if "tsconfig.json" in self._base else None
-        )
-        config = Config(project, self._build, chosen.compiler)
-        observations = context.remember("observations", self._observe)
-        self._survey = self._remember("survey", Survey, lambda: self._take_survey(config, observations))
+        self._installation.ensure(dependencies, chosen.summary)
         emit_first = self._installation.generates and chosen.compiler >= (5, 6, 0)
         self._scaffold = Scaffold(project, self._build, config, self._survey, dependencies, emit_first=emit_first)
-        self._undeclarable = self._find_undeclarable()
         for note in (*chosen.notes, *config.notes, *self._build_notes(), *self._survey.notes):
             context.note(note)
 
@@ -111,9 +108,8 @@ class JsToTs:
         if stage == "final":
             # What stayed JavaScript is in the scope too, so that "complete" names it.
             subject = Subject(self._base, head, folder, dict.fromkeys(self._project.scope) | scope)
-            return self._judge_whole(subject, self._scripts_before_tests(head, folder))
-        if stage == "unit" and (findings := self._undeclarable_imports(files)):
-            return Verdict(gates=(GateResult(name="strict", result="fail", findings=findings),))
+            verdict = self._judge_whole(subject, self._scripts_before_tests(head, folder))
+            return self._with_remarks(verdict, folder) if files else verdict
         subject = Subject(self._base, head, folder, scope)
         verdict = Verdict(gates=tuple(gate.judge(subject) for gate in self._judge.static_gates(whole=False)))
         if stage == "layer" or not verdict.passed:
@@ -183,7 +179,22 @@ class JsToTs:
         )
 
     def _with_dependencies(self, chosen: typings.Typings) -> dict[str, bytes]:
-        return {"package.json": bytes(manifest.with_dependencies(self._project, chosen.added))}
+        return manifest.with_dependencies(self._project, chosen.added)
+
+    def _install(self, chosen: typings.Typings) -> Path:
+        return self._installation.ensure(self._with_dependencies(chosen), chosen.summary)
+
+    def _read_tsconfig(self, chosen: typings.Typings) -> JsonValue:
+        """With what it extends, which may be a package."""
+        if "tsconfig.json" not in self._base:
+            return None
+        installed = self._install(chosen)
+
+        def read(path: str) -> str:
+            file = installed / path
+            return file.read_text(errors="surrogateescape") if file.is_file() else ""
+
+        return tsconfig.effective(read, "tsconfig.json")
 
     def _update_lock(self, edits: Edits, chosen: typings.Typings) -> str | None:
         name = self._project.manager.lock_file
@@ -198,10 +209,11 @@ class JsToTs:
             return bytes(lock).decode()
         return text
 
-    def _observe(self) -> JsonValue:
+    def _observe(self, chosen: typings.Typings) -> JsonValue:
         command = self._project.test_command
         if self._baseline is None or command is None:
             return None
+        self._install(chosen)
         self._context.say("Observing types while the tests run")
         folder = self._furnished("observe", {})
         # Instrumented tests may hang where the real ones do not, and that is no reason to wait long.
@@ -213,35 +225,36 @@ class JsToTs:
 
         return evidence.observe(folder, list(self.plan().targets), run_tests)
 
-    def _take_survey(self, config: Config, observations: JsonValue) -> Survey:
+    def _base_with_config(self) -> Path:
+        return self._furnished("base", {"tsconfig.json": self._config.files(())["tsconfig.json"]})
+
+    def _take_survey(self, chosen: typings.Typings, observations: JsonValue) -> Survey:
+        self._install(chosen)
         self._context.say("Working out declarations")
-        folder = self._furnished("base", {"tsconfig.json": config.files(())["tsconfig.json"]})
-        targets = self.plan().targets
+        project, targets = self._project, self.plan().targets
+        entries = [file for file in project.entries if file in targets]
         return evidence.survey(
-            folder, targets, [file for file in self._project.entries if file in targets], observations
+            self._base_with_config(),
+            targets,
+            entries,
+            observations,
+            contracts=self._build.contracts,
+            committed=project.javascript,
         )
 
-    def _find_undeclarable(self) -> frozenset[str]:
-        """The generated files whose stand-ins the project's own scripts would delete."""
-        placed = generators.stand_ins(self._project, self._survey)
-
-        def probe() -> JsonValue:
-            self._context.say("Checking that declarations for generated files survive their generator")
-            folder = self._furnished("observe", {each.path: each.text.encode() for each in placed.values()})
-            with self._context.waiting_for("tests"):
-                return list(generators.deleted(self._project, self._installation, folder, placed))
-
-        deleted = self._context.remember("undeclarable", probe) if placed else []
-        assert isinstance(deleted, list)
-        return frozenset(map(str, deleted))
-
-    def _undeclarable_imports(self, files: Sequence[str]) -> tuple[Finding, ...]:
-        needs = {file: self._undeclarable.intersection(self._scaffold.needs(frozenset({file}))) for file in files}
-        return tuple(each for file in files for each in generators.findings(self._project, file, sorted(needs[file])))
+    def _with_remarks(self, verdict: Verdict, folder: Path) -> Verdict:
+        """Adds what the user should look at, though it fails no gate."""
+        broken = bystanders.new_errors(bystanders.find(self._project, self._build), folder, self._base_with_config)
+        gates = [
+            gate.model_copy(update={"notes": (*gate.notes, *broken)}) if gate.name == "strict" else gate
+            for gate in verdict.gates
+        ]
+        return verdict.model_copy(update={"gates": tuple(gates), "bugs": self._survey.bugs})
 
     def _build_notes(self) -> list[str]:
         notes = []
-        if own := self._build.own_declarations:
+        unlifted = [path for source, path in self._build.contracts.items() if source not in self._survey.contracts]
+        if own := sorted(self._build.contracts.values() if self._build.in_the_way else unlifted):
             listed = ", ".join(own[:3]) + (" and others" if own[3:] else "")
             notes.append(f"The project's own declarations ({listed}) are unchanged, and remain its published types.")
         if (

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -17,10 +17,12 @@ from orchestrator.planner.paths import declaration_of, folders_of, is_declaratio
 from orchestrator.planner.project import Project
 from orchestrator.planner.resolve import package_name
 from orchestrator.tasks.js_to_ts.install import last_lines
+from orchestrator.workers.compiler.evidence import Survey
 
 Version = tuple[int, int, int]
 _LOOKUPS = 8
 _OLDER = "5.9.3"
+_IMPORT = re.compile(r"""\b(?:from|import|require)\s*\(?\s*['"]([^'"]+)['"]""")
 
 
 class Typings(BaseModel, frozen=True):
@@ -67,6 +69,27 @@ def with_older_compiler(chosen: Typings) -> Typings:
     return Typings(added=chosen.added | {"typescript": _OLDER}, compiler=compiler, notes=(note,))
 
 
+def public(project: Project, survey: Survey, added: Collection[str]) -> dict[str, list[str]]:
+    """By the folder of each package that is published: the `@types` that its entry points' declarations import."""
+    found = {}
+    for folder, package in project.packages.members.items():
+        if package.manifest.get("private") or not package.name:
+            continue
+        reached = [file for file in project.resolver.entries(package) if file in survey.declarations]
+        names = set()
+        for key in reached:
+            declaration = survey.declarations[key]
+            reached += [other for other in declaration.uses if other not in reached and other in project.base]
+            code = re.sub(r"(?s)/\*.*?\*/", "", declaration.text)
+            names |= {_types_of(name) for name in map(package_name, _IMPORT.findall(code)) if name}
+        available = {*added, *project.packages.root.dependencies, *package.dependencies}
+        if needed := names.intersection(available).difference(
+            package.table("dependencies"), package.table("peerDependencies")
+        ):
+            found[folder] = sorted(needed)
+    return found
+
+
 def nearest(installed: Version, published: Iterable[Version]) -> Version | None:
     """`@types` share their package's major and minor. Failing that, the last before it beats the first after it."""
 
@@ -92,7 +115,7 @@ def _untyped_imports(project: Project, folder: Path) -> dict[str, Version]:
             name = package_name(specifier)
             if name is None or name in project.packages.by_name or project.resolver.resolve(source, specifier):
                 continue
-            types = "@types/" + name.removeprefix("@").replace("/", "__")
+            types = _types_of(name)
             homes = (folder / parent / "node_modules" / name for parent in reversed(folders_of(source)))
             home = next((home for home in homes if home.is_dir()), None)
             if home is None or types in untyped or types in project.packages.dependencies:
@@ -101,6 +124,10 @@ def _untyped_imports(project: Project, folder: Path) -> dict[str, Version]:
             if (version := _version(manifest)) and not _ships_types(home, manifest):
                 untyped[types] = version
     return untyped
+
+
+def _types_of(name: str) -> str:
+    return "@types/" + name.removeprefix("@").replace("/", "__")
 
 
 def _ships_types(home: Path, manifest: dict[str, Any]) -> bool:
