@@ -4,7 +4,7 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
 
-.PHONY: demo test lint format
+.PHONY: demo test lint format benchmark
 
 demo: .venv/.installed
 	$(BIN)/stepstone demo
@@ -18,6 +18,9 @@ lint: .venv/.installed-dev node_modules
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 	node node_modules/typescript/bin/tsc --strict
+
+benchmark: .venv/.installed-dev
+	$(BIN)/python -m benchmarks $(ARGS)
 
 format: .venv/.installed-dev
 	$(BIN)/ruff check --fix .

@@ -15,6 +15,7 @@ from oracles import complete
 from oracles.gate import Finding, Gate, GateResult, Subject, Tree
 from oracles.node import Service, ServiceFailed
 
+SOURCE = Path(__file__).with_name("judge")
 LINES_PER_FORCED_CAST = 100
 LEAST_BUDGET = 3
 
@@ -115,7 +116,7 @@ class Judge:
     """
 
     def __init__(self) -> None:
-        self._service = Service(Path(__file__).with_name("judge"))
+        self._service = Service(SOURCE)
         self._latest: dict[Path, _Analysis] = {}
         self._ids = itertools.count()
 

@@ -1,0 +1,1 @@
+"""Runs stepstone and ts-migrate side by side on a folder of repositories. See docs/benchmark.md."""
