@@ -23,12 +23,10 @@ const LOOSE = [
   "suppressExcessPropertyErrors",
   "suppressImplicitAnyIndexErrors",
 ];
-/** Not part of `strict`, but a project that had them must keep them. */
+/** Not part of `strict`, but a project that had them must keep them. Those that no type can satisfy are not here. */
 const STRICTER = [
   "exactOptionalPropertyTypes",
-  "noFallthroughCasesInSwitch",
   "noImplicitOverride",
-  "noImplicitReturns",
   "noPropertyAccessFromIndexSignature",
   "noUncheckedIndexedAccess",
 ];
