@@ -17,6 +17,7 @@ export interface Declaration {
   path: string;
   text: string;
   uses: string[];
+  ambient?: boolean;
 }
 
 /** Larger files are bundles or data, whose inferred declarations nobody would read. */

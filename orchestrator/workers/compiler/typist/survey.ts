@@ -8,6 +8,7 @@ import ts from "typescript";
 import { Compiler } from "./compiler";
 import { Draft, Project, noDeclarations, type Shape } from "./draft";
 import { seed } from "./infer/seed";
+import { declareJsx } from "./jsx";
 import { gather, mend } from "./mend/loop";
 import { narrowDeclarations } from "./mend/tidy";
 import { View } from "./mend/view";
@@ -51,6 +52,7 @@ export function survey({ root, targets, entries, observations }: Request): Surve
   for (const draft of drafts) draft.declared.inCycle = reach(imported, draft.path).has(draft.path);
   for (const draft of drafts) chooseImports(compiler, standIns, draft);
   noteTestedNames(project);
+  declareJsx(compiler, standIns, imported);
 
   const library = openLibrary(compiler, drafts.flatMap(packagesOf));
   seed(
