@@ -6,7 +6,7 @@ Every tree of a run is `base + task.scaffold(migrated files) + accepted patches`
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, Protocol, runtime_checkable
 
 from pydantic import BaseModel, JsonValue
 
@@ -146,9 +146,10 @@ class Task(Protocol):
     ) -> Brief: ...
 
     def judge(self, stage: Stage, head: Tree, folder: Path, files: Sequence[str]) -> Verdict:
-        """Run a stage's gates on a furnished workspace. May be called from several threads, on different folders.
+        """Run a stage's gates on a furnished workspace. It is called for one tree at a time, from any thread.
 
-        `files` are sources: the unit's at "unit", and all that are migrated in `head` at "layer" and "final".
+        `files` are sources: those of one unit, or of several units of a layer, at "unit", and all that are migrated
+        in `head` at "layer" and "final".
         Only "final" runs the project's tests, under the gate name "tests".
         """
 
@@ -168,3 +169,11 @@ class Worker(Protocol):
         """
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class Drafter(Protocol):
+    """A worker that can answer some briefs with no workspace. The engine then prepares none."""
+
+    def draft(self, brief: Brief) -> Patch | None:
+        """A free and pure function of the brief. With None, the worker gets an `attempt`."""
