@@ -28,7 +28,7 @@ def show_gates(gates: "Sequence[GateResult]", figures: Mapping[str, float]) -> N
     for gate in gates:
         show(f"  {gate.name:<14} {gate.result}", _COLOURS.get(gate.result, "yellow"))
         show_findings(gate.findings, "    ")
-        show_findings(gate.notes, "    ", limit=5, label="note: ")
+        show_findings(gate.notes, "    ", limit=10, label="note: ")
     if figures:
         show("Figures", "bold")
     for name, value in figures.items():

@@ -143,7 +143,7 @@ class Project:
         if line := syntax.syntax_error(source, module):
             typed = re.search(rb"(?m)^(import|export) type\b", source) and ".flowconfig" in self.base
             if typed or re.search(rb"@(no)?flow\b", source[:2000]):
-                return line, "uses Flow annotations, which are not supported"
+                return line, f"{path} uses Flow annotations, which are not supported"
             return line, "syntax error"
         stem, extension = posixpath.splitext(path)
         if module.jsx and extension in (".mjs", ".cjs"):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from oracles.gate import Tree
-from orchestrator.planner import tsconfig
+from orchestrator.planner import aliases, tsconfig
 from orchestrator.planner.packages import Package, Packages, read_text, strings_in
 from orchestrator.planner.paths import Globs, folders_of, is_declaration, join
 
@@ -35,13 +35,33 @@ class Resolver:
         self._tree = tree
         self._packages = packages
         self._aliases: dict[str, dict[str, list[str]]] = {}
+        self._bundled: dict[str, dict[str, list[str]]] = {}
 
     def resolve(self, importer: str, specifier: str) -> list[str]:
         """More than one file only where `exports` or `imports` gives one for each condition."""
+        specifier = specifier.partition("?")[0]
         if is_relative(specifier):
-            path = join(posixpath.dirname(importer), re.sub(r"\?.*", "", specifier))
+            path = join(posixpath.dirname(importer), specifier)
             return self.load(path, folder_only=specifier.rpartition("/")[2] in ("", ".", ".."))
         return sorted({file for path in self._candidates(importer, specifier) for file in self.load(path)})
+
+    def alias(self, importer: str, specifier: str) -> dict[str, list[str]]:
+        """The entry of `paths`, if any, by which a specifier means a file of the project."""
+        name = package_name(specifier)
+        if is_relative(specifier) or name in self._packages.dependencies:
+            return {}
+        package = self._packages.owner(importer)
+        if package.folder not in self._bundled:
+            self._bundled[package.folder] = aliases.read(self._tree, package, self._exists)
+        table = self._bundled[package.folder] | self._aliases_for(importer)
+        if "vite" in self._packages.dependencies:
+            table.setdefault("/*", [f"./{join(package.folder, '*')}"])
+        key = _key_for(table, specifier)
+        # `baseUrl` does not hide Node's own modules.
+        if key is None or (key == "*" and not name):
+            return {}
+        entry = {key: table[key]}
+        return entry if any(self.load(join(path)) for path in look_up(entry, specifier.partition("?")[0])) else {}
 
     def entries(self, package: Package) -> list[str]:
         """The files that a package's users load or run."""
@@ -68,11 +88,14 @@ class Resolver:
             for target in look_up(imports, specifier):
                 yield from [join(nearest.folder, target)] if is_relative(target) else self._in_member(target)
         yield from self._in_member(specifier)
-        if (name := package_name(specifier)) not in self._packages.dependencies:
-            table = self._aliases_for(importer)
-            # `baseUrl` does not hide Node's own modules.
-            table = table if name else {key: targets for key, targets in table.items() if key != "*"}
-            yield from (join(target) for target in look_up(table, specifier))
+        yield from (join(target) for target in look_up(self.alias(importer, specifier), specifier))
+
+    def _exists(self, path: str) -> bool:
+        """Whether an alias stands for code, and not for a mock or another package."""
+        if re.search(r"(?i)mock|stub", path):
+            return False
+        start, star, _ = path.partition("*")
+        return any(file.startswith(start) for file in self._tree.paths()) if star else bool(self.load(path))
 
     def _in_member(self, specifier: str) -> list[str]:
         package = self._packages.by_name.get(package_name(specifier) or "")
@@ -99,12 +122,20 @@ class Resolver:
 
 
 def look_up(table: Mapping[str, object], name: str) -> list[str]:
+    key = _key_for(table, name)
+    if key is None:
+        return []
+    prefix, star, suffix = key.partition("*")
+    middle = name[len(prefix) :].removesuffix(suffix)
+    return [target.replace("*", middle) if star else target for target in strings_in(table[key])]
+
+
+def _key_for(table: Mapping[str, object], name: str) -> str | None:
     """An exact key wins, and then the pattern with the longest prefix."""
     if name in table:
-        return list(strings_in(table[name]))
+        return name
     for key in sorted(table, key=lambda key: (-key.find("*"), -len(key))):
         prefix, star, suffix = key.partition("*")
         if star and name.startswith(prefix) and name[len(prefix) :].endswith(suffix):
-            middle = name[len(prefix) :].removesuffix(suffix)
-            return [target.replace("*", middle) for target in strings_in(table[key])]
-    return []
+            return key
+    return None

@@ -7,8 +7,10 @@ import pytest
 
 from oracles import node, process
 from oracles.tests import TestRun, run_tests
+from orchestrator.workers.compiler import evidence
 
 PACKAGES = {
+    "@babel/plugin-transform-modules-commonjs": "7.27.1",
     "ava": "6.4.1",
     "jasmine": "7.0.0",
     "jest": "30.5.2",
@@ -81,6 +83,46 @@ def test_each_test_has_its_outcome(run, runner, script, test):
     assert (result.runner, result.code > 0) == (runner, True)
     assert {it.file for it in result.tests} <= {"a.test.js", ""}
     assert TestRun.model_validate_json(result.model_dump_json()) == result
+
+
+AREA = "function area(side, unit) { return { size: side * side, unit }; }\n"
+COMMONJS, MODULE = f"{AREA}module.exports = () => area;", f"{AREA}export default () => area;"
+CALL = "get()(2, 'cm')"
+REQUIRE, IMPORT = "const get = require('./area');", "import get from './area.SUFFIX';"
+OBSERVED = {
+    "node": ("node --test", "js", f"{REQUIRE} require('node:test')('t', () => {{ {CALL}; }});"),
+    "mocha": ("mocha --check-leaks a.test.js", "js", f"{REQUIRE} it('t', () => {{ {CALL}; }});"),
+    "tape": ("tape a.test.js", "js", f"{REQUIRE} require('tape')('t', (t) => {{ {CALL}; t.end(); }});"),
+    "ava": ("ava a.test.js", "js", f"{REQUIRE} require('ava')('t', (t) => t.truthy({CALL}));"),
+    "jasmine": ("jasmine a.test.js", "js", f"{REQUIRE} it('t', () => {{ {CALL}; }});"),
+    "jest": ("jest --watchman=false", "js", f"jest.mock('fs'); {REQUIRE} it('t', () => {{ {CALL}; }});"),
+    "jest with Babel": ("jest --watchman=false", "jsx", f"{IMPORT} it('t', () => {{ {CALL}; }});"),
+    "vitest": ("vitest run --globals --no-cache", "jsx", f"{IMPORT} it('t', () => {{ {CALL}; }});"),
+}
+
+
+@pytest.mark.parametrize(("script", "suffix", "test"), OBSERVED.values(), ids=OBSERVED)
+def test_types_are_observed_under_each_runner(tmp_path, installed, script, suffix, test):
+    folder, source = tmp_path / "a project", f"area.{suffix}"
+    (folder / "node_modules").mkdir(parents=True)
+    for entry in installed.iterdir():
+        (folder / "node_modules" / entry.name).symlink_to(entry)
+    babel = {"plugins": ["@babel/plugin-transform-modules-commonjs"]} if suffix == "jsx" else {}
+    script = script.replace("mocha", "node node_modules/mocha/bin/mocha.js")
+    (folder / "package.json").write_text(json.dumps({"scripts": {"test": script}, "babel": babel}))
+    (folder / source).write_text(MODULE if suffix == "jsx" else COMMONJS)
+    (folder / "a.test.js").write_text(test.replace("SUFFIX", suffix))
+    runs = []
+
+    seen = evidence.observe(folder, [source], lambda _: runs.append(process.run("npm test", folder, timeout=120)))
+
+    assert runs[0].code == 0, runs[0].output
+    assert {label.split()[0] for labels in seen["facts"].values() for label in labels} == {
+        "number",
+        "string",
+        "object",
+        "function",
+    }
 
 
 def test_recording_survives_a_polluted_prototype_and_a_stubbed_file_system(run):

@@ -104,7 +104,7 @@ def test_targets_follow_the_extension_and_the_parse():
     [
         ({"a.js": "'use strict';\n\nfunction f(a) {\n  return 2 * (a + ;\n}\n"}, "a.js:4: syntax error"),
         ({"a.js": "import x from 'x';\n\nlet = = 1;\n"}, "a.js:3: syntax error"),
-        ({"a.js": "// @flow\nconst a: number = 1;\n"}, "a.js:2: uses Flow annotations"),
+        ({"a.js": "// @flow\nconst a: number = 1;\n"}, "a.js:2: a.js uses Flow annotations"),
         ({"a.js": b"//\n// caf\xe9\n"}, "a.js:2: is not UTF-8"),
         ({"a.js": "", "a.ts": ""}, "a.js:1: its TypeScript name collides with a.ts"),
         ({"a.js": "", "a.jsx": ""}, "a.js:1: its TypeScript name collides with a.jsx"),

@@ -22,10 +22,10 @@ PACKAGE = {"name": "p", "scripts": {"test": "node --test"}}
 def scaffold(files, migrated=None, *, uses=None, declarations=None, emit_first=False):
     found = project({"package.json": PACKAGE, **files})
     existing = tsconfig.effective(lambda path: read_text(found.base, path), "tsconfig.json")
-    build = decide(found, existing if "tsconfig.json" in files else None)
+    build = decide(found, existing if "tsconfig.json" in files else None, maps_extensions=True)
     survey = Survey(evidence={}, uses=uses or {}, declarations=declarations or {})
     dependencies = manifest.with_dependencies(found, {"typescript": "6.0.3"})
-    made = Scaffold(found, build, Config(found, build, (6, 0, 3)), survey, dependencies, emit_first=emit_first)
+    made = Scaffold(found, build, Config(found, build, (6, 0, 3), {}), survey, dependencies, emit_first=emit_first)
     edits = made.files(frozenset(found.plan.targets if migrated is None else migrated))
     return {path: data and data.decode() for path, data in edits.items()}
 

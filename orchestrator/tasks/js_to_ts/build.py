@@ -1,18 +1,22 @@
 """Decides how the migrated project gets from TypeScript to something that runs."""
 
 import posixpath
+import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
 from orchestrator.planner.packages import read_text
-from orchestrator.planner.paths import declaration_of, is_declaration, is_typescript, join
+from orchestrator.planner.paths import Globs, declaration_of, is_declaration, is_typescript, join
 from orchestrator.planner.project import Project
 from orchestrator.planner.resolve import is_relative
 from orchestrator.planner.roles import Role
+from orchestrator.tasks.js_to_ts import jsx
 from orchestrator.tasks.js_to_ts.declarations import Mirror, OwnDeclarations, Pair
 
 _READS_TYPESCRIPT = {"vite", "vitest", "next", "nuxt", "astro", "parcel", "react-scripts", "sucrase", "tsx"}
+_COMPONENTS = (".vue", ".svelte", ".astro")
+_QUOTED = re.compile(r"""(\bnew URL\(\s*)?['"`]([^'"`\s]*\.(?:[cm]?jsx?|\{[\w,]*js[\w,]*\}))['"`]""")
 _EMITTED = {".ts": ".js", ".mts": ".mjs", ".cts": ".cjs"}
 
 
@@ -65,16 +69,17 @@ def emits_elsewhere(existing: dict[str, Any] | None) -> bool:
     return bool(options.get("outDir")) and not options.get("noEmit") and not options.get("emitDeclarationOnly")
 
 
-def decide(project: Project, existing: dict[str, Any] | None) -> Build:
+def decide(project: Project, existing: dict[str, Any] | None, *, maps_extensions: bool) -> Build:
+    """`maps_extensions` is for a tool that finds `a.ts` when JavaScript asks for `a.js`."""
     options = existing["compilerOptions"] if existing else {}
     bundled = any(_needs_bundler(project, source) for source in project.plan.targets)
     compiled = emits_elsewhere(existing) and bool(options.get("allowJs"))
     has_compiler = compiled or (bundled and bool(_READS_TYPESCRIPT & project.packages.dependencies))
-    beside = not has_compiler or _named_as_javascript(project, by_any_import=compiled)
+    beside = not has_compiler or _named_as_javascript(project, by_any_import=compiled, mapped=maps_extensions)
     config = "tsconfig.json"
     if beside and any(options.get(name) for name in ("noEmit", "emitDeclarationOnly", "outDir", "outFile")):
         config = "tsconfig.emit.json" if "tsconfig.build.json" in project.base else "tsconfig.build.json"
-    jsx = _jsx(project, beside, options)
+    mode = _jsx(project, beside, options)
     typescript = _typescript_sources(project)
     own = OwnDeclarations(project, existing)
     code = [*project.plan.targets, *(path for path in typescript if not is_declaration(path))]
@@ -83,7 +88,7 @@ def decide(project: Project, existing: dict[str, Any] | None) -> Build:
     superseded = frozenset(path for path in written if path in project.base and own.is_built(path))
     contracts = own.contracts()
     typescript = tuple(path for path in typescript if path not in {*superseded, *contracts.values()})
-    return Build(existing, bundled, beside, config, jsx, typescript, contracts, tuple(own.pairs), mirror, superseded)
+    return Build(existing, bundled, beside, config, mode, typescript, contracts, tuple(own.pairs), mirror, superseded)
 
 
 def _needs_bundler(project: Project, source: str) -> bool:
@@ -93,6 +98,8 @@ def _needs_bundler(project: Project, source: str) -> bool:
     if module.esm and source.endswith(".js") and project.packages.nearest(source).manifest.get("type") != "module":
         return True
     for specifier in module.static:
+        if not specifier.startswith("#") and project.resolver.alias(source, specifier):
+            return True
         for file in project.resolver.resolve(source, specifier) if is_relative(specifier) else []:
             exact = file == join(posixpath.dirname(source), specifier)
             if not exact or not file.endswith((".js", ".mjs", ".cjs", ".json")):
@@ -100,7 +107,7 @@ def _needs_bundler(project: Project, source: str) -> bool:
     return module.esm and "index.html" in project.base and "vite" in project.packages.dependencies
 
 
-def _named_as_javascript(project: Project, *, by_any_import: bool) -> bool:
+def _named_as_javascript(project: Project, *, by_any_import: bool, mapped: bool) -> bool:
     """Whether something would still look for a source under its old name, so that a file has to be there."""
     sources = project.plan.targets
     if any(entry in sources for entry in project.entries):
@@ -109,16 +116,32 @@ def _named_as_javascript(project: Project, *, by_any_import: bool) -> bool:
     texts += [read_text(project.base, item.file) for item in project.plan.skipped if item.reason == Role.CONFIG.value]
     if any(source in text for text in texts for source in sources):
         return True
-    # Vite finds `a.ts` when asked for `a.js`.
-    if not by_any_import and {"vite", "vitest"} & project.packages.dependencies:
-        return False
+    others = [path for path in project.javascript if path not in sources]
+    if by_any_import:
+        return any(file in sources for importer in others for file in project.imports(importer))
+    others += [path for path in project.base.paths() if path.endswith(_COMPONENTS)]
     return any(
-        file in sources and (by_any_import or specifier.endswith(posixpath.splitext(file)[1]))
-        for importer in project.javascript
-        if not (by_any_import and importer in sources)
-        for specifier in project.module(importer).specifiers
-        for file in project.resolver.resolve(importer, specifier)
+        _spells_extension(project, file, mapped=mapped, is_source=file in sources) for file in (*sources, *others)
     )
+
+
+def _spells_extension(project: Project, file: str, *, mapped: bool, is_source: bool) -> bool:
+    """Any string counts, since `jest.mock`, `require.resolve`, `import.meta.glob` and workers take paths too."""
+    sources = project.plan.targets
+    text = read_text(project.base, file)
+    if re.search(r"require\.context\(.*js", text):
+        return True
+    # Every Vite maps the extension for a TypeScript importer.
+    mapped = mapped or (is_source and bool({"vite", "vitest"} & project.packages.dependencies))
+    for is_url, path in _QUOTED.findall(text):
+        glob = re.sub(r"\$\{[^}]*\}", "*", path)
+        if "*" in glob:
+            globs = Globs([join(posixpath.dirname(file), glob), re.sub(r"^[@~]/", "**/", glob)])
+            if "/" in glob and any(source in globs for source in sources):
+                return True
+        elif (is_url or not mapped) and any(each in sources for each in project.resolver.resolve(file, path)):
+            return True
+    return False
 
 
 def _jsx(project: Project, beside: bool, options: dict[str, Any]) -> str | None:
@@ -128,7 +151,7 @@ def _jsx(project: Project, beside: bool, options: dict[str, Any]) -> str | None:
     if beside:
         # Both leave JSX as it is. They differ in the extension that they write.
         return "react-native" if any(source.endswith(".js") for source in sources) else "preserve"
-    return str(options.get("jsx") or ("react-jsx" if "react" in project.packages.dependencies else "preserve"))
+    return str(options.get("jsx") or jsx.mode(project))
 
 
 def _typescript_sources(project: Project) -> tuple[str, ...]:

@@ -1,7 +1,7 @@
 """The result's `tsconfig.json`, and the one that emits where that cannot."""
 
 import posixpath
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from orchestrator.planner import tsconfig
@@ -9,6 +9,7 @@ from orchestrator.planner.jsonc import Document, loads
 from orchestrator.planner.packages import read_text, strings_in
 from orchestrator.planner.paths import Globs, is_declaration, is_typescript
 from orchestrator.planner.project import Project
+from orchestrator.tasks.js_to_ts import assets, jsx, style_checks
 from orchestrator.tasks.js_to_ts.build import Build, emits_elsewhere
 from orchestrator.tasks.js_to_ts.patterns import cover
 
@@ -30,7 +31,12 @@ _TEST_GLOBALS = ("jest", "mocha", "jasmine")
 
 
 class Config:
-    def __init__(self, project: Project, build: Build, compiler: tuple[int, int, int]) -> None:
+    def __init__(
+        self, project: Project, build: Build, compiler: tuple[int, int, int], unmet: Mapping[str, list[str]]
+    ) -> None:
+        """`unmet` has the checks of the project's own that the sources fail, and where."""
+        self._unmet = unmet
+        self._assets = assets.declarations(project) if build.bundled else ""
         self._project = project
         self._build = build
         self._compiler = compiler
@@ -47,9 +53,9 @@ class Config:
                 root.remove(["compilerOptions", name])
             else:
                 root.set(["compilerOptions", name], value)
-        for name, paths in self._file_lists(declarations).items():
+        for name, paths in self._file_lists([*declarations, *[assets.PATH] * bool(self._assets)]).items():
             root.set([name], paths)
-        files = {"tsconfig.json": bytes(root)}
+        files = {"tsconfig.json": bytes(root)} | ({assets.PATH: self._assets.encode()} if self._assets else {})
         if self._build.config != "tsconfig.json":
             emitting = Document()
             emitting.set(["extends"], "./tsconfig.json")
@@ -63,7 +69,15 @@ class Config:
             return []
         changed = [name for name in self._options if name in self._old and self._old[name] != self._options[name]]
         changed += [name for name in self._file_lists(()) if name in self._build.existing]
-        return [f"These settings in tsconfig.json had to change: {', '.join(changed)}."] if changed else []
+        changed = [name for name in changed if name not in self._unmet]
+        notes = [f"These settings in tsconfig.json had to change: {', '.join(changed)}."] if changed else []
+        for name, places in self._unmet.items():
+            listed = ", ".join(places[:5]) + (f" and {len(places) - 5} more" if places[5:] else "")
+            notes.append(
+                f"The check of `{name}` in tsconfig.json is now off: only a run-time edit or a suppression would "
+                f"satisfy it at {listed}. Edit the code there, and turn it on again."
+            )
+        return notes
 
     def _new_options(self) -> dict[str, Any]:
         build, project = self._build, self._project
@@ -74,12 +88,11 @@ class Config:
             options["verbatimModuleSyntax"] = True
         options |= {"lib": self._lib([]), "types": self._types([])}
         if build.jsx:
-            options["jsx"] = build.jsx
+            options |= {"jsx": build.jsx} | jsx.settings(project)
         if self._imports_json():
             options["resolveJsonModule"] = True
-        if "jsconfig.json" in project.base:
-            jsconfig = tsconfig.effective(lambda path: read_text(project.base, path), "jsconfig.json")
-            options |= {"paths": aliases} if (aliases := tsconfig.aliases(jsconfig)) else {}
+        if paths := self._paths({}):
+            options["paths"] = paths
         if not build.beside:
             options["noEmit"] = True
         elif build.declarations:
@@ -93,8 +106,10 @@ class Config:
         own_build = emits_elsewhere(build.existing)
         wanted: dict[str, Any] = {"strict": True} | {name: True for name in _STRICT if old.get(name) is False}
         wanted |= {name: None for name in (*_REMOVED, "noCheck", "baseUrl") if name in old}
-        if old.get("baseUrl"):
-            wanted["paths"] = tsconfig.aliases(build.existing)
+        wanted |= {name: not style_checks.CHECKS[name][0] for name in self._unmet}
+        own_paths = tsconfig.aliases(build.existing)
+        if (paths := self._paths(own_paths)) != own_paths or old.get("baseUrl"):
+            wanted["paths"] = paths
         if not own_build:
             wanted |= {name: False for name in ("allowJs", "checkJs") if old.get(name)}
         if not own_build or str(old.get("target", "es5")).lower() in ("es3", "es5"):
@@ -112,6 +127,8 @@ class Config:
         wanted["types"] = self._types(list(strings_in(old.get("types"))))
         if build.jsx and (build.config == "tsconfig.json" or "jsx" not in old):
             wanted["jsx"] = build.jsx
+        if build.jsx and "jsx" not in old:
+            wanted |= jsx.settings(self._project)
         if self._imports_json():
             wanted["resolveJsonModule"] = True
         if old.get("outDir") or old.get("rootDir"):
@@ -162,6 +179,17 @@ class Config:
         if self._build.bundled and "vite" in dependencies and "vite/client" not in types:
             types.append("vite/client")
         return types
+
+    def _paths(self, old: dict[str, list[str]]) -> dict[str, list[str]]:
+        """With the aliases that the sources use, wherever they are defined. `imports` needs no counterpart."""
+        project, paths = self._project, dict(old)
+        for source in project.plan.targets:
+            has_imports = "imports" in project.packages.nearest(source).manifest
+            for specifier in project.module(source).specifiers:
+                if not (has_imports and specifier.startswith("#")):
+                    for key, targets in project.resolver.alias(source, specifier).items():
+                        paths[key] = list(dict.fromkeys([*paths.get(key, ()), *targets]))
+        return paths
 
     def _imports_json(self) -> bool:
         return any(specifier.endswith(".json") for module in self._modules for specifier in module.specifiers) or any(

@@ -46,9 +46,10 @@ def build_script(project: Project) -> str:
     return "build:ts" if "build" in project.packages.root.scripts else "build"
 
 
-def scripts(project: Project, build: Build, migrated: Collection[str], *, emit_first: bool) -> dict[str, str]:
+def scripts(
+    project: Project, build: Build, old: Mapping[str, str], migrated: Collection[str], *, emit_first: bool
+) -> dict[str, str]:
     """`emit_first` is for a `prepare` that generates files: it may load a source, and the check may need its output."""
-    old = project.packages.root.scripts
     if not build.beside:
         return {} if "typecheck" in old else {"typecheck": "tsc --noEmit"}
     tsc = "tsc" if build.config == "tsconfig.json" else f"tsc -p {build.config}"

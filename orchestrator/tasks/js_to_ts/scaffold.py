@@ -7,16 +7,17 @@ from collections.abc import Collection, Mapping
 from orchestrator.contracts import Edits
 from orchestrator.planner.jsonc import Document
 from orchestrator.planner.packages import Package, read_text
-from orchestrator.planner.paths import declaration_of, join, within
+from orchestrator.planner.paths import declaration_of, is_javascript, join, within
 from orchestrator.planner.project import Project
 from orchestrator.planner.roles import CERTAIN
-from orchestrator.tasks.js_to_ts import manifest
+from orchestrator.tasks.js_to_ts import linters, manifest
 from orchestrator.tasks.js_to_ts.build import Build
 from orchestrator.tasks.js_to_ts.config import Config
 from orchestrator.tasks.js_to_ts.declarations import STAND_IN
 from orchestrator.tasks.js_to_ts.patterns import globs
 from orchestrator.workers.compiler.evidence import Survey
 
+_BUILT = "Built by tsc from the TypeScript beside it"
 _TYPES = ("types", "typings", "exports")
 
 
@@ -55,10 +56,19 @@ class Scaffold:
         deleted = {path for path in own if path not in files}
 
         manifests = _Manifests(self._project, files)
-        for name, script in manifest.scripts(self._project, self._build, migrated, emit_first=self._emit_first).items():
-            manifests["package.json"].set(["scripts", name], script)
         tracked = {*self._base.paths(), *files, *targets.values()} - migrated - deleted
-        files |= self._gitignore(targets, tracked)
+        output = self._output(targets, tracked)
+        files[".gitignore"] = _append(self._dependencies_ignored(), _BUILT, [f"/{glob}" for glob in output])
+        code = [glob for glob in output if is_javascript(glob)]
+        for path in linters.ignore_files(self._project) if code else ():
+            # Only JSHint does not read its file as git would.
+            lines = [glob if path == ".jshintignore" else f"/{glob}" for glob in output if not glob.endswith(".map")]
+            files[path] = _append(read_text(self._base, path), _BUILT, lines)
+        scripts = linters.scripts(self._project, code) if code else {}
+        old = self._project.packages.root.scripts | scripts
+        scripts |= manifest.scripts(self._project, self._build, old, migrated, emit_first=self._emit_first)
+        for name, script in scripts.items():
+            manifests["package.json"].set(["scripts", name], script)
         if self._build.beside:
             for package in self._project.packages.members.values():
                 files |= self._packing(package, targets, tracked, manifests)
@@ -123,13 +133,12 @@ class Scaffold:
             if pair.keys and pair.source in migrated and not is_current and manifest.may_name(pair, built):
                 manifests[pair.package.path].set(pair.keys, f"./{within(pair.package.folder, built)}")
 
-    def _gitignore(self, targets: Mapping[str, str], tracked: Collection[str]) -> dict[str, bytes]:
-        old = self._dependencies_ignored()
+    def _output(self, targets: Mapping[str, str], tracked: Collection[str]) -> list[str]:
+        """Globs for all that the build writes."""
         outputs = {path for file in (*targets.values(), *self._build.typescript) for path in self._build.outputs(file)}
         # The project's own script for its declarations still writes these.
         outputs |= {f"{path}.map" for path in outputs if f"{path}.map" in self._base}
-        lines = [f"/{glob}" for glob in globs(outputs.difference(tracked), tracked)]
-        return {".gitignore": _append(old, "Built by tsc from the TypeScript beside it", lines)}
+        return globs(outputs.difference(tracked), tracked)
 
     def _dependencies_ignored(self) -> str:
         """The base's `.gitignore`. A project that had no dependencies has some now."""
@@ -188,10 +197,12 @@ class _Manifests(dict[str, Document]):
 
 def _append(old: str, comment: str, lines: list[str]) -> bytes:
     newline = "\r\n" if "\r\n" in old else "\n"
+    # An earlier run, on another folder, may have added some.
+    lines = [line for line in lines if line not in old.splitlines()]
     if lines:
         if old and not old.endswith("\n"):
             old += newline
-        if comment:
+        if comment and not old.rstrip().rpartition("# ")[2].startswith(comment):
             old += f"{newline if old else ''}# {comment}{newline}"
         old += "".join(line + newline for line in lines)
     return old.encode(errors="surrogateescape")

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, JsonValue, RootModel
 
 from oracles import process
 from oracles.errors import StepstoneError
@@ -18,16 +18,19 @@ from orchestrator.planner import tsconfig
 from orchestrator.planner.jsonc import Document
 from orchestrator.planner.packages import Packages, read_text
 from orchestrator.planner.project import Project
-from orchestrator.tasks.js_to_ts import baseline, bystanders, manifest, typings
+from orchestrator.planner.roles import CERTAIN
+from orchestrator.tasks.js_to_ts import baseline, bystanders, linters, manifest, style_checks, typings
 from orchestrator.tasks.js_to_ts.baseline import Baseline
-from orchestrator.tasks.js_to_ts.build import Build, decide
+from orchestrator.tasks.js_to_ts.build import Build, decide, emits_elsewhere
 from orchestrator.tasks.js_to_ts.config import Config
 from orchestrator.tasks.js_to_ts.install import Installation, InstallFailed
 from orchestrator.tasks.js_to_ts.scaffold import Scaffold
+from orchestrator.tasks.js_to_ts.stale import Stale
 from orchestrator.workers.compiler import evidence
 from orchestrator.workers.compiler.evidence import Survey
 
 Record = TypeVar("Record", bound=BaseModel)
+_Places = RootModel[dict[str, list[str]]]
 
 
 class JsToTs:
@@ -60,12 +63,15 @@ class JsToTs:
             return
         chosen = self._remember("typings", typings.Typings, self._choose_typings)
         existing = context.remember("tsconfig", lambda: self._read_tsconfig(chosen))
-        self._build = decide(project, existing if isinstance(existing, dict) else None)
-        self._config = Config(project, self._build, chosen.compiler)
+        self._build = decide(
+            project, existing if isinstance(existing, dict) else None, maps_extensions=chosen.maps_extensions
+        )
+        unmet = self._remember("unmet checks", _Places, self._find_unmet_checks).root
+        self._config = Config(project, self._build, chosen.compiler, unmet)
         observations = context.remember("observations", lambda: self._observe(chosen))
         self._survey = self._remember("survey", Survey, lambda: self._take_survey(chosen, observations))
         self._build = self._build.having_lifted(self._survey.contracts)
-        config = Config(project, self._build, chosen.compiler)
+        config = Config(project, self._build, chosen.compiler, unmet)
 
         public = typings.public(project, self._survey, chosen.added) if self._build.declarations else {}
         dependencies = manifest.with_dependencies(project, chosen.added, public)
@@ -109,7 +115,7 @@ class JsToTs:
             # What stayed JavaScript is in the scope too, so that "complete" names it.
             subject = Subject(self._base, head, folder, dict.fromkeys(self._project.scope) | scope)
             verdict = self._judge_whole(subject, self._scripts_before_tests(head, folder))
-            return self._with_remarks(verdict, folder) if files else verdict
+            return self._with_remarks(verdict, folder, files) if files else verdict
         subject = Subject(self._base, head, folder, scope)
         verdict = Verdict(gates=tuple(gate.judge(subject) for gate in self._judge.static_gates(whole=False)))
         if stage == "layer" or not verdict.passed:
@@ -209,13 +215,18 @@ class JsToTs:
             return bytes(lock).decode()
         return text
 
+    def _find_unmet_checks(self) -> _Places:
+        existing = self._build.existing
+        return _Places(style_checks.broken(self._project, existing["compilerOptions"]) if existing else {})
+
     def _observe(self, chosen: typings.Typings) -> JsonValue:
         command = self._project.test_command
         if self._baseline is None or command is None:
             return None
         self._install(chosen)
         self._context.say("Observing types while the tests run")
-        folder = self._furnished("observe", {})
+        edits = linters.turned_off(self._project, builds_with_tsc=emits_elsewhere(self._build.existing))
+        folder = self._furnished("observe", edits)
         # Instrumented tests may hang where the real ones do not, and that is no reason to wait long.
         timeout = min(self._settings.test_timeout, 60 + 10 * self._baseline.seconds)
 
@@ -223,10 +234,15 @@ class JsToTs:
             with self._context.waiting_for("tests"):
                 process.run(self._installation.command(command), folder, env=environment, timeout=timeout)
 
-        return evidence.observe(folder, list(self.plan().targets), run_tests)
+        observations = evidence.observe(folder, list(self.plan().targets), run_tests)
+        if isinstance(observations, dict) and not observations.get("facts"):
+            self._context.note(
+                f"`{command}` ran none of the sources in Node, so no types were observed, and more are `unknown`."
+            )
+        return observations
 
     def _base_with_config(self) -> Path:
-        return self._furnished("base", {"tsconfig.json": self._config.files(())["tsconfig.json"]})
+        return self._furnished("base", self._config.files(()))
 
     def _take_survey(self, chosen: typings.Typings, observations: JsonValue) -> Survey:
         self._install(chosen)
@@ -242,17 +258,22 @@ class JsToTs:
             committed=project.javascript,
         )
 
-    def _with_remarks(self, verdict: Verdict, folder: Path) -> Verdict:
+    def _with_remarks(self, verdict: Verdict, folder: Path, files: Sequence[str]) -> Verdict:
         """Adds what the user should look at, though it fails no gate."""
-        broken = bystanders.new_errors(bystanders.find(self._project, self._build), folder, self._base_with_config)
-        gates = [
-            gate.model_copy(update={"notes": (*gate.notes, *broken)}) if gate.name == "strict" else gate
-            for gate in verdict.gates
-        ]
+        project, build = self._project, self._build
+        notes = {
+            "complete": Stale(project, build, {file: project.plan.targets[file] for file in files}).findings(),
+            "strict": bystanders.new_errors(bystanders.find(project, build), folder, self._base_with_config),
+        }
+        gates = [gate.model_copy(update={"notes": (*gate.notes, *notes.get(gate.name, ()))}) for gate in verdict.gates]
         return verdict.model_copy(update={"gates": tuple(gates), "bugs": self._survey.bugs})
 
     def _build_notes(self) -> list[str]:
         notes = []
+        certain = [role.value for role in CERTAIN]
+        if skipped := sorted(self.plan().skipped, key=lambda each: each.reason not in certain):
+            listed = ", ".join(f"{each.file} ({each.reason})" for each in skipped[:5])
+            notes.append(f"Skipped: {listed}" + (", and others that `stepstone plan` lists." if skipped[5:] else "."))
         unlifted = [path for source, path in self._build.contracts.items() if source not in self._survey.contracts]
         if own := sorted(self._build.contracts.values() if self._build.in_the_way else unlifted):
             listed = ", ".join(own[:3]) + (" and others" if own[3:] else "")

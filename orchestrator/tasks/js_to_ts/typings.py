@@ -30,6 +30,8 @@ class Typings(BaseModel, frozen=True):
     """Version ranges by package."""
     compiler: Version
     """The TypeScript that the result depends on."""
+    maps_extensions: bool = False
+    """Whether the project's Vite finds `a.ts` when JavaScript asks for `a.js`."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -58,7 +60,11 @@ def choose(project: Project, folder: Path) -> Typings:
     with ThreadPoolExecutor(_LOOKUPS) as pool:
         found = pool.map(lambda name: _look_up(name, untyped[name], folder), untyped)
         added |= {name: f"~{_show(version)}" for name, version in zip(untyped, found, strict=True) if version}
-    return Typings(added=dict(sorted(added.items())), compiler=compiler, notes=tuple(notes))
+    # Only npm and Yarn put the Vite that vitest depends on at the top.
+    homes = [folder / "node_modules/vite", (folder / "node_modules/vitest").resolve().with_name("vite")]
+    vite = min(filter(None, (_version(_manifest(home)) for home in homes)), default=(0, 0, 0))
+    maps = vite >= (6, 1, 0) and "jest" not in project.packages.dependencies
+    return Typings(added=dict(sorted(added.items())), compiler=compiler, maps_extensions=maps, notes=tuple(notes))
 
 
 def with_older_compiler(chosen: Typings) -> Typings:
@@ -66,7 +72,9 @@ def with_older_compiler(chosen: Typings) -> Typings:
     note = f"typescript is {_OLDER} and not {TYPESCRIPT}, which one of the project's dependencies does not accept."
     compiler = parse_version(_OLDER)
     assert compiler is not None
-    return Typings(added=chosen.added | {"typescript": _OLDER}, compiler=compiler, notes=(note,))
+    return chosen.model_copy(
+        update={"added": chosen.added | {"typescript": _OLDER}, "compiler": compiler, "notes": (note,)}
+    )
 
 
 def public(project: Project, survey: Survey, added: Collection[str]) -> dict[str, list[str]]:

@@ -66,7 +66,8 @@ export function instrument(source: Source, file: number, recorder: string, trace
     const rest = readsArguments(fn)
       ? `,${HOOKS}.rest(${site(fn.body as ts.Node)},arguments,${fn.parameters.length})`
       : "";
-    const marker = `${HOOKS}.note(0,void "@site ${file}:${site(fn)}")${rest}`;
+    // An argument that nothing reads. A transpiler would drop a comment, or a string that is not used.
+    const marker = `${HOOKS}.note(0,void 0,"@site ${file}:${site(fn)}")${rest}`;
     if (!names.length || !canWrapInTry(source, fn))
       return [`${[marker, ...names.map((name) => `${HOOKS}.see(${site(name)},${name.text})`)].join()};`, ""];
     const labels = names.map((name) => `${HOOKS}.label(${site(name)},${name.text})`);

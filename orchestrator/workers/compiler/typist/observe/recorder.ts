@@ -250,3 +250,6 @@ export class Recorder {
     }
   }
 }
+
+// Node gives an ES import the whole of `exports` as the default. Babel and the like give it this.
+export default { Recorder };
