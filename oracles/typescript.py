@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from oracles import complete
 from oracles.gate import Finding, Gate, GateResult, Subject, Tree
@@ -30,18 +30,24 @@ def _own_paths(tree: Tree) -> list[str]:
     return [path for path in tree.paths() if "node_modules/" not in path]
 
 
-def _format(tree: Tree, path: str) -> str:
-    """How Node loads a file: by its extension, or else by the nearest package.json."""
-    if path.endswith((".mjs", ".mts", ".cjs", ".cts")):
-        return "module" if path[-3] == "m" else "commonjs"
-    while path:
-        path = posixpath.dirname(path)
-        if (manifest := posixpath.join(path, "package.json")) in tree:
-            with contextlib.suppress(ValueError, AttributeError):
-                if json.loads(_text(tree, manifest)).get("type") == "module":
-                    return "module"
-            break
-    return "commonjs"
+def _formats(tree: Tree) -> Callable[[str], str]:
+    """How Node loads each file: by its extension, or else by the nearest package.json."""
+
+    @functools.cache
+    def of_folder(folder: str) -> str:
+        if (manifest := posixpath.join(folder, "package.json")) not in tree:
+            return of_folder(posixpath.dirname(folder)) if folder else "commonjs"
+        with contextlib.suppress(ValueError, AttributeError):
+            if json.loads(_text(tree, manifest)).get("type") == "module":
+                return "module"
+        return "commonjs"
+
+    def of_file(path: str) -> str:
+        if path.endswith((".mjs", ".mts", ".cjs", ".cts")):
+            return "module" if path[-3] == "m" else "commonjs"
+        return of_folder(posixpath.dirname(path))
+
+    return of_file
 
 
 def _lines(subject: Subject) -> int:
@@ -49,19 +55,20 @@ def _lines(subject: Subject) -> int:
 
 
 def _request(subject: Subject, changed: list[str]) -> dict[str, object]:
-    """The `Request` of judge/protocol.ts, without `id` and `whole`."""
+    """The `Request` of judge/protocol.ts, without `whole` and `incremental`."""
     base, head = subject.base, subject.head
     in_scope = {target: source for source, target in complete.targets(subject).items()}
     # A file that was migrated outside the scope, or was TypeScript already, must stay the same program too.
     others = [path for path in changed if complete.is_typescript(path) and path not in in_scope]
     renamed = {complete.find_target(path, head): path for path in base.paths()} if others else {}
     sources = in_scope | {path: path if path in base else renamed.get(path) for path in others}
+    old_format, new_format = _formats(base), _formats(head)
     files = [
         {
             "target": target,
             "inScope": target in in_scope,
-            "format": _format(head, target),
-            "original": source and {"path": source, "text": _text(base, source), "format": _format(base, source)},
+            "format": new_format(target),
+            "original": source and {"path": source, "text": _text(base, source), "format": old_format(source)},
         }
         for target, source in sorted(sources.items())
         if complete.is_typescript(target)
@@ -82,10 +89,16 @@ def _findings(records: list[object]) -> tuple[Finding, ...]:
     return tuple(sorted(dict.fromkeys(map(Finding.model_validate, records)), key=lambda it: (it.file, it.line)))
 
 
+class _Reach(NamedTuple):
+    whole: bool
+    incremental: bool = False
+
+
 @dataclass
 class _Analysis:
+    id: int
     subject: Subject
-    whole: bool
+    reach: _Reach
     changed: list[str]
     request: dict[str, object]
     answers: dict[str, Any] = field(default_factory=dict)
@@ -120,16 +133,21 @@ class Judge:
         self._latest: dict[Path, _Analysis] = {}
         self._ids = itertools.count()
 
-    def static_gates(self, *, whole: bool = True) -> list[Gate]:
-        """The gates "complete", "strict", "no hatches" and "same program", in that order."""
-        gates: list[Gate] = [_Gate("complete", functools.partial(self._complete, whole))]
+    def static_gates(self, *, whole: bool = True, incremental: bool = False) -> list[Gate]:
+        """The gates "complete", "strict", "no hatches" and "same program", in that order.
+
+        With `incremental`, a file that passed an earlier such judgement in the same folder is checked again only if it,
+        or a declaration that it can see, has changed. A whole judgement always checks every file.
+        """
+        reach = _Reach(whole, incremental and not whole)
+        gates: list[Gate] = [_Gate("complete", functools.partial(self._complete, reach))]
         for name in ("strict", "no hatches", "same program"):
-            gates.append(_Gate(name, functools.partial(self._compiled, name, whole)))
+            gates.append(_Gate(name, functools.partial(self._compiled, name, reach)))
         return gates
 
     def debt_gate(self, *, whole: bool = True) -> Gate:
         """The gate "debt". Its budget comes from the lines of the scope."""
-        return _Gate("debt", functools.partial(self._debt, whole))
+        return _Gate("debt", functools.partial(self._debt, _Reach(whole)))
 
     def figures(self, subject: Subject, *, whole: bool = True) -> dict[str, float]:
         """Counts that can be pooled, and the ratios made from them.
@@ -139,7 +157,8 @@ class Judge:
         `assertions_per_100_lines`, `forced_casts_per_100_lines`.
         """
         own = [_text(subject.base, path) for path in _own_paths(subject.base) if complete.is_declaration(path)]
-        counts: dict[str, float] = {"lines": _lines(subject), **self._ask("figures", subject, whole, declarations=own)}
+        counts: dict[str, float] = {"lines": _lines(subject)}
+        counts |= self._ask("figures", subject, _Reach(whole), declarations=own)
 
         def per_hundred(part: str, total: str) -> float:
             return round(100 * counts[part] / counts[total], 2) if counts[total] else 0.0
@@ -154,37 +173,40 @@ class Judge:
     def declarations(self, subject: Subject) -> dict[str, str]:
         """The declaration file that the compiler emits for each file in scope, by its path in the base."""
         latest = self._latest.get(subject.folder)
-        whole = latest is not None and latest.subject is subject and latest.whole
-        return dict(self._ask("declarations", subject, whole))
+        reach = latest.reach if latest and latest.subject is subject else _Reach(whole=False)
+        return dict(self._ask("declarations", subject, reach))
 
     def close(self) -> None:
         self._service.close()
         self._latest.clear()
 
-    def _analysis(self, subject: Subject, whole: bool) -> _Analysis:
+    def _analysis(self, subject: Subject, reach: _Reach) -> _Analysis:
         latest = self._latest.get(subject.folder)
-        if latest is None or latest.subject is not subject or latest.whole != whole:
-            changed = complete.changed_code(subject) if whole else []
-            request = _request(subject, changed) | {"id": next(self._ids), "whole": whole}
-            latest = self._latest[subject.folder] = _Analysis(subject, whole, changed, request)
+        if latest is None or latest.subject is not subject or latest.reach != reach:
+            changed = complete.changed_code(subject) if reach.whole else []
+            request = _request(subject, changed) | reach._asdict()
+            latest = self._latest[subject.folder] = _Analysis(next(self._ids), subject, reach, changed, request)
         return latest
 
-    def _ask(self, method: str, subject: Subject, whole: bool, **extra: object) -> Any:
-        analysis = self._analysis(subject, whole)
+    def _ask(self, method: str, subject: Subject, reach: _Reach, **extra: object) -> Any:
+        analysis = self._analysis(subject, reach)
         if method not in analysis.answers:
-            analysis.answers[method] = self._service.call(str(subject.folder), method, analysis.request | extra)
+            ask = functools.partial(self._service.call, str(subject.folder), method)
+            question = {"id": analysis.id, **extra}
+            answer = ask(question)
+            analysis.answers[method] = ask(question | {"request": analysis.request}) if answer is None else answer
         return analysis.answers[method]
 
-    def _complete(self, whole: bool, subject: Subject) -> GateResult:
-        return complete.judge_complete(subject, self._analysis(subject, whole).changed)
+    def _complete(self, reach: _Reach, subject: Subject) -> GateResult:
+        return complete.judge_complete(subject, self._analysis(subject, reach).changed)
 
-    def _compiled(self, name: str, whole: bool, subject: Subject) -> GateResult:
-        report = self._ask(name, subject, whole)
+    def _compiled(self, name: str, reach: _Reach, subject: Subject) -> GateResult:
+        report = self._ask(name, subject, reach)
         findings, notes = _findings(report["findings"]), _findings(report["notes"])
         return GateResult(name=name, result="fail" if findings else "pass", findings=findings, notes=notes)
 
-    def _debt(self, whole: bool, subject: Subject) -> GateResult:
-        casts = [Finding.model_validate(cast) for cast in self._ask("forced casts", subject, whole)]
+    def _debt(self, reach: _Reach, subject: Subject) -> GateResult:
+        casts = [Finding.model_validate(cast) for cast in self._ask("forced casts", subject, reach)]
         budget = max(LEAST_BUDGET, _lines(subject) // LINES_PER_FORCED_CAST)
         if len(casts) <= budget:
             return GateResult(name="debt", result="pass", notes=tuple(casts))

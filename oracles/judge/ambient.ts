@@ -79,10 +79,13 @@ function isGlobalScope(node: ts.Node): boolean {
   return ts.isModuleBlock(node) && !!(node.parent.flags & ts.NodeFlags.GlobalAugmentation);
 }
 
-function checkValue(analysis: Analysis, { before, after }: Pair, statement: ts.Node, report: Report): void {
+function checkValue(analysis: Analysis, pair: Pair, statement: ts.Node, report: Report): void {
+  const { after } = pair;
   const global = isGlobalScope(statement.parent);
   // A module's declaration file describes JavaScript that stays.
   if (!global && (after.file.isDeclarationFile || !hasModifier(statement, K.DeclareKeyword))) return;
+  if (!holdsValue(statement)) return;
+  const { before } = pair;
   const originals = global ? originalsOf(analysis) : before ? [before] : [];
   for (const node of valueNames(statement)) {
     const name = node.getText();

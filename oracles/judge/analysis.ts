@@ -5,20 +5,33 @@ import ts from "typescript";
 import { describe, readConfig } from "./config";
 import { Loads } from "./loads";
 import { Names } from "./names";
-import { createProgram } from "./program";
+import { checkEach } from "./passes";
+import { createProgram, emitDeclarations, isInstalled } from "./program";
 import type { Finding, Judged, Request } from "./protocol";
+import { surroundings } from "./signatures";
 import { lineOf } from "./syntax";
 
-/** A judged file, with what it was at the base. */
-export interface Pair {
-  judged: Judged;
-  before: Names | undefined;
-  after: Names;
-}
+/** A judged file, with what it was at the base. Both are read on demand: a file that passed before needs neither. */
+export class Pair {
+  private names: { before?: Names; after?: Names } = {};
 
-/** Whether a file can matter to one that does not import it. */
-function isGlobal(name: string): boolean {
-  return /\.d\.[cm]?ts$/.test(name) || /\bdeclare\s+(global|module)\b|<reference\s/.test(ts.sys.readFile(name) ?? "");
+  constructor(
+    readonly judged: Judged,
+    readonly file: ts.SourceFile,
+  ) {}
+
+  get before(): Names | undefined {
+    return (this.names.before ??= parseOriginal(this.judged));
+  }
+
+  get after(): Names {
+    return (this.names.after ??= new Names(this.file));
+  }
+
+  /** All the originals' trees together would take as much memory as the program's. */
+  release(): void {
+    this.names.before = undefined;
+  }
 }
 
 function whyUnread(name: string): string {
@@ -35,28 +48,39 @@ function parseOriginal({ original }: Judged): Names | undefined {
 
 export class Analysis {
   readonly program: ts.Program;
-  readonly checker: ts.TypeChecker;
+  readonly programId: number;
   readonly pairs: Pair[] = [];
   readonly loads = new Loads();
   /** The findings of the strict gate. */
   readonly errors: Finding[];
+  private surroundings: Map<ts.SourceFile, string> | undefined;
 
   constructor(readonly request: Request) {
-    const { folder, files, whole } = request;
+    const { folder, files } = request;
     const config = readConfig(request);
-    const others = whole ? config.fileNames : config.fileNames.filter(isGlobal);
-    const roots = new Set([...others, ...files.map(({ target }) => path.join(folder, target))]);
-    this.program = createProgram(folder, [...roots], config.options);
-    this.checker = this.program.getTypeChecker();
-    this.errors = config.findings;
+    // The same roots whichever files are judged, so that two judgements of one tree share a checker.
+    const roots = new Set([...config.fileNames, ...files.map(({ target }) => path.join(folder, target))]);
+    ({ program: this.program, id: this.programId } = createProgram(folder, [...roots], config.options));
+    const unread: Finding[] = [];
     for (const judged of files) {
       const name = path.join(folder, judged.target);
       const file = this.program.getSourceFile(name);
-      if (file) this.pairs.push({ judged, before: parseOriginal(judged), after: new Names(file) });
-      else this.errors.push({ file: judged.target, line: 1, reason: whyUnread(name) });
+      if (file) this.pairs.push(new Pair(judged, file));
+      else unread.push({ file: judged.target, line: 1, reason: whyUnread(name) });
     }
     // Before any other question: asking for types in another order can move an error about circularity.
-    for (const diagnostic of this.diagnostics()) this.errors.push(describe(diagnostic, folder));
+    const general = this.describe([...this.program.getOptionsDiagnostics(), ...this.program.getGlobalDiagnostics()]);
+    const own = checkEach(this, "strict", ({ file }) => ({ findings: this.describe(this.check(file)), notes: [] }));
+    this.errors = [...config.findings, ...unread, ...general, ...own.findings];
+  }
+
+  get checker(): ts.TypeChecker {
+    return this.program.getTypeChecker();
+  }
+
+  /** A digest of all that a file can see of others, if the request is incremental. */
+  surroundingsOf(file: ts.SourceFile): string | undefined {
+    return this.request.incremental ? (this.surroundings ??= surroundings(this.program)).get(file) : undefined;
   }
 
   finding(node: ts.Node, reason: string): Finding {
@@ -65,7 +89,7 @@ export class Analysis {
 
   /** Whether a declaration is the compiler's or a dependency's. */
   isInstalled(node: ts.Node): boolean {
-    return node.getSourceFile().fileName.includes("/node_modules/");
+    return isInstalled(node.getSourceFile().fileName);
   }
 
   /** What a name in an import or export stands for in the end. */
@@ -76,35 +100,27 @@ export class Analysis {
 
   /** The declaration file of each file in scope, by its original's path. */
   declarations(): Record<string, string> {
-    // The last parameter, which the language service also uses, emits whatever the options say.
-    const emit: (...args: [ts.SourceFile, ts.WriteFileCallback, undefined, true, undefined, true]) => ts.EmitResult =
-      this.program.emit;
     const texts: Record<string, string> = {};
-    for (const { judged, after } of this.pairs) {
-      const { original, inScope } = judged;
-      if (!original || !inScope) continue;
-      const keep = (name: string, text: string) => {
-        if (!name.endsWith(".map")) texts[original.path] = text;
-      };
-      emit(after.file, keep, undefined, true, undefined, true);
+    for (const { judged, file } of this.pairs) {
+      if (judged.original && judged.inScope) texts[judged.original.path] = emitDeclarations(this.program, file).text;
     }
     return texts;
   }
 
-  private diagnostics(): ts.Diagnostic[] {
+  private check(file: ts.SourceFile): readonly ts.Diagnostic[] {
     const { program } = this;
+    // What the checker says of a file that does not parse is noise.
+    const syntax = program.getSyntacticDiagnostics(file);
+    if (syntax.length) return syntax;
+    const semantic = program.getSemanticDiagnostics(file);
     const { declaration, composite } = program.getCompilerOptions();
-    const ofFile = (file: ts.SourceFile): readonly ts.Diagnostic[] => {
-      // What the checker says of a file that does not parse is noise.
-      const syntax = program.getSyntacticDiagnostics(file);
-      if (syntax.length) return syntax;
-      const semantic = program.getSemanticDiagnostics(file);
-      return semantic.length || !(declaration || composite) ? semantic : program.getDeclarationDiagnostics(file);
-    };
-    return [
-      ...program.getOptionsDiagnostics(),
-      ...program.getGlobalDiagnostics(),
-      ...this.pairs.flatMap(({ after }) => ofFile(after.file)),
-    ].filter(({ category }) => category === ts.DiagnosticCategory.Error);
+    if (semantic.length || !(declaration || composite) || file.isDeclarationFile) return semantic;
+    // The errors are the same either way, and a unit's declarations are wanted next.
+    return this.request.whole ? program.getDeclarationDiagnostics(file) : emitDeclarations(program, file).diagnostics;
+  }
+
+  private describe(diagnostics: readonly ts.Diagnostic[]): Finding[] {
+    const errors = diagnostics.filter(({ category }) => category === ts.DiagnosticCategory.Error);
+    return errors.map((error) => describe(error, this.request.folder));
   }
 }

@@ -93,9 +93,9 @@ function trustsAny({ checker }: Analysis, node: ts.Node): boolean {
   return !!promised && !(promised.flags & (ts.TypeFlags.Any | ts.TypeFlags.Unknown | ts.TypeFlags.Void));
 }
 
-export function countAssertions(analysis: Analysis, { before, after }: Pair, declared: Map<string, number>): number {
+export function countAssertions(analysis: Analysis, { judged, after }: Pair, declared: Map<string, number>): number {
   let count = 0;
-  let documented = before?.file.text.match(/@overload\b/g)?.length ?? 0;
+  let documented = judged.original?.text.match(/@overload\b/g)?.length ?? 0;
   const seen = new Map<string, number>();
   const isOverload = (node: ts.Node, name: string) =>
     ts.forEachChild(node.parent, (it) => isFunction(it) && it.kind === node.kind && (keyOf(it.name) ?? name) === name);

@@ -107,6 +107,8 @@ function weaknesses(request: Request, parsed: ts.ParsedCommandLine, source: ts.T
 function pin(options: ts.CompilerOptions): ts.CompilerOptions {
   for (const flag of STRICT) options[flag] = true;
   for (const flag of LOOSE) delete options[flag];
+  // The project's own files see what this would hide from its declarations.
+  delete options.stripInternal;
   // Libraries are not checked all the same: we ask for the diagnostics of the judged files only.
   return Object.assign(options, { strict: true, skipLibCheck: false, noEmit: true });
 }

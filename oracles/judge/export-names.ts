@@ -68,6 +68,8 @@ class Aligner {
   private readonly entries: Map<string, Entry>;
   /** Uses of an exported variable, which the compiler turns into uses of `exports`. */
   private readonly throughExports = new Map<ts.Node, string>();
+  /** The specifiers whose export has been compared at its declaration. */
+  private readonly declared = new Set<ts.Node>();
 
   constructor(
     private readonly before: Side,
@@ -99,7 +101,7 @@ class Aligner {
       const from = keyOf(node.moduleSpecifier);
       return exportedValues(node.exportClause, this.after.imports).flatMap((it) => this.specifier(it, from));
     }
-    if (children[0]?.label !== EXPORT) return [statement];
+    if (children[0]?.label !== EXPORT) return [this.hoisted(statement) ?? statement];
 
     const plain = { ...statement, children: children.filter((it) => it.label !== EXPORT && it.label !== DEFAULT) };
     const name =
@@ -119,10 +121,26 @@ class Aligner {
     return value ? [exporting(key, value, node)] : [statement];
   }
 
+  /** A class or function that the original exports as an expression, and that now has a declaration of a new name. */
+  private hoisted(statement: Shape): Shape | undefined {
+    const { node } = statement;
+    const name = ts.isClassDeclaration(node) || ts.isFunctionDeclaration(node) ? node.name : undefined;
+    if (!name || !this.before.names.isUnused(name.text)) return undefined;
+    const listed = this.after.names
+      .bindingOf(name)
+      ?.references.map(({ parent }) => parent)
+      .filter(ts.isExportSpecifier);
+    const entry = listed?.length === 1 ? this.entries.get(listed[0].name.text) : undefined;
+    if (!listed || !entry) return undefined;
+    this.declared.add(listed[0]);
+    entry.statement.children[0].children[2] = withoutName(entry.value, name.text);
+    return exporting(entry.key, withoutName(statement, name.text), node);
+  }
+
   private specifier(node: ts.ExportSpecifier, from: string | undefined): Shape[] {
     const [key, taken] = [node.name.text, (node.propertyName ?? node.name).text];
     const entry = this.entry(key, node);
-    if (!entry) return [];
+    if (!entry || this.declared.has(node)) return [];
     const value = entry.value.node;
     if (from === undefined) return this.claim(key, taken, node) ? [] : [exporting(key, identifier(taken, node), node)];
     if (ts.isIdentifier(value) && this.claim(key, value.text, node)) {

@@ -5,7 +5,7 @@ import type { Analysis, Pair } from "./analysis";
 import { isAnyName, isLooseFunction } from "./any";
 import { countAssertions, declaredSignatures, forcedCasts, usesOf } from "./casts";
 import { suppressions } from "./hatches";
-import type { Request } from "./protocol";
+import type { Question } from "./protocol";
 import { isFunction, walk, walkCode } from "./syntax";
 
 const F = ts.TypeFlags;
@@ -46,7 +46,7 @@ function isValueName(analysis: Analysis, name: ts.Identifier): boolean {
   return !aliases || !!((analysis.resolve(name)?.flags ?? 0) & ts.SymbolFlags.Value);
 }
 
-export function figures(analysis: Analysis, request: Request): Record<string, number> {
+export function figures(analysis: Analysis, question: Question): Record<string, number> {
   const { checker, pairs } = analysis;
   const counts = {
     any_keywords: 0,
@@ -67,7 +67,7 @@ export function figures(analysis: Analysis, request: Request): Record<string, nu
       counts.vague_parameters += Number(isVague(analysis, checker.getTypeAtLocation(node)));
     }
   };
-  const declared = declaredSignatures(request.declarations ?? []);
+  const declared = declaredSignatures(question.declarations ?? []);
   for (const pair of pairs) {
     const { file } = pair.after;
     counts.suppressions += suppressions(file).length;

@@ -4,6 +4,7 @@ import ts from "typescript";
 import { checkAmbient } from "./ambient";
 import type { Analysis, Pair } from "./analysis";
 import { isAny, isAnyName, isAnyValue, isLooseFunction, resultOf } from "./any";
+import { checkEach } from "./passes";
 import type { Report } from "./protocol";
 import { isWritten, lineAt, quote, walk } from "./syntax";
 
@@ -90,9 +91,9 @@ function valueHatch(analysis: Analysis, pair: Pair, node: ts.Node): string | und
 }
 
 export function hatches(analysis: Analysis): Report {
-  const report: Report = { findings: [], notes: [] };
-  for (const pair of analysis.pairs) {
-    const { file } = pair.after;
+  return checkEach(analysis, "no hatches", (pair) => {
+    const report: Report = { findings: [], notes: [] };
+    const { file } = pair;
     for (const match of suppressions(file)) {
       const reason = `\`${match[0]}\` suppresses errors`;
       report.findings.push({ file: pair.judged.target, line: lineAt(file, match.index), reason });
@@ -102,6 +103,7 @@ export function hatches(analysis: Analysis): Report {
       if (reason) report.findings.push(analysis.finding(node, reason));
       checkAmbient(analysis, pair, node, report);
     });
-  }
-  return report;
+    pair.release();
+    return report;
+  });
 }

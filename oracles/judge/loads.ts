@@ -21,18 +21,60 @@ function specifierOf(node: ts.Node): ts.Node | undefined {
   return loads ? node.arguments[0] : undefined;
 }
 
+/** The specifiers in each file's text. Parsing is what costs, so they outlive an analysis. */
+const specifiers = new Map<string, { text: string; found: string[] }>();
+
+function specifiersIn(name: string): string[] {
+  const text = /\.[cm]?[jt]sx?$/.test(name) ? (ts.sys.readFile(name) ?? "") : "";
+  const known = specifiers.get(name);
+  if (known?.text === text) return known.found;
+  const found: string[] = [];
+  const how = { languageVersion: ts.ScriptTarget.Latest, jsDocParsingMode: ts.JSDocParsingMode.ParseNone };
+  walkCode(ts.createSourceFile(name, text, how), (node) => {
+    const specifier = specifierOf(node);
+    if (specifier && ts.isStringLiteralLike(specifier)) found.push(specifier.text);
+  });
+  specifiers.set(name, { text, found });
+  return found;
+}
+
+/** A file has this name both before and after it is migrated. */
+function builtName(file: string | undefined): string | undefined {
+  return file?.replace(/\.([cm]?)[jt]sx?$/, ".$1js");
+}
+
+/** Whether a later tree gives another answer to a question that a verdict rests on. */
+export type Doubt = (later: Loads) => boolean;
+
+// Made out here, since a closure in a method would keep its analysis alive.
+function doubtResolution(specifier: string, from: string, file: string | undefined): Doubt {
+  return (later) => builtName(later.resolve(specifier, from)) !== builtName(file);
+}
+
+function doubtLead(from: string, to: string, leads: boolean): Doubt {
+  return (later) => later.leads(later.resolve(`./${path.basename(from)}`, from) ?? from, to) !== leads;
+}
+
 export class Loads {
   private readonly direct = new Map<string, string[]>();
+  private readonly existing = new Map<string, boolean>();
+  private doubts: Doubt[] | undefined;
+
+  /** The result of some work, and what could overturn it. */
+  doubting<Result>(work: () => Result): [Result, Doubt[]] {
+    const doubts = (this.doubts = []);
+    try {
+      return [work(), doubts];
+    } finally {
+      this.doubts = undefined;
+    }
+  }
 
   /** The file that a relative specifier names. */
   resolve(specifier: string, from: string): string | undefined {
-    if (!/^\.\.?(\/|$)/.test(specifier)) return undefined;
-    const name = path.resolve(path.dirname(from), specifier);
-    const extension = path.extname(name);
-    const stem = name.slice(0, name.length - extension.length);
-    const files = [...(SOURCES[extension] ?? []).map((it) => stem + it), name, ...IMPLIED.map((it) => name + it)];
-    const indexes = IMPLIED.map((it) => path.join(name, `index${it}`));
-    return (/(^|\/)\.{0,2}$/.test(specifier) ? indexes : [...files, ...indexes]).find(ts.sys.fileExists);
+    const file = this.find(specifier, from);
+    this.doubts?.push(doubtResolution(specifier, from, file));
+    return file;
   }
 
   /** These files and all that they load, at once or later. */
@@ -43,20 +85,29 @@ export class Loads {
   }
 
   leads(from: string, to: string): boolean {
-    return this.closure([from]).has(to);
+    const leads = this.closure([from]).has(to);
+    this.doubts?.push(doubtLead(from, to, leads));
+    return leads;
+  }
+
+  private find(specifier: string, from: string): string | undefined {
+    if (!/^\.\.?(\/|$)/.test(specifier)) return undefined;
+    const name = path.resolve(path.dirname(from), specifier);
+    const extension = path.extname(name);
+    const stem = name.slice(0, name.length - extension.length);
+    const files = [...(SOURCES[extension] ?? []).map((it) => stem + it), name, ...IMPLIED.map((it) => name + it)];
+    const indexes = IMPLIED.map((it) => path.join(name, `index${it}`));
+    return (/(^|\/)\.{0,2}$/.test(specifier) ? indexes : [...files, ...indexes]).find((it) => this.exists(it));
+  }
+
+  private exists(name: string): boolean {
+    const exists = this.existing.get(name) ?? ts.sys.fileExists(name);
+    this.existing.set(name, exists);
+    return exists;
   }
 
   private loadedBy(name: string): string[] {
-    const known = this.direct.get(name);
-    if (known) return known;
-    const found: string[] = [];
-    const text = /\.[cm]?[jt]sx?$/.test(name) ? (ts.sys.readFile(name) ?? "") : "";
-    const how = { languageVersion: ts.ScriptTarget.Latest, jsDocParsingMode: ts.JSDocParsingMode.ParseNone };
-    walkCode(ts.createSourceFile(name, text, how), (node) => {
-      const specifier = specifierOf(node);
-      const file = specifier && ts.isStringLiteralLike(specifier) && this.resolve(specifier.text, name);
-      if (file) found.push(file);
-    });
+    const found = this.direct.get(name) ?? specifiersIn(name).flatMap((it) => this.find(it, name) ?? []);
     this.direct.set(name, found);
     return found;
   }

@@ -5,7 +5,7 @@ import { Analysis } from "./analysis";
 import { forcedCasts } from "./casts";
 import { figures } from "./figures";
 import { hatches } from "./hatches";
-import type { Request } from "./protocol";
+import type { Question } from "./protocol";
 import { sameProgram } from "./same";
 
 const METHODS = {
@@ -17,16 +17,17 @@ const METHODS = {
   declarations: (analysis: Analysis) => analysis.declarations(),
 };
 
-let latest: Analysis | undefined;
+let latest: { id: number; analysis: Analysis } | undefined;
 
 function answer(line: string): unknown {
-  const { method, params } = JSON.parse(line) as { method: keyof typeof METHODS; params: Request };
-  if (latest?.request.id !== params.id) {
+  const { method, params } = JSON.parse(line) as { method: keyof typeof METHODS; params: Question };
+  if (latest?.id !== params.id) {
     // Lets the last checker be collected while the next one is built.
     latest = undefined;
-    latest = new Analysis(params);
+    if (!params.request) return null;
+    latest = { id: params.id, analysis: new Analysis(params.request) };
   }
-  return METHODS[method](latest, params);
+  return METHODS[method](latest.analysis, params);
 }
 
 readline.createInterface({ input: process.stdin }).on("line", (line) => {

@@ -1,4 +1,4 @@
-// Builds a program from files that stay parsed and bound between requests.
+// Builds a program from files that stay parsed and bound between requests. An unchanged program keeps its checker.
 
 import fs from "node:fs";
 import ts from "typescript";
@@ -10,16 +10,79 @@ interface Parsed {
   file: ts.SourceFile;
 }
 
+/** The compiler has these, but leaves them out of its published types. */
+interface Internals {
+  getResolvedModuleFromModuleSpecifier(
+    specifier: ts.StringLiteralLike,
+    file: ts.SourceFile,
+  ): ts.ResolvedModuleWithFailedLookupLocations | undefined;
+  /** The last parameter, which the language service also uses, emits whatever the options say. */
+  emit(...args: [ts.SourceFile, ts.WriteFileCallback, undefined, true, undefined, true]): ts.EmitResult;
+}
+
+interface Built {
+  program: ts.Program;
+  id: number;
+  /** Its roots, and what each import resolves to. */
+  links: string;
+}
+
+interface Declarations {
+  text: string;
+  diagnostics: readonly ts.Diagnostic[];
+}
+
 const parsed = new Map<string, Parsed>();
 let parsedWith = "";
+let latest: Built | undefined;
+const emitted = new WeakMap<ts.Program, Map<ts.SourceFile, Declarations>>();
+
+export function isInstalled(name: string): boolean {
+  return name.includes("/node_modules/");
+}
+
+export function importsOf(file: ts.SourceFile): readonly ts.StringLiteralLike[] {
+  return (file as ts.SourceFile & { imports?: ts.StringLiteralLike[] }).imports ?? [];
+}
+
+/** The file that a specifier names. It stands in this file, or in the declarations that were emitted for it. */
+export function resolveImport(program: ts.Program, file: ts.SourceFile, specifier: ts.StringLiteralLike) {
+  const own = specifier.parent ? specifier : importsOf(file).find(({ text }) => text === specifier.text);
+  const options = program.getCompilerOptions();
+  const found = own
+    ? (program as ts.Program & Internals).getResolvedModuleFromModuleSpecifier(own, file)
+    : ts.resolveModuleName(
+        specifier.text,
+        file.fileName,
+        options,
+        ts.sys,
+        undefined,
+        undefined,
+        file.impliedNodeFormat,
+      );
+  return found?.resolvedModule?.resolvedFileName;
+}
+
+export function emitDeclarations(program: ts.Program, file: ts.SourceFile): Declarations {
+  const known = emitted.get(program) ?? new Map<ts.SourceFile, Declarations>();
+  emitted.set(program, known);
+  let result = known.get(file);
+  if (!result) {
+    let text = "";
+    const keep = (name: string, written: string) => void (name.endsWith(".map") || (text = written));
+    const { diagnostics } = (program as ts.Program & Internals).emit(file, keep, undefined, true, undefined, true);
+    known.set(file, (result = { text, diagnostics }));
+  }
+  return result;
+}
 
 function versionOf(name: string): string | undefined {
-  if (!name.includes("/node_modules/")) return ts.sys.readFile(name);
+  if (!isInstalled(name)) return ts.sys.readFile(name);
   const stat = fs.statSync(name, { throwIfNoEntry: false });
   return stat && `${stat.ino} ${stat.size} ${stat.ctimeMs}`;
 }
 
-export function createProgram(folder: string, rootNames: string[], options: ts.CompilerOptions): ts.Program {
+export function createProgram(folder: string, rootNames: string[], options: ts.CompilerOptions): Built {
   // Options decide how a file is parsed and bound.
   const key = JSON.stringify(options);
   if (key !== parsedWith) parsed.clear();
@@ -39,5 +102,16 @@ export function createProgram(folder: string, rootNames: string[], options: ts.C
     if (file) parsed.set(name, { version, format, file });
     return file;
   };
-  return ts.createProgram({ rootNames, options, host });
+  const program = ts.createProgram({ rootNames, options, host });
+  const files = program.getSourceFiles();
+  const resolved = files.map((file) => importsOf(file).map((it) => resolveImport(program, file, it)));
+  const links = JSON.stringify([key, rootNames, resolved]);
+  const old = latest?.program.getSourceFiles();
+  // The compiler wraps the files of a package that is installed twice, anew for each program.
+  const isSame = (file: ts.SourceFile, other: ts.SourceFile | undefined) =>
+    file === other || (isInstalled(file.fileName) && file.fileName === other?.fileName && file.text === other.text);
+  if (latest?.links !== links || old?.length !== files.length || !files.every((file, i) => isSame(file, old[i]))) {
+    latest = { program, id: (latest?.id ?? 0) + 1, links };
+  }
+  return latest;
 }

@@ -23,15 +23,22 @@ export interface Judged {
 }
 
 export interface Request {
-  /** Requests with the same id share one analysis. */
-  id: number;
   folder: string;
   whole: boolean;
+  /** Whether a file's pass in an earlier tree counts, if nothing that it can see has changed. */
+  incremental: boolean;
   files: Judged[];
-  /** The text of the project's own declaration files at the base. Only the figures need it. */
-  declarations?: string[];
   /** The project's compiler configurations at the base, by path. */
   configs: Record<string, string>;
   /** JavaScript and JSON outside the scope that is new or edited. */
   changed: string[];
+}
+
+export interface Question {
+  /** Questions with the same id share one analysis. */
+  id: number;
+  /** It is large, so it is sent only once the judge has answered null for want of it. */
+  request?: Request;
+  /** The text of the project's own declaration files at the base. Only the figures need it. */
+  declarations?: string[];
 }

@@ -8,6 +8,7 @@ import { alignExportNames } from "./export-names";
 import { idleFields, unemittedFields } from "./fields";
 import { Imports, joinLoads, raiseLoads } from "./imports";
 import type { Names } from "./names";
+import { checkEach } from "./passes";
 import type { Finding, Report } from "./protocol";
 import { equal, type Shape, shape } from "./shape";
 import { readSide, type Reject } from "./side";
@@ -142,18 +143,17 @@ function counterpart(node: ts.Node, after: ts.SourceFile): number {
 
 export function sameProgram(analysis: Analysis): Report {
   const { pairs, request, loads } = analysis;
-  const report: Report = { findings: [], notes: [] };
-  const unproven = [...request.changed];
-  for (const pair of pairs) {
-    const { file } = pair.after;
-    if (file.isDeclarationFile) continue;
-    if (pair.before) {
-      report.findings.push(...differences(analysis, pair, pair.before));
-    } else if (readSide(pair.after, new Imports(analysis, pair.after, file, false), new Set()).shapes.length) {
-      unproven.push(pair.judged.target);
-    }
-  }
-  const scope = pairs.filter(({ judged }) => judged.inScope).map(({ after }) => after.file.fileName);
+  const report = checkEach(analysis, "same program", (pair) => {
+    const before = pair.file.isDeclarationFile ? undefined : pair.before;
+    const findings = before ? differences(analysis, pair, before) : [];
+    pair.release();
+    return { findings, notes: [] };
+  });
+  const runs = ({ after, file }: Pair) =>
+    readSide(after, new Imports(analysis, after, file, false), new Set()).shapes.length > 0;
+  const fresh = pairs.filter((pair) => !pair.judged.original && !pair.file.isDeclarationFile && runs(pair));
+  const unproven = [...request.changed, ...fresh.map(({ judged }) => judged.target)];
+  const scope = pairs.filter(({ judged }) => judged.inScope).map(({ file }) => file.fileName);
   const loaded = loads.closure(unproven.length ? scope : []);
   for (const file of unproven) {
     if (loaded.has(path.join(request.folder, file))) {
