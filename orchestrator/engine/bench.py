@@ -4,15 +4,16 @@ The loop decides from these results alone. So a resume only has to run the loop 
 """
 
 import json
+import threading
 import time
 import traceback
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from oracles.errors import StepstoneError, Stopped
 from oracles.gate import GateResult
-from orchestrator.contracts import Brief, Edits, Patch, Stage, Verdict, Worker
+from orchestrator.contracts import Brief, Drafter, Edits, Patch, Stage, Verdict, Worker
 from orchestrator.engine.halt import Halt
 from orchestrator.engine.state import Layout, State
 from orchestrator.engine.steps import Step, reached
@@ -46,18 +47,22 @@ class Bench:
     workspaces: Workspaces
     journal: Journal
     halt: Halt
+    _judging: threading.Lock = field(default_factory=threading.Lock)
+    """Verdicts share one workspace. One for each job would hold as many copies of the program in memory."""
 
     def call(self, worker: str, brief: Brief, seen: State, slot: int) -> Reply:
         """A worker's reply to a brief. `seen` is the tree that it works in."""
-        attempt = self.journal.attempt(worker, digest(brief)) or self._call(worker, brief, seen, slot)
+        key = digest(brief)
+        attempt = self.journal.attempt(worker, key) or self._call(worker, brief, key, seen, slot)
         assert attempt.reply is not None
         reply = json.loads(attempt.reply)
         if attempt.state == "raised":
             return Reply(attempt.id, None, reply)
         return Reply(attempt.id, Patch.model_validate(reply))
 
-    def judge_unit(self, state: State, files: Sequence[str], attempt: int, slot: int) -> Verdict:
-        return self._judge("unit", state, files, attempt=attempt, slot=slot)
+    def judge_units(self, state: State, files: Sequence[str], attempt: int | None = None) -> Verdict:
+        """`attempt` is the one that wrote all these files, if one did."""
+        return self._judge("unit", state, files, attempt=attempt)
 
     def judge_layer(self, state: State) -> Verdict:
         return self._judge("layer", state, sorted(state.migrated)) if state.migrated else Verdict(gates=())
@@ -66,16 +71,23 @@ class Bench:
         """A later trial runs the gates again on the same tree."""
         return self._judge("final", state, sorted(state.migrated), trial=trial)
 
-    def _call(self, worker: str, brief: Brief, seen: State, slot: int) -> Attempt:
-        folder = self._workspace(f"worker-{slot}", self.layout.edits(seen, upcoming=brief.targets))
+    def _call(self, worker: str, brief: Brief, key: str, seen: State, slot: int) -> Attempt:
         attempt = Attempt(
             run=self.journal.run.id,
             unit=brief.unit,
             worker=worker,
-            digest=digest(brief),
+            digest=key,
             brief=to_json(brief),
             started=time.time(),
         )
+        if isinstance(drafter := self.workers[worker], Drafter) and (draft := drafter.draft(brief)):
+            # It is free to make again, so there is no intent to record first.
+            self.halt.check()
+            self.journal.end_attempt(attempt, "replied", to_json(draft))
+            reached(Step.REPLY_STORED)
+            return attempt
+        folder = self._workspace(f"worker-{slot}", self.layout.edits(seen, upcoming=brief.targets))
+        attempt.started = time.time()
         self.journal.add(attempt)
         reached(Step.INTENT_STORED)
         reply: Patch | str
@@ -95,21 +107,16 @@ class Bench:
         return attempt
 
     def _judge(
-        self,
-        stage: Stage,
-        state: State,
-        files: Sequence[str],
-        attempt: int | None = None,
-        slot: int = 0,
-        trial: int = 1,
+        self, stage: Stage, state: State, files: Sequence[str], attempt: int | None = None, trial: int = 1
     ) -> Verdict:
         key = digest(stage, state.digest, sorted(files), trial)
         judgement = self.journal.judgement(key)
         if judgement is None:
-            started = time.time()
             edits = self.layout.edits(state)
-            folder = self._workspace(f"judge-{slot}", edits)
-            verdict = self.layout.task.judge(stage, EditedTree(self.base, edits), folder, files)
+            with self._judging:
+                started = time.time()
+                folder = self._workspace("judge", edits)
+                verdict = self.layout.task.judge(stage, EditedTree(self.base, edits), folder, files)
             judged, stored = _STEPS[stage]
             reached(judged)
             self.halt.check()

@@ -56,16 +56,39 @@ class Loop:
         name = f"Layer {progress.layer} of {progress.layers}"
         self.reporter.emit("layer", f"{name}: {len(todo)} unit{'s' * (len(todo) != 1)}", progress=progress)
 
-        results = self.bench.halt.parallel(lambda files, slot: self._unit(files, checkpoint, slot), todo, self.jobs)
-        state = merging.settle(self.bench, self.reporter, checkpoint, checkpoint.merged(*results), self.jobs)
+        merged = checkpoint.merged(*self._units(todo, checkpoint))
+        state = merging.settle(self.bench, self.reporter, checkpoint, merged, self.jobs)
         self.checkpoints.add(self.bench.layout, checkpoint, state, len(self.layers))
 
         self.reporter.emit("checkpoint", f"{name}: checkpoint {self.checkpoints.tip[:7]}")
         return state
 
-    def _unit(self, files: Files, checkpoint: State, slot: int) -> State:
-        seen = checkpoint.only(self.arm.sees(files, frozenset(checkpoint.migrated)))
-        result = units.migrate(self.bench, files, seen, slot)
+    def _units(self, todo: Sequence[Files], checkpoint: State) -> list[State]:
+        """Each unit's result, in the plan's order."""
+        bench, migrated = self.bench, frozenset(checkpoint.migrated)
+        groups: dict[frozenset[str], list[Files]] = {}
+        for files in todo:
+            groups.setdefault(self.arm.sees(files, migrated), []).append(files)
+        seen: dict[Files, State] = {}
+        for view, group in groups.items():
+            seen.update(dict.fromkeys(group, checkpoint.only(view)))
+
+        def first(files: Files, slot: int) -> State:
+            return units.first_patch(bench, files, seen[files], slot)
+
+        def alone(files: Files, slot: int) -> State:
+            return self._announced(units.migrate(bench, files, seen[files], slot))
+
+        patches = dict(zip(todo, bench.halt.parallel(first, todo, self.jobs), strict=True))
+        results: dict[Files, State] = {}
+        for group in groups.values():
+            for result in units.accept_together(bench, [patches[files] for files in group], seen[group[0]]):
+                results[tuple(result.migrated)] = self._announced(result)
+        rest = [files for files in todo if files not in results]
+        results.update(zip(rest, bench.halt.parallel(alone, rest, self.jobs), strict=True))
+        return [results[files] for files in todo]
+
+    def _announced(self, result: State) -> State:
         for file, findings in result.blocked.items():
             self.reporter.emit("unit", f"Blocked {file}: {findings[0].reason}", advance=1)
         if result.migrated:

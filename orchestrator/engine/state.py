@@ -1,8 +1,8 @@
 """Which files are migrated, with what text, and which are blocked. A tree follows from it."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from pydantic import JsonValue
 
@@ -22,6 +22,10 @@ class Migrated:
     @cached_property
     def digest(self) -> str:
         return digest(self.text)
+
+    @cached_property
+    def content(self) -> bytes:
+        return self.text.encode(errors="surrogateescape")
 
 
 @dataclass(frozen=True)
@@ -51,7 +55,7 @@ class State:
         return State({file: self.migrated[file] for file in files if file in self.migrated})
 
     def with_facts(self, verdict: Verdict) -> "State":
-        known = verdict.facts.keys() & self.migrated.keys()
+        known = [file for file in self.migrated if file in verdict.facts]
         return self.merged(State({file: replace(self.migrated[file], facts=verdict.facts[file]) for file in known}))
 
     def units(self) -> list[Files]:
@@ -73,12 +77,17 @@ class Layout:
     def sources(self) -> dict[str, str]:
         return {target: source for source, target in self.targets.items()}
 
+    @cached_property
+    def _scaffold(self) -> Callable[[frozenset[str]], Edits]:
+        # A layer asks for the same few again and again: for each verdict, and for its checkpoint.
+        return lru_cache(maxsize=8)(self.task.scaffold)
+
     def edits(self, state: State, upcoming: Collection[str] = ()) -> Edits:
         """The tree of a state, with the scaffold that the upcoming files will need."""
-        edits = dict(self.task.scaffold(frozenset({*state.migrated, *upcoming})))
+        edits = dict(self._scaffold(frozenset({*state.migrated, *upcoming})))
         edits.update(dict.fromkeys(state.migrated))
         for file, each in state.migrated.items():
-            edits[self.targets[file]] = each.text.encode(errors="surrogateescape")
+            edits[self.targets[file]] = each.content
         return edits
 
     def about(self, files: Collection[str], findings: Sequence[Finding]) -> tuple[Finding, ...]:

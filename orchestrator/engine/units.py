@@ -1,4 +1,4 @@
-"""Takes one unit up the ladder of workers, until a patch passes the unit's gates."""
+"""Takes units up the ladder of workers, until a patch passes the unit's gates."""
 
 from collections.abc import Collection, Sequence
 
@@ -10,6 +10,30 @@ from orchestrator.engine.state import Migrated, State
 
 ATTEMPTS = 3
 """For each worker, on one unit."""
+
+
+def first_patch(bench: Bench, files: Files, seen: State, slot: int) -> State:
+    """The first worker's first patch, not judged yet. Empty if there is none to judge."""
+    reply = bench.call(next(iter(bench.workers)), bench.layout.task.brief(files, seen.facts, ()), seen, slot)
+    if reply.patch is None or _strays(bench, files, reply.patch):
+        return State()
+    return _patched(bench, files, reply.patch, reply.attempt)
+
+
+def accept_together(bench: Bench, patches: Sequence[State], seen: State) -> list[State]:
+    """Those of a layer's patches that pass the unit's gates side by side. One verdict costs far less than one each.
+
+    This rejects nothing: a patch that is left out may have failed through a neighbour, so `migrate` judges it alone.
+    """
+    patches = [patch for patch in patches if patch.migrated]
+    while patches:
+        files = [file for patch in patches for file in patch.migrated]
+        verdict = bench.judge_units(seen.merged(*patches), files)
+        if verdict.passed:
+            return [patch.with_facts(verdict) for patch in patches]
+        named = set(bench.layout.named(files, verdict.findings))
+        patches = [patch for patch in patches if named and named.isdisjoint(patch.migrated)]
+    return []
 
 
 def migrate(bench: Bench, files: Files, seen: State, slot: int) -> State:
@@ -59,17 +83,20 @@ def _climb(
             if strays := _strays(bench, files, patch):
                 findings, reasons = (*patch.findings, *strays), ()
                 continue
-            targets = bench.layout.targets
-            unit = State({file: Migrated(files[0], reply.attempt, patch.files[targets[file]]) for file in files})
+            unit = _patched(bench, files, patch, reply.attempt)
             if unit.digest in spent:
                 break
-            verdict = bench.judge_unit(seen.merged(unit), files, reply.attempt, slot)
+            verdict = bench.judge_units(seen.merged(unit), files, reply.attempt)
             if verdict.passed:
                 return unit.with_facts(verdict)
             findings = tuple(dict.fromkeys((*patch.findings, *verdict.findings)))
             # The gates' lines are those of a text that is now thrown away. A worker's own can name the source's.
             reasons = patch.findings if patch.findings and not patch.done else ()
     return (*(reasons or findings), *crash)
+
+
+def _patched(bench: Bench, files: Files, patch: Patch, attempt: int) -> State:
+    return State({file: Migrated(files[0], attempt, patch.files[bench.layout.targets[file]]) for file in files})
 
 
 def _strays(bench: Bench, files: Files, patch: Patch) -> list[Finding]:

@@ -13,6 +13,8 @@ from orchestrator.contracts import Edits
 from orchestrator.git.repository import Repository
 
 FILE, EXECUTABLE, LINK, SUBMODULE = "100644", "100755", "120000", "160000"
+_KEPT_BYTES = 64_000_000
+"""Each verdict and each workspace reads the same files again, and asking git costs a round trip for each."""
 
 
 class Entry(NamedTuple):
@@ -29,6 +31,8 @@ class Snapshot:
         self._reader: subprocess.Popen[bytes] | None = None
         self._open = ExitStack()
         self._turn = threading.Lock()
+        self._kept: dict[str, bytes] = {}
+        self._room = _KEPT_BYTES
 
     def __enter__(self) -> Self:
         return self
@@ -69,12 +73,18 @@ class Snapshot:
 
     def content(self, entry: Entry) -> bytes:
         with self._turn:
+            if entry.object in self._kept:
+                return self._kept[entry.object]
             try:
-                return self._read(entry.object)
+                content = self._read(entry.object)
             except BaseException:
                 # What is left of this reply would be taken for the next one.
                 self._close()
                 raise
+            if len(content) <= self._room:
+                self._kept[entry.object] = content
+                self._room -= len(content)
+            return content
 
     def edits_to(self, other: "Snapshot") -> Edits:
         deleted: dict[str, bytes | None] = {path: None for path in self.files if path not in other.files}

@@ -38,6 +38,33 @@ def test_an_arm_decides_the_layers_and_what_a_unit_sees(make):
     assert project.read(result.branch, "b.new").endswith("# saw [] {}\n")
 
 
+def test_a_layers_patches_are_judged_together_and_then_merged(make):
+    orchestrator.run(make(a="", b="", c="").folder)
+
+    assert toy.log_lines("judge") == [f"judge {stage} a.old b.old c.old" for stage in ("unit", "layer", "final")]
+
+
+def test_a_patch_that_fails_beside_others_is_judged_alone_and_they_without_it(make):
+    result = orchestrator.run(make(a="shuns c", b="", c="").folder)
+
+    assert (result.state, result.worker_calls) == ("passed", 3)
+    assert toy.log_lines("judge unit") == ["judge unit a.old b.old c.old", "judge unit b.old c.old", "judge unit a.old"]
+
+
+def test_a_draft_is_recorded_and_judged_and_needs_no_workspace(make):
+    drafted = orchestrator.run(make(a="", b="use a").folder, workers=[toy.DRAFTER])
+
+    assert (drafted.state, drafted.worker_calls, toy.log_lines("call")) == ("passed", 2, [])
+    assert toy.log_lines("judge unit") == ["judge unit a.old", "judge unit b.old"]
+    assert len(toy.log_lines("furnish")) == 1
+
+
+def test_a_worker_with_no_draft_gets_an_attempt(make):
+    result = orchestrator.run(make(a="", b="worker: learns").folder, workers=[toy.DRAFTER])
+
+    assert (result.state, calls("a"), calls("b")) == ("passed", 0, 1)
+
+
 def test_retries_carry_findings_and_are_bounded(make):
     project = make(a="worker: learns", b="worker: stubborn", c="worker: fidgets", d="use b")
 

@@ -17,7 +17,7 @@ from tests.engine.harness import is_alive
     ("number", "lines", "test", "children"),
     [
         pytest.param(signal.SIGINT, "worker: waits", None, 2, id="ctrl-c in workers"),
-        pytest.param(signal.SIGTERM, "gate waits", None, 2, id="sigterm in gates"),
+        pytest.param(signal.SIGTERM, "gate waits", None, 1, id="sigterm in gates"),
         pytest.param(signal.SIGINT, "", "wait", 1, id="ctrl-c in the baseline"),
     ],
 )

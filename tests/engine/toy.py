@@ -5,6 +5,7 @@ The migration turns `NAME.old` into `NAME.new`, with the word `untyped` replaced
     use NAME          imports NAME.old
     needs NAME wide   once merged, NAME.new must have the line `wide`; a reopened worker adds it
     clashes NAME      once both are migrated, a layer's gate fails and names neither
+    shuns NAME        the unit's gate fails, and names this file, while NAME is judged with it
     breaks tests      once migrated, the tests fail
     syntax error      the plan blocks it
     gate unavailable  its gate cannot run while the file in $TOY_HOLD exists
@@ -26,6 +27,7 @@ from orchestrator.contracts import Brief, Patch, Plan, Skipped, Unit, Verdict
 TASK = "tests.engine.toy:Task"
 WORKER = "tests.engine.toy:Worker"
 EXPERT = "tests.engine.toy:Expert"
+DRAFTER = "tests.engine.toy:Drafter"
 
 
 def record(line):
@@ -130,7 +132,10 @@ class Task:
             return Verdict(gates=[gate("typed", [Finding(file=next(iter(texts)), line=1, reason="checker died")])])
 
         gates = [gate("typed", self._lines(texts, "untyped", "still untyped"))]
-        if stage != "unit":
+        if stage == "unit":
+            shunned = [line for path in files for line in self._lines(texts, f"shuns {path[:-4]}", "a bad neighbour")]
+            gates.append(gate("apart", shunned))
+        else:
             gates.append(gate("merged", self._merged(texts)))
         if stage == "final":
             gates.append(gate("tests", self._tests(texts, folder)))
@@ -221,6 +226,17 @@ class Expert(Worker):
 
     def habit(self, source):
         return None
+
+
+class Drafter(Expert):
+    """It needs a workspace only for a source with a habit."""
+
+    def draft(self, brief):
+        if any("worker: " in source for source in brief.sources.values()):
+            return None
+        return Patch(
+            files={brief.targets[path]: each.replace("untyped", "typed") for path, each in brief.sources.items()}
+        )
 
 
 class Blind:
