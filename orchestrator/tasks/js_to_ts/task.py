@@ -117,7 +117,8 @@ class JsToTs:
             verdict = self._judge_whole(subject, self._scripts_before_tests(head, folder))
             return self._with_remarks(verdict, folder, files) if files else verdict
         subject = Subject(self._base, head, folder, scope)
-        verdict = Verdict(gates=tuple(gate.judge(subject) for gate in self._judge.static_gates(whole=False)))
+        gates = self._judge.static_gates(whole=False, incremental=stage == "layer")
+        verdict = Verdict(gates=tuple(gate.judge(subject) for gate in gates))
         if stage == "layer" or not verdict.passed:
             return verdict
         declarations = self._judge.declarations(subject)
