@@ -4,13 +4,16 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
 
-.PHONY: demo test lint format benchmark
+.PHONY: demo test test-slow lint format benchmark
 
 demo: .venv/.installed
 	$(BIN)/stepstone demo
 
 test: .venv/.installed-dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+
+test-slow: .venv/.installed-dev
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m slow $(ARGS)
 
 lint: .venv/.installed-dev node_modules
 	$(BIN)/ruff check .
