@@ -39,18 +39,18 @@ function moduleOf(name: string): string {
   return name.replace(/(\.d)?\.([cm]?)tsx?$/, ".$2ts");
 }
 
-/** The text, with unions sorted: the compiler writes their members in the order in which it happened to meet them. */
-function sorted(node: ts.Node, text: string): string {
+/** The text without leading comments, and with unions sorted: the compiler writes them in the order that it met them. */
+function essence(node: ts.Node, file: ts.SourceFile): string {
   if (ts.isUnionTypeNode(node)) {
-    const members = node.types.map((it) => sorted(it, text).trim());
-    return ` ${members.sort().join(" | ")}`;
+    const members = node.types.map((it) => essence(it, file));
+    return members.sort().join(" | ");
   }
-  let [result, at] = ["", node.pos];
+  let [result, at] = ["", node.getStart(file)];
   ts.forEachChild(node, (child) => {
-    result += text.slice(at, child.pos) + sorted(child, text);
+    result += `${file.text.slice(at, child.pos)} ${essence(child, file)}`;
     at = child.end;
   });
-  return result + text.slice(at, node.end);
+  return result + file.text.slice(at, node.end);
 }
 
 function emitSignature(program: ts.Program, file: ts.SourceFile): Signature {
@@ -65,12 +65,12 @@ function emitSignature(program: ts.Program, file: ts.SourceFile): Signature {
     else if (ts.isImportTypeNode(node) && ts.isLiteralTypeNode(node.argument)) name = node.argument.literal;
     if (name && ts.isStringLiteralLike(name)) specifiers.push(name);
   });
-  return { digest: digest(sorted(tree, text)), specifiers };
+  return { digest: digest(essence(tree, tree)), specifiers };
 }
 
 function readSignature(file: ts.SourceFile): Signature {
   const mayStandIn = file.isDeclarationFile && !isInstalled(file.fileName);
-  return { digest: digest(mayStandIn ? sorted(file, file.text) : file.text), specifiers: [...importsOf(file)] };
+  return { digest: digest(mayStandIn ? essence(file, file) : file.text), specifiers: [...importsOf(file)] };
 }
 
 /** Whether an import can mean one thing for a source and another for its stand-in, as a default import does. */
