@@ -27,6 +27,8 @@ const FINGERPRINTS = 41;
 const labels = new WeakMap<object, string>();
 const prototypes = new WeakMap<object, string>();
 const origins = new WeakMap<object, string>();
+/** What one of the project's constructors made stays its instance, whatever prototype it is given later. */
+const makers = new WeakMap<object, string>();
 const written = create(null) as Record<string, Record<string, true> | undefined>;
 let folder = "";
 let log: number | undefined;
@@ -110,8 +112,11 @@ function instanceLabel(value: object, site: string): string {
   const origin = origins.get(value);
   if (heir.includes(" ")) {
     if (origin) fact(`becomes ${origin}`, heir);
+    makers.set(value, heir);
     return heir;
   }
+  const made = makers.get(value);
+  if (made) return made;
   if (!origin) origins.set(value, `foreign ${site} ${heir}`);
   return origin ?? `foreign ${site} ${heir}`;
 }
