@@ -30,7 +30,7 @@ module.exports.static = 'T';
 """,
     "early.js": "'use strict';\nclass Early {}\nmodule.exports = { Early };\nrequire('./late');\n",
     "late.js": "'use strict';\nconst { Early } = require('./early');\nmodule.exports = class Late extends Early {};\n",
-    "ping.js": "'use strict';\nconst pong = require('./pong');\nexports.one = () => 1;\nexports.go = () => pong.go();\n",
+    "ping.js": "'use strict';\nvar pong = require('./pong');\nexports.one = () => 1;\nexports.go = () => pong.go();\n",
     "pong.js": "'use strict';\nconst ping = require('./ping');\nexports.go = () => ping.one();\n",
     "modern.mjs": "import measure from 'untyped';\nexport const width = (text) => measure(text) * 2;\n",
 }

@@ -1,7 +1,8 @@
 /** Migrates one unit: writes its declarations in, then mends it against the tree that it will join. */
 import { Compiler } from "./compiler";
 import { Draft, Project } from "./draft";
-import { mend } from "./mend/loop";
+import { finish } from "./mend/passes";
+import { chooseExports } from "./modules";
 import { Source } from "./source";
 import { noteTestedNames, openLibrary, type FileEvidence, type FileState } from "./workbench";
 
@@ -26,7 +27,9 @@ export function attempt({ root, sources, targets, evidence }: Request): {
   const paths = Object.keys(sources).sort();
   const states = new Map(paths.map((file) => [file, JSON.parse(evidence[file].state) as FileState]));
   for (const [file, { declared, shapes, visible }] of states) {
-    project.drafts.set(file, new Draft(new Source(file, sources[file]), targets[file], declared));
+    const draft = new Draft(new Source(file, sources[file]), targets[file], declared);
+    chooseExports(draft);
+    project.drafts.set(file, draft);
     for (const shape of shapes)
       if (shape.owner === file || !project.shape({ name: shape.name, from: shape.owner })) project.add(shape);
     for (const [other, offered] of Object.entries(visible))
@@ -38,10 +41,7 @@ export function attempt({ root, sources, targets, evidence }: Request): {
     compiler,
     [...states.values()].flatMap((state) => state.packages),
   );
-  let outcome = mend(compiler, library, 0);
-  if (outcome.redeclared) outcome = mend(compiler, library, 0);
-
-  const { view, problems } = outcome;
+  const { view, problems } = finish(compiler, library, {}, false);
   const findings = view.files.flatMap(({ draft, tree, edited }) =>
     problems
       .filter((problem) => problem.tree === tree)

@@ -3,9 +3,11 @@ import fs from "node:fs";
 import { isBuiltin } from "node:module";
 import path from "node:path";
 import ts from "typescript";
+import { declarationPath } from "./described";
 import type { Draft, Project } from "./draft";
 import { hasModifier } from "./syntax";
 import type { Name } from "./types";
+import { renderDescribed } from "./write/described";
 import { PACKAGE } from "./write/imports";
 import { render, type Rendering } from "./write/render";
 
@@ -38,6 +40,10 @@ export class Compiler {
   private readonly ambient: string[];
   private readonly located = new Map<string, ts.ResolvedModuleFull | undefined>();
   private readonly sourceOfTarget = new Map<string, string>();
+  /** The files on disk whose parsed form is known to be current. */
+  private readonly read = new Set<string>();
+  private readonly describedAt = new Map<string, string>();
+  private readonly meanings = new Map<string, string>();
   private program?: ts.Program;
 
   constructor(
@@ -57,7 +63,8 @@ export class Compiler {
       strict: true,
       noImplicitAny: true,
       strictNullChecks: true,
-      skipLibCheck: true,
+      // Only drafts are checked, and some of those are declaration files.
+      skipLibCheck: false,
       declaration: true,
     };
     this.emitsDeclarations = Boolean(config?.options.declaration ?? config?.options.composite);
@@ -72,13 +79,20 @@ export class Compiler {
       this.overlay.set(this.absolute(draft.target), "");
     }
     const files = new Map<string, boolean>();
+    const packages = ts.createModuleResolutionCache(root, (name) => name, this.options);
     this.host = {
       ...ts.createCompilerHost(this.options),
       jsDocParsingMode: ts.JSDocParsingMode.ParseForTypeErrors,
       getCurrentDirectory: () => root,
+      // Neither the disk nor the set of drafts changes between compilations, so no specifier is resolved twice.
+      resolveModuleNameLiterals: (literals, from, _, options, tree) =>
+        literals.map((literal) => ({
+          resolvedModule: this.resolve(literal.text, from, ts.getModeForUsageLocation(tree, literal, options)),
+        })),
       fileExists: (name) =>
         this.overlay.has(name) || (files.get(name) ?? files.set(name, ts.sys.fileExists(name)).get(name) === true),
       readFile: (name) => this.overlay.get(name) ?? ts.sys.readFile(name),
+      getModuleResolutionCache: () => packages,
       getSourceFile: (name, version) => this.parse(name, version),
     };
   }
@@ -87,6 +101,16 @@ export class Compiler {
   provide(file: string, text: string): void {
     this.overlay.set(this.absolute(file), text);
     this.program = undefined;
+    this.meanings.clear();
+    for (const [key, module] of this.located)
+      if (module && declarationPath(module.resolvedFileName) === this.absolute(file)) this.located.delete(key);
+  }
+
+  /** Adds the draft of a module that has no types. */
+  describe(draft: Draft): void {
+    this.project.drafts.set(draft.path, draft);
+    this.describedAt.set(this.absolute(draft.target), draft.path);
+    this.provide(draft.target, "");
   }
 
   absolute(file: string): string {
@@ -95,6 +119,8 @@ export class Compiler {
 
   /** The source that a file in the program stands for: its migrated form, or the declarations that stand in for it. */
   sourceOf(fileName: string): string | undefined {
+    const described = this.describedAt.get(fileName);
+    if (described) return described;
     const migrated = fileName.replace(/\.d\.([cm]?ts)$/, ".$1");
     return this.sourceOfTarget.get(migrated) ?? this.sourceOfTarget.get(`${migrated}x`);
   }
@@ -119,10 +145,18 @@ export class Compiler {
   }
 
   readonly locate = (specifier: string, from: Draft): string => {
+    const key = `${from.path}\0${specifier}`;
+    const found = this.meanings.get(key) ?? this.find(specifier, from);
+    this.meanings.set(key, found);
+    return found;
+  };
+
+  private find(specifier: string, from: Draft): string {
     const file = this.resolveIn(from, specifier)?.resolvedFileName;
     if (!file || file.includes("/node_modules/")) return PACKAGE + specifier;
-    return this.sourceOf(file) ?? this.admit(file);
-  };
+    const relative = path.relative(this.root, file);
+    return this.sourceOf(file) ?? (this.project.drafts.has(relative) ? relative : this.admit(file));
+  }
 
   /** The name of a type that TypeScript already in the project exports. */
   nameInProject(declaration: ts.Declaration, name: string): Name | undefined {
@@ -148,12 +182,16 @@ export class Compiler {
   compile(): { program: ts.Program; files: Rendered[] } {
     this.prepare();
     const drafts = [...this.project.drafts.values()];
-    const renderings = drafts.map((draft) => render(this.project, draft, this.locate));
+    const renderings = drafts.map((draft) =>
+      draft.declared.described
+        ? renderDescribed(this.project, draft, this.locate, draft.declared.described)
+        : render(this.project, draft, this.locate),
+    );
     const names = drafts.map((draft) => this.absolute(draft.target));
     names.forEach((name, at) => this.overlay.set(name, renderings[at].edited.text));
     const declarations = [...this.overlay.keys()].filter((name) => /\.d\.[cm]?ts$/.test(name));
     const program = ts.createProgram(
-      [...names, ...this.ambient, ...declarations],
+      [...new Set([...names, ...this.ambient, ...declarations])],
       this.options,
       this.host,
       this.program,
@@ -173,7 +211,7 @@ export class Compiler {
   checkDeclarations(file: string, text: string): { tree: ts.SourceFile; errors: readonly ts.Diagnostic[] } {
     const name = this.absolute(file).replace(/\.d\.([cm]?ts)$/, ".probe.d.$1");
     this.overlay.set(name, text);
-    const program = ts.createProgram([name, ...this.ambient], { ...this.options, skipLibCheck: false }, this.host);
+    const program = ts.createProgram([name, ...this.ambient], this.options, this.host);
     this.overlay.delete(name);
     const tree = program.getSourceFile(name) ?? empty();
     return { tree, errors: [...program.getSyntacticDiagnostics(tree), ...program.getSemanticDiagnostics(tree)] };
@@ -200,7 +238,7 @@ export class Compiler {
             true,
           );
     };
-    return ts.createProgram(files, options, { ...this.host, getSourceFile });
+    return ts.createProgram(files, options, { ...this.host, getSourceFile, resolveModuleNameLiterals: undefined });
   }
 
   private parse(
@@ -210,7 +248,8 @@ export class Compiler {
   ): ts.SourceFile | undefined {
     const key = `${name}\0${typeof version === "object" ? version.impliedNodeFormat : ""}${purpose}`;
     const known = parsed.get(key);
-    if (known && name.includes("/node_modules/")) return known;
+    if (known && (name.includes("/node_modules/") || (this.read.has(key) && !this.overlay.has(name)))) return known;
+    this.read.add(key);
     const text = this.overlay.get(name) ?? (fs.existsSync(name) ? ts.sys.readFile(name) : undefined);
     if (text === undefined) return undefined;
     if (known?.text !== text) parsed.set(key, ts.createSourceFile(name, text, version, true));

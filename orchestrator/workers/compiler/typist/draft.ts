@@ -1,7 +1,18 @@
 /** A file's types, kept apart from its text. Rendering the two together gives the TypeScript. */
 import ts from "typescript";
-import { keyOf, type Source } from "./source";
-import { NOTHING, copy, namesIn, type Member, type Name, type Slot, type Type } from "./types";
+import { keyOf, startOf, type Source } from "./source";
+import {
+  NOTHING,
+  copy,
+  identity,
+  namesIn,
+  partsOf,
+  union,
+  type Member,
+  type Name,
+  type Slot,
+  type Type,
+} from "./types";
 
 /** A named type that we declare. */
 export interface Shape extends Slot {
@@ -11,6 +22,8 @@ export interface Shape extends Slot {
   /** `constructor` describes a constructor function, and `class` the fields that a class leaves undeclared. */
   form: "type" | "constructor" | "class";
   bases: Type[];
+  /** The class of the project's that it extends. */
+  parent?: Name;
   /** The key of the function or class that it describes. */
   node?: string;
   /** Where its JSDoc stood. */
@@ -36,16 +49,29 @@ export interface Visible {
   /** The type that the module itself stands for, through `export =` or `export default`. */
   main?: string;
   names: string[];
+  /** For classes that are exported under another name: that name. */
+  renamed?: Record<string, string>;
   /** Classes that can be reached only as properties of the exported value. */
   values: string[];
   /** Not part of the migration, so its names are not listed. */
   foreign?: boolean;
 }
 
+export interface Described {
+  /** The names by which it is declared. With none, its declarations stand beside it. */
+  patterns: string[];
+  /** Whether its members are ES exports, and not the properties of one value. */
+  es: boolean;
+}
+
 /** All that is settled before a unit's attempt. Records are by node key. */
 export interface Declarations {
   entry: boolean;
   inCycle: boolean;
+  /** What to call the exported value, if it has no name and needs one. */
+  exportName?: string;
+  /** Set for a module that has no types and is not migrated. Its draft has no code, and renders as declarations. */
+  described?: Described;
   /** The file's classes that other files use as types. */
   borrowed: string[];
   /** How each `require` call is written. */
@@ -66,6 +92,8 @@ export interface Declarations {
   ambient: Record<string, Slot>;
   /** Ranges of JSDoc whose types are now real ones, with what replaces them. */
   lifted: [start: number, end: number, text: string][];
+  /** By class and name: the fields that a class sets, and that wait to be declared unless its base has them. */
+  pending: Record<string, Member>;
   /** What observations and JSDoc say of a node, for when the compiler needs to be told. */
   expected: Record<string, Type>;
 }
@@ -85,6 +113,7 @@ export function noDeclarations(entry: boolean): Declarations {
     assertions: {},
     ambient: {},
     lifted: [],
+    pending: {},
     expected: {},
   };
 }
@@ -106,10 +135,6 @@ export class Draft {
     return copy(this.declared.expected[keyOf(node) + role] ?? NOTHING);
   }
 
-  expects(node: ts.Node, role: string): boolean {
-    return keyOf(node) + role in this.declared.expected;
-  }
-
   cast(node: ts.Node): Cast | undefined {
     const key = keyOf(node);
     return this.casts.get(key) ?? this.declared.assertions[key];
@@ -121,6 +146,17 @@ export class Draft {
 
   annotate(node: ts.Node, slot: Slot): Slot {
     return (this.declared.annotations[this.annotationKey(node)] = slot);
+  }
+
+  /** Where each node starts that gets a type or a cast, in order. */
+  annotatedPositions(): number[] {
+    const { annotations, receivers, overloads, generics, typeArguments, assertions, imports } = this.declared;
+    const keys = [annotations, receivers, overloads, generics, typeArguments, assertions, imports].flatMap(Object.keys);
+    const again = this.source.redeclared().map((node) => node.getStart());
+    return [...keys, ...this.casts.keys()]
+      .map(startOf)
+      .concat(again)
+      .sort((one, other) => one - other);
   }
 
   /** Every slot that is written in the file's own code. */
@@ -162,6 +198,24 @@ export class Project {
 
   shapesOf(path: string): Shape[] {
     return [...(this.byOwner.get(path)?.values() ?? [])];
+  }
+
+  /** A union of classes without their subclasses, and with several of one family as the class that they all extend. */
+  simplify(type: Type): Type {
+    const line = (name: Name): Name[] => {
+      const parent = this.shape(name)?.parent;
+      return parent ? [name, ...line(parent)] : [name];
+    };
+    const classes = partsOf(type).filter((part): part is Name => part.kind === "name" && !part.typeOf && !part.args);
+    if (classes.length < 2) return type;
+    const lines = classes.map((name) => line(name).map(identity));
+    const widest = classes.map((name, at) => {
+      const family = lines.filter((other) => other.at(-1) === lines[at].at(-1));
+      const isShared = (above: Name): boolean => family.every((other) => other.includes(identity(above)));
+      const listed = line(name).findLast((above) => lines.some(([own]) => own === identity(above)));
+      return (family.length > 2 ? line(name).find(isShared) : listed) ?? name;
+    });
+    return union(...partsOf(type).map((part) => widest[classes.indexOf(part as Name)] ?? part));
   }
 
   /** The shapes that these types mention, directly or through the shapes that `follow` admits. */

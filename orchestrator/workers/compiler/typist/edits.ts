@@ -30,6 +30,12 @@ export class Edited<Mark> {
     return [first.from + Math.max(0, start - first.at), last.from + Math.min(last.length, end - last.at)];
   }
 
+  /** Where a position of the original is in the result, unless it was replaced. */
+  position(original: number): number | undefined {
+    const part = this.kept[this.search(({ from, length }) => from + length > original)];
+    return part && part.from <= original ? part.at + original - part.from : undefined;
+  }
+
   private search(reached: (part: Kept) => boolean): number {
     let [low, high] = [0, this.kept.length];
     while (low < high) {

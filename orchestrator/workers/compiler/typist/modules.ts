@@ -1,43 +1,156 @@
-/** Chooses a TypeScript form for each CommonJS import and export, such that the emitted program is the original. */
+/** Chooses a TypeScript form for a file's CommonJS exports, such that the emitted program is the original. */
 import ts from "typescript";
-import type { Draft, ImportForm } from "./draft";
+import type { Draft } from "./draft";
+import { type Declarations } from "./draft";
 import { isReassigned, type Source } from "./source";
 import {
   accessName,
   assigned,
-  boundNames,
   dotted,
+  enclosingCallable,
   inner,
+  invocationOf,
   isAccess,
   isAssignment,
-  isCallTo,
+  isFunctionValue,
+  isReserved,
+  isTarget,
+  loadBehind,
+  operatorOf,
   outer,
-  required,
+  thisUses,
   writeTo,
   type Assignment,
 } from "./syntax";
 
+/** `exports.name = value` at the top level, and the ES export that replaces it. */
+export interface NamedExport {
+  name: string;
+  statement: ts.ExpressionStatement;
+  value: ts.Expression;
+  /** `export { local as name }` for a variable; a declaration called `local` for a function or class; or `export const`. */
+  form: "alias" | "declaration" | "constant";
+  local: string;
+  /** The file's own reads of `exports.name`, which the compiler writes again for an exported constant. */
+  reads: ts.PropertyAccessExpression[];
+}
+
 export type Exports =
   /** An ES module, or a script that exports nothing. */
   | { form: "es" | "none" }
-  /** `module.exports = value` is the last thing that happens, so `export =`, which is emitted last, can replace it. */
-  | { form: "replaced"; statement: ts.ExpressionStatement; value: ts.Expression; name?: string }
+  /**
+   * `module.exports = value` is the last thing that happens, so `export =`, which is emitted last, can replace it.
+   * With `hoisted`, the value is first declared under `name`.
+   */
+  | { form: "replaced"; statement: ts.ExpressionStatement; value: ts.Expression; name?: string; hoisted?: boolean }
   /** The statement stays where it is, and `export = name` is added. */
   | { form: "repeated"; name: string }
-  /** Only properties are set, on an `exports` that we declare. */
-  | { form: "properties"; name: "exports" }
+  /** Properties are set on an `exports` that we declare. With `value`, that is first put in place of the object. */
+  | { form: "properties"; name: "exports"; value?: ts.Expression }
+  /** Each property is set once, and becomes an ES export. */
+  | { form: "named"; exports: NamedExport[] }
   /** Anything else: the code stays, and `export = module.exports as T` states its type. */
   | { form: "stated"; assignments: Assignment[] };
 
-/** Modules whose functions nobody replaces at run time, so that a live binding equals a copy. */
-const NEVER_PATCHED = /^(node:)?(assert|buffer|events|path|querystring|stream|string_decoder|url|util)(\/|$)/;
-
 const known = new WeakMap<Source, Exports>();
 
+/** The form that `chooseExports` settled on. */
 export function exportsOf(source: Source): Exports {
   const exports = known.get(source) ?? findExports(source);
   known.set(source, exports);
   return exports;
+}
+
+/** Picks the form that gives the file's values names, and so lets it export types, where its place allows one. */
+export function chooseExports({ source, declared }: Draft): void {
+  const exports = findExports(source);
+  known.set(source, exports);
+  if (exports.form === "replaced" && !exports.name) {
+    const { value } = exports;
+    const own = isDeclarable(value) ? value.name?.text : undefined;
+    const name = own ?? declared.exportName;
+    if (name === undefined || !source.isUnused(name)) return;
+    Object.assign(exports, { name, hoisted: true });
+    source.hoist(name, value as ts.Node as ts.Declaration);
+  }
+  const named = exports.form === "properties" && !exports.value && mayExportEs(declared) && namedExports(source);
+  if (!named) return;
+  known.set(source, { form: "named", exports: named });
+  for (const { form, local, value } of named)
+    if (form !== "alias") source.hoist(local, value as ts.Node as ts.Declaration);
+}
+
+/** ES exports add `__esModule`, which changes what `import x from` gives a package's transpiled users. */
+function mayExportEs({ entry, inCycle }: Declarations): boolean {
+  return !entry && !inCycle;
+}
+
+function isDeclarable(value: ts.Node): value is ts.FunctionExpression | ts.ClassExpression {
+  return ts.isFunctionExpression(value) || ts.isClassExpression(value);
+}
+
+function namedExports(source: Source): NamedExport[] | undefined {
+  const accesses = exportsUses(source).map((use) => use.parent);
+  if (!accesses.every(ts.isPropertyAccessExpression) || exportsUses(source).some((use) => use.parent.pos !== use.pos))
+    return undefined;
+  const found: NamedExport[] = [];
+  for (const { name, assignment } of exportedProperties(source)) {
+    const { parent: statement, right: value } = assignment;
+    const isPlain = ts.isExpressionStatement(statement) && statement.parent === source.tree;
+    if (!isPlain || operatorOf(assignment) !== "=" || /^(default|__esModule)$/.test(name)) return undefined;
+    if (/\/[/*]/.test(source.text.slice(statement.getStart(), value.getStart()))) return undefined;
+    const reads = accesses.filter((access) => access.name.text === name && access !== assignment.left);
+    const variable = source.variable(value);
+    const isFree = (local: string): boolean =>
+      source.isUnused(local) && !isReserved(local) && !found.some((one) => one.local === local);
+    // An imported name would be exported through a getter, and could no longer be replaced.
+    const isAlias = variable && !isReassigned(variable) && !variable.declarations.some(loadBehind);
+    const own = isDeclarable(value) ? (value.name?.text ?? name) : undefined;
+    const isDeclaration = own !== undefined && isFree(own) && (ts.isClassExpression(value) || own === name);
+    const keepsReceiver = (read: ts.PropertyAccessExpression): boolean =>
+      !invocationOf(read) || (isFunctionValue(value) && !thisUses(value).length);
+    const isReadable = (read: ts.PropertyAccessExpression): boolean =>
+      !isTarget(read) &&
+      !ts.isDeleteExpression(read.parent) &&
+      !source.lookup(name, read) &&
+      keepsReceiver(read) &&
+      (read.pos >= statement.end || enclosingCallable(read) !== undefined);
+    if (isAlias && !reads.length && variable.declarations[0].pos < statement.pos)
+      found.push({ name, statement, value, form: "alias", local: variable.name, reads });
+    else if (isDeclaration && !reads.length)
+      found.push({ name, statement, value, form: "declaration", local: own, reads });
+    else if (isFree(name) && reads.every(isReadable) && !isAssignment(value))
+      found.push({ name, statement, value, form: "constant", local: name, reads });
+    else return undefined;
+  }
+  return accesses.length === found.flatMap(({ reads }) => [0, ...reads]).length ? found : undefined;
+}
+
+/** The name under which the migrated file declares a value that the original only exports. */
+export function hoistedName(source: Source, value: ts.Node): string | undefined {
+  const exports = exportsOf(source);
+  if (exports.form === "replaced") return exports.hoisted && exports.value === value ? exports.name : undefined;
+  const named = exports.form === "named" ? exports.exports.find((one) => one.value === value) : undefined;
+  return named?.form === "alias" ? undefined : named?.local;
+}
+
+/** The name of a class or function that the migrated file has as a top-level declaration. */
+export function declaredName(source: Source, node: ts.Node): string | undefined {
+  if (ts.isClassDeclaration(node) || ts.isFunctionDeclaration(node))
+    return node.parent === source.tree ? node.name?.text : undefined;
+  const exports = exportsOf(source);
+  const isConstant =
+    exports.form === "named" && exports.exports.some(({ value, form }) => value === node && form === "constant");
+  return isDeclarable(node) && !isConstant ? hoistedName(source, node) : undefined;
+}
+
+/** The classes that the migrated file declares at the top level, by name. */
+export function classesOf(source: Source): Map<string, ts.ClassLikeDeclaration> {
+  const exports = exportsOf(source);
+  const values =
+    exports.form === "named" ? exports.exports.map(({ value }) => value) : "value" in exports ? [exports.value] : [];
+  const classes = [...source.tree.statements, ...values].filter((node) => node !== undefined && ts.isClassLike(node));
+  return new Map(classes.flatMap((node) => [declaredName(source, node) ?? []].flat().map((name) => [name, node])));
 }
 
 /** Each `module.exports` and `exports` in a file. */
@@ -75,14 +188,20 @@ function findExports(source: Source): Exports {
   const isLast = later.every((line) => ts.isFunctionDeclaration(line) || ts.isEmptyStatement(line));
   if (ts.isExpressionStatement(statement) && chain === assignment && isLast)
     return { form: "replaced", statement, value: assignment.right, name };
-  return name ? { form: "repeated", name } : { form: "stated", assignments };
+  if (name) return { form: "repeated", name };
+  const links = [chain, inner(assignment.right)].filter(isAssignment);
+  const isShared = links.some(({ left }) => dotted(left) === "exports") && ts.isExpressionStatement(statement);
+  const isOnce = uses.filter(isTarget).length === 2 && uses.every((use) => use.pos >= statement.pos);
+  return isShared && isOnce
+    ? { form: "properties", name: "exports", value: assigned(assignment) }
+    : { form: "stated", assignments };
 }
 
 /** The pairs in `module.exports = { a, b: c }`, if an ES export list could say the same. */
 export function exportList(source: Source): { local: string; exported: string }[] | undefined {
   const exports = exportsOf(source);
-  if (exports.form !== "replaced" || !ts.isObjectLiteralExpression(exports.value) || exportsUses(source).length > 1)
-    return undefined;
+  if (exports.form !== "replaced" || exports.hoisted || exportsUses(source).length > 1) return undefined;
+  if (!ts.isObjectLiteralExpression(exports.value)) return undefined;
   const pairs = exports.value.properties.flatMap((property) => {
     const value = ts.isPropertyAssignment(property)
       ? property.initializer
@@ -92,142 +211,28 @@ export function exportList(source: Source): { local: string; exported: string }[
     const variable = value && source.variable(value);
     if (!variable || isReassigned(variable) || !property.name || !ts.isIdentifier(property.name)) return [];
     // An imported name would be exported through a getter, and could no longer be replaced.
-    const imported = variable.declarations.some((node) => requireBehind(node));
+    const imported = variable.declarations.some(loadBehind);
     return imported || property.name.text === "default" ? [] : [{ local: variable.name, exported: property.name.text }];
   });
   return pairs.length && pairs.length === exports.value.properties.length ? pairs : undefined;
 }
 
-/** An ES export list adds `__esModule`, which changes what `import x from` gives a package's transpiled users. */
 export function mayListExports({ source, declared }: Draft): boolean {
-  return !declared.entry && !declared.inCycle && exportList(source) !== undefined;
+  return mayExportEs(declared) && exportList(source) !== undefined;
 }
 
 /** The name that a namespace must merge with to export types beside `export =`. */
 export function namespaceName(source: Source): string | undefined {
   const exports = exportsOf(source);
   const name = "name" in exports ? exports.name : undefined;
-  return name && source.topLevel(name)?.declarations.some((node) => requireBehind(node)) ? undefined : name;
+  return name && source.topLevel(name)?.declarations.some(loadBehind) ? undefined : name;
+}
+
+/** Whether the migrated file has ES exports, and so can put `export` before a type. */
+export function exportsAsEs(draft: Draft): boolean {
+  return /^(es|named)$/.test(exportsOf(draft.source).form) || mayListExports(draft);
 }
 
 export function canExportTypes(draft: Draft): boolean {
-  return draft.source.isEsModule || mayListExports(draft) || namespaceName(draft.source) !== undefined;
-}
-
-/** Whether the module exports something that is also a type, or a symbol, which only an export list preserves. */
-export function exportsNominals(source: Source): boolean {
-  return (exportList(source) ?? []).some(({ local }) => {
-    const [declaration] = source.topLevel(local)?.declarations ?? [];
-    const value =
-      ts.isVariableDeclaration(declaration) && declaration.initializer ? inner(declaration.initializer) : declaration;
-    return ts.isClassDeclaration(value) || isCallTo(value, "Symbol") || isCallTo(value, "Symbol.for");
-  });
-}
-
-/** The `require` call that a declaration takes its value, or a part of it, straight from. */
-export function requireBehind(declaration: ts.Node): ts.CallExpression | undefined {
-  const owner = ts.isBindingElement(declaration) ? declaration.parent.parent : declaration;
-  const value = ts.isVariableDeclaration(owner) ? owner.initializer : undefined;
-  return value && required(value) !== undefined ? (value as ts.CallExpression) : undefined;
-}
-
-export function requireCalls(source: Source): { call: ts.CallExpression; specifier: string }[] {
-  return (source.free.get("require") ?? []).flatMap(({ parent }) => {
-    const specifier = required(parent);
-    return specifier === undefined ? [] : [{ call: parent as ts.CallExpression, specifier }];
-  });
-}
-
-export interface Imported {
-  typed: boolean;
-  /** The draft that the specifier resolves to. */
-  draft?: Draft;
-  /** Whether the compiler turns ES imports into `require` calls in this file. */
-  compilesImports: boolean;
-}
-
-export function importForm(draft: Draft, call: ts.CallExpression, imported: Imported): ImportForm | undefined {
-  const { source } = draft;
-  const declaration = call.parent;
-  if (ts.isExpressionStatement(declaration)) return undefined;
-  if (!imported.typed) return "untyped";
-  if (source.isEsModule || !ts.isVariableDeclaration(declaration)) return "cast";
-  const list = declaration.parent as ts.VariableDeclarationList;
-  if (list.declarations.length > 1 || !ts.isVariableStatement(list.parent) || list.parent.parent !== source.tree)
-    return "cast";
-  if (
-    /\/[/*]/.test(
-      source.text.slice(list.getStart(), declaration.name.getStart()) +
-        source.text.slice(declaration.name.end, call.end).replace(call.arguments[0].getText(), ""),
-    )
-  )
-    return "cast";
-
-  const variables = boundNames(declaration.name).flatMap((name) => source.variable(name) ?? []);
-  // The compiler drops an import that nothing uses, and the module's effects with it.
-  if (variables.some(isReassigned) || variables.every((variable) => !variable.references.length)) return "cast";
-  if (ts.isIdentifier(declaration.name)) return "whole";
-  if (!ts.isObjectBindingPattern(declaration.name) || !imported.compilesImports || draft.declared.inCycle)
-    return "cast";
-
-  const keys = declaration.name.elements.map((element) => {
-    const key = element.propertyName ?? element.name;
-    return ts.isIdentifier(key) && ts.isIdentifier(element.name) && !element.initializer && !element.dotDotDotToken
-      ? key.text
-      : "default";
-  });
-  const settled = imported.draft
-    ? isSettled(imported.draft.source)
-    : NEVER_PATCHED.test(required(call) ?? "") || keys.every((key) => /^[A-Z]/.test(key));
-  return settled && !keys.includes("default") && followsOnlyImports(list.parent) ? "named" : "cast";
-}
-
-/** Whether a module sets each of its exports once, while it loads. */
-function isSettled(source: Source): boolean {
-  const { form } = exportsOf(source);
-  const properties = exportedProperties(source);
-  if (form !== "properties") return form === "replaced" && exportsUses(source).length === 1;
-  return properties.every(
-    ({ name, assignment }, at) =>
-      !ts.findAncestor(assignment, ts.isFunctionLike) && properties.findIndex((other) => other.name === name) === at,
-  );
-}
-
-/** Other compilers hoist ES imports, which is harmless only when nothing else has run yet. */
-function followsOnlyImports(statement: ts.Statement): boolean {
-  return statement.getSourceFile().statements.every((line) => line.pos >= statement.pos || isImportLike(line));
-}
-
-export function isImportLike(statement: ts.Statement): boolean {
-  const loads = (node: ts.Expression): boolean =>
-    required(node) !== undefined ||
-    ((isAccess(node) || ts.isCallExpression(node)) && dotted(node) === undefined && loads(node.expression));
-  if (ts.isExpressionStatement(statement))
-    return ts.isStringLiteral(statement.expression) || required(statement.expression) !== undefined;
-  if (ts.isVariableStatement(statement))
-    return statement.declarationList.declarations.every(({ initializer }) => initializer && loads(initializer));
-  return ts.isImportDeclaration(statement);
-}
-
-/** Every specifier that a file loads, in any way. */
-export function importsOf(source: Source): string[] {
-  const specifiers = [...source.nodes.values()].flatMap((node) => {
-    const isDynamic = ts.isCallExpression(node) && node.expression.kind === ts.SyntaxKind.ImportKeyword;
-    const literal =
-      ts.isImportDeclaration(node) || ts.isExportDeclaration(node)
-        ? node.moduleSpecifier
-        : isDynamic
-          ? node.arguments[0]
-          : undefined;
-    return literal && ts.isStringLiteralLike(literal) ? [literal.text] : [];
-  });
-  return [...new Set([...specifiers, ...requireCalls(source).map(({ specifier }) => specifier)])];
-}
-
-/** The class in `module.exports = class Name {}`, which other files can import as a type. */
-export function exportedClass(source: Source): ts.ClassExpression | undefined {
-  const exports = exportsOf(source);
-  return exports.form === "replaced" && ts.isClassExpression(exports.value) && exports.value.name
-    ? exports.value
-    : undefined;
+  return exportsAsEs(draft) || namespaceName(draft.source) !== undefined;
 }

@@ -15,9 +15,24 @@ export interface Style {
   semicolon: string;
 }
 
+const keys = new WeakMap<ts.Node, string>();
+
 /** Names a node in a way that survives storage. */
 export function keyOf(node: ts.Node): string {
-  return `${node.getStart()}:${node.end}:${node.kind}`;
+  let key = keys.get(node);
+  if (key === undefined) keys.set(node, (key = keyAt(node.getStart(), node.end, node.kind)));
+  return key;
+}
+
+export function startOf(key: string): number {
+  return parseInt(key, 10);
+}
+
+/** An exported class or function may turn from an expression into a declaration, and is still the same node. */
+export function keyAt(start: number, end: number, kind: ts.SyntaxKind): string {
+  const { ClassDeclaration, ClassExpression, FunctionDeclaration, FunctionExpression } = ts.SyntaxKind;
+  const same = kind === ClassDeclaration ? ClassExpression : kind === FunctionDeclaration ? FunctionExpression : kind;
+  return `${start}:${end}:${same}`;
 }
 
 export class Source {
@@ -27,11 +42,13 @@ export class Source {
   /** Names that the file uses and does not declare. */
   readonly free = new Map<string, ts.Identifier[]>();
   private readonly scopes = new Map<ts.Node, Map<string, Variable>>();
+  private readonly again: ts.Declaration[] = [];
   private readonly variables = new Map<ts.Node, Variable>();
 
   constructor(
     readonly path: string,
     readonly text: string,
+    style?: Style,
   ) {
     this.tree = ts.createSourceFile(path, text, ts.ScriptTarget.Latest, true, ts.ScriptKind.JSX);
     walk(this.tree, (node) => {
@@ -41,7 +58,7 @@ export class Source {
     walk(this.tree, (node) => {
       if (ts.isIdentifier(node) && isReference(node)) this.resolve(node);
     });
-    this.style = styleOf(this.tree);
+    this.style = style ?? styleOf(this.tree);
   }
 
   get isEsModule(): boolean {
@@ -55,6 +72,24 @@ export class Source {
 
   topLevel(name: string): Variable | undefined {
     return this.scopes.get(this.tree)?.get(name);
+  }
+
+  /** Each `var` that declares its name a second time. */
+  redeclared(): ts.Declaration[] {
+    return this.again;
+  }
+
+  /** Whether a new top-level declaration could take this name. */
+  isUnused(name: string): boolean {
+    return !this.topLevel(name) && !this.free.has(name);
+  }
+
+  /** Notes a value that the migrated file declares at the top level, where the original only exports it. */
+  hoist(name: string, node: ts.Declaration): void {
+    const names = this.scopes.get(this.tree) ?? new Map<string, Variable>();
+    const own = this.scopes.get(node)?.get(name);
+    const variable = own?.declarations[0] === node ? own : { name, declarations: [node], references: [] };
+    this.scopes.set(this.tree, names.set(name, variable));
   }
 
   /** The variable that this name would mean at a node. */
@@ -96,6 +131,7 @@ export class Source {
   private declare(name: ts.Identifier, scope: ts.Node): void {
     const names = this.scopes.get(scope) ?? new Map<string, Variable>();
     const variable = names.get(name.text) ?? { name: name.text, declarations: [], references: [] };
+    if (variable.declarations.length) this.again.push(name.parent as ts.Declaration);
     variable.declarations.push(name.parent as ts.Declaration);
     this.scopes.set(scope, names.set(name.text, variable));
     this.variables.set(name, variable);

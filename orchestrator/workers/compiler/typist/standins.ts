@@ -1,17 +1,15 @@
-/** Declaration files for JavaScript: sources that wait for their layer, files that stay, and packages without types. */
+/** Declaration files that the compiler can write: for sources that wait for their layer, and for files that stay. */
 import fs from "node:fs";
 import { isBuiltin } from "node:module";
 import path from "node:path";
 import ts from "typescript";
 import type { Compiler, Rendered } from "./compiler";
+import { declarationPath } from "./described";
 import type { Draft } from "./draft";
 import { Edits } from "./edits";
-import { demandOfUses } from "./mend/demand";
 import type { View } from "./mend/view";
 import { nodeAt, walk } from "./syntax";
-import { UNKNOWN, best, union, word, type Member, type Type } from "./types";
 import { PACKAGE } from "./write/imports";
-import { Printer, type Text } from "./write/printer";
 
 export interface Declaration {
   path: string;
@@ -31,7 +29,11 @@ export class StandIns {
   readonly others: Record<string, Declaration> = {};
   private readonly tried = new Set<string>();
 
-  constructor(private readonly compiler: Compiler) {}
+  constructor(
+    private readonly compiler: Compiler,
+    /** Whether git tracks a JavaScript file. */
+    readonly isCommitted: (file: string) => boolean,
+  ) {}
 
   /** The source, the JavaScript file or the package that a specifier means. A file that stays gets its declarations now. */
   keyFor(draft: Draft, specifier: string): string {
@@ -43,6 +45,7 @@ export class StandIns {
     const file = this.compiler.resolveIn(draft, specifier)?.resolvedFileName;
     return (
       isBuiltin(specifier) ||
+      this.compiler.project.drafts.has(this.keyFor(draft, specifier)) ||
       (file !== undefined && (!SCRIPT.test(file) || this.keyFor(draft, specifier) in this.others))
     );
   }
@@ -85,86 +88,6 @@ export class StandIns {
     return { ...declaration, text };
   }
 
-  /** An ES import cannot be cast, so a module without types is declared from what its importers were seen to use. */
-  describeUntyped(view: View): void {
-    const modules = new Map<string, { specifier: string; draft: Draft; members: Map<string, Type[]> }>();
-    for (const { draft, tree } of view.files) {
-      for (const statement of tree.statements.filter(
-        (line) => ts.isImportDeclaration(line) || ts.isExportDeclaration(line),
-      )) {
-        const specifier =
-          statement.moduleSpecifier && view.origin(statement)
-            ? (statement.moduleSpecifier as ts.StringLiteral).text
-            : undefined;
-        const key = specifier && this.keyFor(draft, specifier);
-        const isAsset = key?.startsWith(`${PACKAGE}.`) ?? false;
-        if (
-          !specifier ||
-          !key ||
-          isAsset ||
-          this.isTyped(draft, specifier) ||
-          view.checker.getSymbolAtLocation(statement.moduleSpecifier as ts.Node)
-        )
-          continue;
-        const module = modules.get(key) ?? { specifier, draft, members: new Map<string, Type[]>() };
-        modules.set(key, module);
-        const note = (name: string, uses: ts.Expression[]): void => {
-          const type = best(
-            () => union(...uses.map((use) => view.expected(use))),
-            () => demandOfUses(view, uses),
-          );
-          module.members.set(name, [...(module.members.get(name) ?? []), type]);
-        };
-        walk(statement, (node) => {
-          if (ts.isImportClause(node) && node.name) note("default", view.references(node.name));
-          if (ts.isImportSpecifier(node)) note((node.propertyName ?? node.name).text, view.references(node.name));
-          if (ts.isExportSpecifier(node)) note((node.propertyName ?? node.name).text, []);
-          for (const { parent } of ts.isNamespaceImport(node) ? view.references(node.name) : [])
-            if (ts.isPropertyAccessExpression(parent)) note(parent.name.text, [parent]);
-        });
-      }
-    }
-    for (const [key, { specifier, draft, members }] of modules) {
-      const lines = this.describe(
-        view,
-        draft,
-        [...members].map(([name, types]) => ({ name, type: best(union(...types), UNKNOWN) })),
-        key.startsWith(PACKAGE),
-      );
-      const { indent, newline, quote } = draft.source.style;
-      const body = key.startsWith(PACKAGE)
-        ? [`declare module ${quote}${specifier}${quote} {`, ...lines.map((line) => indent + line), "}"]
-        : lines;
-      const file = key.startsWith(PACKAGE)
-        ? `types/${specifier.replace(/^@/, "").replace(/[^\w.-]+/g, "__")}.d.ts`
-        : declarationPath(key);
-      this.offer(key, { path: file, text: body.join(newline) + newline, uses: [] });
-    }
-  }
-
-  private describe(view: View, draft: Draft, members: Member[], isAmbient: boolean): string[] {
-    // These files import nothing, so the project's shapes are spelled out, down to where they would recur.
-    const spelled = new Set<string>();
-    const resolve = (name: { name: string; from?: string }): string | Type => {
-      const shape = view.project.shape(name);
-      if (!name.from || name.from.startsWith(`${PACKAGE}node:`))
-        return name.from ? `import('${name.from.slice(PACKAGE.length)}').${name.name}` : name.name;
-      spelled.add(name.name);
-      return shape?.form === "type" && !view.project.reachable([shape.type]).has(shape) ? shape.type : word("object");
-    };
-    const printer = new Printer(draft.source.style, { resolve, knows: () => false }, false);
-    const plain = (text: Text): string => text.filter((piece) => typeof piece === "string").join("");
-    const { semicolon } = draft.source.style;
-    return members.flatMap(({ name, type }) => {
-      if (name !== "default")
-        return [`export ${isAmbient ? "" : "declare "}const ${name}: ${plain(printer.type(type))}${semicolon}`];
-      return [
-        `${isAmbient ? "" : "declare "}const main: ${plain(printer.type(type))}${semicolon}`,
-        `export default main${semicolon}`,
-      ];
-    });
-  }
-
   private keyOfFile(file: string | undefined): string | undefined {
     const { compiler } = this;
     if (!file || file.includes("/node_modules/")) return undefined;
@@ -178,7 +101,10 @@ export class StandIns {
   /** What the compiler can tell from the JavaScript itself. */
   private infer(file: string, relative: string): void {
     this.tried.add(file);
-    if (fs.statSync(file).size > LARGEST_INFERRED) return;
+    if (!this.isCommitted(relative) || fs.statSync(file).size > LARGEST_INFERRED) return;
+    // Without JSDoc a function's parameters come out unknown, and its callers tell more.
+    const text = fs.readFileSync(file, "utf8");
+    if (/\bfunction\b|=>/.test(text) && !/@(param|returns?|type)\s*\{|\bclass\s/.test(text)) return;
     const program = this.compiler.compileJavaScript([file]);
     const tree = program.getSourceFile(file);
     const exported = tree && program.getTypeChecker().getSymbolAtLocation(tree)?.exports?.size;
@@ -226,8 +152,4 @@ export class StandIns {
       uses: [...new Set(uses)].filter((key) => key !== source).sort(),
     };
   }
-}
-
-function declarationPath(source: string): string {
-  return source.replace(SCRIPT, ".d.$1ts");
 }

@@ -6,29 +6,31 @@ import fs from "node:fs";
 import path from "node:path";
 import ts from "typescript";
 import { Compiler } from "./compiler";
+import { describe, type Importer } from "./described";
 import { Draft, Project, noDeclarations, type Shape } from "./draft";
 import { seed } from "./infer/seed";
 import { declareJsx } from "./jsx";
-import { gather, mend } from "./mend/loop";
-import { narrowDeclarations } from "./mend/tidy";
+import { settleProject } from "./mend/passes";
 import { View } from "./mend/view";
-import { importForm, importsOf, requireCalls } from "./modules";
+import { chooseExports } from "./modules";
 import type { Observations } from "./observe/traces";
+import { declarationOf, importForm, importsOf, requireCalls } from "./requires";
 import { Source, keyOf } from "./source";
 import { StandIns, type Declaration } from "./standins";
+import { requireBehind } from "./syntax";
 import { namesIn, type Type } from "./types";
 import { noteTestedNames, openLibrary, packagesOf, type FileEvidence, type FileState } from "./workbench";
 import { visibleOf } from "./write/imports";
 import { shapesIn } from "./write/render";
-
-/** Each pass starts without casts, so that only those which the final declarations need shape the result. */
-const MOST_PASSES = 3;
 
 interface Request {
   root: string;
   targets: Record<string, string>;
   entries: string[];
   observations: Observations | null;
+  /** By source: the project's own declaration file for it. */
+  contracts?: Record<string, string>;
+  committed?: string[] | null;
 }
 
 export interface Survey {
@@ -37,7 +39,7 @@ export interface Survey {
   declarations: Record<string, Declaration>;
 }
 
-export function survey({ root, targets, entries, observations }: Request): Survey {
+export function survey({ root, targets, entries, observations, committed }: Request): Survey {
   const project = new Project();
   for (const file of Object.keys(targets).sort()) {
     const source = new Source(file, fs.readFileSync(path.join(root, file), "utf8"));
@@ -45,35 +47,37 @@ export function survey({ root, targets, entries, observations }: Request): Surve
   }
   const drafts = [...project.drafts.values()];
   const compiler = new Compiler(root, project, () => share(project));
-  const standIns = new StandIns(compiler);
+  const tracked = committed && new Set(committed);
+  const standIns = new StandIns(compiler, (file) => tracked?.has(file) ?? true);
   const imported = new Map(
     drafts.map((draft) => [draft.path, importsOf(draft.source).map((specifier) => standIns.keyFor(draft, specifier))]),
   );
-  for (const draft of drafts) draft.declared.inCycle = reach(imported, draft.path).has(draft.path);
-  for (const draft of drafts) chooseImports(compiler, standIns, draft);
+  const reached = new Map(drafts.map((draft) => [draft.path, reach(imported, draft.path)]));
+  for (const draft of drafts) {
+    draft.declared.inCycle = reached.get(draft.path)?.has(draft.path) ?? false;
+    chooseExports(draft);
+  }
+  const described = describeUntyped(compiler, standIns);
+  for (const draft of drafts) chooseImports(compiler, standIns, draft, reached);
   noteTestedNames(project);
   declareJsx(compiler, standIns, imported);
 
-  const library = openLibrary(compiler, drafts.flatMap(packagesOf));
-  seed(
-    observations,
-    new View(compiler, library),
-    new Map(drafts.map((draft) => [draft.path, reach(imported, draft.path).size])),
-  );
-  standIns.describeUntyped(new View(compiler, library));
-  gather(compiler, library);
-  let outcome = mend(compiler, library);
-  for (let pass = 1; pass < MOST_PASSES && (narrowDeclarations(outcome.view) || outcome.redeclared); pass++) {
-    // What mending has typed may now show what other slots are given.
-    if (pass === 1) gather(compiler, library);
-    outcome = mend(compiler, library);
-  }
+  const packages = [...new Set(drafts.flatMap(packagesOf))].sort();
+  const library = openLibrary(compiler, packages);
+  const heights = new Map([...reached].map(([file, below]) => [file, below.size]));
+  seed(observations, new View(compiler, library), heights, described);
+  const outcome = settleProject(compiler, library);
 
-  const view = new View(compiler, library);
+  const { view } = outcome;
   const troubled = new Set(outcome.problems.map(({ tree }) => tree.fileName));
   const result: Survey = { evidence: {}, uses: {}, declarations: {} };
   for (const file of view.files) {
     const { draft } = file;
+    if (draft.declared.described) {
+      const ambient = draft.declared.described.patterns.length > 0;
+      result.declarations[draft.path] = { path: draft.target, text: file.edited.text, uses: file.sources, ambient };
+      continue;
+    }
     const uses = [...new Set([...(imported.get(draft.path) ?? []), ...file.sources])]
       .filter((key) => key !== draft.path)
       .sort();
@@ -81,7 +85,7 @@ export function survey({ root, targets, entries, observations }: Request): Surve
     result.uses[draft.path] = uses;
     result.evidence[draft.path] = {
       draft: isTroubled ? null : file.edited.text,
-      state: JSON.stringify(stateOf(project, draft, uses)),
+      state: JSON.stringify(stateOf(project, draft, uses, packages)),
     };
     result.declarations[draft.path] = standIns.ofDraft(view, file, isTroubled);
   }
@@ -99,18 +103,59 @@ function reach(imported: Map<string, string[]>, start: string): Set<string> {
   return seen;
 }
 
-function chooseImports(compiler: Compiler, standIns: StandIns, draft: Draft): void {
+/** Adds a draft for each module without types that some file could import. A lazy `require` is cast where it stands. */
+function describeUntyped(compiler: Compiler, standIns: StandIns): Map<Draft, Importer[]> {
+  const { project } = compiler;
+  const checker = compiler.compile().program.getTypeChecker();
+  const declared = checker.getAmbientModules().map(({ name }) => name.slice(1, -1).split("*"));
+  const isDeclared = (specifier: string): boolean =>
+    declared.some(([start, end]) =>
+      end === undefined ? specifier === start : specifier.startsWith(start) && specifier.endsWith(end),
+    );
+  const importers = new Map<string, Importer[]>();
+  for (const draft of project.drafts.values()) {
+    for (const specifier of importsOf(draft.source)) {
+      const key = standIns.keyFor(draft, specifier);
+      const isLost = /^package:[./#]/.test(key);
+      if (!isLost && !standIns.isTyped(draft, specifier) && !isDeclared(specifier))
+        importers.set(key, [...(importers.get(key) ?? []), { draft, specifier }]);
+    }
+  }
+  const isImported = ({ draft, specifier }: Importer): boolean => {
+    const calls = requireCalls(draft.source).filter((one) => one.specifier === specifier);
+    return !calls.length || calls.some(({ call }) => declarationOf(call)?.parent.parent.parent === draft.source.tree);
+  };
+  const described = new Map<Draft, Importer[]>();
+  for (const key of [...importers.keys()].sort()) {
+    const users = importers.get(key) ?? [];
+    if (!users.some(isImported)) continue;
+    const draft = describe(compiler, key, users, standIns.isCommitted(key));
+    compiler.describe(draft);
+    described.set(draft, users);
+  }
+  return described;
+}
+
+function chooseImports(compiler: Compiler, standIns: StandIns, draft: Draft, reached: Map<string, Set<string>>): void {
   const { module = ts.ModuleKind.NodeNext } = compiler.options;
   const compilesImports =
     module === ts.ModuleKind.CommonJS || (module >= ts.ModuleKind.Node16 && module <= ts.ModuleKind.NodeNext);
   for (const { call, specifier } of requireCalls(draft.source)) {
+    const key = standIns.keyFor(draft, specifier);
     const imported = {
       typed: standIns.isTyped(draft, specifier),
-      draft: compiler.project.drafts.get(compiler.locate(specifier, draft)),
+      draft: compiler.project.drafts.get(key),
+      leadsBack: reached.get(key)?.has(draft.path) ?? false,
       compilesImports,
     };
     const form = importForm(draft, call, imported);
     if (form) draft.declared.imports[keyOf(call)] = form;
+  }
+  for (const { declarationList } of draft.source.tree.statements.filter(ts.isVariableStatement)) {
+    const keys = declarationList.declarations.flatMap((one) => requireBehind(one) ?? []).map(keyOf);
+    const { imports } = draft.declared;
+    if (keys.some((key) => imports[key] !== "whole"))
+      for (const key of keys) if (imports[key] === "whole") imports[key] = "cast";
   }
 }
 
@@ -150,7 +195,7 @@ function share(project: Project): void {
   }
 }
 
-function stateOf(project: Project, draft: Draft, uses: string[]): FileState {
+function stateOf(project: Project, draft: Draft, uses: string[], packages: string[]): FileState {
   const local = shapesIn(project, draft);
   const types = [
     ...Object.values(draft.declared.expected),
@@ -175,6 +220,6 @@ function stateOf(project: Project, draft: Draft, uses: string[]): FileState {
         file === draft.path ? one : { ...one, names: one.names.filter((name) => offered(file).includes(name)) },
       ]),
     ),
-    packages: [...new Set([...project.drafts.values()].flatMap(packagesOf))].sort(),
+    packages,
   };
 }

@@ -118,6 +118,25 @@ export function required(node: ts.Node): string | undefined {
   return argument && ts.isStringLiteralLike(argument) ? argument.text : undefined;
 }
 
+/** The `require` call that a declaration takes its value, or a part of it, straight from. */
+export function requireBehind(declaration: ts.Node): ts.CallExpression | undefined {
+  const owner = ts.isBindingElement(declaration) ? declaration.parent.parent : declaration;
+  const value = ts.isVariableDeclaration(owner) ? owner.initializer : undefined;
+  return value && required(value) !== undefined ? (value as ts.CallExpression) : undefined;
+}
+
+/** The same, or the call in `const name = require("y").member`. */
+export function loadBehind(declaration: ts.Node): ts.CallExpression | undefined {
+  const value = ts.isVariableDeclaration(declaration) ? declaration.initializer : undefined;
+  const picked = value && ts.isPropertyAccessExpression(value) ? value.expression : undefined;
+  return picked && required(picked) !== undefined ? (picked as ts.CallExpression) : requireBehind(declaration);
+}
+
+export function isReserved(name: string): boolean {
+  const kind = ts.identifierToKeywordKind(ts.factory.createIdentifier(name));
+  return kind !== undefined && kind <= ts.SyntaxKind.LastFutureReservedWord;
+}
+
 /** The call or `new` of which this is the callee. */
 export function invocationOf(node: ts.Expression): Invocation | undefined {
   const { parent } = outer(node);

@@ -10,6 +10,12 @@ export interface Slot {
   provisional?: boolean;
   /** Narrowed to what the code needs of it. What does not fit is cast on its way in. */
   settled?: boolean;
+  /** The code looks into it and never asks if it is there, so null and undefined are ruled out on the way in. */
+  needed?: boolean;
+  /** The members that the code takes for granted. What lacks them is cast on its way in. */
+  uses?: string[];
+  /** Its type is only what the code needs of it, and gives way to a named type that has all that. */
+  demanded?: boolean;
   /** A variable that is always assigned before use, in a way that the compiler cannot follow. */
   definite?: boolean;
 }
@@ -244,6 +250,14 @@ export function intersection(...types: Type[]): Type {
     .filter((part) => !isVague(part));
   const distinct = parts.filter((part, at) => parts.findIndex((other) => identity(other) === identity(part)) === at);
   return distinct.length > 1 ? { kind: "intersection", parts: distinct } : (distinct[0] ?? UNKNOWN);
+}
+
+export const ITERATOR = "[Symbol.iterator]";
+
+/** The member that lets code loop over an object. */
+export function iteratorOf(element: Type): Member {
+  const returns = { type: global("Iterator", element) };
+  return { name: ITERATOR, method: true, type: { kind: "signature", parameters: [], returns } };
 }
 
 /** The slots directly inside a type. */

@@ -3,7 +3,7 @@ import ts from "typescript";
 import type { Compiler } from "./compiler";
 import type { Declarations, Draft, Project, Shape, Visible } from "./draft";
 import { Library } from "./library";
-import { importsOf } from "./modules";
+import { importsOf } from "./requires";
 import { accessName, isAccess, isTested } from "./syntax";
 
 /** What the survey hands to one file's attempt. */

@@ -1,6 +1,7 @@
 /** Reads the checks with which code refuses wrong values, since tests pass such values on purpose. */
 import ts from "typescript";
-import { dotted, isAccess, operatorOf, outer } from "../syntax";
+import { accessName, dotted, isAccess, isTarget, isTested, operatorOf, outer, wordFor, type Access } from "../syntax";
+import { type Slot } from "../types";
 import type { Use } from "./kind";
 import { isPrimitive, kindOf, type Label } from "./values";
 
@@ -35,4 +36,28 @@ function checkOf(value: ts.Expression): { type: string; condition: ts.Expression
   const asserts = ts.isCallExpression(parent) && /^assert(\.ok)?$/.test(dotted(parent.expression) ?? "");
   const refusesOthers = operatorOf(comparison).startsWith("!") ? throws : asserts;
   return literal && refusesOthers ? { type: literal.text, condition } : undefined;
+}
+
+/** What code needs of a value that it reads in these places, unless it asks first. */
+export function needsOf(reads: ts.Expression[]): Pick<Slot, "needed" | "uses"> {
+  const accesses = reads
+    .map((read) => outer(read).parent)
+    .filter((parent, at): parent is Access => isAccess(parent) && parent.expression === outer(reads[at]));
+  const isProbed = reads.some((read) => {
+    const { parent } = outer(read);
+    const isAsked =
+      ts.isCallExpression(parent) &&
+      /^is[A-Z]/.test(wordFor(parent.expression) ?? "") &&
+      /Array|Buffer|String|Function/.test(parent.expression.getText());
+    return (
+      isAsked || ts.isTypeOfExpression(parent) || (ts.isBinaryExpression(parent) && operatorOf(parent) === "instanceof")
+    );
+  });
+  const names = accesses
+    .filter((access) => !isTested(access) && !isTarget(access))
+    .flatMap((access) => accessName(access) ?? []);
+  return {
+    needed: (accesses.length > 0 && !reads.some((read) => isTested(read) || isTarget(read))) || undefined,
+    uses: names.length && !isProbed ? [...new Set(names)] : undefined,
+  };
 }

@@ -2,8 +2,7 @@
 import ts from "typescript";
 import type { Draft, Project } from "../draft";
 import type { Library } from "../library";
-import { requireBehind } from "../modules";
-import { isCallable, memberName, required, walk } from "../syntax";
+import { isCallable, memberName, requireBehind, required, walk } from "../syntax";
 import {
   NOTHING,
   UNDEFINED,
@@ -290,7 +289,7 @@ export class JsDoc {
     const [head, ...rest] = name.split(".");
     const [declaration] = source.topLevel(head)?.declarations ?? [];
     const from = declaration && specifierOf(declaration);
-    if (declaration && ts.isClassDeclaration(declaration) && !rest.length)
+    if (declaration && ts.isClassLike(declaration) && !rest.length)
       return withArguments({ kind: "name", name, from: path }, args);
     if (
       declaration &&

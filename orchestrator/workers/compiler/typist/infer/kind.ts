@@ -9,6 +9,8 @@ export interface Use {
   /** What is stored, for a write. */
   value?: ts.Expression | ts.MethodDeclaration;
   labels: Label[];
+  /** It is a definition by a call, such as `Object.defineProperty`. */
+  defines?: boolean;
 }
 
 export interface Kind {
@@ -27,12 +29,14 @@ export interface Kind {
   maker?: ts.ClassLikeDeclaration | Callable;
   /** What it extends: a label, or the names of foreign classes. */
   base?: string;
+  /** The code loops over it. */
+  isIterated?: boolean;
   /** How often the code calls it by each word. */
   words: Map<string, number>;
 }
 
 export function isWrite(use: Use): boolean {
-  return use.value !== undefined || ts.isObjectLiteralElement(use.node);
+  return use.value !== undefined || use.defines === true || ts.isObjectLiteralElement(use.node);
 }
 
 /** Whether a use shows that the member exists. */

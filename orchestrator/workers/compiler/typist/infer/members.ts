@@ -1,15 +1,18 @@
 /** Decides which members a kind of object declares, and which of them are optional. */
 import ts from "typescript";
 import type { Shape } from "../draft";
+import { declaredName } from "../modules";
 import { keyOf } from "../source";
 import {
   assigned,
   dotted,
   enclosingCallable,
+  hasModifier,
   inner,
   isAccess,
   isAssignment,
   isCallable,
+  isIdentifierName,
   isLogical,
   isThis,
   memberName,
@@ -19,8 +22,21 @@ import {
   writeTo,
   type Callable,
 } from "../syntax";
-import { UNKNOWN, filter, isWord, slotOf, word, type Fields, type Member, type Type } from "../types";
-import { admitted } from "./guards";
+import {
+  ITERATOR,
+  UNKNOWN,
+  filter,
+  global,
+  isWord,
+  iteratorOf,
+  slotOf,
+  union,
+  word,
+  type Fields,
+  type Member,
+  type Type,
+} from "../types";
+import { admitted, needsOf } from "./guards";
 import { isEvidence, isTestedUse, isWrite, type Kind, type Use } from "./kind";
 import type { Typing } from "./typing";
 import { isPrimitive, kindOf, type Label } from "./values";
@@ -30,6 +46,7 @@ export type Style = "named" | "record" | "blank";
 
 export class Members {
   private readonly styles = new Map<Kind, Style>();
+  private readonly names = new Map<Label, string[]>();
 
   constructor(private readonly typing: Typing) {}
 
@@ -60,6 +77,7 @@ export class Members {
     const isClass = maker !== undefined && ts.isClassLike(maker);
     const base = isClass ? undefined : this.baseOf(kind, shape);
     if (base) shape.bases.push(base);
+    shape.bases.push(...this.mixed(kind));
 
     const place = ([, uses]: [string, Use[]]): number => {
       const here = uses.filter((use) => use.node.getSourceFile().fileName === shape.owner);
@@ -70,8 +88,9 @@ export class Members {
       if (isClass) {
         const isDefined = maker.members.some((node) => node.name && memberName(node.name) === name);
         // Whether a base class has it is for the compiler to say.
-        if (!isDefined && maker.heritageClauses)
-          typing.draftOf(maker).declared.expected[`${keyOf(maker)}.${name}`] = member.type;
+        if (this.isInherited(kind, name)) continue;
+        if (!isDefined && this.hasForeignBase(kind))
+          typing.draftOf(maker).declared.pending[`${keyOf(maker)}.${name}`] = member;
         else if (!isDefined) type.members.push(member);
         continue;
       }
@@ -81,9 +100,68 @@ export class Members {
     }
     // Data first, then behaviour, each in the order of the source.
     type.members.sort((one, other) => Number(one.method ?? false) - Number(other.method ?? false));
+    if (kind.isIterated && !maker && !type.members.some(({ name }) => name === ITERATOR))
+      type.members.push(iteratorOf(typing.of(typing.evidence.values.recorded(`element ${kind.label}`))));
     if (kind.calls.length) type.signatures = kind.calls.map((fn) => typing.signatures.of(fn));
     const indexed = kind.indexed.filter((use) => this.isOnly(kind, use));
     if (!maker && !kind.holder && indexed.some(isWrite)) type.index = { type: UNKNOWN };
+  }
+
+  /** A host has the members of its mixins, and a mixin runs on what all its hosts extend. */
+  private mixed({ label, maker }: Kind): Type[] {
+    const { typing } = this;
+    const { objects, values } = typing.evidence;
+    const { lineage } = objects;
+    if (!maker || !declaredName(values.sourceOf(maker), maker)) return [];
+    const others = [
+      ...lineage.sources(label).filter((one) => !lineage.mixinsOf(label).includes(one)),
+      ...lineage.descendants(label).filter((one) => !lineage.hostsOf(one).length),
+    ];
+    const inherited = lineage
+      .line(label)
+      .slice(1)
+      .flatMap((one) => this.stored(one));
+    const taken = new Set([...others.flatMap((one) => this.defined(one)), ...inherited]);
+    const bases: Type[] = lineage.mixinsOf(label).flatMap((mixin) => {
+      const names = [...new Set([...this.defined(mixin), ...this.stored(mixin)])].filter(
+        (name) => !taken.has(name) && isIdentifierName(name),
+      );
+      for (const name of names) taken.add(name);
+      const type = typing.of([mixin]);
+      return names.length && type.kind === "name"
+        ? [global("Pick", type, union(...names.map((name) => word(`'${name}'`))))]
+        : [];
+    });
+    const above = ts.isClassLike(maker) && !maker.heritageClauses ? lineage.baseOf(label) : undefined;
+    const host = above && lineage.hostsOf(label).length ? typing.of([above]) : undefined;
+    return host?.kind === "name" ? [...bases, host] : bases;
+  }
+
+  private isInherited({ label }: Kind, name: string): boolean {
+    const above = this.typing.evidence.objects.lineage.sources(label).slice(1);
+    return above.some((one) => this.defined(one).includes(name) || this.stored(one).includes(name));
+  }
+
+  private hasForeignBase({ label }: Kind): boolean {
+    const { objects } = this.typing.evidence;
+    const root = objects.find(objects.lineage.line(label).at(-1) as Label)?.maker;
+    return !root || !ts.isClassLike(root) || root.heritageClauses !== undefined;
+  }
+
+  /** The names of a class's methods, accessors and fields. */
+  private defined(label: Label): string[] {
+    const node = this.typing.evidence.objects.find(label)?.maker;
+    const members = node && ts.isClassLike(node) ? node.members : [];
+    const own = members.filter((member) => !hasModifier(member, ts.SyntaxKind.StaticKeyword));
+    return own.flatMap(({ name }) => (name && ts.isIdentifier(name) ? [name.text] : []));
+  }
+
+  /** The names that a class's own code assigns. */
+  private stored(label: Label): string[] {
+    const kind = this.typing.evidence.objects.find(label);
+    const names = this.names.get(label) ?? (kind ? this.own(kind).map(([name]) => name) : []);
+    this.names.set(label, names);
+    return names;
   }
 
   private findStyle(kind: Kind): Style {
@@ -143,6 +221,7 @@ export class Members {
 
     const labels = admitted(uses);
     const documented = writes
+      .filter((use) => !use.defines)
       .map(({ node }) => typing.jsDocOf(node).declared(isAccess(node) ? (writeTo(node) ?? node) : node))
       .find(Boolean);
     const seen = typing.of(labels);
@@ -170,8 +249,10 @@ export class Members {
       (!uses.some(isEvidence) && uses.some(isTestedUse));
     const slot = slotOf(filter(blender.blend(documented, seen), (part) => !isWord(part, "undefined")));
     const isUnseen =
-      writes.some((use) => !use.labels.length) && !values.distinct(labels).some((label) => !isPrimitive(label));
-    return { name, ...slot, open: slot.open || (isUnseen && !documented), optional };
+      !uses.some(({ node, value }) => values.isSeen(node) || (value && values.isSeen(value))) ||
+      (writes.some((use) => !use.labels.length) && !values.distinct(labels).some((label) => !isPrimitive(label)));
+    const reads = uses.flatMap(({ node }) => (isAccess(node) && !writeTo(node) ? [node] : []));
+    return { name, ...slot, ...needsOf(reads), open: slot.open || (isUnseen && !documented), optional };
   }
 
   /** The function that is written in as a method, if that is all that the member ever holds. */

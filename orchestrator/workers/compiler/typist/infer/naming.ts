@@ -39,6 +39,10 @@ const COMMON_NAMES =
 
 const LONGEST_CONTEXT = 20;
 
+export function isEmptyWord(word: string): boolean {
+  return EMPTY_WORDS.test(word) || /^_*(data|item|input|result|args?|v\d*|key)$/.test(word);
+}
+
 export function pascal(text: string): string {
   const words = text
     .replace(/([a-z\d])([A-Z])/g, "$1 $2")

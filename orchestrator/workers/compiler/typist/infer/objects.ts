@@ -26,7 +26,10 @@ import {
   type Access,
   type Invocation,
 } from "../syntax";
+import { definitionsIn } from "./definitions";
+import { Flow, type Resolve } from "./flow";
 import { addUse, isEvidence, type Kind, type Use } from "./kind";
+import { Lineage } from "./lineage";
 import { singular } from "./naming";
 import { isPrimitive, kindOf, type Label, type Values } from "./values";
 
@@ -41,18 +44,25 @@ export interface Meeting {
 const OVERLAP = 0.6;
 
 export class Objects {
+  readonly lineage = new Lineage();
   private readonly kinds = new Map<Label, Kind>();
   private readonly awaited = new Map<Label, Label[]>();
 
   constructor(
     private readonly values: Values,
     private readonly sources: Source[],
+    resolve: Resolve,
   ) {
     for (const source of sources) this.findMakers(source);
     for (const source of sources) this.findHolders(source);
     for (const source of sources) this.findCopies(source);
     for (const [label, bases] of values.subjects("extends")) this.kind(label).base ??= bases[0];
+    for (const source of sources) this.findDefinedMethods(source);
     this.absorbReceivers();
+    for (const { label, base } of this.all())
+      if (base?.startsWith("instance ")) this.lineage.extend(label, values.canonical(base));
+    new Flow(values, sources, this.lineage, resolve).run();
+    for (const kind of this.all()) kind.base ??= this.lineage.baseOf(kind.label);
     const memberValues = new Map<string, Label[]>();
     for (const [subject, labels] of values.subjects("member")) {
       const key = `${subject.split(" ", 1)[0]} ${values.canonical(subject.slice(subject.indexOf(" ") + 1))}`;
@@ -64,6 +74,8 @@ export class Objects {
         if (ts.isObjectLiteralExpression(node) && !isTarget(node)) this.noteLiteral(node);
         if (ts.isAwaitExpression(node) || ts.isCallExpression(node) || ts.isNewExpression(node)) this.notePromise(node);
         if (ts.isObjectBindingPattern(node)) this.notePattern(node);
+        if (ts.isCallExpression(node)) this.noteDefinitions(node);
+        if (ts.isForOfStatement(node) || (ts.isSpreadElement(node) && !isTarget(node))) this.noteIteration(node);
       });
     }
     // Merging two kinds makes their members meet, so go round again.
@@ -200,7 +212,9 @@ export class Objects {
   /** `var api = {}` followed by `api.method = function () {}`. */
   private findHolders(source: Source): void {
     const { values } = this;
-    if (exportsOf(source).form === "properties") this.kind(values.label("object", source.tree)).holder = source.tree;
+    const exports = exportsOf(source);
+    if (exports.form === "properties" && !exports.value)
+      this.kind(values.label("object", source.tree)).holder = source.tree;
     for (const node of source.nodes.values()) {
       const literal = ts.isObjectLiteralExpression(node) ? this.find(values.label("object", node)) : undefined;
       for (const property of literal?.maker ? (node as ts.ObjectLiteralExpression).properties : []) {
@@ -231,6 +245,34 @@ export class Objects {
       const kind = labels.length === 1 ? this.find(labels[0]) : undefined;
       if (kind && (kind.holder ?? kind.maker)) values.receivers.set(assigned(node), kind.label);
     }
+  }
+
+  /** A function that is defined on an object runs on that object. */
+  private findDefinedMethods(source: Source): void {
+    const { values } = this;
+    for (const node of source.nodes.values()) {
+      for (const { target, methods } of ts.isCallExpression(node) ? definitionsIn(node) : []) {
+        const [label, ...others] = values.of(target);
+        const kind = label && !others.length ? this.find(label) : undefined;
+        for (const fn of kind && (kind.holder ?? kind.maker) ? methods : [])
+          values.receivers.set(fn, (kind as Kind).label);
+      }
+    }
+  }
+
+  private noteDefinitions(call: ts.CallExpression): void {
+    const { values } = this;
+    for (const { target, name, node, value, getter } of definitionsIn(call)) {
+      const given = getter ? returnedValues(getter) : value ? [value as ts.Expression] : [];
+      const labels = values.distinct(given.flatMap((one) => values.of(one)));
+      const holders = values.of(target).filter((label) => !isPrimitive(label));
+      if (holders.length === 1 && given.length)
+        addUse(this.kind(holders[0]), name, { node, value, labels, defines: true });
+    }
+  }
+
+  private noteIteration({ expression }: ts.ForOfStatement | ts.SpreadElement): void {
+    for (const label of this.values.of(expression)) if (kindOf(label) === "object") this.kind(label).isIterated = true;
   }
 
   /** `{ ...original }` is of the original's kind. */
@@ -278,7 +320,10 @@ export class Objects {
     for (const holder of values
       .distinct([...values.of(node.expression), self ?? ""])
       .filter((label) => !isPrimitive(label))) {
-      const seen = holder === self ? values.observed(node) : (memberValues.get(`${values.site(node)} ${holder}`) ?? []);
+      const seen =
+        holder === self || !values.isSeen(node.expression)
+          ? values.observed(node)
+          : (memberValues.get(`${values.site(node)} ${holder}`) ?? []);
       const use = { node, value, labels: values.distinct(seen.length || !value ? seen : values.of(value)) };
       const kind = this.kind(holder);
       if (use.labels.includes("emitter")) kind.base ??= "EventEmitter<";
@@ -349,7 +394,7 @@ export class Objects {
     }
   }
 
-  private unite({ labels }: Meeting): void {
+  private unite({ labels, declaration }: Meeting): void {
     const kinds = this.values
       .distinct(labels)
       .flatMap((label) => (/^(object|instance|foreign|function) /.test(label) ? (this.kinds.get(label) ?? []) : []));
@@ -358,7 +403,13 @@ export class Objects {
       .filter(isNominal)
       .filter((kind) => kindOf(kind.label) !== "function" || kind.holder)
       .map((kind) => ({ kind, keys: this.telling(kind) }));
-    for (const kind of kinds.filter((one) => !isNominal(one))) {
+    const plain = kinds.filter((one) => !isNominal(one));
+    // Many kinds of literal in one parameter are one bag of options.
+    const isBag =
+      declaration !== undefined &&
+      ts.isParameter(declaration) &&
+      plain.filter(({ literals }) => literals.length).length > 2;
+    for (const kind of plain) {
       const keys = this.telling(kind);
       // A plain object passes for a class's instance only as a stand-in from outside, such as a test double.
       const match = kept.find((other) => {
@@ -367,7 +418,7 @@ export class Objects {
           return (
             !kind.literals.some((literal) => literal.properties.length) && shared > 0 && shared >= keys.size * OVERLAP
           );
-        return shared > 0 && shared >= Math.min(keys.size, other.keys.size) * OVERLAP;
+        return shared > 0 && (isBag || shared >= Math.min(keys.size, other.keys.size) * OVERLAP);
       });
       if (!match) kept.push({ kind, keys });
       else this.merge(kind, match.kind, !isNominal(match.kind));
@@ -381,6 +432,7 @@ export class Objects {
     for (const [name, uses] of kind.members) for (const use of uses) addUse(into, name, use);
     into.indexed.push(...kind.indexed);
     into.literals.push(...kind.literals);
+    into.isIterated ||= kind.isIterated;
   }
 
   /** The members that tell kinds apart. Asking an object of our own for something that it lacks tells nothing. */

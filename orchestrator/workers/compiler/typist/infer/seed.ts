@@ -1,12 +1,14 @@
 /** Writes the first declarations into the drafts, from JSDoc and observations, before the compiler has seen them. */
 import ts from "typescript";
-import { nameFor } from "../draft";
+import { functionsIn, usesOf, type Importer } from "../described";
+import { Draft, nameFor } from "../draft";
 import { reflect } from "../mend/reflect";
 import type { View } from "../mend/view";
 import type { Observations } from "../observe/traces";
 import { union, type Type } from "../types";
 import { Blender } from "./blend";
 import { Callbacks } from "./callbacks";
+import { seedDescribed } from "./foreign";
 import { JsDoc } from "./jsdoc";
 import { Names, pascal } from "./naming";
 import { Objects } from "./objects";
@@ -14,10 +16,15 @@ import { Seeder } from "./seeder";
 import { Typing } from "./typing";
 import { Values } from "./values";
 
-export function seed(observations: Observations | null, view: View, heights: Map<string, number>): void {
+export function seed(
+  observations: Observations | null,
+  view: View,
+  heights: Map<string, number>,
+  described: Map<Draft, Importer[]>,
+): void {
   const { project, library } = view;
   const { locate } = view.compiler;
-  const drafts = [...project.drafts.values()];
+  const drafts = [...project.drafts.values()].filter((draft) => !described.has(draft));
   const sources = drafts.map((draft) => draft.source);
   const typed = new Map<string, boolean>();
   const values = new Values(
@@ -25,7 +32,11 @@ export function seed(observations: Observations | null, view: View, heights: Map
     observations,
     (chain) => typed.get(chain) ?? typed.set(chain, library.instanceOf(chain) !== undefined).get(chain) === true,
   );
-  const objects = new Objects(values, sources);
+  const objects = new Objects(values, sources, (specifier, from) => {
+    const key = locate(specifier, project.drafts.get(from.path) as Draft);
+    const draft = project.drafts.get(key);
+    return draft && !described.has(draft) ? draft.source : key;
+  });
   const callbacks = new Callbacks(values, objects, sources);
   const names = new Names(sources, (name) => library.isBuiltIn(name));
   const blender = new Blender(project, library);
@@ -59,6 +70,11 @@ export function seed(observations: Observations | null, view: View, heights: Map
   const seeders = drafts.map((draft) => new Seeder(typing, draft));
   for (const seeder of seeders) seeder.adoptDocumented();
   for (const seeder of seeders) seeder.functions();
+  for (const [draft, importers] of described) {
+    const uses = importers.flatMap((importer) => usesOf(importer, draft.declared.described?.es === true));
+    const file = view.compiler.resolveIn(importers[0].draft, importers[0].specifier)?.resolvedFileName;
+    seedDescribed(typing, draft, uses, functionsIn(file ?? ""));
+  }
   typing.fill();
   for (const seeder of seeders) seeder.variables();
   for (const seeder of seeders) seeder.expressions();

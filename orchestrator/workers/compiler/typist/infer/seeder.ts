@@ -1,7 +1,7 @@
 /** Decides which of one file's declarations are written before the compiler asks for them. */
 import ts from "typescript";
 import type { Draft } from "../draft";
-import { exportedProperties, exportsOf } from "../modules";
+import { exportedProperties, exportsOf, hoistedName } from "../modules";
 import { keyOf } from "../source";
 import {
   accessName,
@@ -33,6 +33,8 @@ import {
   fields,
   filter,
   identity,
+  intersection,
+  isBlank as isBlankType,
   isNothing,
   isVague,
   isWord,
@@ -42,8 +44,10 @@ import {
   union,
   word,
   type Member,
+  type Slot,
   type Type,
 } from "../types";
+import { needsOf } from "./guards";
 import { Typing } from "./typing";
 
 export class Seeder {
@@ -139,7 +143,7 @@ export class Seeder {
           : signature.parameters[at].type,
       ),
     );
-    if (mayBeTypedByContext(fn) && !signature.generics) return;
+    if (mayBeTypedByContext(fn) && !signature.generics && !hoistedName(draft.source, fn)) return;
 
     if (signature.generics) draft.declared.generics[keyOf(fn)] = signature.generics;
     fn.parameters.forEach((node, at) => {
@@ -177,8 +181,13 @@ export class Seeder {
       ts.isForOfStatement(node.parent.parent)
     )
       return;
+    const slotFor = (type: Type): Slot => ({
+      type,
+      open: isBlankType(type) || !variable.references.some((use) => values.isSeen(use)),
+      uses: needsOf(variable.references).uses,
+    });
     if (!node.initializer)
-      return void draft.annotate(node, slotOf(variable.references.some(isTested) ? union(seen, UNDEFINED) : seen));
+      return void draft.annotate(node, slotFor(variable.references.some(isTested) ? union(seen, UNDEFINED) : seen));
 
     const value = assigned(node.initializer);
     const [label] = values.of(value);
@@ -215,7 +224,7 @@ export class Seeder {
     ) {
       draft.declared.assertions[keyOf(value)] = { to: { type: typing.kind(own) } };
     } else if (isBlank(value) || (ts.isObjectLiteralExpression(value) && own && this.outgrows(value, own.label))) {
-      draft.annotate(node, slotOf(seen));
+      draft.annotate(node, slotFor(seen));
     }
   }
 
@@ -320,7 +329,19 @@ export class Seeder {
       return head && head === source.lookup(head.name, value) ? word(`typeof ${path}`) : typing.of(values.of(value));
     };
     const properties = exportedProperties(source);
-    if (exports.form === "properties")
+    if (exports.form === "properties" && exports.value) {
+      const own = typing.of(values.of(exports.value));
+      const members = properties.map(({ name, assignment: { right } }) => ({
+        name,
+        type: dotted(right) === "exports" ? own : typeOf(right),
+      }));
+      const type = intersection(
+        own,
+        fields(members.filter((one, at) => members.findIndex(({ name }) => name === one.name) === at)),
+      );
+      draft.annotate(source.tree, { type });
+      if (members.length) draft.declared.assertions[keyOf(exports.value)] = { to: { type: word("typeof exports") } };
+    } else if (exports.form === "properties")
       draft.annotate(source.tree, { type: typing.of([values.label("object", source.tree)]) });
     else if (exports.form === "stated") {
       const value = assigned(exports.assignments[0]);

@@ -3,11 +3,13 @@ import ts from "typescript";
 import { nameFor, type Draft, type Shape } from "../draft";
 import { canExportTypes } from "../modules";
 import {
+  boundNames,
   enclosingCallable,
   inner,
   isAsync,
   isIdentifierName,
   isLogical,
+  isReserved,
   isTarget,
   isTested,
   isUnused,
@@ -30,6 +32,7 @@ import {
   fields,
   global,
   identity,
+  isBlank,
   isNothing,
   isWord,
   partsOf,
@@ -41,9 +44,9 @@ import {
   type Slot,
   type Type,
 } from "../types";
-import { isReserved } from "../write/exports";
 import { someFunction, sortOf } from "./blend";
 import type { Call, Role } from "./callbacks";
+import { needsOf } from "./guards";
 import { rankedWords } from "./naming";
 import type { Typing } from "./typing";
 import type { Label } from "./values";
@@ -124,7 +127,7 @@ export class Signatures {
       return this.role(role);
     }
     this.roles.set(role, undefined);
-    const signature = this.roleSignature(role);
+    const signature = this.ofCalls(role.calls, role.functions);
     const recursive = this.roles.get(role);
     if (recursive?.kind === "name") {
       (this.typing.evidence.project.shape(recursive) as Shape).type = signature;
@@ -145,7 +148,8 @@ export class Signatures {
     return type;
   }
 
-  private roleSignature({ calls, functions }: Role): Signature {
+  /** The signature that these calls need. `functions` are some that they reach, and give the parameters' names. */
+  ofCalls(calls: Call[], functions: Callable[]): Signature {
     const { values } = this.typing.evidence;
     const lists = calls.flatMap((call) => (call.arguments ? [call.arguments] : []));
     const length = Math.max(0, ...lists.map((list) => list.length));
@@ -171,7 +175,8 @@ export class Signatures {
           ? "callback"
           : "value";
       const name = usable ?? (parameters.some((one) => one.name === fallback) ? `${fallback}${at + 1}` : fallback);
-      parameters.push({ name, ...slotOf(type), optional: given.length < lists.length });
+      const open = isBlank(type) || !calls.some(({ callee }) => values.isSeen(callee));
+      parameters.push({ name, type, open, optional: given.length < lists.length });
     }
     if (!lists.length) parameters.push({ name: "args", rest: true, type: arrayOf(UNKNOWN) });
     const used = calls.filter(({ node }) => !isUnused(node));
@@ -212,7 +217,15 @@ export class Signatures {
       partsOf(documented ?? NOTHING).some((part) => isWord(part, "undefined")) ||
       (wasAbsent && isWord(type, "unknown")) ||
       (!documented && this.hasFallback(node, type));
-    return { ...slotOf(type), optional };
+    const isGuessed = !documented && boundNames(node.name).every((name) => !values.isSeen(name));
+    const slot: Slot = {
+      ...slotOf(type),
+      ...needsOf(this.typing.draftOf(node).source.variable(node.name)?.references ?? []),
+      optional,
+    };
+    if (isGuessed) slot.open = true;
+    if (optional) delete slot.needed;
+    return slot;
   }
 
   /** Whether the function does without an argument, even if the tests always pass it. */
@@ -317,7 +330,8 @@ export class Signatures {
     }
     if (!returned.length)
       return { type: documented ? union(blender.settle(documented), ...(isThrower(fn) ? [] : [VOID])) : VOID };
-    return slotOf(isVoid && !documented ? VOID : blender.blend(documented, isVoid ? UNDEFINED : seen));
+    const slot = slotOf(isVoid && !documented ? VOID : blender.blend(documented, isVoid ? UNDEFINED : seen));
+    return documented || returned.some((value) => values.isSeen(inner(value))) ? slot : { ...slot, open: true };
   }
 }
 

@@ -2,7 +2,7 @@
 import ts from "typescript";
 import { nameFor, type Draft, type Project } from "../draft";
 import type { Library } from "../library";
-import { canExportTypes, exportedClass, exportsOf } from "../modules";
+import { canExportTypes, declaredName, exportsOf } from "../modules";
 import { keyOf } from "../source";
 import { hasModifier, memberName, nameOf, type Callable } from "../syntax";
 import {
@@ -100,7 +100,8 @@ export class Typing {
     const isCovered = (label: Label): boolean =>
       having("foreign").some((other) => other.endsWith(" Error<")) && /Error<$/.test(this.rootOf(label));
     parts.push(
-      ...this.commonest(having("instance"))
+      ...objects.lineage
+        .merged(having("instance"))
         .filter((label) => !isCovered(label))
         .map((label) => this.instance(label)),
     );
@@ -123,7 +124,9 @@ export class Typing {
       if (having(name).length)
         parts.push(global(name, name === "Map" ? content(having(name), "key") : word("object"), content(having(name))));
 
-    const plain = having("object").filter((label) => !isNamed(label));
+    const iterated = having("object").filter((label) => !isNamed(label) && objects.find(label)?.isIterated);
+    if (iterated.length) parts.push(global("Iterable", content(iterated)));
+    const plain = having("object").filter((label) => !isNamed(label) && !iterated.includes(label));
     const records = plain.filter((label) => this.members.style(objects.find(label)) === "record");
     // An object that the code never looks into is taken to be like the others that it appears with.
     if (records.length) parts.push(recordOf(content(records)));
@@ -148,12 +151,10 @@ export class Typing {
     const home = this.homeOf(kind);
     const { source, path } = this.draftOf(home);
     const { maker, holder } = kind;
-    const isTopLevel =
-      maker?.name !== undefined &&
-      (((ts.isFunctionDeclaration(maker) || ts.isClassDeclaration(maker)) && maker.parent === source.tree) ||
-        maker === exportedClass(source));
+    const declared = maker && declaredName(source, maker);
+    const isTopLevel = maker !== undefined && declared !== undefined;
     const own = maker
-      ? nameOf(maker)
+      ? (declared ?? nameOf(maker))
       : holder && ts.isVariableDeclaration(holder)
         ? memberName(holder.name)
         : undefined;
@@ -186,6 +187,9 @@ export class Typing {
     // A class that is not at the top level cannot be named from there.
     const type = isClass && !isTopLevel ? word("object") : nameFor(shape);
     this.kinds.set(kind, type);
+    const base = this.evidence.objects.lineage.baseOf(kind.label);
+    const parent = base ? this.instance(base) : undefined;
+    if (parent?.kind === "name") shape.parent = parent;
     this.unfilled.push(() => this.members.fill(kind, shape, shape.type as Fields));
     return type;
   }
@@ -227,23 +231,6 @@ export class Typing {
       : base;
   }
 
-  /** Classes without their subclasses; many classes as the one that they all extend. */
-  private commonest(labels: Label[]): Label[] {
-    const { objects, values } = this.evidence;
-    const ancestors = (label: Label): Label[] => {
-      const base = objects.find(label)?.base;
-      return base?.startsWith("instance ") && values.canonical(base) !== label
-        ? [values.canonical(base), ...ancestors(values.canonical(base))]
-        : [];
-    };
-    const roots = labels.filter((label) => !ancestors(label).some((above) => labels.includes(above)));
-    const shared =
-      roots.length > 1
-        ? ancestors(roots[0]).find((above) => roots.every((label) => ancestors(label).includes(above)))
-        : undefined;
-    return shared ? [shared] : roots;
-  }
-
   /** `extended` are the classes that shapes in the same place extend: their plain instances are on the way to those. */
   private foreign(labels: Label[], extended: string[], content: (holders: Label[]) => Type): Type[] {
     const chains = [...new Set(labels.map((label) => label.split(" ")[2]))].filter(
@@ -270,7 +257,7 @@ export class Typing {
         !objects.find(label)?.holder
           ? values.origin(label)
           : undefined;
-      const type = origin && present(compiled(origin));
+      const type = origin && !ts.isSourceFile(origin) ? present(compiled(origin)) : undefined;
       const isForeign =
         type?.kind === "name" && !this.evidence.project.drafts.has(type.from ?? "") && type.name !== "Object";
       this.given.set(label, isForeign ? type : this.moduleOf(label));
@@ -280,6 +267,9 @@ export class Typing {
 
   /** `typeof import(…)`, for the object that a module exports. */
   private moduleOf(label: Label): Type | undefined {
+    const origin = this.evidence.values.origin(label);
+    if (origin && ts.isSourceFile(origin) && exportsOf(this.draftOf(origin).source).form === "named")
+      return { kind: "name", name: WHOLE_MODULE, from: origin.fileName };
     const [literal] = this.evidence.objects.find(label)?.literals ?? [];
     const exports = literal && exportsOf(this.draftOf(literal).source);
     const isUsedWithin = literal && this.evidence.objects.find(label)?.literals.length !== 1;
@@ -331,9 +321,7 @@ export class Typing {
     if (roles.length && !isOneOfOurs && !labels.every((label) => kindOf(label) === "class"))
       return union(...roles.map((role) => this.signatures.role(role)));
     const origins = labels.flatMap((label) => (kindOf(label) === "callback" ? [] : (values.origin(label) ?? [])));
-    const made = origins.flatMap((node) =>
-      this.evidence.objects.find(values.label("instance", node))?.maker ? [values.label("instance", node)] : [],
-    );
+    const made = origins.flatMap((node) => values.makes(node) ?? []);
     const classes = made.map((label) => this.instance(label));
     const isNamed = (type: Type): type is Name =>
       type.kind === "name" && this.evidence.project.shape(type)?.form !== "type";

@@ -37,6 +37,7 @@ export class Values {
   private readonly nodes = new Map<string, ts.Node>();
   private readonly sources = new Map<ts.SourceFile, Source>();
   private readonly aliases = new Map<Label, Label>();
+  private readonly inferred = new Map<ts.Node, Label[]>();
   private readonly exported = new Map<ts.Node, Label>();
 
   constructor(
@@ -45,7 +46,7 @@ export class Values {
     /** Whether one of these foreign classes has a type. If not, its instances count as plain objects. */
     private readonly isTyped: (classes: string) => boolean,
   ) {
-    this.facts = observations?.facts ?? {};
+    this.facts = { ...observations?.facts };
     const files = observations?.files ?? [];
     sources.forEach((source, position) => {
       const file = files.includes(source.path) ? files.indexOf(source.path) : files.length + position;
@@ -67,6 +68,14 @@ export class Values {
 
   label(kind: string, node: ts.Node): Label {
     return this.canonical(`${kind} ${this.sites.get(node)}`);
+  }
+
+  /** The label of a class's instances, or of a constructor function's. */
+  makes(node: ts.Node): Label | undefined {
+    if (ts.isClassLike(node)) return this.label("instance", node);
+    const isFunction = ts.isFunctionDeclaration(node) || ts.isFunctionExpression(node);
+    const label = isFunction ? this.receivers.get(node) : undefined;
+    return label && kindOf(label) === "instance" && this.origin(label) === node ? label : undefined;
   }
 
   /** Where a value was written, or first seen. */
@@ -116,8 +125,23 @@ export class Values {
     return this.sites.get(node) ?? "";
   }
 
+  /** What the tests saw at a node, or else what flows there from elsewhere. */
   observed(node: ts.Node): Label[] {
-    return this.recorded(`site ${this.sites.get(node)}`);
+    const labels = this.facts[`site ${this.sites.get(node)}`] ?? this.inferred.get(node);
+    return labels ? this.distinct(labels) : [];
+  }
+
+  /** Whether the tests reached a node. */
+  isSeen(node: ts.Node): boolean {
+    return `site ${this.sites.get(node)}` in this.facts;
+  }
+
+  infer(node: ts.Node, labels: Label[]): void {
+    this.inferred.set(node, labels);
+  }
+
+  inferContent(label: Label, content: Label[]): void {
+    if (content.length) this.facts[`element ${label}`] ??= content;
   }
 
   of(given: ts.Expression, depth = 0): Label[] {
@@ -131,7 +155,10 @@ export class Values {
     const given = variable.declarations.flatMap((node) =>
       ts.isParameter(node) || ts.isBindingElement(node) ? boundNames(node.name) : [],
     );
-    const reads = variable.references.flatMap((name) => this.observed(name));
+    const isSeen = variable.references.some((name) => this.isSeen(name));
+    const reads = variable.references
+      .filter((name) => !isSeen || this.isSeen(name))
+      .flatMap((name) => this.observed(name));
     return this.distinct([
       ...given.flatMap((name) => this.observed(name)),
       ...valuesPutIn(variable).flatMap((value) => this.of(value)),
@@ -143,7 +170,8 @@ export class Values {
     return [...new Set(labels.map((label) => this.canonical(label)))].filter((label) => label !== "builtin").sort();
   }
 
-  private evident(node: ts.Node, depth: number): Label[] {
+  /** What the syntax alone shows. */
+  evident(node: ts.Node, depth = 0): Label[] {
     const exported = this.exported.get(node);
     if (exported) return [exported];
     if (ts.isStringLiteralLike(node) || ts.isTemplateExpression(node) || ts.isTypeOfExpression(node)) return ["string"];
@@ -175,7 +203,7 @@ export class Values {
   private labelExports(source: Source): void {
     const exports = exportsOf(source);
     const uses = exportsUses(source);
-    if (exports.form === "properties") {
+    if (exports.form === "named" || (exports.form === "properties" && !exports.value)) {
       const label = this.label("object", source.tree);
       for (const seen of uses.flatMap((use) => this.observed(use))) if (!isPrimitive(seen)) this.alias(seen, label);
       for (const use of uses) this.exported.set(use, label);

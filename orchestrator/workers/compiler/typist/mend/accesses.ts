@@ -1,11 +1,13 @@
 /** Mends a property or an element that its receiver's type does not have. */
 import ts from "typescript";
+import { keyOf } from "../source";
 import {
   accessName,
   dotted,
   hasModifier,
   inner,
   isIdentifierName,
+  isReserved,
   isTarget,
   isThis,
   memberName,
@@ -22,20 +24,19 @@ import {
   global,
   identity,
   intersection,
+  isBlank,
   isNothing,
   isNullish,
   isWord,
   partsOf,
   present,
   recordOf,
-  slotOf,
   union,
   word,
   type Fields,
   type Member,
   type Type,
 } from "../types";
-import { isReserved } from "../write/exports";
 import { demand, demandOfName, memberFor } from "./demand";
 import { reflect, spell } from "./reflect";
 import type { Round } from "./round";
@@ -244,12 +245,12 @@ function declareMember(round: Round, type: ts.Type, member: Member): boolean {
     owner.getSymbol()?.declarations?.[0] ?? owner.aliasSymbol?.declarations?.[0] ?? view.files[0].tree,
   );
   if (!ours || (symbol && !home?.source.topLevel(symbol))) return false;
-  const optional = member.optional || (shape !== undefined && shape.node === undefined);
+  const optional = (seen ?? member).optional || (shape !== undefined && shape.node === undefined);
   return places.addMember(ours, {
     ...member,
-    ...(seen && slotOf(seen)),
+    ...(seen && { ...seen, open: seen.open || isBlank(seen.type) }),
     optional,
-    method: member.method && !optional,
+    method: (seen ?? member).method && !optional,
     static: isStatic || undefined,
   });
 }
@@ -272,12 +273,10 @@ function baseOf(type: ts.Type): ts.Type | undefined {
 }
 
 /** What was seen in a field that a class sets and, having a base class, has not declared yet. */
-function pending({ view }: Round, type: ts.Type, name: string): Type | undefined {
+function pending({ view }: Round, type: ts.Type, name: string): Member | undefined {
   const declaration = type.getSymbol()?.valueDeclaration;
   const origin = declaration && view.origin(declaration);
-  return origin && view.draftOf(declaration)?.expects(origin, `.${name}`)
-    ? view.expected(declaration, `.${name}`)
-    : undefined;
+  return origin && view.draftOf(declaration)?.declared.pending[`${keyOf(origin)}.${name}`];
 }
 
 /** `const error: Error & { code?: string } = new Error()` needs no cast, there or later. */

@@ -34,6 +34,16 @@ import { reflect } from "./reflect";
 import type { Round } from "./round";
 import { isAny, type View } from "./view";
 
+const MAY_BE_ANY = new Set([
+  ts.SyntaxKind.VariableDeclaration,
+  ts.SyntaxKind.PropertyDeclaration,
+  ts.SyntaxKind.BinaryExpression,
+  ts.SyntaxKind.PropertyAssignment,
+  ts.SyntaxKind.ImportEqualsDeclaration,
+  ts.SyntaxKind.ImportSpecifier,
+  ts.SyntaxKind.CallExpression,
+]);
+
 /**
  * An `any` that only follows from an error, or from another `any`, waits for its cause to be mended: annotating it
  * now would leave an annotation that nobody needs. With `impatient`, nothing waits. Returns the nodes found.
@@ -144,7 +154,7 @@ export function mendAnys(round: Round, tree: ts.SourceFile, errors: ts.Diagnosti
 
   walk(tree, (node) => {
     if (isCallable(node)) visitFunction(node);
-    else if (view.project.gathering || view.isInserted(node)) return;
+    else if (view.project.gathering || !MAY_BE_ANY.has(node.kind) || view.isInserted(node)) return;
     else if ((ts.isVariableDeclaration(node) && !ts.isCatchClause(node.parent)) || ts.isPropertyDeclaration(node))
       visitVariable(node);
     else if (

@@ -88,7 +88,7 @@ export function mendMemberKind(round: Round, name: ts.Node): boolean {
   const [signature] = ts.isMethodDeclaration(name.parent) ? round.view.typeOf(name).getCallSignatures() : [];
   if (signature && member.type.kind !== "signature") member.type = reflectSignature(round.view, signature);
   Object.assign(member, {
-    merged: ts.isClassDeclaration(declaration.parent) || member.merged,
+    merged: true,
     method: signature !== undefined,
   });
   return round.places.touch();

@@ -1,7 +1,8 @@
 /** Mends errors in the code's own declarations: variables, overrides, imports and exports. */
 import ts from "typescript";
+import { declarationOf } from "../requires";
 import { keyOf } from "../source";
-import { inner, isAsync, isCallable, isTarget, memberName, required } from "../syntax";
+import { inner, isAsync, isCallable, isTarget, memberName, requireBehind, required } from "../syntax";
 import { STRING, UNKNOWN, best, fields, global, slotOf, union, word } from "../types";
 import { demandOfUses, valueOf } from "./demand";
 import { reflect } from "./reflect";
@@ -66,6 +67,10 @@ export function mendImport({ view, places }: Round, node: ts.Node): boolean {
   const call = literal && view.origin(literal)?.parent;
   const form = call && draft?.declared.imports[keyOf(call)];
   if (!draft || !call || !form || form === "untyped") return false;
+  // The imports that one declaration was split into stand or fall together.
+  const list = declarationOf(call as ts.CallExpression)?.parent as ts.VariableDeclarationList | undefined;
+  for (const other of list?.declarations.flatMap((one) => requireBehind(one) ?? []) ?? [])
+    if (draft.declared.imports[keyOf(other)] === "whole") draft.declared.imports[keyOf(other)] = "cast";
   draft.declared.imports[keyOf(call)] = form === "named" ? "cast" : "untyped";
   if (form !== "named") draft.declared.assertions[keyOf(call)] = { to: slotOf(draft.expected(call)) };
   return places.touch();

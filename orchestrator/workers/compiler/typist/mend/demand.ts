@@ -2,6 +2,7 @@
 import ts from "typescript";
 import { nameFor } from "../draft";
 import { someFunction } from "../infer/blend";
+import { declaredName } from "../modules";
 import {
   accessName,
   inner,
@@ -9,6 +10,7 @@ import {
   isAccess,
   isIdentifierName,
   isLogical,
+  isReserved,
   isTarget,
   isTested,
   isThis,
@@ -45,7 +47,6 @@ import {
   type Signature,
   type Type,
 } from "../types";
-import { isReserved } from "../write/exports";
 import { asValue, reflect } from "./reflect";
 import { isAny, isBare, type View } from "./view";
 
@@ -155,7 +156,7 @@ function recognise(view: View, needed: Type, use: ts.Expression | undefined): Ty
     const { source } = view.project.drafts.get(shape.owner) ?? {};
     const node =
       shape.form === "class" ? (source?.nodes.get(shape.node ?? "") as ts.ClassLikeDeclaration | undefined) : undefined;
-    if (shape.type.kind !== "fields" || (shape.form === "class" && node?.name?.text !== shape.name)) return false;
+    if (shape.type.kind !== "fields" || (source && node && declaredName(source, node) !== shape.name)) return false;
     const own = [
       ...shape.type.members.map(({ name }) => name),
       ...(node?.members ?? []).map(({ name }) => name?.getText()),

@@ -45,6 +45,7 @@ export function fit(round: Round, source: ts.Type, target: ts.Type, slot: Slot |
     if (similar.length) return fitMembers(round, part, similar[0], depth + 1, false);
     return (
       (depth === 0 || !isBare(part)) &&
+      (places.admits(slot, part) || partsIn(source).every(isAbsent)) &&
       (!wanted || (depth === 0 && slot?.type.kind === "word")) &&
       places.widen(slot, forStorage(view, part, slot))
     );

@@ -14,7 +14,19 @@ import {
   returnedValues,
   type Callable,
 } from "../syntax";
-import { UNDEFINED, UNKNOWN, VOID, best, global, intersection, isVague, present, union } from "../types";
+import {
+  UNDEFINED,
+  UNKNOWN,
+  VOID,
+  best,
+  filter,
+  global,
+  intersection,
+  isNullish,
+  isVague,
+  present,
+  union,
+} from "../types";
 import { demand, valueOf } from "./demand";
 import { fit, fitMembers, fitParameters, isBaseOf, isPlain } from "./fit";
 import { asValue, reflect } from "./reflect";
@@ -157,6 +169,12 @@ function declare(round: Round, node: ts.Expression, source: ts.Type, target: ts.
   const parts = partsIn(source);
   const bad = parts.filter((part) => !view.fits(part, target));
   const isResult = ts.isReturnStatement(outer(node).parent) || ts.isArrowFunction(outer(node).parent);
+  const own = places.of(node);
+  const named = present(reflect(view, target, true));
+  if (own?.demanded && named.kind === "name" && !round.castOn(node) && bad.some((part) => !isAbsent(part))) {
+    own.demanded = false;
+    if (places.set(own, union(named, filter(own.type, isNullish)))) return true;
+  }
   const isMixed = bad.length < parts.length;
   if (isMixed && !slot?.open && !isResult) {
     // Where the receiving code tests for absence, absence is allowed. Otherwise the tests never saw it, and a cast says so.

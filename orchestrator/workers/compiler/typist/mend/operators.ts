@@ -1,7 +1,20 @@
 /** Mends the operands of arithmetic, comparisons and iteration. */
 import ts from "typescript";
 import { expressionAt, isAssignment } from "../syntax";
-import { NUMBER, STRING, UNKNOWN, arrayOf, best, global, partsOf, present, union, type Type } from "../types";
+import {
+  NOTHING,
+  NUMBER,
+  STRING,
+  UNKNOWN,
+  arrayOf,
+  best,
+  global,
+  iteratorOf,
+  partsOf,
+  present,
+  union,
+  type Type,
+} from "../types";
 import { demand, demandOfName } from "./demand";
 import { asValue, reflect } from "./reflect";
 import type { Round } from "./round";
@@ -81,5 +94,9 @@ export function mendIterable(round: Round, node: ts.Node): boolean {
     : isAssignment(node.parent) && node.parent.left === node
       ? node.parent.right
       : expressionAt(node);
+  const ours = places.fieldsOf(view.typeOf(value));
+  const needed = demand(view, value);
+  if (ours && round.tries(value, "iterator") === 0)
+    return places.addMember(ours, iteratorOf(needed.kind === "array" ? needed.element.type : NOTHING));
   return round.narrow(value, isIterable, () => best(demand(view, value), arrayOf(UNKNOWN)));
 }

@@ -23,13 +23,16 @@ import {
   type Invocation,
 } from "../syntax";
 import {
+  NOTHING,
   UNKNOWN,
   best,
   contentOf,
   copy,
   filter,
   identity,
+  isBlank,
   isNothing,
+  isNullish,
   isWord,
   partsOf,
   readable,
@@ -42,6 +45,7 @@ import {
 } from "../types";
 import { reflect, spell } from "./reflect";
 import type { View } from "./view";
+import { isAbsent, isFunction } from "./view";
 
 export class Places {
   changes = 0;
@@ -64,18 +68,45 @@ export class Places {
     return slot !== undefined && this.set(slot, type(slot.type));
   }
 
-  widen(slot: Slot | undefined, type: Type): boolean {
+  widen(slot: Slot | undefined, given: Type): boolean {
+    const { project } = this.view;
+    const hasObjects = partsOf(slot?.type ?? NOTHING).some((part) => part.kind === "name" && project.shape(part));
+    const isIdle = (part: Type): boolean =>
+      (hasObjects && isWord(part, "object")) || (slot?.needed === true && isNullish(part) && !isBlank(given));
+    const type = filter(given, (part) => !isIdle(part));
     if (!slot || slot.settled || isNothing(type) || isWord(slot.type, "unknown")) return false;
-    const isFunction = partsOf(type).some((part) => sortOf(part, this.view.project) === "function");
-    return this.set(
-      slot,
-      readable(
-        union(
-          filter(slot.type, (part) => !(isFunction && part.kind === "signature" && part.vague)),
-          type,
-        ),
-      ),
+    const isFunction = partsOf(type).some((part) => sortOf(part, project) === "function");
+    const isNamed = slot.open && partsOf(type).some((part) => part.kind === "name");
+    const givesWay = (part: Type): boolean =>
+      Boolean(
+        (isFunction && part.kind === "signature" && part.vague) ||
+        (isNamed && (isWord(part, "object") || (slot.demanded && part.kind === "fields"))),
+      );
+    const kept = filter(slot.type, (part) => !givesWay(part));
+    return this.set(slot, readable(project.simplify(union(kept, type))));
+  }
+
+  /** Whether a slot can take in a type without costing a cast wherever it is read. */
+  admits(slot: Slot | undefined, type: ts.Type): boolean {
+    if (!slot || isBlank(slot.type)) return true;
+    if (isAbsent(type)) return !slot.needed;
+    const apparent = this.view.checker.getApparentType(type);
+    const hasClass = partsOf(slot.type).some(
+      (part) => part.kind === "name" && this.view.project.shape(part)?.form === "class",
     );
+    // A type that only lists what some code needed is no news to a place that has a class.
+    if (
+      hasClass &&
+      slot.open &&
+      apparent.symbol?.flags === ts.SymbolFlags.TypeLiteral &&
+      !isFunction(apparent) &&
+      !apparent.aliasSymbol
+    )
+      return false;
+    const lacking = (slot.uses ?? []).filter(
+      (name) => !this.view.checker.getPropertyOfType(apparent, name) && !apparent.getStringIndexType(),
+    );
+    return !lacking.length || (slot.demanded === true && lacking.length * 2 <= (slot.uses?.length ?? 0));
   }
 
   makeOptional(slot: Slot | undefined): boolean {

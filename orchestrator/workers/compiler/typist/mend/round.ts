@@ -129,6 +129,7 @@ export class Round {
         ? declaration.name
         : undefined;
     const type = name ? demandOfName(view, name) : demand(view, node);
+    slot.demanded = present(type).kind === "fields";
     return !isVague(present(type)) && places.set(slot, union(slot.type, type));
   }
 

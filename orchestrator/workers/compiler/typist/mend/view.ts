@@ -3,8 +3,8 @@ import ts from "typescript";
 import type { Compiler, Rendered } from "../compiler";
 import type { Draft, Project } from "../draft";
 import type { Library } from "../library";
-import { keyOf } from "../source";
-import { inner, walk } from "../syntax";
+import { keyAt, keyOf } from "../source";
+import { inner } from "../syntax";
 import { NOTHING, type Fields, type Signature, type Slot, type Type } from "../types";
 import type { Mark } from "../write/printer";
 
@@ -14,7 +14,7 @@ export class View {
   readonly files: Rendered[];
   readonly project: Project;
   private readonly byTree: Map<ts.SourceFile, Rendered>;
-  private readonly rendered = new Map<string, Map<ts.Node, ts.Node>>();
+  private readonly byPath: Map<string, Rendered>;
 
   constructor(
     readonly compiler: Compiler,
@@ -24,6 +24,7 @@ export class View {
     this.checker = this.program.getTypeChecker();
     this.project = compiler.project;
     this.byTree = new Map(this.files.map((file) => [file.tree, file]));
+    this.byPath = new Map(this.files.map((file) => [file.draft.path, file]));
   }
 
   /** The draft that a node is in, if it is in one. */
@@ -34,20 +35,20 @@ export class View {
   /** The original node, or none for what we inserted. */
   origin(node: ts.Node): ts.Node | undefined {
     const file = this.byTree.get(node.getSourceFile());
-    if (!file) return undefined;
-    const [start, end] = file.edited.original(node.getStart(), node.end);
-    return file.draft.source.nodes.get(`${start}:${end}:${node.kind}`);
+    if (!file || file.draft.declared.described) return undefined;
+    const [start, end] = file.edited.original(node.getStart(file.tree), node.end);
+    return file.draft.source.nodes.get(keyAt(start, end, node.kind));
   }
 
   /** The nodes of this compilation that stand for original ones. */
   counterparts<T extends ts.Node>(originals: readonly T[]): T[] {
     return originals.flatMap((original) => {
-      const path = original.getSourceFile().fileName;
-      const found = this.rendered.get(path) ?? new Map<ts.Node, ts.Node>();
-      const tree = this.rendered.has(path) ? undefined : this.files.find(({ draft }) => draft.path === path)?.tree;
-      if (tree) walk(tree, (node) => found.set(this.origin(node) ?? node, node));
-      this.rendered.set(path, found);
-      return (found.get(original) as T | undefined) ?? [];
+      const file = this.byPath.get(original.getSourceFile().fileName);
+      const position = file?.edited.position(original.getStart());
+      let node: ts.Node | undefined = file?.tree;
+      while (node && position !== undefined && (node.kind !== original.kind || this.origin(node) !== original))
+        node = node.forEachChild((child) => (child.pos <= position && position < child.end ? child : undefined));
+      return position === undefined ? [] : ((node as T | undefined) ?? []);
     });
   }
 

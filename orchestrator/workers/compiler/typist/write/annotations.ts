@@ -42,7 +42,10 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
     );
   };
 
+  const starts = draft.annotatedPositions();
   const visit = (node: ts.Node): void => {
+    // Most of a file has nothing to add, and a file is rendered many times.
+    if (!(starts[firstAtLeast(starts, node.pos)] < node.end)) return;
     const cast = castOf(node);
     const bracketsOperand =
       cast !== undefined && (cast.to ? bindsLooserThanAs(node) : !ts.isLeftHandSideExpression(node));
@@ -188,4 +191,14 @@ function standsAlone(node: ts.Node): boolean {
     (ts.isStatement(parent) && !ts.isExpressionStatement(parent)) ||
     ("initializer" in parent && parent.initializer === node)
   );
+}
+
+function firstAtLeast(sorted: number[], value: number): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    if (sorted[middle] >= value) high = middle;
+    else low = middle + 1;
+  }
+  return low;
 }

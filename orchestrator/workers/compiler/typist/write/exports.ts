@@ -3,40 +3,45 @@ import ts from "typescript";
 import type { Draft, Shape } from "../draft";
 import type { Edits } from "../edits";
 import {
+  declaredName,
   exportList,
   exportedProperties,
-  exportsNominals,
+  exportsAsEs,
   exportsOf,
   exportsUses,
-  mayListExports,
   namespaceName,
-  requireCalls,
+  type NamedExport,
 } from "../modules";
+import { declarationOf, requireCalls, takenBy } from "../requires";
 import { keyOf } from "../source";
-import { assigned, hasModifier, isIdentifierName, isTarget } from "../syntax";
+import { assigned, hasModifier, isIdentifierName, isReserved, isTarget } from "../syntax";
 import { joined, type Mark, type Printer, type Text } from "./printer";
 
 export function writeImports({ source, declared }: Draft, edits: Edits<Mark>): void {
+  const { newline, semicolon } = source.style;
   for (const { call } of requireCalls(source)) {
     const form = declared.imports[keyOf(call)];
-    if (form !== "whole" && form !== "named") continue;
-    const { name, parent: list } = call.parent as ts.VariableDeclaration;
-    edits.replace(list.getStart(), name.getStart(), "import ");
-    if (!ts.isObjectBindingPattern(name)) continue;
-    for (const element of name.elements) renameWithAs(element.propertyName, element.name, edits);
+    const declaration = declarationOf(call);
+    if (!declaration || (form !== "whole" && form !== "named")) continue;
+    const { name, initializer = call } = declaration;
+    const list = declaration.parent as ts.VariableDeclarationList;
+    const before = list.declarations[list.declarations.indexOf(declaration) - 1];
+    edits.replace(before?.end ?? list.getStart(), name.getStart(), before ? semicolon + newline : "", "import ");
+    if (form === "whole") continue;
+    if (ts.isObjectBindingPattern(name))
+      for (const element of name.elements) renameWithAs(element.propertyName, element.name, edits);
+    else {
+      const [{ member }] = takenBy(declaration);
+      edits.insert(name.getStart(), member === name.getText() ? "{ " : `{ ${member} as `);
+      edits.insert(name.end, " }");
+    }
     edits.replace(name.end, call.arguments[0].getStart(), " from ");
-    edits.replace(call.arguments[0].end, call.end);
+    edits.replace(call.arguments[0].end, initializer.end);
   }
 }
 
 function renameWithAs(first: ts.Node | undefined, second: ts.Node, edits: Edits<Mark>): void {
   if (first) edits.replace(first.end, second.getStart(), " as ");
-}
-
-/** Whether types are exported the ES way, with `export` before each. */
-export function exportsAsEs(draft: Draft, shapes: Shape[], borrowed: string[]): boolean {
-  const hasTypes = shapes.some((shape) => shape.owner === draft.path && shape.form !== "class") || borrowed.length > 0;
-  return draft.source.isEsModule || (mayListExports(draft) && (hasTypes || exportsNominals(draft.source)));
 }
 
 /**
@@ -58,11 +63,11 @@ export function writeExports(
     ...new Set([...own.filter((shape) => shape.form === "constructor").map((shape) => shape.name), ...borrowed]),
   ];
 
-  if (exportsAsEs(draft, shapes, borrowed)) {
-    const listed = source.isEsModule
-      ? esExports(source.tree)
-      : (exportList(source) ?? []).map(({ exported }) => exported);
+  if (exportsAsEs(draft)) {
+    const pairs = exports.form === "named" ? exports.exports : exportList(source);
+    const listed = pairs?.map(({ local }) => local) ?? esExports(source.tree);
     if (exports.form === "replaced") writeList(exports.statement, exports.value as ts.ObjectLiteralExpression, edits);
+    for (const one of exports.form === "named" ? exports.exports : []) writeNamed(draft, one, edits, classes);
     const hidden = classes.filter((name) => !listed.includes(name));
     return hidden.length ? [[`export type { ${hidden.join(", ")} }${semicolon}`]] : [];
   }
@@ -75,6 +80,10 @@ export function writeExports(
   );
   switch (exports.form) {
     case "replaced":
+      if (exports.hoisted && exports.name) {
+        declareValue(draft, exports.statement, exports.value, exports.name, "", edits);
+        return [...namespace, [`export = ${exports.name}${semicolon}`]];
+      }
       edits.insert(exports.statement.getStart(), ...namespace.flatMap((line) => [...line, newline]));
       edits.replace(
         exports.statement.getStart(),
@@ -105,6 +114,38 @@ export function declareExports(draft: Draft, printer: Printer): Text[] {
   return slot ? [[`declare ${keyword} exports: `, ...printer.slot(slot), draft.source.style.semicolon]] : [];
 }
 
+function writeNamed(draft: Draft, named: NamedExport, edits: Edits<Mark>, classes: string[]): void {
+  const { name, local, form, statement, value, reads } = named;
+  const { newline, semicolon } = draft.source.style;
+  const list = `export { ${local === name ? local : `${local} as ${name}`} }`;
+  for (const read of reads) edits.replace(read.getStart(), read.name.getStart());
+  if (form === "alias") return edits.replace(statement.getStart(), value.end, list);
+  if (form === "constant") return edits.replace(statement.getStart(), value.getStart(), `export const ${name} = `);
+  // A constructor function merges with its class only if neither says `export`.
+  const isDirect = local === name && !(ts.isFunctionExpression(value) && classes.includes(name));
+  declareValue(draft, statement, value, local, isDirect ? "export " : "", edits);
+  if (!isDirect) edits.insert(statement.end, newline, newline, list, semicolon);
+}
+
+/** Turns `exported = value` into a declaration of that value. */
+function declareValue(
+  draft: Draft,
+  statement: ts.ExpressionStatement,
+  value: ts.Expression,
+  name: string,
+  keyword: string,
+  edits: Edits<Mark>,
+): void {
+  if (!declaredName(draft.source, value))
+    return edits.replace(statement.getStart(), value.getStart(), `const ${name} = `);
+  edits.replace(statement.getStart(), value.getStart(), keyword);
+  if (draft.source.text.slice(value.end, statement.end) === ";") edits.replace(value.end, statement.end);
+  if ((value as ts.FunctionExpression).name) return;
+  const [head] = /^(async\s+)?(function\s*\*|function|class)( (?=\())?/.exec(value.getText()) ?? [""];
+  const start = value.getStart() + head.trimEnd().length;
+  edits.replace(start, value.getStart() + head.length, ` ${name}`);
+}
+
 function writeList(statement: ts.ExpressionStatement, literal: ts.ObjectLiteralExpression, edits: Edits<Mark>): void {
   edits.replace(statement.getStart(), literal.getStart(), "export ");
   for (const property of literal.properties.filter(ts.isPropertyAssignment)) {
@@ -130,7 +171,7 @@ function namespaceLines(draft: Draft, printer: Printer, types: string[], classes
   const name = namespaceName(source);
   if (!name) return [];
   const [declaration] = source.topLevel(name)?.declarations ?? [];
-  const takesValues = declaration && (ts.isFunctionDeclaration(declaration) || ts.isClassDeclaration(declaration));
+  const takesValues = declaration && declaredName(source, declaration) !== undefined;
   const properties = takesValues
     ? exportedProperties(source).filter((one, at, all) => all.findIndex((other) => other.name === one.name) === at)
     : [];
@@ -163,9 +204,4 @@ function namespaceLines(draft: Draft, printer: Printer, types: string[], classes
   if (lines.length === 1 && !wrapped.includes("\n"))
     return [...aliases, [`declare namespace ${name} { `, ...joined(lines, ""), " }"]];
   return [...aliases, [`declare namespace ${name} {`, ...printer.block(lines, indent), newline, "}"]];
-}
-
-export function isReserved(name: string): boolean {
-  const kind = ts.identifierToKeywordKind(ts.factory.createIdentifier(name));
-  return kind !== undefined && kind <= ts.SyntaxKind.LastFutureReservedWord;
 }

@@ -2,9 +2,10 @@
 import path from "node:path";
 import ts from "typescript";
 import type { Draft, Project, Shape, Visible } from "../draft";
-import { canExportTypes, exportedClass, exportsOf, namespaceName, requireBehind } from "../modules";
+import { canExportTypes, classesOf, exportList, exportsOf, mayListExports, namespaceName } from "../modules";
+import { takenBy } from "../requires";
 import { keyOf } from "../source";
-import { dotted, hasModifier, required } from "../syntax";
+import { hasModifier, loadBehind, required } from "../syntax";
 import { UNKNOWN, word, type Name, type Type } from "../types";
 import type { Naming } from "./printer";
 
@@ -17,13 +18,17 @@ export type Locate = (specifier: string, from: Draft) => string;
 
 export function visibleOf(project: Project, draft: Draft): Visible {
   const { source, target } = draft;
-  const classes = [...source.tree.statements.filter(ts.isClassDeclaration), exportedClass(source) ?? []].flat();
+  const classes = classesOf(source);
   const shapes = project.shapesOf(draft.path).filter((shape) => shape.form !== "class");
-  const names = [...shapes.map((shape) => shape.name), ...classes.flatMap((node) => node.name?.text ?? [])];
+  const names = [...shapes.map((shape) => shape.name), ...classes.keys()];
   const exports = exportsOf(source);
   const main = source.isEsModule
-    ? classes.find((node) => hasModifier(node, ts.SyntaxKind.DefaultKeyword))?.name?.text
-    : (exportedClass(source)?.name?.text ?? namespaceName(source));
+    ? [...classes].find(([, node]) => hasModifier(node, ts.SyntaxKind.DefaultKeyword))?.[0]
+    : namespaceName(source);
+  const pairs = exports.form === "named" ? exports.exports.map(({ local, name }) => ({ local, exported: name })) : [];
+  const renamed = (mayListExports(draft) ? (exportList(source) ?? []) : pairs).filter(
+    ({ local, exported }) => local !== exported && names.includes(local),
+  );
   const literal =
     exports.form === "replaced" ? exports.value : exports.form === "stated" ? exports.assignments[0].right : undefined;
   const values =
@@ -32,6 +37,7 @@ export function visibleOf(project: Project, draft: Draft): Visible {
     target,
     ...(main && names.includes(main) ? { main } : {}),
     names: canExportTypes(draft) ? names : [],
+    renamed: Object.fromEntries(renamed.map(({ local, exported }) => [local, exported])),
     values: values.map(({ name }) => name.text).filter((name) => names.includes(name)),
   };
 }
@@ -102,24 +108,29 @@ export class Imports implements Naming {
     if (visible) this.sources.add(from);
     if (name === WHOLE_MODULE) return `typeof import(${specifier})`;
     const isMain = visible?.main === name;
-    if (type.typeOf && visible && !isMain) return word(`typeof import(${specifier}).${name}`);
-    const existing = this.existing(from, name, isMain);
+    const exported = visible?.renamed && Object.hasOwn(visible.renamed, name) ? visible.renamed[name] : name;
+    const existing = this.existing(from, name, exported, isMain);
     if (existing) return existing;
+    if (type.typeOf && visible && !isMain) return word(`typeof import(${specifier}).${exported}`);
     if (visible && !visible.foreign && !isMain && !visible.names.includes(name)) {
       return visible.values.includes(name) ? `InstanceType<typeof import(${specifier}).${name}>` : word("object");
     }
 
+    // Inside `declare module`, only this form can name a file.
+    if (this.draft.declared.described?.patterns.length) return `import(${specifier})${isMain ? "" : `.${exported}`}`;
+
     const [head, ...rest] = name.split(".");
+    const [imported] = exported.split(".");
     // A variable and a type may share a name, though a variable and an import may not.
     const [declaration] = source.topLevel(head)?.declarations ?? [];
-    const call = declaration && requireBehind(declaration);
+    const call = declaration && loadBehind(declaration);
     const isVariable =
       declaration &&
       (ts.isVariableDeclaration(declaration) || ts.isBindingElement(declaration)) &&
       !/^(whole|named)$/.test(call ? (this.draft.declared.imports[keyOf(call)] ?? "") : "");
     if (isVariable && !isMain && !type.args && !type.typeOf && !this.taken.has(head) && !rest.length) {
       this.taken.add(head);
-      this.wholes.push(`type ${head} = import(${specifier}).${head}`);
+      this.wholes.push(`type ${head} = import(${specifier}).${imported}`);
       return head;
     }
     const known = this.locals.get(`${from}#${head}`);
@@ -135,18 +146,19 @@ export class Imports implements Naming {
           : `import type ${local} = require(${specifier})`,
       );
     else
-      this.lists.set(specifier, [...(this.lists.get(specifier) ?? []), local === head ? head : `${head} as ${local}`]);
+      this.lists.set(specifier, [
+        ...(this.lists.get(specifier) ?? []),
+        local === imported ? local : `${imported} as ${local}`,
+      ]);
     return [local, ...rest].join(".");
   }
 
   private isShadowed(name: string): boolean {
-    return (
-      this.taken.has(name) || (this.draft.source.topLevel(name)?.declarations.some(ts.isClassDeclaration) ?? false)
-    );
+    return this.taken.has(name) || (this.draft.source.topLevel(name)?.declarations.some(ts.isClassLike) ?? false);
   }
 
   /** The name under which the file's own imports already bring in a type. */
-  private existing(from: string, name: string, isMain: boolean): string | undefined {
+  private existing(from: string, own: string, name: string, isMain: boolean): string | undefined {
     const { source, declared } = this.draft;
     const same = (specifier: string): boolean =>
       this.locate(specifier, this.draft).replace("node:", "") === from.replace("node:", "");
@@ -160,17 +172,18 @@ export class Imports implements Naming {
         const local = isMain ? statement.importClause?.name : named?.name;
         if (local) return local.text;
       }
-      const declaration = ts.isVariableStatement(statement) ? statement.declarationList.declarations[0] : undefined;
-      const call = declaration && requireBehind(declaration);
-      if (!call || !same(required(call) ?? "")) continue;
-      const form = declared.imports[keyOf(call)];
-      if (form === "whole" && (isMain || from.startsWith(PACKAGE)))
-        return declaration.name.getText() + (isMain ? "" : `.${name}`);
-      if (form === "named" && ts.isObjectBindingPattern(declaration.name)) {
-        const element = declaration.name.elements.find(
-          (one) => dotted((one.propertyName ?? one.name) as ts.Identifier) === name,
-        );
-        if (element) return element.name.getText();
+      for (const declaration of ts.isVariableStatement(statement) ? statement.declarationList.declarations : []) {
+        const call = loadBehind(declaration);
+        if (!call || !same(required(call) ?? "")) continue;
+        const form = declared.imports[keyOf(call)];
+        if (form === "whole" && (isMain || from.startsWith(PACKAGE)))
+          return declaration.name.getText() + (isMain ? "" : `.${name}`);
+        // A property of an exported object is only a value.
+        const visible = this.project.visible.get(from);
+        const isType = !visible || visible.foreign || visible.names.includes(own);
+        const taken =
+          form === "named" && isType ? takenBy(declaration).find(({ member }) => member === name) : undefined;
+        if (taken) return taken.name.getText();
       }
     }
     return undefined;
@@ -181,6 +194,8 @@ export class Imports implements Naming {
       .relative(path.posix.dirname(this.draft.target), target)
       .replace(/\.([cm]?)tsx?$/, ".$1js");
     const specifier = relative.startsWith("../") ? relative : `./${relative}`;
-    return this.draft.source.isEsModule ? specifier : specifier.replace(/\.js$/, "");
+    return this.draft.source.isEsModule || this.draft.declared.described?.es
+      ? specifier
+      : specifier.replace(/\.js$/, "");
   }
 }

@@ -2,12 +2,13 @@
 import ts from "typescript";
 import type { Draft, Project, Shape } from "../draft";
 import { Edits, type Edited } from "../edits";
-import { canExportTypes, isImportLike } from "../modules";
-import { indentAt, keyOf } from "../source";
-import { hasModifier, walk, type Callable } from "../syntax";
+import { canExportTypes, declaredName, exportsAsEs, exportsOf } from "../modules";
+import { isImportLike } from "../requires";
+import { indentAt, keyOf, startOf } from "../source";
+import { hasModifier, type Callable } from "../syntax";
 import { NOTHING, isRecord, namesIn, type Fields, type Parameter, type Slot } from "../types";
 import { writeAnnotations } from "./annotations";
-import { declareExports, exportsAsEs, writeExports, writeImports } from "./exports";
+import { declareExports, writeExports, writeImports } from "./exports";
 import { Imports, isLocal, type Locate } from "./imports";
 import { Printer, joined, type Mark, type Text } from "./printer";
 
@@ -37,7 +38,7 @@ export function render(project: Project, draft: Draft, locate: Locate): Renderin
   const imports = new Imports(project, draft, locate, inlined);
   const printer = new Printer(source.style, imports, project.gathering);
   const edits = new Edits<Mark>();
-  const keyword = exportsAsEs(draft, shapes, declared.borrowed) ? "export " : "";
+  const keyword = exportsAsEs(draft) ? "export " : "";
 
   // Declarations are printed first and inserted first, but the imports that they need are known only at the end.
   const firstCode = source.tree.statements.find((statement) => !isImportLike(statement));
@@ -136,22 +137,27 @@ function usedOnce(project: Project, draft: Draft, shapes: Shape[]): Set<Shape> {
 function placesOf(project: Project, draft: Draft, shapes: Shape[]): Map<Shape, ts.Statement> {
   const { source, declared } = draft;
   const places = new Map<Shape, ts.Statement>();
-  const byNode = new Map(shapes.filter((shape) => shape.owner === draft.path).map((shape) => [shape.node, shape]));
+  const described = shapes.filter((shape) => shape.owner === draft.path && shape.node !== undefined);
+  const casts = [...Object.entries(declared.assertions), ...draft.casts];
+  const written = [
+    ...described.map((shape): [string, Slot] => [shape.node as string, shape]),
+    ...Object.entries(declared.annotations),
+    ...Object.entries(declared.receivers),
+    ...casts.flatMap(([key, { to }]): [string, Slot][] => (to ? [[key, to]] : [])),
+    ...Object.entries(declared.typeArguments).flatMap(([key, slots]) =>
+      slots.map((slot): [string, Slot] => [key, slot]),
+    ),
+    ...Object.entries(declared.overloads),
+  ]
+    .filter(([key]) => key !== keyOf(source.tree))
+    .map(([key, slot]) => ({ start: startOf(key), slot }));
+  if (!shapes.some((shape) => shape.form !== "class")) return places;
   for (const statement of source.tree.statements.filter((line) => !isImportLike(line))) {
-    const slots: (Slot | undefined)[] = [];
-    walk(statement, (node) => {
-      const key = keyOf(node);
-      const described = byNode.get(key);
-      if (described) places.set(described, statement);
-      slots.push(
-        described,
-        declared.annotations[key],
-        declared.receivers[key],
-        draft.cast(node)?.to,
-        ...(declared.typeArguments[key] ?? []),
-      );
-    });
-    const types = slots.flatMap((slot) => slot?.type ?? []);
+    const slots = written
+      .filter(({ start }) => statement.pos <= start && start < statement.end)
+      .map(({ slot }) => slot);
+    for (const shape of described) if (slots.includes(shape)) places.set(shape, statement);
+    const types = slots.map((slot) => slot.type);
     const isNew = (shape: Shape): boolean =>
       shape.form === "type" && !places.has(shape) && isLocal(project, draft, shape);
     for (const shape of [...project.reachable(types, isNew)].filter(isNew)) places.set(shape, statement);
@@ -233,20 +239,34 @@ function writeFields(
   const lines = printer.lines({ ...fields, members: fields.members.filter(({ merged }) => !merged) }, true);
   const outside = indentAt(text, node.getStart());
   const merged = printer.lines({ kind: "fields", members: fields.members.filter((member) => member.merged) });
-  if (merged.length && ts.isClassDeclaration(node)) {
+  const name = declaredName(draft.source, node) ?? (ts.isClassDeclaration(node) ? node.name?.text : undefined);
+  if ((merged.length || shape.bases.length) && name) {
+    const statement = ts.findAncestor(node, ts.isStatement) as ts.Statement;
     const generics = draft.declared.generics[keyOf(node)];
-    const head =
-      text.slice(node.getStart(), node.name?.end).replace(/\bclass\b/, "interface") + (generics ? `<${generics}>` : "");
+    const exports = exportsOf(draft.source);
+    const isDirect = exports.form === "named" && exports.exports.some((one) => one.value === node && one.name === name);
+    const keyword = isDirect ? "export " : ts.isClassDeclaration(node) ? node.getText().split(/\bclass\b/, 1)[0] : "";
+    const bases = joined(
+      shape.bases.map((base) => printer.type(base)),
+      ", ",
+    );
+    const head: Text = [
+      `${keyword}interface `,
+      { mark: shape },
+      name,
+      generics ? `<${generics}>` : "",
+      bases.length ? " extends " : "",
+      ...bases,
+    ];
     const body = printer.block(merged, outside + style.indent);
     edits.insert(
-      startOfComments(node),
+      startOfComments(statement),
       outside,
-      head,
+      ...head,
       " {",
       { mark: fields },
       ...body,
-      style.newline,
-      outside,
+      body.length ? style.newline + outside : "",
       "}",
       style.newline,
       style.newline,

@@ -1,0 +1,87 @@
+/** Fills the slots that have no evidence with what the code puts in them: arguments, assignments and results. */
+import ts from "typescript";
+import { Compiler } from "../compiler";
+import { Library } from "../library";
+import { keyOf } from "../source";
+import { isAccess, isAssignment, isInvocation, walk, type Access } from "../syntax";
+import { identity, isVague, partsOf, present, union } from "../types";
+import { holdsAny, mendAnys } from "./anys";
+import { valueOf } from "./demand";
+import { Round } from "./round";
+import { View, isAbsent, isAny, isBare, partsIn } from "./view";
+
+/** A type that one call in this many passes is an exception, and is cast there. */
+const RARE = 8;
+
+export function gather(compiler: Compiler, library: Library, rounds: number): void {
+  compiler.project.gathering = true;
+  for (let count = 0; count < rounds; count++) {
+    const round = new Round(new View(compiler, library), new Map(), false);
+    const { view, places } = round;
+    if (count === 0) fillTypeArguments(round);
+    for (const { tree } of view.files) {
+      mendAnys(round, tree, [], false);
+      walk(tree, (node) => {
+        for (const value of valuesIn(node)) offer(round, value);
+      });
+    }
+    if (!places.changes) break;
+  }
+  compiler.project.gathering = false;
+}
+
+function offer({ view, places }: Round, value: ts.Expression): void {
+  const slot = places.targetOf(value);
+  const given = slot?.open ? view.typeOf(value) : undefined;
+  if (!given || holdsAny(view, given) || (isBare(given) && !isAbsent(given) && !(given.flags & ts.TypeFlags.Unknown)))
+    return;
+  const context = view.checker.getContextualType(value);
+  if (context && !holdsAny(view, context) && view.fits(given, context)) return;
+  const type = partsIn(given).every((part) => isAbsent(part) || places.admits(slot, part))
+    ? valueOf(view, value)
+    : undefined;
+  if (type && !isVague(type)) places.widen(slot, type);
+}
+
+function valuesIn(node: ts.Node): readonly ts.Expression[] {
+  if (isInvocation(node)) return (node.arguments ?? []).filter((argument) => !ts.isSpreadElement(argument));
+  if (isAssignment(node)) return [node.right];
+  if (ts.isShorthandPropertyAssignment(node)) return [node.name];
+  if (ts.isReturnStatement(node)) return node.expression ? [node.expression] : [];
+  if (ts.isJsxExpression(node)) return node.expression && ts.isJsxAttribute(node.parent) ? [node.expression] : [];
+  const isInitialized = ts.isVariableDeclaration(node) ? node.type !== undefined : ts.isPropertyAssignment(node);
+  return isInitialized ? [(node as ts.VariableDeclaration).initializer ?? []].flat() : [];
+}
+
+/** A dependency's generic class whose parameter defaults to `any` gets the type that its methods are given. */
+function fillTypeArguments({ view, places }: Round): void {
+  const made = new Map<ts.Symbol, ts.NewExpression[]>();
+  const calls: ts.CallExpression[] = [];
+  for (const { tree } of view.files) {
+    walk(tree, (node) => {
+      if (ts.isCallExpression(node) && isAccess(node.expression) && node.arguments.length) calls.push(node);
+      if (!ts.isNewExpression(node) || node.typeArguments || !node.arguments) return;
+      const type = view.typeOf(node) as ts.TypeReference;
+      const [parameter, ...others] = type.target?.localTypeParameters ?? [];
+      const isLoose =
+        parameter && !others.length && isAny(view.checker.getTypeArguments(type)[0]) && !holdsAny(view, type);
+      if (isLoose) made.set(type.symbol, [...(made.get(type.symbol) ?? []), node]);
+    });
+  }
+  for (const [symbol, nodes] of made) {
+    const given = calls
+      .filter((call) => view.typeOf((call.expression as Access).expression).symbol === symbol)
+      .flatMap((call) => {
+        const first = view.checker.getResolvedSignature(call)?.declaration?.parameters[0];
+        return first && view.typeOf(first).isTypeParameter() ? partsOf(present(view.expected(call.arguments[0]))) : [];
+      });
+    const counts = given.map((part) => given.filter((other) => identity(other) === identity(part)).length);
+    const common = given.filter((_, at) => counts[at] * RARE >= given.length);
+    for (const node of common.length ? nodes : []) {
+      const origin = view.origin(node);
+      const typeArguments = view.draftOf(node)?.declared.typeArguments;
+      if (origin && typeArguments) typeArguments[keyOf(origin)] = [{ type: view.project.simplify(union(...common)) }];
+      places.touch();
+    }
+  }
+}
