@@ -21,6 +21,10 @@ TYPESCRIPT = "6.0.3"
 NODE_TYPES = "20.19.43"
 OLDEST_NODE = 20
 
+_LAUNCHER = Path(__file__).with_name("launch.ts")
+# The compiler makes garbage fast, and recurses deeply on long chains of imports or of operators.
+_NODE = ("node", "--max-old-space-size=4096", "--max-semi-space-size=32", "--stack-size=3900")
+
 
 def cache_folder() -> Path:
     """Where toolchains and workspaces live. Everything in it can be made again."""
@@ -80,7 +84,7 @@ def toolchain() -> Path:
 
 @functools.cache
 def _digest(source: Path) -> str:
-    digest = hashlib.sha256()
+    digest = hashlib.sha256(_LAUNCHER.read_bytes())
     for file in sorted(source.rglob("*.ts")):
         digest.update(file.relative_to(source).as_posix().encode() + b"\0" + file.read_bytes())
     return digest.hexdigest()[:16]
@@ -92,6 +96,7 @@ def build(source: Path) -> Path:
 
     def compile_into(folder: Path) -> None:
         shutil.copytree(source, folder, dirs_exist_ok=True)
+        shutil.copy(_LAUNCHER, folder)
         options = {"module": "node16", "target": "es2022", "noCheck": True, "types": [], "rootDir": "."}
         (folder / "tsconfig.json").write_text(json.dumps({"compilerOptions": options}))
         _set_up(["node", str(tools / "node_modules/typescript/bin/tsc")], folder, f"build {source.name}")
@@ -144,7 +149,7 @@ class Service:
             if key not in self._children:
                 built = build(self._source)
                 log = tempfile.TemporaryFile()  # noqa: SIM115 - closed in _end
-                command = ["node", "--max-old-space-size=4096", "--stack-size=3900", str(built / "main.js")]
+                command = [*_NODE, str(built / "launch.js")]
                 pipe = subprocess.PIPE
                 self._children[key] = process.Child(command, built, stdin=pipe, stdout=pipe, stderr=log), log
             try:
