@@ -16,6 +16,7 @@ from orchestrator.planner.paths import Globs, declaration_of, is_javascript, joi
 from orchestrator.planner.resolve import Resolver
 from orchestrator.planner.roles import CERTAIN, Role, Roles
 
+_OUTSIDE = "outside --source"
 _TESTS = (Role.TEST, Role.TEST_SUPPORT)
 
 
@@ -93,6 +94,18 @@ class Project:
         )
 
     @cached_property
+    def postponed(self) -> dict[str, str]:
+        """The sources that the scope loads and `--source` leaves for later, with the targets that they would have."""
+        waiting = {path for path, reason in self._skipped.items() if reason == _OUTSIDE}
+        roles = dict.fromkeys(waiting.union(self.plan.targets), Role.SOURCE)
+        loaded = waiting & self._reach(roles, self.plan.targets) if waiting else set()
+        return {
+            path: self._target(path)
+            for path in sorted(loaded)
+            if declaration_of(path) not in self.base and not self._obstacle(path, [])
+        }
+
+    @cached_property
     def _skipped(self) -> dict[str, str]:
         roles = {path: self.roles.of(path) for path in self.javascript}
         loaded = self._reach(roles, [*self.entries, *(path for path in roles if roles[path] is Role.SOURCE)])
@@ -105,7 +118,7 @@ class Project:
             if path in excluded:
                 skipped[path] = "excluded by --exclude"
             elif self.settings.source and path not in wanted:
-                skipped[path] = "outside --source" if path in loaded else role.value
+                skipped[path] = _OUTSIDE if path in loaded else role.value
             elif role in kept_out and path not in loaded and path not in named:
                 skipped[path] = role.value
         return skipped

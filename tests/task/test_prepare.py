@@ -59,7 +59,7 @@ def test_types_are_added_only_for_imported_packages_that_ship_none(task_for):
     added = json.loads(task.scaffold(frozenset({"a.js"}))["package.json"])["devDependencies"]
     assert added.keys() - dependencies.keys() == {"@types/cookie", "@types/node"}
     assert added["@types/cookie"].startswith("~0.5.")
-    assert added["typescript"] == "6.0.3"
+    assert added["typescript"] == "5.9.3"
     assert any("raised from 4.9.5" in note for note in context.notes)
 
 

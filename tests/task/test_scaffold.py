@@ -63,7 +63,8 @@ def test_an_existing_tsconfig_keeps_its_comments_and_loses_its_weaknesses():
     assert config["compilerOptions"].items() >= {**expected, "baseUrl": None, "moduleResolution": None}.items()
     assert config["include"] == ["src/**/*"]
     assert "// Ours." in edits["tsconfig.json"]
-    assert loads(edits["tsconfig.build.json"])["compilerOptions"] == {"noEmit": False, "declaration": True}
+    assert loads(edits["tsconfig.build.json"])["compilerOptions"] == {"noEmit": False}
+    assert config["compilerOptions"]["declaration"] is True
 
 
 def test_scripts_are_chained_with_those_that_exist():

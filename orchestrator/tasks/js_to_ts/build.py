@@ -15,6 +15,7 @@ from orchestrator.tasks.js_to_ts import jsx
 from orchestrator.tasks.js_to_ts.declarations import Mirror, OwnDeclarations, Pair
 
 _READS_TYPESCRIPT = {"vite", "vitest", "next", "nuxt", "astro", "parcel", "react-scripts", "sucrase", "tsx"}
+_RUNS_TYPESCRIPT = {"ts-node", "ts-jest", "ts-loader", "@babel/preset-typescript", "@swc/core"}
 _COMPONENTS = (".vue", ".svelte", ".astro")
 _QUOTED = re.compile(r"""(\bnew URL\(\s*)?['"`]([^'"`\s]*\.(?:[cm]?jsx?|\{[\w,]*js[\w,]*\}))['"`]""")
 _EMITTED = {".ts": ".js", ".mts": ".mjs", ".cts": ".cjs"}
@@ -50,7 +51,7 @@ class Build:
     def having_lifted(self, sources: Collection[str]) -> "Build":
         """The build, once it is known whose contracts have moved into their source."""
         kept = [path for file, path in self.contracts.items() if file not in sources and path == self.declaration(file)]
-        return replace(self, in_the_way=tuple(sorted(kept)))
+        return replace(self, in_the_way=tuple(sorted(set(kept) - self.superseded)))
 
     def declaration(self, path: str) -> str:
         return self.mirror.of(path) if self.mirror else declaration_of(path)
@@ -74,13 +75,18 @@ def decide(project: Project, existing: dict[str, Any] | None, *, maps_extensions
     options = existing["compilerOptions"] if existing else {}
     bundled = any(_needs_bundler(project, source) for source in project.plan.targets)
     compiled = emits_elsewhere(existing) and bool(options.get("allowJs"))
-    has_compiler = compiled or (bundled and bool(_READS_TYPESCRIPT & project.packages.dependencies))
+    typescript = _typescript_sources(project)
+    # These may be there for a type test alone, unless some sources are TypeScript already.
+    tools = _READS_TYPESCRIPT | (set() if all(map(is_declaration, typescript)) else _RUNS_TYPESCRIPT)
+    has_compiler = compiled or (bundled and bool(tools & project.packages.dependencies))
     beside = not has_compiler or _named_as_javascript(project, by_any_import=compiled, mapped=maps_extensions)
     config = "tsconfig.json"
     if beside and any(options.get(name) for name in ("noEmit", "emitDeclarationOnly", "outDir", "outFile")):
-        config = "tsconfig.emit.json" if "tsconfig.build.json" in project.base else "tsconfig.build.json"
+        # One that only turns emitting back on, beside the sources, is that of an earlier run.
+        text = read_text(project.base, "tsconfig.build.json")
+        is_ours = re.search(r'"(noEmit|emitDeclarationOnly)": false|"outDir": null', text) and '"outDir": "' not in text
+        config = "tsconfig.emit.json" if text and not is_ours else "tsconfig.build.json"
     mode = _jsx(project, beside, options)
-    typescript = _typescript_sources(project)
     own = OwnDeclarations(project, existing)
     code = [*project.plan.targets, *(path for path in typescript if not is_declaration(path))]
     mirror = own.mirror(code) if beside else None

@@ -7,15 +7,22 @@ from pathlib import Path
 
 from oracles import process
 from oracles.gate import Finding
-from oracles.node import toolchain
-from orchestrator.planner.paths import is_declaration, is_typescript
+from orchestrator.planner.paths import folders_of, is_declaration, is_typescript, join
 from orchestrator.planner.project import Project
 from orchestrator.planner.roles import Role
 from orchestrator.tasks.js_to_ts.build import Build
 
 _CONFIG = "tsconfig.bystanders.json"
-_ERROR = re.compile(r"(?m)^(.+)\((\d+),\d+\): error (TS\d+): (.*)$")
-_LOOSENED = ("composite", "declaration", "emitDeclarationOnly", "incremental", "noUnusedLocals", "verbatimModuleSyntax")
+_ERROR = re.compile(r"(?m)^(.+)\((\d+),\d+\): error (.*)$")
+_LOOSENED = (
+    "composite",
+    "declaration",
+    "declarationMap",
+    "emitDeclarationOnly",
+    "incremental",
+    "noUnusedLocals",
+    "verbatimModuleSyntax",
+)
 
 
 def find(project: Project, build: Build) -> list[str]:
@@ -31,27 +38,33 @@ def find(project: Project, build: Build) -> list[str]:
 
 
 def new_errors(files: Sequence[str], after: Path, before: Callable[[], Path]) -> tuple[Finding, ...]:
-    """Both folders have the result's `tsconfig.json`, so that only the migration makes a difference."""
-    errors = _errors(files, after) if files else {}
+    """Both folders have the result's compiler and root `tsconfig.json`, so that only the migration differs."""
+    errors = _errors(files, after)
     known = _errors(files, before()) if errors else {}
     return tuple(finding for key, finding in errors.items() if key not in known)
 
 
 def _errors(files: Sequence[str], folder: Path) -> dict[tuple[str, str], Finding]:
-    options = dict.fromkeys(_LOOSENED, False) | {"noEmit": True, "rootDir": ".", "declarationDir": None}
-    config = {"extends": "./tsconfig.json", "compilerOptions": options | {"declarationMap": False}, "files": files}
-    (folder / _CONFIG).write_text(json.dumps(config))
-    try:
-        tsc = toolchain() / "node_modules/typescript/bin/tsc"
-        output = process.run(["node", str(tsc), "-p", _CONFIG, "--pretty", "false"], folder, timeout=600).output
-    finally:
-        (folder / _CONFIG).unlink()
+    """Each file is compiled as the project would: with a `tsconfig.json` near it, if there is one."""
+    by_config: dict[str, list[str]] = {}
+    for file in files:
+        configs = [join(parent, "tsconfig.json") for parent in reversed(folders_of(file))]
+        by_config.setdefault(next(path for path in configs if (folder / path).is_file()), []).append(file)
+    output = "".join(_compile(config, listed, folder) for config, listed in by_config.items())
+    advice = "it compiled before the migration, and now has"
     return {
-        (file, line): Finding(
-            file=file,
-            line=int(line),
-            reason=f"it compiled before the migration, and now has {code}: {message.replace(f'{folder}/', '')}",
-        )
-        for file, line, code, message in _ERROR.findall(output)
+        (file, line): Finding(file=file, line=int(line), reason=f"{advice} {error.replace(f'{folder}/', '')}")
+        for file, line, error in _ERROR.findall(output)
         if file in files
     }
+
+
+def _compile(extended: str, files: list[str], folder: Path) -> str:
+    options = dict.fromkeys(_LOOSENED, False) | {"noEmit": True, "rootDir": ".", "declarationDir": None}
+    config = {"extends": f"./{extended}", "compilerOptions": options, "files": files, "include": []}
+    (folder / _CONFIG).write_text(json.dumps(config))
+    try:
+        command = ["node", "node_modules/typescript/bin/tsc", "-p", _CONFIG, "--pretty", "false", "--skipLibCheck"]
+        return process.run(command, folder, timeout=600).output
+    finally:
+        (folder / _CONFIG).unlink()

@@ -114,8 +114,14 @@ class Config:
             wanted |= {name: False for name in ("allowJs", "checkJs") if old.get(name)}
         if not own_build or str(old.get("target", "es5")).lower() in ("es3", "es5"):
             wanted["target"] = "esnext"
-        module, resolution = str(old.get("module")).lower(), str(old.get("moduleResolution")).lower()
-        if not (resolution == "bundler" if build.bundled else module.startswith("node")):
+        implied = "commonjs" if own_build and wanted.get("target") else ""
+        module, resolution = str(old.get("module", implied)).lower(), str(old.get("moduleResolution")).lower()
+        is_node = module.startswith("node")
+        if module == "commonjs" and not build.beside:
+            # The project's own build turns `import` into `require`, and has to go on doing so.
+            wanted["module"] = old.get("module", module)
+            wanted |= {"moduleResolution": None} if resolution in ("node", "node10", "classic") else {}
+        elif not (resolution == "bundler" if build.bundled and (build.beside or not is_node) else is_node):
             wanted |= {"moduleResolution": None} | self._module_options()
         if not all(module.esm for module in self._modules):
             # These forbid `import x = require()` and `export =`, or the types that go with them.
@@ -135,6 +141,9 @@ class Config:
             wanted["rootDir"] = self._root_dir()
         if build.beside and build.config == "tsconfig.json":
             wanted |= self._emit_options(old | wanted)
+        elif build.declarations:
+            # Some errors show only when declarations are made, and the gates go by this file.
+            wanted["declaration"] = True
         wanted["skipLibCheck"] = True
         return {name: value for name, value in wanted.items() if old.get(name) != value}
 

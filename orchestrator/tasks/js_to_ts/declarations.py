@@ -48,7 +48,9 @@ class OwnDeclarations:
         described = {declaration_of(path) for path in self._project.javascript}
         named = [(pair.source, pair.declaration) for pair in self.pairs if pair.declaration not in described]
         for source, path in (*siblings, *named):
-            if path in base and not self.is_built(path) and source not in found and path not in found.values():
+            # Code that an earlier run migrated relies on the stand-in, as users do on the project's own file.
+            binds = path in base and (not self.is_built(path) or read_text(base, path).startswith(STAND_IN))
+            if binds and source not in found and path not in found.values():
                 found[source] = path
         return found
 

@@ -41,9 +41,14 @@ def may_name(pair: Pair, path: str) -> bool:
     return all(look_up(table, name) in ([], [name]) for table in tables)
 
 
-def build_script(project: Project) -> str:
-    """The name of the script that compiles, and does nothing else."""
-    return "build:ts" if "build" in project.packages.root.scripts else "build"
+def build_script(project: Project, build: Build) -> str:
+    """The name of the script that compiles, and does nothing else. An earlier run may have added it."""
+    old = project.packages.root.scripts.get("build")
+    return "build" if old is None or old.partition(' && node -e "fs.chmodSync')[0] == _tsc(build) else "build:ts"
+
+
+def _tsc(build: Build) -> str:
+    return "tsc" if build.config == "tsconfig.json" else f"tsc -p {build.config}"
 
 
 def scripts(
@@ -52,27 +57,30 @@ def scripts(
     """`emit_first` is for a `prepare` that generates files: it may load a source, and the check may need its output."""
     if not build.beside:
         return {} if "typecheck" in old else {"typecheck": "tsc --noEmit"}
-    tsc = "tsc" if build.config == "tsconfig.json" else f"tsc -p {build.config}"
+    tsc, name = _tsc(build), build_script(project, build)
     bins = {path for package in project.packages.members.values() for path in package.paths_in("bin")}
     programs = [path for path in sorted(migrated) if path in bins or project.module(path).shebang]
+    programs = sorted({*programs, *re.findall(r"fs\.chmodSync\('([^']+)'", old.get(name, ""))})
     # tsc writes files without the execute bit, and Windows has no chmod.
     chmod = "; ".join(f"fs.chmodSync('{path}', 0o755)" for path in programs if not re.search(r"""['"$`\\]""", path))
-    name = build_script(project)
     run = f"{project.manager.name} run {name}"
+
+    def after_build(script: str | None) -> str:
+        return script if script and run in map(str.strip, script.split("&&")) else _chain(run, script)
 
     new = {name: f'{tsc} && node -e "{chmod}"' if chmod else tsc}
     if name != "build":
-        new["build"] = _chain(run, old["build"])
+        new["build"] = after_build(old["build"])
     # Yarn 2 and later have no `prepare`.
     hook = "prepack" if project.manager.berry else "prepare"
-    new[hook] = _chain(run, old.get(hook))
-    if emit_first and hook == "prepare" and hook in old:
+    new[hook] = after_build(old.get(hook))
+    if emit_first and hook == "prepare" and hook in old and new[hook] != old[hook]:
         new["prepare"] = _chain(f"{tsc} --noCheck", old["prepare"], run)
     if "test" in old and not project.manager.runs_hooks:
         # This project never runs `pretest`, so there is no other place.
-        new["test"] = f"{run} && {old['test']}"
+        new["test"] = old["test"] if old["test"].startswith(f"{run} &&") else f"{run} && {old['test']}"
     elif "test" in old:
-        new["pretest"] = _chain(run, old.get("pretest"))
+        new["pretest"] = after_build(old.get("pretest"))
     return new
 
 

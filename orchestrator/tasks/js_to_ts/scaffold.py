@@ -102,7 +102,7 @@ class Scaffold:
         text = self._survey.declarations[key].text
         may_be_migrated = key in self._base and self._project.roles.of(key) not in CERTAIN
         # One that replaces a contract is still the contract for a later run.
-        if not may_be_migrated or key in self._survey.contracts:
+        if not may_be_migrated or (key in self._survey.contracts and declaration_of(key) not in self._build.superseded):
             return text
         return STAND_IN + ("\r\n" if "\r\n" in text else "\n") + re.sub(r"^#!.*\n", "", text)
 

@@ -34,7 +34,7 @@ class Stale:
         self._project = project
         self._build = build
         self._targets = targets
-        self._run_build = f"`{project.manager.name} run {manifest.build_script(project)}`"
+        self._run_build = f"`{project.manager.name} run {manifest.build_script(project, build)}`"
 
     def findings(self) -> list[Finding]:
         manifests = {package.path: package for package in self._project.packages.members.values()}

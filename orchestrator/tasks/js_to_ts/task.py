@@ -235,7 +235,7 @@ class JsToTs:
             with self._context.waiting_for("tests"):
                 process.run(self._installation.command(command), folder, env=environment, timeout=timeout)
 
-        observations = evidence.observe(folder, list(self.plan().targets), run_tests)
+        observations = evidence.observe(folder, [*self.plan().targets, *self._project.postponed], run_tests)
         if isinstance(observations, dict) and not observations.get("facts"):
             self._context.note(
                 f"`{command}` ran none of the sources in Node, so no types were observed, and more are `unknown`."
@@ -248,7 +248,9 @@ class JsToTs:
     def _take_survey(self, chosen: typings.Typings, observations: JsonValue) -> Survey:
         self._install(chosen)
         self._context.say("Working out declarations")
-        project, targets = self._project, self.plan().targets
+        project = self._project
+        # What is postponed gets real types in its stand-in, so that the scope is not written against `unknown`.
+        targets = project.plan.targets | project.postponed
         entries = [file for file in project.entries if file in targets]
         return evidence.survey(
             self._base_with_config(),
@@ -266,8 +268,9 @@ class JsToTs:
             "complete": Stale(project, build, {file: project.plan.targets[file] for file in files}).findings(),
             "strict": bystanders.new_errors(bystanders.find(project, build), folder, self._base_with_config),
         }
+        bugs = tuple(bug for bug in self._survey.bugs if bug.file not in project.postponed)
         gates = [gate.model_copy(update={"notes": (*gate.notes, *notes.get(gate.name, ()))}) for gate in verdict.gates]
-        return verdict.model_copy(update={"gates": tuple(gates), "bugs": self._survey.bugs})
+        return verdict.model_copy(update={"gates": tuple(gates), "bugs": bugs})
 
     def _build_notes(self) -> list[str]:
         notes = []
@@ -276,7 +279,9 @@ class JsToTs:
             listed = ", ".join(f"{each.file} ({each.reason})" for each in skipped[:5])
             notes.append(f"Skipped: {listed}" + (", and others that `stepstone plan` lists." if skipped[5:] else "."))
         unlifted = [path for source, path in self._build.contracts.items() if source not in self._survey.contracts]
-        if own := sorted(self._build.contracts.values() if self._build.in_the_way else unlifted):
+        if own := sorted(
+            {*(self._build.contracts.values() if self._build.in_the_way else unlifted)} - self._build.superseded
+        ):
             listed = ", ".join(own[:3]) + (" and others" if own[3:] else "")
             notes.append(f"The project's own declarations ({listed}) are unchanged, and remain its published types.")
         if (
@@ -297,7 +302,7 @@ class JsToTs:
             return []
         # The user's own npm settings may turn `pretest` off.
         hooks_off = process.run(["npm", "config", "get", "ignore-scripts"], folder).output.strip() == "true"
-        return [manifest.build_script(self._project)] if hooks_off else []
+        return [manifest.build_script(self._project, self._build)] if hooks_off else []
 
     def _judge_whole(self, subject: Subject, scripts: Sequence[str]) -> Verdict:
         gates = [gate.judge(subject) for gate in self._judge.static_gates()]

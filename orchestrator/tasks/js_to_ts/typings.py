@@ -47,12 +47,14 @@ def choose(project: Project, folder: Path) -> Typings:
     declared = project.packages.root.dependencies
     added, notes = {}, []
     own = _version(_manifest(folder / "node_modules/typescript")) if "typescript" in declared else None
-    compiler = own if own and own >= (5, 0, 0) else parse_version(TYPESCRIPT)
+    compiler = (
+        own if own and own >= (5, 0, 0) else parse_version(_OLDER if own or _has_old_config(project) else TYPESCRIPT)
+    )
     assert compiler is not None
     if compiler != own:
-        added["typescript"] = TYPESCRIPT
+        added["typescript"] = _show(compiler)
         if own:
-            notes.append(f"typescript is raised from {_show(own)} to {TYPESCRIPT}: the result needs 5.0 or later.")
+            notes.append(f"typescript is raised from {_show(own)} to {_OLDER}: the result needs 5.0 or later.")
     if "@types/node" not in declared:
         added["@types/node"] = f"^{NODE_TYPES}"
 
@@ -111,6 +113,15 @@ def nearest(installed: Version, published: Iterable[Version]) -> Version | None:
 def parse_version(text: str) -> Version | None:
     found = re.match(r"(\d+)\.(\d+)\.(\d+)", text)
     return (int(found[1]), int(found[2]), int(found[3])) if found else None
+
+
+def _has_old_config(project: Project) -> bool:
+    """Whether a tsconfig that stays as it is counts on `@types` being loaded unasked, which ended with TypeScript 6."""
+    return any(
+        b'"types"' not in (text := project.base.read(path)) and b'"extends"' not in text
+        for path in project.base.paths()
+        if path.endswith("/tsconfig.json") and "node_modules/" not in path
+    )
 
 
 def _untyped_imports(project: Project, folder: Path) -> dict[str, Version]:
