@@ -10,8 +10,10 @@ import sys
 import pytest
 
 import orchestrator
+from oracles.gate import Finding
 from orchestrator import samples
 from orchestrator.cli.progress import Pace
+from orchestrator.cli.summary import show_run
 from orchestrator.results import Event, Progress
 from tests.engine import toy
 from tests.engine.harness import STEPSTONE, Project
@@ -41,6 +43,16 @@ def test_run_and_status_give_the_fixed_json_keys(make):
     assert (ran["worker_calls"], ran["model_calls"], ran["cost_usd"]) == (3, 0, 0)
     assert set(ran["seconds"]) == {"total", "install", "tests"}
     assert ran["blocked"] == [{"file": "b.old", "line": 2, "reason": "still untyped"}]
+
+
+def test_the_summary_shows_the_first_suspected_bugs_and_how_to_see_the_rest(make, capsys):
+    bugs = tuple(Finding(file="a.js", line=line, reason="it is never a number") for line in range(1, 8))
+
+    show_run(orchestrator.run(make(a="").folder).model_copy(update={"bugs": bugs}))
+
+    shown = capsys.readouterr().out
+    assert "a.js:5: it is never a number" in shown and "a.js:6" not in shown
+    assert "and 2 more" in shown and "status 1 --json" in shown
 
 
 def test_a_stopped_run_exits_3_with_its_state_and_the_error_in_json(make, hold, cli):

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from oracles.errors import StepstoneError
-from tests.task.bench import shell
+from tests.task.bench import migrate, shell
 from tests.task.projects import FILES, MIGRATION, with_manifest
 
 
@@ -69,6 +69,31 @@ def test_a_dependency_that_wants_an_older_compiler_gets_one(task_for):
     edits = task.scaffold(frozenset({"a.js"}))
     assert json.loads(edits["package.json"])["devDependencies"]["typescript"] == "5.9.3"
     assert json.loads(edits["package-lock.json"])["packages"]["node_modules/typescript"]["version"] == "5.9.3"
+
+
+def test_only_a_check_that_the_sources_fail_is_turned_off(task_for):
+    checks = {"noFallthroughCasesInSwitch": True, "noUnusedLocals": True, "noUnusedParameters": True}
+    source = "module.exports = (a, unused) => {\nswitch (a) {\n// @ts-ignore\ncase 1: a++;\ncase 2: a++;\n}\n};"
+    task, context = task_for({"tsconfig.json": {"compilerOptions": checks}, "a.js": source}, no_tests=True)
+    task.prepare(context)
+    options = json.loads(task.scaffold(frozenset({"a.js"}))["tsconfig.json"])["compilerOptions"]
+    assert [name for name in checks if options[name]] == ["noUnusedLocals"]
+    assert any("noFallthroughCasesInSwitch" in note and "a.js:4" in note for note in context.notes)
+
+
+def test_typescript_outside_the_build_is_reported_only_where_it_newly_fails(task_for):
+    files = FILES | {
+        "lib/twice.d.ts": "declare function twice(n: number | string): number;\nexport = twice;\n",
+        "examples/use.ts": "import twice = require('../lib/twice');\ntwice(1);\ntwice('1');\ntwice(null);\n",
+    }
+    task, context = task_for(files, no_tests=True)
+    task.prepare(context)
+    edits = migrate(task, MIGRATION)
+    folder = context.workspace("final", edits)
+    task.furnish(folder)
+    verdict = task.judge("final", context.base.edited(edits), folder, sorted(MIGRATION))
+    assert verdict.passed
+    assert [(note.file, note.line) for gate in verdict.gates for note in gate.notes] == [("examples/use.ts", 3)]
 
 
 def test_a_furnished_workspace_has_generated_files_and_links_to_its_own_packages(task_for):

@@ -4,30 +4,13 @@ import random
 
 import pytest
 
-from orchestrator.planner import tsconfig
 from orchestrator.planner.jsonc import loads
-from orchestrator.planner.packages import read_text
 from orchestrator.planner.paths import declaration_of, matches_gitignore
-from orchestrator.tasks.js_to_ts import manifest
-from orchestrator.tasks.js_to_ts.build import decide
-from orchestrator.tasks.js_to_ts.config import Config
-from orchestrator.tasks.js_to_ts.scaffold import Scaffold
 from orchestrator.tasks.js_to_ts.typings import nearest
-from orchestrator.workers.compiler.evidence import Declaration, Survey
-from tests.planner.trees import project
+from orchestrator.workers.compiler.evidence import Declaration
+from tests.task.scaffolds import planned, scaffold
 
-PACKAGE = {"name": "p", "scripts": {"test": "node --test"}}
-
-
-def scaffold(files, migrated=None, *, uses=None, declarations=None, emit_first=False):
-    found = project({"package.json": PACKAGE, **files})
-    existing = tsconfig.effective(lambda path: read_text(found.base, path), "tsconfig.json")
-    build = decide(found, existing if "tsconfig.json" in files else None, maps_extensions=True)
-    survey = Survey(evidence={}, uses=uses or {}, declarations=declarations or {})
-    dependencies = manifest.with_dependencies(found, {"typescript": "6.0.3"})
-    made = Scaffold(found, build, Config(found, build, (6, 0, 3), {}), survey, dependencies, emit_first=emit_first)
-    edits = made.files(frozenset(found.plan.targets if migrated is None else migrated))
-    return {path: data and data.decode() for path, data in edits.items()}
+VITE = {"package.json": {"type": "module", "devDependencies": {"vite": "7"}}, "src/pages/a.jsx": "export default <p />"}
 
 
 def test_a_commonjs_project_gets_a_short_tsconfig():
@@ -102,6 +85,70 @@ def test_a_compiler_that_cannot_read_typescript_gets_its_javascript_back():
     edits = scaffold({"package.json": {"devDependencies": {"@babel/core": "7"}}, "src/a.js": "export default <p />"})
     assert loads(edits["tsconfig.json"])["compilerOptions"]["jsx"] == "react-native"
     assert "/src/**/*.js" in edits[".gitignore"]
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "maps_extensions", "beside"),
+    [
+        ("a.test.js", "vi.mock('./src/pages/a.jsx')", True, False),
+        ("a.test.js", "vi.mock('./src/pages/a.jsx')", False, True),
+        ("a.test.js", "vi.mock('./src/pages/a')", False, False),
+        ("src/main.js", "import './pages/a.jsx'", False, False),
+        ("src/main.js", "import.meta.glob('./pages/*.{js,jsx}')", True, True),
+        ("src/main.js", "import(`./pages/${name}.jsx`)", True, True),
+        ("src/main.js", "new Worker(new URL('./pages/a.jsx', import.meta.url))", True, True),
+    ],
+)
+def test_a_source_that_is_looked_for_under_its_old_name_is_built(file, text, maps_extensions, beside):
+    assert planned(VITE | {file: text}, maps_extensions=maps_extensions)[1].beside is beside
+
+
+@pytest.mark.parametrize(
+    ("files", "options"),
+    [
+        ({}, {"jsx": "react"}),
+        ({"vite.config.js": "({ esbuild: { jsxFactory: 'h' } })"}, {"jsx": "react", "jsxFactory": "h"}),
+        (
+            {"package.json": {"dependencies": {"vite": "7", "preact": "10"}}},
+            {"jsx": "react-jsx", "jsxImportSource": "preact"},
+        ),
+    ],
+)
+def test_jsx_keeps_its_factory(files, options):
+    written = loads(scaffold(VITE | files)["tsconfig.json"])["compilerOptions"]
+    assert {name: value for name, value in written.items() if name.startswith("jsx")} == options
+
+
+def test_aliases_and_assets_of_a_bundler_are_declared():
+    edits = scaffold(
+        {
+            "webpack.config.js": "module.exports = { resolve: { alias: { '@': './src', unused: './src' } } }",
+            "src/a.js": "import '@/b'; import logo from './logo.svg';",
+            "src/b.js": "",
+        }
+    )
+    config = loads(edits["tsconfig.json"])
+    assert (config["compilerOptions"]["paths"], config["include"]) == ({"@/*": ["./src/*"]}, ["src", "types"])
+    assert "declare module '*.svg'" in edits["types/assets.d.ts"]
+
+
+def test_the_build_is_kept_out_of_the_linter():
+    edits = scaffold({".eslintignore": "coverage", "lib/a.js": "", "lib/a.test.js": ""})
+    ignored = edits[".eslintignore"].splitlines()
+    assert [matches_gitignore(ignored, path) for path in ("coverage", "lib/a.js", "lib/a.test.js")] == [
+        True,
+        True,
+        False,
+    ]
+    assert ".prettierignore" not in edits
+
+
+def test_only_a_linter_that_the_tests_run_is_kept_from_the_new_typescript():
+    old = {"test": "npm run style && ava", "style": "xo && prettier --check .", "fix": "xo --fix"}
+    edits = scaffold({"package.json": {"scripts": old}, "lib/a.js": ""})
+    scripts = loads(edits["package.json"])["scripts"]
+    assert scripts.items() >= {**old, "style": 'xo --ignore "lib/**/*.ts" && prettier --check .'}.items()
+    assert matches_gitignore(edits[".prettierignore"].splitlines(), "lib/a.ts")
 
 
 def test_declarations_stand_in_until_their_file_is_migrated():

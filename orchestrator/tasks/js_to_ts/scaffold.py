@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from orchestrator.contracts import Edits
 from orchestrator.planner.jsonc import Document
 from orchestrator.planner.packages import Package, read_text
-from orchestrator.planner.paths import declaration_of, is_javascript, join, within
+from orchestrator.planner.paths import declaration_of, is_javascript, is_typescript, join, within
 from orchestrator.planner.project import Project
 from orchestrator.planner.roles import CERTAIN
 from orchestrator.tasks.js_to_ts import linters, manifest
@@ -47,9 +47,7 @@ class Scaffold:
         targets = {source: self._project.plan.targets[source] for source in sorted(migrated)}
         needed = {key: self._survey.declarations[key] for key in self.needs(migrated)}
         files = {declaration.path: self._text(key).encode() for key, declaration in needed.items()}
-        files |= self._config.files(
-            [each.path for key, each in needed.items() if each.ambient or key.startswith("package:")]
-        )
+        files |= self._config.files([each.path for each in needed.values() if each.ambient])
         files |= self._dependencies
         own = self._own_declarations(migrated)
         files |= {path: text.encode() for path, text in own.items() if text is not None}
@@ -59,12 +57,10 @@ class Scaffold:
         tracked = {*self._base.paths(), *files, *targets.values()} - migrated - deleted
         output = self._output(targets, tracked)
         files[".gitignore"] = _append(self._dependencies_ignored(), _BUILT, [f"/{glob}" for glob in output])
-        code = [glob for glob in output if is_javascript(glob)]
-        for path in linters.ignore_files(self._project) if code else ():
-            # Only JSHint does not read its file as git would.
-            lines = [glob if path == ".jshintignore" else f"/{glob}" for glob in output if not glob.endswith(".map")]
-            files[path] = _append(read_text(self._base, path), _BUILT, lines)
-        scripts = linters.scripts(self._project, code) if code else {}
+        written = {*targets.values(), *filter(is_typescript, files)}
+        typescript = globs(written, tracked) if linters.judging_typescript(self._project) else []
+        files |= self._ignore_files([glob for glob in output if not glob.endswith(".map")], typescript)
+        scripts = linters.scripts(self._project, [glob for glob in output if is_javascript(glob)], typescript)
         old = self._project.packages.root.scripts | scripts
         scripts |= manifest.scripts(self._project, self._build, old, migrated, emit_first=self._emit_first)
         for name, script in scripts.items():
@@ -139,6 +135,18 @@ class Scaffold:
         # The project's own script for its declarations still writes these.
         outputs |= {f"{path}.map" for path in outputs if f"{path}.map" in self._base}
         return globs(outputs.difference(tracked), tracked)
+
+    def _ignore_files(self, output: list[str], typescript: list[str]) -> dict[str, bytes]:
+        files = {}
+        for path in linters.ignore_files(self._project):
+            # Only JSHint does not read its file as git would.
+            lines = [glob if path == ".jshintignore" else f"/{glob}" for glob in output]
+            files[path] = _append(read_text(self._base, path), _BUILT, lines)
+        if "prettier" in linters.judging_typescript(self._project):
+            lines = [f"/{glob}" for glob in (*typescript, "tsconfig*.json")]
+            old = files[".prettierignore"].decode(errors="surrogateescape")
+            files[".prettierignore"] = _append(old, "Not formatted since the migration", lines)
+        return {path: data for path, data in files.items() if data}
 
     def _dependencies_ignored(self) -> str:
         """The base's `.gitignore`. A project that had no dependencies has some now."""

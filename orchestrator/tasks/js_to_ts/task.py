@@ -278,6 +278,11 @@ class JsToTs:
         if skipped := sorted(self.plan().skipped, key=lambda each: each.reason not in certain):
             listed = ", ".join(f"{each.file} ({each.reason})" for each in skipped[:5])
             notes.append(f"Skipped: {listed}" + (", and others that `stepstone plan` lists." if skipped[5:] else "."))
+        if names := linters.judging_typescript(self._project):
+            notes.append(
+                f"The tests run {' and '.join(names)}, now told to ignore the new TypeScript, whose types may not "
+                "be in its style. Run its automatic fixes on those files, and then let it see them again."
+            )
         unlifted = [path for source, path in self._build.contracts.items() if source not in self._survey.contracts]
         if own := sorted(
             {*(self._build.contracts.values() if self._build.in_the_way else unlifted)} - self._build.superseded
