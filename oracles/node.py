@@ -9,6 +9,7 @@ import shutil
 import subprocess
 import tempfile
 import threading
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,7 +21,11 @@ from oracles.errors import StepstoneError, Stopped
 TYPESCRIPT = "6.0.3"
 NODE_TYPES = "20.19.43"
 OLDEST_NODE = 20
+MEMORY = 3_000_000_000
+"""Bytes for all services together. Past that, idle processes are ended, at the price of a cold start."""
 
+_services: "weakref.WeakSet[Service]" = weakref.WeakSet()
+_services_lock = threading.Lock()
 _LAUNCHER = Path(__file__).with_name("launch.ts")
 # The compiler makes garbage fast, and recurses deeply on long chains of imports or of operators.
 _NODE = ("node", "--max-old-space-size=4096", "--max-semi-space-size=32", "--stack-size=3900")
@@ -112,13 +117,17 @@ class Service:
     """Calls into `main.ts` of a source folder, one JSON line each way.
 
     A request is `{"method", "params"}`, and its reply is `{"result"}` or `{"error"}`. Each `key` (a workspace, say)
-    has a process of its own, which keeps its compiler warm and serves one call at a time.
+    has a process of its own, which keeps its compiler warm and serves one call at a time. A process may be ended
+    between calls to free memory, so no call may rely on an earlier one.
     """
 
     def __init__(self, source: Path) -> None:
         self._source = source
         self._children: dict[str, tuple[process.Child, Any]] = {}
         self._turns: dict[str, threading.Lock] = {}
+        self._largest = 0
+        with _services_lock:
+            _services.add(self)
 
     def call(self, key: str, method: str, params: object) -> Any:
         with self._turn(key) as (child, log):
@@ -142,10 +151,12 @@ class Service:
     def close(self) -> None:
         for key in list(self._children):
             self._end(key)
+        self._largest = 0
 
     @contextmanager
     def _turn(self, key: str) -> Iterator[tuple[process.Child, Any]]:
         with self._turns.setdefault(key, threading.Lock()):
+            self._make_room(key)
             if key not in self._children:
                 built = build(self._source)
                 log = tempfile.TemporaryFile()  # noqa: SIM115 - closed in _end
@@ -158,9 +169,43 @@ class Service:
                 # Its reply may still come, and would be taken for the next call's.
                 self._end(key)
                 raise
+            self._largest = max(self._largest, self._resident(key))
+
+    def _resident(self, key: str) -> int:
+        entry = self._children.get(key)
+        return entry[0].resident() if entry else 0
+
+    def _make_room(self, key: str) -> None:
+        """For a process as large as this service has needed. The smallest go first, as the quickest to start again."""
+        others = [
+            (service._resident(name), service, name)
+            for service in _all_services()
+            for name in list(service._children)
+            if (service, name) != (self, key)
+        ]
+        excess = self._largest + sum(size for size, *_ in others) - MEMORY
+        for size, service, name in sorted(others, key=lambda other: other[0]):
+            if excess > 0 and service._turns[name].acquire(blocking=False):
+                try:
+                    service._end(name)
+                finally:
+                    service._turns[name].release()
+                excess -= size
 
     def _end(self, key: str) -> None:
         if entry := self._children.pop(key, None):
             child, log = entry
             child.kill()
             log.close()
+
+
+def crowded() -> bool:
+    """Whether a service that works for several callers is too large to have a process for each."""
+    services = _all_services()
+    needed = sum(service._largest * len(service._turns) for service in services)
+    return needed > MEMORY and any(service._largest and len(service._turns) > 1 for service in services)
+
+
+def _all_services() -> list[Service]:
+    with _services_lock:
+        return list(_services)

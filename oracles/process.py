@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import mmap
 import os
 import re
 import signal
@@ -59,6 +60,13 @@ class Child:
             raise
         with _alive_lock:
             _alive.add(self)
+
+    def resident(self) -> int:
+        """The bytes of memory that the process itself holds. 0 where there is no /proc to tell."""
+        try:
+            return int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]) * mmap.PAGESIZE
+        except OSError:
+            return 0
 
     def kill(self) -> None:
         """End the process and all that it started. Safe to repeat, and from any thread."""

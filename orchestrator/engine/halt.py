@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
+from oracles.node import crowded
 from oracles.process import kill_children
 
 Item = TypeVar("Item")
@@ -65,7 +66,8 @@ class Halt:
 
         def serve(slot: int, ended: threading.Event) -> None:
             try:
-                while not self._set:
+                # Where memory is short, the first slot goes on alone. Results do not depend on that.
+                while not self._set and not (slot and crowded()):
                     try:
                         index, item = waiting.popleft()
                     except IndexError:

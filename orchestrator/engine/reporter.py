@@ -20,7 +20,10 @@ def printable(text: str) -> str:
 
 
 class Reporter:
-    def __init__(self, halt: Halt, listener: Listener | None, journal: "Journal | None" = None) -> None:
+    def __init__(
+        self, halt: Halt, listener: Listener | None, journal: "Journal | None" = None, since: float | None = None
+    ) -> None:
+        """`since` is the monotonic time from which the run's time counts, if that is not now."""
         self.notes: list[str] = []
         self._halt = halt
         self._listener = listener
@@ -29,7 +32,7 @@ class Reporter:
         self._progress: Progress | None = None
         self._waiters: Counter[str] = Counter(total=1)
         self._spent = {"total": 0.0, "install": 0.0, "tests": 0.0}
-        self._counted_until = time.monotonic()
+        self._counted_until = time.monotonic() if since is None else since
 
     def emit(self, kind: EventKind, message: str, *, progress: Progress | None = None, advance: int = 0) -> None:
         """`advance` adds files to those that are done."""

@@ -33,6 +33,7 @@ from orchestrator.store.schema import Run, to_json
 
 def start(repository: Repository, settings: Settings, *, fresh: bool, listener: Listener | None) -> int:
     """Take the run that these settings mean to its end, and return its number."""
+    began = time.monotonic()
     head = repository.head()
     home = Home(repository.common)
     halt = Halt()
@@ -62,7 +63,7 @@ def start(repository: Repository, settings: Settings, *, fresh: bool, listener: 
             why_new = f"the plan differs from that of run {run.id}"
             run = None
         journal = Journal(database, run or choosing.new_run(database, repository, base.commit, settings, plan))
-        reporter = Reporter(halt, listener, journal)
+        reporter = Reporter(halt, listener, journal, began)
 
         with _under_way(journal, reporter, settings):
             _announce(reporter, journal.run, base, plan, resumed=run is not None, why_new=why_new)

@@ -72,9 +72,9 @@ class Attempt(Row, table=True):
     unit: str = Field(sa_type=_Path)
     worker: str
     digest: str
-    brief: str
     state: str = "called"
-    """Then `replied`, `raised` or `lost`."""
+    """Then `replied`, `raised` or `lost`. It precedes the brief, which SQLite would otherwise read to reach it."""
+    brief: str
     reply: str | None = None
     """The patch, or what the worker raised."""
     started: float

@@ -1,0 +1,44 @@
+"""Services keep their processes warm for as long as memory allows."""
+
+import sys
+from contextlib import closing
+
+import pytest
+
+from oracles import node
+from orchestrator.engine.halt import Halt
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="memory is read from /proc")
+
+MAIN = """
+require("node:readline").createInterface({ input: process.stdin }).on("line", () => {
+  console.log(JSON.stringify({ result: process.pid }));
+});
+"""
+
+
+@pytest.fixture
+def service(tmp_path):
+    (tmp_path / "pid").mkdir()
+    (tmp_path / "pid/main.ts").write_text(MAIN)
+    with closing(node.Service(tmp_path / "pid")) as service:
+        yield service
+
+
+def test_an_idle_process_is_ended_only_when_memory_is_short(service, monkeypatch):
+    first, second = (service.call(key, "pid", None) for key in "ab")
+    assert service.call("a", "pid", None) == first != second
+
+    monkeypatch.setattr(node, "MEMORY", 1)
+    assert service.call("a", "pid", None) == first
+    assert service.call("b", "pid", None) != second
+
+
+def test_jobs_take_turns_once_their_processes_do_not_fit_side_by_side(service, monkeypatch):
+    service.call("a", "pid", None)
+    monkeypatch.setattr(node, "MEMORY", 1)
+    assert not node.crowded()
+
+    service.call("b", "pid", None)
+    assert node.crowded()
+    assert Halt().parallel(lambda key, slot: service.call(key, "pid", None) and slot, "abab", 4) == [0] * 4
