@@ -1,6 +1,6 @@
 /** Migrates one unit: writes its declarations in, then mends it against the tree that it will join. */
 import { Compiler } from "./compiler";
-import { Draft, Project } from "./draft";
+import { Draft, Project, type Finding } from "./draft";
 import { finish } from "./mend/passes";
 import { chooseExports } from "./modules";
 import { Source } from "./source";
@@ -11,12 +11,6 @@ interface Request {
   sources: Record<string, string>;
   targets: Record<string, string>;
   evidence: Record<string, FileEvidence>;
-}
-
-interface Finding {
-  file: string;
-  line: number;
-  reason: string;
 }
 
 export function attempt({ root, sources, targets, evidence }: Request): {

@@ -42,7 +42,9 @@ export class Compiler {
   private readonly sourceOfTarget = new Map<string, string>();
   /** The files on disk whose parsed form is known to be current. */
   private readonly read = new Set<string>();
-  private readonly describedAt = new Map<string, string>();
+  /** By absolute path: the drafts that declaration files stand for. */
+  private readonly movedTo = new Map<string, string>();
+  private readonly owners = new Map<string, Name>();
   private readonly meanings = new Map<string, string>();
   private program?: ts.Program;
 
@@ -109,8 +111,19 @@ export class Compiler {
   /** Adds the draft of a module that has no types. */
   describe(draft: Draft): void {
     this.project.drafts.set(draft.path, draft);
-    this.describedAt.set(this.absolute(draft.target), draft.path);
+    this.movedTo.set(this.absolute(draft.target), draft.path);
     this.provide(draft.target, "");
+  }
+
+  /** From now on a declaration file stands for its source, and each of its types is where `owners` says. */
+  move(file: string, source: string, owners: Map<string, Name>): void {
+    this.movedTo.set(this.absolute(file), source);
+    for (const [name, owner] of owners) this.owners.set(`${source}#${name}`, owner);
+    this.meanings.clear();
+  }
+
+  moved(name: Name): Name {
+    return this.owners.get(`${name.from}#${name.name}`) ?? name;
   }
 
   absolute(file: string): string {
@@ -119,7 +132,7 @@ export class Compiler {
 
   /** The source that a file in the program stands for: its migrated form, or the declarations that stand in for it. */
   sourceOf(fileName: string): string | undefined {
-    const described = this.describedAt.get(fileName);
+    const described = this.movedTo.get(fileName);
     if (described) return described;
     const migrated = fileName.replace(/\.d\.([cm]?ts)$/, ".$1");
     return this.sourceOfTarget.get(migrated) ?? this.sourceOfTarget.get(`${migrated}x`);
@@ -146,13 +159,20 @@ export class Compiler {
 
   readonly locate = (specifier: string, from: Draft): string => {
     const key = `${from.path}\0${specifier}`;
-    const found = this.meanings.get(key) ?? this.find(specifier, from);
+    const found = this.meanings.get(key) ?? this.find(specifier, this.resolveIn(from, specifier)?.resolvedFileName);
     this.meanings.set(key, found);
     return found;
   };
 
-  private find(specifier: string, from: Draft): string {
-    const file = this.resolveIn(from, specifier)?.resolvedFileName;
+  /** The same for a specifier in a file that is no draft. */
+  locateFrom(specifier: string, file: string): string {
+    const module = isBuiltin(specifier)
+      ? undefined
+      : this.resolve(specifier, this.absolute(file), ts.ModuleKind.CommonJS);
+    return this.find(specifier, module?.resolvedFileName);
+  }
+
+  private find(specifier: string, file: string | undefined): string {
     if (!file || file.includes("/node_modules/")) return PACKAGE + specifier;
     const relative = path.relative(this.root, file);
     return this.sourceOf(file) ?? (this.project.drafts.has(relative) ? relative : this.admit(file));

@@ -12,6 +12,7 @@ import {
   type Name,
   type Slot,
   type Type,
+  type Word,
 } from "./types";
 
 /** A named type that we declare. */
@@ -30,8 +31,18 @@ export interface Shape extends Slot {
   position?: number;
   generics?: string;
   doc?: string;
+  /** It comes from the project's own declaration file, and its type is all the text after this keyword and its name. */
+  keyword?: "interface" | "type";
+  /** Members of a constructor function's class, as the project's own declaration file has them. */
+  promised?: Word[];
   /** Written even when its own file does not mention it. */
   shared?: boolean;
+}
+
+export interface Finding {
+  file: string;
+  line: number;
+  reason: string;
 }
 
 export interface Cast {
@@ -82,6 +93,14 @@ export interface Declarations {
   receivers: Record<string, Slot>;
   /** The signature that callers see, for a function that reads `arguments`. */
   overloads: Record<string, Slot>;
+  /** Signatures from the project's own declaration file, which become overloads. */
+  promised: Record<string, (Slot & { doc: string })[]>;
+  /** Doc comments from there, for declarations that have none. */
+  docs: Record<string, string>;
+  /** What only a namespace can hold of that file. */
+  nested: Slot[];
+  /** By name: the types that it exported, and that this file now has to. */
+  reexports: Record<string, Slot>;
   /** By name: the properties that a top-level function is given in places where the compiler does not look. */
   statics: Record<string, Member[]>;
   generics: Record<string, string>;
@@ -107,6 +126,10 @@ export function noDeclarations(entry: boolean): Declarations {
     annotations: {},
     receivers: {},
     overloads: {},
+    promised: {},
+    docs: {},
+    nested: [],
+    reexports: {},
     statics: {},
     generics: {},
     typeArguments: {},
@@ -150,8 +173,19 @@ export class Draft {
 
   /** Where each node starts that gets a type or a cast, in order. */
   annotatedPositions(): number[] {
-    const { annotations, receivers, overloads, generics, typeArguments, assertions, imports } = this.declared;
-    const keys = [annotations, receivers, overloads, generics, typeArguments, assertions, imports].flatMap(Object.keys);
+    const { annotations, receivers, overloads, generics, typeArguments, assertions, imports, promised, docs } =
+      this.declared;
+    const keys = [
+      annotations,
+      receivers,
+      overloads,
+      generics,
+      typeArguments,
+      assertions,
+      imports,
+      promised,
+      docs,
+    ].flatMap(Object.keys);
     const again = this.source.redeclared().map((node) => node.getStart());
     return [...keys, ...this.casts.keys()]
       .map(startOf)
@@ -162,10 +196,11 @@ export class Draft {
   /** Every slot that is written in the file's own code. */
   slots(): Slot[] {
     const { annotations, receivers, overloads, typeArguments, assertions, ambient, statics } = this.declared;
+    const { promised, nested, reexports } = this.declared;
     const casts = [...Object.values(assertions), ...this.casts.values()].flatMap((cast) => cast.to ?? []);
-    return [annotations, receivers, overloads, ambient]
+    return [annotations, receivers, overloads, ambient, reexports]
       .flatMap((slots) => Object.values(slots))
-      .concat(...Object.values(typeArguments), ...Object.values(statics), casts);
+      .concat(...Object.values(typeArguments), ...Object.values(statics), ...Object.values(promised), nested, casts);
   }
 
   /** A `var` that is declared twice must have one type, so its declarations share a slot. */
@@ -180,11 +215,17 @@ export class Project {
   readonly drafts = new Map<string, Draft>();
   readonly shapes = new Map<string, Shape>();
   readonly visible = new Map<string, Visible>();
+  readonly bugs = new Map<string, Finding>();
   /** The members that some code tests for. */
   readonly testedNames = new Set<string>();
   /** A slot with no evidence is written `any` while call sites are still being read, so that it causes no errors. */
   gathering = false;
   private readonly byOwner = new Map<string, Map<string, Shape>>();
+
+  /** Notes what looks like a mistake in the original. */
+  suspect(file: string, line: number, reason: string): void {
+    this.bugs.set(`${file}:${line}`, { file, line, reason });
+  }
 
   add(shape: Shape): Shape {
     this.shapes.set(`${shape.owner}#${shape.name}`, shape);
@@ -227,7 +268,7 @@ export class Project {
         const shape = this.shape(name);
         if (!shape || found.has(shape)) continue;
         found.add(shape);
-        if (follow(shape)) queue.push(shape.type, ...shape.bases);
+        if (follow(shape)) queue.push(...typesOf(shape));
       }
     }
     return found;
@@ -236,4 +277,9 @@ export class Project {
 
 export function nameFor(shape: Shape): Name {
   return { kind: "name", name: shape.name, from: shape.owner };
+}
+
+/** All that a shape's declaration mentions. */
+export function typesOf(shape: Shape): Type[] {
+  return [shape.type, ...shape.bases, ...(shape.promised ?? [])];
 }

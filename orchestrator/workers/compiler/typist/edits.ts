@@ -55,6 +55,12 @@ export class Edits<Mark = never> {
     this.edits.push({ start: at, end: at, pieces });
   }
 
+  /** Goes before a replacement that starts at the same position, whenever that was made. */
+  insertFirst(at: number, ...pieces: Piece<Mark>[]): void {
+    const replacement = this.edits.findIndex(({ start, end }) => start === at && end > at);
+    this.edits.splice(replacement < 0 ? this.edits.length : replacement, 0, { start: at, end: at, pieces });
+  }
+
   /** Holds a place for pieces that the caller fills in before `apply`. */
   insertLater(at: number, pieces: Piece<Mark>[]): void {
     this.edits.push({ start: at, end: at, pieces });

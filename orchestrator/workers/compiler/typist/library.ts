@@ -74,6 +74,13 @@ export class Library {
     return symbol && this.instantiated(symbol);
   }
 
+  /** The DOM's class for a tag, such as `HTMLInputElement`. */
+  elementOf(tag: string): Name | undefined {
+    const map = this.global("HTMLElementTagNameMap");
+    const member = map && this.checker.getDeclaredTypeOfSymbol(map).getProperty(tag);
+    return member && this.nameOf(this.checker.getTypeOfSymbol(member).symbol);
+  }
+
   hasMember(chain: string, name: string): boolean {
     const symbol = this.classIn(chain);
     return symbol !== undefined && this.checker.getDeclaredTypeOfSymbol(symbol).getProperty(name) !== undefined;

@@ -228,6 +228,12 @@ export function namespaceName(source: Source): string | undefined {
   return name && source.topLevel(name)?.declarations.some(loadBehind) ? undefined : name;
 }
 
+/** Whether that namespace may hold values too, as it may beside a function or a class. */
+export function takesValues(source: Source): boolean {
+  const [declaration] = source.topLevel(namespaceName(source) ?? "")?.declarations ?? [];
+  return declaration !== undefined && declaredName(source, declaration) !== undefined;
+}
+
 /** Whether the migrated file has ES exports, and so can put `export` before a type. */
 export function exportsAsEs(draft: Draft): boolean {
   return /^(es|named)$/.test(exportsOf(draft.source).form) || mayListExports(draft);

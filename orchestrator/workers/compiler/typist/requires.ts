@@ -1,13 +1,12 @@
 /** Chooses a TypeScript form for each `require`, such that the emitted program is the original. */
-import { isBuiltin } from "node:module";
 import ts from "typescript";
 import type { Draft, ImportForm } from "./draft";
 import { exportedProperties, exportsOf, exportsUses } from "./modules";
 import { Source, isReassigned } from "./source";
 import { boundNames, dotted, enclosingCallable, isAccess, isTarget, requireBehind, required } from "./syntax";
 
-/** Modules whose functions nobody replaces at run time, so that a live binding equals a copy. */
-const NEVER_PATCHED = /^(node:)?(assert|buffer|events|path|querystring|stream|string_decoder|url|util)(\/|$)/;
+/** Modules whose functions are commonly replaced at run time, after which a live binding differs from a copy. */
+const OFTEN_PATCHED = /^(node:)?(fs|child_process|https?|http2|dns|os|crypto|timers|process|module|tty)(\/|$)/;
 
 export function requireCalls(source: Source): { call: ts.CallExpression; specifier: string }[] {
   return (source.free.get("require") ?? []).flatMap(({ parent }) => {
@@ -56,9 +55,7 @@ export function importForm(draft: Draft, call: ts.CallExpression, imported: Impo
     : imported.draft
       ? isSettled(imported.draft.source, keys) &&
         !(imported.leadsBack && exportsOf(imported.draft.source).form !== "replaced")
-      : NEVER_PATCHED.test(required(call) ?? "") ||
-        keys.every((key) => /^[A-Z]/.test(key)) ||
-        !isBuiltin(required(call) ?? "");
+      : !OFTEN_PATCHED.test(required(call) ?? "") || keys.every((key) => /^[A-Z]/.test(key));
   return imported.compilesImports && settled && keys.length && !keys.includes("default") ? "named" : "cast";
 }
 

@@ -6,8 +6,9 @@ import fs from "node:fs";
 import path from "node:path";
 import ts from "typescript";
 import { Compiler } from "./compiler";
+import { Contracts, stays, type Remains } from "./contract/contracts";
 import { describe, type Importer } from "./described";
-import { Draft, Project, noDeclarations, type Shape } from "./draft";
+import { Draft, Project, noDeclarations, typesOf, type Finding, type Shape } from "./draft";
 import { seed } from "./infer/seed";
 import { declareJsx } from "./jsx";
 import { settleProject } from "./mend/passes";
@@ -37,9 +38,27 @@ export interface Survey {
   evidence: Record<string, FileEvidence>;
   uses: Record<string, string[]>;
   declarations: Record<string, Declaration>;
+  contracts: Record<string, Remains>;
+  bugs: Finding[];
+  notes: string[];
 }
 
-export function survey({ root, targets, entries, observations, committed }: Request): Survey {
+export function survey(request: Request): Survey {
+  const { result, lifted } = surveyWith(request);
+  const troubled = lifted.find((file) => result.evidence[file].draft === null);
+  if (!troubled) return result;
+  // A file is worth more than its moved types, but only if those were what kept it back.
+  const plain = surveyWith({ ...request, contracts: {} }).result;
+  const count = ({ evidence }: Survey): number => Object.values(evidence).filter(({ draft }) => draft === null).length;
+  const notes = Object.values(request.contracts ?? {}).map((file) =>
+    stays(file, `${troubled} does not check against it`),
+  );
+  return count(plain) < count(result) ? { ...plain, notes } : result;
+}
+
+/** `lifted` lists the sources that got something from the project's own declaration files. */
+function surveyWith(request: Request): { result: Survey; lifted: string[] } {
+  const { root, targets, entries, observations, committed } = request;
   const project = new Project();
   for (const file of Object.keys(targets).sort()) {
     const source = new Source(file, fs.readFileSync(path.join(root, file), "utf8"));
@@ -53,10 +72,12 @@ export function survey({ root, targets, entries, observations, committed }: Requ
     drafts.map((draft) => [draft.path, importsOf(draft.source).map((specifier) => standIns.keyFor(draft, specifier))]),
   );
   const reached = new Map(drafts.map((draft) => [draft.path, reach(imported, draft.path)]));
+  const contracts = new Contracts(compiler, request.contracts ?? {});
   for (const draft of drafts) {
     draft.declared.inCycle = reached.get(draft.path)?.has(draft.path) ?? false;
     chooseExports(draft);
   }
+  contracts.lift();
   const described = describeUntyped(compiler, standIns);
   for (const draft of drafts) chooseImports(compiler, standIns, draft, reached);
   noteTestedNames(project);
@@ -65,12 +86,22 @@ export function survey({ root, targets, entries, observations, committed }: Requ
   const packages = [...new Set(drafts.flatMap(packagesOf))].sort();
   const library = openLibrary(compiler, packages);
   const heights = new Map([...reached].map(([file, below]) => [file, below.size]));
-  seed(observations, new View(compiler, library), heights, described);
+  seed(observations, new View(compiler, library), heights, described, contracts.promises);
   const outcome = settleProject(compiler, library);
 
   const { view } = outcome;
   const troubled = new Set(outcome.problems.map(({ tree }) => tree.fileName));
-  const result: Survey = { evidence: {}, uses: {}, declarations: {} };
+  const bugs = [...project.bugs.values()].sort((one, other) =>
+    one.file === other.file ? one.line - other.line : one.file < other.file ? -1 : 1,
+  );
+  const result: Survey = {
+    evidence: {},
+    uses: {},
+    declarations: {},
+    contracts: contracts.remains(),
+    bugs,
+    notes: contracts.notes,
+  };
   for (const file of view.files) {
     const { draft } = file;
     if (draft.declared.described) {
@@ -94,7 +125,7 @@ export function survey({ root, targets, entries, observations, committed }: Requ
     result.uses[file] = uses.filter((key) => key in result.declarations);
   for (const declaration of Object.values(result.declarations))
     declaration.uses = declaration.uses.filter((key) => key in result.declarations);
-  return result;
+  return { result, lifted: contracts.sources };
 }
 
 function reach(imported: Map<string, string[]>, start: string): Set<string> {
@@ -173,8 +204,7 @@ function share(project: Project): void {
     draft.slots().map((slot): [string, Type] => [draft.path, slot.type]),
   );
   const follow = (shape: Shape): void => {
-    if (!seen.has(shape))
-      queue.push(...[shape.type, ...shape.bases].map((type): [string, Type] => [shape.owner, type]));
+    if (!seen.has(shape)) queue.push(...typesOf(shape).map((type): [string, Type] => [shape.owner, type]));
     seen.add(shape);
   };
   for (const shape of project.shapes.values()) if (shape.shared || shape.form !== "type") follow(shape);
@@ -200,7 +230,7 @@ function stateOf(project: Project, draft: Draft, uses: string[], packages: strin
   const types = [
     ...Object.values(draft.declared.expected),
     ...draft.slots().map((slot) => slot.type),
-    ...local.flatMap((shape) => [shape.type, ...shape.bases]),
+    ...local.flatMap(typesOf),
   ];
   const mentioned = project.reachable(types, (shape) => shape.owner === draft.path || !shape.shared);
   const offered = (file: string): string[] => {

@@ -294,3 +294,12 @@ export function expressionAt(node: ts.Node): ts.Expression {
     ts.isPropertyAccessExpression(node.parent) && node.parent.name === node ? node.parent : node
   ) as ts.Expression;
 }
+
+export function lineOf(node: ts.Node): number {
+  return node.getSourceFile().getLineAndCharacterOfPosition(node.getStart()).line + 1;
+}
+
+export function isArgument(node: ts.Node): boolean {
+  const value = ts.isExpression(node) ? outer(node) : node;
+  return isInvocation(value.parent) && value.parent.expression !== value;
+}

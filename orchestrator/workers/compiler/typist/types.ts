@@ -39,6 +39,10 @@ export interface Parameter extends Slot {
 export interface Word {
   kind: "word";
   text: string;
+  /** The types that the text refers to by `mention`, since each file has its own way to write them. */
+  names?: Name[];
+  /** It needs brackets inside a union or an array. */
+  loose?: boolean;
 }
 
 export interface Name {
@@ -49,6 +53,8 @@ export interface Name {
   args?: Slot[];
   /** The class itself, not an instance. */
   typeOf?: boolean;
+  /** Written as an `import()` type, with no import statement. */
+  inline?: boolean;
 }
 
 export interface Signature {
@@ -58,6 +64,8 @@ export interface Signature {
   self?: Slot;
   generics?: string;
   construct?: boolean;
+  /** For a method: narrower types for some parameters, which make a first overload. */
+  usual?: Type[];
   /** Stands for a function of which nothing is known, and gives way to any other signature. */
   vague?: boolean;
 }
@@ -164,7 +172,7 @@ export function identity(type: Type): string {
   const of = (slot: Slot): string => (slot.optional ? "?" : "") + identity(slot.type);
   switch (type.kind) {
     case "word":
-      return type.text;
+      return type.names ? withMentions(type, (name) => [identity(name)]).join("") : type.text;
     case "name":
       return `${type.from ?? ""}${type.typeOf ? "##" : "#"}${type.name}<${(type.args ?? []).map(of).join()}>`;
     case "array":
@@ -252,6 +260,15 @@ export function intersection(...types: Type[]): Type {
   return distinct.length > 1 ? { kind: "intersection", parts: distinct } : (distinct[0] ?? UNKNOWN);
 }
 
+/** Stands in a word's text for one of its names. */
+export function mention(position: number): string {
+  return `\0${position}\0`;
+}
+
+export function withMentions<T>({ text, names = [] }: Word, write: (name: Name) => T[]): (string | T)[] {
+  return text.split("\0").flatMap((part, at): (string | T)[] => (at % 2 ? write(names[Number(part)]) : [part]));
+}
+
 export const ITERATOR = "[Symbol.iterator]";
 
 /** The member that lets code loop over an object. */
@@ -272,7 +289,7 @@ export function slotsIn(type: Type): Slot[] {
     case "tuple":
       return type.elements;
     case "signature":
-      return [...(type.self ? [type.self] : []), ...type.parameters, type.returns];
+      return [...(type.self ? [type.self] : []), ...type.parameters, type.returns, ...(type.usual ?? []).map(slotOf)];
     case "fields":
       return [...type.members, ...(type.index ? [type.index] : []), ...(type.signatures ?? []).flatMap(slotsIn)];
     default:
@@ -282,6 +299,7 @@ export function slotsIn(type: Type): Slot[] {
 
 export function namesIn(type: Type): Name[] {
   if (type.kind === "union" || type.kind === "intersection") return type.parts.flatMap(namesIn);
+  if (type.kind === "word") return type.names ?? [];
   return [...(type.kind === "name" ? [type] : []), ...slotsIn(type).flatMap((slot) => namesIn(slot.type))];
 }
 

@@ -1,15 +1,19 @@
 /** Checks what JSDoc says against what was observed. JSDoc wins where it is precise, and is widened where it is wrong. */
+import ts from "typescript";
 import type { Project } from "../draft";
 import type { Library } from "../library";
+import { lineOf } from "../syntax";
 import {
   NOTHING,
   UNKNOWN,
   contentOf,
   filter,
+  identity,
   isNothing,
   isNullish,
   isWord,
   partsOf,
+  present,
   recordOf,
   slotsIn,
   union,
@@ -30,6 +34,12 @@ export function sortOf(type: Type, project: Project): Sort {
   if (type.kind !== "name") return "object";
   if (type.typeOf) return "function";
   const shape = project.shape(type);
+  if (
+    shape?.keyword === "interface" &&
+    shape.type.kind === "word" &&
+    !/^[^{]*\{\s*(\/\*[^]*?\*\/\s*)?[(<]/.test(shape.type.text)
+  )
+    return "object";
   if (shape) return /^(fields|signature|array|tuple)$/.test(shape.type.kind) ? sortOf(shape.type, project) : "opaque";
   return type.from && project.visible.get(type.from)?.foreign
     ? "opaque"
@@ -91,7 +101,8 @@ export class Blender {
     return union(...parts);
   };
 
-  blend(documented: Type | undefined, seen: Type): Type {
+  /** `at` is where the JSDoc stands, if what it contradicts was really seen. */
+  blend(documented: Type | undefined, seen: Type, at?: ts.Node): Type {
     if (!documented) return seen;
     const type = this.settle(documented, seen);
     if (isNothing(filter(type, (part) => !isNullish(part)))) return union(type, seen);
@@ -111,10 +122,21 @@ export class Blender {
             : /^$/;
       return parts.some((one) => one.kind === "word" && literal.test(one.text));
     };
-    return union(
-      type,
-      filter(seen, (part) => !isCovered(part)),
-    );
+    const others = filter(seen, (part) => !isCovered(part));
+    const unlisted = partsOf(present(others)).filter((part) => !parts.some((one) => identity(one) === identity(part)));
+    const agreed = partsOf(present(seen)).length - unlisted.length;
+    const isPlain = (all: Type[]): boolean => all.every((part) => sortOf(part, this.project) === "primitive");
+    if (at && unlisted.length && !agreed && (isPlain(unlisted) || isPlain(parts))) {
+      const kinds = (all: Type[]): string =>
+        [...new Set(all.map((part) => (part.kind === "word" ? part.text : sortOf(part, this.project))))].join(" or ");
+      const what = ts.isParameter(at) ? `\`${at.name.getText()}\`` : "the result";
+      this.project.suspect(
+        at.getSourceFile().fileName,
+        lineOf(at),
+        `${what} is documented as ${kinds(partsOf(present(type)))}, but the tests saw only ${kinds(unlisted)}`,
+      );
+    }
+    return union(type, others);
   }
 
   /** A name that its file does not declare or import: the project's own type, or the platform's. */

@@ -17,6 +17,8 @@ import { isPrimitive, kindOf, type Label, type Values } from "./values";
 export interface Call {
   node: Invocation;
   callee: ts.Expression;
+  /** What `call` is given as `this`. */
+  self?: ts.Expression;
   /** None when they are spread or applied. */
   arguments?: readonly ts.Expression[];
 }
@@ -37,6 +39,7 @@ export function callOf(node: Invocation): Call {
   return {
     node,
     callee: method === "call" ? inner((callee as ts.PropertyAccessExpression).expression) : callee,
+    self: method === "call" ? given[0] : undefined,
     arguments: list.some(ts.isSpreadElement) ? undefined : list,
   };
 }

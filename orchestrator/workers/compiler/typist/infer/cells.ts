@@ -1,4 +1,6 @@
 /** The places where values are kept, for working out what they hold in code that no test reaches. */
+import ts from "typescript";
+import { nameOf, type Callable } from "../syntax";
 import type { Lineage } from "./lineage";
 import type { Label } from "./values";
 
@@ -17,6 +19,10 @@ export class Cell {
   isSeen = false;
   /** The code asks what it is, calls it or loops over it, so a name alone says too little. */
   isProbed = false;
+  /** The project's own code puts values in it. */
+  isFed = false;
+  /** The code does more with its values than keep them and hand them on. */
+  isInspected = false;
   /** The members that the code uses of it. */
   readonly used = new Set<string>();
   /** Where its values go. */
@@ -32,6 +38,8 @@ export class Cell {
 
 export class Cells {
   readonly all: Cell[] = [];
+  /** Stands for the user's callbacks. */
+  readonly outside = new Cell();
   changes = 0;
   /** Whether a label may join those that a cell has. */
   admits: (cell: Cell, label: Label) => boolean = () => true;
@@ -45,6 +53,10 @@ export class Cells {
     let cell = this.owned.get(owner);
     if (!cell) this.owned.set(owner, (cell = this.make(word, isParameter)));
     return cell;
+  }
+
+  resultOf(fn: Callable): Cell {
+    return this.of(fn.body as ts.Node, ts.isGetAccessor(fn) ? nameOf(fn) : undefined);
   }
 
   part(holder: Cell, name: string): Cell {

@@ -43,6 +43,15 @@ import { Values, isPrimitive, kindOf, type Label } from "./values";
 /** Says which source a specifier means, or gives a name to any other module. */
 export type Resolve = (specifier: string, from: Source) => Source | string;
 
+/** Where values go. */
+export interface Paths {
+  cells: Cells;
+  /** The cell that each node reads or writes. */
+  places: Map<ts.Node, Cell>;
+  /** The nodes whose values are only stored or handed on. */
+  passed: Set<ts.Node>;
+}
+
 const CLASS_PASSES = 6;
 const FIRST_PASSES = 3;
 const LATER_PASSES = 2;
@@ -63,6 +72,8 @@ export class Flow {
   private readonly seen = new Map<ts.Node, Label[]>();
   private readonly named = new Map<string, Label>();
   private readonly narrowed = new Map<Label[], Label[]>();
+  /** The values that are only stored or handed on. */
+  private readonly passed = new Set<ts.Node>();
   private guesses?: Guesses;
 
   constructor(
@@ -75,7 +86,7 @@ export class Flow {
   }
 
   /** Tells `values` what each unobserved node holds. */
-  run(): void {
+  run(): Paths {
     const { values, cells } = this;
     for (const source of this.sources) this.start(source);
     // Classes first, since a member is looked for along their lines.
@@ -99,6 +110,7 @@ export class Flow {
       const content = cells.inherited(label, CONTENT);
       if (content) values.inferContent(label, cells.read(content).filter(isReal));
     }
+    return { cells, places: this.places, passed: this.passed };
   }
 
   private settle(passes: number, classesOnly = false): void {
@@ -157,7 +169,7 @@ export class Flow {
   }
 
   private result(fn: Callable): Cell {
-    return this.cells.of(fn.body as ts.Node, ts.isGetAccessor(fn) ? nameOf(fn) : undefined);
+    return this.cells.resultOf(fn);
   }
 
   private evaluate(source: Source, node: ts.Node): Label[] {
@@ -183,6 +195,7 @@ export class Flow {
     if (ts.isConditionalExpression(node)) return join(this.labels(node.whenTrue), this.labels(node.whenFalse));
     if (ts.isBinaryExpression(node)) return this.operate(source, node);
     if (ts.isVariableDeclaration(node) || ts.isParameter(node)) this.bind(source, node.name, node.initializer);
+    else if (ts.isJsxOpeningLikeElement(node)) this.render(node);
     else if (ts.isForOfStatement(node)) this.loop(source, node);
     else if (ts.isImportDeclaration(node) || ts.isExportDeclaration(node) || ts.isExportAssignment(node))
       this.link(source, node);
@@ -216,8 +229,11 @@ export class Flow {
   private move(value: ts.Node, to: Cell | undefined): void {
     if (!to) return;
     this.cells.put(to, this.labels(value));
-    const sources = isLogical(value) ? [value.left, value.right] : [value];
-    for (const source of sources) this.places.get(source)?.targets.add(to);
+    for (const source of choicesIn(value)) {
+      this.places.get(source)?.targets.add(to);
+      this.passed.add(source);
+    }
+    to.isFed = true;
   }
 
   private probe(node: ts.Node): void {
@@ -244,6 +260,7 @@ export class Flow {
   private read(node: ts.Node, from: Cell[]): Label[] {
     const seen = this.seen.get(node);
     if (seen && from.length === 1) this.cells.see(from[0], seen);
+    for (const cell of from.length > 1 ? from : []) cell.isInspected = true;
     return from.length === 1 ? this.place(node, from[0]) : join(...from.map((cell) => this.cells.read(cell)));
   }
 
@@ -303,6 +320,7 @@ export class Flow {
   private feed(content: Cell, cell: Cell): void {
     this.cells.put(cell, this.cells.read(content));
     content.targets.add(cell);
+    cell.isFed = true;
     if (cell.isSeen) this.cells.put(content, cell.labels);
   }
 
@@ -416,6 +434,17 @@ export class Flow {
       return /^(Weak)?(Map|Set)$/.test(name) ? [values.label(name, node)] : made.filter((label) => label !== undefined);
     }
     this.probe(call.callee);
+    // A function from outside that is kept in a variable or a field is the user's, and takes back what it gave.
+    const isUsers =
+      callees.some((label) => kindOf(label) === "callback") &&
+      !this.labels(holder).some((label) => /^(module|foreign) /.test(label));
+    const isResolver = /^(resolve|cb|callback|done)$/.test(wordFor(call.callee) ?? "") && !holder;
+    for (const argument of isUsers || isResolver ? (node.arguments ?? []) : []) {
+      for (const value of choicesIn(argument)) {
+        this.passed.add(value);
+        this.places.get(value)?.targets.add(cells.outside);
+      }
+    }
     const plain = functions.filter((fn) => fn && isCallable(fn) && !isAsync(fn) && !fn.asteriskToken);
     if (functions.length)
       return this.read(
@@ -433,6 +462,26 @@ export class Flow {
     if (result && result.labels.length < 2) return this.read(node, [result]);
     if (result && this.seen.has(node)) cells.see(result, this.seen.get(node) ?? NONE);
     return this.place(node, cells.of(node));
+  }
+
+  /** A tag calls its component, with its attributes as one object. */
+  private render({ tagName, attributes }: ts.JsxOpeningLikeElement): void {
+    for (const fn of this.labels(tagName)
+      .flatMap((label) => this.values.origin(label) ?? [])
+      .filter(isCallable)) {
+      const pattern = fn.parameters[0]?.name;
+      for (const element of pattern && ts.isObjectBindingPattern(pattern) ? pattern.elements : []) {
+        const name = memberName(element.propertyName ?? element.name);
+        const given = attributes.properties
+          .filter(ts.isJsxAttribute)
+          .find((one) => one.name.getText() === name)?.initializer;
+        this.bind(
+          this.values.sourceOf(fn),
+          element.name,
+          given && ts.isJsxExpression(given) ? given.expression : given,
+        );
+      }
+    }
   }
 
   private overrides(holder: ts.Node | undefined, method: string | undefined): Label[] {
@@ -493,4 +542,11 @@ function isImported({ declarations: [declaration] }: Variable): boolean {
 
 function join(...lists: Label[][]): Label[] {
   return [...new Set(lists.flat())];
+}
+
+/** The values of which an expression gives one. */
+function choicesIn(node: ts.Node): ts.Node[] {
+  if (ts.isParenthesizedExpression(node)) return choicesIn(node.expression);
+  if (ts.isConditionalExpression(node)) return [node.whenTrue, node.whenFalse].flatMap(choicesIn);
+  return isLogical(node) ? [node.left, node.right].flatMap(choicesIn) : [node];
 }

@@ -1,5 +1,6 @@
 /** Reads the types in a file's JSDoc. */
 import ts from "typescript";
+import { Compiler } from "../compiler";
 import type { Draft, Project } from "../draft";
 import type { Library } from "../library";
 import { isCallable, memberName, requireBehind, required, walk } from "../syntax";
@@ -9,6 +10,7 @@ import {
   UNKNOWN,
   VOID,
   arrayOf,
+  copy,
   fields,
   intersection,
   recordOf,
@@ -21,7 +23,6 @@ import {
   type Signature,
   type Type,
 } from "../types";
-import type { Locate } from "../write/imports";
 import { cutsFor, type Cut } from "./comments";
 
 /** What JSDoc leaves open. Observations fill these in. */
@@ -58,7 +59,9 @@ export class JsDoc {
   constructor(
     private readonly draft: Draft,
     private readonly library: Library,
-    private readonly locate: Locate,
+    private readonly compiler: Pick<Compiler, "locate" | "moved">,
+    /** What the project's own declaration file says, which outranks JSDoc. */
+    private readonly promised: Map<ts.Node, Type>,
     /** The JSDoc of the other files, by path. */
     private readonly others: Map<string, JsDoc>,
   ) {
@@ -72,9 +75,9 @@ export class JsDoc {
         this.definitions.set(tag.name.text, tag);
       const bindings = ts.isJSDocImportTag(tag) ? tag.importClause?.namedBindings : undefined;
       if (!bindings || !ts.isNamedImports(bindings)) continue;
-      const from = locate(((tag as ts.JSDocImportTag).moduleSpecifier as ts.StringLiteral).text, draft);
+      const from = compiler.locate(((tag as ts.JSDocImportTag).moduleSpecifier as ts.StringLiteral).text, draft);
       for (const { name, propertyName } of bindings.elements)
-        this.imported.set(name.text, { kind: "name", name: (propertyName ?? name).text, from });
+        this.imported.set(name.text, compiler.moved({ kind: "name", name: (propertyName ?? name).text, from }));
       this.lifted.add(tag);
     }
   }
@@ -88,7 +91,7 @@ export class JsDoc {
     for (const [name, tag] of this.definitions) {
       const comment = tag.parent as ts.JSDoc;
       this.lifted.add(tag);
-      if (this.reexported(name)) continue;
+      if (this.reexported(name) || project.shape({ name, from: this.draft.path })?.keyword) continue;
       const isAlone = comment.tags?.every((other) => other === tag || ts.isJSDocTemplateTag(other)) ?? false;
       const prose = [isAlone ? comment.comment : undefined, tag.comment]
         .map(ts.getTextOfJSDocComment)
@@ -122,22 +125,24 @@ export class JsDoc {
       const [tag] = ts.getJSDocParameterTags(node);
       const type = tag?.typeExpression && this.read(tag.typeExpression, node);
       const isGeneric = ts.findAncestor(node, (above) => ts.getJSDocTags(above).some(ts.isJSDocTemplateTag));
-      if (type?.kind === "fields" && type.members.length > LONGEST_INLINE && !isGeneric)
+      if (type?.kind === "fields" && type.members.length > LONGEST_INLINE && !isGeneric && !this.promised.has(node))
         this.shaped.set(node, declare(type, node));
     }
   }
 
   parameter(node: ts.ParameterDeclaration): Type | undefined {
     const [tag] = ts.getJSDocParameterTags(node);
-    if (!tag?.typeExpression) return this.declared(node);
-    this.lifted.add(tag);
+    const promised = this.promised.get(node);
+    if (tag?.typeExpression) this.lifted.add(tag);
+    if (promised || !tag?.typeExpression) return promised ? copy(promised) : this.declared(node);
     const type = this.shaped.get(node) ?? this.read(tag.typeExpression, node);
     const isList = ts.isJSDocVariadicType(tag.typeExpression.type);
     return tag.isBracketed ? union(type, UNDEFINED) : isList && node.dotDotDotToken ? arrayOf(type) : type;
   }
 
   result(fn: ts.SignatureDeclaration): Type | undefined {
-    return this.take(ts.getJSDocReturnTag(fn), fn);
+    const documented = this.take(ts.getJSDocReturnTag(fn), fn);
+    return this.promised.get(fn) ?? documented;
   }
 
   receiver(fn: ts.Node): Type | undefined {
@@ -235,10 +240,10 @@ export class JsDoc {
       return node.members.length ? { ...fields(members), index: index && { type: read(index.type) } } : SOME_OBJECT;
     }
     if (ts.isImportTypeNode(node) && ts.isLiteralTypeNode(node.argument) && node.qualifier && !node.isTypeOf) {
-      const from = this.locate((node.argument.literal as ts.StringLiteral).text, this.draft);
+      const from = this.compiler.locate((node.argument.literal as ts.StringLiteral).text, this.draft);
       const name = node.qualifier.getText();
       return withArguments(
-        this.others.get(from)?.reexported(name) ?? { kind: "name", name, from },
+        this.others.get(from)?.reexported(name) ?? this.compiler.moved({ kind: "name", name, from }),
         node.typeArguments?.map(read),
       );
     }
@@ -297,12 +302,12 @@ export class JsDoc {
       (rest.length ||
         ts.isImportSpecifier(declaration) ||
         ts.isBindingElement(declaration) ||
-        this.others.has(this.locate(from, this.draft)))
+        this.others.has(this.compiler.locate(from, this.draft)))
     ) {
       const original =
         "propertyName" in declaration ? (declaration.propertyName as ts.Identifier | undefined)?.text : undefined;
       return withArguments(
-        { kind: "name", name: rest.join(".") || (original ?? name), from: this.locate(from, this.draft) },
+        { kind: "name", name: rest.join(".") || (original ?? name), from: this.compiler.locate(from, this.draft) },
         args,
       );
     }

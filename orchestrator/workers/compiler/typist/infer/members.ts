@@ -211,6 +211,8 @@ export class Members {
     const { typing } = this;
     const { values, blender } = typing.evidence;
     const writes = uses.filter(isWrite);
+    const props = name === "props" ? typing.components.propsAround(uses[0].node) : undefined;
+    if (props) return { name, type: props };
     const method = this.methodOf(kind, writes);
     if (method) return { name, type: typing.signatures.of(method), method: true };
     const constant =

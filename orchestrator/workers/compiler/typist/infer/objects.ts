@@ -28,6 +28,7 @@ import {
 } from "../syntax";
 import { definitionsIn } from "./definitions";
 import { Flow, type Resolve } from "./flow";
+import { Generics } from "./generics";
 import { addUse, isEvidence, type Kind, type Use } from "./kind";
 import { Lineage } from "./lineage";
 import { singular } from "./naming";
@@ -45,6 +46,8 @@ const OVERLAP = 0.6;
 
 export class Objects {
   readonly lineage = new Lineage();
+  /** The type parameters of functions and classes that only pass values on. */
+  readonly generics: Map<ts.Node, string[]>;
   private readonly kinds = new Map<Label, Kind>();
   private readonly awaited = new Map<Label, Label[]>();
 
@@ -52,6 +55,7 @@ export class Objects {
     private readonly values: Values,
     private readonly sources: Source[],
     resolve: Resolve,
+    isDocumented: (parameter: ts.ParameterDeclaration) => boolean,
   ) {
     for (const source of sources) this.findMakers(source);
     for (const source of sources) this.findHolders(source);
@@ -61,7 +65,11 @@ export class Objects {
     this.absorbReceivers();
     for (const { label, base } of this.all())
       if (base?.startsWith("instance ")) this.lineage.extend(label, values.canonical(base));
-    new Flow(values, sources, this.lineage, resolve).run();
+    this.generics = new Generics(
+      values,
+      new Flow(values, sources, this.lineage, resolve).run(),
+      isDocumented,
+    ).parameters;
     for (const kind of this.all()) kind.base ??= this.lineage.baseOf(kind.label);
     const memberValues = new Map<string, Label[]>();
     for (const [subject, labels] of values.subjects("member")) {
@@ -83,7 +91,10 @@ export class Objects {
     for (const { word, declaration, labels } of this.meetings()) {
       const kinds = values.distinct(labels).flatMap((label) => this.kinds.get(label) ?? []);
       if (declaration && ts.isParameter(declaration)) for (const kind of kinds) kind.parameters.push(declaration);
-      if (word) for (const { words } of kinds) words.set(word, (words.get(word) ?? 0) + 1 / kinds.length);
+      // The variable that a literal is made for says best what it is.
+      const made = declaration && ts.isVariableDeclaration(declaration) ? declaration.initializer : undefined;
+      const weight = made && ts.isObjectLiteralExpression(made) && made.properties.length > 2 ? 3 : 1;
+      if (word) for (const { words } of kinds) words.set(word, (words.get(word) ?? 0) + weight / kinds.length);
     }
   }
 
@@ -321,7 +332,7 @@ export class Objects {
       .distinct([...values.of(node.expression), self ?? ""])
       .filter((label) => !isPrimitive(label))) {
       const seen =
-        holder === self || !values.isSeen(node.expression)
+        holder === self || !values.isSeen(node.expression) || values.replaced.has(node)
           ? values.observed(node)
           : (memberValues.get(`${values.site(node)} ${holder}`) ?? []);
       const use = { node, value, labels: values.distinct(seen.length || !value ? seen : values.of(value)) };

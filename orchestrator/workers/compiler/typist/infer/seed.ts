@@ -1,11 +1,13 @@
 /** Writes the first declarations into the drafts, from JSDoc and observations, before the compiler has seen them. */
 import ts from "typescript";
+import { Promises } from "../contract/promises";
 import { functionsIn, usesOf, type Importer } from "../described";
 import { Draft, nameFor } from "../draft";
 import { reflect } from "../mend/reflect";
 import type { View } from "../mend/view";
+import { isAnyTable } from "../mend/view";
 import type { Observations } from "../observe/traces";
-import { union, type Type } from "../types";
+import { NOTHING, union, type Type } from "../types";
 import { Blender } from "./blend";
 import { Callbacks } from "./callbacks";
 import { seedDescribed } from "./foreign";
@@ -21,6 +23,7 @@ export function seed(
   view: View,
   heights: Map<string, number>,
   described: Map<Draft, Importer[]>,
+  promises: Promises,
 ): void {
   const { project, library } = view;
   const { locate } = view.compiler;
@@ -32,18 +35,28 @@ export function seed(
     observations,
     (chain) => typed.get(chain) ?? typed.set(chain, library.instanceOf(chain) !== undefined).get(chain) === true,
   );
-  const objects = new Objects(values, sources, (specifier, from) => {
-    const key = locate(specifier, project.drafts.get(from.path) as Draft);
-    const draft = project.drafts.get(key);
-    return draft && !described.has(draft) ? draft.source : key;
-  });
+  const objects = new Objects(
+    values,
+    sources,
+    (specifier, from) => {
+      const key = locate(specifier, project.drafts.get(from.path) as Draft);
+      const draft = project.drafts.get(key);
+      return draft && !described.has(draft) ? draft.source : key;
+    },
+    (node) => promises.types.has(node) || !/^(|any|\*|mixed)$/i.test(ts.getJSDocType(node)?.getText() ?? ""),
+  );
   const callbacks = new Callbacks(values, objects, sources);
   const names = new Names(sources, (name) => library.isBuiltIn(name));
   const blender = new Blender(project, library);
   const jsDocs = new Map<string, JsDoc>();
-  for (const draft of drafts) jsDocs.set(draft.path, new JsDoc(draft, library, locate, jsDocs));
+  for (const draft of drafts) jsDocs.set(draft.path, new JsDoc(draft, library, view.compiler, promises.types, jsDocs));
   const compiled = (node: ts.Node): Type =>
-    union(...view.counterparts([node]).map((one) => reflect(view, view.typeOf(one))));
+    union(
+      ...view
+        .counterparts([node])
+        .map((one) => view.typeOf(one))
+        .map((type) => (isAnyTable(type) ? NOTHING : reflect(view, type))),
+    );
   const typing = new Typing({
     project,
     values,
@@ -55,8 +68,10 @@ export function seed(
     jsDocs,
     compiled,
     heights,
+    exact: promises.exact,
   });
 
+  for (const { name } of project.shapes.values()) names.reserve(name);
   for (const jsDoc of jsDocs.values()) for (const name of jsDoc.definedNames) names.reserve(name);
   // Names go to whoever asks first: classes and holders, then JSDoc, declarations, and last what only a cast may need.
   for (const kind of objects.all().filter(({ maker, holder }) => maker ?? holder)) typing.kind(kind);
@@ -79,5 +94,6 @@ export function seed(
   for (const seeder of seeders) seeder.variables();
   for (const seeder of seeders) seeder.expressions();
   typing.fill();
+  promises.finish();
   for (const draft of drafts) draft.declared.lifted = jsDocs.get(draft.path)?.cuts() ?? [];
 }

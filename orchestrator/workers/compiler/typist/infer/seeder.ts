@@ -1,6 +1,7 @@
 /** Decides which of one file's declarations are written before the compiler asks for them. */
 import ts from "typescript";
 import type { Draft } from "../draft";
+import { nameFor } from "../draft";
 import { exportedProperties, exportsOf, hoistedName } from "../modules";
 import { keyOf } from "../source";
 import {
@@ -10,12 +11,13 @@ import {
   enclosingCallable,
   inner,
   isAccess,
+  isArgument,
   isAssignment,
   isCallTo,
   isCallable,
-  isInvocation,
   isTested,
   memberName,
+  nameOf,
   outer,
   readsArguments,
   required,
@@ -48,7 +50,9 @@ import {
   type Type,
 } from "../types";
 import { needsOf } from "./guards";
+import { moduleWord, pascal } from "./naming";
 import { Typing } from "./typing";
+import { Values, kindOf } from "./values";
 
 export class Seeder {
   private readonly nodes: ts.Node[];
@@ -80,8 +84,13 @@ export class Seeder {
   functions(): void {
     for (const node of this.nodes) {
       if (isCallable(node)) this.declareFunction(node);
+      if (ts.isClassLike(node)) this.typing.components.declareClass(this.draft, node);
       const generics = ts.isClassLike(node)
-        ? this.typing.jsDocOf(node).generics(ts.getJSDocTags(node), this.typing.evidence.blender.settle, true)
+        ? (this.typing.jsDocOf(node).generics(ts.getJSDocTags(node), this.typing.evidence.blender.settle, true) ??
+          this.typing.evidence.objects.generics
+            .get(node)
+            ?.map((name) => `${name} = unknown`)
+            .join(", "))
         : undefined;
       if (generics) this.draft.declared.generics[keyOf(node)] = generics;
     }
@@ -114,6 +123,7 @@ export class Seeder {
       if (this.draft.declared.imports[keyOf(node)] === "untyped")
         this.draft.declared.assertions[keyOf(node)] = { to: slotOf(this.draft.expected(node)) };
       if (ts.isNewExpression(node)) this.declareContent(node);
+      if (ts.isCallExpression(node)) this.typing.components.declareHook(this.draft, node);
     }
   }
 
@@ -143,7 +153,14 @@ export class Seeder {
           : signature.parameters[at].type,
       ),
     );
-    if (mayBeTypedByContext(fn) && !signature.generics && !hoistedName(draft.source, fn)) return;
+    if (
+      mayBeTypedByContext(fn) &&
+      !signature.generics &&
+      !hoistedName(draft.source, fn) &&
+      !typing.evidence.exact.has(fn) &&
+      !typing.components.isComponent(fn)
+    )
+      return;
 
     if (signature.generics) draft.declared.generics[keyOf(fn)] = signature.generics;
     fn.parameters.forEach((node, at) => {
@@ -157,6 +174,15 @@ export class Seeder {
     });
     if (documented && !isVague(signature.returns.type) && !isWord(documented, "*", "Object", "Function"))
       draft.annotate(fn, signature.returns);
+    // An empty literal would put `{}` or `never[]` in what callers get.
+    const returned = returnedValues(fn).map(inner);
+    const isHollow = (value: ts.Expression): boolean =>
+      isBlank(value) && !/^(null|undefined|void .*)$/.test(value.getText());
+    if (returned.some(isHollow) && !isVague(present(signature.returns.type)) && !ts.isAccessor(fn))
+      draft.annotate(fn, Object.assign(signature.returns, { open: true }));
+    else if (!draft.annotation(fn))
+      for (const tuple of tuplesOf(fn, returned, values))
+        draft.declared.assertions[keyOf(tuple)] = { to: { type: word("const") } };
     if (objects.find(values.label("instance", fn))?.maker === fn && thisUses(fn).length) {
       const checksNew = thisUses(fn).some(
         ({ parent }) => ts.isBinaryExpression(parent) && parent.operatorToken.kind === ts.SyntaxKind.InstanceOfKeyword,
@@ -335,11 +361,12 @@ export class Seeder {
         name,
         type: dotted(right) === "exports" ? own : typeOf(right),
       }));
-      const type = intersection(
-        own,
-        fields(members.filter((one, at) => members.findIndex(({ name }) => name === one.name) === at)),
-      );
-      draft.annotate(source.tree, { type });
+      const type = fields(members.filter((one, at) => members.findIndex(({ name }) => name === one.name) === at));
+      const name = typing.evidence.names.choose([`${pascal(moduleWord(source))}Exports`], source.tree, source);
+      const shape = { name, owner: draft.path, form: "type" as const, bases: [own], type, node: keyOf(source.tree) };
+      draft.annotate(source.tree, {
+        type: own.kind === "name" ? nameFor(typing.evidence.project.add(shape)) : intersection(own, type),
+      });
       if (members.length) draft.declared.assertions[keyOf(exports.value)] = { to: { type: word("typeof exports") } };
     } else if (exports.form === "properties")
       draft.annotate(source.tree, { type: typing.of([values.label("object", source.tree)]) });
@@ -380,14 +407,10 @@ export class Seeder {
 function mayBeTypedByContext(fn: Callable): boolean {
   if (!ts.isExpression(fn)) return ts.isObjectLiteralExpression(fn.parent) && isArgument(fn.parent);
   const { parent } = outer(fn);
+  if (ts.isJsxExpression(parent)) return true;
   if (ts.isPropertyAssignment(parent)) return isArgument(parent.parent);
   if (ts.isVariableDeclaration(parent)) return ts.getJSDocTypeTag(parent) !== undefined;
   return isArgument(fn) || (isAssignment(parent) && dotted(parent.left) !== "module.exports");
-}
-
-function isArgument(node: ts.Expression): boolean {
-  const { parent } = outer(node);
-  return isInvocation(parent) && parent.expression !== outer(node);
 }
 
 function isScalar(node: ts.Expression): boolean {
@@ -406,6 +429,7 @@ function isEmptyContainer(node: ts.Expression): boolean {
 
 /** A value from which the compiler can infer nothing about what the variable will hold. */
 function isBlank(node: ts.Expression): boolean {
+  if (ts.isConditionalExpression(node)) return isBlank(inner(node.whenTrue)) && isBlank(inner(node.whenFalse));
   if (ts.isObjectLiteralExpression(node))
     return node.properties.every((property) => property.name?.getText() === "__proto__");
   if (ts.isArrayLiteralExpression(node)) return !node.elements.length;
@@ -416,4 +440,24 @@ function isBlank(node: ts.Expression): boolean {
     isCallTo(node, "Object.create") ||
     isEmptyContainer(node)
   );
+}
+
+/** The lists that a function returns, if they are pairs or triples of different things. */
+function tuplesOf(fn: Callable, returned: ts.Expression[], values: Values): ts.Expression[] {
+  const lists = returned.filter(ts.isArrayLiteralExpression);
+  const isTuple = ({ elements }: ts.ArrayLiteralExpression): boolean => {
+    const sorts = elements.map((element) => values.of(element).map(kindOf).join()).filter(Boolean);
+    const isMixed = new Set(sorts).size > 1 || /^use[A-Z]/.test(nameOf(fn) ?? "");
+    const isFlat = !elements.some(
+      (one) => ts.isSpreadElement(one) || ts.isArrayLiteralExpression(one) || ts.isObjectLiteralExpression(one),
+    );
+    return (
+      isMixed && isFlat && elements.length === lists[0].elements.length && elements.length > 1 && elements.length < 5
+    );
+  };
+  return lists.length === returned.length &&
+    lists.every(isTuple) &&
+    (/^use[A-Z]/.test(nameOf(fn) ?? "") || lists.every((list) => values.isTakenApart(list)))
+    ? lists
+    : [];
 }

@@ -50,6 +50,7 @@ import { needsOf } from "./guards";
 import { rankedWords } from "./naming";
 import type { Typing } from "./typing";
 import type { Label } from "./values";
+import { kindOf } from "./values";
 
 export class Signatures {
   private readonly roles = new Map<Role, Type | undefined>();
@@ -67,13 +68,15 @@ export class Signatures {
   of(fn: Callable): Signature {
     const known = this.signatures.get(fn);
     if (known) return known;
-    const { blender } = this.typing.evidence;
+    const { blender, objects } = this.typing.evidence;
     const jsDoc = this.typing.jsDocOf(fn);
     const signature: Signature = {
       kind: "signature",
       parameters: [],
       returns: { type: NOTHING, open: true },
-      generics: jsDoc.generics(ts.isConstructorDeclaration(fn) ? [] : ts.getJSDocTags(fn), blender.settle),
+      generics:
+        jsDoc.generics(ts.isConstructorDeclaration(fn) ? [] : ts.getJSDocTags(fn), blender.settle) ??
+        objects.generics.get(fn)?.join(", "),
     };
     // A function that is passed to itself would otherwise be an endless type.
     this.signatures.set(fn, someFunction() as Signature);
@@ -91,8 +94,29 @@ export class Signatures {
       });
     }
     signature.returns = this.result(fn);
+    signature.usual = this.usual(fn, signature);
     this.signatures.set(fn, signature);
     return signature;
+  }
+
+  /** A callback gets no types from a union of signatures, so a method also shows the one that it is mostly given. */
+  private usual(fn: Callable, { parameters }: Signature): Type[] | undefined {
+    const { values, callbacks, project } = this.typing.evidence;
+    if (!values.receivers.has(fn) || ts.isClassElement(fn)) return undefined;
+    const types = parameters.map(({ type, rest }, at) => {
+      const given = rest && type.kind === "array" ? type.element.type : type;
+      const labels = values.observed(fn.parameters[at]?.name ?? (fn.body as ts.Node));
+      const roles = labels.flatMap((label) => (kindOf(label) === "callback" ? callbacks.rolesOf([label]) : []));
+      const count = (role: Role): number => roles.filter((other) => other === role).length;
+      const [commonest] = roles.toSorted((one, other) => count(other) - count(one));
+      const isMixed =
+        isWord(given, "unknown") || partsOf(given).filter((part) => sortOf(part, project) === "function").length > 1;
+      if (!isMixed || !commonest || count(commonest) < 2 || count(commonest) * 2 < roles.length) return NOTHING;
+      return rest
+        ? arrayOf(this.role(commonest))
+        : union(this.typing.of(labels.filter((label) => label === "string")), this.role(commonest));
+    });
+    return types.every(isNothing) ? undefined : types;
   }
 
   role(role: Role): Type {
@@ -136,13 +160,15 @@ export class Signatures {
     const [name] = rankedWords(role.words);
     const key = `${signature.parameters.length > 2 ? "" : name} ${identity(signature)}`;
     const isShort =
+      !signature.self &&
       partsOf(signature.returns.type).length === 1 &&
       signature.parameters.every(({ type }) => partsOf(present(type)).length === 1);
     const isTrivial =
       isShort &&
       signature.parameters.length <= (role.calls.length > 5 && name !== "Callback" ? 0 : 1) &&
       signature.returns.type.kind === "word";
-    const type = isTrivial ? signature : (this.sameSignature.get(key) ?? nameFor(declare(signature)));
+    const isGeneric = signature.parameters.some(({ type }) => partsOf(type).some((part) => isWord(part, ..."TUVW")));
+    const type = isTrivial || isGeneric ? signature : (this.sameSignature.get(key) ?? nameFor(declare(signature)));
     this.sameSignature.set(key, type);
     this.roles.set(role, type);
     return type;
@@ -196,19 +222,31 @@ export class Signatures {
           !isLogical(outer(node).parent),
       );
     const returns = slotOf(mayBeNothing && !isNothing(present(type)) ? union(type, VOID) : type);
-    return { kind: "signature", parameters, returns, construct: ts.isNewExpression(calls[0].node) };
+    const selves = this.typing.of(calls.flatMap(({ self }) => (self ? values.of(self) : ["undefined"])));
+    const self = selves.kind === "name" && this.typing.evidence.project.shape(selves) ? { type: selves } : undefined;
+    return { kind: "signature", parameters, returns, self, construct: ts.isNewExpression(calls[0].node) };
   }
 
   private parameter(node: ts.ParameterDeclaration): Slot {
     const { values, blender } = this.typing.evidence;
     const documented = this.typing.jsDocOf(node).parameter(node);
+    if (documented && this.typing.evidence.exact.has(node))
+      return { type: documented, optional: partsOf(documented).some((part) => isWord(part, "undefined")) };
+    const props = !documented && this.typing.components.propsOf(node);
+    if (props) return { type: props, optional: node.initializer !== undefined };
     const seen = this.bound(node.name);
-    const allowsAll = documented && isWord(present(documented), "*") && !this.isLookedInto(node);
+    const allowsAll =
+      documented && isWord(present(documented), "*") && !this.isLookedInto(node) && !values.replaced.has(node.name);
     const type = allowsAll
       ? UNKNOWN
       : blender.blend(
           documented,
-          node.initializer && isNothing(seen) ? this.typing.of(values.of(node.initializer)) : seen,
+          node.initializer && isNothing(seen)
+            ? this.typing.of(values.of(node.initializer))
+            : documented && !values.isSeen(node.name) && ts.isIdentifier(node.name)
+              ? NOTHING
+              : seen,
+          values.isSeen(node.name) ? node : undefined,
         );
     if (node.dotDotDotToken) return { type: partsOf(type).find((part) => part.kind === "array") ?? arrayOf(type) };
     const wasAbsent = ts.isIdentifier(node.name) && values.observed(node.name).includes("undefined");
@@ -309,6 +347,7 @@ export class Signatures {
     const { values, blender } = this.typing.evidence;
     const documented = this.typing.jsDocOf(fn).result(fn);
     const returned = returnedValues(fn);
+    if (documented && this.typing.evidence.exact.has(fn) && returned.length) return { type: documented, settled: true };
     const isChainable =
       returned.length > 0 && returned.every((value) => inner(value).kind === ts.SyntaxKind.ThisKeyword);
     const self = isChainable ? values.receivers.get(fn) : undefined;
@@ -330,7 +369,15 @@ export class Signatures {
     }
     if (!returned.length)
       return { type: documented ? union(blender.settle(documented), ...(isThrower(fn) ? [] : [VOID])) : VOID };
-    const slot = slotOf(isVoid && !documented ? VOID : blender.blend(documented, isVoid ? UNDEFINED : seen));
+    const slot = slotOf(
+      isVoid && !documented
+        ? VOID
+        : blender.blend(
+            documented,
+            isVoid ? UNDEFINED : seen,
+            returned.every((value) => values.isSeen(inner(value))) ? fn : undefined,
+          ),
+    );
     return documented || returned.some((value) => values.isSeen(inner(value))) ? slot : { ...slot, open: true };
   }
 }

@@ -27,6 +27,7 @@ import {
 import { WHOLE_MODULE } from "../write/imports";
 import { someFunction, type Blender } from "./blend";
 import type { Callbacks } from "./callbacks";
+import { Components } from "./components";
 import type { JsDoc } from "./jsdoc";
 import type { Kind } from "./kind";
 import { Members } from "./members";
@@ -48,6 +49,8 @@ export interface Evidence {
   compiled: (node: ts.Node) => Type;
   /** How many sources each source needs. A type is best declared where this is lowest. */
   heights: Map<string, number>;
+  /** The parameters and functions whose types the project's own declaration file fixes. */
+  exact: Set<ts.Node>;
 }
 
 /** Containers nested deeper than this are data of no fixed form. */
@@ -56,6 +59,7 @@ const DEEPEST_CONTENT = 3;
 export class Typing {
   readonly members: Members;
   readonly signatures: Signatures;
+  readonly components: Components;
   private readonly kinds = new Map<Kind, Type>();
   private readonly given = new Map<Label, Type | undefined>();
   private readonly unfilled: (() => void)[] = [];
@@ -63,6 +67,7 @@ export class Typing {
   constructor(readonly evidence: Evidence) {
     this.members = new Members(this);
     this.signatures = new Signatures(this);
+    this.components = new Components(this);
   }
 
   draftOf(node: ts.Node): Draft {
@@ -129,7 +134,15 @@ export class Typing {
     const plain = having("object").filter((label) => !isNamed(label) && !iterated.includes(label));
     const records = plain.filter((label) => this.members.style(objects.find(label)) === "record");
     // An object that the code never looks into is taken to be like the others that it appears with.
-    if (records.length) parts.push(recordOf(content(records)));
+    // A table from outside that holds several sorts of plain value holds whatever its owner likes.
+    const sorts = new Set(
+      records
+        .flatMap((label) => this.members.contentOf(label))
+        .filter((label) => /^(string|number|boolean)$/.test(label)),
+    );
+    const isOpen =
+      sorts.size > 1 && !records.some((label) => values.isMadeHere(label) && objects.find(label)?.literals.length);
+    if (records.length) parts.push(recordOf(isOpen ? UNKNOWN : content(records)));
     else if (
       plain.length &&
       labels.length === all.length &&

@@ -32,6 +32,9 @@ export function isPrimitive(label: Label): boolean {
 export class Values {
   /** What `this` stands for in a function, as far as the place where it is stored shows. */
   readonly receivers = new Map<ts.Node, Label>();
+  /** The nodes whose labels are not the observed ones. */
+  readonly replaced = new Set<ts.Node>();
+  private destructured?: Set<Label>;
   private readonly facts: Record<string, string[]>;
   private readonly sites = new Map<ts.Node, string>();
   private readonly nodes = new Map<string, ts.Node>();
@@ -140,6 +143,19 @@ export class Values {
     this.inferred.set(node, labels);
   }
 
+  /** Forgets what a node was seen to hold, but for its absence. */
+  replace(node: ts.Node, label: Label): void {
+    const absent = this.observed(node).filter(
+      (one) => one === "undefined" || (one === "null" && !ts.isParameter(node.parent)),
+    );
+    this.facts[`site ${this.sites.get(node)}`] = [label, ...absent];
+    this.replaced.add(node);
+  }
+
+  replaceContent(holder: Label, label: Label): void {
+    this.facts[`element ${holder}`] = [label];
+  }
+
   inferContent(label: Label, content: Label[]): void {
     if (content.length) this.facts[`element ${label}`] ??= content;
   }
@@ -148,6 +164,18 @@ export class Values {
     const node = inner(given);
     const observed = this.observed(node);
     return observed.length || depth > 8 ? observed : this.distinct(this.evident(node, depth + 1));
+  }
+
+  /** Whether some code destructures the array that a literal makes. */
+  isTakenApart(list: ts.ArrayLiteralExpression): boolean {
+    this.destructured ??= new Set(
+      [...this.sites.keys()].flatMap((node) =>
+        ts.isVariableDeclaration(node) && ts.isArrayBindingPattern(node.name) && node.initializer
+          ? this.of(node.initializer)
+          : [],
+      ),
+    );
+    return this.destructured.has(this.label("array", list));
   }
 
   /** What a parameter was given, or all that a variable held. */

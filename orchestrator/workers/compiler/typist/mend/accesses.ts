@@ -1,5 +1,6 @@
 /** Mends a property or an element that its receiver's type does not have. */
 import ts from "typescript";
+import { nameFor, type Shape } from "../draft";
 import { keyOf } from "../source";
 import {
   accessName,
@@ -14,6 +15,7 @@ import {
   type Access,
 } from "../syntax";
 import {
+  NOTHING,
   NUMBER,
   STRING,
   UNDEFINED,
@@ -40,7 +42,9 @@ import {
 import { demand, demandOfName, memberFor } from "./demand";
 import { reflect, spell } from "./reflect";
 import type { Round } from "./round";
-import { isAbsent, isBare, isFunction, partsIn } from "./view";
+import { View, isAbsent, isBare, isFunction, partsIn } from "./view";
+
+const MOST_HEIRS = 3;
 
 export function mendAccess(round: Round, access: Access): boolean {
   const { view } = round;
@@ -144,6 +148,9 @@ function provide(
     (parts.length > 1 || mayHave(round, seen, member.name));
   if (knowsBetter && round.tries(receiver, "seen") === 0) return round.castTo(receiver, seen);
 
+  const heirs = parts.length === 1 ? heirsWith(view, places.shapeOf(parts[0]), member.name) : NOTHING;
+  if (!isNothing(heirs) && round.tries(receiver, "heir") === 0 && round.castTo(receiver, heirs)) return true;
+
   const likeliest = partsOf(round.likeliest(current, seen)).map(identity);
   const chosen = parts.filter((part) => parts.length === 1 || likeliest.includes(identity(reflect(view, part, true))));
   if (round.tries(receiver, member.name) < 3) {
@@ -157,6 +164,26 @@ function provide(
       withMember(parts.length > 1 && partsOf(objects).length === 1 ? objects : spell(view, receiver), member),
     ) || stopChain(round, receiver)
   );
+}
+
+/** The subclasses that define a method which their base lacks. A field may as well be declared on the base. */
+function heirsWith({ project }: View, base: Shape | undefined, name: string): Type {
+  const defines = (shape: Shape): boolean => {
+    const node = project.drafts.get(shape.owner)?.source.nodes.get(shape.node ?? "");
+    return (
+      node !== undefined &&
+      ts.isClassLike(node) &&
+      node.members.some((one) => ts.isMethodDeclaration(one) && memberName(one.name) === name)
+    );
+  };
+  const isTopmost = (shape: Shape): boolean => {
+    const parent = shape.parent && project.shape(shape.parent);
+    return parent !== undefined && (parent === base || (!defines(parent) && isTopmost(parent)));
+  };
+  const heirs = base
+    ? [...project.shapes.values()].filter((shape) => shape.parent && defines(shape) && isTopmost(shape))
+    : [];
+  return heirs.length <= MOST_HEIRS ? union(...heirs.map(nameFor)) : NOTHING;
 }
 
 /** Whether a type that was observed could declare a member: it does, or it is ours to extend. */

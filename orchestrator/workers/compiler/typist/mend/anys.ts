@@ -32,7 +32,7 @@ import { mendImport } from "./declarations";
 import { demandOfName, demandOfUses } from "./demand";
 import { reflect } from "./reflect";
 import type { Round } from "./round";
-import { isAny, type View } from "./view";
+import { isAny, isAnyTable, type View } from "./view";
 
 const MAY_BE_ANY = new Set([
   ts.SyntaxKind.VariableDeclaration,
@@ -102,7 +102,7 @@ export function mendAnys(round: Round, tree: ts.SourceFile, errors: ts.Diagnosti
       uses.length &&
       !ts.isAccessor(fn) &&
       !draft.declared.receivers[keyOf(origin)] &&
-      isAny(view.typeOf(uses[0]))
+      (isAny(view.typeOf(uses[0])) || (!view.project.gathering && isAnyTable(view.typeOf(uses[0]))))
     ) {
       found.push(uses[0]);
       if (isSettled(cause)) {

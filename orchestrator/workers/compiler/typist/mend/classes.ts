@@ -56,7 +56,10 @@ function conform(round: Round, method: Callable, base: ts.Signature, isOverloade
     view.origin(method),
     view.checker.getSignatureFromDeclaration(method),
   ];
-  if (!draft || !origin || !own || draft.declared.overloads[keyOf(origin)]) return false;
+  if (!draft || !origin || !own) return false;
+  const shown = draft.declared.overloads[keyOf(origin)]?.type;
+  if (shown?.kind === "signature")
+    return places.set(shown.returns, best(reflect(view, base.getReturnType(), true), UNKNOWN));
   const adopted = method.parameters.map((parameter, at) => {
     if (isOverloaded || parameter.dotDotDotToken) return false;
     if (at >= base.parameters.length) return places.makeOptional(places.ofDeclaration(parameter));
@@ -69,7 +72,7 @@ function conform(round: Round, method: Callable, base: ts.Signature, isOverloade
     type: {
       kind: "signature",
       parameters: [{ name: "args", rest: true, type: arrayOf(UNKNOWN) }],
-      returns: { type: best(returns, UNKNOWN) },
+      returns: { type: best(returns, UNKNOWN), settled: true },
     },
   };
   if (!isAsync(method) && !method.asteriskToken)
@@ -79,7 +82,8 @@ function conform(round: Round, method: Callable, base: ts.Signature, isOverloade
 
 /** A field may not be overridden by a method or an accessor, but a member of a merged interface may. */
 export function mendMemberKind(round: Round, name: ts.Node): boolean {
-  const declaration = inheritedBy(round.view, name)?.valueDeclaration;
+  const declaration = inheritedBy(round.view, name)?.declarations?.[0];
+  if (declaration && !round.view.isInserted(declaration)) return round.places.unmix(name);
   const member =
     declaration && round.view.isInserted(declaration)
       ? (round.places.ofDeclaration(declaration) as Member | undefined)

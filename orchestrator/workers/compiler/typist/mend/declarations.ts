@@ -2,8 +2,18 @@
 import ts from "typescript";
 import { declarationOf } from "../requires";
 import { keyOf } from "../source";
-import { inner, isAsync, isCallable, isTarget, memberName, requireBehind, required } from "../syntax";
-import { STRING, UNKNOWN, best, fields, global, slotOf, union, word } from "../types";
+import {
+  boundNames,
+  dotted,
+  inner,
+  isAsync,
+  isCallable,
+  isTarget,
+  memberName,
+  requireBehind,
+  required,
+} from "../syntax";
+import { STRING, UNKNOWN, best, fields, global, isVague, present, slotOf, union, word } from "../types";
 import { demandOfUses, valueOf } from "./demand";
 import { reflect } from "./reflect";
 import type { Round } from "./round";
@@ -39,7 +49,13 @@ export function mendRedeclared({ view, places }: Round, node: ts.Node): boolean 
   const values = declarations.flatMap((one) =>
     ts.isVariableDeclaration(one) && one.initializer ? [valueOf(view, one.initializer)] : [],
   );
-  const slot = places.ofDeclaration(declarations[0]) ?? places.ofDeclaration(node.parent);
+  const [first] = declarations;
+  const parameter = first && ts.isParameter(first) && !first.type ? view.origin(first) : undefined;
+  if (parameter)
+    return places.touch(
+      view.draftOf(first)?.annotate(parameter, { type: union(reflect(view, view.typeOf(first), true), ...values) }),
+    );
+  const slot = places.ofDeclaration(first) ?? places.ofDeclaration(node.parent);
   const loopsOverKeys = declarations.some((one) => ts.isForInStatement(one.parent.parent));
   return (
     slot !== undefined &&
@@ -110,6 +126,17 @@ export function nameExport(round: Round, node: ts.Node): boolean {
     );
   }
   if (!draft || !origin || !declaration || draft.annotation(origin)) return false;
+  const value = ts.isVariableDeclaration(declaration) && declaration.initializer && dotted(declaration.initializer);
+  if (value && ts.isVariableDeclaration(declaration) && !ts.isIdentifier(declaration.name)) {
+    const members = boundNames(declaration.name).map(({ parent }) => {
+      const { propertyName, name } = parent as ts.BindingElement;
+      return {
+        name: (propertyName ?? name).getText(),
+        type: word(`typeof ${value}.${(propertyName ?? name).getText()}`),
+      };
+    });
+    return places.touch(draft.annotate(origin, { type: fields(members) }));
+  }
   const type = isCallable(declaration)
     ? view.checker.getSignatureFromDeclaration(declaration)?.getReturnType()
     : view.typeOf(declaration);
@@ -129,6 +156,17 @@ export function mendCircular(round: Round, node: ts.Node): boolean {
       ? declaration.initializer
       : declaration;
   const [draft, origin] = [view.draftOf(node), view.origin(owner)];
+  const pattern = ts.isBindingElement(owner) ? ts.findAncestor(owner, ts.isVariableDeclaration) : undefined;
+  if (pattern?.initializer && draft) {
+    // The parts of a pattern follow its value even under an annotation. A cast is where the compiler stops looking.
+    const key = keyOf(view.origin(pattern) ?? pattern);
+    const type = best(present(view.expected(pattern.initializer)), draft.declared.annotations[key]?.type);
+    const value = view.origin(inner(pattern.initializer));
+    if (!value || isVague(type) || draft.cast(value)) return false;
+    delete draft.declared.annotations[key];
+    draft.declared.assertions[keyOf(value)] = { to: { type } };
+    return places.touch();
+  }
   // Those that the checker still types as `any` are annotated with the other `any`s, once their causes are mended.
   if (!draft || !origin || draft.annotation(origin)) return false;
   if (round.tries(node, "circular") === 0) return round.waits();

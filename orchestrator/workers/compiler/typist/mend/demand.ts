@@ -5,6 +5,7 @@ import { someFunction } from "../infer/blend";
 import { declaredName } from "../modules";
 import {
   accessName,
+  dotted,
   inner,
   invocationOf,
   isAccess,
@@ -98,6 +99,12 @@ export function demand(view: View, given: ts.Expression, depth = 0): Type {
     ts.isCallExpression(parent) &&
     isAccess(parent.expression) &&
     ts.isArrayLiteralExpression(inner(parent.expression.expression))
+  )
+    return NOTHING;
+  if (
+    ts.isCallExpression(parent) &&
+    /^(Object\.prototype\.)?(toString|toStr|hasOwn\w*|has)\.call$/.test(dotted(parent.expression) ?? "") &&
+    parent.arguments[0] === node
   )
     return NOTHING;
   const context = view.checker.getContextualType(node);

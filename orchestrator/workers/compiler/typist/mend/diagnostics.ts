@@ -13,6 +13,7 @@ import { mendInserted } from "./inserted";
 import { mendComparison, mendIterable, mendOperands } from "./operators";
 import { reflect } from "./reflect";
 import type { Round } from "./round";
+import { noteSuspect } from "./suspects";
 import { isAbsent, isFunction, isNumeric, isObject, isText, partsIn } from "./view";
 
 type Mend = (round: Round, node: ts.Node) => boolean;
@@ -91,7 +92,9 @@ export function mendDiagnostic(round: Round, error: ts.Diagnostic): boolean {
   const node = nodeAt(file, error);
   const mend = BY_CODE.get(code);
   const isOurs = round.view.isInserted(node) && code !== 2352;
+  if (isOurs && mend === mendMemberKind) return mend(round, node);
   if (isOurs) return (mend === mendImport && mendImport(round, node)) || mendInserted(round, node, code);
+  noteSuspect(round.view, error, node);
   return mend?.(round, node) ?? false;
 }
 
@@ -102,7 +105,7 @@ function mendAbsent(round: Round, node: ts.Expression): boolean {
 
 function mendUnassigned(round: Round, node: ts.Expression): boolean {
   const declaration = round.places.symbolOf(node)?.valueDeclaration;
-  return (declaration !== undefined && markDefinite(round, declaration)) || round.assertPresent(node);
+  return (declaration !== undefined && markDefinite(round, declaration)) || round.assertPresent(node, true);
 }
 
 function mendMissing(round: Round, node: ts.Node): boolean {

@@ -26,6 +26,7 @@ import {
   isVague,
   present,
   union,
+  word,
 } from "../types";
 import { demand, valueOf } from "./demand";
 import { fit, fitMembers, fitParameters, isBaseOf, isPlain } from "./fit";
@@ -48,18 +49,22 @@ export function mendFlow(round: Round, node: ts.Expression, target: ts.Type): bo
 
   const parts = partsIn(source);
   const good = parts.filter((part) => view.fits(part, target));
-  if (good.length && good.length < parts.length)
+  if (good.some((part) => !isAbsent(part)) && good.length < parts.length)
     return (
       round.narrow(node, (part) => good.includes(part)) ||
       round.castTo(node, union(...good.map((part) => reflect(view, part, true))))
     );
-  const wanted = round.likeliest(asValue(reflect(view, target, true)), view.expected(node));
+  const isSelf = target.isTypeParameter() && view.checker.typeToString(target) === "this";
+  const wanted = isSelf ? word("this") : round.likeliest(asValue(reflect(view, target, true)), view.expected(node));
   // Where the target is not what the tests saw, say what they saw, and let the compiler choose again.
   const seen = present(view.expected(node));
   if (isBare(source) && tries <= 1 && !isVague(seen) && !round.agrees(wanted, seen)) return round.castTo(node, seen);
   if (view.typeOf(value).symbol?.name === "IArguments")
     return round.castTo(node, intersection(global("IArguments"), wanted));
-  return round.castTo(node, parts.some(isAbsent) ? wanted : best(present(wanted), wanted), round.castOn(node)?.forced);
+  return (
+    round.castTo(node, parts.some(isAbsent) ? wanted : best(present(wanted), wanted), round.castOn(node)?.forced) ||
+    (tries > DECLARATION_TRIES && round.castTo(node, asValue(reflect(view, target, true)), true))
+  );
 }
 
 /** A literal, a function or a choice is best mended in the part that is wrong. */

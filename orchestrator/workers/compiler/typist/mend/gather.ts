@@ -3,10 +3,11 @@ import ts from "typescript";
 import { Compiler } from "../compiler";
 import { Library } from "../library";
 import { keyOf } from "../source";
-import { isAccess, isAssignment, isInvocation, walk, type Access } from "../syntax";
-import { identity, isVague, partsOf, present, union } from "../types";
+import { isAccess, isAssignment, isCallable, isInvocation, walk, type Access } from "../syntax";
+import { identity, isVague, partsOf, present, union, type Type } from "../types";
 import { holdsAny, mendAnys } from "./anys";
 import { valueOf } from "./demand";
+import { reflect } from "./reflect";
 import { Round } from "./round";
 import { View, isAbsent, isAny, isBare, partsIn } from "./view";
 
@@ -22,12 +23,44 @@ export function gather(compiler: Compiler, library: Library, rounds: number): vo
     for (const { tree } of view.files) {
       mendAnys(round, tree, [], false);
       walk(tree, (node) => {
-        for (const value of valuesIn(node)) offer(round, value);
+        for (const value of valuesIn(node)) {
+          if (count === 0) adoptContext(round, value);
+          offer(round, value);
+        }
       });
     }
     if (!places.changes) break;
   }
   compiler.project.gathering = false;
+}
+
+/** A named function that is handed to a dependency takes what that dependency says it passes. */
+function adoptContext({ view, places }: Round, value: ts.Expression): void {
+  const origin = ts.isIdentifier(value) ? view.origin(value) : undefined;
+  const original = origin && view.draftOf(value)?.source.constant(origin);
+  const [fn] = original && isCallable(original) ? view.counterparts([original]) : [];
+  const context = fn?.parameters.length ? view.checker.getContextualType(value)?.getNonNullableType() : undefined;
+  const [wanted, ...others] = context?.getCallSignatures() ?? [];
+  if (!fn || !wanted?.declaration || others.length || view.draftOf(wanted.declaration)) return;
+  fn.parameters
+    .filter(({ name }) => name.getText() !== "this")
+    .forEach((parameter, at) => {
+      const slot = parameter.type && places.ofDeclaration(parameter);
+      const given = at < wanted.parameters.length ? wanted.getTypeParameterAtPosition(at) : undefined;
+      const type = given && !holdsAny(view, given) ? reflect(view, given, true) : undefined;
+      const isOurs = (part: Type): boolean => part.kind === "name" && view.project.shape(part) !== undefined;
+      const isMadeUp =
+        slot &&
+        partsOf(slot.type).every(
+          (part) =>
+            part.kind === "fields" ||
+            (part.kind === "name" &&
+              view.project.shape(part)?.form === "type" &&
+              view.project.shape(part)?.doc === undefined),
+        );
+      if (slot && isMadeUp && type?.kind === "name" && !isOurs(type) && !parameter.dotDotDotToken)
+        places.set(slot, type);
+    });
 }
 
 function offer({ view, places }: Round, value: ts.Expression): void {

@@ -1,7 +1,9 @@
 /** Mends errors in the types that we wrote ourselves. */
 import ts from "typescript";
 import type { Shape } from "../draft";
-import { isCallable, memberName } from "../syntax";
+import { sortOf } from "../infer/blend";
+import { keyOf } from "../source";
+import { isAsync, isCallable, memberName } from "../syntax";
 import {
   NOTHING,
   UNDEFINED,
@@ -9,17 +11,23 @@ import {
   VOID,
   filter,
   global,
+  intersection,
+  isNullish,
   isVague,
+  isWord,
   namesIn,
   partsOf,
   present,
   slotsIn,
+  union,
   type Slot,
   type Type,
 } from "../types";
 import { mendHeritage } from "./classes";
+import { isPlain } from "./fit";
 import { reflect } from "./reflect";
 import type { Round } from "./round";
+import { isFunction, partsIn } from "./view";
 
 const LACKS_RETURN = [2355, 2366, 2847, 7030];
 const NOT_A_PROMISE = [1055, 1064, 2705];
@@ -44,7 +52,7 @@ export function mendInserted(round: Round, node: ts.Node, code: number): boolean
   if (code === BREAKS_CONSTRAINT && innermost && isVague(innermost.type) && slot.parent)
     return mendConstraint(round, slot);
   if (owner && WRONG_BASE.includes(code) && mendHeritage(round, owner)) return true;
-  if (code === UNFIT_OVERLOAD) return dropOverload(round, node);
+  if (code === UNFIT_OVERLOAD) return dropOverload(round, node) || mendImplementation(round, node);
 
   const imported = ts.findAncestor(
     node,
@@ -83,6 +91,7 @@ export function mendInserted(round: Round, node: ts.Node, code: number): boolean
     (above) => ts.isInterfaceDeclaration(above) || ts.isTypeAliasDeclaration(above) || ts.isClassDeclaration(above),
   ) as ts.DeclarationStatement | undefined;
   const shape = declaration?.name && view.slotsAt(declaration.name).find((one): one is Shape => "owner" in one);
+  if (shape?.keyword) return false;
   if (shape?.bases.length) {
     shape.bases = [];
     return places.touch();
@@ -136,6 +145,60 @@ function dropOverload({ view, places }: Round, at: ts.Node): boolean {
   const overloads = view.draftOf(at)?.declared.overloads ?? {};
   const key = Object.keys(overloads).find((one) => overloads[one].type === signature);
   return key !== undefined && delete overloads[key] && places.touch();
+}
+
+/** Callers see only the overloads, so the implementation's own signature can take in whatever they need. */
+function mendImplementation(round: Round, at: ts.Node): boolean {
+  const { view, places } = round;
+  const overload = ts.findAncestor(at, ts.isFunctionLike);
+  const symbol = overload && view.checker.getSymbolAtLocation(overload.name ?? overload.getFirstToken() ?? overload);
+  const siblings =
+    overload && ts.isConstructorDeclaration(overload)
+      ? [...overload.parent.members].filter(ts.isConstructorDeclaration)
+      : symbol?.declarations;
+  const fn = [...(siblings ?? [])].find(isCallable);
+  const [wanted, own] = [overload, fn].map((node) => node && view.checker.getSignatureFromDeclaration(node));
+  const origin = fn && view.origin(fn);
+  if (!fn || !wanted || !own || !origin) return false;
+  const tries = round.tries(fn, "overload");
+  const generics = new RegExp(`^(${(wanted.typeParameters ?? []).map(({ symbol }) => symbol.name).join("|")})$`);
+  const erased = (type: ts.Type): Type => erase(reflect(view, type, true), generics);
+  const parameters = fn.parameters.filter(({ name }) => name.getText() !== "this");
+  const changed = parameters.map((parameter, position) => {
+    const slot = places.ofDeclaration(parameter);
+    if (!slot || parameter.dotDotDotToken) return false;
+    if (position >= wanted.parameters.length) return places.makeOptional(slot);
+    const given = wanted.getTypeParameterAtPosition(position);
+    if (view.fits(given, view.typeOf(parameter.name)) || (given.isTypeParameter() && tries < 2)) return false;
+    Object.assign(slot, { needed: false, settled: false });
+    const isReplaced = partsIn(given).some(isFunction) || isPlain(view, given.getNonNullableType());
+    const sort = sortOf(present(erased(given)), view.project);
+    const kept = filter(
+      slot.type,
+      (part) =>
+        !isReplaced ||
+        isNullish(part) ||
+        (part.kind === "name" && view.project.shape(part)?.keyword !== undefined) ||
+        sortOf(part, view.project) === "primitive" ||
+        (sort !== "opaque" && sortOf(part, view.project) !== sort),
+    );
+    return places.set(slot, tries < 3 ? union(kept, erased(given)) : UNKNOWN);
+  });
+  if (changed.includes(true)) return true;
+  const receiver = view.draftOf(fn)?.declared.receivers[keyOf(origin)];
+  if (receiver && wanted.thisParameter && places.set(receiver, UNKNOWN)) return true;
+  if (ts.isConstructorDeclaration(fn) || isWord(places.ofDeclaration(fn)?.type ?? NOTHING, "unknown"))
+    return round.waits() && tries < 4;
+  return places.touch(view.draftOf(fn)?.annotate(origin, { type: isAsync(fn) ? global("Promise", UNKNOWN) : UNKNOWN }));
+}
+
+/** A type with `unknown` for each type parameter whose name matches. */
+function erase(type: Type, generics: RegExp): Type {
+  if (type.kind === "word") return generics.test(type.text) ? UNKNOWN : type;
+  if (type.kind === "union") return union(...type.parts.map((part) => erase(part, generics)));
+  if (type.kind === "intersection") return intersection(...type.parts.map((part) => erase(part, generics)));
+  for (const slot of slotsIn(type)) slot.type = erase(slot.type, generics);
+  return type;
 }
 
 /** A name that cannot be imported after all is `unknown` wherever the file mentions it. */

@@ -3,9 +3,10 @@ import { Compiler } from "../compiler";
 import { Library } from "../library";
 import { gather } from "./gather";
 import { mend, type Effort, type Outcome } from "./loop";
+import { narrowDeclarations } from "./narrow";
 import { Round } from "./round";
 import { shed } from "./shed";
-import { narrowDeclarations, prune } from "./tidy";
+import { prune } from "./tidy";
 import { View } from "./view";
 
 const SMALL = 12_000;

@@ -38,6 +38,7 @@ import {
   readable,
   slotOf,
   union,
+  word,
   type Fields,
   type Member,
   type Slot,
@@ -109,8 +110,27 @@ export class Places {
     return !lacking.length || (slot.demanded === true && lacking.length * 2 <= (slot.uses?.length ?? 0));
   }
 
+  /** `Pick` turns a mixin's method into a property, which no subclass may override, so its host goes without. */
+  unmix(name: ts.Node): boolean {
+    const key = `'${name.getText()}'`;
+    const picked = [...this.view.project.shapes.values()]
+      .flatMap(({ bases }) => bases)
+      .flatMap((base) => (base.kind === "name" && base.name === "Pick" ? (base.args?.[1] ?? []) : []));
+    return picked
+      .map((slot) =>
+        this.set(
+          slot,
+          best(
+            filter(slot.type, (part) => !isWord(part, key)),
+            word("never"),
+          ),
+        ),
+      )
+      .includes(true);
+  }
+
   makeOptional(slot: Slot | undefined): boolean {
-    if (!slot || slot.optional) return false;
+    if (!slot || slot.optional || slot.settled) return false;
     slot.optional = true;
     return this.touch(slot);
   }
@@ -244,6 +264,10 @@ export class Places {
     if (isLogical(parent) || ts.isConditionalExpression(parent)) return this.targetOf(parent);
     if (ts.isReturnStatement(parent) || ts.isArrowFunction(parent)) return this.result(enclosingCallable(node));
     if (ts.isArrayLiteralExpression(parent)) return this.inside(this.targetOf(parent));
+    if (ts.isJsxExpression(parent) && ts.isJsxAttribute(parent.parent))
+      return this.ofSymbol(
+        this.view.checker.getContextualType(parent.parent.parent)?.getProperty(parent.parent.name.getText()),
+      );
     if (ts.isPropertyAssignment(parent) || ts.isShorthandPropertyAssignment(parent)) {
       const context = this.view.checker.getContextualType(parent.parent)?.getNonNullableType();
       const property = context?.getProperty(memberName(parent.name) ?? "");
@@ -272,6 +296,12 @@ export class Places {
         : undefined;
     const declaration = (through ?? checker.getResolvedSignature(call))?.declaration;
     if (!declaration || ts.isJSDocSignature(declaration)) return undefined;
+    // A setter that a generic call gave, such as a hook's, takes that call's type argument.
+    const element = ts.isIdentifier(callee) ? this.symbolOf(callee)?.valueDeclaration : undefined;
+    const made = element && ts.isBindingElement(element) ? element.parent.parent.initializer : undefined;
+    const origin = made && position === 0 ? this.view.origin(made) : undefined;
+    const [held] = (origin && this.view.draftOf(callee)?.declared.typeArguments[keyOf(origin)]) ?? [];
+    if (held) return call.arguments?.some(isCallable) ? undefined : held;
     if (!this.view.draftOf(declaration) && isAccess(callee)) {
       const stores =
         /^(push|unshift|add)$/.test(method ?? "") ||
@@ -301,8 +331,11 @@ export class Places {
   }
 
   shapeOf(type: ts.Type): Shape | undefined {
-    const name = (type.aliasSymbol ?? type.getSymbol())?.declarations?.map(ts.getNameOfDeclaration).find(Boolean);
-    return name && this.view.slotsAt(name).find((slot): slot is Shape => "owner" in slot);
+    const [declaration] = (type.aliasSymbol ?? type.getSymbol())?.declarations ?? [];
+    const name = declaration && ts.getNameOfDeclaration(declaration);
+    const from = name && ts.isClassDeclaration(declaration) ? this.view.draftOf(name)?.path : undefined;
+    const marked = name && this.view.slotsAt(name).find((slot): slot is Shape => "owner" in slot);
+    return marked ?? (name && from ? this.view.project.shape({ name: name.getText(), from }) : undefined);
   }
 
   /** Gives an object literal a declared type in place of the inferred one, so that it can be changed. */

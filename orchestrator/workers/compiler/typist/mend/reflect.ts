@@ -25,7 +25,7 @@ import {
   type Signature,
   type Type,
 } from "../types";
-import { isAny, isBare, type View } from "./view";
+import { isAny, isBare, isFunction, type View } from "./view";
 
 const DEEPEST = 3;
 const LONGEST = 600;
@@ -142,7 +142,9 @@ function structure(view: View, type: ts.Type, depth: number): Type {
   const constructs = type
     .getConstructSignatures()
     .map((signature) => ({ ...reflectSignature(view, signature, depth), construct: true }));
-  const properties = type.getProperties().filter(({ name }) => name !== "prototype" && !name.startsWith("#"));
+  const properties = type
+    .getProperties()
+    .filter(({ name }) => (name !== "prototype" || !isFunction(type)) && !name.startsWith("#"));
   const index = type.getStringIndexType() ?? type.getNumberIndexType();
   const signatures = [...calls, ...constructs];
   if (signatures.length && (!properties.length || depth > 0 || constructs.length)) return constructs[0] ?? calls.at(-1);

@@ -53,8 +53,8 @@ export class Round {
   }
 
   /** `!`, or the cast that is already there without its null and undefined. */
-  assertPresent(given: ts.Expression): boolean {
-    const node = this.atSource(given) ?? given;
+  assertPresent(given: ts.Expression, onlyHere = false): boolean {
+    const node = (!onlyHere && this.atSource(given)) || given;
     const known = this.castOn(node);
     return this.put(node, known?.to ? { ...known, to: { type: present(known.to.type) } } : {});
   }

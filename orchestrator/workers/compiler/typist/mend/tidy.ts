@@ -1,26 +1,11 @@
-/** Takes back what mending no longer needs, and trades many casts for one better declaration. */
+/** Takes back what mending no longer needs. */
 import ts from "typescript";
 import { keyOf } from "../source";
-import {
-  accessName,
-  inner,
-  isAccess,
-  isCallable,
-  isTarget,
-  isTested,
-  outer,
-  walk,
-  wordFor,
-  type Callable,
-} from "../syntax";
-import { filter, identity, isNullish, isVague, partsOf, present, union, type Slot, type Type } from "../types";
+import { accessName, inner, isAccess, isCallable, isTarget, outer, walk, wordFor, type Callable } from "../syntax";
+import { type Slot } from "../types";
 import { holdsAny } from "./anys";
-import { Places } from "./places";
 import type { Round } from "./round";
 import { isAbsent, isBare, partsIn, type View } from "./view";
-
-/** This many equal casts of one variable or member show that its declaration is wider than the code is. */
-const TELLING_CASTS = 3;
 
 /** Removes the casts and provisional annotations that the compiler can now do without. */
 export function prune(round: Round): boolean {
@@ -127,76 +112,4 @@ function withdrawVariable(view: View, node: ts.VariableDeclaration): boolean {
       (slot.settled && given === declared) ||
       (slot.provisional && (given === declared || (isConstant && view.fits(given, declared)))),
   );
-}
-
-/** Narrows the variables and members that are cast alike wherever they are used, and whose type no code asks for. */
-export function narrowDeclarations(view: View): boolean {
-  const places = new Places(view);
-  const casts = new Map<Slot, Type[]>();
-  const asked = new Set<Slot | undefined>();
-  for (const { tree, draft } of view.files) {
-    walk(tree, (node) => {
-      if (ts.isVariableDeclaration(node) && node.type) dropAbsence(view, places, node);
-      const operand = askedOf(view, node);
-      if (operand) asked.add(places.of(operand));
-      const value = ts.isAsExpression(node) ? inner(node) : undefined;
-      const cast = value && draft.casts.get(keyOf(view.origin(value) ?? value));
-      const type = cast?.forced ? undefined : cast?.to?.type;
-      const declaration =
-        value && (ts.isIdentifier(value) || ts.isPropertyAccessExpression(value))
-          ? places.symbolOf(value)?.valueDeclaration
-          : undefined;
-      // A parameter's type is a promise to callers, whom the tests stand for.
-      const slot =
-        type &&
-        declaration &&
-        (ts.isVariableDeclaration(declaration) ||
-          ts.isPropertySignature(declaration) ||
-          ts.isPropertyDeclaration(declaration))
-          ? places.ofDeclaration(declaration)
-          : undefined;
-      if (slot && type && !isVague(type)) casts.set(slot, [...(casts.get(slot) ?? []), present(type)]);
-    });
-  }
-  for (const [slot, types] of casts) {
-    const count = (type: Type): number => types.filter((other) => identity(other) === identity(type)).length;
-    const commonest = types.reduce((one, other) => (count(other) > count(one) ? other : one));
-    const isPart = partsOf(commonest).every((part) =>
-      partsOf(slot.type).some((own) => identity(own) === identity(part)),
-    );
-    const isVariable = !("name" in slot);
-    if (
-      asked.has(slot) ||
-      count(commonest) < TELLING_CASTS - Number(isVariable) ||
-      count(commonest) < types.length ||
-      !(isPart || isVariable)
-    )
-      continue;
-    slot.settled = places.set(slot, union(commonest, filter(slot.type, isNullish))) || slot.settled;
-  }
-  return places.changes > 0;
-}
-
-/** A variable that is asserted present again and again, and never tested, is declared so. */
-function dropAbsence(view: View, places: Places, node: ts.VariableDeclaration): void {
-  const uses = node.type && ts.isIdentifier(node.name) ? view.references(node.name) : [];
-  const slot = places.ofDeclaration(node);
-  if (
-    !slot ||
-    uses.some(isTested) ||
-    uses.filter(({ parent }) => ts.isNonNullExpression(parent)).length < TELLING_CASTS
-  )
-    return;
-  const startsAbsent = node.initializer !== undefined && partsIn(view.typeOf(node.initializer)).every(isAbsent);
-  if (!startsAbsent && !isVague(present(slot.type)) && places.set(slot, present(slot.type))) slot.settled = true;
-}
-
-/** The `x` in `typeof x`, `x instanceof Y` or `Array.isArray(x)`. */
-function askedOf(view: View, node: ts.Node): ts.Expression | undefined {
-  if (ts.isTypeOfExpression(node)) return node.expression;
-  if (ts.isBinaryExpression(node) && node.operatorToken.kind === ts.SyntaxKind.InstanceOfKeyword) return node.left;
-  const signature = ts.isCallExpression(node) ? view.checker.getResolvedSignature(node) : undefined;
-  return signature && view.checker.getTypePredicateOfSignature(signature)
-    ? (node as ts.CallExpression).arguments[0]
-    : undefined;
 }

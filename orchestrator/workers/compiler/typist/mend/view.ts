@@ -119,6 +119,12 @@ export function isAny(type: ts.Type): boolean {
   return (type.flags & ts.TypeFlags.Any) !== 0;
 }
 
+/** A dependency's type that allows every member, and types each as `any`. */
+export function isAnyTable(type: ts.Type): boolean {
+  const index = type.getStringIndexType();
+  return index !== undefined && isAny(index);
+}
+
 export function isAbsent(type: ts.Type): boolean {
   return (type.flags & (ts.TypeFlags.Null | ts.TypeFlags.Undefined | ts.TypeFlags.Void)) !== 0;
 }

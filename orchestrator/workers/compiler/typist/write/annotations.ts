@@ -2,6 +2,7 @@
 import ts from "typescript";
 import type { Cast, Draft } from "../draft";
 import type { Edits } from "../edits";
+import { declaredName, exportsOf } from "../modules";
 import { indentAt, keyOf } from "../source";
 import { isAnyAssignment, isCallable, isInvocation, required, type Callable } from "../syntax";
 import { VOID, type Signature } from "../types";
@@ -55,7 +56,7 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
     if (bracketsCast) openBracket(node);
     if (bracketsOperand && !reusesBrackets) openBracket(node);
 
-    if (declared.overloads[keyOf(node)]) writeOverload(node as Callable);
+    if (declared.overloads[keyOf(node)] && !declared.promised[keyOf(node)]) writeOverload(node as Callable);
     const closeSignature = isCallable(node) ? writeSignature(node) : undefined;
     node.forEachChild((child) => {
       if (closeSignature && child === (node as Callable).body) closeSignature();
@@ -65,6 +66,8 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
         if (typeArguments && node.arguments)
           edits.insert(node.arguments.pos - 1, "<", ...printer.list(typeArguments), ">");
       }
+      if (ts.isExpressionWithTypeArguments(node) && declared.typeArguments[keyOf(node)])
+        edits.insert(node.end, "<", ...printer.list(declared.typeArguments[keyOf(node)]), ">");
       if ((ts.isVariableDeclaration(node) || ts.isPropertyDeclaration(node)) && child === node.name)
         writeVariable(node);
       if (ts.isClassLike(node) && child === node.name && declared.generics[keyOf(node)])
@@ -80,15 +83,9 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
   const writeOverload = (fn: Callable): void => {
     const { newline, semicolon } = source.style;
     const signature = declared.overloads[keyOf(fn)].type as Signature;
-    const head = source.text.slice(fn.getStart(), fn.parameters.pos - 1).replace(/\basync\s+/, "");
-    edits.insert(
-      fn.getStart(),
-      head,
-      ...printer.signature(signature, ts.isConstructorDeclaration(fn) ? undefined : ": "),
-      semicolon,
-      newline,
-      indentAt(source.text, fn.getStart()),
-    );
+    const { start } = headOf(draft, fn);
+    const text = printer.signature(signature, ts.isConstructorDeclaration(fn) ? undefined : ": ");
+    edits.insertFirst(start, headOf(draft, fn).text, ...text, semicolon, newline, indentAt(source.text, start));
   };
 
   const writeVariable = (node: ts.VariableDeclaration | ts.PropertyDeclaration): void => {
@@ -201,4 +198,54 @@ function firstAtLeast(sorted: number[], value: number): number {
     else low = middle + 1;
   }
   return low;
+}
+
+/** Overloads and doc comments from the project's own declaration file. They go above a declaration's own comment. */
+export function writePromised(draft: Draft, printer: Printer, edits: Edits<Mark>): void {
+  const { source, declared } = draft;
+  for (const key of new Set([...Object.keys(declared.promised), ...Object.keys(declared.docs)])) {
+    const node = source.nodes.get(key) as Callable;
+    const overloads = declared.promised[key] ?? [];
+    const { start, text: head } = headOf(draft, node);
+    const owner =
+      ts.isClassElement(node) || ts.isObjectLiteralElement(node.parent)
+        ? ts.isClassElement(node)
+          ? node
+          : node.parent
+        : ts.findAncestor(node, ts.isStatement);
+    const comment = ts.getJSDocCommentsAndTags(node).find(ts.isJSDoc);
+    const at = !overloads.length
+      ? (owner?.getStart() ?? start)
+      : overloads.some(({ doc }) => doc) && comment
+        ? comment.pos
+        : start;
+    const line = source.style.newline + indentAt(source.text, start);
+    const pieces: Text = overloads.length
+      ? overloads.flatMap(({ doc, type }) => [
+          doc && `${doc}\n`,
+          head,
+          ...printer.type(type),
+          source.style.semicolon,
+          "\n",
+        ])
+      : [declared.docs[key], "\n"];
+    edits.insertFirst(at, ...pieces.map((piece) => (typeof piece === "string" ? piece.replaceAll("\n", line) : piece)));
+  }
+}
+
+/** Where a function's declaration starts, and what an overload has to repeat of it. */
+function headOf({ source }: Draft, fn: Callable): { start: number; text: string } {
+  const name = ts.isFunctionExpression(fn) ? declaredName(source, fn) : undefined;
+  if (!name) {
+    const text = source.text.slice(fn.getStart(), (fn.parameters?.pos ?? fn.pos) - 1);
+    return {
+      start: fn.getStart(),
+      text: text
+        .replace(/\basync\s+/, "")
+        .replace(/\s*\*\s*/, " ")
+        .trimStart(),
+    };
+  }
+  const start = (ts.findAncestor(fn, ts.isStatement) as ts.Statement).getStart();
+  return { start, text: `${exportsOf(source).form === "named" ? "export " : ""}function ${name}` };
 }

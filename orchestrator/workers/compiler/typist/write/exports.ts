@@ -1,6 +1,7 @@
 /** Writes a file's imports and exports in their TypeScript forms. */
 import ts from "typescript";
 import type { Draft, Shape } from "../draft";
+import { Project } from "../draft";
 import type { Edits } from "../edits";
 import {
   declaredName,
@@ -10,12 +11,26 @@ import {
   exportsOf,
   exportsUses,
   namespaceName,
+  takesValues,
   type NamedExport,
 } from "../modules";
 import { declarationOf, requireCalls, takenBy } from "../requires";
 import { keyOf } from "../source";
 import { assigned, hasModifier, isIdentifierName, isReserved, isTarget } from "../syntax";
+import { type Name } from "../types";
 import { joined, type Mark, type Printer, type Text } from "./printer";
+
+interface ExportedType {
+  name: string;
+  local: string;
+  isClass: boolean;
+  /** It is spelled as an `import()` type. */
+  inline?: boolean;
+}
+
+function renamed(local: string, exported: string): string {
+  return local === exported ? local : `${local} as ${exported}`;
+}
 
 export function writeImports({ source, declared }: Draft, edits: Edits<Mark>): void {
   const { newline, semicolon } = source.style;
@@ -49,6 +64,7 @@ function renameWithAs(first: ts.Node | undefined, second: ts.Node, edits: Edits<
  * `borrowed` names the classes that other files use as types.
  */
 export function writeExports(
+  project: Project,
   draft: Draft,
   printer: Printer,
   edits: Edits<Mark>,
@@ -58,26 +74,36 @@ export function writeExports(
   const { source } = draft;
   const { semicolon, newline } = source.style;
   const exports = exportsOf(source);
-  const own = shapes.filter((shape) => shape.owner === draft.path);
+  // Where a declaration file listed the public types, the rest are exported only if another file needs them.
+  const isListed = Object.keys(draft.declared.reexports).length > 0;
+  const own = shapes.filter((shape) => shape.owner === draft.path && (!isListed || shape.shared));
   const classes = [
     ...new Set([...own.filter((shape) => shape.form === "constructor").map((shape) => shape.name), ...borrowed]),
   ];
+  const reexported = Object.entries(draft.declared.reexports).map(([name, slot]): ExportedType => {
+    const type = slot.type as Name;
+    // An import in a namespace would make it a value, which cannot merge with a variable.
+    const inline = type.from !== draft.path && !exportsAsEs(draft) && !takesValues(source);
+    return { name, local: printer.type({ ...type, inline }).join(""), isClass: !project.shape(type)?.keyword, inline };
+  });
 
   if (exportsAsEs(draft)) {
     const pairs = exports.form === "named" ? exports.exports : exportList(source);
     const listed = pairs?.map(({ local }) => local) ?? esExports(source.tree);
     if (exports.form === "replaced") writeList(exports.statement, exports.value as ts.ObjectLiteralExpression, edits);
     for (const one of exports.form === "named" ? exports.exports : []) writeNamed(draft, one, edits, classes);
-    const hidden = classes.filter((name) => !listed.includes(name));
+    const types = reexported
+      .filter(({ name, isClass }) => !isClass && !own.some((shape) => shape.name === name))
+      .map(({ name, local }) => renamed(local, name));
+    const hidden = [...classes.filter((name) => !listed.includes(name)), ...types];
     return hidden.length ? [[`export type { ${hidden.join(", ")} }${semicolon}`]] : [];
   }
 
-  const namespace = namespaceLines(
-    draft,
-    printer,
-    own.filter((shape) => shape.form === "type").map((shape) => shape.name),
-    classes,
-  );
+  const namespace = namespaceLines(draft, printer, [
+    ...own.filter((shape) => shape.form === "type").map(({ name }) => ({ name, local: name, isClass: false })),
+    ...classes.map((name) => ({ name, local: name, isClass: true })),
+    ...reexported,
+  ]);
   switch (exports.form) {
     case "replaced":
       if (exports.hoisted && exports.name) {
@@ -117,7 +143,7 @@ export function declareExports(draft: Draft, printer: Printer): Text[] {
 function writeNamed(draft: Draft, named: NamedExport, edits: Edits<Mark>, classes: string[]): void {
   const { name, local, form, statement, value, reads } = named;
   const { newline, semicolon } = draft.source.style;
-  const list = `export { ${local === name ? local : `${local} as ${name}`} }`;
+  const list = `export { ${renamed(local, name)} }`;
   for (const read of reads) edits.replace(read.getStart(), read.name.getStart());
   if (form === "alias") return edits.replace(statement.getStart(), value.end, list);
   if (form === "constant") return edits.replace(statement.getStart(), value.getStart(), `export const ${name} = `);
@@ -150,7 +176,7 @@ function writeList(statement: ts.ExpressionStatement, literal: ts.ObjectLiteralE
   edits.replace(statement.getStart(), literal.getStart(), "export ");
   for (const property of literal.properties.filter(ts.isPropertyAssignment)) {
     const [exported, local] = [property.name.getText(), property.initializer.getText()];
-    edits.replace(property.getStart(), property.end, exported === local ? local : `${local} as ${exported}`);
+    edits.replace(property.getStart(), property.end, renamed(local, exported));
   }
 }
 
@@ -165,33 +191,42 @@ function esExports(tree: ts.SourceFile): string[] {
 }
 
 /** Beside `export =`, types and later properties can be exported only through a namespace of the same name. */
-function namespaceLines(draft: Draft, printer: Printer, types: string[], classes: string[]): Text[] {
+function namespaceLines(draft: Draft, printer: Printer, types: ExportedType[]): Text[] {
   const { source } = draft;
   const { semicolon, newline, indent } = source.style;
   const name = namespaceName(source);
   if (!name) return [];
-  const [declaration] = source.topLevel(name)?.declarations ?? [];
-  const takesValues = declaration && declaredName(source, declaration) !== undefined;
-  const properties = takesValues
+  const holdsValues = takesValues(source);
+  const properties = holdsValues
     ? exportedProperties(source).filter((one, at, all) => all.findIndex((other) => other.name === one.name) === at)
     : [];
-  const others = classes.filter((other) => other !== name && !properties.some((property) => property.name === other));
+  const exported = types.filter(
+    (type) =>
+      type.name !== name &&
+      !properties.some((property) => property.name === type.name) &&
+      types.findLast((other) => other.name === type.name) === type,
+  );
 
   // A class would make the namespace a value, which cannot merge with a variable. An alias of it does not.
-  const aliases = takesValues ? [] : others.map((other): Text => [`type Exported${other} = ${other}${semicolon}`]);
-  const listed = [
-    ...types.filter((type) => type !== name && !properties.some((property) => property.name === type)),
-    ...others.map((other) => (takesValues ? other : `Exported${other} as ${other}`)),
-  ];
+  const aliased = exported.filter(({ isClass, inline }) => isClass && !inline && !holdsValues);
+  const aliases = [...new Set(aliased.map(({ local }) => local))].map((local): Text => [
+    `type Exported${local} = ${local}${semicolon}`,
+  ]);
+  const nested = draft.declared.nested.map(({ type }) => printer.type(type));
+  if (nested.length) aliases.push([`declare namespace ${name} {`, ...printer.block(nested, indent), newline, "}"]);
+  const listed = exported
+    .filter(({ inline }) => !inline)
+    .map((type) => renamed((aliased.includes(type) ? "Exported" : "") + type.local, type.name));
   const wrapped =
     listed.join(", ").length > 80
       ? `{${listed.map((type) => `\n${indent}${type}`).join()}\n}`
       : `{ ${listed.join(", ")} }`;
   const lines: Text[] = listed.length ? [[`export type ${wrapped}`]] : [];
+  for (const type of exported.filter(({ inline }) => inline)) lines.push([`export type ${type.name} = ${type.local}`]);
   for (const property of properties.filter((one) => isIdentifierName(one.name))) {
     const slot = draft.annotation(property.assignment);
     const local = assigned(property.assignment).getText();
-    if (!slot) lines.push([`export { ${local === property.name ? local : `${local} as ${property.name}`} }`]);
+    if (!slot) lines.push([`export { ${renamed(local, property.name)} }`]);
     else if (!isReserved(property.name) && !source.topLevel(property.name))
       lines.push([`export let ${property.name}: `, ...printer.slot(slot)]);
     else
@@ -200,7 +235,7 @@ function namespaceLines(draft: Draft, printer: Printer, types: string[], classes
         [`export { _${property.name} as ${property.name} }`],
       );
   }
-  if (!lines.length) return [];
+  if (!lines.length) return aliases;
   if (lines.length === 1 && !wrapped.includes("\n"))
     return [...aliases, [`declare namespace ${name} { `, ...joined(lines, ""), " }"]];
   return [...aliases, [`declare namespace ${name} {`, ...printer.block(lines, indent), newline, "}"]];

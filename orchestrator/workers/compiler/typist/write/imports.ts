@@ -74,7 +74,7 @@ export class Imports implements Naming {
   }
 
   resolve(name: Name): string | Type {
-    const key = `${name.from}#${name.name}${name.typeOf ? " value" : ""}${name.args && this.draft.source.topLevel(name.name) ? " generic" : ""}`;
+    const key = `${name.from}#${name.name}${name.typeOf ? " value" : ""}${name.inline ? " inline" : ""}${name.args && this.draft.source.topLevel(name.name) ? " generic" : ""}`;
     const meaning = this.resolved.get(key) ?? this.find(name);
     this.resolved.set(key, meaning);
     return meaning;
@@ -109,7 +109,7 @@ export class Imports implements Naming {
     if (name === WHOLE_MODULE) return `typeof import(${specifier})`;
     const isMain = visible?.main === name;
     const exported = visible?.renamed && Object.hasOwn(visible.renamed, name) ? visible.renamed[name] : name;
-    const existing = this.existing(from, name, exported, isMain);
+    const existing = type.inline ? undefined : this.existing(from, name, exported, isMain);
     if (existing) return existing;
     if (type.typeOf && visible && !isMain) return word(`typeof import(${specifier}).${exported}`);
     if (visible && !visible.foreign && !isMain && !visible.names.includes(name)) {
@@ -117,7 +117,8 @@ export class Imports implements Naming {
     }
 
     // Inside `declare module`, only this form can name a file.
-    if (this.draft.declared.described?.patterns.length) return `import(${specifier})${isMain ? "" : `.${exported}`}`;
+    if (type.inline || this.draft.declared.described?.patterns.length)
+      return `import(${specifier})${isMain ? "" : `.${exported}`}`;
 
     const [head, ...rest] = name.split(".");
     const [imported] = exported.split(".");

@@ -3,6 +3,7 @@ import type { Piece } from "../edits";
 import type { Style } from "../source";
 import { isIdentifierName } from "../syntax";
 import {
+  NOTHING,
   filter,
   isBlank,
   isNothing,
@@ -10,6 +11,7 @@ import {
   isWord,
   partsOf,
   present,
+  withMentions,
   type Fields,
   type Member,
   type Name,
@@ -63,6 +65,7 @@ export class Printer {
     const type = this.resolved(given);
     switch (type.kind) {
       case "word":
+        if (type.names) return withMentions(type, (name) => this.type(name));
         return [/^['"][^'"\\]*['"]$/.test(type.text) ? this.quoted(type.text.slice(1, -1)) : type.text];
       case "name":
         if (type.typeOf) return [`typeof ${this.naming.resolve(type) as string}`];
@@ -81,7 +84,7 @@ export class Printer {
       default: {
         if (!type.parts.length) return ["unknown"];
         const needsBrackets = (part: Type): boolean =>
-          this.isLoose(part) && (type.kind === "intersection" || this.resolved(part).kind === "signature");
+          this.isLoose(part) && (type.kind === "intersection" || /^(signature|word)$/.test(this.resolved(part).kind));
         const parts = type.parts.map((part) =>
           needsBrackets(part) ? ["(", ...this.type(part), ")"] : this.type(part),
         );
@@ -127,7 +130,13 @@ export class Printer {
       (member) => !isSymbolKey(member) || this.naming.knows(member.name.slice(1, -1)),
     );
     const index = type.index ? [["[key: string]: ", ...this.slot(type.index)]] : [];
-    return [...calls, ...members.map((member) => this.member(member, inClass)), ...index];
+    return [
+      ...calls,
+      ...members
+        .flatMap((member) => [...(inClass ? [] : usualForm(member)), member])
+        .map((member) => this.member(member, inClass)),
+      ...index,
+    ];
   }
 
   /** The lines of a declaration's body, each after a line break. */
@@ -169,7 +178,7 @@ export class Printer {
 
   private isLoose(given: Type): boolean {
     const type = this.resolved(given);
-    if (type.kind === "word") return /^(keyof|readonly) | extends |=>/.test(type.text);
+    if (type.kind === "word") return type.loose ?? /^(keyof|readonly) | extends |=>/.test(type.text);
     return (
       type.kind === "signature" || ((type.kind === "union" || type.kind === "intersection") && type.parts.length > 1)
     );
@@ -178,4 +187,13 @@ export class Printer {
 
 function isSymbolKey(member: Member): boolean {
   return /^\[[\w$.]+\]$/.test(member.name);
+}
+
+function usualForm(member: Member): Member[] {
+  const { type } = member;
+  if (!member.method || type.kind !== "signature" || !type.usual) return [];
+  const parameters = type.parameters.map((parameter, at) =>
+    isNothing(type.usual?.[at] ?? NOTHING) ? parameter : { ...parameter, type: type.usual?.[at] ?? NOTHING },
+  );
+  return [{ ...member, type: { ...type, parameters } }];
 }

@@ -1,13 +1,14 @@
 /** Joins an original file and its draft into TypeScript. Original text is only ever added to, module forms aside. */
 import ts from "typescript";
 import type { Draft, Project, Shape } from "../draft";
+import { typesOf } from "../draft";
 import { Edits, type Edited } from "../edits";
 import { canExportTypes, declaredName, exportsAsEs, exportsOf } from "../modules";
 import { isImportLike } from "../requires";
 import { indentAt, keyOf, startOf } from "../source";
 import { hasModifier, type Callable } from "../syntax";
 import { NOTHING, isRecord, namesIn, type Fields, type Parameter, type Slot } from "../types";
-import { writeAnnotations } from "./annotations";
+import { writeAnnotations, writePromised } from "./annotations";
 import { declareExports, writeExports, writeImports } from "./exports";
 import { Imports, isLocal, type Locate } from "./imports";
 import { Printer, joined, type Mark, type Text } from "./printer";
@@ -23,7 +24,7 @@ export function shapesIn(project: Project, draft: Draft): Shape[] {
   const fixed = project
     .shapesOf(draft.path)
     .filter((shape) => shape.shared || shape.form !== "type" || shape.position !== undefined);
-  const types = [...draft.slots().map((slot) => slot.type), ...fixed.flatMap((shape) => [shape.type, ...shape.bases])];
+  const types = [...draft.slots().map((slot) => slot.type), ...fixed.flatMap(typesOf)];
   const local = (shape: Shape): boolean => isLocal(project, draft, shape);
   const shapes = new Set([...fixed, ...project.reachable(types, local)].filter(local));
   return [...project.shapes.values()].filter((shape) => shapes.has(shape));
@@ -87,7 +88,8 @@ export function render(project: Project, draft: Draft, locate: Locate): Renderin
 
   for (const [start, end, text] of declared.lifted) edits.replace(start, end, text);
   writeImports(draft, edits);
-  const last = writeExports(draft, printer, edits, shapes, declared.borrowed);
+  const last = writeExports(project, draft, printer, edits, shapes, declared.borrowed);
+  writePromised(draft, printer, edits);
   writeAnnotations(draft, printer, edits);
 
   const lines = imports.lines().join(newline);
@@ -114,10 +116,7 @@ export function render(project: Project, draft: Draft, locate: Locate): Renderin
 /** A short type that is needed in one place reads better there than under a name. */
 function usedOnce(project: Project, draft: Draft, shapes: Shape[]): Set<Shape> {
   const uses = new Map<Shape | undefined, number>();
-  for (const type of [
-    ...draft.slots().map((slot) => slot.type),
-    ...shapes.flatMap((shape) => [shape.type, ...shape.bases]),
-  ]) {
+  for (const type of [...draft.slots().map((slot) => slot.type), ...shapes.flatMap(typesOf)]) {
     for (const name of namesIn(type)) uses.set(project.shape(name), (uses.get(project.shape(name)) ?? 0) + 1);
   }
   const size = ({ type }: Shape): number =>
@@ -148,6 +147,7 @@ function placesOf(project: Project, draft: Draft, shapes: Shape[]): Map<Shape, t
       slots.map((slot): [string, Slot] => [key, slot]),
     ),
     ...Object.entries(declared.overloads),
+    ...Object.entries(declared.promised).flatMap(([key, slots]) => slots.map((slot): [string, Slot] => [key, slot])),
   ]
     .filter(([key]) => key !== keyOf(source.tree))
     .map(([key, slot]) => ({ start: startOf(key), slot }));
@@ -170,6 +170,12 @@ function declare(draft: Draft, printer: Printer, shape: Shape, keyword: string):
   const { type } = shape;
   const name: Text = [{ mark: shape }, shape.name, shape.generics ? `<${shape.generics}>` : ""];
   const doc = shape.doc ? shape.doc.replaceAll("\n", newline) + newline : "";
+  if (shape.keyword) {
+    const text = printer
+      .type(type)
+      .map((piece) => (typeof piece === "string" ? piece.replaceAll("\n", newline) : piece));
+    return [`${doc}${keyword}${shape.keyword} `, ...name, ...text, shape.keyword === "type" ? semicolon : ""];
+  }
   if (
     type.kind !== "fields" ||
     (isRecord(type) &&
@@ -195,13 +201,19 @@ function declare(draft: Draft, printer: Printer, shape: Shape, keyword: string):
       ...joined(printer.parameters(constructorParameters(draft, fn)), ", "),
       ")",
     ];
+    const promised = shape.promised ?? [];
+    const isPromised = promised.some(({ text }) => /^constructor\b/m.test(text));
     const isExported = hasModifier(fn, ts.SyntaxKind.ExportKeyword);
     return [
       `${isExported ? "export " : ""}declare class `,
       ...name,
       ...heritage,
       " ",
-      ...body([constructor, ...printer.lines(type)]),
+      ...body([
+        ...(isPromised ? [] : [constructor]),
+        ...promised.map((line) => printer.type(line)),
+        ...printer.lines(type),
+      ]),
     ];
   }
   // An interface that cannot be exported would make its users' declarations unwritable. An alias is spelled out there.

@@ -1,0 +1,95 @@
+/** Reads a project's own declaration file: its types, and the values that it promises. */
+import ts from "typescript";
+import { dotted, hasModifier, lineOf, walk } from "../syntax";
+
+export type TypeDeclaration = ts.InterfaceDeclaration | ts.TypeAliasDeclaration;
+
+/** Stands for the module's own value, as `export =` gives it. */
+export const MAIN = "export=";
+
+export class ContractFile {
+  readonly tree: ts.SourceFile;
+  /** The name in `export = name`. */
+  readonly main?: string;
+  readonly types = new Map<string, TypeDeclaration[]>();
+  /** Functions, classes and constants, by their local names. */
+  readonly values = new Map<string, ts.Declaration[]>();
+  /** Enums and inner namespaces, which only a namespace can hold. */
+  readonly nested = new Map<string, ts.Statement>();
+  /** Local names by the names that users see. */
+  readonly exported = new Map<string, string>();
+  /** By local name: the module, and the name there. */
+  readonly imported = new Map<string, { specifier: string; name?: string }>();
+  /** Why its types cannot move, if so. */
+  obstacle?: string;
+
+  constructor(
+    readonly path: string,
+    text: string,
+  ) {
+    this.tree = ts.createSourceFile(path, text, ts.ScriptTarget.Latest, true);
+    const assignment = this.tree.statements.find(ts.isExportAssignment);
+    const name = assignment && dotted(assignment.expression);
+    if (assignment?.isExportEquals) this.main = name;
+    if (assignment && !name) this.obstacle = "it exports an expression";
+    if (name) this.exported.set(this.main ? MAIN : "default", name);
+    if (!ts.isExternalModule(this.tree)) this.obstacle = "it is no module";
+    this.read(this.tree.statements, !assignment && !this.tree.statements.some(ts.isExportDeclaration));
+  }
+
+  /** With `isOpen`, a declaration is exported without saying so. */
+  private read(statements: readonly ts.Statement[], isOpen: boolean): void {
+    for (const node of statements) {
+      const declare = (name: string): void => {
+        const isDefault = hasModifier(node, ts.SyntaxKind.DefaultKeyword);
+        if (isOpen || hasModifier(node, ts.SyntaxKind.ExportKeyword))
+          this.exported.set(isDefault ? "default" : name, name);
+      };
+      const addValue = (name: string, declaration: ts.Declaration): void => {
+        const isMember = name === this.main && !ts.isSourceFile(node.parent);
+        if (isMember) return;
+        this.values.set(name, [...(this.values.get(name) ?? []), declaration]);
+        declare(name);
+      };
+      if (ts.isInterfaceDeclaration(node) || ts.isTypeAliasDeclaration(node)) {
+        this.types.set(node.name.text, [...(this.types.get(node.name.text) ?? []), node]);
+        declare(node.name.text);
+      } else if (ts.isFunctionDeclaration(node) || ts.isClassDeclaration(node))
+        addValue(node.name?.text ?? "default", node);
+      else if (ts.isVariableStatement(node))
+        for (const one of node.declarationList.declarations) addValue(one.name.getText(), one);
+      else if (ts.isModuleDeclaration(node) && node.name.text === this.main && node.body && ts.isModuleBlock(node.body))
+        this.read(node.body.statements, !node.body.statements.some(ts.isExportDeclaration));
+      else if ((ts.isEnumDeclaration(node) || ts.isModuleDeclaration(node)) && !ts.isSourceFile(node.parent))
+        this.nested.set(node.name.text, node);
+      else if (ts.isImportDeclaration(node) || ts.isImportEqualsDeclaration(node)) this.readImport(node);
+      else if (
+        ts.isExportDeclaration(node) &&
+        !node.moduleSpecifier &&
+        node.exportClause &&
+        ts.isNamedExports(node.exportClause)
+      )
+        for (const { name, propertyName } of node.exportClause.elements)
+          this.exported.set(name.text, (propertyName ?? name).text);
+      else if (!ts.isExportAssignment(node) && !ts.isNamespaceExportDeclaration(node) && !ts.isEmptyStatement(node))
+        this.obstacle ??= `line ${lineOf(node)} has no place in a source`;
+    }
+  }
+
+  private readImport(node: ts.ImportDeclaration | ts.ImportEqualsDeclaration): void {
+    const literal = ts.isImportDeclaration(node)
+      ? node.moduleSpecifier
+      : (node.moduleReference as ts.ExternalModuleReference).expression;
+    if (!literal) return void (this.obstacle ??= `line ${lineOf(node)} has no place in a source`);
+    const specifier = (literal as ts.StringLiteral).text;
+    walk(node, (part) => {
+      if (ts.isImportSpecifier(part))
+        this.imported.set(part.name.text, { specifier, name: (part.propertyName ?? part.name).text });
+      else if (
+        (ts.isImportClause(part) || ts.isNamespaceImport(part) || ts.isImportEqualsDeclaration(part)) &&
+        part.name
+      )
+        this.imported.set(part.name.text, { specifier });
+    });
+  }
+}

@@ -1,0 +1,128 @@
+/** Trades many casts where a value is used for one better declaration. */
+import ts from "typescript";
+import { keyOf } from "../source";
+import { inner, isAssignment, isTested, operatorOf, walk, wordFor } from "../syntax";
+import { filter, identity, isNullish, isVague, isWord, partsOf, present, union, type Slot, type Type } from "../types";
+import { Places } from "./places";
+import { View } from "./view";
+
+/** This many equal casts of one variable or member show that its declaration is wider than the code is. */
+const TELLING_CASTS = 3;
+
+interface Tally {
+  casts: Type[];
+  /** How often it is asserted present, tested for, and given null or undefined in so many words. */
+  asserted: number;
+  tested: number;
+  cleared: Set<string>;
+  /** The code asks what it is. */
+  isAsked: boolean;
+  isVariable: boolean;
+}
+
+export function narrowDeclarations(view: View): void {
+  const places = new Places(view);
+  const tallies = new Map<Slot, Tally>();
+  const tallyOf = (node: ts.Expression): Tally | undefined => {
+    const value = inner(node);
+    const declaration =
+      ts.isIdentifier(value) || ts.isPropertyAccessExpression(value)
+        ? places.symbolOf(value)?.valueDeclaration
+        : undefined;
+    const slot =
+      declaration && !ts.isFunctionLike(declaration) && !ts.isBindingElement(declaration)
+        ? places.ofDeclaration(declaration)
+        : undefined;
+    // A parameter's type is a promise to callers, whom the tests stand for. Only a guess may be taken back.
+    if (!slot || !declaration || (ts.isParameter(declaration) && !(slot.open && declaration.type))) return undefined;
+    const first =
+      ts.isVariableDeclaration(declaration) || ts.isPropertyDeclaration(declaration)
+        ? declaration.initializer
+        : undefined;
+    const isVariable = ts.isVariableDeclaration(declaration) || ts.isParameter(declaration);
+    const cleared = new Set(first && isCleared(first) ? [first.getText()] : []);
+    if (!tallies.has(slot))
+      tallies.set(slot, { casts: [], asserted: 0, tested: 0, cleared, isAsked: false, isVariable });
+    return tallies.get(slot);
+  };
+
+  for (const { tree, draft } of view.files) {
+    walk(tree, (node) => {
+      if (!ts.isAsExpression(node) && !ts.isNonNullExpression(node)) return;
+      const cast = draft.casts.get(keyOf(view.origin(inner(node)) ?? node));
+      const tally = cast && !cast.forced ? tallyOf(node) : undefined;
+      if (tally && !cast?.to) tally.asserted++;
+      else if (tally && cast?.to && !isVague(cast.to.type)) tally.casts.push(present(cast.to.type));
+    });
+  }
+  const names = new Set(
+    [...tallies]
+      .filter(([, one]) => one.casts.length + one.asserted > 1)
+      .map(([slot]) => ("name" in slot ? slot.name : "")),
+  );
+  const known = (node: ts.Expression | undefined): Tally | undefined => {
+    const value = node && inner(node);
+    return value && (ts.isIdentifier(value) || (ts.isPropertyAccessExpression(value) && names.has(value.name.text)))
+      ? tallyOf(value)
+      : undefined;
+  };
+  for (const { tree } of view.files) {
+    walk(tree, (node) => {
+      const asked = known(askedOf(node));
+      if (asked) asked.isAsked = true;
+      const tested =
+        (ts.isIdentifier(node) || ts.isPropertyAccessExpression(node)) && isTested(node) ? known(node) : undefined;
+      if (tested) tested.tested++;
+      if (isAssignment(node) && isCleared(node.right)) known(node.left)?.cleared.add(node.right.getText());
+      if (ts.isDeleteExpression(node)) known(node.expression)?.cleared.add("undefined");
+      if (ts.isPropertyAssignment(node) && isCleared(node.initializer) && names.has(node.name.getText()))
+        tallies.get(places.targetOf(node.initializer) as Slot)?.cleared.add(node.initializer.getText());
+    });
+  }
+  for (const [slot, tally] of tallies) {
+    narrow(places, slot, tally);
+    dropAbsence(places, slot, tally);
+  }
+}
+
+/** What is cast alike wherever it is used, and whose type no code asks for, is declared as that. */
+function narrow(places: Places, slot: Slot, { casts, isAsked, isVariable }: Tally): void {
+  const count = (type: Type): number => casts.filter((other) => identity(other) === identity(type)).length;
+  const [commonest] = casts.toSorted((one, other) => count(other) - count(one));
+  if (!commonest || isAsked || count(commonest) < TELLING_CASTS - Number(isVariable || slot.open === true)) return;
+  const isPart = partsOf(commonest).every((part) => partsOf(slot.type).some((own) => identity(own) === identity(part)));
+  if (count(commonest) < casts.length * (slot.open ? 0.6 : 1) || !(isPart || isVariable || slot.open)) return;
+  slot.settled = places.set(slot, union(commonest, filter(slot.type, isNullish))) || slot.settled;
+}
+
+/** What is asserted present again and again, far more often than tested, and never cleared, is declared so. */
+function dropAbsence(places: Places, slot: Slot, { asserted, tested, cleared, isVariable }: Tally): void {
+  if (
+    asserted < TELLING_CASTS - Number(!tested) ||
+    tested * 2 > asserted ||
+    (isVariable && tested) ||
+    isVague(present(slot.type))
+  )
+    return;
+  const keepsUndefined = [...cleared].some((text) => text !== "null");
+  places.set(
+    slot,
+    filter(slot.type, (part) => !isNullish(part) || (isWord(part, "null") ? cleared.has("null") : keepsUndefined)),
+  );
+  if (!keepsUndefined && !isVariable) slot.optional = false;
+  slot.settled = true;
+  places.touch(slot);
+}
+
+function isCleared(value: ts.Expression): boolean {
+  return /^(null|undefined|void \w+)$/.test(value.getText());
+}
+
+/** The `x` in `typeof x`, `x instanceof Y` or `Array.isArray(x)`. */
+function askedOf(node: ts.Node): ts.Expression | undefined {
+  if (ts.isTypeOfExpression(node)) return node.expression;
+  if (ts.isBinaryExpression(node) && operatorOf(node) === "instanceof") return node.left;
+  return ts.isCallExpression(node) && /^is(Array|Buffer|View|String|Function)$/.test(wordFor(node.expression) ?? "")
+    ? node.arguments[0]
+    : undefined;
+}
