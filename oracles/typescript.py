@@ -207,6 +207,7 @@ class Judge:
 
     def _debt(self, reach: _Reach, subject: Subject) -> GateResult:
         casts = [Finding.model_validate(cast) for cast in self._ask("forced casts", subject, reach)]
+        casts.sort(key=lambda cast: cast.file)
         budget = max(LEAST_BUDGET, _lines(subject) // LINES_PER_FORCED_CAST)
         if len(casts) <= budget:
             return GateResult(name="debt", result="pass", notes=tuple(casts))

@@ -56,11 +56,11 @@ export class Analysis {
   private surroundings: Map<ts.SourceFile, string> | undefined;
 
   constructor(readonly request: Request) {
-    const { folder, files } = request;
+    const { folder, files, whole } = request;
     const config = readConfig(request);
     // The same roots whichever files are judged, so that two judgements of one tree share a checker.
     const roots = new Set([...config.fileNames, ...files.map(({ target }) => path.join(folder, target))]);
-    ({ program: this.program, id: this.programId } = createProgram(folder, [...roots], config.options));
+    ({ program: this.program, id: this.programId } = createProgram(folder, [...roots], config.options, whole));
     const unread: Finding[] = [];
     for (const judged of files) {
       const name = path.join(folder, judged.target);
@@ -68,7 +68,9 @@ export class Analysis {
       if (file) this.pairs.push(new Pair(judged, file));
       else unread.push({ file: judged.target, line: 1, reason: whyUnread(name) });
     }
-    // Before any other question: asking for types in another order can move an error about circularity.
+    // In the order of `tsc`, and before any other question: another order can make or hide an error about circularity.
+    const order = new Map(this.program.getSourceFiles().map((file, index) => [file, index]));
+    this.pairs.sort((a, b) => (order.get(a.file) ?? 0) - (order.get(b.file) ?? 0));
     const general = this.describe([...this.program.getOptionsDiagnostics(), ...this.program.getGlobalDiagnostics()]);
     const own = checkEach(this, "strict", ({ file }) => ({ findings: this.describe(this.check(file)), notes: [] }));
     this.errors = [...config.findings, ...unread, ...general, ...own.findings];
@@ -80,7 +82,12 @@ export class Analysis {
 
   /** A digest of all that a file can see of others, if the request is incremental. */
   surroundingsOf(file: ts.SourceFile): string | undefined {
-    return this.request.incremental ? (this.surroundings ??= surroundings(this.program)).get(file) : undefined;
+    if (!this.request.incremental) return undefined;
+    this.surroundings ??= surroundings(this.program, (sources) => {
+      const upcoming = new Set(sources);
+      for (const pair of this.pairs) if (upcoming.has(pair.file)) this.program.getSemanticDiagnostics(pair.file);
+    });
+    return this.surroundings.get(file);
   }
 
   finding(node: ts.Node, reason: string): Finding {

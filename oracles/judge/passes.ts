@@ -2,9 +2,9 @@
 
 import type ts from "typescript";
 import type { Analysis, Pair } from "./analysis";
+import { isGlobal } from "./globals";
 import type { Doubt } from "./loads";
 import type { Report } from "./protocol";
-import { isGlobal } from "./signatures";
 
 interface Pass {
   /** A pass holds for the program in which it was found, and for any in which the file has the same surroundings. */

@@ -82,7 +82,8 @@ function versionOf(name: string): string | undefined {
   return stat && `${stat.ino} ${stat.size} ${stat.ctimeMs}`;
 }
 
-export function createProgram(folder: string, rootNames: string[], options: ts.CompilerOptions): Built {
+/** With `anew`, the checker is one that has answered no question yet. */
+export function createProgram(folder: string, rootNames: string[], options: ts.CompilerOptions, anew: boolean): Built {
   // Options decide how a file is parsed and bound.
   const key = JSON.stringify(options);
   if (key !== parsedWith) parsed.clear();
@@ -110,8 +111,7 @@ export function createProgram(folder: string, rootNames: string[], options: ts.C
   // The compiler wraps the files of a package that is installed twice, anew for each program.
   const isSame = (file: ts.SourceFile, other: ts.SourceFile | undefined) =>
     file === other || (isInstalled(file.fileName) && file.fileName === other?.fileName && file.text === other.text);
-  if (latest?.links !== links || old?.length !== files.length || !files.every((file, i) => isSame(file, old[i]))) {
-    latest = { program, id: (latest?.id ?? 0) + 1, links };
-  }
+  const unchanged = old?.length === files.length && files.every((file, i) => isSame(file, old[i]));
+  if (anew || !unchanged || latest?.links !== links) latest = { program, id: (latest?.id ?? 0) + 1, links };
   return latest;
 }

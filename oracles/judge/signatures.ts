@@ -3,6 +3,7 @@
 
 import { createHash } from "node:crypto";
 import ts from "typescript";
+import { Globals } from "./globals";
 import { digestGraph } from "./graph";
 import { emitDeclarations, importsOf, isInstalled, resolveImport } from "./program";
 import { isTypeScript, walk } from "./syntax";
@@ -19,15 +20,6 @@ const signatures = new WeakMap<ts.SourceFile, Signature>();
 
 function digest(...parts: string[]): string {
   return createHash("sha256").update(parts.join("\0")).digest("base64");
-}
-
-/** Whether a file can matter to one that does not import it. */
-export function isGlobal(file: ts.SourceFile): boolean {
-  if (file.fileName.endsWith(".json")) return false;
-  const reachesOut = (it: ts.Statement) =>
-    ts.isNamespaceExportDeclaration(it) ||
-    (ts.isModuleDeclaration(it) && (ts.isStringLiteral(it.name) || !!(it.flags & ts.NodeFlags.GlobalAugmentation)));
-  return !ts.isExternalModule(file) || file.statements.some(reachesOut);
 }
 
 function isSource(file: ts.SourceFile): boolean {
@@ -82,49 +74,56 @@ function mindsTheKind({ parent }: ts.StringLiteralLike): boolean {
   return !!names?.elements.some((it) => it.propertyName?.text === "default");
 }
 
-/** For each source, a digest of all that it can see of the program. */
-export function surroundings(program: ts.Program): Map<ts.SourceFile, string> {
+/**
+ * For each source, a digest of all that it can see of the program.
+ *
+ * Emitting asks for types in an order of its own, which can make a circularity where checking finds none. So `prepare`
+ * is told of the sources that are about to be emitted, and can have them checked first.
+ */
+export function surroundings(
+  program: ts.Program,
+  prepare: (sources: ts.SourceFile[]) => void,
+): Map<ts.SourceFile, string> {
   const files = program.getSourceFiles();
   const sources = files.filter(isSource);
-  const emitted = new Set<ts.SourceFile>();
-  const emit = (file: ts.SourceFile) => {
-    emitted.add(file);
-    signatures.set(file, emitSignature(program, file));
-  };
-  for (const file of files) {
-    if (signatures.has(file)) continue;
-    if (isSource(file)) emit(file);
-    else signatures.set(file, readSignature(file));
-  }
+  for (const file of files) if (!isSource(file) && !signatures.has(file)) signatures.set(file, readSignature(file));
 
   // A source's inferred types follow its surroundings, and are in turn the surroundings of others.
+  const globals = new Globals(program);
+  const emitted = new Map<ts.SourceFile, Signature>();
+  let stale = sources.filter((file) => !signatures.has(file));
   for (;;) {
-    const found = digestSurroundings(program, sources);
-    const stale = sources.filter((file) => !emitted.has(file) && signatures.get(file)?.within !== found.get(file));
-    stale.forEach(emit);
+    prepare(stale);
+    for (const file of stale) {
+      const signature = emitSignature(program, file);
+      emitted.set(file, signature);
+      signatures.set(file, signature);
+    }
+    const found = digestSurroundings(program, globals, sources);
+    stale = sources.filter((file) => !emitted.has(file) && signatures.get(file)?.within !== found.get(file));
     if (stale.length) continue;
-    for (const file of emitted) Object.assign(signatures.get(file) ?? {}, { within: found.get(file) });
+    for (const [file, signature] of emitted) signature.within = found.get(file);
     return found;
   }
 }
 
-function digestSurroundings(program: ts.Program, sources: ts.SourceFile[]): Map<ts.SourceFile, string> {
-  const files = program.getSourceFiles();
-  const imported = (file: ts.SourceFile, specifier: ts.StringLiteralLike) =>
-    program.getSourceFile(resolveImport(program, file, specifier) ?? "");
+function digestSurroundings(program: ts.Program, globals: Globals, sources: ts.SourceFile[]) {
+  const imported = (file: ts.SourceFile, specifier: ts.StringLiteralLike) => {
+    const resolved = program.getSourceFile(resolveImport(program, file, specifier) ?? "");
+    return [...(resolved ? [resolved] : []), ...globals.declaring(specifier.text)];
+  };
   const whole = digestGraph(
-    files,
-    (file) => signatures.get(file)?.specifiers.flatMap((it) => imported(file, it) ?? []) ?? [],
+    program.getSourceFiles(),
+    (file) => signatures.get(file)?.specifiers.flatMap((it) => imported(file, it)) ?? [],
     (file) => `${moduleOf(file.fileName)} ${file.impliedNodeFormat} ${signatures.get(file)?.digest}`,
     digest,
   );
-  const globals = files.filter(isGlobal).map((file) => whole.get(file) ?? "");
-  const everywhere = digest(...globals.sort());
+  const everywhere = digest(...globals.everywhere.map((file) => whole.get(file) ?? "").sort());
   const seenBy = (file: ts.SourceFile) =>
     importsOf(file).map((specifier) => {
-      const other = imported(file, specifier);
-      if (!other) return `unread ${resolveImport(program, file, specifier)}`;
-      return `${whole.get(other)} ${mindsTheKind(specifier) ? other.fileName : ""}`;
+      const name = resolveImport(program, file, specifier) ?? "";
+      const seen = imported(file, specifier).map((other) => whole.get(other));
+      return `${mindsTheKind(specifier) ? name : moduleOf(name)} ${seen.join(" ")}`;
     });
   return new Map(sources.map((file) => [file, digest(everywhere, ...seenBy(file))]));
 }

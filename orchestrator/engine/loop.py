@@ -1,7 +1,7 @@
 """The run loop.
 
 For each layer that has no checkpoint yet: migrate its units in parallel, merge them, make the merge pass, and commit.
-Then run every gate on the whole. If a unit broke the tests, block it, go back to its layer, and go on from there.
+Then run every gate on the whole. If a unit fails only now, block it, go back to its layer, and go on from there.
 """
 
 from collections.abc import Sequence
@@ -34,6 +34,10 @@ class Loop:
                 state = self._layer(number, state)
 
             verdict = self._final(state)
+            if late := self._late_failures(state, verdict):
+                self.checkpoints.rewind(late)
+                self.reporter.emit("repair", f"Blocked {', '.join(late.blocked)}, by the final gates; going back")
+                continue
             if not failed_tests(verdict):
                 return state, verdict
             self.reporter.say("Tests fail: looking for the unit that breaks them")
@@ -94,6 +98,18 @@ class Loop:
         if result.migrated:
             self.reporter.emit("unit", f"Accepted {', '.join(result.migrated)}", advance=len(result.migrated))
         return result
+
+    def _late_failures(self, state: State, verdict: Verdict) -> State | None:
+        """The migrated files that fail one of the layers' gates only in the final verdict, as blocked files.
+
+        A task may check less at a merge, so that this is the first sight of the fault.
+        """
+        if verdict.passed:
+            return None
+        names = {gate.name for gate in self.bench.judge_layer(state).gates}
+        findings = [finding for gate in verdict.gates if gate.name in names for finding in gate.findings]
+        files = self.bench.layout.named(sorted(state.migrated), findings)
+        return self.bench.layout.block(files, findings) if files else None
 
     def _final(self, state: State) -> Verdict:
         if not state.migrated:

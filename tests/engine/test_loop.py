@@ -183,6 +183,16 @@ def test_bisecting_blocks_each_unit_that_breaks_the_tests_and_leaves_it_out_of_h
     assert (calls("a"), calls("c"), calls("f")) == (1, 1, 1)
 
 
+def test_a_file_that_fails_only_the_final_verdict_is_blocked_and_left_out_of_history(make):
+    project = make(a="hides a flaw", b="", c="use b")
+
+    result = orchestrator.run(project.folder)
+
+    assert (reasons(result), result.files.migrated) == ({"a.old": "a flaw"}, 2)
+    assert [gate.result for gate in result.gates] == ["pass"] * 3
+    assert project.git("log", "--oneline", result.branch, "--", "a.new") == ""
+
+
 def test_no_unit_is_blamed_for_tests_that_fail_without_any(make):
     result = orchestrator.run(make(a="", b="").folder, test="test ! -e project.cfg")
 

@@ -6,6 +6,7 @@ The migration turns `NAME.old` into `NAME.new`, with the word `untyped` replaced
     needs NAME wide   once merged, NAME.new must have the line `wide`; a reopened worker adds it
     clashes NAME      once both are migrated, a layer's gate fails and names neither
     shuns NAME        the unit's gate fails, and names this file, while NAME is judged with it
+    hides a flaw      only the final verdict's merged gate sees it
     breaks tests      once migrated, the tests fail
     syntax error      the plan blocks it
     gate unavailable  its gate cannot run while the file in $TOY_HOLD exists
@@ -136,7 +137,8 @@ class Task:
             shunned = [line for path in files for line in self._lines(texts, f"shuns {path[:-4]}", "a bad neighbour")]
             gates.append(gate("apart", shunned))
         else:
-            gates.append(gate("merged", self._merged(texts)))
+            flaws = self._lines(texts, "hides a flaw", "a flaw")
+            gates.append(gate("merged", self._merged(texts) + (flaws if stage == "final" else [])))
         if stage == "final":
             gates.append(gate("tests", self._tests(texts, folder)))
         facts = {path: {"shape": "wide" if "\nwide\n" in texts[target(path)] else "narrow"} for path in files}

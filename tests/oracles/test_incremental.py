@@ -72,6 +72,27 @@ CASES = {
         {"b.ts": "export {};"},
         "strict",
     ),
+    "a module that is declared by a pattern": (
+        USER,
+        TYPED_USER,
+        {"c.d.ts": SHAPE, "made.d.ts": "declare module '*/b' { function make(): import('./c').Shape }"},
+        {"c.d.ts": SHAPE.replace("number", "string")},
+        "strict",
+    ),
+    "a declared module that is gone": (
+        USER,
+        TYPED_USER,
+        {"made.d.ts": "declare module '*/b' { function make(): { size: number } }"},
+        {"made.d.ts": None},
+        "strict",
+    ),
+    "a global inside a declared module": (
+        "BUILD.length;",
+        "BUILD.length;",
+        {"made.d.ts": "declare module 'made' { global { const BUILD: string } }"},
+        {"made.d.ts": "declare module 'made' { global { const BUILD: number } }"},
+        "strict",
+    ),
     "an option": (
         "const xs = [1];\nxs[0].toFixed();",
         "const xs = [1];\nxs[0].toFixed();",
