@@ -45,7 +45,7 @@ _BY_PATH = [
         (Role.CONFIG, r"(^|/)\.|^[^/]*\.(config|conf|setup)(\.[^/]+)?\.\w+$|^(gulp|grunt|jake|danger)file\.[^/]+$"),
         (Role.CONFIG, r"^(config/)?(webpack|rollup|karma|jest)\.[^/]+\.\w+$"),
         (Role.SCRIPT, r"^(scripts?|tools?|build)/|^(build|release|make)\.\w+$"),
-        (Role.STATIC, r"^(public|static|assets)/"),
+        (Role.STATIC, r"^assets/|(^|/)(public|static)/"),
     ]
 ]
 # A name such as `hit-test.js` is no proof, so the text has to agree.
@@ -123,6 +123,8 @@ def _marked_as(attributes: str, name: str) -> list[str]:
 def _by_content(source: bytes) -> Role | None:
     header = _FIRST_COMMENTS.match(source[:2000])
     if (header and _GENERATED.search(header[0])) or re.search(rb"(?m)^//# sourceMappingURL=\S+\s*\Z", source):
+        return Role.GENERATED
+    if re.search(rb"webpackUniversalModuleDefinition|// webpackBootstrap", source[:2000]):
         return Role.GENERATED
     # A table of data has long lines too, but not statements without a space after them.
     if len(source) > 300 * (source.count(b"\n") + 1) and len(re.findall(rb"[;{](?:var|return|if|const)\b", source)) > 3:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from orchestrator.planner import tsconfig
 from orchestrator.planner.jsonc import loads
 from tests.end_to_end.migrated import Migrated, install_tarball
 from tests.task.bench import shell
@@ -42,7 +43,10 @@ def test_existing_tsconfig(tmp_path):
     migrated = Migrated.of(tmp_path, CASES / "existing-tsconfig")
     config, fines = migrated.read("tsconfig.json"), migrated.read("src/fines.ts")
     assert "/* until the last script is converted */" in config
-    assert loads(config)["compilerOptions"].items() >= {"noImplicitAny": True, "noUncheckedIndexedAccess": True}.items()
+    options = tsconfig.effective(lambda path: migrated.read(path) if path in migrated.paths else "", "tsconfig.json")[
+        "compilerOptions"
+    ]
+    assert options["noImplicitAny"] and options["noUncheckedIndexedAccess"]
     assert migrated.is_untouched("src/types.ts")
     assert "totalFine(loans: Loan[], cap?: number)" in fines and "firstTitle(loans: " in fines
     assert "Most that one loan can cost" in fines and "{Loan[]}" not in fines and "interface Loan" not in fines

@@ -22,6 +22,8 @@ LEFT_ALONE = {
     "scripts/release.js": ("development script", ""),
     "setup.js": ("runs during install, before anything is built", ""),
     "public/app.js": ("served to browsers as it is", ""),
+    "src/static/js/page.js": ("served to browsers as it is", ""),
+    "lib/ui.js": ("generated", "(function webpackUniversalModuleDefinition(root) {})(this)"),
     "dist/index.js": ("generated", ""),
     "cjs/index.js": ("generated", ""),
     "lib/table.js": ("generated", "'use strict';\n// This file is generated. Do not edit.\n"),

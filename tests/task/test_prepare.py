@@ -51,13 +51,15 @@ def test_a_resume_repeats_nothing_and_a_wiped_cache_costs_one_install(task_for):
 def test_types_are_added_only_for_imported_packages_that_ship_none(task_for):
     # `cookie` gained types of its own later, so its newest `@types` is a stub. `array-flatten` has them already.
     dependencies = {"cookie": "0.5.0", "array-flatten": "3.0.0", "vary": "1.1.2", "typescript": "4.9.5"}
+    dependencies["@types/node"] = "16.11.0"
     task, context = task_for(
         {"package.json": {"devDependencies": dependencies}, "a.js": "require('cookie'); require('array-flatten');"},
         no_tests=True,
     )
     task.prepare(context)
     added = json.loads(task.scaffold(frozenset({"a.js"}))["package.json"])["devDependencies"]
-    assert added.keys() - dependencies.keys() == {"@types/cookie", "@types/node"}
+    assert added.keys() - dependencies.keys() == {"@types/cookie"}
+    assert added["@types/node"].startswith("^16.18.")
     assert added["@types/cookie"].startswith("~0.5.")
     assert added["typescript"] == "5.9.3"
     assert any("raised from 4.9.5" in note for note in context.notes)

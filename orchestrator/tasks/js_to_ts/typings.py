@@ -57,6 +57,8 @@ def choose(project: Project, folder: Path) -> Typings:
             notes.append(f"typescript is raised from {_show(own)} to {_OLDER}: the result needs 5.0 or later.")
     if "@types/node" not in declared:
         added["@types/node"] = f"^{NODE_TYPES}"
+    elif own and compiler != own:
+        added |= _newer_node_types(folder)
 
     untyped = _untyped_imports(project, folder)
     with ThreadPoolExecutor(_LOOKUPS) as pool:
@@ -113,6 +115,13 @@ def nearest(installed: Version, published: Iterable[Version]) -> Version | None:
 def parse_version(text: str) -> Version | None:
     found = re.match(r"(\d+)\.(\d+)\.(\d+)", text)
     return (int(found[1]), int(found[2]), int(found[3])) if found else None
+
+
+def _newer_node_types(folder: Path) -> dict[str, str]:
+    """A release from before the new compiler has errors under it. The last of the same major does not."""
+    old = _version(_manifest(folder / "node_modules/@types/node"))
+    last = _look_up("@types/node", (old[0], 999, 0), folder) if old else None
+    return {"@types/node": f"^{_show(last)}"} if old and last and last > old else {}
 
 
 def _has_old_config(project: Project) -> bool:
