@@ -4,6 +4,7 @@ import json
 import shutil
 from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 
 from oracles import process
 from oracles.gate import Subject
@@ -17,6 +18,8 @@ from tests.oracles.harness import Memory, tsconfig
 
 @dataclass
 class Migration:
+    folder: Path
+    """The migrated tree."""
     text: dict[str, str]
     """The migrated text, by source."""
     findings: list[str]
@@ -26,6 +29,13 @@ class Migration:
     survey: Survey
     test_output: process.Finished | None
     """Of `test.js`, on the instrumented code."""
+
+    def errors_in(self, user):
+        """What the compiler says of a user's file that sits beside the migrated ones."""
+        (self.folder / "user.ts").write_text(user)
+        flags = ["--ignoreConfig", "--strict", "--noEmit", "--skipLibCheck", "--module", "nodenext", "--types", "node"]
+        tsc = str(toolchain() / "node_modules/typescript/bin/tsc")
+        return process.run(["node", tsc, *flags, "user.ts"], self.folder).output.strip()
 
     def lines(self, source):
         return [line.strip() for line in self.text[source].splitlines()]
@@ -44,8 +54,8 @@ def lay_out(folder, files):
     return folder
 
 
-def migrate(tmp_path, sources, test=None, *, others=None, entries=(), package=None):
-    """`test` is a script whose run is observed. All sources are one unit."""
+def migrate(tmp_path, sources, test=None, *, others=None, entries=(), package=None, **evidence):
+    """`test` is a script whose run is observed. All sources are one unit. `evidence` goes to the survey."""
     targets = {path: path.removesuffix("js") + "ts" for path in sources}
     base = {"package.json": json.dumps(package or {}), **sources, **(others or {})}
     options = {"module": "nodenext", "target": "esnext", "lib": ["esnext"], "declaration": True, "rootDir": "."}
@@ -55,7 +65,7 @@ def migrate(tmp_path, sources, test=None, *, others=None, entries=(), package=No
     if test is not None:
         watched = lay_out(tmp_path / "observed", base | {"test.js": test})
         observations = observe(watched, list(sources), lambda env: runs.append(process.run("node test.js", watched)))
-    surveyed = survey(lay_out(tmp_path / "surveyed", base | config), targets, entries, observations)
+    surveyed = survey(lay_out(tmp_path / "surveyed", base | config), targets, entries, observations, **evidence)
 
     scaffold = config | {one.path: one.text for key, one in surveyed.declarations.items() if key not in sources}
     brief = Brief(unit=min(sources), sources=sources, targets=targets, evidence=surveyed.evidence)
@@ -63,10 +73,13 @@ def migrate(tmp_path, sources, test=None, *, others=None, entries=(), package=No
         patch = worker.attempt(brief, lay_out(tmp_path / "worked", base | scaffold))
 
     head = {path: text for path, text in base.items() if path not in sources} | scaffold | patch.files
+    for contract in surveyed.contracts.values():
+        head = {path: text for path, text in (head | {contract.path: contract.text}).items() if text is not None}
     subject = Subject(Memory(base), Memory(head), lay_out(tmp_path / "judged", head), targets)
     with closing(Judge()) as judge:
         results = [gate.judge(subject) for gate in (*judge.static_gates(), judge.debt_gate())]
     return Migration(
+        folder=tmp_path / "judged",
         text={source: patch.files[target] for source, target in targets.items()},
         findings=[str(finding) for finding in patch.findings],
         failures=[f"{result.name}: {finding}" for result in results for finding in result.findings],

@@ -32,23 +32,50 @@ module.exports.static = 'T';
     "late.js": "'use strict';\nconst { Early } = require('./early');\nmodule.exports = class Late extends Early {};\n",
     "ping.js": "'use strict';\nvar pong = require('./pong');\nexports.one = () => 1;\nexports.go = () => pong.go();\n",
     "pong.js": "'use strict';\nconst ping = require('./ping');\nexports.go = () => ping.one();\n",
+    "shelf.js": """\
+'use strict';
+exports.LIMIT = 3;
+exports.implementation = class ShelfImpl {};
+exports.count = function (n) {
+  return n + 1;
+};
+exports.twice = (n) => n * 2 + exports.LIMIT;
+""",
+    "stock.js": """\
+'use strict';
+const Shelf = require('./shelf').implementation;
+var os = require('os'), util = require('util');
+const { ok } = require('./codes');
+const Wrapper = require('./made/Wrapper');
+module.exports = class Stock extends Shelf {
+  label() {
+    return util.format(os.EOL, ok, Wrapper.wrap('a').length);
+  }
+};
+""",
+    "codes.js": "'use strict';\nmodule.exports = Object.freeze({ ok: 1 });\n",
     "modern.mjs": "import measure from 'untyped';\nexport const width = (text) => measure(text) * 2;\n",
 }
 OTHERS = {
     "vendor.js": "exports.CODES = { ok: 1 };\nexports.pass = function (value) { return value; };\n",
+    "made/Wrapper.js": "exports.wrap = (text) => `[${text}]`;\n",
     "node_modules/untyped/index.js": "module.exports = (text) => text.length;\n",
 }
 TEST = """
 require('.').size();
 require('./ticket')(1);
 require('./ping').go();
+require('./shelf').count(1);
+require('./shelf').twice(1);
+new (require('./stock'))().label();
 import('./modern.mjs').then((it) => it.width('ab'));
 """
 
 
 @pytest.fixture(scope="module")
 def migration(tmp_path_factory):
-    return migrate(tmp_path_factory.mktemp("modules"), SOURCES, TEST, others=OTHERS, entries=["index.js"])
+    folder = tmp_path_factory.mktemp("modules")
+    return migrate(folder, SOURCES, TEST, others=OTHERS, entries=["index.js"], committed=[*SOURCES, "vendor.js"])
 
 
 def test_the_result_passes_every_gate(migration):
@@ -62,12 +89,24 @@ def test_the_result_passes_every_gate(migration):
         ("index.js", "import path = require('path');"),
         ("index.js", "const unused = require('./effect') as typeof import('./effect');"),
         ("index.js", "import { Point } from './point';"),
-        ("index.js", "const measure = require('untyped') as (sep: string) => number;"),
+        ("index.js", "import measure = require('untyped');"),
         ("index.js", "return (require('./clock') as typeof import('./clock')).now();"),
         ("index.js", "export = { Point, lazy, size: () => measure(path.sep) + CODES.ok };"),
         ("point.js", "export { Point };"),
-        ("clock.js", "declare const exports: ClockExports;"),
-        ("clock.js", "export = exports;"),
+        ("clock.js", "export const now = () => Date.now();"),
+        ("ping.js", "declare const exports: PingExports;"),
+        ("ping.js", "export = exports;"),
+        ("shelf.js", "class ShelfImpl {}"),
+        ("shelf.js", "export { ShelfImpl as implementation };"),
+        ("shelf.js", "export function count(n: number) {"),
+        ("shelf.js", "export const twice = (n: number) => n * 2 + LIMIT;"),
+        ("stock.js", "import { implementation as Shelf } from './shelf';"),
+        ("stock.js", "import os = require('os');"),
+        ("stock.js", "import util = require('util');"),
+        ("stock.js", "import Wrapper = require('./made/Wrapper');"),
+        ("stock.js", "class Stock extends Shelf {"),
+        ("stock.js", "export = Stock;"),
+        ("codes.js", "const codes = Object.freeze({ ok: 1 });"),
         ("ticket.js", "module.exports = ticket;"),
         ("ticket.js", "export { _static as static };"),
         ("ticket.js", "export = ticket;"),
@@ -81,14 +120,22 @@ def test_forms(migration, source, line):
     assert line in migration.lines(source)
 
 
-def test_javascript_that_stays_is_declared_without_any(migration):
+def test_javascript_that_stays_is_declared_beside_it_by_use(migration):
     declaration = migration.survey.declarations["vendor.js"]
     assert declaration.path == "vendor.d.ts"
-    assert "pass(value: unknown): unknown" in declaration.text
+    assert "CODES: " in declaration.text
+    assert "ok: number" in declaration.text
     assert "vendor.js" in migration.survey.uses["index.js"]
 
 
-def test_a_package_without_types_is_declared_for_an_es_import(migration):
+def test_generated_javascript_is_declared_where_its_generator_does_not_write(migration):
+    declaration = migration.survey.declarations["made/Wrapper.js"]
+    assert (declaration.path, declaration.ambient) == ("types/made/Wrapper.d.ts", True)
+    assert "declare module '*/made/Wrapper' {" in declaration.text
+    assert "wrap(text: string): string;" in declaration.text
+
+
+def test_a_package_without_types_is_declared_once_for_both_ways_of_importing(migration):
     declaration = migration.survey.declarations["package:untyped"]
     assert declaration.path == "types/untyped.d.ts"
     assert "declare module 'untyped' {" in declaration.text

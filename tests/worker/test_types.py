@@ -273,7 +273,7 @@ def test_declarations_come_before_casts(migration):
 
 
 def test_what_only_subclasses_define_is_declared_beside_the_base_class(migration):
-    assert "interface Shape {\n  area(): number;\n  digits: number;\n}\n\nclass Shape {" in migration.text["line.js"]
+    assert "interface Shape {\n  digits: number;\n  area(): number;\n}\n\nclass Shape {" in migration.text["line.js"]
 
 
 def test_a_constructor_that_forwards_its_arguments_takes_what_its_base_does(migration):

@@ -224,7 +224,7 @@ export class Project {
 
   /** Notes what looks like a mistake in the original. */
   suspect(file: string, line: number, reason: string): void {
-    this.bugs.set(`${file}:${line}`, { file, line, reason });
+    this.bugs.set(`${file}:${line} ${reason}`, { file, line, reason });
   }
 
   add(shape: Shape): Shape {

@@ -1,4 +1,5 @@
 /** Chooses a TypeScript form for a file's CommonJS exports, such that the emitted program is the original. */
+import path from "node:path";
 import ts from "typescript";
 import type { Draft } from "./draft";
 import { type Declarations } from "./draft";
@@ -13,11 +14,13 @@ import {
   isAccess,
   isAssignment,
   isFunctionValue,
+  isIdentifierName,
   isReserved,
   isTarget,
   loadBehind,
   operatorOf,
   outer,
+  required,
   thisUses,
   writeTo,
   type Assignment,
@@ -62,13 +65,25 @@ export function exportsOf(source: Source): Exports {
 }
 
 /** Picks the form that gives the file's values names, and so lets it export types, where its place allows one. */
-export function chooseExports({ source, declared }: Draft): void {
+export function chooseExports(draft: Draft): void {
+  const { source, declared } = draft;
   const exports = findExports(source);
   known.set(source, exports);
   if (exports.form === "replaced" && !exports.name) {
     const { value } = exports;
     const own = isDeclarable(value) ? value.name?.text : undefined;
-    const name = own ?? declared.exportName;
+    // Named imports can be taken only from a variable.
+    const isData =
+      !isFunctionValue(value) && !isDeclarable(value) && required(value) === undefined && !mayListExports(draft);
+    const called = path.posix
+      .basename(source.path)
+      .replace(/\.\w+$/, "")
+      .replace(/[^\w$]+(.?)/g, (_, next: string) => next.toUpperCase());
+    const names = isData && !declared.entry ? [called, `${called}Module`] : [];
+    const name =
+      own ??
+      declared.exportName ??
+      names.find((one) => isIdentifierName(one) && !isReserved(one) && one !== "index" && source.isUnused(one));
     if (name === undefined || !source.isUnused(name)) return;
     Object.assign(exports, { name, hoisted: true });
     source.hoist(name, value as ts.Node as ts.Declaration);

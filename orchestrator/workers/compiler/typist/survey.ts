@@ -24,6 +24,9 @@ import { noteTestedNames, openLibrary, packagesOf, type FileEvidence, type FileS
 import { visibleOf } from "./write/imports";
 import { shapesIn } from "./write/render";
 
+/** A larger project takes too long to survey a second time. */
+const MOST_FILES_TWICE = 100;
+
 interface Request {
   root: string;
   targets: Record<string, string>;
@@ -46,7 +49,7 @@ export interface Survey {
 export function survey(request: Request): Survey {
   const { result, lifted } = surveyWith(request);
   const troubled = lifted.find((file) => result.evidence[file].draft === null);
-  if (!troubled) return result;
+  if (!troubled || Object.keys(request.targets).length > MOST_FILES_TWICE) return result;
   // A file is worth more than its moved types, but only if those were what kept it back.
   const plain = surveyWith({ ...request, contracts: {} }).result;
   const count = ({ evidence }: Survey): number => Object.values(evidence).filter(({ draft }) => draft === null).length;
@@ -92,7 +95,11 @@ function surveyWith(request: Request): { result: Survey; lifted: string[] } {
   const { view } = outcome;
   const troubled = new Set(outcome.problems.map(({ tree }) => tree.fileName));
   const bugs = [...project.bugs.values()].sort((one, other) =>
-    one.file === other.file ? one.line - other.line : one.file < other.file ? -1 : 1,
+    one.file === other.file
+      ? one.line - other.line || (one.reason < other.reason ? -1 : 1)
+      : one.file < other.file
+        ? -1
+        : 1,
   );
   const result: Survey = {
     evidence: {},

@@ -47,6 +47,10 @@ export class Contracts {
       const text = ts.sys.readFile(compiler.absolute(declarations));
       if (!draft || text === undefined) continue;
       const file = new ContractFile(declarations, text);
+      if (file.obstacle) {
+        this.notes.push(stays(declarations, file.obstacle));
+        continue;
+      }
       const name = file.main ?? file.exported.get("default") ?? "api";
       draft.declared.exportName = [name, `${name}Module`].find((one) => draft.source.isUnused(one) && !isReserved(one));
       this.contracts.push({ file, draft, implementations: new Map(), owners: new Map() });
@@ -81,7 +85,6 @@ export class Contracts {
 
   /** Finds what implements each value, and a home for each type. Returns what stands in the way, if anything. */
   private match({ file, draft, implementations, owners }: Contract): string | undefined {
-    if (file.obstacle) return file.obstacle;
     if (!canExportTypes(draft)) return `${draft.path} has no form in which it could export types`;
     for (const [exported, local] of file.exported) {
       const node = file.values.has(local) && !implementations.has(local) ? this.found.of(draft, exported) : undefined;

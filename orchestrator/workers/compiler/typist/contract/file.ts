@@ -33,6 +33,8 @@ export class ContractFile {
     if (assignment?.isExportEquals) this.main = name;
     if (assignment && !name) this.obstacle = "it exports an expression";
     if (name) this.exported.set(this.main ? MAIN : "default", name);
+    if (/generated|do not (edit|modify)/i.test(text.slice(0, this.tree.statements[0]?.getStart())))
+      this.obstacle = "it is generated";
     if (!ts.isExternalModule(this.tree)) this.obstacle = "it is no module";
     this.read(this.tree.statements, !assignment && !this.tree.statements.some(ts.isExportDeclaration));
   }

@@ -175,7 +175,8 @@ export class Flow {
   private evaluate(source: Source, node: ts.Node): Label[] {
     const flowed = this.flowed(source, node);
     const seen = this.seen.get(node);
-    return seen && !flowed.some((label) => kindOf(label) === "module") ? seen : flowed;
+    // The recorder does not know a module, or a class that has no functions.
+    return seen && !flowed.some((label) => /^(module|class) /.test(label)) ? seen : flowed;
   }
 
   /** What a node holds, given what its parts hold. It also moves values to where the node puts them. */

@@ -93,7 +93,7 @@ export class Generics {
       hasModifier(ts.findAncestor(node, ts.isClassElement) ?? node, ts.SyntaxKind.StaticKeyword),
     );
     const isInside = (node: ts.Node): boolean => within(node, owner as ts.Node) || isInvocation(node);
-    if (owner && comesBack && !isStatic && nodes.every(isInside)) this.name(reached, owner);
+    if (owner && !owner.heritageClauses && comesBack && !isStatic && nodes.every(isInside)) this.name(reached, owner);
     else if (reached.size > 2 || comesBack || start.labels.length > 1) this.relabel(reached, ANYTHING_GOES);
   }
 

@@ -1,7 +1,19 @@
 /** Reads the checks with which code refuses wrong values, since tests pass such values on purpose. */
 import ts from "typescript";
-import { accessName, dotted, isAccess, isTarget, isTested, operatorOf, outer, wordFor, type Access } from "../syntax";
-import { type Slot } from "../types";
+import {
+  accessName,
+  dotted,
+  inner,
+  isAccess,
+  isInvocation,
+  isTarget,
+  isTested,
+  operatorOf,
+  outer,
+  wordFor,
+  type Access,
+} from "../syntax";
+import { union, word, type Slot, type Type } from "../types";
 import type { Use } from "./kind";
 import { isPrimitive, kindOf, type Label } from "./values";
 
@@ -60,4 +72,42 @@ export function needsOf(reads: ts.Expression[]): Pick<Slot, "needed" | "uses"> {
     needed: (accesses.length > 0 && !reads.some((read) => isTested(read) || isTarget(read))) || undefined,
     uses: names.length && !isProbed ? [...new Set(names)] : undefined,
   };
+}
+
+/**
+ * The strings that a variable may be, if the code compares it with each and refuses any other. Without a refusal, a
+ * string that the code does not list may well be meant to reach its last branch.
+ */
+export function choicesOf(reads: ts.Expression[]): Type | undefined {
+  const literals = new Set<string>();
+  let isClosed = false;
+  const throws = (node: ts.Node | undefined): boolean => {
+    const last = node && "statements" in node ? (node.statements as ts.NodeArray<ts.Statement>).at(-1) : node;
+    return last !== undefined && (ts.isThrowStatement(last) || (ts.isBlock(last) && throws(last)));
+  };
+  for (const read of reads) {
+    const { parent } = outer(read);
+    const cases = ts.isSwitchStatement(parent) ? parent.caseBlock.clauses : undefined;
+    const listed =
+      ts.isCallExpression(parent) && isAccess(parent.expression) && accessName(parent.expression) === "includes"
+        ? inner(parent.expression.expression)
+        : undefined;
+    const isComparison = ts.isBinaryExpression(parent) && /^[!=]==?$/.test(operatorOf(parent));
+    const values =
+      cases?.filter(ts.isCaseClause).map(({ expression }) => expression) ??
+      (listed && ts.isArrayLiteralExpression(listed)
+        ? listed.elements
+        : isComparison
+          ? [parent.left, parent.right].filter((side) => side !== outer(read))
+          : []);
+    if (!values.every((value) => ts.isStringLiteral(value) || /^(undefined|null)$/.test(value.getText())))
+      return undefined;
+    for (const value of values) if (ts.isStringLiteral(value)) literals.add(value.getText());
+    let test: ts.Node = parent;
+    while (ts.isExpression(test.parent) && !isInvocation(test.parent)) test = test.parent;
+    const branch = values.length && ts.isIfStatement(test.parent) ? test.parent : undefined;
+    const isNegated = isComparison ? operatorOf(parent).startsWith("!") : ts.isPrefixUnaryExpression(parent.parent);
+    isClosed ||= throws(cases?.find(ts.isDefaultClause) ?? (isNegated ? branch?.thenStatement : branch?.elseStatement));
+  }
+  return isClosed && literals.size > 1 && !reads.some(isTarget) ? union(...[...literals].map(word)) : undefined;
 }

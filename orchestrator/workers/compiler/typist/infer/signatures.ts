@@ -30,10 +30,12 @@ import {
   arrayOf,
   best,
   fields,
+  filter,
   global,
   identity,
   isBlank,
   isNothing,
+  isNullish,
   isWord,
   partsOf,
   present,
@@ -46,8 +48,8 @@ import {
 } from "../types";
 import { someFunction, sortOf } from "./blend";
 import type { Call, Role } from "./callbacks";
-import { needsOf } from "./guards";
-import { rankedWords } from "./naming";
+import { choicesOf, needsOf } from "./guards";
+import { isEmptyWord, rankedWords } from "./naming";
 import type { Typing } from "./typing";
 import type { Label } from "./values";
 import { kindOf } from "./values";
@@ -236,7 +238,11 @@ export class Signatures {
     if (props) return { type: props, optional: node.initializer !== undefined };
     const seen = this.bound(node.name);
     const allowsAll =
-      documented && isWord(present(documented), "*") && !this.isLookedInto(node) && !values.replaced.has(node.name);
+      documented &&
+      isWord(present(documented), "*") &&
+      !this.isLookedInto(node) &&
+      !values.replaced.has(node.name) &&
+      !(present(seen).kind === "name" && !isEmptyWord(node.name.getText()));
     const type = allowsAll
       ? UNKNOWN
       : blender.blend(
@@ -256,11 +262,10 @@ export class Signatures {
       (wasAbsent && isWord(type, "unknown")) ||
       (!documented && this.hasFallback(node, type));
     const isGuessed = !documented && boundNames(node.name).every((name) => !values.isSeen(name));
-    const slot: Slot = {
-      ...slotOf(type),
-      ...needsOf(this.typing.draftOf(node).source.variable(node.name)?.references ?? []),
-      optional,
-    };
+    const reads = this.typing.draftOf(node).source.variable(node.name)?.references ?? [];
+    const choices = isWord(present(type), "string") || isBlank(type) ? choicesOf(reads) : undefined;
+    if (choices) return { type: union(choices, filter(type, isNullish)), optional };
+    const slot: Slot = { ...slotOf(type), ...needsOf(reads), optional };
     if (isGuessed) slot.open = true;
     if (optional) delete slot.needed;
     return slot;
@@ -374,7 +379,8 @@ export class Signatures {
         ? VOID
         : blender.blend(
             documented,
-            isVoid ? UNDEFINED : seen,
+            // A missing element of a list is `undefined` at run time, and no news to the compiler.
+            isVoid ? UNDEFINED : documented && returned.every(ts.isElementAccessExpression) ? present(seen) : seen,
             returned.every((value) => values.isSeen(inner(value))) ? fn : undefined,
           ),
     );

@@ -1,9 +1,7 @@
 /** Mends errors in the types that we wrote ourselves. */
 import ts from "typescript";
 import type { Shape } from "../draft";
-import { sortOf } from "../infer/blend";
-import { keyOf } from "../source";
-import { isAsync, isCallable, memberName } from "../syntax";
+import { isCallable, memberName } from "../syntax";
 import {
   NOTHING,
   UNDEFINED,
@@ -11,23 +9,18 @@ import {
   VOID,
   filter,
   global,
-  intersection,
-  isNullish,
   isVague,
-  isWord,
   namesIn,
   partsOf,
   present,
   slotsIn,
-  union,
   type Slot,
   type Type,
 } from "../types";
 import { mendHeritage } from "./classes";
-import { isPlain } from "./fit";
+import { dropOverload, mendImplementation } from "./overloads";
 import { reflect } from "./reflect";
 import type { Round } from "./round";
-import { isFunction, partsIn } from "./view";
 
 const LACKS_RETURN = [2355, 2366, 2847, 7030];
 const NOT_A_PROMISE = [1055, 1064, 2705];
@@ -137,68 +130,6 @@ function mendConstraint(round: Round, argument: ts.Node): boolean {
     (above) => view.slotsAt(above).length > 0 && above.getStart() < argument.getStart(),
   );
   return whole !== undefined && places.set(view.slotsAt(whole).at(-1) as Slot, UNKNOWN);
-}
-
-function dropOverload({ view, places }: Round, at: ts.Node): boolean {
-  const overload = ts.findAncestor(at, ts.isFunctionLike);
-  const signature = overload && view.signatureAt(overload);
-  const overloads = view.draftOf(at)?.declared.overloads ?? {};
-  const key = Object.keys(overloads).find((one) => overloads[one].type === signature);
-  return key !== undefined && delete overloads[key] && places.touch();
-}
-
-/** Callers see only the overloads, so the implementation's own signature can take in whatever they need. */
-function mendImplementation(round: Round, at: ts.Node): boolean {
-  const { view, places } = round;
-  const overload = ts.findAncestor(at, ts.isFunctionLike);
-  const symbol = overload && view.checker.getSymbolAtLocation(overload.name ?? overload.getFirstToken() ?? overload);
-  const siblings =
-    overload && ts.isConstructorDeclaration(overload)
-      ? [...overload.parent.members].filter(ts.isConstructorDeclaration)
-      : symbol?.declarations;
-  const fn = [...(siblings ?? [])].find(isCallable);
-  const [wanted, own] = [overload, fn].map((node) => node && view.checker.getSignatureFromDeclaration(node));
-  const origin = fn && view.origin(fn);
-  if (!fn || !wanted || !own || !origin) return false;
-  const tries = round.tries(fn, "overload");
-  const generics = new RegExp(`^(${(wanted.typeParameters ?? []).map(({ symbol }) => symbol.name).join("|")})$`);
-  const erased = (type: ts.Type): Type => erase(reflect(view, type, true), generics);
-  const parameters = fn.parameters.filter(({ name }) => name.getText() !== "this");
-  const changed = parameters.map((parameter, position) => {
-    const slot = places.ofDeclaration(parameter);
-    if (!slot || parameter.dotDotDotToken) return false;
-    if (position >= wanted.parameters.length) return places.makeOptional(slot);
-    const given = wanted.getTypeParameterAtPosition(position);
-    if (view.fits(given, view.typeOf(parameter.name)) || (given.isTypeParameter() && tries < 2)) return false;
-    Object.assign(slot, { needed: false, settled: false });
-    const isReplaced = partsIn(given).some(isFunction) || isPlain(view, given.getNonNullableType());
-    const sort = sortOf(present(erased(given)), view.project);
-    const kept = filter(
-      slot.type,
-      (part) =>
-        !isReplaced ||
-        isNullish(part) ||
-        (part.kind === "name" && view.project.shape(part)?.keyword !== undefined) ||
-        sortOf(part, view.project) === "primitive" ||
-        (sort !== "opaque" && sortOf(part, view.project) !== sort),
-    );
-    return places.set(slot, tries < 3 ? union(kept, erased(given)) : UNKNOWN);
-  });
-  if (changed.includes(true)) return true;
-  const receiver = view.draftOf(fn)?.declared.receivers[keyOf(origin)];
-  if (receiver && wanted.thisParameter && places.set(receiver, UNKNOWN)) return true;
-  if (ts.isConstructorDeclaration(fn) || isWord(places.ofDeclaration(fn)?.type ?? NOTHING, "unknown"))
-    return round.waits() && tries < 4;
-  return places.touch(view.draftOf(fn)?.annotate(origin, { type: isAsync(fn) ? global("Promise", UNKNOWN) : UNKNOWN }));
-}
-
-/** A type with `unknown` for each type parameter whose name matches. */
-function erase(type: Type, generics: RegExp): Type {
-  if (type.kind === "word") return generics.test(type.text) ? UNKNOWN : type;
-  if (type.kind === "union") return union(...type.parts.map((part) => erase(part, generics)));
-  if (type.kind === "intersection") return intersection(...type.parts.map((part) => erase(part, generics)));
-  for (const slot of slotsIn(type)) slot.type = erase(slot.type, generics);
-  return type;
 }
 
 /** A name that cannot be imported after all is `unknown` wherever the file mentions it. */

@@ -1,13 +1,17 @@
 /** Trades many casts where a value is used for one better declaration. */
 import ts from "typescript";
 import { keyOf } from "../source";
-import { inner, isAssignment, isTested, operatorOf, walk, wordFor } from "../syntax";
+import { hasModifier, inner, invocationOf, isAssignment, isTested, operatorOf, walk, wordFor } from "../syntax";
 import { filter, identity, isNullish, isVague, isWord, partsOf, present, union, type Slot, type Type } from "../types";
+import { combine } from "./demand";
 import { Places } from "./places";
 import { View } from "./view";
 
 /** This many equal casts of one variable or member show that its declaration is wider than the code is. */
 const TELLING_CASTS = 3;
+/** The share of its casts that must agree: for a guess, and for a declaration that says nothing. */
+const MOSTLY = 0.6;
+const NEARLY_ALWAYS = 0.7;
 
 interface Tally {
   casts: Type[];
@@ -25,6 +29,17 @@ export function narrowDeclarations(view: View): void {
   const tallies = new Map<Slot, Tally>();
   const tallyOf = (node: ts.Expression): Tally | undefined => {
     const value = inner(node);
+    const content = ts.isElementAccessExpression(value) ? places.of(value) : undefined;
+    if (content && !tallies.has(content))
+      tallies.set(content, {
+        casts: [],
+        asserted: 0,
+        tested: 0,
+        cleared: new Set(),
+        isAsked: false,
+        isVariable: false,
+      });
+    if (content) return tallies.get(content);
     const declaration =
       ts.isIdentifier(value) || ts.isPropertyAccessExpression(value)
         ? places.symbolOf(value)?.valueDeclaration
@@ -33,8 +48,10 @@ export function narrowDeclarations(view: View): void {
       declaration && !ts.isFunctionLike(declaration) && !ts.isBindingElement(declaration)
         ? places.ofDeclaration(declaration)
         : undefined;
-    // A parameter's type is a promise to callers, whom the tests stand for. Only a guess may be taken back.
-    if (!slot || !declaration || (ts.isParameter(declaration) && !(slot.open && declaration.type))) return undefined;
+    // A parameter's type is a promise to callers, whom the tests stand for, unless it is a guess or they are all in sight.
+    const isPromise =
+      declaration && ts.isParameter(declaration) && !(declaration.type && (slot?.open || isPrivate(view, declaration)));
+    if (!slot || !declaration || isPromise) return undefined;
     const first =
       ts.isVariableDeclaration(declaration) || ts.isPropertyDeclaration(declaration)
         ? declaration.initializer
@@ -87,11 +104,16 @@ export function narrowDeclarations(view: View): void {
 
 /** What is cast alike wherever it is used, and whose type no code asks for, is declared as that. */
 function narrow(places: Places, slot: Slot, { casts, isAsked, isVariable }: Tally): void {
+  if (isAsked || casts.length < TELLING_CASTS - Number(isVariable || slot.open === true)) return;
+  const isBlank = isVague(slot.type);
   const count = (type: Type): number => casts.filter((other) => identity(other) === identity(type)).length;
-  const [commonest] = casts.toSorted((one, other) => count(other) - count(one));
-  if (!commonest || isAsked || count(commonest) < TELLING_CASTS - Number(isVariable || slot.open === true)) return;
+  const [first] = casts.toSorted((one, other) => count(other) - count(one));
+  // Casts that each name a member or two describe one object.
+  const isPieces = isBlank && casts.every((type) => type.kind === "fields" && !type.index);
+  const commonest = isPieces ? combine(casts) : first;
   const isPart = partsOf(commonest).every((part) => partsOf(slot.type).some((own) => identity(own) === identity(part)));
-  if (count(commonest) < casts.length * (slot.open ? 0.6 : 1) || !(isPart || isVariable || slot.open)) return;
+  const share = slot.open ? MOSTLY : isBlank && commonest.kind !== "word" ? NEARLY_ALWAYS : 1;
+  if (!isPieces && (count(first) < casts.length * share || !(isPart || isVariable || slot.open || isBlank))) return;
   slot.settled = places.set(slot, union(commonest, filter(slot.type, isNullish))) || slot.settled;
 }
 
@@ -112,6 +134,14 @@ function dropAbsence(places: Places, slot: Slot, { asserted, tested, cleared, is
   if (!keepsUndefined && !isVariable) slot.optional = false;
   slot.settled = true;
   places.touch(slot);
+}
+
+/** Whether a parameter's function is only ever called by name, in its own file. */
+function isPrivate(view: View, { parent: fn }: ts.ParameterDeclaration): boolean {
+  const isExported = hasModifier(fn, ts.SyntaxKind.ExportKeyword);
+  return (
+    ts.isFunctionDeclaration(fn) && !isExported && fn.name !== undefined && view.references(fn.name).every(invocationOf)
+  );
 }
 
 function isCleared(value: ts.Expression): boolean {
