@@ -115,7 +115,7 @@ class Bench:
             edits = self.layout.edits(state)
             with self._judging:
                 started = time.time()
-                folder = self._workspace("judge", edits)
+                folder = self._workspace("judge-0", edits)
                 verdict = self.layout.task.judge(stage, EditedTree(self.base, edits), folder, files)
             judged, stored = _STEPS[stage]
             reached(judged)
