@@ -95,6 +95,10 @@ export function erase(wrapped: ts.Node, omitted: ReadonlySet<ts.Node>): Shape {
 
   if (!ts.isPrivateIdentifier(node) && keyOf(node) !== undefined && isKey(node))
     return shape(`key ${keyOf(node)}`, node);
+  // `a={"x"}` is `a="x"`, unless the text has an escape or an entity, which only one of the two reads.
+  const attribute =
+    ts.isJsxExpression(node) && ts.isJsxAttribute(node.parent) && node.expression && inner(node.expression);
+  if (attribute && ts.isStringLiteral(attribute) && !/[&\\]/.test(attribute.getText())) return slot(attribute);
   if (ts.isIdentifier(node)) return identifier(node.text, node);
   const named = member(node);
   if (named && !ts.isOptionalChain(node) && !named.key.startsWith("#"))

@@ -112,8 +112,9 @@ def test_code_written_against_the_old_file_still_checks(migration):
 
 
 def test_types_move_with_their_comments_and_without_any(migration):
-    assert "interface Options {\n  /** How many at most. */\n  size?: number;\n  extra?: unknown;\n}" in (
-        migration.text["pool.js"]
+    assert (
+        "interface Options {\n  /** How many at most. */\n  size?: number;\n  extra?: unknown;\n}"
+        in (migration.text["pool.js"])
     )
     assert "export type Side = 'left' | 'both';" in migration.lines("trim.mjs")
 
@@ -124,8 +125,9 @@ def test_a_type_goes_to_the_module_whose_signatures_use_it(migration):
 
 
 def test_generic_and_overloaded_signatures_become_overloads(migration):
-    assert "/** Makes a pool. */\nfunction pool<T = unknown>(make: () => T, options?: Options): Pool<T>;\n" in (
-        migration.text["pool.js"]
+    assert (
+        "/** Makes a pool. */\nfunction pool<T = unknown>(make: () => T, options?: Options): Pool<T>;\n"
+        in (migration.text["pool.js"])
     )
     assert "  /** Sets the title. */\n  title(text: string): this;\n  title(): string;\n" in migration.text["lease.js"]
 

@@ -47,9 +47,7 @@ class Scaffold:
         targets = {source: self._project.plan.targets[source] for source in sorted(migrated)}
         needed = {key: self._survey.declarations[key] for key in self.needs(migrated)}
         files = {declaration.path: self._text(key).encode() for key, declaration in needed.items()}
-        files |= self._config.files(
-            [each.path for key, each in needed.items() if each.ambient or key.startswith("package:")]
-        )
+        files |= self._config.files([each.path for each in needed.values() if each.ambient])
         files |= self._dependencies
         own = self._own_declarations(migrated)
         files |= {path: text.encode() for path, text in own.items() if text is not None}

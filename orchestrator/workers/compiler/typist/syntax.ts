@@ -303,3 +303,39 @@ export function isArgument(node: ts.Node): boolean {
   const value = ts.isExpression(node) ? outer(node) : node;
   return isInvocation(value.parent) && value.parent.expression !== value;
 }
+
+/** The values of which an expression gives one. */
+export function choicesIn(node: ts.Node): ts.Node[] {
+  if (ts.isParenthesizedExpression(node)) return choicesIn(node.expression);
+  if (ts.isConditionalExpression(node)) return [node.whenTrue, node.whenFalse].flatMap(choicesIn);
+  return isLogical(node) ? [node.left, node.right].flatMap(choicesIn) : [node];
+}
+
+/** The array whose elements a loop variable, or the parameter of a callback to `map` and its kin, runs through. */
+export function holderOf(node: ts.Node): ts.Expression | undefined {
+  if (ts.isVariableDeclaration(node))
+    return ts.isForOfStatement(node.parent.parent) ? node.parent.parent.expression : undefined;
+  const call = ts.isParameter(node) ? node.parent.parent : undefined;
+  if (
+    !call ||
+    !ts.isParameter(node) ||
+    !ts.isCallExpression(call) ||
+    !isAccess(call.expression) ||
+    call.arguments[0] !== node.parent
+  )
+    return undefined;
+  const [method, position] = [accessName(call.expression) ?? "", node.parent.parameters.indexOf(node)];
+  const isElement = /^(forEach|map|flatMap|filter|find\w*|some|every)$/.test(method)
+    ? position === 0
+    : /^reduce/.test(method)
+      ? position === 1
+      : /^(sort|toSorted)$/.test(method);
+  let holder = inner(call.expression.expression);
+  while (
+    ts.isCallExpression(holder) &&
+    isAccess(holder.expression) &&
+    /^(filter|slice|sort|reverse)$/.test(accessName(holder.expression) ?? "")
+  )
+    holder = inner(holder.expression.expression);
+  return isElement ? holder : undefined;
+}

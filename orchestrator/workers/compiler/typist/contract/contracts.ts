@@ -136,6 +136,7 @@ export class Contracts {
       (parts, isValue) => this.meaning(contract, parts, isValue, locate),
       locate,
       draft.source.style.indent,
+      file.types,
     );
     for (const [name, owner] of owners) {
       const [first, ...others] = file.types.get(name) as TypeDeclaration[];

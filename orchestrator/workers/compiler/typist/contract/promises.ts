@@ -167,6 +167,7 @@ export class Promises {
     const { members } = shape.type as Fields;
     const name = promised.name && memberName(promised.name);
     const at = members.findIndex((member) => member.name === name);
+    const maker = draft.source.nodes.get(shape.node ?? "") as ts.Node;
     const pending = `${shape.node}.${name}`;
     if (name && ts.isPropertyDeclaration(promised) && (at >= 0 || pending in draft.declared.pending)) {
       const doc = text
@@ -190,17 +191,16 @@ export class Promises {
         ...line,
         text: [text.doc(promised), line.text.replace(/[;,]$/, "")].filter(Boolean).join("\n"),
       });
-    } else if (
-      name &&
-      !shape.bases.length &&
-      ![...this.project.drafts.values()].some(({ source }) => source.text.includes(name))
-    ) {
-      const line = lineOf(draft.source.nodes.get(shape.node ?? "") as ts.Node);
-      this.project.suspect(
-        draft.path,
-        line,
-        `${promised.getSourceFile().fileName} declares \`${shape.name}.${name}\`, which the code does not have`,
-      );
+    } else if (name && at < 0 && !(ts.isClassLike(maker) && maker.heritageClauses)) {
+      // Users' code may name it, so the promise stays, even where it is not kept.
+      const type = ts.isMethodDeclaration(promised)
+        ? callsOf(text, [promised])
+        : text.type((promised as ts.PropertyDeclaration).type);
+      const isStatic = hasModifier(promised, ts.SyntaxKind.StaticKeyword) || undefined;
+      members.push({ name, type, optional: !!(promised as ts.PropertyDeclaration).questionToken, static: isStatic });
+      const reason = `${promised.getSourceFile().fileName} declares \`${shape.name}.${name}\`, which the code does not have`;
+      if (![...this.project.drafts.values()].some(({ source }) => source.text.includes(name)))
+        this.project.suspect(draft.path, lineOf(maker), reason);
     }
   }
 }

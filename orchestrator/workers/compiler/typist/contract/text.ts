@@ -4,6 +4,7 @@ import { Edits } from "../edits";
 import { indentAt } from "../source";
 import { walk } from "../syntax";
 import { UNKNOWN, arrayOf, mention, union, type Name, type Type, type Word } from "../types";
+import { type TypeDeclaration } from "./file";
 
 /** How the migrated code refers to a name of the declaration file, and how many of its dotted parts that covers. */
 export type Meaning = (parts: string[], isValue: boolean) => { type: Name | Word; length: number } | undefined;
@@ -13,6 +14,7 @@ export class ContractText {
     private readonly meaning: Meaning,
     private readonly locate: (specifier: string) => string,
     private readonly indent: string,
+    private readonly types: Map<string, TypeDeclaration[]>,
   ) {}
 
   /** With structure where mending may have to widen it. */
@@ -35,11 +37,16 @@ export class ContractText {
   text(node: ts.Node, from = node.getStart()): Word {
     const edits = new Edits();
     const names: Name[] = [];
+    let replaced = 0;
     const refer = (type: Name | Word): string => (type.kind === "word" ? type.text : mention(names.push(type) - 1));
     const { text } = node.getSourceFile();
     walk(node, (part) => {
       if (part.end <= from) return;
-      const replacement = withoutHatch(part);
+      if (part.pos < replaced) return;
+      // Only an index of `any` admits every object, interfaces included.
+      const isLimit = ts.isTypeParameterDeclaration(part.parent) && part.parent.constraint === part;
+      const replacement = isLimit && this.isAnyTable(part) ? "object" : withoutHatch(part);
+      if (replacement) replaced = part.end;
       if (replacement) return edits.replace(part.getStart(), part.end, replacement);
       if (lacksType(part)) edits.insert(text.slice(0, part.end).replace(/[;,]$/, "").length, ": unknown");
       if (ts.isImportTypeNode(part) && part.qualifier && ts.isLiteralTypeNode(part.argument) && !part.isTypeOf) {
@@ -72,6 +79,11 @@ export class ContractText {
     const { text } = node.getSourceFile();
     const comment = ts.getLeadingCommentRanges(text, owner.pos)?.findLast(({ pos }) => text.startsWith("/**", pos));
     return comment ? this.shifted(text.slice(comment.pos, comment.end), owner) : "";
+  }
+
+  private isAnyTable(node: ts.Node): boolean {
+    const text = (this.types.get(node.getText().split(".").at(-1) ?? "")?.[0] ?? node).getText();
+    return /^[^{<]*(Record<\s*string,\s*any\s*>|\{\s*\[\w+: string\]: any[;,]?\s*\});?$/.test(text);
   }
 
   private shifted(text: string, node: ts.Node): string {

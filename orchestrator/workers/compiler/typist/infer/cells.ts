@@ -132,3 +132,9 @@ export class Cells {
     return cell;
   }
 }
+
+export const NONE: Label[] = [];
+
+export function join(...lists: Label[][]): Label[] {
+  return [...new Set(lists.flat())];
+}

@@ -1,26 +1,19 @@
 /** Groups the objects that a program handles into kinds, each with the members that the source uses. */
 import ts from "typescript";
-import { exportsOf } from "../modules";
 import type { Source } from "../source";
 import {
   accessName,
-  assigned,
   dotted,
-  enclosingCallable,
-  hasModifier,
   inner,
   invocationOf,
   isAccess,
-  isAssignment,
   isCallable,
-  isFunctionValue,
   isTarget,
   isThis,
   memberName,
   nameOf,
   returnedValues,
   thisOwner,
-  thisUses,
   walk,
   writeTo,
   type Access,
@@ -31,6 +24,7 @@ import { Flow, type Resolve } from "./flow";
 import { Generics } from "./generics";
 import { addUse, isEvidence, type Kind, type Use } from "./kind";
 import { Lineage } from "./lineage";
+import { absorbReceivers, findCopies, findDefinedMethods, findHolders, findMakers } from "./makers";
 import { singular } from "./naming";
 import { isPrimitive, kindOf, type Label, type Values } from "./values";
 
@@ -48,21 +42,22 @@ export class Objects {
   readonly lineage = new Lineage();
   /** The type parameters of functions and classes that only pass values on. */
   readonly generics: Map<ts.Node, string[]>;
-  private readonly kinds = new Map<Label, Kind>();
+  readonly kinds = new Map<Label, Kind>();
+  private inCode?: Meeting[];
   private readonly awaited = new Map<Label, Label[]>();
 
   constructor(
-    private readonly values: Values,
+    readonly values: Values,
     private readonly sources: Source[],
     resolve: Resolve,
     isDocumented: (parameter: ts.ParameterDeclaration) => boolean,
   ) {
-    for (const source of sources) this.findMakers(source);
-    for (const source of sources) this.findHolders(source);
-    for (const source of sources) this.findCopies(source);
+    for (const source of sources) findMakers(this, source);
+    for (const source of sources) findHolders(this, source);
+    for (const source of sources) findCopies(this, source);
     for (const [label, bases] of values.subjects("extends")) this.kind(label).base ??= bases[0];
-    for (const source of sources) this.findDefinedMethods(source);
-    this.absorbReceivers();
+    for (const source of sources) findDefinedMethods(this, source);
+    absorbReceivers(this);
     for (const { label, base } of this.all())
       if (base?.startsWith("instance ")) this.lineage.extend(label, values.canonical(base));
     this.generics = new Generics(
@@ -145,6 +140,26 @@ export class Objects {
 
   *meetings(): Generator<Meeting> {
     const { values } = this;
+    for (const { labels, ...meeting } of (this.inCode ??= [...this.meetingsInCode()].filter(
+      (one) => !one.labels.every(isPrimitive),
+    )))
+      yield { ...meeting, labels: values.distinct(labels) };
+    for (const kind of this.all()) {
+      for (const [word, uses] of kind.members) {
+        const labels = values.distinct(uses.flatMap((use) => use.labels));
+        yield { word, labels };
+        yield {
+          word: singular(word),
+          labels: labels.flatMap((label) => (isPrimitive(label) ? [] : this.content(label))),
+        };
+      }
+      yield { labels: this.content(kind.label) };
+    }
+  }
+
+  /** Variables and results. What they hold does not change, though kinds merge. */
+  private *meetingsInCode(): Generator<Meeting> {
+    const { values } = this;
     for (const source of this.sources) {
       for (const node of source.nodes.values()) {
         const variable = ts.isIdentifier(node) ? source.variable(node) : undefined;
@@ -159,20 +174,9 @@ export class Objects {
           };
       }
     }
-    for (const kind of this.all()) {
-      for (const [word, uses] of kind.members) {
-        const labels = values.distinct(uses.flatMap((use) => use.labels));
-        yield { word, labels };
-        yield {
-          word: singular(word),
-          labels: labels.flatMap((label) => (isPrimitive(label) ? [] : this.content(label))),
-        };
-      }
-      yield { labels: this.content(kind.label) };
-    }
   }
 
-  private kind(given: Label): Kind {
+  kind(given: Label): Kind {
     const label = this.values.canonical(given);
     const kind = this.kinds.get(label) ?? {
       label,
@@ -185,90 +189,6 @@ export class Objects {
     };
     this.kinds.set(label, kind);
     return kind;
-  }
-
-  private findMakers(source: Source): void {
-    const { values } = this;
-    for (const node of source.nodes.values()) {
-      if (ts.isClassLike(node)) {
-        const kind = Object.assign(this.kind(values.label("instance", node)), { maker: node });
-        for (const member of node.members) {
-          values.receivers.set(
-            member,
-            hasModifier(member, ts.SyntaxKind.StaticKeyword) ? values.label("class", node) : kind.label,
-          );
-        }
-      }
-      const isPrototype = isAccess(node) && accessName(node) === "prototype";
-      const named =
-        isPrototype || ts.isNewExpression(node) ? source.constant(inner((node as Access).expression)) : undefined;
-      const maker =
-        named ??
-        (isCallable(node) &&
-        /^[A-Z]/.test(nameOf(node) ?? "") &&
-        thisUses(node).some((use) => isAccess(use.parent) && writeTo(use.parent))
-          ? node
-          : undefined);
-      if (!maker || !(ts.isFunctionDeclaration(maker) || ts.isFunctionExpression(maker))) continue;
-      const kind = Object.assign(this.kind(values.label("instance", maker)), { maker });
-      values.receivers.set(maker, kind.label);
-      const replacement = isPrototype ? writeTo(node as Access)?.right : undefined;
-      for (const label of replacement ? values.of(replacement) : []) {
-        if (kindOf(label) === "object" && values.origin(label) === assigned(replacement as ts.Expression))
-          values.alias(label, kind.label);
-      }
-    }
-  }
-
-  /** `var api = {}` followed by `api.method = function () {}`. */
-  private findHolders(source: Source): void {
-    const { values } = this;
-    const exports = exportsOf(source);
-    if (exports.form === "properties" && !exports.value)
-      this.kind(values.label("object", source.tree)).holder = source.tree;
-    for (const node of source.nodes.values()) {
-      const literal = ts.isObjectLiteralExpression(node) ? this.find(values.label("object", node)) : undefined;
-      for (const property of literal?.maker ? (node as ts.ObjectLiteralExpression).properties : []) {
-        values.receivers.set(
-          ts.isPropertyAssignment(property) ? inner(property.initializer) : property,
-          (literal as Kind).label,
-        );
-      }
-      if (!isAssignment(node) || !isAccess(node.left) || !isFunctionValue(assigned(node))) continue;
-      const receiver = inner(node.left.expression);
-      const declaration = source.variable(receiver)?.declarations[0];
-      const value = source.constant(receiver);
-      const isHolder =
-        declaration &&
-        ts.isVariableDeclaration(declaration) &&
-        enclosingCallable(declaration) === enclosingCallable(node);
-      const labels = values.of(receiver);
-      if (
-        isHolder &&
-        value &&
-        labels.length === 1 &&
-        (values.isMadeHere(labels[0]) || (isFunctionValue(value) && !values.receivers.has(value)))
-      ) {
-        const kind = this.kind(labels[0]);
-        kind.holder ??= declaration;
-        if (isFunctionValue(value) && !kind.calls.length) kind.calls.push(value);
-      }
-      const kind = labels.length === 1 ? this.find(labels[0]) : undefined;
-      if (kind && (kind.holder ?? kind.maker)) values.receivers.set(assigned(node), kind.label);
-    }
-  }
-
-  /** A function that is defined on an object runs on that object. */
-  private findDefinedMethods(source: Source): void {
-    const { values } = this;
-    for (const node of source.nodes.values()) {
-      for (const { target, methods } of ts.isCallExpression(node) ? definitionsIn(node) : []) {
-        const [label, ...others] = values.of(target);
-        const kind = label && !others.length ? this.find(label) : undefined;
-        for (const fn of kind && (kind.holder ?? kind.maker) ? methods : [])
-          values.receivers.set(fn, (kind as Kind).label);
-      }
-    }
   }
 
   private noteDefinitions(call: ts.CallExpression): void {
@@ -284,39 +204,6 @@ export class Objects {
 
   private noteIteration({ expression }: ts.ForOfStatement | ts.SpreadElement): void {
     for (const label of this.values.of(expression)) if (kindOf(label) === "object") this.kind(label).isIterated = true;
-  }
-
-  /** `{ ...original }` is of the original's kind. */
-  private findCopies(source: Source): void {
-    for (const node of source.nodes.values()) {
-      const [spread, ...others] = ts.isObjectLiteralExpression(node) && !isTarget(node) ? node.properties : [];
-      const [original, ...more] =
-        spread && ts.isSpreadAssignment(spread) && !others.length ? this.values.of(spread.expression) : [];
-      if (original && !more.length && kindOf(original) === "object" && !this.find(original)?.holder)
-        this.values.alias(this.values.label("object", node), original);
-    }
-  }
-
-  /** Whatever a holder's methods run on is of its kind, however it came by them: mixins, prototypes, copies. */
-  private absorbReceivers(): void {
-    for (const [fn, label] of this.values.receivers) {
-      for (const seen of isCallable(fn) ? thisUses(fn).flatMap((use) => this.values.observed(use)) : []) {
-        const other = this.find(seen);
-        const origin = this.values.origin(seen);
-        const kind = this.find(label);
-        if (
-          !kind ||
-          kind === other ||
-          other?.holder ||
-          other?.maker ||
-          !/^(object|foreign|function|callback) /.test(seen)
-        )
-          continue;
-        if (kindOf(seen) === "function" && origin && isCallable(origin)) kind.calls.push(origin);
-        this.values.alias(seen, label);
-        if (other) this.kinds.delete(other.label);
-      }
-    }
   }
 
   private noteAccess(node: Access, memberValues: Map<string, Label[]>): void {

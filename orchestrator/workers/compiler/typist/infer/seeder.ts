@@ -1,8 +1,7 @@
 /** Decides which of one file's declarations are written before the compiler asks for them. */
 import ts from "typescript";
 import type { Draft } from "../draft";
-import { nameFor } from "../draft";
-import { exportedProperties, exportsOf, hoistedName } from "../modules";
+import { hoistedName } from "../modules";
 import { keyOf } from "../source";
 import {
   accessName,
@@ -20,7 +19,6 @@ import {
   nameOf,
   outer,
   readsArguments,
-  required,
   returnedValues,
   thisUses,
   type Access,
@@ -33,9 +31,7 @@ import {
   VOID,
   contentOf,
   fields,
-  filter,
   identity,
-  intersection,
   isBlank as isBlankType,
   isNothing,
   isVague,
@@ -49,8 +45,8 @@ import {
   type Slot,
   type Type,
 } from "../types";
+import { seedExports } from "./exported";
 import { needsOf } from "./guards";
-import { moduleWord, pascal } from "./naming";
 import { Typing } from "./typing";
 import { Values, kindOf } from "./values";
 
@@ -58,8 +54,8 @@ export class Seeder {
   private readonly nodes: ts.Node[];
 
   constructor(
-    private readonly typing: Typing,
-    private readonly draft: Draft,
+    readonly typing: Typing,
+    readonly draft: Draft,
   ) {
     this.nodes = [...draft.source.nodes.values()];
   }
@@ -106,7 +102,7 @@ export class Seeder {
       const type = cast && !isWord(cast, "*", "unknown") ? blender.settle(cast) : NOTHING;
       if (!isVague(type)) this.draft.declared.assertions[keyOf(inner(node as ts.Expression))] ??= { to: { type } };
     }
-    this.declareExports();
+    seedExports(this);
   }
 
   expressions(): void {
@@ -339,67 +335,6 @@ export class Seeder {
       return;
     delete this.draft.declared.annotations[keyOf(parent)];
     this.draft.declared.typeArguments[keyOf(node)] = content;
-  }
-
-  private declareExports(): void {
-    const { typing, draft } = this;
-    const { source } = draft;
-    const { values } = typing.evidence;
-    const exports = exportsOf(source);
-    const typeOf = (value: ts.Expression): Type => {
-      const path = dotted(assigned(value));
-      const specifier = required(assigned(value));
-      if (specifier && draft.declared.imports[keyOf(assigned(value))] !== "untyped")
-        return word(`typeof import(${(assigned(value) as ts.CallExpression).arguments[0].getText()})`);
-      const head = path && source.topLevel(path.split(".")[0]);
-      return head && head === source.lookup(head.name, value) ? word(`typeof ${path}`) : typing.of(values.of(value));
-    };
-    const properties = exportedProperties(source);
-    if (exports.form === "properties" && exports.value) {
-      const own = typing.of(values.of(exports.value));
-      const members = properties.map(({ name, assignment: { right } }) => ({
-        name,
-        type: dotted(right) === "exports" ? own : typeOf(right),
-      }));
-      const type = fields(members.filter((one, at) => members.findIndex(({ name }) => name === one.name) === at));
-      const name = typing.evidence.names.choose([`${pascal(moduleWord(source))}Exports`], source.tree, source);
-      const shape = { name, owner: draft.path, form: "type" as const, bases: [own], type, node: keyOf(source.tree) };
-      draft.annotate(source.tree, {
-        type: own.kind === "name" ? nameFor(typing.evidence.project.add(shape)) : intersection(own, type),
-      });
-      if (members.length) draft.declared.assertions[keyOf(exports.value)] = { to: { type: word("typeof exports") } };
-    } else if (exports.form === "properties")
-      draft.annotate(source.tree, { type: typing.of([values.label("object", source.tree)]) });
-    else if (exports.form === "stated") {
-      const value = assigned(exports.assignments[0]);
-      const listed =
-        ts.isObjectLiteralExpression(value) &&
-        value.properties.every(ts.isShorthandPropertyAssignment) &&
-        !properties.length;
-      const members = listed
-        ? (value.properties as readonly ts.ShorthandPropertyAssignment[]).map(({ name }) => ({
-            name: name.text,
-            type: typeOf(name),
-          }))
-        : undefined;
-      draft.annotate(
-        source.tree,
-        slotOf(
-          members
-            ? fields(members)
-            : filter(
-                union(...exports.assignments.map(({ right }) => typeOf(right))),
-                (part) => !isWord(part, "undefined"),
-              ),
-        ),
-      );
-    } else {
-      const [declaration] = "name" in exports ? (source.topLevel(exports.name ?? "")?.declarations ?? []) : [];
-      for (const { assignment } of declaration && !ts.isVariableDeclaration(declaration) ? properties : []) {
-        const value = assigned(assignment);
-        if (!ts.isIdentifier(value) || !source.topLevel(value.text)) draft.annotate(assignment, slotOf(typeOf(value)));
-      }
-    }
   }
 }
 

@@ -22,7 +22,8 @@ export type Label = string;
 
 /** `object`, `array`, `function`, `instance`, and so on; for a primitive, its type. */
 export function kindOf(label: Label): string {
-  return label.split(" ", 1)[0];
+  const end = label.indexOf(" ");
+  return end < 0 ? label : label.slice(0, end);
 }
 
 export function isPrimitive(label: Label): boolean {
@@ -40,6 +41,8 @@ export class Values {
   private readonly nodes = new Map<string, ts.Node>();
   private readonly sources = new Map<ts.SourceFile, Source>();
   private readonly aliases = new Map<Label, Label>();
+  private readonly seen = new Map<ts.Node, Label[]>();
+  private readonly canonicals = new Map<Label, Label>();
   private readonly inferred = new Map<ts.Node, Label[]>();
   private readonly exported = new Map<ts.Node, Label>();
 
@@ -59,6 +62,7 @@ export class Values {
         this.nodes.set(`${file}:${site}`, node);
       });
     });
+    for (const [site, labels] of this.subjects("site")) this.seen.set(this.nodes.get(site) as ts.Node, labels);
     for (const source of sources) this.labelExports(source);
     for (const [subject, labels] of Object.entries(this.facts)) {
       if (subject.startsWith("becomes ")) this.alias(subject.slice("becomes ".length), labels[0]);
@@ -99,6 +103,13 @@ export class Values {
   }
 
   canonical(given: Label): Label {
+    let label = this.canonicals.get(given) ?? this.normalise(given);
+    this.canonicals.set(given, label);
+    while (this.aliases.has(label)) label = this.aliases.get(label) as Label;
+    return label;
+  }
+
+  private normalise(given: Label): Label {
     let label = given;
     // A class is recorded under the first function in its text.
     const origin = /^(instance|class) /.test(label) ? this.origin(label) : undefined;
@@ -108,7 +119,6 @@ export class Values {
         : undefined;
     if (owner) label = `${kindOf(label)} ${this.sites.get(owner)}`;
     if (label.startsWith("foreign ") && !this.isTyped(label.split(" ")[2])) label = `object ${label.split(" ")[1]}`;
-    while (this.aliases.has(label)) label = this.aliases.get(label) as Label;
     return label;
   }
 
@@ -130,13 +140,13 @@ export class Values {
 
   /** What the tests saw at a node, or else what flows there from elsewhere. */
   observed(node: ts.Node): Label[] {
-    const labels = this.facts[`site ${this.sites.get(node)}`] ?? this.inferred.get(node);
+    const labels = this.seen.get(node) ?? this.inferred.get(node);
     return labels ? this.distinct(labels) : [];
   }
 
   /** Whether the tests reached a node. */
   isSeen(node: ts.Node): boolean {
-    return `site ${this.sites.get(node)}` in this.facts;
+    return this.seen.has(node);
   }
 
   infer(node: ts.Node, labels: Label[]): void {
@@ -148,7 +158,7 @@ export class Values {
     const absent = this.observed(node).filter(
       (one) => one === "undefined" || (one === "null" && !ts.isParameter(node.parent)),
     );
-    this.facts[`site ${this.sites.get(node)}`] = [label, ...absent];
+    this.seen.set(node, [label, ...absent]);
     this.replaced.add(node);
   }
 

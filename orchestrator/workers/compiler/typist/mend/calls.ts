@@ -9,7 +9,6 @@ import {
   isAccess,
   isCallable,
   isUnused,
-  readsArguments,
   type Invocation,
 } from "../syntax";
 import {
@@ -34,7 +33,8 @@ import {
 import { parameterFor, signatureFor, valueOf } from "./demand";
 import { fit } from "./fit";
 import { mendFlow } from "./flows";
-import { reflect, reflectSignature, spell } from "./reflect";
+import { addOverload } from "./overloads";
+import { reflect, spell } from "./reflect";
 import type { Round } from "./round";
 import { isBare, isFunction, partsIn } from "./view";
 
@@ -282,35 +282,6 @@ function mendArguments(round: Round, call: Call, candidates: ts.Signature[]): bo
     );
   });
   return mended.includes(true);
-}
-
-/** A function that reads `arguments` takes more than its parameters, which only an overload can say. Nor can `super` be cast. */
-function addOverload({ view, places }: Round, signature: ts.Signature, isSuper: boolean): boolean {
-  const fn = signature.declaration;
-  const origin =
-    fn &&
-    (ts.isFunctionDeclaration(fn) || ts.isMethodDeclaration(fn) || ts.isConstructorDeclaration(fn)) &&
-    !ts.isObjectLiteralExpression(fn.parent)
-      ? view.origin(fn)
-      : undefined;
-  const draft = fn && view.draftOf(fn);
-  if (!fn || !draft || !origin || !isCallable(origin) || !(isSuper || readsArguments(origin)) || origin.asteriskToken)
-    return false;
-  const seen = view.expected(fn, "@signature");
-  const own = reflectSignature(view, signature);
-  const rest = (seen.kind === "signature" && seen.parameters.find((one) => one.rest)) || {
-    name: "rest",
-    rest: true,
-    type: arrayOf(UNKNOWN),
-  };
-  draft.declared.overloads[keyOf(origin)] ??= {
-    type: {
-      ...own,
-      generics: ts.isConstructorDeclaration(fn) ? undefined : own.generics,
-      parameters: [...own.parameters, rest],
-    },
-  };
-  return places.touch();
 }
 
 /** A literal can be assignable and still be refused, for a member that its parameter does not have. */

@@ -2,8 +2,9 @@
 import ts from "typescript";
 import { keyOf } from "../source";
 import { isAsync, isCallable, memberName, type Callable } from "../syntax";
-import { UNKNOWN, arrayOf, best, union, type Member } from "../types";
+import { UNKNOWN, arrayOf, best, filter, isWord, union, word, type Member } from "../types";
 import { fit } from "./fit";
+import { Places } from "./places";
 import { reflect, reflectSignature } from "./reflect";
 import type { Round } from "./round";
 import type { View } from "./view";
@@ -83,7 +84,7 @@ function conform(round: Round, method: Callable, base: ts.Signature, isOverloade
 /** A field may not be overridden by a method or an accessor, but a member of a merged interface may. */
 export function mendMemberKind(round: Round, name: ts.Node): boolean {
   const declaration = inheritedBy(round.view, name)?.declarations?.[0];
-  if (declaration && !round.view.isInserted(declaration)) return round.places.unmix(name);
+  if (declaration && !round.view.isInserted(declaration)) return unmix(round.places, name);
   const member =
     declaration && round.view.isInserted(declaration)
       ? (round.places.ofDeclaration(declaration) as Member | undefined)
@@ -124,4 +125,23 @@ export function mendHeritage({ view, places }: Round, at: ts.Node): boolean {
 function nameOf(property: ts.Symbol): string | undefined {
   const name = property.valueDeclaration && ts.getNameOfDeclaration(property.valueDeclaration);
   return name && ts.isComputedPropertyName(name) ? memberName(name) : property.name;
+}
+
+/** `Pick` turns a mixin's method into a property, which no subclass may override, so its host goes without. */
+function unmix(places: Places, name: ts.Node): boolean {
+  const key = `'${name.getText()}'`;
+  const picked = [...places.view.project.shapes.values()]
+    .flatMap(({ bases }) => bases)
+    .flatMap((base) => (base.kind === "name" && base.name === "Pick" ? (base.args?.[1] ?? []) : []));
+  return picked
+    .map((slot) =>
+      places.set(
+        slot,
+        best(
+          filter(slot.type, (part) => !isWord(part, key)),
+          word("never"),
+        ),
+      ),
+    )
+    .includes(true);
 }

@@ -1,6 +1,6 @@
 /** Makes one type assignable to another by changing the declarations of both. */
 import ts from "typescript";
-import { identity, isNothing, isVague, present, type Slot, type Type } from "../types";
+import { identity, isBlank, isNothing, isVague, partsOf, present, type Slot, type Type } from "../types";
 import { asValue, reflect } from "./reflect";
 import type { Round } from "./round";
 import { isAbsent, isAny, isBare, isFunction, partsIn, type View } from "./view";
@@ -45,7 +45,7 @@ export function fit(round: Round, source: ts.Type, target: ts.Type, slot: Slot |
     if (similar.length) return fitMembers(round, part, similar[0], depth + 1, false);
     return (
       (depth === 0 || !isBare(part)) &&
-      (places.admits(slot, part) || partsIn(source).every(isAbsent)) &&
+      (admits(view, slot, part) || partsIn(source).every(isAbsent)) &&
       (!wanted || (depth === 0 && slot?.type.kind === "word")) &&
       places.widen(slot, forStorage(view, part, slot))
     );
@@ -144,4 +144,27 @@ export function isBaseOf(view: View, part: ts.Type, target: ts.Type): boolean {
     !isFunction(part) &&
     partsIn(target).some((one) => !isAbsent(one) && view.fits(one, part))
   );
+}
+
+/** Whether a slot can take in a type without costing a cast wherever it is read. */
+export function admits(view: View, slot: Slot | undefined, type: ts.Type): boolean {
+  if (!slot || isBlank(slot.type)) return true;
+  if (isAbsent(type)) return !slot.needed;
+  const apparent = view.checker.getApparentType(type);
+  const hasClass = partsOf(slot.type).some(
+    (part) => part.kind === "name" && view.project.shape(part)?.form === "class",
+  );
+  // A type that only lists what some code needed is no news to a place that has a class.
+  if (
+    hasClass &&
+    slot.open &&
+    apparent.symbol?.flags === ts.SymbolFlags.TypeLiteral &&
+    !isFunction(apparent) &&
+    !apparent.aliasSymbol
+  )
+    return false;
+  const lacking = (slot.uses ?? []).filter(
+    (name) => !view.checker.getPropertyOfType(apparent, name) && !apparent.getStringIndexType(),
+  );
+  return !lacking.length || (slot.demanded === true && lacking.length * 2 <= (slot.uses?.length ?? 0));
 }

@@ -7,6 +7,7 @@ import { isAccess, isAssignment, isCallable, isInvocation, walk, type Access } f
 import { identity, isVague, partsOf, present, union, type Type } from "../types";
 import { holdsAny, mendAnys } from "./anys";
 import { valueOf } from "./demand";
+import { admits } from "./fit";
 import { reflect } from "./reflect";
 import { Round } from "./round";
 import { View, isAbsent, isAny, isBare, partsIn } from "./view";
@@ -70,7 +71,7 @@ function offer({ view, places }: Round, value: ts.Expression): void {
     return;
   const context = view.checker.getContextualType(value);
   if (context && !holdsAny(view, context) && view.fits(given, context)) return;
-  const type = partsIn(given).every((part) => isAbsent(part) || places.admits(slot, part))
+  const type = partsIn(given).every((part) => isAbsent(part) || admits(view, slot, part))
     ? valueOf(view, value)
     : undefined;
   if (type && !isVague(type)) places.widen(slot, type);

@@ -1,11 +1,12 @@
-/** Mends a function whose own signature does not fit one of its overloads. */
+/** Adds overloads, and mends a function whose own signature does not fit one. */
 import ts from "typescript";
 import { sortOf } from "../infer/blend";
 import { keyOf } from "../source";
-import { isAsync, isCallable } from "../syntax";
+import { isAsync, isCallable, readsArguments } from "../syntax";
 import {
   UNKNOWN,
   VOID,
+  arrayOf,
   best,
   filter,
   global,
@@ -18,7 +19,7 @@ import {
   type Type,
 } from "../types";
 import { isPlain } from "./fit";
-import { reflect } from "./reflect";
+import { reflect, reflectSignature } from "./reflect";
 import { Round } from "./round";
 import { isFunction, partsIn } from "./view";
 
@@ -91,4 +92,33 @@ function erase(type: Type, meaning: (name: string) => Type | undefined): Type {
   if (type.kind === "intersection") return intersection(...type.parts.map((part) => erase(part, meaning)));
   for (const slot of slotsIn(type)) slot.type = erase(slot.type, meaning);
   return type;
+}
+
+/** A function that reads `arguments` takes more than its parameters, which only an overload can say. Nor can `super` be cast. */
+export function addOverload({ view, places }: Round, signature: ts.Signature, isSuper: boolean): boolean {
+  const fn = signature.declaration;
+  const origin =
+    fn &&
+    (ts.isFunctionDeclaration(fn) || ts.isMethodDeclaration(fn) || ts.isConstructorDeclaration(fn)) &&
+    !ts.isObjectLiteralExpression(fn.parent)
+      ? view.origin(fn)
+      : undefined;
+  const draft = fn && view.draftOf(fn);
+  if (!fn || !draft || !origin || !isCallable(origin) || !(isSuper || readsArguments(origin)) || origin.asteriskToken)
+    return false;
+  const seen = view.expected(fn, "@signature");
+  const own = reflectSignature(view, signature);
+  const rest = (seen.kind === "signature" && seen.parameters.find((one) => one.rest)) || {
+    name: "rest",
+    rest: true,
+    type: arrayOf(UNKNOWN),
+  };
+  draft.declared.overloads[keyOf(origin)] ??= {
+    type: {
+      ...own,
+      generics: ts.isConstructorDeclaration(fn) ? undefined : own.generics,
+      parameters: [...own.parameters, rest],
+    },
+  };
+  return places.touch();
 }

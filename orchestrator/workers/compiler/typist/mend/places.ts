@@ -7,6 +7,7 @@ import {
   accessName,
   assigned,
   enclosingCallable,
+  holderOf,
   inner,
   isAccess,
   isAssignment,
@@ -38,7 +39,6 @@ import {
   readable,
   slotOf,
   union,
-  word,
   type Fields,
   type Member,
   type Slot,
@@ -46,7 +46,6 @@ import {
 } from "../types";
 import { reflect, spell } from "./reflect";
 import type { View } from "./view";
-import { isAbsent, isFunction } from "./view";
 
 export class Places {
   changes = 0;
@@ -55,7 +54,7 @@ export class Places {
   private readonly offered = new Map<ts.Node, Slot>();
   private readonly parents = new Map<Slot, Slot>();
 
-  constructor(private readonly view: View) {}
+  constructor(readonly view: View) {}
 
   set(slot: Slot, type: Type): boolean {
     if (identity(slot.type) === identity(type)) return false;
@@ -85,48 +84,6 @@ export class Places {
       );
     const kept = filter(slot.type, (part) => !givesWay(part));
     return this.set(slot, readable(project.simplify(union(kept, type))));
-  }
-
-  /** Whether a slot can take in a type without costing a cast wherever it is read. */
-  admits(slot: Slot | undefined, type: ts.Type): boolean {
-    if (!slot || isBlank(slot.type)) return true;
-    if (isAbsent(type)) return !slot.needed;
-    const apparent = this.view.checker.getApparentType(type);
-    const hasClass = partsOf(slot.type).some(
-      (part) => part.kind === "name" && this.view.project.shape(part)?.form === "class",
-    );
-    // A type that only lists what some code needed is no news to a place that has a class.
-    if (
-      hasClass &&
-      slot.open &&
-      apparent.symbol?.flags === ts.SymbolFlags.TypeLiteral &&
-      !isFunction(apparent) &&
-      !apparent.aliasSymbol
-    )
-      return false;
-    const lacking = (slot.uses ?? []).filter(
-      (name) => !this.view.checker.getPropertyOfType(apparent, name) && !apparent.getStringIndexType(),
-    );
-    return !lacking.length || (slot.demanded === true && lacking.length * 2 <= (slot.uses?.length ?? 0));
-  }
-
-  /** `Pick` turns a mixin's method into a property, which no subclass may override, so its host goes without. */
-  unmix(name: ts.Node): boolean {
-    const key = `'${name.getText()}'`;
-    const picked = [...this.view.project.shapes.values()]
-      .flatMap(({ bases }) => bases)
-      .flatMap((base) => (base.kind === "name" && base.name === "Pick" ? (base.args?.[1] ?? []) : []));
-    return picked
-      .map((slot) =>
-        this.set(
-          slot,
-          best(
-            filter(slot.type, (part) => !isWord(part, key)),
-            word("never"),
-          ),
-        ),
-      )
-      .includes(true);
   }
 
   makeOptional(slot: Slot | undefined): boolean {
@@ -425,38 +382,18 @@ export class Places {
   }
 
   private offer(node: ts.Node, current: () => Type, write: (slot: Slot) => void): Slot {
-    const slot = this.offered.get(node) ?? { type: best(current) };
+    // Most are only asked whether they are open, and never for their type.
+    let type: Type | undefined;
+    const slot = this.offered.get(node) ?? {
+      get type(): Type {
+        return (type ??= best(current));
+      },
+      set type(given: Type) {
+        type = given;
+      },
+    };
     this.offered.set(node, slot);
     this.unwritten.set(slot, () => write(slot));
     return slot;
   }
-}
-
-/** The array whose elements a loop variable, or the parameter of a callback to `map` and its kin, runs through. */
-function holderOf(node: ts.Node): ts.Expression | undefined {
-  if (ts.isVariableDeclaration(node))
-    return ts.isForOfStatement(node.parent.parent) ? node.parent.parent.expression : undefined;
-  const call = ts.isParameter(node) ? node.parent.parent : undefined;
-  if (
-    !call ||
-    !ts.isParameter(node) ||
-    !ts.isCallExpression(call) ||
-    !isAccess(call.expression) ||
-    call.arguments[0] !== node.parent
-  )
-    return undefined;
-  const [method, position] = [accessName(call.expression) ?? "", node.parent.parameters.indexOf(node)];
-  const isElement = /^(forEach|map|flatMap|filter|find\w*|some|every)$/.test(method)
-    ? position === 0
-    : /^reduce/.test(method)
-      ? position === 1
-      : /^(sort|toSorted)$/.test(method);
-  let holder = inner(call.expression.expression);
-  while (
-    ts.isCallExpression(holder) &&
-    isAccess(holder.expression) &&
-    /^(filter|slice|sort|reverse)$/.test(accessName(holder.expression) ?? "")
-  )
-    holder = inner(holder.expression.expression);
-  return isElement ? holder : undefined;
 }

@@ -31,15 +31,24 @@ const DEEPEST = 3;
 const LONGEST = 600;
 const MOST_MEMBERS = 40;
 const MOST_LITERALS = 16;
+/** Types that mention each other would take for ever to spell out, so each answer gets this many steps. */
+const MOST_STEPS = 300;
+
+let steps = 0;
 
 /** With `exact`, `'a'` stays `'a'`; otherwise it becomes `string`. */
-export function reflect(view: View, type: ts.Type, exact = false, depth = 0): Type {
+export function reflect(view: View, type: ts.Type, exact = false): Type {
+  steps = 0;
+  return visit(view, type, exact, 0);
+}
+
+function visit(view: View, type: ts.Type, exact: boolean, depth: number): Type {
   const { checker } = view;
-  const inside = (part: ts.Type): Type => reflect(view, part, true, depth + 1);
+  const inside = (part: ts.Type): Type => visit(view, part, true, depth + 1);
   const { flags } = type;
   if (isAny(type) || flags & ts.TypeFlags.Never) return NOTHING;
   if (flags & ts.TypeFlags.Unknown) return UNKNOWN;
-  if (depth > DEEPEST * 2) return UNKNOWN;
+  if (depth > DEEPEST * 2 || ++steps > MOST_STEPS * 2) return UNKNOWN;
   const alias = type.aliasSymbol && nameOf(view, type.aliasSymbol);
   if (alias && alias.name !== "Record")
     return withArguments(alias, type.aliasTypeArguments ?? [], parametersOf(view, type.aliasSymbol), inside);
@@ -48,13 +57,13 @@ export function reflect(view: View, type: ts.Type, exact = false, depth = 0): Ty
   if (type.isUnion())
     return union(
       ...(origin?.isUnion() ? origin : type).types.map((part) =>
-        reflect(view, part, exact && type.types.length <= MOST_LITERALS, depth),
+        visit(view, part, exact && type.types.length <= MOST_LITERALS, depth),
       ),
     );
   if (type.isIntersection())
     return intersection(
       ...type.types
-        .map((part) => reflect(view, part, exact, depth))
+        .map((part) => visit(view, part, exact, depth))
         .filter((part) => !isWord(part, "object") || type.types.length < 2),
     );
   if (flags & ts.TypeFlags.ESSymbolLike) return word("symbol");
@@ -63,11 +72,15 @@ export function reflect(view: View, type: ts.Type, exact = false, depth = 0): Ty
   if (flags & ts.TypeFlags.TypeParameter)
     return isOwnParameter(view, type)
       ? word(type.symbol.name)
-      : reflect(view, type.getDefault() ?? type.getConstraint() ?? checker.getAnyType(), exact, depth + 1);
+      : visit(view, type.getDefault() ?? type.getConstraint() ?? checker.getAnyType(), exact, depth + 1);
   if (flags & ts.TypeFlags.Instantiable)
-    return reflect(view, checker.getBaseConstraintOfType(type) ?? checker.getUnknownType(), exact, depth + 1);
-  if (!(flags & ts.TypeFlags.Object))
-    return word(checker.typeToString(exact ? type : checker.getBaseTypeOfLiteralType(type)));
+    return visit(view, checker.getBaseConstraintOfType(type) ?? checker.getUnknownType(), exact, depth + 1);
+  if (!(flags & ts.TypeFlags.Object)) {
+    const plain = exact ? type : checker.getBaseTypeOfLiteralType(type);
+    // Printing a type is slow, and most have a name already.
+    const { intrinsicName } = plain as { intrinsicName?: string };
+    return word(intrinsicName ?? (plain.flags & ts.TypeFlags.Boolean ? "boolean" : checker.typeToString(plain)));
+  }
 
   const args =
     (type as ts.ObjectType).objectFlags & ts.ObjectFlags.Reference
@@ -80,8 +93,7 @@ export function reflect(view: View, type: ts.Type, exact = false, depth = 0): Ty
       ? { kind: "tuple", elements: elements.map(slotOf) }
       : arrayOf(union(...elements));
   }
-  if (checker.isArrayType(type) && type.symbol.name === "Array")
-    return arrayOf(reflect(view, args[0], exact, depth + 1));
+  if (checker.isArrayType(type) && type.symbol.name === "Array") return arrayOf(visit(view, args[0], exact, depth + 1));
   if (type.symbol?.name === "Function") return someFunction();
   const isInstance = (type as ts.ObjectType).objectFlags & (ts.ObjectFlags.ClassOrInterface | ts.ObjectFlags.Reference);
   const name = isInstance ? nameOf(view, type.symbol) : undefined;
@@ -95,8 +107,8 @@ export function reflect(view: View, type: ts.Type, exact = false, depth = 0): Ty
       : undefined;
   if (seen?.kind === "name") return seen;
   // What has no name here is spelled out, but only as far as a reader would follow.
-  const spelled = depth > DEEPEST ? UNKNOWN : structure(view, type, depth);
-  if (identity(spelled).length <= LONGEST) return spelled;
+  const spelled = depth > DEEPEST || steps > MOST_STEPS ? UNKNOWN : structure(view, type, depth);
+  if (steps <= MOST_STEPS && identity(spelled).length <= LONGEST) return spelled;
   return spelled.kind === "signature"
     ? ({ ...someFunction(), construct: spelled.construct } as Signature)
     : word("object");
@@ -138,10 +150,10 @@ function isOwnParameter(view: View, type: ts.Type): boolean {
 
 function structure(view: View, type: ts.Type, depth: number): Type {
   const { checker } = view;
-  const calls = type.getCallSignatures().map((signature) => reflectSignature(view, signature, depth));
+  const calls = type.getCallSignatures().map((signature) => signatureAt(view, signature, depth));
   const constructs = type
     .getConstructSignatures()
-    .map((signature) => ({ ...reflectSignature(view, signature, depth), construct: true }));
+    .map((signature) => ({ ...signatureAt(view, signature, depth), construct: true }));
   const properties = type
     .getProperties()
     .filter(({ name }) => (name !== "prototype" || !isFunction(type)) && !name.startsWith("#"));
@@ -153,7 +165,7 @@ function structure(view: View, type: ts.Type, depth: number): Type {
     const declared = property.valueDeclaration && ts.getNameOfDeclaration(property.valueDeclaration);
     const name = property.name.startsWith("__@") ? declared && memberName(declared as ts.PropertyName) : property.name;
     const optional = (property.flags & ts.SymbolFlags.Optional) !== 0;
-    const memberType = reflect(view, checker.getTypeOfSymbol(property), false, depth + 1);
+    const memberType = visit(view, checker.getTypeOfSymbol(property), false, depth + 1);
     return name
       ? [
           {
@@ -165,15 +177,20 @@ function structure(view: View, type: ts.Type, depth: number): Type {
       : [];
   });
   if (!members.length && !index && !signatures.length) return word("object");
-  return { ...fields(members), index: index && slotOf(reflect(view, index, false, depth + 1)), signatures };
+  return { ...fields(members), index: index && slotOf(visit(view, index, false, depth + 1)), signatures };
 }
 
-export function reflectSignature(view: View, signature: ts.Signature, depth = 0): Signature {
+export function reflectSignature(view: View, signature: ts.Signature): Signature {
+  steps = 0;
+  return signatureAt(view, signature, 0);
+}
+
+function signatureAt(view: View, signature: ts.Signature, depth: number): Signature {
   const { checker } = view;
   const generics = (signature.typeParameters ?? [])
     .filter((parameter) => isOwnParameter(view, parameter))
     .map(({ symbol }) => symbol.name);
-  const of = (type: ts.Type): Type => reflect(view, type, true, depth + 1);
+  const of = (type: ts.Type): Type => visit(view, type, true, depth + 1);
   const parameters = signature.parameters.map((parameter, at): Parameter => {
     const declaration =
       parameter.valueDeclaration && ts.isParameter(parameter.valueDeclaration) ? parameter.valueDeclaration : undefined;

@@ -53,6 +53,8 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
     const reusesBrackets = bracketsOperand && !cast.to && ts.isParenthesizedExpression(node.parent);
     const bracketsCast = cast?.to !== undefined && !standsAlone(node);
     if (cast && ts.isShorthandPropertyAssignment(node.parent)) edits.insert(node.getStart(), `${node.getText()}: `);
+    const isAttribute = cast !== undefined && ts.isJsxAttribute(node.parent);
+    if (isAttribute) edits.insert(node.getStart(), "{");
     if (bracketsCast) openBracket(node);
     if (bracketsOperand && !reusesBrackets) openBracket(node);
 
@@ -77,7 +79,7 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
     if (!cast) return;
     if (bracketsOperand && !reusesBrackets) edits.insert(node.end, ")");
     const text: Text = cast.to ? [cast.forced ? " as unknown as " : " as ", ...printer.slot(cast.to)] : ["!"];
-    edits.insert(reusesBrackets ? node.parent.end : node.end, ...text, bracketsCast ? ")" : "");
+    edits.insert(reusesBrackets ? node.parent.end : node.end, ...text, bracketsCast ? ")" : isAttribute ? "}" : "");
   };
 
   const writeOverload = (fn: Callable): void => {

@@ -1,0 +1,70 @@
+/** The type of what a CommonJS file exports, where the compiler cannot infer it. */
+import ts from "typescript";
+import { nameFor } from "../draft";
+import { exportedProperties, exportsOf } from "../modules";
+import { keyOf } from "../source";
+import { assigned, dotted, required } from "../syntax";
+import { fields, filter, intersection, isWord, slotOf, union, word, type Type } from "../types";
+import { moduleWord, pascal } from "./naming";
+import { Seeder } from "./seeder";
+
+export function seedExports(seeder: Seeder): void {
+  const { typing, draft } = seeder;
+  const { source } = draft;
+  const { values } = typing.evidence;
+  const exports = exportsOf(source);
+  const typeOf = (value: ts.Expression): Type => {
+    const path = dotted(assigned(value));
+    const specifier = required(assigned(value));
+    if (specifier && draft.declared.imports[keyOf(assigned(value))] !== "untyped")
+      return word(`typeof import(${(assigned(value) as ts.CallExpression).arguments[0].getText()})`);
+    const head = path && source.topLevel(path.split(".")[0]);
+    return head && head === source.lookup(head.name, value) ? word(`typeof ${path}`) : typing.of(values.of(value));
+  };
+  const properties = exportedProperties(source);
+  if (exports.form === "properties" && exports.value) {
+    const own = typing.of(values.of(exports.value));
+    const members = properties.map(({ name, assignment: { right } }) => ({
+      name,
+      type: dotted(right) === "exports" ? own : typeOf(right),
+    }));
+    const type = fields(members.filter((one, at) => members.findIndex(({ name }) => name === one.name) === at));
+    const name = typing.evidence.names.choose([`${pascal(moduleWord(source))}Exports`], source.tree, source);
+    const shape = { name, owner: draft.path, form: "type" as const, bases: [own], type, node: keyOf(source.tree) };
+    draft.annotate(source.tree, {
+      type: own.kind === "name" ? nameFor(typing.evidence.project.add(shape)) : intersection(own, type),
+    });
+    if (members.length) draft.declared.assertions[keyOf(exports.value)] = { to: { type: word("typeof exports") } };
+  } else if (exports.form === "properties")
+    draft.annotate(source.tree, { type: typing.of([values.label("object", source.tree)]) });
+  else if (exports.form === "stated") {
+    const value = assigned(exports.assignments[0]);
+    const listed =
+      ts.isObjectLiteralExpression(value) &&
+      value.properties.every(ts.isShorthandPropertyAssignment) &&
+      !properties.length;
+    const members = listed
+      ? (value.properties as readonly ts.ShorthandPropertyAssignment[]).map(({ name }) => ({
+          name: name.text,
+          type: typeOf(name),
+        }))
+      : undefined;
+    draft.annotate(
+      source.tree,
+      slotOf(
+        members
+          ? fields(members)
+          : filter(
+              union(...exports.assignments.map(({ right }) => typeOf(right))),
+              (part) => !isWord(part, "undefined"),
+            ),
+      ),
+    );
+  } else {
+    const [declaration] = "name" in exports ? (source.topLevel(exports.name ?? "")?.declarations ?? []) : [];
+    for (const { assignment } of declaration && !ts.isVariableDeclaration(declaration) ? properties : []) {
+      const value = assigned(assignment);
+      if (!ts.isIdentifier(value) || !source.topLevel(value.text)) draft.annotate(assignment, slotOf(typeOf(value)));
+    }
+  }
+}

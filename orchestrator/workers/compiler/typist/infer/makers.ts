@@ -1,0 +1,141 @@
+/** Finds what makes each kind of object, and what `this` is in its methods. */
+import ts from "typescript";
+import { exportsOf } from "../modules";
+import { Source } from "../source";
+import {
+  accessName,
+  assigned,
+  enclosingCallable,
+  hasModifier,
+  inner,
+  isAccess,
+  isAssignment,
+  isCallable,
+  isFunctionValue,
+  isTarget,
+  nameOf,
+  thisUses,
+  writeTo,
+  type Access,
+} from "../syntax";
+import { definitionsIn } from "./definitions";
+import { type Kind } from "./kind";
+import { Objects } from "./objects";
+import { kindOf } from "./values";
+
+export function findMakers(objects: Objects, source: Source): void {
+  const { values } = objects;
+  for (const node of source.nodes.values()) {
+    if (ts.isClassLike(node)) {
+      const kind = Object.assign(objects.kind(values.label("instance", node)), { maker: node });
+      for (const member of node.members) {
+        values.receivers.set(
+          member,
+          hasModifier(member, ts.SyntaxKind.StaticKeyword) ? values.label("class", node) : kind.label,
+        );
+      }
+    }
+    const isPrototype = isAccess(node) && accessName(node) === "prototype";
+    const named =
+      isPrototype || ts.isNewExpression(node) ? source.constant(inner((node as Access).expression)) : undefined;
+    const maker =
+      named ??
+      (isCallable(node) &&
+      /^[A-Z]/.test(nameOf(node) ?? "") &&
+      thisUses(node).some((use) => isAccess(use.parent) && writeTo(use.parent))
+        ? node
+        : undefined);
+    if (!maker || !(ts.isFunctionDeclaration(maker) || ts.isFunctionExpression(maker))) continue;
+    const kind = Object.assign(objects.kind(values.label("instance", maker)), { maker });
+    values.receivers.set(maker, kind.label);
+    const replacement = isPrototype ? writeTo(node as Access)?.right : undefined;
+    for (const label of replacement ? values.of(replacement) : []) {
+      if (kindOf(label) === "object" && values.origin(label) === assigned(replacement as ts.Expression))
+        values.alias(label, kind.label);
+    }
+  }
+}
+
+/** `var api = {}` followed by `api.method = function () {}`. */
+export function findHolders(objects: Objects, source: Source): void {
+  const { values } = objects;
+  const exports = exportsOf(source);
+  if (exports.form === "properties" && !exports.value)
+    objects.kind(values.label("object", source.tree)).holder = source.tree;
+  for (const node of source.nodes.values()) {
+    const literal = ts.isObjectLiteralExpression(node) ? objects.find(values.label("object", node)) : undefined;
+    for (const property of literal?.maker ? (node as ts.ObjectLiteralExpression).properties : []) {
+      values.receivers.set(
+        ts.isPropertyAssignment(property) ? inner(property.initializer) : property,
+        (literal as Kind).label,
+      );
+    }
+    if (!isAssignment(node) || !isAccess(node.left) || !isFunctionValue(assigned(node))) continue;
+    const receiver = inner(node.left.expression);
+    const declaration = source.variable(receiver)?.declarations[0];
+    const value = source.constant(receiver);
+    const isHolder =
+      declaration &&
+      ts.isVariableDeclaration(declaration) &&
+      enclosingCallable(declaration) === enclosingCallable(node);
+    const labels = values.of(receiver);
+    if (
+      isHolder &&
+      value &&
+      labels.length === 1 &&
+      (values.isMadeHere(labels[0]) || (isFunctionValue(value) && !values.receivers.has(value)))
+    ) {
+      const kind = objects.kind(labels[0]);
+      kind.holder ??= declaration;
+      if (isFunctionValue(value) && !kind.calls.length) kind.calls.push(value);
+    }
+    const kind = labels.length === 1 ? objects.find(labels[0]) : undefined;
+    if (kind && (kind.holder ?? kind.maker)) values.receivers.set(assigned(node), kind.label);
+  }
+}
+
+/** A function that is defined on an object runs on that object. */
+export function findDefinedMethods(objects: Objects, source: Source): void {
+  const { values } = objects;
+  for (const node of source.nodes.values()) {
+    for (const { target, methods } of ts.isCallExpression(node) ? definitionsIn(node) : []) {
+      const [label, ...others] = values.of(target);
+      const kind = label && !others.length ? objects.find(label) : undefined;
+      for (const fn of kind && (kind.holder ?? kind.maker) ? methods : [])
+        values.receivers.set(fn, (kind as Kind).label);
+    }
+  }
+}
+
+/** `{ ...original }` is of the original's kind. */
+export function findCopies(objects: Objects, source: Source): void {
+  for (const node of source.nodes.values()) {
+    const [spread, ...others] = ts.isObjectLiteralExpression(node) && !isTarget(node) ? node.properties : [];
+    const [original, ...more] =
+      spread && ts.isSpreadAssignment(spread) && !others.length ? objects.values.of(spread.expression) : [];
+    if (original && !more.length && kindOf(original) === "object" && !objects.find(original)?.holder)
+      objects.values.alias(objects.values.label("object", node), original);
+  }
+}
+
+/** Whatever a holder's methods run on is of its kind, however it came by them: mixins, prototypes, copies. */
+export function absorbReceivers(objects: Objects): void {
+  for (const [fn, label] of objects.values.receivers) {
+    for (const seen of isCallable(fn) ? thisUses(fn).flatMap((use) => objects.values.observed(use)) : []) {
+      const other = objects.find(seen);
+      const origin = objects.values.origin(seen);
+      const kind = objects.find(label);
+      if (
+        !kind ||
+        kind === other ||
+        other?.holder ||
+        other?.maker ||
+        !/^(object|foreign|function|callback) /.test(seen)
+      )
+        continue;
+      if (kindOf(seen) === "function" && origin && isCallable(origin)) kind.calls.push(origin);
+      objects.values.alias(seen, label);
+      if (other) objects.kinds.delete(other.label);
+    }
+  }
+}

@@ -1,0 +1,110 @@
+/** Mends an access by a computed key, and a write or a delete that the type forbids. */
+import ts from "typescript";
+import { accessName, dotted, inner, isTarget, type Access } from "../syntax";
+import {
+  NUMBER,
+  STRING,
+  UNKNOWN,
+  best,
+  fields,
+  filter,
+  global,
+  identity,
+  intersection,
+  present,
+  recordOf,
+  word,
+  type Type,
+} from "../types";
+import { stopChain } from "./accesses";
+import { demand, memberFor } from "./demand";
+import { reflect, spell } from "./reflect";
+import { Round } from "./round";
+import { isAbsent, isBare, isFunction, partsIn } from "./view";
+
+export function mendIndex(round: Round, access: ts.ElementAccessExpression): boolean {
+  const { view, places } = round;
+  const { expression: receiver, argumentExpression: key } = access;
+  const isKey = (type: ts.Type): boolean =>
+    (type.flags & (ts.TypeFlags.StringLike | ts.TypeFlags.NumberLike | ts.TypeFlags.ESSymbolLike)) !== 0;
+  const isNumber = (type: ts.Type): boolean => (type.flags & ts.TypeFlags.NumberLike) !== 0;
+  const keys = partsIn(view.typeOf(key));
+  const type = view.typeOf(receiver);
+  const parts = partsIn(type).filter((part) => !isAbsent(part));
+  const isList = parts.length > 0 && parts.every((part) => view.checker.getApparentType(part).getNumberIndexType());
+  if (!keys.every(isKey) && !(keys[0].flags & ts.TypeFlags.Any))
+    return round.narrow(key, isKey, () => (isList ? NUMBER : STRING));
+  if (isList && keys.some(isNumber) && !keys.every(isNumber)) return round.narrow(key, isNumber);
+
+  const hasSymbols = keys.some((one) => one.flags & ts.TypeFlags.ESSymbolLike);
+  const able = (part: ts.Type): boolean =>
+    !hasSymbols &&
+    (part.getStringIndexType() ??
+      (keys.every(isNumber) ? view.checker.getApparentType(part).getNumberIndexType() : undefined)) !== undefined;
+  const value = (): Type => best(memberFor(view, access, "").type, UNKNOWN);
+  const table = (): Type =>
+    hasSymbols ? global("Record", word(keys.length > 1 ? "PropertyKey" : "symbol"), value()) : recordOf(value());
+  const isLiteral = parts.length === 1 && parts[0].getSymbol()?.flags === ts.SymbolFlags.ObjectLiteral;
+  const literal = isLiteral ? parts[0].symbol.valueDeclaration : undefined;
+  const isTable = literal !== undefined && view.expected(literal).kind === "fields";
+  if ((isTable || isBare(type) || isTarget(access)) && places.pin(literal)) return true;
+  if (parts.some(able) || isBare(type))
+    return (
+      round.narrow(receiver, able, () => (keys.every(isNumber) ? demand(view, receiver) : table())) ||
+      stopChain(round, receiver)
+    );
+
+  const name = dotted(receiver);
+  const own = present(reflect(view, type, true));
+  const isRead =
+    !isTarget(access) &&
+    parts.length === 1 &&
+    !isList &&
+    parts[0].getProperties().length > 0 &&
+    !keys.some(isNumber) &&
+    !hasSymbols;
+  if (isRead && round.tries(access, "keyof") === 0) {
+    const kinds = new Set(
+      parts[0].getProperties().map((property) => identity(reflect(view, view.checker.getTypeOfSymbol(property)))),
+    );
+    if (kinds.size === 1 && name && identity(reflect(view, view.typeOf(inner(receiver)), true)) === identity(own))
+      return round.castTo(key, word(`keyof typeof ${name}`));
+  }
+  const objects = round.likeliest(
+    filter(own, (part) => part.kind !== "word"),
+    view.expected(receiver),
+  );
+  // Only the type of a literal converts to a record without more.
+  const isInterface = parts.some(
+    (part) =>
+      !((part.getSymbol()?.flags ?? 0) & (ts.SymbolFlags.ObjectLiteral | ts.SymbolFlags.TypeLiteral)) ||
+      isFunction(part),
+  );
+  return (
+    round.castTo(
+      receiver,
+      isInterface || round.tries(access, "record") > 0
+        ? intersection(parts.length > 1 ? best(objects, own) : spell(view, receiver), table())
+        : table(),
+    ) || stopChain(round, receiver)
+  );
+}
+
+/** `delete a.b` needs `b` to be optional, and `a.b = c` needs it to be writable. */
+export function mendWrite(round: Round, access: Access): boolean {
+  const { view, places } = round;
+  const name = accessName(access);
+  const isDeleted = ts.isDeleteExpression(access.parent);
+  if (
+    isDeleted &&
+    (places.makeOptional(places.ofSymbol(places.symbolOf(access))) ||
+      places.pin(places.symbolOf(access)?.valueDeclaration))
+  )
+    return true;
+  const symbol = places.symbolOf(access);
+  const type = best(symbol && reflect(view, view.checker.getTypeOfSymbol(symbol), true), UNKNOWN);
+  return round.castTo(
+    access.expression,
+    name === undefined ? recordOf(UNKNOWN) : fields([{ name, type, optional: isDeleted }]),
+  );
+}
