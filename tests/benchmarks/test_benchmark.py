@@ -1,4 +1,4 @@
-"""The benchmark, with both real tools, on one tiny project."""
+"""The benchmark, with the real tools, on one tiny project."""
 
 import json
 import sys
@@ -19,26 +19,41 @@ FILES = {
 }
 
 
-def test_both_tools_are_judged_and_their_results_are_kept(tmp_path, capsys):
+@pytest.fixture
+def benchmark(tmp_path):
+    """Runs the command on the project, and gives its one result."""
     Project.create(tmp_path / "projects/twice", FILES)
     (tmp_path / "manifest.json").write_text(json.dumps([{"name": "twice", "source": ["index.js"]}]))
+
+    def run(*flags):
+        paths = [f"--output={tmp_path / 'output'}", f"--manifest={tmp_path / 'manifest.json'}"]
+        assert main([str(tmp_path / "projects"), *paths, *flags]) == 0
+        (result,) = json.loads((tmp_path / "output/results.json").read_text())["results"]
+        return result
+
+    return run
+
+
+def test_a_result_is_measured_and_kept_and_can_be_checked_later(benchmark, tmp_path, capsys):
     (tmp_path / "twice.cts").write_text(
         'import twice = require("twice");\nconst four: number = twice(2);\n// @ts-expect-error\ntwice({});\n'
     )
-    output = tmp_path / "output"
-    command = [str(tmp_path / "projects"), f"--output={output}", f"--manifest={tmp_path / 'manifest.json'}"]
 
-    assert main(command) == 0
-    ours, theirs = json.loads((output / "results.json").read_text())["results"]
-    assert (ours["passed"], ours["files"], ours["migrated"], ours["figures"]["any_identifiers"]) == (True, 1, 1, 0)
-    assert 0 < ours["seconds"] < ours["wall_seconds"]
-    assert (theirs["migrated"], theirs["figures"]["any_keywords"]) == (1, 1)
-    assert "no hatches" in theirs["failures"]
-    assert "| ts-migrate | twice   | fail: " in capsys.readouterr().out
+    result = benchmark("--tool=stepstone")
 
-    assert main([*command, "--tool=stepstone", "--fresh-clone", f"--consumers={tmp_path}"]) == 0
-    (again,) = json.loads((output / "results.json").read_text())["results"]
-    assert again == ours | {"checks": {"fresh clone": None, "consumer": None}}
+    assert (result["passed"], result["files"], result["migrated"]) == (True, 1, 1)
+    assert 0 < result["seconds"] < result["wall_seconds"]
+    assert "| stepstone | twice   | pass " in capsys.readouterr().out
+    assert benchmark("--tool=stepstone", f"--consumers={tmp_path}") == result | {"checks": {"consumer": None}}
+
+
+@pytest.mark.slow  # ts-migrate brings some 480 packages
+def test_ts_migrate_is_judged_by_the_same_gates(benchmark):
+    result = benchmark("--tool=ts-migrate", "--fresh-clone")
+
+    assert (result["migrated"], result["figures"]["any_keywords"]) == (1, 1)
+    assert "no hatches" in result["failures"]
+    assert "`npm test` failed" in result["checks"]["fresh clone"]
 
 
 def test_a_clone_whose_tests_fail_is_reported(tmp_path):
