@@ -23,13 +23,15 @@ const LOOSE = [
   "suppressExcessPropertyErrors",
   "suppressImplicitAnyIndexErrors",
 ];
-/** Not part of `strict`, but a project that had them must keep them. Those that no type can satisfy are not here. */
+/** Not part of `strict`, but a project that had them must keep them. */
 const STRICTER = [
   "exactOptionalPropertyTypes",
   "noImplicitOverride",
   "noPropertyAccessFromIndexSignature",
   "noUncheckedIndexedAccess",
 ];
+/** The same, unless the code fails them: only a run-time edit could mend that. Each has the code of its error. */
+const OF_FORM = { noFallthroughCasesInSwitch: 7029, noImplicitReturns: 7030 };
 const NAME = "tsconfig.json";
 const NO_INPUTS = new Set([18002, 18003]);
 
@@ -94,6 +96,12 @@ function weaknesses(request: Request, parsed: ts.ParsedCommandLine, source: ts.T
   const before = baseOptions(request);
   for (const flag of STRICTER) {
     if (before[flag] === true && !options[flag]) report([flag, "compilerOptions"], `\`${flag}\` was on at the base`);
+  }
+  for (const [flag, code] of request.whole ? Object.entries(OF_FORM) : []) {
+    if (before[flag] !== true || options[flag]) continue;
+    const errors = ts.createProgram(parsed.fileNames, { ...options, [flag]: true }).getSemanticDiagnostics();
+    if (!errors.some((error) => error.code === code))
+      report([flag, "compilerOptions"], `\`${flag}\` was on at the base, and the code passes it`);
   }
   const covered = new Set(parsed.fileNames);
   for (const { target, inScope } of request.files) {

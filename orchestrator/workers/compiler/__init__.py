@@ -11,11 +11,14 @@ class CompilerWorker:
     def __init__(self) -> None:
         self._service = Service(SOURCE)
 
-    def attempt(self, brief: Brief, folder: Path) -> Patch:
+    def draft(self, brief: Brief) -> Patch | None:
         # The survey has checked its drafts against each other, so a compiler is needed only if one is turned down.
         drafts = {target: _draft(brief, source) for source, target in brief.targets.items()}
-        if all(drafts.values()) and not brief.findings:
-            return Patch(files=drafts)
+        return Patch(files=drafts) if all(drafts.values()) and not brief.findings else None
+
+    def attempt(self, brief: Brief, folder: Path) -> Patch:
+        if patch := self.draft(brief):
+            return patch
         params = {"root": str(folder), "sources": brief.sources, "targets": brief.targets, "evidence": brief.evidence}
         reply = self._service.call(str(folder), "attempt", params)
         return Patch(files=reply["files"], findings=reply["findings"], done=not reply["findings"])

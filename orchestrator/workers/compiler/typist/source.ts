@@ -15,13 +15,9 @@ export interface Style {
   semicolon: string;
 }
 
-const keys = new WeakMap<ts.Node, string>();
-
 /** Names a node in a way that survives storage. */
 export function keyOf(node: ts.Node): string {
-  let key = keys.get(node);
-  if (key === undefined) keys.set(node, (key = keyAt(node.getStart(), node.end, node.kind)));
-  return key;
+  return ((node as ts.Node & { key?: string }).key ??= keyAt(node.getStart(), node.end, node.kind));
 }
 
 export function startOf(key: string): number {

@@ -1,5 +1,6 @@
 /** Decides which of one file's declarations are written before the compiler asks for them. */
 import ts from "typescript";
+import { isPrimitive } from "./values";
 import type { Draft } from "../draft";
 import { hoistedName } from "../modules";
 import { keyOf } from "../source";
@@ -110,6 +111,8 @@ export class Seeder {
     for (const node of this.nodes) {
       if (!ts.isExpression(node) || ts.isLiteralExpression(node) || ts.isParenthesizedExpression(node)) continue;
       const role = callbacks.at(node);
+      // The compiler knows as much of a variable that only flow has reached, and a large project has millions.
+      if (!role && ts.isIdentifier(node) && !values.isSeen(node) && values.observed(node).every(isPrimitive)) continue;
       const isEvident =
         ts.isObjectLiteralExpression(node) || isCallable(node) || node.kind === ts.SyntaxKind.ThisKeyword;
       this.expect(
