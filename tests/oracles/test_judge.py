@@ -86,7 +86,7 @@ def test_a_check_of_form_may_go_only_if_the_code_fails_it(bench):
     config = {"tsconfig.json": tsconfig(noFallthroughCasesInSwitch=True)}
     [finding] = bench.project({"a.js": BEFORE, **config}, {"a.ts": AFTER}).findings("strict")
     assert "`noFallthroughCasesInSwitch` was on at the base, and the code passes it" in finding
-    falling = '"use strict";\nswitch (Date.now()) {\n  case 1:\n    console.log(1);\n  default:\n    console.log(2);\n}\n'
+    falling = '"use strict";\nswitch (Date.now()) {\n  case 1: console.log(1);\n  default: console.log(2);\n}\n'
     assert bench.project({"a.js": falling, **config}, {"a.ts": falling}).failed == {}
 
 

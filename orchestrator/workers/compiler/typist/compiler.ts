@@ -181,7 +181,10 @@ export class Compiler {
   /** The name of a type that TypeScript already in the project exports. */
   nameInProject(declaration: ts.Declaration, name: string): Name | undefined {
     const { fileName } = declaration.getSourceFile();
-    const isExported = ts.isSourceFile(declaration.parent) && hasModifier(declaration, ts.SyntaxKind.ExportKeyword);
+    const { parent } = declaration;
+    if (ts.isModuleBlock(parent) && ts.isIdentifier(parent.parent.name))
+      return this.nameInProject(parent.parent, `${parent.parent.name.text}.${name}`);
+    const isExported = ts.isSourceFile(parent) && hasModifier(declaration, ts.SyntaxKind.ExportKeyword);
     return isExported && !fileName.includes("/node_modules/")
       ? { kind: "name", name, from: this.admit(fileName) }
       : undefined;

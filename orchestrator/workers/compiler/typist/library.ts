@@ -12,7 +12,12 @@ export class Library {
   private readonly classes = new Map<string, ts.Symbol>();
 
   /** `packages` holds each imported package's module symbol by its specifier. */
-  constructor(program: ts.Program, packages: Map<string, ts.Symbol>) {
+  constructor(
+    program: ts.Program,
+    packages: Map<string, ts.Symbol>,
+    /** Finds that of any other installed package. */
+    private readonly moduleOf: (specifier: string) => ts.Symbol | undefined,
+  ) {
     this.checker = program.getTypeChecker();
     const rank = (name: string): number =>
       HOME_MODULES.includes(name.slice(5)) ? HOME_MODULES.indexOf(name.slice(5)) : HOME_MODULES.length;
@@ -43,15 +48,30 @@ export class Library {
   nameOf(symbol: ts.Symbol): Name | undefined {
     const declaration = symbol.declarations?.[0];
     if (!declaration) return undefined;
-    let name = symbol.name;
+    let [name, outermost] = [symbol.name, symbol];
     for (let above: ts.Node = declaration.parent; ; above = above.parent) {
-      if (ts.isSourceFile(above))
-        return ts.isExternalModule(above) ? this.names.get(declaration) : { kind: "name", name };
+      if (ts.isSourceFile(above) && !ts.isExternalModule(above)) return { kind: "name", name };
+      if (ts.isSourceFile(above)) return this.names.get(declaration) ?? this.exportedName(outermost, name);
       if (!ts.isModuleDeclaration(above)) continue;
       if (above.flags & ts.NodeFlags.GlobalAugmentation) return { kind: "name", name };
       if (ts.isStringLiteral(above.name)) return this.names.get(declaration);
       name = `${above.name.text}.${name}`;
+      outermost = this.checker.getSymbolAtLocation(above.name) ?? outermost;
     }
+  }
+
+  /** A type of a package that the sources reach only through others, or one inside a namespace. */
+  private exportedName(outermost: ts.Symbol, name: string): Name | undefined {
+    const file = outermost.declarations?.[0].getSourceFile().fileName ?? "";
+    const folder = /^(?!.*node_modules.*node_modules).*node_modules\/(?:@types\/)?((?:@[^/]+\/)?[^/]+)/.exec(file)?.[1];
+    const specifier = folder?.replace(/^(.+)__/, "@$1/");
+    const module = specifier && this.moduleOf(specifier);
+    const [head, ...rest] = name.split(".");
+    const exported = module && this.checker.tryGetMemberInModuleExports(head, module);
+    const target =
+      exported && (exported.flags & ts.SymbolFlags.Alias ? this.checker.getAliasedSymbol(exported) : exported);
+    const isSame = target && target.declarations?.[0] === outermost.declarations?.[0];
+    return isSame ? { kind: "name", name: [head, ...rest].join("."), from: PACKAGE + specifier } : undefined;
   }
 
   /** Whether the language itself has a type of this name, which no type of ours should hide. */

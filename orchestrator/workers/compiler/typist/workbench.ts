@@ -31,14 +31,17 @@ export function packagesOf(draft: Draft): string[] {
 export function openLibrary(compiler: Compiler, packages: string[]): Library {
   const { program, files } = compiler.compile();
   const checker = program.getTypeChecker();
-  const modules = new Map<string, ts.Symbol>();
-  for (const specifier of [...new Set(packages)].sort()) {
+  const moduleOf = (specifier: string): ts.Symbol | undefined => {
     const file = files[0] && compiler.resolveIn(files[0].draft, specifier)?.resolvedFileName;
     const tree = file?.includes("/node_modules/") ? program.getSourceFile(file) : undefined;
-    const symbol = tree && checker.getSymbolAtLocation(tree);
+    return tree && checker.getSymbolAtLocation(tree);
+  };
+  const modules = new Map<string, ts.Symbol>();
+  for (const specifier of [...new Set(packages)].sort()) {
+    const symbol = moduleOf(specifier);
     if (symbol) modules.set(specifier, symbol);
   }
-  return new Library(program, modules);
+  return new Library(program, modules, moduleOf);
 }
 
 /** Notes the members that some code tests for, and which therefore may be absent. */

@@ -42,7 +42,9 @@ export function findMakers(objects: Objects, source: Source): void {
       named ??
       (isCallable(node) &&
       /^[A-Z]/.test(nameOf(node) ?? "") &&
-      thisUses(node).some((use) => isAccess(use.parent) && writeTo(use.parent))
+      thisUses(node).some(({ parent }) =>
+        isAccess(parent) ? writeTo(parent) : ts.isCallExpression(parent) && definitionsIn(parent).length,
+      )
         ? node
         : undefined);
     if (!maker || !(ts.isFunctionDeclaration(maker) || ts.isFunctionExpression(maker))) continue;

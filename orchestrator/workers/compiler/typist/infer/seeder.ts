@@ -1,6 +1,5 @@
 /** Decides which of one file's declarations are written before the compiler asks for them. */
 import ts from "typescript";
-import { isPrimitive } from "./values";
 import type { Draft } from "../draft";
 import { hoistedName } from "../modules";
 import { keyOf } from "../source";
@@ -49,7 +48,7 @@ import {
 import { seedExports } from "./exported";
 import { needsOf } from "./guards";
 import { Typing } from "./typing";
-import { Values, kindOf } from "./values";
+import { Values, isPrimitive, kindOf } from "./values";
 
 export class Seeder {
   private readonly nodes: ts.Node[];
@@ -108,6 +107,7 @@ export class Seeder {
 
   expressions(): void {
     const { values, callbacks } = this.typing.evidence;
+    const { assertions, imports } = this.draft.declared;
     for (const node of this.nodes) {
       if (!ts.isExpression(node) || ts.isLiteralExpression(node) || ts.isParenthesizedExpression(node)) continue;
       const role = callbacks.at(node);
@@ -121,6 +121,7 @@ export class Seeder {
       );
       if (this.draft.declared.imports[keyOf(node)] === "untyped")
         this.draft.declared.assertions[keyOf(node)] = { to: slotOf(this.draft.expected(node)) };
+      else if (keyOf(node) in assertions && keyOf(node) in imports) imports[keyOf(node)] = "cast";
       if (ts.isNewExpression(node)) this.declareContent(node);
       if (ts.isCallExpression(node)) this.typing.components.declareHook(this.draft, node);
     }

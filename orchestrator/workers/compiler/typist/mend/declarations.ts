@@ -104,8 +104,18 @@ export function nameExport(round: Round, node: ts.Node): boolean {
       ts.isExportAssignment(above),
   );
   const [draft, origin] = [view.draftOf(node), declaration && view.origin(declaration)];
-  if (declaration && ts.isExportAssignment(declaration)) {
-    const value = inner(declaration.expression);
+  const made =
+    declaration && ts.isVariableDeclaration(declaration) && ts.isIdentifier(declaration.name)
+      ? declaration.initializer
+      : undefined;
+  const exported =
+    declaration && ts.isExportAssignment(declaration)
+      ? declaration.expression
+      : made && ts.isObjectLiteralExpression(made)
+        ? made
+        : undefined;
+  if (exported) {
+    const value = inner(exported);
     const members = (ts.isObjectLiteralExpression(value) ? value.properties : []).map((property) => {
       const part = ts.isPropertyAssignment(property)
         ? property.initializer

@@ -1,8 +1,31 @@
 /** Sends each of the compiler's errors to the mend for its kind. */
 import ts from "typescript";
 import { someFunction } from "../infer/blend";
-import { expressionAt, inner, invocationOf, isAccess, isInvocation, memberName, nodeAt, outer } from "../syntax";
-import { NUMBER, STRING, UNDEFINED, UNKNOWN, VOID, arrayOf, recordOf, union, word, type Signature } from "../types";
+import {
+  expressionAt,
+  inner,
+  invocationOf,
+  isAccess,
+  isAssignment,
+  isInvocation,
+  memberName,
+  nodeAt,
+  outer,
+} from "../syntax";
+import {
+  NUMBER,
+  STRING,
+  UNDEFINED,
+  UNKNOWN,
+  VOID,
+  arrayOf,
+  fields,
+  recordOf,
+  union,
+  word,
+  type Signature,
+  type Type,
+} from "../types";
 import { mendAccess, mendElement } from "./accesses";
 import { mendAssignment } from "./assignments";
 import { mendCall } from "./calls";
@@ -72,7 +95,10 @@ const MENDS: [codes: number[], mend: Mend][] = [
     [2774, 2801],
     onExpression((round, node) => round.castTo(node, union(reflect(round.view, round.view.typeOf(node)), UNDEFINED))),
   ],
-  [[2304, 2552, 2580, 2581, 2582, 2584, 2591, 2592, 2593, 2867, 2868, 18004], declareFree],
+  [[2304, 2552, 2580, 2581, 2582, 2584, 2591, 2592, 2593, 2662, 2663, 2867, 2868, 18004], declareFree],
+  [[7036], onExpression((round, node) => round.narrow(node, isText, () => STRING))],
+  [[2370], (round, node) => mendInserted(round, node, 2370)],
+  [[2502], (round, node) => round.places.redeclare(node.parent, () => UNKNOWN)],
   [[2564], (round, node) => markDefinite(round, node.parent)],
   [[2403], mendRedeclared],
   [[7022, 7023, 7024], mendCircular],
@@ -111,6 +137,19 @@ function mendUnassigned(round: Round, node: ts.Expression): boolean {
 
 function mendMissing(round: Round, node: ts.Node): boolean {
   if (ts.isBindingElement(node.parent)) return mendElement(round, node.parent);
+  const pattern = ts.isObjectLiteralElement(node.parent) ? node.parent.parent.parent : undefined;
+  if (pattern && isAssignment(pattern)) {
+    const name = node.getText();
+    const needed = (): Type =>
+      fields(
+        (pattern.left as ts.ObjectLiteralExpression).properties.map((one) => ({
+          name: one.name?.getText() ?? name,
+          type: round.view.expected(one.name as ts.Node),
+          open: true,
+        })),
+      );
+    return round.narrow(pattern.right, (type) => type.getProperty(name) !== undefined, needed);
+  }
   const isPart = isAccess(node.parent) && node.parent.expression !== node;
   const whole =
     ts.isElementAccessExpression(node) && round.view.typeOf(node).flags & ts.TypeFlags.Any ? node : undefined;

@@ -37,6 +37,7 @@ import { isAbsent, isBare, partsIn } from "./view";
 
 /** After this many rounds on one value, its declarations are left alone. */
 const DECLARATION_TRIES = 3;
+const LAST_TRY = 4;
 
 export function mendFlow(round: Round, node: ts.Expression, target: ts.Type): boolean {
   const { view } = round;
@@ -45,6 +46,8 @@ export function mendFlow(round: Round, node: ts.Expression, target: ts.Type): bo
   const tries = round.tries(node, "flow");
   if (tries < DECLARATION_TRIES && !round.castOn(node)?.to && mendParts(round, value, target)) return true;
   if (view.fits(source, target) && !ts.isObjectLiteralExpression(value)) return false;
+  // The target has a type that cannot be written here.
+  if (tries > LAST_TRY && !view.fits(source, target)) return round.castTo(node, word("never"));
   if (tries < DECLARATION_TRIES && declare(round, node, source, target)) return true;
 
   const parts = partsIn(source);
@@ -63,7 +66,8 @@ export function mendFlow(round: Round, node: ts.Expression, target: ts.Type): bo
     return round.castTo(node, intersection(global("IArguments"), wanted));
   return (
     round.castTo(node, parts.some(isAbsent) ? wanted : best(present(wanted), wanted), round.castOn(node)?.forced) ||
-    (tries > DECLARATION_TRIES && round.castTo(node, asValue(reflect(view, target, true)), true))
+    (tries >= DECLARATION_TRIES && round.castTo(node, asValue(reflect(view, target, true)), true)) ||
+    round.waits()
   );
 }
 

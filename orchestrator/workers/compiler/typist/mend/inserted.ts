@@ -7,6 +7,7 @@ import {
   UNDEFINED,
   UNKNOWN,
   VOID,
+  arrayOf,
   filter,
   global,
   isVague,
@@ -14,6 +15,7 @@ import {
   partsOf,
   present,
   slotsIn,
+  word,
   type Slot,
   type Type,
 } from "../types";
@@ -27,6 +29,7 @@ const NOT_A_PROMISE = [1055, 1064, 2705];
 const WRONG_BASE = [2415, 2417, 2430];
 const UNFIT_OVERLOAD = 2394;
 const NOT_A_TYPE = [2693, 2709, 2749];
+const NOT_A_LIST = 2370;
 const BREAKS_CONSTRAINT = 2344;
 const OUTSIDE_INDEX = [2411, 2413];
 
@@ -42,6 +45,15 @@ export function mendInserted(round: Round, node: ts.Node, code: number): boolean
     return places.widen(places.result(slot?.parent as ts.FunctionDeclaration), code === 2355 ? VOID : UNDEFINED);
   if (result && NOT_A_PROMISE.includes(code)) return places.set(result, global("Promise", result.type));
   if (fields?.index && OUTSIDE_INDEX.includes(code)) return places.set(fields.index, UNKNOWN);
+  if (
+    code === BREAKS_CONSTRAINT &&
+    innermost &&
+    ts.isNewExpression(slot.parent) &&
+    places.set(innermost, word("object"))
+  )
+    return true;
+  const list = code === NOT_A_LIST ? ts.findAncestor(node, ts.isParameter) : undefined;
+  if (list) return places.redeclare(list, () => arrayOf(UNKNOWN));
   if (code === BREAKS_CONSTRAINT && innermost && isVague(innermost.type) && slot.parent)
     return mendConstraint(round, slot);
   if (owner && WRONG_BASE.includes(code) && mendHeritage(round, owner)) return true;

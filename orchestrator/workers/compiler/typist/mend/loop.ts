@@ -10,7 +10,9 @@ import { View } from "./view";
 /** The share of its errors that a rough pass leaves. */
 const ROUGH_SHARE = 0.1;
 const MOST_ROUNDS = 30;
-/** Rounds without a new low in the number of problems. */
+/** A new low is under this share of the fewest problems so far. */
+const PROGRESS = 0.95;
+/** Rounds without a new low. */
 const PATIENCE = 8;
 const LONGEST_REASON = 300;
 
@@ -52,12 +54,12 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
     let step = advance(view, history, doubtful, mayCast, count - bestRound >= PATIENCE / 2);
     if (!step.moved && (!mayCast || doubtful.length < trees.length)) {
       step = advance(view, history, trees, true, false);
-      fewest = Math.max(fewest, step.problems.length + 1);
+      if (step.problems.some(({ tree }) => !doubtful.includes(tree))) fewest = Infinity;
     }
     for (const tree of doubtful) clean.set(tree.fileName, tree.text);
     for (const { tree } of step.problems) clean.delete(tree.fileName);
     most = Math.max(most, step.problems.length);
-    if (step.problems.length < fewest || !mayCast) [fewest, bestRound] = [step.problems.length, count];
+    if (step.problems.length < fewest * PROGRESS || !mayCast) [fewest, bestRound] = [step.problems.length, count];
     // Two mends can undo each other for ever.
     if (count - bestRound >= PATIENCE) lastRound = Math.min(lastRound, count + 1);
     const isEnough = rough && mayCast && step.problems.length <= most * ROUGH_SHARE;

@@ -7,7 +7,6 @@ import { narrowDeclarations } from "./narrow";
 import { Round } from "./round";
 import { shed } from "./shed";
 import { prune } from "./tidy";
-import { View } from "./view";
 
 const SMALL = 12_000;
 const LARGE = 150_000;
@@ -16,11 +15,10 @@ export function settleProject(compiler: Compiler, library: Library): Outcome {
   const drafts = [...compiler.project.drafts.values()];
   const lines = drafts.reduce((sum, { source }) => sum + source.tree.getLineStarts().length, 0);
   const roughPasses = lines < SMALL ? 2 : lines < LARGE ? 1 : 0;
-  gather(compiler, library, roughPasses + 1 + Number(lines < SMALL));
+  gather(compiler, library, lines < SMALL ? 4 : 1);
   // Each pass starts without casts, so that only those which the final declarations need shape the result.
   for (let pass = 0; pass < roughPasses; pass++) {
-    mend(compiler, library, { declarationRounds: 2, rough: true });
-    narrowDeclarations(new View(compiler, library));
+    narrowDeclarations(mend(compiler, library, { declarationRounds: 2, rough: true }).view);
     // What mending has typed may now show what other slots are given.
     if (pass + 1 < roughPasses) gather(compiler, library, 2);
   }
@@ -29,8 +27,7 @@ export function settleProject(compiler: Compiler, library: Library): Outcome {
 
 /** Mends to the end, takes out what is not needed after all, and puts back whatever was. */
 export function finish(compiler: Compiler, library: Library, effort: Effort, isThorough: boolean): Outcome {
-  mend(compiler, library, { ...effort, rough: !isThorough });
-  prune(new Round(new View(compiler, library), new Map(), false));
+  prune(new Round(mend(compiler, library, { ...effort, rough: !isThorough }).view, new Map(), false));
   const outcome = mend(compiler, library, { keepsCasts: true });
   return isThorough && shed(compiler, library, outcome) ? mend(compiler, library, { keepsCasts: true }) : outcome;
 }

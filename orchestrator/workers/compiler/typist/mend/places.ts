@@ -393,7 +393,8 @@ export class Places {
       },
     };
     this.offered.set(node, slot);
-    this.unwritten.set(slot, () => write(slot));
+    // As plain data, since the getter would keep this whole compilation alive.
+    this.unwritten.set(slot, () => write(Object.defineProperty(slot, "type", { value: slot.type, writable: true })));
     return slot;
   }
 }

@@ -37,7 +37,11 @@ export class View {
     const file = this.byTree.get(node.getSourceFile());
     if (!file || file.draft.declared.described) return undefined;
     const [start, end] = file.edited.original(node.getStart(file.tree), node.end);
-    return file.draft.source.nodes.get(keyAt(start, end, node.kind));
+    const { nodes, text } = file.draft.source;
+    const found = nodes.get(keyAt(start, end, node.kind));
+    // A call of an exported constant has lost the `exports.` that it began with.
+    const dropped = found ? undefined : /(module\.)?exports\.$/.exec(text.slice(Math.max(0, start - 15), start));
+    return dropped ? nodes.get(keyAt(start - dropped[0].length, end, node.kind)) : found;
   }
 
   /** The nodes of this compilation that stand for original ones. */

@@ -315,5 +315,5 @@ function startOfComments(statement: ts.Statement): number {
     if (!(adjoins && (statement.pos > 0 || isDoc)) && !(isLast && isDoc && statement.pos > 0)) break;
     start = comment.pos;
   }
-  return start - (/(?<=\n)[ \t;]*$/.exec(text.slice(Math.max(0, start - 200), start))?.[0].length ?? 0);
+  return start - (/(?<=^|\n)[ \t;]{0,199}$/.exec(text.slice(Math.max(0, start - 200), start))?.[0].length ?? 0);
 }
