@@ -269,6 +269,7 @@ export function withMentions<T>({ text, names = [] }: Word, write: (name: Name) 
   return text.split("\0").flatMap((part, at): (string | T)[] => (at % 2 ? write(names[Number(part)]) : [part]));
 }
 
+export const SYMBOL_INDEX = "[key: symbol]";
 export const ITERATOR = "[Symbol.iterator]";
 
 /** The member that lets code loop over an object. */

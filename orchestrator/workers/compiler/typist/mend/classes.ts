@@ -2,7 +2,7 @@
 import ts from "typescript";
 import { keyOf } from "../source";
 import { isAsync, isCallable, memberName, type Callable } from "../syntax";
-import { UNKNOWN, arrayOf, best, filter, isWord, union, word, type Member } from "../types";
+import { SYMBOL_INDEX, UNKNOWN, arrayOf, best, filter, isWord, union, word, type Member } from "../types";
 import { fit } from "./fit";
 import { Places } from "./places";
 import { reflect, reflectSignature } from "./reflect";
@@ -100,7 +100,8 @@ export function mendMemberKind(round: Round, name: ts.Node): boolean {
 }
 
 /** A member of ours that contradicts the base gives way to it. */
-export function mendHeritage({ view, places }: Round, at: ts.Node): boolean {
+export function mendHeritage(round: Round, at: ts.Node): boolean {
+  const { view, places } = round;
   const owner = ts.findAncestor(at, (node) => view.fieldsAt(node) !== undefined);
   const fields = owner && view.fieldsAt(owner);
   if (!owner || !fields) return false;
@@ -117,9 +118,22 @@ export function mendHeritage({ view, places }: Round, at: ts.Node): boolean {
       const isLooser = own.flags & ts.SymbolFlags.Optional && !(inherited.flags & ts.SymbolFlags.Optional);
       return isLooser || !view.fits(checker.getTypeOfSymbol(own), checker.getTypeOfSymbol(inherited));
     });
-  if (!fields.members.some(clashes)) return false;
+  if (!fields.members.some(clashes)) return openToSymbols(round, owner);
   fields.members = fields.members.filter((member) => !clashes(member));
   return places.touch();
+}
+
+/** Members under symbols that the compiler cannot tell apart make an index, which a subclass's would have to fit. */
+function openToSymbols({ view, places }: Round, owner: ts.Node): boolean {
+  const isIndexed = (base: ts.Type): boolean =>
+    view.checker.getIndexInfosOfType(base).some(({ keyType }) => keyType.flags & ts.TypeFlags.ESSymbol);
+  const fields = basesOf(view, owner)
+    .filter(isIndexed)
+    .flatMap((base) => places.fieldsOf(base) ?? []);
+  return fields
+    .filter(({ members }) => !members.some(({ name }) => name === SYMBOL_INDEX))
+    .map((one) => places.addMember(one, { name: SYMBOL_INDEX, type: UNKNOWN, merged: true }))
+    .includes(true);
 }
 
 function nameOf(property: ts.Symbol): string | undefined {

@@ -1,6 +1,7 @@
 /** Mends a value that does not fit where it goes. */
 import ts from "typescript";
 import {
+  dotted,
   inner,
   isAccess,
   isAssignment,
@@ -57,6 +58,10 @@ export function mendFlow(round: Round, node: ts.Expression, target: ts.Type): bo
       round.narrow(node, (part) => good.includes(part)) ||
       round.castTo(node, union(...good.map((part) => reflect(view, part, true))))
     );
+  // Overloads cannot be spelled out, but the place that has them can be named.
+  const { parent } = outer(node);
+  const place = isAssignment(parent) && target.getCallSignatures().length > 1 ? dotted(parent.left) : undefined;
+  if (place && round.castTo(node, word(`typeof ${place}`), round.castOn(node)?.forced)) return true;
   const isSelf = target.isTypeParameter() && view.checker.typeToString(target) === "this";
   const wanted = isSelf ? word("this") : round.likeliest(asValue(reflect(view, target, true)), view.expected(node));
   // Where the target is not what the tests saw, say what they saw, and let the compiler choose again.

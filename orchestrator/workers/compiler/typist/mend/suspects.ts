@@ -18,7 +18,7 @@ export function noteSuspect(view: View, error: ts.Diagnostic, node: ts.Node): vo
 }
 
 function reasonFor(view: View, { code, messageText }: ts.Diagnostic, node: ts.Node): string | undefined {
-  const text = `\`${node.getText().replace(/\s+/g, " ")}\``;
+  const text = `\`${(view.origin(node) ?? node).getText().replace(/\s+/g, " ")}\``;
   if (code === MISSPELLED && ts.isPropertyAccessExpression(node.parent) && !isTarget(node.parent)) {
     const meant = /Did you mean '(\w+)'/.exec(ts.flattenDiagnosticMessageText(messageText, " "))?.[1];
     // A name that the project mentions anywhere else, or that the tests saw, is real.
@@ -36,7 +36,9 @@ function reasonFor(view: View, { code, messageText }: ts.Diagnostic, node: ts.No
     return `${text} names a result that \`typeof\` never has`;
   if (code === UNCALLED) {
     const declaration = view.checker.getSymbolAtLocation(node)?.valueDeclaration;
-    return declaration && ts.isMethodDeclaration(declaration)
+    const name = node.getText().split(".").at(-1) ?? "";
+    const isCalled = ts.findAncestor(node, ts.isStatement)?.getText().split(name).length !== 2;
+    return declaration && !isCalled && ts.isMethodDeclaration(declaration)
       ? `${text} is a method and always true; a call may be meant`
       : undefined;
   }

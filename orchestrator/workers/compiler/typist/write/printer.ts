@@ -4,6 +4,7 @@ import type { Style } from "../source";
 import { isIdentifierName } from "../syntax";
 import {
   NOTHING,
+  SYMBOL_INDEX,
   filter,
   isBlank,
   isNothing,
@@ -164,7 +165,10 @@ export class Printer {
   private member(member: Member, inClass: boolean): Text {
     const { name, type } = member;
     const optional = mayBeAbsent(member);
-    const key = isIdentifierName(name) || isSymbolKey(member) || /^(0|[1-9]\d*)$/.test(name) ? name : this.quoted(name);
+    const key =
+      isIdentifierName(name) || name === SYMBOL_INDEX || isSymbolKey(member) || /^(0|[1-9]\d*)$/.test(name)
+        ? name
+        : this.quoted(name);
     const head = `${member.doc ? `/** ${member.doc} */\n` : ""}${inClass ? "declare " : ""}${member.static ? "static " : ""}${key}${optional ? "?" : ""}`;
     if (member.method && type.kind === "signature" && !type.construct && !inClass && name !== "new")
       return [head, ...this.signature(type, ": ")];
