@@ -94,6 +94,7 @@ ACCEPTED = {
         "exports.n = 1;\nmodule.exports.f = function () { return exports.n; };",
         "export const n = 1;\nexport function f() { return n; }",
     ),
+    "class under another name": ("exports.a = class B {};", "class B {}\nexport { B as a };"),
     "exported methods": ("module.exports = { f() {}, n: 1 };", "export function f() {}\nexport const n = 1;"),
     "re-exported names": (
         "const { one } = require('./b');\nexports.two = require('./b').two;\nexports.one = one;",
@@ -136,6 +137,11 @@ REJECTED = {
     "comparison read as type arguments": ("a<b>(c);", "a<b>(c);", "a.ts:1"),
     "shorthand __proto__": ("x = { __proto__ };", "x = { __proto__: __proto__ as T };", "a.ts:1"),
     "enum for an object": ("const E = { A: 0 };", "enum E { A }", "`enum E { A }` was"),
+    "another class under that name": (
+        "exports.a = class B {};",
+        "class B { f() {} }\nexport { B as a };",
+        "is not in the original",
+    ),
     "namespace with values": (F, F + "namespace f { export const n = 1; }", "is not in the original"),
     "definite field": ("class A extends B {}", "class A extends B { x!: number }", "write `declare`"),
     "field that hides a prototype's value": (
@@ -299,6 +305,16 @@ def test_jsx_keeps_its_factory_and_its_text(bench):
     head = {"a.tsx": a, "h.ts": factory, "tsconfig.json": tsconfig(jsx="react", jsxFactory="h")}
     assert bench.project(base, head).failed == {}
     assert list(bench.project(base, head | {"a.tsx": a.replace("two", "two // why")}).failed) == ["same program"]
+
+
+def test_a_jsx_attribute_may_gain_braces_unless_its_text_is_then_read_differently(bench):
+    jsx = "namespace JSX { interface Element {}\ninterface IntrinsicElements { p: { a: string } } }"
+    factory = f"export function h() {{}}\ndeclare global {{ {jsx} }}"
+    for text, failed in [("x", []), ("&lt;", ["same program"])]:
+        a = f"import {{ h }} from './h';\nexport const p = <p a='{text}' />;"
+        braced = a.replace(f"'{text}'", f"{{'{text}' as string}}")
+        head = {"a.tsx": braced, "h.ts": factory, "tsconfig.json": tsconfig(jsx="react", jsxFactory="h")}
+        assert list(bench.project({"a.js": a, "h.js": "export function h() {}"}, head).failed) == failed
 
 
 def test_fields_are_only_types_when_the_compiler_does_not_define_them(bench):

@@ -4,7 +4,7 @@ import { Draft, Project, type Finding } from "./draft";
 import { finish } from "./mend/passes";
 import { chooseExports } from "./modules";
 import { Source } from "./source";
-import { noteTestedNames, openLibrary, type FileEvidence, type FileState } from "./workbench";
+import { noteTestedNames, openLibrary, unpack, type FileEvidence } from "./workbench";
 
 interface Request {
   root: string;
@@ -19,7 +19,7 @@ export function attempt({ root, sources, targets, evidence }: Request): {
 } {
   const project = new Project();
   const paths = Object.keys(sources).sort();
-  const states = new Map(paths.map((file) => [file, JSON.parse(evidence[file].state) as FileState]));
+  const states = new Map(paths.map((file) => [file, unpack(evidence[file].state)]));
   for (const [file, { declared, shapes, visible }] of states) {
     const draft = new Draft(new Source(file, sources[file]), targets[file], declared);
     chooseExports(draft);

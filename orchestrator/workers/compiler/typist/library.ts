@@ -116,7 +116,10 @@ export class Library {
       const isValue =
         global !== undefined &&
         (name === "Timeout" || name === "RegExpMatchArray" || this.global(name, ts.SymbolFlags.Value) !== undefined);
-      const symbol = isValue ? global : this.classes.get(name);
+      const found = isValue ? global : this.classes.get(name);
+      // An interface is no one's base class, so there its name is only a coincidence.
+      const symbol =
+        isValue || chain.startsWith(name) || (found && found.flags & ts.SymbolFlags.Class) ? found : undefined;
       if (symbol && name !== "Object" && name !== "Function") return symbol;
     }
     return undefined;

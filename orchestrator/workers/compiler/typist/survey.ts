@@ -20,7 +20,7 @@ import { Source, keyOf } from "./source";
 import { StandIns, type Declaration } from "./standins";
 import { requireBehind } from "./syntax";
 import { namesIn, type Type } from "./types";
-import { noteTestedNames, openLibrary, packagesOf, type FileEvidence, type FileState } from "./workbench";
+import { noteTestedNames, openLibrary, pack, packagesOf, type FileEvidence, type FileState } from "./workbench";
 import { visibleOf } from "./write/imports";
 import { shapesIn } from "./write/render";
 
@@ -123,7 +123,7 @@ function surveyWith(request: Request): { result: Survey; lifted: string[] } {
     result.uses[draft.path] = uses;
     result.evidence[draft.path] = {
       draft: isTroubled ? null : file.edited.text,
-      state: JSON.stringify(stateOf(project, draft, uses, packages)),
+      state: pack(stateOf(project, draft, uses, packages)),
     };
     result.declarations[draft.path] = standIns.ofDraft(view, file, isTroubled);
   }

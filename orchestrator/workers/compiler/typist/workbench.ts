@@ -1,4 +1,5 @@
 /** What the survey and an attempt both start from. */
+import { deflateSync, inflateSync } from "node:zlib";
 import ts from "typescript";
 import type { Compiler } from "./compiler";
 import type { Declarations, Draft, Project, Shape, Visible } from "./draft";
@@ -10,7 +11,7 @@ import { accessName, isAccess, isTested } from "./syntax";
 export interface FileEvidence {
   /** The migrated text, unless the survey left a problem in it. */
   draft: string | null;
-  /** A `FileState` as JSON. It is large and rarely needed, so nothing on the way should have to walk it. */
+  /** A packed `FileState`. It is large and rarely needed, so nothing on the way should have to walk it. */
   state: string;
 }
 
@@ -22,6 +23,14 @@ export interface FileState {
   visible: Record<string, Visible>;
   /** The packages whose types it may name. */
   packages: string[];
+}
+
+export function pack(state: FileState): string {
+  return deflateSync(JSON.stringify(state), { level: 1 }).toString("base64");
+}
+
+export function unpack(packed: string): FileState {
+  return JSON.parse(inflateSync(Buffer.from(packed, "base64")).toString()) as FileState;
 }
 
 export function packagesOf(draft: Draft): string[] {

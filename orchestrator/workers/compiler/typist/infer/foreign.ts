@@ -52,6 +52,12 @@ export function seedDescribed(typing: Typing, draft: Draft, uses: ModuleUse[], f
     const nodes = nodesOf(name);
     const signatures = signaturesOf(nodes, functions.get(name));
     const isCalledOnly = signatures.length === 1 && !signatures[0].construct;
+    // A test takes any value, or there would be nothing to test.
+    if (isCalledOnly && /^is([A-Z]|$)/.test(name) && signatures[0].parameters.length === 1)
+      Object.assign(signatures[0], {
+        parameters: [{ name: "value", type: UNKNOWN }],
+        returns: { type: word("boolean") },
+      });
     if (isCalledOnly) return { name, type: signatures[0], method: true };
     if (signatures.length) return { name, type: { ...fields([]), signatures } };
     return { name, ...slotOf(typing.of(nodes.flatMap((node) => values.observed(node)))) };

@@ -45,10 +45,11 @@ export function isEmptyWord(word: string): boolean {
 
 export function pascal(text: string): string {
   const words = text
-    .replace(/([a-z\d])([A-Z])/g, "$1 $2")
+    .replace(/([a-z\d])([A-Z])|([A-Z])([A-Z][a-z])/g, "$1$3 $2$4")
     .split(/[^\p{L}\d]+/u)
     .filter(Boolean)
-    .map((one) => one.toLowerCase());
+    // An acronym keeps its capitals, unless the whole name is in capitals.
+    .map((one) => (/[a-z]/.test(text) && /^[A-Z]{2,}$/.test(one) ? one : one.toLowerCase()));
   return words
     .map((one) =>
       (Object.hasOwn(SPELLED_OUT, one) ? SPELLED_OUT[one] : one).replace(/^./, (first) => first.toUpperCase()),
@@ -114,7 +115,7 @@ export class Names {
     const candidates = COMMON_NAMES.test(head) ? [...qualified, head] : [head, ...qualified];
     candidates.push(
       ...others.slice(0, 2).map((other) => other + head),
-      contexts.toReversed().join("") + head,
+      [...new Set(contexts)].toReversed().join("") + head,
       `${head}Like`,
     );
     const isFree = (name: string): boolean => !this.taken.has(name) && !this.isBuiltIn(name);

@@ -2,7 +2,7 @@
 import ts from "typescript";
 import type { Draft } from "../draft";
 import { hoistedName } from "../modules";
-import { keyOf } from "../source";
+import { isReassigned, keyOf } from "../source";
 import {
   accessName,
   assigned,
@@ -10,13 +10,12 @@ import {
   enclosingCallable,
   inner,
   isAccess,
-  isArgument,
   isAssignment,
   isCallTo,
   isCallable,
   isTested,
+  isThis,
   memberName,
-  nameOf,
   outer,
   readsArguments,
   returnedValues,
@@ -32,7 +31,7 @@ import {
   contentOf,
   fields,
   identity,
-  isBlank as isBlankType,
+  isBlank,
   isNothing,
   isVague,
   isWord,
@@ -46,9 +45,10 @@ import {
   type Type,
 } from "../types";
 import { seedExports } from "./exported";
+import { isEmptyContainer, isEmptyValue, isScalar, mayBeTypedByContext, tuplesOf } from "./forms";
 import { needsOf } from "./guards";
 import { Typing } from "./typing";
-import { Values, isPrimitive, kindOf } from "./values";
+import { isPrimitive } from "./values";
 
 export class Seeder {
   private readonly nodes: ts.Node[];
@@ -177,7 +177,7 @@ export class Seeder {
     // An empty literal would put `{}` or `never[]` in what callers get.
     const returned = returnedValues(fn).map(inner);
     const isHollow = (value: ts.Expression): boolean =>
-      isBlank(value) && !/^(null|undefined|void .*)$/.test(value.getText());
+      isEmptyValue(value) && !/^(null|undefined|void .*)$/.test(value.getText());
     if (returned.some(isHollow) && !isVague(present(signature.returns.type)) && !ts.isAccessor(fn))
       draft.annotate(fn, Object.assign(signature.returns, { open: true }));
     else if (!draft.annotation(fn))
@@ -209,9 +209,12 @@ export class Seeder {
       return;
     const slotFor = (type: Type): Slot => ({
       type,
-      open: isBlankType(type) || !variable.references.some((use) => values.isSeen(use)),
+      open: isBlank(type) || !variable.references.some((use) => values.isSeen(use)),
       uses: needsOf(variable.references).uses,
     });
+    // A variable that starts as `this` could hold nothing else.
+    if (node.initializer && isThis(node.initializer) && isReassigned(variable) && !isVague(seen))
+      return void draft.annotate(node, { type: seen, open: true });
     if (!node.initializer)
       return void draft.annotate(node, slotFor(variable.references.some(isTested) ? union(seen, UNDEFINED) : seen));
 
@@ -249,7 +252,7 @@ export class Seeder {
       !isCallTo(value, "Object.create")
     ) {
       draft.declared.assertions[keyOf(value)] = { to: { type: typing.kind(own) } };
-    } else if (isBlank(value) || (ts.isObjectLiteralExpression(value) && own && this.outgrows(value, own.label))) {
+    } else if (isEmptyValue(value) || (ts.isObjectLiteralExpression(value) && own && this.outgrows(value, own.label))) {
       draft.annotate(node, slotFor(seen));
     }
   }
@@ -278,7 +281,9 @@ export class Seeder {
     return (
       grows ||
       this.typing.members.style(kind) === "record" ||
-      literal.properties.some((property) => ts.isPropertyAssignment(property) && isBlank(inner(property.initializer)))
+      literal.properties.some(
+        (property) => ts.isPropertyAssignment(property) && isEmptyValue(inner(property.initializer)),
+      )
     );
   }
 
@@ -301,7 +306,7 @@ export class Seeder {
     );
     const seen = typing.of([...stored, ...(node.initializer ? values.of(node.initializer) : [])]);
     this.expect(node, seen);
-    if (documented || !node.initializer || isBlank(inner(node.initializer)))
+    if (documented || !node.initializer || isEmptyValue(inner(node.initializer)))
       draft.annotate(node, slotOf(blender.blend(documented, seen)));
   }
 
@@ -340,63 +345,4 @@ export class Seeder {
     delete this.draft.declared.annotations[keyOf(parent)];
     this.draft.declared.typeArguments[keyOf(node)] = content;
   }
-}
-
-/** A callback, or a function that is assigned to something typed. The compiler will say if it needs annotations. */
-function mayBeTypedByContext(fn: Callable): boolean {
-  if (!ts.isExpression(fn)) return ts.isObjectLiteralExpression(fn.parent) && isArgument(fn.parent);
-  const { parent } = outer(fn);
-  if (ts.isJsxExpression(parent)) return true;
-  if (ts.isPropertyAssignment(parent)) return isArgument(parent.parent);
-  if (ts.isVariableDeclaration(parent)) return ts.getJSDocTypeTag(parent) !== undefined;
-  return isArgument(fn) || (isAssignment(parent) && dotted(parent.left) !== "module.exports");
-}
-
-function isScalar(node: ts.Expression): boolean {
-  return (
-    ts.isLiteralExpression(node) || node.kind === ts.SyntaxKind.TrueKeyword || node.kind === ts.SyntaxKind.FalseKeyword
-  );
-}
-
-function isEmptyContainer(node: ts.Expression): boolean {
-  if (!ts.isNewExpression(node)) return false;
-  const name = dotted(node.expression) ?? "";
-  return name === "Array"
-    ? (node.arguments?.length ?? 0) <= 1
-    : /^(Weak)?(Map|Set)$/.test(name) && !node.arguments?.length;
-}
-
-/** A value from which the compiler can infer nothing about what the variable will hold. */
-function isBlank(node: ts.Expression): boolean {
-  if (ts.isConditionalExpression(node)) return isBlank(inner(node.whenTrue)) && isBlank(inner(node.whenFalse));
-  if (ts.isObjectLiteralExpression(node))
-    return node.properties.every((property) => property.name?.getText() === "__proto__");
-  if (ts.isArrayLiteralExpression(node)) return !node.elements.length;
-  return (
-    node.kind === ts.SyntaxKind.NullKeyword ||
-    dotted(node) === "undefined" ||
-    ts.isVoidExpression(node) ||
-    isCallTo(node, "Object.create") ||
-    isEmptyContainer(node)
-  );
-}
-
-/** The lists that a function returns, if they are pairs or triples of different things. */
-function tuplesOf(fn: Callable, returned: ts.Expression[], values: Values): ts.Expression[] {
-  const lists = returned.filter(ts.isArrayLiteralExpression);
-  const isTuple = ({ elements }: ts.ArrayLiteralExpression): boolean => {
-    const sorts = elements.map((element) => values.of(element).map(kindOf).join()).filter(Boolean);
-    const isMixed = new Set(sorts).size > 1 || /^use[A-Z]/.test(nameOf(fn) ?? "");
-    const isFlat = !elements.some(
-      (one) => ts.isSpreadElement(one) || ts.isArrayLiteralExpression(one) || ts.isObjectLiteralExpression(one),
-    );
-    return (
-      isMixed && isFlat && elements.length === lists[0].elements.length && elements.length > 1 && elements.length < 5
-    );
-  };
-  return lists.length === returned.length &&
-    lists.every(isTuple) &&
-    (/^use[A-Z]/.test(nameOf(fn) ?? "") || lists.every((list) => values.isTakenApart(list)))
-    ? lists
-    : [];
 }

@@ -62,7 +62,8 @@ export function mendFlow(round: Round, node: ts.Expression, target: ts.Type): bo
   const { parent } = outer(node);
   const place = isAssignment(parent) && target.getCallSignatures().length > 1 ? dotted(parent.left) : undefined;
   if (place && round.castTo(node, word(`typeof ${place}`), round.castOn(node)?.forced)) return true;
-  const isSelf = target.isTypeParameter() && view.checker.typeToString(target) === "this";
+  const isSelf =
+    ts.isReturnStatement(parent) && target.isTypeParameter() && view.checker.typeToString(target) === "this";
   const wanted = isSelf ? word("this") : round.likeliest(asValue(reflect(view, target, true)), view.expected(node));
   // Where the target is not what the tests saw, say what they saw, and let the compiler choose again.
   const seen = present(view.expected(node));

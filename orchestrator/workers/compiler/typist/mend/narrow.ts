@@ -111,8 +111,8 @@ function narrow(places: Places, slot: Slot, { casts, isAsked, isVariable }: Tall
   // Casts that each name a member or two describe one object.
   const isPieces = isBlank && casts.every((type) => type.kind === "fields" && !type.index);
   const commonest = isPieces ? combine(casts) : first;
-  // A cast may name its own operand, which a declaration may not.
-  if (identity(commonest).includes("typeof ")) return;
+  // A cast may name its own operand or `this`, which would not do for a declaration.
+  if (/typeof |\bthis\b/.test(identity(commonest))) return;
   const isPart = partsOf(commonest).every((part) => partsOf(slot.type).some((own) => identity(own) === identity(part)));
   const share = slot.open ? MOSTLY : isBlank && commonest.kind !== "word" ? NEARLY_ALWAYS : 1;
   if (!isPieces && (count(first) < casts.length * share || !(isPart || isVariable || slot.open || isBlank))) return;

@@ -1,0 +1,64 @@
+/** What the form of a value tells of whether the compiler can infer its type. */
+import ts from "typescript";
+import { dotted, inner, isArgument, isAssignment, isCallTo, nameOf, outer, type Callable } from "../syntax";
+import { Values, kindOf } from "./values";
+
+/** A callback, or a function that is assigned to something typed. The compiler will say if it needs annotations. */
+export function mayBeTypedByContext(fn: Callable): boolean {
+  if (!ts.isExpression(fn)) return ts.isObjectLiteralExpression(fn.parent) && isArgument(fn.parent);
+  const { parent } = outer(fn);
+  if (ts.isJsxExpression(parent)) return true;
+  if (ts.isPropertyAssignment(parent)) return isArgument(parent.parent);
+  if (ts.isVariableDeclaration(parent)) return ts.getJSDocTypeTag(parent) !== undefined;
+  return isArgument(fn) || (isAssignment(parent) && dotted(parent.left) !== "module.exports");
+}
+
+export function isScalar(node: ts.Expression): boolean {
+  return (
+    ts.isLiteralExpression(node) || node.kind === ts.SyntaxKind.TrueKeyword || node.kind === ts.SyntaxKind.FalseKeyword
+  );
+}
+
+export function isEmptyContainer(node: ts.Expression): boolean {
+  if (!ts.isNewExpression(node)) return false;
+  const name = dotted(node.expression) ?? "";
+  return name === "Array"
+    ? (node.arguments?.length ?? 0) <= 1
+    : /^(Weak)?(Map|Set)$/.test(name) && !node.arguments?.length;
+}
+
+/** A value from which the compiler can infer nothing about what the variable will hold. */
+export function isEmptyValue(node: ts.Expression): boolean {
+  if (ts.isConditionalExpression(node))
+    return isEmptyValue(inner(node.whenTrue)) && isEmptyValue(inner(node.whenFalse));
+  if (ts.isObjectLiteralExpression(node))
+    return node.properties.every((property) => property.name?.getText() === "__proto__");
+  if (ts.isArrayLiteralExpression(node)) return !node.elements.length;
+  return (
+    node.kind === ts.SyntaxKind.NullKeyword ||
+    dotted(node) === "undefined" ||
+    ts.isVoidExpression(node) ||
+    isCallTo(node, "Object.create") ||
+    isEmptyContainer(node)
+  );
+}
+
+/** The lists that a function returns, if they are pairs or triples of different things. */
+export function tuplesOf(fn: Callable, returned: ts.Expression[], values: Values): ts.Expression[] {
+  const lists = returned.filter(ts.isArrayLiteralExpression);
+  const isTuple = ({ elements }: ts.ArrayLiteralExpression): boolean => {
+    const sorts = elements.map((element) => values.of(element).map(kindOf).join()).filter(Boolean);
+    const isMixed = new Set(sorts).size > 1 || /^use[A-Z]/.test(nameOf(fn) ?? "");
+    const isFlat = !elements.some(
+      (one) => ts.isSpreadElement(one) || ts.isArrayLiteralExpression(one) || ts.isObjectLiteralExpression(one),
+    );
+    return (
+      isMixed && isFlat && elements.length === lists[0].elements.length && elements.length > 1 && elements.length < 5
+    );
+  };
+  return lists.length === returned.length &&
+    lists.every(isTuple) &&
+    (/^use[A-Z]/.test(nameOf(fn) ?? "") || lists.every((list) => values.isTakenApart(list)))
+    ? lists
+    : [];
+}
