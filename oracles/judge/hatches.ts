@@ -77,6 +77,9 @@ function valueHatch(analysis: Analysis, pair: Pair, node: ts.Node): string | und
     return loose ? `the ${ts.isParameter(node) ? "parameter" : "variable"} ${quote(name)} is typed \`any\`` : undefined;
   }
   const inObject = ts.isPropertyAssignment(node) && !checker.getContextualType(node.parent) && !isWritten(node.parent);
+  // The compiler writes `#private` into declarations as a mark. Nothing can read it.
+  if (pair.after.file.isDeclarationFile && ts.isPropertyDeclaration(node) && ts.isPrivateIdentifier(node.name))
+    return undefined;
   if (inObject || ts.isPropertyDeclaration(node) || ts.isPropertySignature(node)) {
     const value = ts.isPropertyAssignment(node) ? node.initializer : node;
     return isAnyValue(checker, value) ? `the property ${quote(node.name)} is typed \`any\`` : undefined;

@@ -46,6 +46,8 @@ export class ContractText {
       // Only an index of `any` admits every object, interfaces included.
       const isLimit = ts.isTypeParameterDeclaration(part.parent) && part.parent.constraint === part;
       const replacement = isLimit && this.isAnyTable(part) ? "object" : withoutHatch(part);
+      if (isLimit && replacement === "object" && !(part.parent as ts.TypeParameterDeclaration).default)
+        edits.insert(part.end, " = Record<string, unknown>");
       if (replacement) replaced = part.end;
       if (replacement) return edits.replace(part.getStart(), part.end, replacement);
       if (lacksType(part)) edits.insert(text.slice(0, part.end).replace(/[;,]$/, "").length, ": unknown");

@@ -107,7 +107,6 @@ export class Seeder {
 
   expressions(): void {
     const { values, callbacks } = this.typing.evidence;
-    const { assertions, imports } = this.draft.declared;
     for (const node of this.nodes) {
       if (!ts.isExpression(node) || ts.isLiteralExpression(node) || ts.isParenthesizedExpression(node)) continue;
       const role = callbacks.at(node);
@@ -121,7 +120,6 @@ export class Seeder {
       );
       if (this.draft.declared.imports[keyOf(node)] === "untyped")
         this.draft.declared.assertions[keyOf(node)] = { to: slotOf(this.draft.expected(node)) };
-      else if (keyOf(node) in assertions && keyOf(node) in imports) imports[keyOf(node)] = "cast";
       if (ts.isNewExpression(node)) this.declareContent(node);
       if (ts.isCallExpression(node)) this.typing.components.declareHook(this.draft, node);
     }

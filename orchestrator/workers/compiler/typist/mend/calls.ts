@@ -12,6 +12,7 @@ import {
   type Invocation,
 } from "../syntax";
 import {
+  STRING,
   UNDEFINED,
   UNKNOWN,
   VOID,
@@ -36,7 +37,7 @@ import { mendFlow } from "./flows";
 import { addOverload } from "./overloads";
 import { reflect, spell } from "./reflect";
 import type { Round } from "./round";
-import { isBare, isFunction, partsIn } from "./view";
+import { isBare, isFunction, isText, partsIn } from "./view";
 
 /** After this many rounds, the callee is cast to a type that takes these arguments. */
 const ARGUMENT_TRIES = 5;
@@ -51,6 +52,8 @@ interface Call {
 
 export function mendCall(round: Round, node: Invocation): boolean {
   const { view } = round;
+  if (node.expression.kind === ts.SyntaxKind.ImportKeyword && node.arguments?.length)
+    return round.narrow(node.arguments[0], isText, () => STRING);
   const call = unwrap(round, node);
   const type = view.typeOf(call.callee);
   const signaturesOf = (part: ts.Type): readonly ts.Signature[] =>

@@ -90,6 +90,7 @@ export function mendCast(round: Round, at: ts.Node): boolean {
   const isArgument = isInvocation(parent) && parent.expression !== outer(node);
   if (
     isArgument &&
+    parent.expression.kind !== ts.SyntaxKind.ImportKeyword &&
     !round.castOn(parent.expression) &&
     round.tries(parent, "spared") === 0 &&
     !ts.isOptionalChain(parent) &&

@@ -26,6 +26,7 @@ export function gather(compiler: Compiler, library: Library, rounds: number): vo
       walk(tree, (node) => {
         for (const value of valuesIn(node)) {
           if (count === 0) adoptContext(round, value);
+          if (count === 0 && ts.isCallExpression(value)) pinResult(round, value);
           offer(round, value);
         }
       });
@@ -62,6 +63,21 @@ function adoptContext({ view, places }: Round, value: ts.Expression): void {
       if (slot && isMadeUp && type?.kind === "name" && !isOurs(type) && !parameter.dotDotDotToken)
         places.set(slot, type);
     });
+}
+
+/** A type parameter that only the result mentions is inferred from where that goes, and compilers differ on how. */
+function pinResult({ view, places }: Round, call: ts.CallExpression): void {
+  const declaration = call.arguments.length ? undefined : view.checker.getResolvedSignature(call)?.declaration;
+  const [parameter] =
+    declaration && view.draftOf(declaration)
+      ? ((declaration.typeParameters ?? []) as ts.TypeParameterDeclaration[])
+      : [];
+  const [origin, draft, given] = [view.origin(call), view.draftOf(call), parameter?.default ?? parameter?.constraint];
+  if (!origin || !draft || !given || call.typeArguments || !view.checker.getContextualType(call)?.isUnion()) return;
+  draft.declared.typeArguments[keyOf(origin)] = [
+    { type: reflect(view, view.checker.getTypeFromTypeNode(given), true) },
+  ];
+  places.touch();
 }
 
 function offer({ view, places }: Round, value: ts.Expression): void {

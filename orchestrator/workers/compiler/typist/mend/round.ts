@@ -159,7 +159,13 @@ export class Round {
   private put(given: ts.Expression, cast: Cast): boolean {
     const node = inner(given);
     const [draft, origin] = [this.view.draftOf(node), this.view.origin(node)];
-    if (!this.mayCast || !draft || !origin || ts.isSpreadElement(node) || node.kind === ts.SyntaxKind.SuperKeyword)
+    if (
+      !this.mayCast ||
+      !draft ||
+      !origin ||
+      ts.isSpreadElement(node) ||
+      /^(super|import)$/.test(ts.tokenToString(node.kind) ?? "")
+    )
       return false;
     if (this.cast.has(origin)) return true;
     if (/^(whole|named)$/.test(draft.declared.imports[keyOf(origin)] ?? "")) return false;

@@ -35,6 +35,9 @@ function renamed(local: string, exported: string): string {
 export function writeImports({ source, declared }: Draft, edits: Edits<Mark>): void {
   const { newline, semicolon } = source.style;
   for (const { call } of requireCalls(source)) {
+    // An import cannot be cast.
+    if (keyOf(call) in declared.assertions && declared.imports[keyOf(call)] !== "untyped")
+      declared.imports[keyOf(call)] = "cast";
     const form = declared.imports[keyOf(call)];
     const declaration = declarationOf(call);
     if (!declaration || (form !== "whole" && form !== "named")) continue;
