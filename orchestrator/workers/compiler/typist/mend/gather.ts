@@ -69,9 +69,7 @@ function adoptContext({ view, places }: Round, value: ts.Expression): void {
 function pinResult({ view, places }: Round, call: ts.CallExpression): void {
   const declaration = call.arguments.length ? undefined : view.checker.getResolvedSignature(call)?.declaration;
   const [parameter] =
-    declaration && view.draftOf(declaration)
-      ? ((declaration.typeParameters ?? []) as ts.TypeParameterDeclaration[])
-      : [];
+    declaration && view.draftOf(declaration) ? ts.getEffectiveTypeParameterDeclarations(declaration) : [];
   const [origin, draft, given] = [view.origin(call), view.draftOf(call), parameter?.default ?? parameter?.constraint];
   if (!origin || !draft || !given || call.typeArguments || !view.checker.getContextualType(call)?.isUnion()) return;
   draft.declared.typeArguments[keyOf(origin)] = [
