@@ -80,19 +80,16 @@ class Bench:
             brief=to_json(brief),
             started=time.time(),
         )
-        if isinstance(drafter := self.workers[worker], Drafter) and (draft := drafter.draft(brief)):
-            # It is free to make again, so there is no intent to record first.
-            self.halt.check()
-            self.journal.end_attempt(attempt, "replied", to_json(draft))
-            reached(Step.REPLY_STORED)
-            return attempt
-        folder = self._workspace(f"worker-{slot}", self.layout.edits(seen, upcoming=brief.targets))
+        drafter = self.workers[worker]
+        draft = drafter.draft(brief) if isinstance(drafter, Drafter) else None
+        # A draft needs no workspace, which would cost more than the draft does.
+        folder = Path() if draft else self._workspace(f"worker-{slot}", self.layout.edits(seen, upcoming=brief.targets))
         attempt.started = time.time()
         self.journal.add(attempt)
         reached(Step.INTENT_STORED)
         reply: Patch | str
         try:
-            state, reply = "replied", Patch.model_validate(self.workers[worker].attempt(brief, folder))
+            state, reply = "replied", Patch.model_validate(draft or self.workers[worker].attempt(brief, folder))
         except (Exception, SystemExit) as error:
             self.halt.check()
             if isinstance(error, StepstoneError) or is_full_disk(error):
