@@ -230,14 +230,21 @@ export class Compiler {
     };
   }
 
-  /** The errors in a declaration file, as if it stood beside the file that it describes. */
-  checkDeclarations(file: string, text: string): { tree: ts.SourceFile; errors: readonly ts.Diagnostic[] } {
-    const name = this.absolute(file).replace(/\.d\.([cm]?ts)$/, ".probe.d.$1");
-    this.overlay.set(name, text);
-    const program = ts.createProgram([name, ...this.ambient], this.options, this.host);
-    this.overlay.delete(name);
-    const tree = program.getSourceFile(name) ?? empty();
-    return { tree, errors: [...program.getSyntacticDiagnostics(tree), ...program.getSemanticDiagnostics(tree)] };
+  /** A program without the drafts, which stays small however long it is kept. */
+  compileLibraries(roots: string[] = []): ts.Program {
+    return ts.createProgram([...this.ambient, ...roots], this.options, this.host);
+  }
+
+  /** The errors in declaration files, each as if it stood beside the file that it describes. */
+  checkDeclarations(files: { path: string; text: string }[]): { tree: ts.SourceFile; errors: readonly ts.Diagnostic[] }[] {
+    const names = files.map((file) => this.absolute(file.path).replace(/\.d\.([cm]?ts)$/, ".probe.d.$1"));
+    names.forEach((name, at) => this.overlay.set(name, files[at].text));
+    const program = ts.createProgram([...names, ...this.ambient], this.options, this.host);
+    return names.map((name) => {
+      this.overlay.delete(name);
+      const tree = program.getSourceFile(name) ?? empty();
+      return { tree, errors: [...program.getSyntacticDiagnostics(tree), ...program.getSemanticDiagnostics(tree)] };
+    });
   }
 
   /** A program of JavaScript files, from which the compiler can derive declarations. */

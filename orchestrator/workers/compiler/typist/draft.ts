@@ -220,6 +220,7 @@ export class Project {
   readonly testedNames = new Set<string>();
   /** A slot with no evidence is written `any` while call sites are still being read, so that it causes no errors. */
   gathering = false;
+  private readonly ranks = new Map<Shape, number>();
   private readonly byOwner = new Map<string, Map<string, Shape>>();
 
   /** Notes what looks like a mistake in the original. */
@@ -228,6 +229,7 @@ export class Project {
   }
 
   add(shape: Shape): Shape {
+    this.ranks.set(shape, this.ranks.size);
     this.shapes.set(`${shape.owner}#${shape.name}`, shape);
     this.byOwner.set(shape.owner, (this.byOwner.get(shape.owner) ?? new Map<string, Shape>()).set(shape.name, shape));
     return shape;
@@ -235,6 +237,11 @@ export class Project {
 
   shape(name: Pick<Name, "name" | "from">): Shape | undefined {
     return this.shapes.get(`${name.from}#${name.name}`);
+  }
+
+  /** In the order in which they were added. */
+  inOrder(shapes: Iterable<Shape>): Shape[] {
+    return [...shapes].sort((one, other) => (this.ranks.get(one) ?? 0) - (this.ranks.get(other) ?? 0));
   }
 
   shapesOf(path: string): Shape[] {

@@ -50,42 +50,18 @@ export class StandIns {
     );
   }
 
-  /** A draft with problems will stay JavaScript, and its declarations with it, so those have to check. */
-  ofDraft(view: View, { draft, tree }: Rendered, hasProblems: boolean): Declaration {
-    const declaration = this.emit(view.program, tree, draft.path) ?? {
-      path: declarationPath(draft.path),
-      text: "export {};\n",
-      uses: [],
-    };
-    return hasProblems ? this.sound(declaration) : declaration;
+  ofDraft(view: View, { draft, tree }: Rendered): Declaration {
+    const none = { path: declarationPath(draft.path), text: "export {};\n", uses: [] };
+    return this.emit(view.program, tree, draft.path) ?? none;
   }
 
   /** Gives up each type, or else each member or statement, that the compiler objects to. */
-  private sound(declaration: Declaration): Declaration {
-    let { text } = declaration;
-    for (let round = 0; round < MOST_REPAIRS; round++) {
-      const { tree, errors } = this.compiler.checkDeclarations(declaration.path, text);
-      if (!errors.length) break;
-      const isPart = (node: ts.Node): boolean =>
-        ts.isStatement(node) || ts.isClassElement(node) || ts.isTypeElement(node) || ts.isHeritageClause(node);
-      const faults = errors.map((error) =>
-        ts.findAncestor(
-          nodeAt(tree, error),
-          (node) => isPart(node) || (ts.isTypeNode(node) && !ts.isExpressionWithTypeArguments(node)),
-        ),
-      );
-      const edits = new Edits();
-      // Of two declarations that clash, the first can stay.
-      for (const node of new Set(errors.every(({ code }) => code === DUPLICATE) ? faults.slice(-1) : faults)) {
-        if (
-          node &&
-          !faults.some((other) => other && other !== node && ts.findAncestor(node, (above) => above === other))
-        )
-          edits.replace(node.getStart(), node.end, isPart(node) ? "" : "unknown");
-      }
-      text = edits.apply(text).text;
+  makeSound(declarations: Declaration[]): void {
+    for (let round = 0, rest = declarations; round < MOST_REPAIRS && rest.length; round++) {
+      const checked = this.compiler.checkDeclarations(rest);
+      checked.forEach(({ tree, errors }, at) => (rest[at].text = withoutFaults(tree, errors)));
+      rest = rest.filter((_, at) => checked[at].errors.length);
     }
-    return { ...declaration, text };
   }
 
   private keyOfFile(file: string | undefined): string | undefined {
@@ -111,10 +87,11 @@ export class StandIns {
     const declaration =
       exported && !program.getSyntacticDiagnostics(tree).length ? this.emit(program, tree, relative) : undefined;
     if (declaration && !/export = .*\n[^]*^export [^=]|^declare const _exports: unknown/m.test(declaration.text))
-      this.offer(relative, this.sound(declaration));
+      this.offer(relative, declaration);
   }
 
   private offer(key: string, declaration: Declaration): void {
+    this.makeSound([declaration]);
     this.others[key] = declaration;
     this.compiler.provide(declaration.path, declaration.text);
   }
@@ -152,4 +129,22 @@ export class StandIns {
       uses: [...new Set(uses)].filter((key) => key !== source).sort(),
     };
   }
+}
+
+function withoutFaults(tree: ts.SourceFile, errors: readonly ts.Diagnostic[]): string {
+  const isPart = (node: ts.Node): boolean =>
+    ts.isStatement(node) || ts.isClassElement(node) || ts.isTypeElement(node) || ts.isHeritageClause(node);
+  const faults = errors.map((error) =>
+    ts.findAncestor(
+      nodeAt(tree, error),
+      (node) => isPart(node) || (ts.isTypeNode(node) && !ts.isExpressionWithTypeArguments(node)),
+    ),
+  );
+  const edits = new Edits();
+  // Of two declarations that clash, the first can stay.
+  for (const node of new Set(errors.every(({ code }) => code === DUPLICATE) ? faults.slice(-1) : faults)) {
+    if (node && !faults.some((other) => other && other !== node && ts.findAncestor(node, (above) => above === other)))
+      edits.replace(node.getStart(), node.end, isPart(node) ? "" : "unknown");
+  }
+  return edits.apply(tree.text).text;
 }

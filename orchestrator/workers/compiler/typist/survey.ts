@@ -125,8 +125,10 @@ function surveyWith(request: Request): { result: Survey; lifted: string[] } {
       draft: isTroubled ? null : file.edited.text,
       state: pack(stateOf(project, draft, uses, packages)),
     };
-    result.declarations[draft.path] = standIns.ofDraft(view, file, isTroubled);
+    result.declarations[draft.path] = standIns.ofDraft(view, file);
   }
+  // A draft with problems will stay JavaScript, and its declarations with it, so those have to check.
+  standIns.makeSound(view.files.flatMap(({ draft }) => (result.evidence[draft.path]?.draft === null ? result.declarations[draft.path] : [])));
   Object.assign(result.declarations, standIns.others);
   for (const [file, uses] of Object.entries(result.uses))
     result.uses[file] = uses.filter((key) => key in result.declarations);
@@ -144,7 +146,7 @@ function reach(imported: Map<string, string[]>, start: string): Set<string> {
 /** Adds a draft for each module without types that some file could import. A lazy `require` is cast where it stands. */
 function describeUntyped(compiler: Compiler, standIns: StandIns): Map<Draft, Importer[]> {
   const { project } = compiler;
-  const checker = compiler.compile().program.getTypeChecker();
+  const checker = compiler.compileLibraries().getTypeChecker();
   const declared = checker.getAmbientModules().map(({ name }) => name.slice(1, -1).split("*"));
   const isDeclared = (specifier: string): boolean =>
     declared.some(([start, end]) =>
@@ -250,7 +252,7 @@ function stateOf(project: Project, draft: Draft, uses: string[], packages: strin
   );
   return {
     declared: draft.declared,
-    shapes: [...project.shapes.values()].filter((shape) => mentioned.has(shape) || local.includes(shape)),
+    shapes: project.inOrder(new Set([...mentioned, ...local])),
     visible: Object.fromEntries(
       visible.map(([file, one]) => [
         file,

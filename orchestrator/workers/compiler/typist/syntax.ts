@@ -283,7 +283,7 @@ export function isReference(node: ts.Identifier): boolean {
 /** The innermost node that holds all of a span. */
 export function nodeAt(node: ts.Node, { start = 0, length = 0 }: { start?: number; length?: number }): ts.Node {
   const child = node.forEachChild((part) =>
-    part.getStart() <= start && start + length <= part.end ? part : undefined,
+    start + length <= part.end && part.pos <= start && part.getStart() <= start ? part : undefined,
   );
   return child ? nodeAt(child, { start, length }) : node;
 }

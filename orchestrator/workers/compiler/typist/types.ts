@@ -6,6 +6,8 @@ export interface Slot {
   /** Nothing was observed or documented here, so whatever the code puts in decides. */
   open?: boolean;
   optional?: boolean;
+  /** JSDoc or the project's own declarations say exactly this. */
+  documented?: boolean;
   /** Written only because the compiler inferred `any` at the time, so it goes again if that changes. */
   provisional?: boolean;
   /** Narrowed to what the code needs of it. What does not fit is cast on its way in. */

@@ -38,10 +38,13 @@ export function packagesOf(draft: Draft): string[] {
 }
 
 export function openLibrary(compiler: Compiler, packages: string[]): Library {
-  const { program, files } = compiler.compile();
+  const [draft] = compiler.project.drafts.values();
+  const program = compiler.compileLibraries(
+    compiler.compile().program.getSourceFiles().map(({ fileName }) => fileName).filter((name) => name.includes("/node_modules/")),
+  );
   const checker = program.getTypeChecker();
   const moduleOf = (specifier: string): ts.Symbol | undefined => {
-    const file = files[0] && compiler.resolveIn(files[0].draft, specifier)?.resolvedFileName;
+    const file = draft && compiler.resolveIn(draft, specifier)?.resolvedFileName;
     const tree = file?.includes("/node_modules/") ? program.getSourceFile(file) : undefined;
     return tree && checker.getSymbolAtLocation(tree);
   };

@@ -46,6 +46,19 @@ export interface Paths {
   passed: Set<ts.Node>;
 }
 
+/** What moves values, besides expressions and functions. */
+const MOVERS = new Set([
+  ts.SyntaxKind.VariableStatement,
+  ts.SyntaxKind.VariableDeclaration,
+  ts.SyntaxKind.Parameter,
+  ts.SyntaxKind.ClassDeclaration,
+  ts.SyntaxKind.ForOfStatement,
+  ts.SyntaxKind.JsxOpeningElement,
+  ts.SyntaxKind.ImportDeclaration,
+  ts.SyntaxKind.ExportDeclaration,
+  ts.SyntaxKind.ExportAssignment,
+]);
+
 const CLASS_PASSES = 6;
 const FIRST_PASSES = 3;
 const LATER_PASSES = 2;
@@ -56,6 +69,9 @@ export class Flow {
   private readonly found = new Map<ts.Node, Label[]>();
   readonly places = new Map<ts.Node, Cell>();
   readonly seen = new Map<ts.Node, Label[]>();
+  private readonly nodes = new Map<Source, ts.Node[]>();
+  /** Those outside functions. */
+  private readonly outerNodes = new Map<Source, ts.Node[]>();
   private readonly named = new Map<string, Label>();
   private readonly narrowed = new Map<Label[], Label[]>();
   /** The values that are only stored or handed on. */
@@ -75,6 +91,7 @@ export class Flow {
   run(): Paths {
     const { values, cells } = this;
     for (const source of this.sources) this.start(source);
+    for (const source of this.sources) this.list(source);
     // Classes first, since a member is looked for along their lines.
     this.settle(CLASS_PASSES, true);
     this.lineage.seatMixins();
@@ -105,16 +122,35 @@ export class Flow {
       this.narrowed.clear();
       // Values go from a module to its importers as results, and the other way as arguments.
       for (const source of pass % 2 ? this.sources.toReversed() : this.sources) {
-        const visit = (node: ts.Node): void => {
-          if (classesOnly && ts.isFunctionLike(node)) return void this.evaluate(source, node);
-          node.forEachChild(visit);
+        for (const node of (classesOnly ? this.outerNodes : this.nodes).get(source) ?? []) {
           const labels = this.evaluate(source, node);
+          if (classesOnly && ts.isFunctionLike(node)) continue;
           if (labels.length) this.found.set(node, labels);
           else this.found.delete(node);
-        };
-        source.tree.forEachChild(visit);
+        }
       }
     }
+  }
+
+  /** Lists the nodes that values can pass through, each after its parts. A literal's value is settled at once. */
+  private list(source: Source): void {
+    const [nodes, outerNodes]: ts.Node[][] = [[], []];
+    const visit = (node: ts.Node, isOuter: boolean): void => {
+      node.forEachChild((child) => visit(child, isOuter && !ts.isFunctionLike(node)));
+      const isIdle = ts.isIdentifier(node)
+        ? !source.variable(node) && node.text !== "exports"
+        : ts.isLiteralExpression(node) || !(ts.isExpression(node) || MOVERS.has(node.kind) || ts.isFunctionLike(node));
+      if (!isIdle) {
+        nodes.push(node);
+        if (isOuter) outerNodes.push(node);
+      } else if (ts.isLiteralExpression(node) || this.seen.has(node)) {
+        const labels = this.evaluate(source, node);
+        if (labels.length) this.found.set(node, labels);
+      }
+    };
+    source.tree.forEachChild((node) => visit(node, true));
+    this.nodes.set(source, nodes);
+    this.outerNodes.set(source, outerNodes);
   }
 
   /** Puts in what was observed. */

@@ -36,6 +36,7 @@ import {
   type Member,
   type Type,
 } from "../types";
+import { isPrecise } from "./blend";
 import { admitted, needsOf } from "./guards";
 import { isEvidence, isTestedUse, isWrite, type Kind, type Use } from "./kind";
 import type { Typing } from "./typing";
@@ -254,7 +255,7 @@ export class Members {
       !uses.some(({ node, value }) => values.isSeen(node) || (value && values.isSeen(value))) ||
       (writes.some((use) => !use.labels.length) && !values.distinct(labels).some((label) => !isPrimitive(label)));
     const reads = uses.flatMap(({ node }) => (isAccess(node) && !writeTo(node) ? [node] : []));
-    return { name, ...slot, ...needsOf(reads), open: slot.open || (isUnseen && !documented), optional };
+    return { name, ...slot, ...needsOf(reads), open: slot.open || (isUnseen && !documented), optional, documented: isPrecise(documented) };
   }
 
   /** The function that is written in as a method, if that is all that the member ever holds. */

@@ -46,7 +46,7 @@ import {
   type Slot,
   type Type,
 } from "../types";
-import { someFunction, sortOf } from "./blend";
+import { isPrecise, someFunction, sortOf } from "./blend";
 import type { Call, Role } from "./callbacks";
 import { choicesOf, needsOf } from "./guards";
 import { isEmptyWord, rankedWords } from "./naming";
@@ -233,7 +233,7 @@ export class Signatures {
     const { values, blender } = this.typing.evidence;
     const documented = this.typing.jsDocOf(node).parameter(node);
     if (documented && this.typing.evidence.exact.has(node))
-      return { type: documented, optional: partsOf(documented).some((part) => isWord(part, "undefined")) };
+      return { documented: true, type: documented, optional: partsOf(documented).some((part) => isWord(part, "undefined")) };
     const props = !documented && this.typing.components.propsOf(node);
     if (props) return { type: props, optional: node.initializer !== undefined };
     const seen = this.bound(node.name);
@@ -267,6 +267,7 @@ export class Signatures {
     if (choices) return { type: union(choices, filter(type, isNullish)), optional };
     const slot: Slot = { ...slotOf(type), ...needsOf(reads), optional };
     if (isGuessed) slot.open = true;
+    if (isPrecise(documented) || allowsAll) slot.documented = true;
     if (optional) delete slot.needed;
     return slot;
   }
@@ -352,7 +353,7 @@ export class Signatures {
     const { values, blender } = this.typing.evidence;
     const documented = this.typing.jsDocOf(fn).result(fn);
     const returned = returnedValues(fn);
-    if (documented && this.typing.evidence.exact.has(fn) && returned.length) return { type: documented, settled: true };
+    if (documented && this.typing.evidence.exact.has(fn) && returned.length) return { type: documented, settled: true, documented: true };
     const isChainable =
       returned.length > 0 && returned.every((value) => inner(value).kind === ts.SyntaxKind.ThisKeyword);
     const self = isChainable ? values.receivers.get(fn) : undefined;
@@ -384,6 +385,7 @@ export class Signatures {
             returned.every((value) => values.isSeen(inner(value))) ? fn : undefined,
           ),
     );
+    if (isPrecise(documented)) slot.documented = true;
     return documented || returned.some((value) => values.isSeen(inner(value))) ? slot : { ...slot, open: true };
   }
 }

@@ -218,8 +218,10 @@ export class Typing {
     const isGiven =
       /Options|Config|Settings|Parameters|Params|Props/.test(rankedWords(kind.words)[0] ?? "") ||
       !kind.literals.some((literal) => literal.properties.length);
-    const reads = (node: ts.Node): number =>
-      uses.filter((use) => ts.findAncestor(use, (above) => above === node.parent)).length;
+    const inside = new Map<ts.Node, number>();
+    for (const use of isGiven ? uses : [])
+      for (let above = use; above; above = above.parent) inside.set(above, (inside.get(above) ?? 0) + 1);
+    const reads = (node: ts.Node): number => inside.get(node.parent) ?? 0;
     const readers = (isGiven ? kind.parameters : []).filter(reads).sort((one, other) => reads(other) - reads(one));
     const candidates = [...readers, ...kind.literals.filter((literal) => literal.properties.length), ...byUse];
     return (

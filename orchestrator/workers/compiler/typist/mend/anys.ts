@@ -48,7 +48,7 @@ const MAY_BE_ANY = new Set([
  * An `any` that only follows from an error, or from another `any`, waits for its cause to be mended: annotating it
  * now would leave an annotation that nobody needs. With `impatient`, nothing waits. Returns the nodes found.
  */
-export function mendAnys(round: Round, tree: ts.SourceFile, errors: ts.Diagnostic[], impatient: boolean): ts.Node[] {
+export function mendAnys(round: Round, tree: ts.SourceFile, errors: ts.Diagnostic[], impatient: boolean, parts: ts.Node[] = [tree]): ts.Node[] {
   const { view, places } = round;
   const draft = view.draftOf(tree);
   const found: ts.Node[] = [];
@@ -152,7 +152,7 @@ export function mendAnys(round: Round, tree: ts.SourceFile, errors: ts.Diagnosti
     if (isSettled(loop.expression)) round.castTo(loop.expression, holder(best(view.expected(node), byUse, UNKNOWN)));
   };
 
-  walk(tree, (node) => {
+  const visit = (node: ts.Node): void => {
     if (isCallable(node)) visitFunction(node);
     else if (view.project.gathering || !MAY_BE_ANY.has(node.kind) || view.isInserted(node)) return;
     else if ((ts.isVariableDeclaration(node) && !ts.isCatchClause(node.parent)) || ts.isPropertyDeclaration(node))
@@ -193,7 +193,8 @@ export function mendAnys(round: Round, tree: ts.SourceFile, errors: ts.Diagnosti
       draft.declared.assertions[keyOf(origin)] = { to: slotOf(view.expected(node)) };
       places.touch();
     }
-  });
+  };
+  for (const part of parts) walk(part, visit);
   return found;
 }
 

@@ -91,7 +91,8 @@ function offer({ view, places }: Round, value: ts.Expression): void {
   if (type && !isVague(type)) places.widen(slot, type);
 }
 
-function valuesIn(node: ts.Node): readonly ts.Expression[] {
+/** The values that a node puts somewhere. */
+export function valuesIn(node: ts.Node): readonly ts.Expression[] {
   if (isInvocation(node)) return (node.arguments ?? []).filter((argument) => !ts.isSpreadElement(argument));
   if (isAssignment(node)) return [node.right];
   if (ts.isShorthandPropertyAssignment(node)) return [node.name];

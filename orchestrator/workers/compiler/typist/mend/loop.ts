@@ -4,17 +4,25 @@ import type { Compiler } from "../compiler";
 import type { Library } from "../library";
 import { mendAnys } from "./anys";
 import { IMPLICIT_ANY, mendDiagnostic } from "./diagnostics";
+import { Doubts, type Scope } from "./doubts";
 import { Round } from "./round";
 import { View } from "./view";
 
 /** The share of its errors that a rough pass leaves. */
 const ROUGH_SHARE = 0.1;
-const MOST_ROUNDS = 30;
+const MOST_ROUNDS = 40;
 /** A new low is under this share of the fewest problems so far. */
 const PROGRESS = 0.95;
 /** Rounds without a new low. */
 const PATIENCE = 8;
 const LONGEST_REASON = 300;
+
+/** The compiler can check parts of a file, but leaves that out of its published types. */
+interface Program extends ts.Program {
+  getSemanticDiagnostics(tree?: ts.SourceFile, token?: ts.CancellationToken, parts?: ts.Node[]): readonly ts.Diagnostic[];
+}
+
+const ofFile = new WeakSet<ts.Diagnostic>();
 
 export interface Outcome {
   view: View;
@@ -25,6 +33,8 @@ export interface Problem {
   tree: ts.SourceFile;
   position: number;
   reason: string;
+  /** It is an error in the file's syntax or its declarations, which a check of its parts does not find. */
+  isOfFile?: boolean;
 }
 
 export interface Effort {
@@ -41,8 +51,8 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
   const { declarationRounds = 0, rough, keepsCasts } = effort;
   if (!keepsCasts) for (const draft of compiler.project.drafts.values()) draft.casts.clear();
   const history = new Map<string, number>();
-  /** The text in which each file was last found clean. It is checked again once the others have come to rest. */
-  const clean = new Map<string, string>();
+  const doubts = new Doubts();
+  let isWhole = true;
   let [most, fewest, bestRound, lastRound] = [0, Infinity, 0, MOST_ROUNDS];
   for (let count = 0; ; count++) {
     const view = new View(compiler, library);
@@ -50,20 +60,24 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
     const mayCast = count >= declarationRounds;
     if (isLast) return { view, problems: problemsIn(view) };
     const trees = view.files.map(({ tree }) => tree);
-    const doubtful = trees.filter(({ fileName, text }) => clean.get(fileName) !== text);
-    let step = advance(view, history, doubtful, mayCast, count - bestRound >= PATIENCE / 2);
-    if (!step.moved && (!mayCast || doubtful.length < trees.length)) {
-      step = advance(view, history, trees, true, false);
-      if (step.problems.some(({ tree }) => !doubtful.includes(tree))) fewest = Infinity;
+    const scope: Scope = isWhole ? new Map(trees.map((tree) => [tree, undefined])) : doubts.among(trees);
+    let step = advance(view, history, scope, mayCast, count - bestRound >= PATIENCE / 2);
+    if (!step.moved && !mayCast) step = advance(view, history, scope, true, false);
+    for (const tree of scope.keys()) {
+      const problems = step.problems.filter((problem) => problem.tree === tree);
+      if (problems.some(({ isOfFile }) => isOfFile)) doubts.forget(tree);
+      else doubts.note(tree, problems.map(({ position }) => position));
     }
-    for (const tree of doubtful) clean.set(tree.fileName, tree.text);
-    for (const { tree } of step.problems) clean.delete(tree.fileName);
+    // What was clean before may not be now, so the end is always a check of the whole.
+    const isDone: boolean = !step.moved && isWhole;
+    if (isWhole && count > 0) [fewest, lastRound] = [Infinity, MOST_ROUNDS];
+    isWhole = !step.moved;
     most = Math.max(most, step.problems.length);
     if (step.problems.length < fewest * PROGRESS || !mayCast) [fewest, bestRound] = [step.problems.length, count];
     // Two mends can undo each other for ever.
     if (count - bestRound >= PATIENCE) lastRound = Math.min(lastRound, count + 1);
     const isEnough = rough && mayCast && step.problems.length <= most * ROUGH_SHARE;
-    if (!step.moved || isEnough) return { view, problems: step.problems };
+    if (isDone || isEnough) return { view, problems: step.problems };
   }
 }
 
@@ -71,13 +85,14 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
 function advance(
   view: View,
   history: Map<string, number>,
-  trees: ts.SourceFile[],
+  scope: Scope,
   mayCast: boolean,
   impatient: boolean,
 ): Omit<Outcome, "view"> & { moved: boolean } {
   const round = new Round(view, history, mayCast);
   const moved = (): boolean => round.places.changes + round.casts > 0 || round.isWaiting;
-  const errors = new Map(trees.map((tree) => [tree, errorsIn(view, tree)]));
+  const trees = [...scope.keys()];
+  const errors = new Map(trees.map((tree) => [tree, errorsIn(view, tree, scope.get(tree))]));
   const parsed = trees.filter((tree) => !view.program.getSyntacticDiagnostics(tree).length);
   const explicit = (tree: ts.SourceFile): ts.Diagnostic[] =>
     (errors.get(tree) ?? []).filter(({ code }) => !IMPLICIT_ANY.has(code));
@@ -90,12 +105,12 @@ function advance(
       faults.set(error, ` (stepstone failed while mending this, which is a bug: ${String(fault)})`);
     }
   }
-  const anys = parsed.flatMap((tree) => mendAnys(round, tree, explicit(tree), false));
-  if (anys.length && mayCast && (impatient || !moved())) for (const tree of parsed) mendAnys(round, tree, [], true);
+  const anys = parsed.flatMap((tree) => mendAnys(round, tree, explicit(tree), false, scope.get(tree)));
+  if (anys.length && mayCast && (impatient || !moved())) for (const tree of parsed) mendAnys(round, tree, [], true, scope.get(tree));
   round.finish();
   const problems = [
     ...[...errors].flatMap(([tree, all]) =>
-      all.map((error) => ({ tree, position: error.start ?? 0, reason: describe(error) + (faults.get(error) ?? "") })),
+      all.map((error) => ({ tree, position: error.start ?? 0, reason: describe(error) + (faults.get(error) ?? ""), isOfFile: ofFile.has(error) })),
     ),
     ...anys.map((node) => ({
       tree: node.getSourceFile(),
@@ -118,14 +133,15 @@ function describe({ code, messageText }: ts.Diagnostic): string {
 }
 
 /** Syntax errors hide all others. Errors in writing declarations come last, since mending the others changes them. */
-export function errorsIn({ program, compiler }: View, tree: ts.SourceFile): ts.Diagnostic[] {
-  for (const find of [
-    program.getSyntacticDiagnostics,
-    program.getSemanticDiagnostics,
-    ...(compiler.emitsDeclarations && !tree.isDeclarationFile ? [program.getDeclarationDiagnostics] : []),
-  ]) {
-    const errors = find(tree).filter(({ category }) => category === ts.DiagnosticCategory.Error);
-    if (errors.length) return errors;
+export function errorsIn({ program, compiler }: View, tree: ts.SourceFile, parts?: ts.Node[]): ts.Diagnostic[] {
+  const real = (all: readonly ts.Diagnostic[]): ts.Diagnostic[] =>
+    all.filter(({ category }) => category === ts.DiagnosticCategory.Error);
+  let errors = real(program.getSyntacticDiagnostics(tree));
+  if (!errors.length) {
+    const semantic = real((program as Program).getSemanticDiagnostics(tree, undefined, parts));
+    if (semantic.length || parts || !compiler.emitsDeclarations || tree.isDeclarationFile) return semantic;
+    errors = real(program.getDeclarationDiagnostics(tree));
   }
-  return [];
+  for (const error of errors) ofFile.add(error);
+  return errors;
 }

@@ -24,7 +24,7 @@ interface Tally {
   isVariable: boolean;
 }
 
-export function narrowDeclarations(view: View): void {
+export function narrowDeclarations(view: View, weighed: Set<Slot | undefined>): void {
   const places = new Places(view);
   const tallies = new Map<Slot, Tally>();
   const tallyOf = (node: ts.Expression): Tally | undefined => {
@@ -97,6 +97,7 @@ export function narrowDeclarations(view: View): void {
     });
   }
   for (const [slot, tally] of tallies) {
+    if (weighed.has(slot)) continue;
     narrow(places, slot, tally);
     dropAbsence(places, slot, tally);
   }

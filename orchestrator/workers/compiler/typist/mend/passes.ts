@@ -7,6 +7,7 @@ import { narrowDeclarations } from "./narrow";
 import { Round } from "./round";
 import { shed } from "./shed";
 import { prune } from "./tidy";
+import { weighDeclarations } from "./weigh";
 
 const SMALL = 12_000;
 const LARGE = 150_000;
@@ -18,7 +19,8 @@ export function settleProject(compiler: Compiler, library: Library): Outcome {
   gather(compiler, library, lines < SMALL ? 4 : 1);
   // Each pass starts without casts, so that only those which the final declarations need shape the result.
   for (let pass = 0; pass < roughPasses; pass++) {
-    narrowDeclarations(mend(compiler, library, { declarationRounds: 2, rough: true }).view);
+    const { view } = mend(compiler, library, { declarationRounds: 2, rough: true });
+    narrowDeclarations(view, weighDeclarations(view));
     // What mending has typed may now show what other slots are given.
     if (pass + 1 < roughPasses) gather(compiler, library, 2);
   }

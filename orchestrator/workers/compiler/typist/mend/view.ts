@@ -1,12 +1,18 @@
 /** One compilation of the drafts: ties what the compiler sees back to original nodes and to our slots. */
 import ts from "typescript";
 import type { Compiler, Rendered } from "../compiler";
-import type { Draft, Project } from "../draft";
+import type { Cast, Draft, Project } from "../draft";
 import type { Library } from "../library";
 import { keyAt, keyOf } from "../source";
 import { inner } from "../syntax";
 import { NOTHING, type Fields, type Signature, type Slot, type Type } from "../types";
 import type { Mark } from "../write/printer";
+
+/** The compiler has this, but leaves it out of its published types. */
+interface Checker extends ts.TypeChecker {
+  getUnionType(types: ts.Type[], reduction: number): ts.Type;
+}
+const BY_SUBTYPE = 2;
 
 export class View {
   readonly program: ts.Program;
@@ -90,6 +96,17 @@ export class View {
 
   fits(source: ts.Type, target: ts.Type): boolean {
     return this.checker.isTypeAssignableTo(source, target);
+  }
+
+  /** One type for all of these, without the members that others cover. */
+  unionOf(types: ts.Type[]): ts.Type {
+    return (this.checker as Checker).getUnionType(types, BY_SUBTYPE);
+  }
+
+  /** The cast that mending put on a value, and that no declaration rests on. */
+  mendingCast(node: ts.Expression): Cast | undefined {
+    const origin = this.origin(inner(node));
+    return origin && this.draftOf(node)?.casts.get(keyOf(origin));
   }
 
   /** The slots that start where a type does, outermost first. */

@@ -27,7 +27,7 @@ export function shapesIn(project: Project, draft: Draft): Shape[] {
   const types = [...draft.slots().map((slot) => slot.type), ...fixed.flatMap(typesOf)];
   const local = (shape: Shape): boolean => isLocal(project, draft, shape);
   const shapes = new Set([...fixed, ...project.reachable(types, local)].filter(local));
-  return [...project.shapes.values()].filter((shape) => shapes.has(shape));
+  return project.inOrder(shapes);
 }
 
 export function render(project: Project, draft: Draft, locate: Locate): Rendering {

@@ -1,0 +1,159 @@
+/** Estimates, without compiling again, which values would need a cast if some declarations had other types. */
+import ts from "typescript";
+import { inner, isLogical, isTested, isUnused, operatorOf, outer, wordFor } from "../syntax";
+import type { Cast } from "../draft";
+import type { Channel, Channels } from "./channels";
+import { isAbsent, isAny, isBare, isFunction, isObject, isText, partsIn, type View } from "./view";
+
+/** A forced cast is two, and hides more than two do. */
+const FORCED = 3;
+
+export class Costs {
+  /** The types that channels would have. */
+  readonly planned = new Map<Channel, ts.Type>();
+  private readonly types = new Map<ts.Node, ts.Type>();
+
+  constructor(
+    private readonly view: View,
+    private readonly channels: Channels,
+  ) {}
+
+  typeOf(channel: Channel): ts.Type {
+    return this.planned.get(channel) ?? channel.type;
+  }
+
+  castOn(node: ts.Expression): Cast | undefined {
+    return outer(node) === node ? undefined : this.view.mendingCast(node);
+  }
+
+  /** The casts that one value needs. Infinity if the plan contradicts what the code does with it. */
+  of(node: ts.Expression): number {
+    const [source, target] = [this.channels.sources.get(node), this.channels.targets.get(node)];
+    const cast = this.castOn(node);
+    const isMoved = (channel: Channel | undefined): boolean => channel !== undefined && this.planned.has(channel);
+    const now = cast ? (cast.forced ? FORCED : 1) : 0;
+    if (!isMoved(source) && !isMoved(target)) return now;
+    // A cast that is part of a declaration stays, whatever goes into it.
+    const type = !cast && isCast(node) ? this.at(outer(node)) : this.valueOf(node);
+    if (!type) return Infinity;
+    if (isAny(type)) return now;
+    if (target) return this.toStore(node, type, target) ?? now;
+    if (this.view.fits(type, this.at(outer(node))) || this.serves(outer(node), type)) return 0;
+    return !cast || this.overlaps(type, this.at(outer(node))) ? 1 : cast.forced ? FORCED : Infinity;
+  }
+
+  /** A value's type under the plan, as the tests around it narrow it. None if they ask for what it could not be. */
+  valueOf(node: ts.Expression): ts.Type | undefined {
+    const { view } = this;
+    const own = this.at(node);
+    const source = this.channels.sources.get(node);
+    const planned = source && this.planned.get(source);
+    if (!source || !planned) return own;
+    const isSame = (one: ts.Type, other: ts.Type): boolean => view.fits(one, other) && view.fits(other, one);
+    if (isSame(own, source.type)) return planned;
+    if (isSame(own, source.type.getNonNullableType())) return planned.getNonNullableType();
+    if (partsIn(own).every(isAbsent) || isAskedFor(source, own)) return this.overlaps(own, planned) ? own : undefined;
+    if (!view.fits(planned, source.type)) return partsIn(own).some(isAbsent) ? planned : planned.getNonNullableType();
+    const kept = partsIn(planned).flatMap((part) =>
+      view.fits(part, own) ? [part] : partsIn(own).filter((one) => view.fits(one, part)),
+    );
+    return kept.length || own.flags & ts.TypeFlags.Never ? view.unionOf(kept) : undefined;
+  }
+
+  /** What of a value reaches its target: the left side of `||` is not absent there. */
+  stored(node: ts.Expression, type: ts.Type): ts.Type {
+    const { parent } = outer(node);
+    return isLogical(parent) && parent.left === outer(node) ? type.getNonNullableType() : type;
+  }
+
+  private toStore(node: ts.Expression, given: ts.Type, target: Channel): number | undefined {
+    const { view } = this;
+    const type = this.stored(node, given);
+    const wanted = this.typeOf(target);
+    const hasDefault = ts.isParameter(target.declaration) && target.declaration.initializer !== undefined;
+    const parts = partsIn(type).filter((part) => !(hasDefault && part.flags & ts.TypeFlags.Undefined));
+    if (parts.every((part) => view.fits(part, wanted))) return 0;
+    // A literal takes its type from where it goes, so it fits a wider place as well as it did.
+    const isLiteral = ts.isObjectLiteralExpression(node) || ts.isArrayLiteralExpression(node) || ts.isFunctionLike(node);
+    if (isLiteral && view.fits(target.type, wanted)) return undefined;
+    if (!isLiteral && this.overlaps(type, wanted)) return 1;
+    return this.castOn(node)?.forced ? FORCED : Infinity;
+  }
+
+  /** Whether the code around a value can do with this type. */
+  private serves(node: ts.Expression, type: ts.Type): boolean {
+    const { view } = this;
+    const { parent } = node;
+    if (isLogical(parent))
+      return parent.left === node && operatorOf(parent) === "&&"
+        ? isTested(parent) || isUnused(parent) || !partsIn(type).some(isAbsent)
+        : this.serves(outer(parent), parent.left === node ? type.getNonNullableType() : type);
+    if (ts.isConditionalExpression(parent) && parent.condition !== node) return this.serves(outer(parent), type);
+    if (ts.isPropertyAccessExpression(parent)) {
+      const receiver = parent.questionDotToken ? type.getNonNullableType() : type;
+      const member = (part: ts.Type): ts.Symbol | undefined =>
+        view.checker.getPropertyOfType(view.checker.getApparentType(part), parent.name.text);
+      const used = member(this.at(node).getNonNullableType());
+      return partsIn(receiver).every((part) => {
+        const own = isAbsent(part) || isBare(part) ? undefined : member(part);
+        return (
+          own !== undefined &&
+          (!used || view.fits(view.checker.getTypeOfSymbol(own), view.checker.getTypeOfSymbol(used)))
+        );
+      });
+    }
+    if (isTested(node) || isUnused(node) || ts.isTemplateSpan(parent) || ts.isThrowStatement(parent)) return true;
+    if (ts.isBinaryExpression(parent) && operatorOf(parent) !== "=") {
+      const other = this.at(parent.left === node ? parent.right : parent.left);
+      if (operatorOf(parent) === "instanceof") return parent.left === node && (isBare(type) || isObject(type));
+      if (/^[!=]==?$/.test(operatorOf(parent))) return this.overlaps(type, other) || isAbsent(other);
+      return /^\+=?$/.test(operatorOf(parent)) && isText(other) && !(operatorOf(parent) === "+=" && parent.left === node);
+    }
+    const context = view.checker.getContextualType(node);
+    return context !== undefined && view.fits(type, context);
+  }
+
+  /** Whether a plain cast gets from one type to the other. */
+  overlaps(one: ts.Type, other: ts.Type): boolean {
+    const { view } = this;
+    const isLoose = (type: ts.Type): boolean => (type.flags & (ts.TypeFlags.Unknown | ts.TypeFlags.Never)) !== 0;
+    if (isLoose(one) || isLoose(other)) return true;
+    const [ones, others] = [one, other].map((type) =>
+      partsIn(type).filter((part) => !isAbsent(part) || partsIn(one).every(isAbsent)),
+    );
+    // A cast that only lists a member or two is mended by declaring them.
+    const isPiece = (part: ts.Type): boolean =>
+      part.isIntersection() || (part.symbol?.flags === ts.SymbolFlags.TypeLiteral && !isFunction(part));
+    return ones.some((part) =>
+      others.some((peer) => view.fits(part, peer) || view.fits(peer, part) || (isObject(part) && isPiece(peer))),
+    );
+  }
+
+  /** The compiler works a type out anew each time that it is asked. */
+  at(node: ts.Node): ts.Type {
+    const type = this.types.get(node) ?? this.view.typeOf(node);
+    this.types.set(node, type);
+    return type;
+  }
+}
+
+function isCast(node: ts.Expression): boolean {
+  let above = node.parent;
+  while (ts.isParenthesizedExpression(above)) above = above.parent;
+  return ts.isAsExpression(above);
+}
+
+/** Whether some test picks exactly this sort out of a channel, and so would out of a wider one. */
+function isAskedFor({ reads }: Channel, type: ts.Type): boolean {
+  return reads.some((read) => {
+    const { parent } = outer(read);
+    if (ts.isTypeOfExpression(parent)) {
+      const word = /["'](string|number|boolean|bigint|symbol)["']/.exec(parent.parent.getText())?.[1];
+      const flags = { string: ts.TypeFlags.StringLike, number: ts.TypeFlags.NumberLike }[word ?? ""];
+      return word !== undefined && partsIn(type).every((part) => (flags ? part.flags & flags : !isObject(part)));
+    }
+    if (ts.isBinaryExpression(parent) && operatorOf(parent) === "instanceof")
+      return type.getSymbol()?.name === wordFor(inner(parent.right));
+    return ts.isCallExpression(parent) && wordFor(parent.expression) === `is${type.getSymbol()?.name}`;
+  });
+}

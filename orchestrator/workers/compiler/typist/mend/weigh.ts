@@ -1,0 +1,244 @@
+/** Narrows or widens declarations, along with those that they feed or are fed by, wherever that saves casts. */
+import ts from "typescript";
+import { isCallable, isTested, nameOf, outer } from "../syntax";
+import { filter, identity, isNothing, isNullish, isVague, isWord, partsOf, present, union, type Slot, type Type } from "../types";
+import { Channels, type Channel } from "./channels";
+import { Costs } from "./costs";
+import { asValue, reflect } from "./reflect";
+import { Round } from "./round";
+import { isAbsent, isAny, isBare, partsIn, type View } from "./view";
+
+/** How many declarations in a row one change may take along, and how many values it may look at. */
+const DEEPEST = 5;
+const MOST_VALUES = 3000;
+const SWEEPS = 3;
+/** What a parameter's type is worth to a reader, in casts: `unknown` says nothing. */
+const PRECISION = 1.5;
+/** What each further member of a union costs a reader. */
+const BREADTH = 0.3;
+const WIDEST = 4;
+
+/** Returns the slots that it has decided on. */
+export function weighDeclarations(view: View): Set<Slot | undefined> {
+  return new Scale(new Round(view, new Map(), false)).run();
+}
+
+class Scale {
+  private readonly view: View;
+  private readonly channels: Channels;
+  private readonly costs: Costs;
+  /** Each step of the plan, with what it replaced. */
+  private readonly steps: [Channel, ts.Type | undefined][] = [];
+  private readonly visiting = new Set<Channel>();
+  /** How the casts that gave some types write them. */
+  private readonly spellings = new Map<ts.Type, Type>();
+  private readonly methods = new Map<string, number>();
+  private budget = 0;
+
+  constructor(private readonly round: Round) {
+    this.view = round.view;
+    this.channels = new Channels(round.places);
+    this.costs = new Costs(this.view, this.channels);
+    for (const { draft } of this.view.files) {
+      for (const node of draft.source.nodes.values()) {
+        const name = ts.isClassElement(node) && isCallable(node) && !ts.isSetAccessor(node) && nameOf(node);
+        if (name) this.methods.set(name, (this.methods.get(name) ?? 0) + 1);
+      }
+    }
+  }
+
+  run(): Set<Slot | undefined> {
+    for (let sweep = 0, before = -1; sweep < SWEEPS && before < this.steps.length; sweep++) {
+      before = this.steps.length;
+      for (const channel of this.channels.all()) this.improve(channel);
+    }
+    for (const [channel, type] of this.costs.planned) this.write(channel, type);
+    return new Set([...this.costs.planned.keys()].map(({ slot }) => slot));
+  }
+
+  private improve(channel: Channel): void {
+    const gains = this.candidates(channel).map((type) => {
+      const mark = this.steps.length;
+      const gain = -this.start(channel, type);
+      this.undo(mark);
+      return { type, gain };
+    });
+    const [best] = gains.sort((one, other) => other.gain - one.gain);
+    if (best?.gain > 0) this.start(channel, best.type);
+  }
+
+  private start(channel: Channel, type: ts.Type): number {
+    this.budget = MOST_VALUES;
+    return this.change(channel, type, 0);
+  }
+
+  /** What its readers cast it to, and what its writers cast to it. */
+  private candidates(channel: Channel): ts.Type[] {
+    const { view, costs } = this;
+    const own = costs.typeOf(channel);
+    const isCostly = (node: ts.Expression): boolean => costs.of(node) > 0;
+    const narrower = channel.reads.filter(isCostly).flatMap((read) => {
+      const type = costs.at(outer(read));
+      const written = costs.castOn(read)?.to?.type;
+      if (written) this.spellings.set(type, written);
+      const absent = partsIn(own).filter(isAbsent);
+      if (isBare(own) && channel.reads.some(isAskedIfThere)) absent.push(view.checker.getUndefinedType());
+      return view.fits(type, own) ? [view.unionOf([type, ...absent]), type] : [];
+    });
+    const wider = channel.writes.filter(isCostly).flatMap((value) => this.widened(channel, value) ?? []);
+    return [...new Set([...narrower, ...wider])];
+  }
+
+  private widened(channel: Channel, value: ts.Expression): ts.Type | undefined {
+    const { view, costs } = this;
+    const given = costs.valueOf(value);
+    if (!given || isAny(given)) return undefined;
+    const type = costs.stored(value, view.checker.getBaseTypeOfLiteralType(given));
+    return channel.isInferred && channel.writes.length === 1 ? type : view.unionOf([costs.typeOf(channel), type]);
+  }
+
+  /** Plans a type for a channel, and for its neighbours where that pays. Returns how many more casts there would be. */
+  private change(channel: Channel, type: ts.Type, depth: number): number {
+    const { view, costs } = this;
+    const own = costs.typeOf(channel);
+    const narrows = view.fits(type, own);
+    const values = [...new Set([...channel.reads, ...channel.writes])];
+    this.budget -= values.length;
+    if (this.budget < 0 || (narrows && view.fits(own, type)) || !this.allows(channel, type, narrows)) return Infinity;
+    const total = (): number => values.reduce((sum, value) => sum + costs.of(value), 0);
+    const before = total();
+    this.steps.push([channel, costs.planned.get(channel)]);
+    costs.planned.set(channel, type);
+    let more = total() - before + this.burden(channel, type) - this.burden(channel, own);
+    if (!Number.isFinite(more)) return Infinity;
+
+    this.visiting.add(channel);
+    for (const value of depth < DEEPEST ? values : []) {
+      const next = this.neighbour(channel, value, narrows);
+      if (!next || this.visiting.has(next.channel)) continue;
+      const mark = this.steps.length;
+      const saved = -this.change(next.channel, next.type, depth + 1);
+      if (saved > 0) more -= saved;
+      else this.undo(mark);
+    }
+    this.visiting.delete(channel);
+    return more;
+  }
+
+  /** The channel at a value's other end, with the type that would suit this one. */
+  private neighbour(
+    channel: Channel,
+    value: ts.Expression,
+    narrows: boolean,
+  ): { channel: Channel; type: ts.Type } | undefined {
+    const { view, costs } = this;
+    const [source, target] = [this.channels.sources.get(value), this.channels.targets.get(value)];
+    const follows = target?.isInferred === true && target.writes.length === 1;
+    if (source === channel && target && (narrows ? follows && !costs.of(value) : costs.of(value) > 0)) {
+      const type = this.widened(target, value);
+      return type && { channel: target, type };
+    }
+    if (!narrows || target !== channel || !source || !costs.of(value)) return undefined;
+    const [own, wanted] = [costs.typeOf(source), costs.typeOf(channel)];
+    const arrives = costs.stored(value, costs.valueOf(value) ?? own);
+    const isHarmless = (part: ts.Type): boolean =>
+      isAbsent(part) && (view.fits(part, wanted) || !view.fits(part, arrives) || source.reads.some(isTested));
+    const kept = partsIn(own).flatMap((part) =>
+      isHarmless(part) || view.fits(part, wanted) ? [part] : partsIn(wanted).filter((one) => view.fits(one, part)),
+    );
+    return kept.length ? { channel: source, type: view.unionOf(kept) } : undefined;
+  }
+
+  private undo(mark: number): void {
+    for (const [channel, type] of this.steps.splice(mark).reverse()) {
+      if (type) this.costs.planned.set(channel, type);
+      else this.costs.planned.delete(channel);
+    }
+  }
+
+  /** What a type costs apart from casts. */
+  private burden({ declaration, isInferred, slot }: Channel, type: ts.Type): number {
+    const isUnset = ts.isVariableDeclaration(declaration) && !declaration.initializer && !slot?.definite;
+    const definite = isUnset && !this.view.fits(this.view.checker.getUndefinedType(), type) ? 1 : 0;
+    if (isInferred) return 0;
+    const sorts = partsOf(present(this.spelled(type))).length;
+    return definite + (isBare(type) ? (ts.isParameter(declaration) ? PRECISION : 0.9) : BREADTH * (sorts - 1));
+  }
+
+  /** Whether a type could be the true one, for all that documents, observations and tests in the code say. */
+  private allows(channel: Channel, type: ts.Type, narrows: boolean): boolean {
+    const { view } = this;
+    const { declaration, slot, reads } = channel;
+    const written = this.spelled(type);
+    const isLocal = ts.isVariableDeclaration(declaration) && channel.isInferred;
+    const isWritable =
+      !isNothing(present(written)) &&
+      (isVague(written) ? isBare(type) : !isWord(written, "object") || isBare(type)) &&
+      partsOf(present(written)).filter((part) => !/^["'\d]/.test(identity(part))).length <= WIDEST &&
+      !/typeof |\bthis\b/.test(identity(written)) &&
+      ![type, channel.type].some((one) => partsIn(one).some((part) => part.isTypeParameter()));
+    if (channel.isDocumented || (!isWritable && !(isLocal && channel.writes.length === 1))) return false;
+    const isResult = ts.isFunctionLike(declaration);
+    if (isResult && ts.isClassElement(declaration) && (this.methods.get(nameOf(declaration) ?? "") ?? 0) > 1)
+      return false;
+    if (!narrows) return isResult ? !this.channels.roles.has(declaration) : !channel.isShared;
+    if ((isResult && channel.isShared) || !this.suitsRoles(channel, type)) return false;
+
+    const isLost = (absent: ts.Type): boolean => view.fits(absent, channel.type) && !view.fits(absent, type);
+    const [losesUndefined, losesNull] = [view.checker.getUndefinedType(), view.checker.getNullType()].map(isLost);
+    const isOptional = slot?.optional === true && !ts.isParameter(declaration);
+    if (losesUndefined && !isBare(channel.type) && (isOptional || (slot && this.channels.omitted.has(slot))))
+      return false;
+    if ((losesUndefined || losesNull) && !partsIn(type).some(isAbsent) && reads.some(isAskedIfThere)) return false;
+    const seen = slot?.open ? [] : (ts.isParameter(declaration) ? [declaration] : reads).map((one) => view.expected(one));
+    return seen
+      .flatMap(partsOf)
+      .every((part) =>
+        isNullish(part)
+          ? !(isWord(part, "null") ? losesNull : losesUndefined)
+          : !isVague(part) && this.round.agrees(written, part),
+      );
+  }
+
+  /** A function that is handed over has to take what its new owner passes. */
+  private suitsRoles({ declaration, slot }: Channel, type: ts.Type): boolean {
+    if (!ts.isParameter(declaration)) return true;
+    const own = declaration.parent.parameters.filter(({ name }) => name.getText() !== "this");
+    const at = own.indexOf(declaration);
+    return (this.channels.roles.get(declaration.parent) ?? []).every(
+      (role) =>
+        at < 0 ||
+        at >= role.parameters.length ||
+        this.round.places.ofSymbol(role.parameters[at]) === slot ||
+        this.view.fits(role.getTypeParameterAtPosition(at), type),
+    );
+  }
+
+  private spelled(type: ts.Type): Type {
+    const written = this.spellings.get(type) ?? asValue(reflect(this.view, type, true));
+    this.spellings.set(type, written);
+    return written;
+  }
+
+  private write(channel: Channel, type: ts.Type): void {
+    const { view, costs } = this;
+    const { declaration, slot, writes } = channel;
+    const narrows = view.fits(type, channel.type);
+    const isFree = writes.every((value) => !costs.of(value));
+    if (channel.isInferred && (narrows ? isFree : writes.length === 1 || !slot)) return;
+    // The parts that stay keep the names that they had.
+    const written = this.spelled(type);
+    const kept = filter(slot?.type ?? written, (part) => isNullish(part) && !narrows);
+    const origin = view.origin(declaration);
+    if (!slot) return void (origin && view.draftOf(declaration)?.annotate(origin, { type: written, settled: true }));
+    this.round.places.set(slot, view.project.simplify(union(written, kept)));
+    const keepsUndefined = view.fits(view.checker.getUndefinedType(), type);
+    const hasDefault = ts.isParameter(declaration) && declaration.initializer !== undefined;
+    if (!keepsUndefined && !hasDefault && !isBare(channel.type)) slot.optional = false;
+    Object.assign(slot, { settled: narrows, provisional: false }, !narrows && { needed: false, uses: undefined });
+  }
+}
+
+function isAskedIfThere(read: ts.Expression): boolean {
+  return isTested(read) && !ts.isTypeOfExpression(outer(read).parent);
+}
