@@ -236,7 +236,9 @@ export class Compiler {
   }
 
   /** The errors in declaration files, each as if it stood beside the file that it describes. */
-  checkDeclarations(files: { path: string; text: string }[]): { tree: ts.SourceFile; errors: readonly ts.Diagnostic[] }[] {
+  checkDeclarations(
+    files: { path: string; text: string }[],
+  ): { tree: ts.SourceFile; errors: readonly ts.Diagnostic[] }[] {
     const names = files.map((file) => this.absolute(file.path).replace(/\.d\.([cm]?ts)$/, ".probe.d.$1"));
     names.forEach((name, at) => this.overlay.set(name, files[at].text));
     const program = ts.createProgram([...names, ...this.ambient], this.options, this.host);

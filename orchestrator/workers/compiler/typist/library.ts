@@ -26,6 +26,12 @@ export class Library {
       .filter(([name]) => name.startsWith("node:"))
       .sort(([one], [other]) => rank(one) - rank(other));
     for (const [specifier, module] of [...modules, ...packages]) {
+      const whole = packages.has(specifier) ? this.mainOf(module) : undefined;
+      if (whole?.declarations && !this.names.has(whole.declarations[0])) {
+        const name = ts.getNameOfDeclaration(whole.declarations[0])?.getText() ?? whole.name;
+        this.names.set(whole.declarations[0], { kind: "name", name, from: PACKAGE + specifier, main: true });
+        if (!this.classes.has(name)) this.classes.set(name, whole);
+      }
       for (const exported of this.checker.getExportsOfModule(module)) {
         const symbol = exported.flags & ts.SymbolFlags.Alias ? this.checker.getAliasedSymbol(exported) : exported;
         const declaration = symbol.declarations?.[0];
@@ -42,6 +48,13 @@ export class Library {
         if (isClass && !this.classes.has(exported.name)) this.classes.set(exported.name, symbol);
       }
     }
+  }
+
+  /** The class in a package's `export =`. */
+  private mainOf(module: ts.Symbol): ts.Symbol | undefined {
+    const alias = module.exports?.get(ts.InternalSymbolName.ExportEquals);
+    const symbol = alias && alias.flags & ts.SymbolFlags.Alias ? this.checker.getAliasedSymbol(alias) : undefined;
+    return symbol && symbol.flags & ts.SymbolFlags.Class ? symbol : undefined;
   }
 
   /** How to name a type that is declared outside the project. */

@@ -128,7 +128,11 @@ function surveyWith(request: Request): { result: Survey; lifted: string[] } {
     result.declarations[draft.path] = standIns.ofDraft(view, file);
   }
   // A draft with problems will stay JavaScript, and its declarations with it, so those have to check.
-  standIns.makeSound(view.files.flatMap(({ draft }) => (result.evidence[draft.path]?.draft === null ? result.declarations[draft.path] : [])));
+  standIns.makeSound(
+    view.files.flatMap(({ draft }) =>
+      result.evidence[draft.path]?.draft === null ? result.declarations[draft.path] : [],
+    ),
+  );
   Object.assign(result.declarations, standIns.others);
   for (const [file, uses] of Object.entries(result.uses))
     result.uses[file] = uses.filter((key) => key in result.declarations);

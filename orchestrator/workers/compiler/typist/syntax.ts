@@ -339,3 +339,12 @@ export function holderOf(node: ts.Node): ts.Expression | undefined {
     holder = inner(holder.expression.expression);
   return isElement ? holder : undefined;
 }
+
+/** The empty literal that `list.reduce(callback, [])` starts from. */
+export function accumulatorOf(call: ts.Node): ts.Expression | undefined {
+  if (!ts.isCallExpression(call) || !/^reduce(Right)?$/.test(wordFor(call.expression) ?? "")) return undefined;
+  const [, start] = call.arguments;
+  return call.arguments.length === 2 && isAccess(call.expression) && /^(\[\s*\]|\{\s*\})$/.test(start.getText())
+    ? start
+    : undefined;
+}

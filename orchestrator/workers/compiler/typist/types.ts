@@ -53,6 +53,8 @@ export interface Name {
   /** The source that declares it, or `package:NAME`. A global has none. */
   from?: string;
   args?: Slot[];
+  /** Its package is this class, through `export =`. */
+  main?: boolean;
   /** The class itself, not an instance. */
   typeOf?: boolean;
   /** Written as an `import()` type, with no import statement. */

@@ -40,7 +40,11 @@ export function packagesOf(draft: Draft): string[] {
 export function openLibrary(compiler: Compiler, packages: string[]): Library {
   const [draft] = compiler.project.drafts.values();
   const program = compiler.compileLibraries(
-    compiler.compile().program.getSourceFiles().map(({ fileName }) => fileName).filter((name) => name.includes("/node_modules/")),
+    compiler
+      .compile()
+      .program.getSourceFiles()
+      .map(({ fileName }) => fileName)
+      .filter((name) => name.includes("/node_modules/")),
   );
   const checker = program.getTypeChecker();
   const moduleOf = (specifier: string): ts.Symbol | undefined => {

@@ -60,7 +60,8 @@ export function someFunction(): Type {
 
 /** Whether JSDoc names a type, and leaves nothing of it to observations. */
 export function isPrecise(documented: Type | undefined): boolean {
-  const isOpen = (part: Type): boolean => isWord(part, "*", "Object", "Function") || (part.kind === "name" && part.from === "");
+  const isOpen = (part: Type): boolean =>
+    isWord(part, "*", "Object", "Function") || (part.kind === "name" && part.from === "");
   return documented !== undefined && !partsOf(documented).some(isOpen);
 }
 

@@ -9,6 +9,7 @@ import {
   enclosingCallable,
   hasModifier,
   inner,
+  invocationOf,
   isAccess,
   isAssignment,
   isCallable,
@@ -172,6 +173,9 @@ export class Members {
     const indexed = kind.indexed.filter((use) => this.isOnly(kind, use));
     const isReadByName = members.some(([, uses]) => uses.some((use) => !ts.isObjectLiteralElement(use.node)));
     if (!indexed.length) return isReadByName || !kind.indexed.length ? "named" : "record";
+    // Functions that are called by name keep their own signatures, whoever else looks them up.
+    const calls = members.flatMap(([, uses]) => uses.filter(({ node }) => isAccess(node) && invocationOf(node)));
+    if (calls.length > 2 * indexed.length && kind.literals.some((literal) => literal.properties.length)) return "named";
     // A table: its entries are alike, and are mostly reached by computed keys.
     const sorts = (uses: Use[]): string[] =>
       uses
@@ -255,7 +259,14 @@ export class Members {
       !uses.some(({ node, value }) => values.isSeen(node) || (value && values.isSeen(value))) ||
       (writes.some((use) => !use.labels.length) && !values.distinct(labels).some((label) => !isPrimitive(label)));
     const reads = uses.flatMap(({ node }) => (isAccess(node) && !writeTo(node) ? [node] : []));
-    return { name, ...slot, ...needsOf(reads), open: slot.open || (isUnseen && !documented), optional, documented: isPrecise(documented) };
+    return {
+      name,
+      ...slot,
+      ...needsOf(reads),
+      open: slot.open || (isUnseen && !documented),
+      optional,
+      documented: isPrecise(documented),
+    };
   }
 
   /** The function that is written in as a method, if that is all that the member ever holds. */

@@ -5,6 +5,7 @@ import { hoistedName } from "../modules";
 import { isReassigned, keyOf } from "../source";
 import {
   accessName,
+  accumulatorOf,
   assigned,
   dotted,
   enclosingCallable,
@@ -121,6 +122,7 @@ export class Seeder {
       if (this.draft.declared.imports[keyOf(node)] === "untyped")
         this.draft.declared.assertions[keyOf(node)] = { to: slotOf(this.draft.expected(node)) };
       if (ts.isNewExpression(node)) this.declareContent(node);
+      if (ts.isCallExpression(node)) this.declareAccumulator(node);
       if (ts.isCallExpression(node)) this.typing.components.declareHook(this.draft, node);
     }
   }
@@ -168,7 +170,7 @@ export class Seeder {
         ts.isIdentifier(node.name) &&
         isScalar(node.initializer) &&
         identity(present(slot.type)) === values.of(node.initializer).join();
-      if (!isInferred) draft.annotate(node, slot);
+      if (!isInferred && !(slot.open && !slot.documented && hasGetter(fn))) draft.annotate(node, slot);
     });
     if (documented && !isVague(signature.returns.type) && !isWord(documented, "*", "Object", "Function"))
       draft.annotate(fn, signature.returns);
@@ -308,6 +310,15 @@ export class Seeder {
       draft.annotate(node, slotOf(blender.blend(documented, seen)));
   }
 
+  /** `reduce(add, [])` would gather into a `never[]`. */
+  private declareAccumulator(call: ts.CallExpression): void {
+    const start = accumulatorOf(call);
+    if (!start) return;
+    const seen = this.typing.of(this.typing.evidence.values.of(start));
+    const isUsable = ts.isArrayLiteralExpression(start) ? seen.kind === "array" : !isVague(seen);
+    if (isUsable) this.draft.declared.typeArguments[keyOf(call)] = [{ type: seen }];
+  }
+
   /** `new Map()` alone holds `any`, and `new Promise(…)` gives `unknown`. */
   private declareContent(node: ts.NewExpression): void {
     const { parent } = outer(node);
@@ -343,4 +354,12 @@ export class Seeder {
     delete this.draft.declared.annotations[keyOf(parent)];
     this.draft.declared.typeArguments[keyOf(node)] = content;
   }
+}
+
+/** A setter without a type takes its getter's, which says more than a guess does. */
+function hasGetter(fn: Callable): boolean {
+  const siblings: readonly ts.Node[] = "members" in fn.parent ? (fn.parent as ts.ClassLikeDeclaration).members : [];
+  return (
+    ts.isSetAccessor(fn) && siblings.some((one) => ts.isGetAccessor(one) && one.name.getText() === fn.name.getText())
+  );
 }

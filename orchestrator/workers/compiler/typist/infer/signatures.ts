@@ -233,7 +233,11 @@ export class Signatures {
     const { values, blender } = this.typing.evidence;
     const documented = this.typing.jsDocOf(node).parameter(node);
     if (documented && this.typing.evidence.exact.has(node))
-      return { documented: true, type: documented, optional: partsOf(documented).some((part) => isWord(part, "undefined")) };
+      return {
+        documented: true,
+        type: documented,
+        optional: partsOf(documented).some((part) => isWord(part, "undefined")),
+      };
     const props = !documented && this.typing.components.propsOf(node);
     if (props) return { type: props, optional: node.initializer !== undefined };
     const seen = this.bound(node.name);
@@ -353,7 +357,8 @@ export class Signatures {
     const { values, blender } = this.typing.evidence;
     const documented = this.typing.jsDocOf(fn).result(fn);
     const returned = returnedValues(fn);
-    if (documented && this.typing.evidence.exact.has(fn) && returned.length) return { type: documented, settled: true, documented: true };
+    if (documented && this.typing.evidence.exact.has(fn) && returned.length)
+      return { type: documented, settled: true, documented: true };
     const isChainable =
       returned.length > 0 && returned.every((value) => inner(value).kind === ts.SyntaxKind.ThisKeyword);
     const self = isChainable ? values.receivers.get(fn) : undefined;

@@ -33,6 +33,7 @@ import {
   type Member,
   type Type,
 } from "../types";
+import { takeDefault } from "./declarations";
 import { demand, demandOfName, memberFor } from "./demand";
 import { mendIndex } from "./indexes";
 import { reflect, spell } from "./reflect";
@@ -115,6 +116,7 @@ function provide(
   const { view, places } = round;
   const type = view.typeOf(receiver);
   const parts = partsIn(type).filter((part) => !isAbsent(part));
+  if (takeDefault(round, receiver, has)) return true;
   const literal = parts.find((part) => part.getSymbol()?.flags === ts.SymbolFlags.ObjectLiteral);
   if (literal && !parts.some(has) && places.pin(literal.getSymbol()?.valueDeclaration)) return true;
   if (parts.some(has) || !parts.length || (isBare(type) && !places.fieldsOf(parts[0]))) {

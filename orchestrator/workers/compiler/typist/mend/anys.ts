@@ -48,7 +48,13 @@ const MAY_BE_ANY = new Set([
  * An `any` that only follows from an error, or from another `any`, waits for its cause to be mended: annotating it
  * now would leave an annotation that nobody needs. With `impatient`, nothing waits. Returns the nodes found.
  */
-export function mendAnys(round: Round, tree: ts.SourceFile, errors: ts.Diagnostic[], impatient: boolean, parts: ts.Node[] = [tree]): ts.Node[] {
+export function mendAnys(
+  round: Round,
+  tree: ts.SourceFile,
+  errors: ts.Diagnostic[],
+  impatient: boolean,
+  parts: ts.Node[] = [tree],
+): ts.Node[] {
   const { view, places } = round;
   const draft = view.draftOf(tree);
   const found: ts.Node[] = [];

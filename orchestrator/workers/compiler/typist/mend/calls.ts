@@ -31,6 +31,7 @@ import {
   type Signature,
   type Type,
 } from "../types";
+import { takeDefault } from "./declarations";
 import { parameterFor, signatureFor, valueOf } from "./demand";
 import { fit } from "./fit";
 import { mendFlow } from "./flows";
@@ -61,6 +62,7 @@ export function mendCall(round: Round, node: Invocation): boolean {
       ? part.getConstructSignatures()
       : part.getCallSignatures();
   const able = partsIn(type).filter((part) => signaturesOf(part).length);
+  if (!able.length && takeDefault(round, call.callee, (part) => signaturesOf(part).length > 0)) return true;
   if (!able.length && isFunction(type.getNonNullableType()))
     return addSignature(round, call, type.getNonNullableType());
   if (able.length < partsIn(type).length)

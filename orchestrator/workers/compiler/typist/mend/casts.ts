@@ -5,9 +5,9 @@ import { inner, isCallable, isInvocation, outer } from "../syntax";
 import { best, intersection, isWord, present, union, word } from "../types";
 import { loosen } from "./calls";
 import { fit } from "./fit";
-import { reflect } from "./reflect";
+import { asValue, reflect } from "./reflect";
 import type { Round } from "./round";
-import { isAbsent, partsIn } from "./view";
+import { isAbsent, isBare, isFunction, partsIn } from "./view";
 
 export function mendCast(round: Round, at: ts.Node): boolean {
   const { view, places } = round;
@@ -85,6 +85,14 @@ export function mendCast(round: Round, at: ts.Node): boolean {
       ? undefined
       : places.of(node);
   if (tries === 0 && slot?.open && places.widen(slot, known.to.type)) return true;
+
+  // Nor is a place kept narrow at the price of a forced cast.
+  const place = places.targetOf(node);
+  const isReal = !isBare(source) && !isFunction(source) && !isDeclaration;
+  if (place && !place.documented && isReal && round.tries(node, "yield") === 0) {
+    place.settled = false;
+    if (places.widen(place, asValue(reflect(view, source)))) return draft.casts.delete(keyOf(origin)) || true;
+  }
 
   const { parent } = outer(node);
   const isArgument = isInvocation(parent) && parent.expression !== outer(node);

@@ -90,9 +90,13 @@ export class Channels {
         ? checker.getSymbolAtLocation(node.name)
         : this.places.symbolOf(node as ts.Identifier);
     const named = symbol && symbol.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(symbol) : symbol;
+    const element = named?.valueDeclaration;
+    const isTaken =
+      element && ts.isBindingElement(element) && ts.isObjectBindingPattern(element.parent) && !element.initializer;
+    const meant = isTaken ? this.places.takenBy(element) : named;
     const declaration = ts.isCallExpression(node)
       ? checker.getResolvedSignature(node)?.declaration
-      : (named?.declarations?.find(ts.isGetAccessor) ?? named?.valueDeclaration);
+      : (meant?.declarations?.find(ts.isGetAccessor) ?? meant?.valueDeclaration);
     if (!declaration || !this.view.draftOf(declaration)) return;
     const initial = "initializer" in declaration ? (declaration.initializer as ts.Expression | undefined) : undefined;
     const fn = initial ? assigned(initial) : declaration;
@@ -156,7 +160,7 @@ export class Channels {
       type,
       reads: [],
       writes: [],
-      isInferred: !isWritten && !ts.isParameter(declaration),
+      isInferred: !isWritten && !ts.isParameter(declaration) && !(isResult && slot),
       isDocumented: slot?.documented === true || shape?.doc !== undefined,
       isShared: isContextual || ts.isFunctionTypeNode(declaration) || ts.isCallSignatureDeclaration(declaration),
     };
@@ -175,7 +179,8 @@ function choicesOf(value: ts.Expression): ts.Expression[] {
 }
 
 function hasPlainResult(fn: ts.SignatureDeclaration): boolean {
-  if (fn.typeParameters || ts.isConstructorDeclaration(fn) || (fn.type && ts.isTypePredicateNode(fn.type))) return false;
+  if (fn.typeParameters || ts.isConstructorDeclaration(fn) || (fn.type && ts.isTypePredicateNode(fn.type)))
+    return false;
   return !isCallable(fn) || (!isAsync(fn) && !fn.asteriskToken && returnedValues(fn).length > 0);
 }
 
@@ -184,7 +189,8 @@ function isPlainPlace(view: View, node: ts.Declaration): boolean {
   if (ts.isPropertyDeclaration(node) || ts.isPropertySignature(node)) return true;
   if ((!ts.isParameter(node) && !ts.isVariableDeclaration(node)) || !ts.isIdentifier(node.name)) return false;
   const isElement = ts.isParameter(node)
-    ? node.dotDotDotToken !== undefined || (!node.type && ts.isCallExpression(node.parent.parent) && isBuiltIn(view, node))
+    ? (node.dotDotDotToken !== undefined && node.type?.getText() !== "unknown[]") ||
+      (!node.type && ts.isCallExpression(node.parent.parent) && isBuiltIn(view, node))
     : !ts.isVariableDeclarationList(node.parent) ||
       ts.isForOfStatement(node.parent.parent) ||
       ts.isForInStatement(node.parent.parent);

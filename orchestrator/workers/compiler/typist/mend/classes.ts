@@ -118,9 +118,28 @@ export function mendHeritage(round: Round, at: ts.Node): boolean {
       const isLooser = own.flags & ts.SymbolFlags.Optional && !(inherited.flags & ts.SymbolFlags.Optional);
       return isLooser || !view.fits(checker.getTypeOfSymbol(own), checker.getTypeOfSymbol(inherited));
     });
-  if (!fields.members.some(clashes)) return openToSymbols(round, owner);
+  if (!fields.members.some(clashes)) return openToSymbols(round, owner) || yieldToCode(round, owner);
   fields.members = fields.members.filter((member) => !clashes(member));
   return places.touch();
+}
+
+/** A member that we declared on a base gives way to one that the class really has. */
+function yieldToCode(round: Round, owner: ts.Node): boolean {
+  const { view, places } = round;
+  const { checker } = view;
+  const own = checker.getDeclaredTypeOfSymbol(view.typeOf(owner).symbol);
+  const inherited = round.tries(owner, "yield") < WIDENING_TRIES ? basesOf(view, owner) : [];
+  return inherited
+    .flatMap((base) => base.getProperties())
+    .map((member) => {
+      const [real, slot] = [own.getProperty(member.name), places.ofSymbol(member)];
+      if (!real || real === member || !slot) return false;
+      const [type, wanted] = [real, member].map((symbol) => checker.getTypeOfSymbol(symbol));
+      if (view.fits(type, wanted)) return false;
+      slot.settled = false;
+      return fit(round, type, wanted, slot, 0) || places.widen(slot, reflect(view, type));
+    })
+    .includes(true);
 }
 
 /** Members under symbols that the compiler cannot tell apart make an index, which a subclass's would have to fit. */

@@ -74,7 +74,8 @@ export class Costs {
     const parts = partsIn(type).filter((part) => !(hasDefault && part.flags & ts.TypeFlags.Undefined));
     if (parts.every((part) => view.fits(part, wanted))) return 0;
     // A literal takes its type from where it goes, so it fits a wider place as well as it did.
-    const isLiteral = ts.isObjectLiteralExpression(node) || ts.isArrayLiteralExpression(node) || ts.isFunctionLike(node);
+    const isLiteral =
+      ts.isObjectLiteralExpression(node) || ts.isArrayLiteralExpression(node) || ts.isFunctionLike(node);
     if (isLiteral && view.fits(target.type, wanted)) return undefined;
     if (!isLiteral && this.overlaps(type, wanted)) return 1;
     return this.castOn(node)?.forced ? FORCED : Infinity;
@@ -107,7 +108,9 @@ export class Costs {
       const other = this.at(parent.left === node ? parent.right : parent.left);
       if (operatorOf(parent) === "instanceof") return parent.left === node && (isBare(type) || isObject(type));
       if (/^[!=]==?$/.test(operatorOf(parent))) return this.overlaps(type, other) || isAbsent(other);
-      return /^\+=?$/.test(operatorOf(parent)) && isText(other) && !(operatorOf(parent) === "+=" && parent.left === node);
+      return (
+        /^\+=?$/.test(operatorOf(parent)) && isText(other) && !(operatorOf(parent) === "+=" && parent.left === node)
+      );
     }
     const context = view.checker.getContextualType(node);
     return context !== undefined && view.fits(type, context);

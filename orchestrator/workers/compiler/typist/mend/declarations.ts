@@ -92,6 +92,22 @@ export function mendImport({ view, places }: Round, node: ts.Node): boolean {
   return places.touch();
 }
 
+/** Some packages declare a default export, and are that value when required. One cast of the `require` says so. */
+export function takeDefault({ view, places }: Round, use: ts.Expression, able: (type: ts.Type) => boolean): boolean {
+  const declaration = ts.isIdentifier(use) ? view.checker.getSymbolAtLocation(use)?.declarations?.[0] : undefined;
+  const reference = declaration && ts.isImportEqualsDeclaration(declaration) ? declaration.moduleReference : undefined;
+  const literal = reference && ts.isExternalModuleReference(reference) ? reference.expression : undefined;
+  const call = literal && view.origin(literal)?.parent;
+  const value = call && view.typeOf(use).getProperty("default");
+  const draft = view.draftOf(use);
+  if (!draft || !value || /^['"]\./.test(literal.getText()) || !able(view.checker.getTypeOfSymbol(value))) return false;
+  const list = declarationOf(call as ts.CallExpression)?.parent as ts.VariableDeclarationList | undefined;
+  if (list?.declarations.length !== 1) return false;
+  draft.declared.imports[keyOf(call)] = "untyped";
+  draft.declared.assertions[keyOf(call)] = { to: { type: word(`typeof import(${literal.getText()}).default`) } };
+  return places.touch();
+}
+
 /** An inferred type that a declaration file could not spell is written out in names that it can. */
 export function nameExport(round: Round, node: ts.Node): boolean {
   const { view, places } = round;

@@ -1,6 +1,6 @@
 /** Remembers which parts of each file were found clean, so that a round checks only the others. */
 import ts from "typescript";
-import { isCallable } from "../syntax";
+import { isCallable, type Callable } from "../syntax";
 
 /** By file: the parts to check. With none listed, it is checked whole. */
 export type Scope = Map<ts.SourceFile, ts.Node[] | undefined>;
@@ -8,7 +8,7 @@ export type Scope = Map<ts.SourceFile, ts.Node[] | undefined>;
 /** A top-level statement, or a method of a class in one. */
 interface Part {
   node: ts.Node;
-  /** A statement's text leaves out its methods. */
+  /** A statement's text leaves out the bodies of its methods. */
   text: string;
   methods: Part[];
 }
@@ -19,24 +19,28 @@ interface Outline {
   heads: Map<string, string>;
 }
 
+/** More changed names than this are followed only in their own files, and the next check of the whole finds the rest. */
+const MOST_FOLLOWED = 30;
+
 const outlines = new WeakMap<ts.SourceFile, Outline>();
 
 export class Doubts {
   private readonly files = new Map<string, { clean: Set<string>; heads: Map<string, string> }>();
 
-  /** What had a problem, has changed, or mentions a name that its file now declares otherwise. */
+  /** What had a problem, has changed, or mentions a name that is now declared otherwise. */
   among(trees: ts.SourceFile[]): Scope {
     const scope: Scope = new Map();
+    const changed = new Map(trees.map((tree) => [tree, this.changedIn(tree)]));
+    const all = [...changed.values()].flat();
+    const anywhere = all.length <= MOST_FOLLOWED ? mentionOf(all) : undefined;
     for (const tree of trees) {
       const known = this.files.get(tree.fileName);
       if (!known) {
         scope.set(tree, undefined);
         continue;
       }
-      const { parts, heads } = outlineOf(tree);
-      const changed = heads === known.heads ? [] : [...heads].filter(([name, head]) => known.heads.get(name) !== head);
-      const names = changed.map(([name]) => name.replaceAll("$", "\\$")).join("|");
-      const mention = names ? new RegExp(`(?<![\\w$])(${names})(?![\\w$])`) : undefined;
+      const { parts } = outlineOf(tree);
+      const mention = anywhere ?? mentionOf(changed.get(tree) ?? []);
       const isDoubtful = ({ text }: Part): boolean => !known.clean.has(text) || mention?.test(text) === true;
       const doubtful = parts.flatMap((part) => (isDoubtful(part) ? [part] : part.methods.filter(isDoubtful)));
       if (doubtful.length)
@@ -62,10 +66,19 @@ export class Doubts {
     this.files.set(tree.fileName, { clean, heads });
   }
 
+  private changedIn(tree: ts.SourceFile): string[] {
+    const [old, { heads }] = [this.files.get(tree.fileName)?.heads, outlineOf(tree)];
+    return !old || old === heads ? [] : [...heads.keys()].filter((name) => old.get(name) !== heads.get(name));
+  }
+
   /** The file has a problem that only a check of all of it finds. */
   forget(tree: ts.SourceFile): void {
     this.files.delete(tree.fileName);
   }
+}
+
+function mentionOf(names: string[]): RegExp | undefined {
+  return names.length ? new RegExp(`(?<![\\w$])(${names.join("|").replaceAll("$", "\\$")})(?![\\w$])`) : undefined;
 }
 
 function outlineOf(tree: ts.SourceFile): Outline {
@@ -73,7 +86,7 @@ function outlineOf(tree: ts.SourceFile): Outline {
   if (known) return known;
   const heads = new Map<string, string>();
   const parts = tree.statements.map((statement): Part => {
-    const methods: ts.Node[] = [];
+    const methods: Callable[] = [];
     const visit = (node: ts.Node): void => {
       const name = ts.getNameOfDeclaration(node as ts.Declaration);
       const isDeclaration = ts.isFunctionLike(node) || "type" in node;
@@ -88,7 +101,7 @@ function outlineOf(tree: ts.SourceFile): Outline {
     const starts = [statement.pos, ...methods.map(({ end }) => end)];
     return {
       node: statement,
-      text: starts.map((start, at) => tree.text.slice(start, methods[at]?.pos ?? statement.end)).join(""),
+      text: starts.map((start, at) => tree.text.slice(start, methods[at]?.body?.pos ?? statement.end)).join(""),
       methods: methods.map((node) => ({ node, text: tree.text.slice(node.pos, node.end), methods: [] })),
     };
   });

@@ -91,9 +91,14 @@ export function fitParameters(round: Round, own: ts.Signature, wanted: ts.Signat
     }
     const [given, taken] = [wanted.getTypeParameterAtPosition(at), view.checker.getTypeOfSymbol(parameter)];
     const slot = declaration.type && places.ofDeclaration(declaration);
-    if (given.isTypeParameter() || view.fits(given, taken)) return false;
+    if (given.flags & ts.TypeFlags.TypeParameter || view.fits(given, taken)) return false;
     // What the caller's type leaves unsaid is better taken from the function than forced on it.
     const theirs = places.ofSymbol(wanted.parameters[at]);
+    // A function that is documented to need an argument shows that its callers pass it.
+    const isOnlyOptional = slot?.documented && theirs?.optional && view.fits(given.getNonNullableType(), taken);
+    if (isOnlyOptional && round.tries(wanted.parameters[at].valueDeclaration as ts.Node, "needed") === 0)
+      return places.touch(Object.assign(theirs, { optional: false, type: present(theirs.type) }));
+    if (slot?.documented && theirs && places.hasChanged(theirs)) return true;
     if (isBare(given) && theirs?.open && isVague(theirs.type)) return places.set(theirs, reflect(view, taken, true));
     return (
       !partsIn(given).some(

@@ -191,6 +191,7 @@ function declare(round: Round, node: ts.Expression, source: ts.Type, target: ts.
     if (places.set(own, union(named, filter(own.type, isNullish)))) return true;
   }
   const isMixed = bad.length < parts.length;
+  if (isMixed && slot?.settled) return false;
   if (isMixed && !slot?.open && !isResult) {
     // Where the receiving code tests for absence, absence is allowed. Otherwise the tests never saw it, and a cast says so.
     return (

@@ -1,7 +1,8 @@
 /** Mends errors in the types that we wrote ourselves. */
 import ts from "typescript";
 import type { Shape } from "../draft";
-import { isCallable, memberName } from "../syntax";
+import { keyOf } from "../source";
+import { isCallable, isInvocation, memberName } from "../syntax";
 import {
   NOTHING,
   UNDEFINED,
@@ -29,6 +30,7 @@ const NOT_A_PROMISE = [1055, 1064, 2705];
 const WRONG_BASE = [2415, 2417, 2430];
 const UNFIT_OVERLOAD = 2394;
 const NOT_A_TYPE = [2693, 2709, 2749];
+const TAKES_NO_TYPES = [2558, 2743];
 const NOT_A_LIST = 2370;
 const BREAKS_CONSTRAINT = 2344;
 const OUTSIDE_INDEX = [2411, 2413];
@@ -41,6 +43,9 @@ export function mendInserted(round: Round, node: ts.Node, code: number): boolean
   const innermost = slot && view.slotsAt(slot).at(ts.isTypeReferenceNode(slot) || ts.isTypeQueryNode(slot) ? -1 : 0);
   const result = slot && isCallable(slot.parent) ? view.slotsAt(slot)[0] : undefined;
 
+  const call = TAKES_NO_TYPES.includes(code) ? ts.findAncestor(node, isInvocation) : undefined;
+  const origin = call && view.origin(call);
+  if (origin) return delete view.draftOf(node)?.declared.typeArguments[keyOf(origin)] && places.touch();
   if (result && LACKS_RETURN.includes(code))
     return places.widen(places.result(slot?.parent as ts.FunctionDeclaration), code === 2355 ? VOID : UNDEFINED);
   if (result && NOT_A_PROMISE.includes(code)) return places.set(result, global("Promise", result.type));

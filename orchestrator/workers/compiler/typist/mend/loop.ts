@@ -6,10 +6,13 @@ import { mendAnys } from "./anys";
 import { IMPLICIT_ANY, mendDiagnostic } from "./diagnostics";
 import { Doubts, type Scope } from "./doubts";
 import { Round } from "./round";
+import { pruneCasts } from "./tidy";
 import { View } from "./view";
 
 /** The share of its errors that a rough pass leaves. */
 const ROUGH_SHARE = 0.1;
+/** A round that changes declarations for fewer of its errors than this is the last one without casts. */
+const IDLE_SHARE = 0.05;
 const MOST_ROUNDS = 40;
 /** A new low is under this share of the fewest problems so far. */
 const PROGRESS = 0.95;
@@ -19,7 +22,11 @@ const LONGEST_REASON = 300;
 
 /** The compiler can check parts of a file, but leaves that out of its published types. */
 interface Program extends ts.Program {
-  getSemanticDiagnostics(tree?: ts.SourceFile, token?: ts.CancellationToken, parts?: ts.Node[]): readonly ts.Diagnostic[];
+  getSemanticDiagnostics(
+    tree?: ts.SourceFile,
+    token?: ts.CancellationToken,
+    parts?: ts.Node[],
+  ): readonly ts.Diagnostic[];
 }
 
 const ofFile = new WeakSet<ts.Diagnostic>();
@@ -44,15 +51,18 @@ export interface Effort {
   rough?: boolean;
   /** Go on from the casts that are there. */
   keepsCasts?: boolean;
+  /** Before the first check of the whole that could be the last, take out the casts that have become needless. */
+  prunes?: boolean;
 }
 
 /** Starts from the declarations alone, with no casts, unless told to keep them. */
 export function mend(compiler: Compiler, library: Library, effort: Effort = {}): Outcome {
-  const { declarationRounds = 0, rough, keepsCasts } = effort;
+  const { rough, keepsCasts } = effort;
+  let { declarationRounds = 0 } = effort;
   if (!keepsCasts) for (const draft of compiler.project.drafts.values()) draft.casts.clear();
   const history = new Map<string, number>();
   const doubts = new Doubts();
-  let isWhole = true;
+  let [isWhole, mayPrune] = [true, effort.prunes];
   let [most, fewest, bestRound, lastRound] = [0, Infinity, 0, MOST_ROUNDS];
   for (let count = 0; ; count++) {
     const view = new View(compiler, library);
@@ -62,15 +72,28 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
     const trees = view.files.map(({ tree }) => tree);
     const scope: Scope = isWhole ? new Map(trees.map((tree) => [tree, undefined])) : doubts.among(trees);
     let step = advance(view, history, scope, mayCast, count - bestRound >= PATIENCE / 2);
-    if (!step.moved && !mayCast) step = advance(view, history, scope, true, false);
-    for (const tree of scope.keys()) {
+    if (!step.moved && !mayCast) {
+      step = advance(view, history, scope, true, false);
+      declarationRounds = 0;
+    }
+    if (step.changes < step.problems.length * IDLE_SHARE) declarationRounds = 0;
+    for (const tree of trees) {
       const problems = step.problems.filter((problem) => problem.tree === tree);
       if (problems.some(({ isOfFile }) => isOfFile)) doubts.forget(tree);
-      else doubts.note(tree, problems.map(({ position }) => position));
+      else
+        doubts.note(
+          tree,
+          problems.map(({ position }) => position),
+        );
     }
     // What was clean before may not be now, so the end is always a check of the whole.
     const isDone: boolean = !step.moved && isWhole;
     if (isWhole && count > 0) [fewest, lastRound] = [Infinity, MOST_ROUNDS];
+    if (!step.moved && !isDone && mayPrune) {
+      pruneCasts(view);
+      history.clear();
+      mayPrune = false;
+    }
     isWhole = !step.moved;
     most = Math.max(most, step.problems.length);
     if (step.problems.length < fewest * PROGRESS || !mayCast) [fewest, bestRound] = [step.problems.length, count];
@@ -88,7 +111,7 @@ function advance(
   scope: Scope,
   mayCast: boolean,
   impatient: boolean,
-): Omit<Outcome, "view"> & { moved: boolean } {
+): Omit<Outcome, "view"> & { moved: boolean; changes: number } {
   const round = new Round(view, history, mayCast);
   const moved = (): boolean => round.places.changes + round.casts > 0 || round.isWaiting;
   const trees = [...scope.keys()];
@@ -106,11 +129,17 @@ function advance(
     }
   }
   const anys = parsed.flatMap((tree) => mendAnys(round, tree, explicit(tree), false, scope.get(tree)));
-  if (anys.length && mayCast && (impatient || !moved())) for (const tree of parsed) mendAnys(round, tree, [], true, scope.get(tree));
+  if (anys.length && mayCast && (impatient || !moved()))
+    for (const tree of parsed) mendAnys(round, tree, [], true, scope.get(tree));
   round.finish();
   const problems = [
     ...[...errors].flatMap(([tree, all]) =>
-      all.map((error) => ({ tree, position: error.start ?? 0, reason: describe(error) + (faults.get(error) ?? ""), isOfFile: ofFile.has(error) })),
+      all.map((error) => ({
+        tree,
+        position: error.start ?? 0,
+        reason: describe(error) + (faults.get(error) ?? ""),
+        isOfFile: ofFile.has(error),
+      })),
     ),
     ...anys.map((node) => ({
       tree: node.getSourceFile(),
@@ -118,7 +147,7 @@ function advance(
       reason: "no type other than `any` was found for this",
     })),
   ];
-  return { moved: moved(), problems };
+  return { moved: moved(), changes: round.places.changes, problems };
 }
 
 /** What is wrong with a compilation, which is left as it is. */

@@ -16,6 +16,7 @@ import {
   present,
   slotsIn,
   union,
+  word,
   type Type,
 } from "../types";
 import { isPlain } from "./fit";
@@ -49,6 +50,10 @@ export function mendImplementation(round: Round, at: ts.Node): boolean {
   const erased = (type: ts.Type): Type =>
     erase(reflect(view, type, true), (name) => {
       const limit = limits.get(name);
+      const written = wanted.typeParameters?.find(({ symbol }) => symbol.name === name)?.symbol.declarations?.[0];
+      // An enum has no other spelling.
+      if (limit && limit.flags & ts.TypeFlags.EnumLike && written && ts.isTypeParameterDeclaration(written))
+        return word(written.constraint?.getText() ?? "unknown");
       return limit ? best(reflect(view, limit, true), UNKNOWN) : limits.has(name) ? UNKNOWN : undefined;
     });
   const loosenResult = (): boolean =>

@@ -5,6 +5,7 @@ import { sortOf } from "../infer/blend";
 import { keyOf } from "../source";
 import {
   accessName,
+  accumulatorOf,
   assigned,
   enclosingCallable,
   holderOf,
@@ -44,6 +45,7 @@ import {
   type Slot,
   type Type,
 } from "../types";
+import { WHOLE_MODULE } from "../write/imports";
 import { reflect, spell } from "./reflect";
 import type { View } from "./view";
 
@@ -51,6 +53,7 @@ export class Places {
   changes = 0;
   /** Slots for what the compiler infers so far. They are written only if they change. */
   private readonly unwritten = new Map<Slot, () => void>();
+  private readonly changed = new Set<Slot>();
   private readonly offered = new Map<ts.Node, Slot>();
   private readonly parents = new Map<Slot, Slot>();
 
@@ -74,7 +77,9 @@ export class Places {
     const isIdle = (part: Type): boolean =>
       (hasObjects && isWord(part, "object")) || (slot?.needed === true && isNullish(part) && !isBlank(given));
     const type = filter(given, (part) => !isIdle(part));
-    if (!slot || slot.settled || isNothing(type) || isWord(slot.type, "unknown")) return false;
+    // A plain null or undefined is no guess, and could go in only by force.
+    const isFixed = slot?.settled && (slot.documented || !partsOf(given).every(isNullish));
+    if (!slot || isFixed || isNothing(type) || isWord(slot.type, "unknown")) return false;
     const isFunction = partsOf(type).some((part) => sortOf(part, project) === "function");
     const isNamed = slot.open && partsOf(type).some((part) => part.kind === "name");
     const givesWay = (part: Type): boolean =>
@@ -115,7 +120,12 @@ export class Places {
     return this.touch();
   }
 
+  hasChanged(slot: Slot): boolean {
+    return this.changed.has(slot);
+  }
+
   touch(slot?: Slot): true {
+    if (slot) this.changed.add(slot);
     for (let at = slot; at; at = this.parents.get(at)) this.unwritten.get(at)?.();
     this.changes++;
     return true;
@@ -126,8 +136,9 @@ export class Places {
     const { view } = this;
     const draft = node && view.draftOf(node);
     if (!node || !draft) return undefined;
+    if (ts.isBindingElement(node) && ts.isObjectBindingPattern(node.parent)) return this.ofSymbol(this.takenBy(node));
     if (ts.isBindingElement(node))
-      return ts.isArrayBindingPattern(node.parent) && ts.isVariableDeclaration(node.parent.parent)
+      return ts.isVariableDeclaration(node.parent.parent)
         ? this.inside(this.ofDeclaration(node.parent.parent))
         : undefined;
     const member = ts.isPropertySignature(node) || ts.isPropertyDeclaration(node) ? this.member(node) : undefined;
@@ -135,6 +146,13 @@ export class Places {
     if (member ?? annotation) return member ?? view.slotsAt(annotation as ts.Node)[0];
 
     const origin = view.origin(node);
+    // A getter has its setter's type until it is given one.
+    const setter =
+      ts.isGetAccessor(node) && view.checker.getSymbolAtLocation(node.name)?.declarations?.find(ts.isSetAccessor);
+    if (origin && setter && setter.parameters[0]?.type) {
+      const current = (): Type => reflect(view, view.typeOf(setter.parameters[0].name), true);
+      return this.offer(node, current, (made) => draft.annotate(origin, made));
+    }
     const isNamed =
       (ts.isVariableDeclaration(node) || ts.isPropertyDeclaration(node) || ts.isParameter(node)) && node.initializer;
     if (origin && isNamed && !ts.isForOfStatement(node.parent.parent)) {
@@ -150,11 +168,23 @@ export class Places {
         );
       return draft.declared.imports[keyOf(value ?? origin)] === "cast" ? undefined : slot;
     }
+    const call = ts.isParameter(node) && node.parent.parameters[0] === node ? node.parent.parent : undefined;
+    const reduced = call && accumulatorOf(call) && view.origin(call);
+    if (reduced) return draft.declared.typeArguments[keyOf(reduced)]?.[0];
     const holder = holderOf(node);
     if (holder) return this.content(holder);
     return ts.isParameter(node) && ts.isExpression(node.parent)
       ? this.ofDeclaration(this.contextOf(node.parent as Callable)?.parameters[node.parent.parameters.indexOf(node)])
       : undefined;
+  }
+
+  /** The member that a constant in a pattern stands for. */
+  takenBy(element: ts.BindingElement): ts.Symbol | undefined {
+    const isCopy = !element.dotDotDotToken && !this.view.references(element.name).some(isTarget);
+    const name = isCopy ? memberName(element.propertyName ?? element.name) : undefined;
+    const member =
+      name === undefined ? undefined : this.view.typeOf(element.parent).getNonNullableType().getProperty(name);
+    return member?.valueDeclaration && !ts.isBindingElement(member.valueDeclaration) ? member : undefined;
   }
 
   ofSymbol(symbol: ts.Symbol | undefined): Slot | undefined {
@@ -173,6 +203,8 @@ export class Places {
       );
     if (ts.isCallExpression(node)) return this.ofDeclaration(checker.getResolvedSignature(node)?.declaration);
     if (!isAccess(node)) return undefined;
+    const setter = isTarget(node) ? this.symbolOf(node)?.declarations?.find(ts.isSetAccessor) : undefined;
+    if (setter) return this.reused(setter.parameters[0]) ?? this.ofDeclaration(setter.parameters[0]);
     return (
       this.ofSymbol(this.symbolOf(node)) ??
       (this.symbolOf(node)?.valueDeclaration ? undefined : this.content(node.expression))
@@ -304,7 +336,8 @@ export class Places {
     const [draft, origin, { parent }] = [view.draftOf(literal), view.origin(literal), outer(literal)];
     if (ts.isPropertyAssignment(parent) && this.pin(parent)) return true;
     const type = view.expected(literal);
-    if (!draft || !origin || isNothing(type) || draft.cast(origin) || ts.isExportAssignment(parent)) return false;
+    const isModule = ts.isExportAssignment(parent) || (type.kind === "name" && type.name === WHOLE_MODULE);
+    if (!draft || !origin || isNothing(type) || draft.cast(origin) || isModule) return false;
     const fn = ts.isReturnStatement(parent) ? enclosingCallable(parent) : undefined;
     const owner =
       ts.isVariableDeclaration(parent) && ts.isIdentifier(parent.name) && !parent.type

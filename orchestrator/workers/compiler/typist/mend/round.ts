@@ -5,7 +5,7 @@ import { sortOf } from "../infer/blend";
 import { isReassigned, keyOf } from "../source";
 import { inner, isTested, outer } from "../syntax";
 import { best, filter, global, identity, isNothing, isVague, partsOf, present, union, type Type } from "../types";
-import { demand, demandOfName } from "./demand";
+import { demand, demandOfName, demandOfUses } from "./demand";
 import { Places } from "./places";
 import { asValue, reflect } from "./reflect";
 import { isAbsent, isBare, partsIn, type View } from "./view";
@@ -76,6 +76,7 @@ export class Round {
       return this.castTo(this.atSource(node, true) ?? node, this.likeliest(kept, seen));
     }
     if (isBare(type) && this.declareByUse(node)) return true;
+    if (type.flags & ts.TypeFlags.Never && this.tries(node, "never") === 0 && this.admitRuledOut(node)) return true;
     const isFirst = this.tries(node, "narrow") === 0;
     const { parent } = outer(node);
     const wantsError =
@@ -131,6 +132,19 @@ export class Round {
     const type = name ? demandOfName(view, name) : demand(view, node);
     slot.demanded = present(type).kind === "fields";
     return !isVague(present(type)) && places.set(slot, union(slot.type, type));
+  }
+
+  /** Code that runs where the compiler has ruled out every type shows that a parameter takes one more. */
+  private admitRuledOut(given: ts.Expression): boolean {
+    const { view, places } = this;
+    const declaration = ts.isIdentifier(inner(given)) ? places.symbolOf(inner(given))?.valueDeclaration : undefined;
+    const slot = declaration && ts.isParameter(declaration) ? places.ofDeclaration(declaration) : undefined;
+    if (!slot || slot.documented || this.castOn(given)) return false;
+    const uses = view
+      .references((declaration as ts.ParameterDeclaration).name)
+      .filter((use) => view.typeOf(use).flags & ts.TypeFlags.Never);
+    const needed = best(...uses.map((use) => present(view.expected(use))), () => demandOfUses(view, uses));
+    return !isVague(needed) && (this.places.widen(slot, needed) || this.places.hasChanged(slot));
   }
 
   /** One cast where a constant is made serves all its uses, unless the code itself asks what it is. */

@@ -1,41 +1,85 @@
 /** Takes back what mending no longer needs. */
 import ts from "typescript";
 import { keyOf } from "../source";
-import { accessName, inner, isAccess, isCallable, isTarget, outer, walk, wordFor, type Callable } from "../syntax";
-import { type Slot } from "../types";
+import {
+  accessName,
+  inner,
+  isAccess,
+  isArgument,
+  isCallable,
+  isTarget,
+  outer,
+  walk,
+  wordFor,
+  type Callable,
+} from "../syntax";
+import { isWord, type Slot } from "../types";
 import { holdsAny } from "./anys";
 import type { Round } from "./round";
 import { isAbsent, isBare, partsIn, type View } from "./view";
 
 /** Removes the casts and provisional annotations that the compiler can now do without. */
-export function prune(round: Round): boolean {
+export function prune(round: Round): void {
   const { view } = round;
-  let pruned = false;
-  for (const { tree, draft } of view.files) {
+  pruneCasts(view);
+  for (const { tree } of view.files) {
     walk(tree, (node) => {
-      if ((ts.isAsExpression(node) || ts.isNonNullExpression(node)) && isNeedless(view, node)) {
-        pruned = draft.casts.delete(keyOf(view.origin(inner(node)) ?? node)) || pruned;
-      }
-      if (isCallable(node)) pruned = withdrawParameters(round, node) || withdrawResult(view, node) || pruned;
-      if (ts.isVariableDeclaration(node)) pruned = withdrawVariable(view, node) || pruned;
+      if (ts.isAsExpression(node)) annotateInstead(round, node);
+      if (isCallable(node) && !withdrawParameters(round, node)) withdrawResult(view, node);
+      if (ts.isVariableDeclaration(node)) withdrawVariable(view, node);
     });
   }
-  return pruned;
+}
+
+export function pruneCasts(view: View): void {
+  for (const { tree, draft } of view.files) {
+    if (!draft.casts.size) continue;
+    walk(tree, (node) => {
+      if ((ts.isAsExpression(node) || ts.isNonNullExpression(node)) && isNeedless(view, node)) view.uncast(node);
+    });
+  }
+}
+
+/** A cast that acts as a declaration, on a value that fits it, says no more than an annotation proves. */
+function annotateInstead({ view }: Round, cast: ts.AsExpression): boolean {
+  const value = inner(cast);
+  const [draft, origin] = [view.draftOf(cast), view.origin(value)];
+  const slot = origin && draft?.declared.assertions[keyOf(origin)]?.to;
+  if (!draft || !origin || !slot || draft.casts.has(keyOf(origin)) || isWord(slot.type, "const")) return false;
+  const [own, asserted] = [view.typeOf(value), view.typeOf(cast)];
+  const isKnown = ({ name }: ts.Symbol): boolean =>
+    asserted.getProperty(name) !== undefined || asserted.getStringIndexType() !== undefined;
+  const isExact = !ts.isObjectLiteralExpression(value) || own.getProperties().every(isKnown);
+  if (holdsAny(view, own) || !view.fits(own, asserted) || !isExact) return false;
+  const { parent } = outer(cast);
+  const isDeclared = ts.isVariableDeclaration(parent) && ts.isIdentifier(parent.name) && !parent.type;
+  const declaration = isDeclared ? view.origin(parent) : undefined;
+  const context = view.checker.getContextualType(outer(cast));
+  if (declaration && ts.isVariableDeclaration(declaration) && !asserted.isUnion()) draft.annotate(declaration, slot);
+  else if (own !== asserted && !(context && context.getNonNullableType() === asserted && !isArgument(cast)))
+    return false;
+  return delete draft.declared.assertions[keyOf(origin)];
 }
 
 function isNeedless(view: View, cast: ts.AsExpression | ts.NonNullExpression): boolean {
-  const [own, asserted] = [view.typeOf(cast.expression), view.typeOf(cast)];
+  const [own, asserted] = [view.typeOf(inner(cast)), view.typeOf(cast)];
+  if (ts.isAsExpression(cast.parent)) return false;
   if (holdsAny(view, own) || own.flags & ts.TypeFlags.Never || ts.isArrayLiteralExpression(cast.expression))
     return false;
   if (ts.isNonNullExpression(cast)) return !partsIn(own).some(isAbsent) && !isBare(own);
   const { parent } = outer(cast);
   const name = isAccess(parent) && parent.expression === outer(cast) ? accessName(parent) : undefined;
   const context = view.checker.getContextualType(outer(cast));
-  if (name !== undefined)
-    return !partsIn(own).some(isAbsent) && view.checker.getApparentType(own).getProperty(name) !== undefined;
-  return (
-    view.fits(own, context && !holdsAny(view, context) ? context : asserted) && !(asserted.flags & ts.TypeFlags.Unknown)
-  );
+  if (own === asserted) return true;
+  if (name !== undefined) {
+    const isRead = !isTarget(parent) && !ts.isDeleteExpression(parent.parent);
+    return (
+      isRead && partsIn(own).every((part) => !isAbsent(part) && view.checker.getApparentType(part).getProperty(name))
+    );
+  }
+  // A literal is checked more strictly than its type is.
+  const isPlain = !ts.isObjectLiteralExpression(inner(cast)) && !(asserted.flags & ts.TypeFlags.Unknown);
+  return isPlain && context !== undefined && !holdsAny(view, context) && view.fits(own, context);
 }
 
 function withdraw(

@@ -109,6 +109,11 @@ export class View {
     return origin && this.draftOf(node)?.casts.get(keyOf(origin));
   }
 
+  uncast(node: ts.Expression): void {
+    const origin = this.origin(inner(node));
+    if (origin) this.draftOf(node)?.casts.delete(keyOf(origin));
+  }
+
   /** The slots that start where a type does, outermost first. */
   slotsAt(type: ts.Node): Slot[] {
     return this.marks(type, type.getStart()).filter((mark): mark is Slot => !("kind" in mark));

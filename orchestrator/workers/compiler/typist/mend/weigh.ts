@@ -1,12 +1,24 @@
 /** Narrows or widens declarations, along with those that they feed or are fed by, wherever that saves casts. */
 import ts from "typescript";
-import { isCallable, isTested, nameOf, outer } from "../syntax";
-import { filter, identity, isNothing, isNullish, isVague, isWord, partsOf, present, union, type Slot, type Type } from "../types";
+import { isAccess, isCallable, isInvocation, isTested, nameOf, operatorOf, outer } from "../syntax";
+import {
+  filter,
+  identity,
+  isNothing,
+  isNullish,
+  isVague,
+  isWord,
+  partsOf,
+  present,
+  union,
+  type Slot,
+  type Type,
+} from "../types";
 import { Channels, type Channel } from "./channels";
 import { Costs } from "./costs";
 import { asValue, reflect } from "./reflect";
 import { Round } from "./round";
-import { isAbsent, isAny, isBare, partsIn, type View } from "./view";
+import { isAbsent, isAny, isBare, isObject, partsIn, type View } from "./view";
 
 /** How many declarations in a row one change may take along, and how many values it may look at. */
 const DEEPEST = 5;
@@ -17,6 +29,7 @@ const PRECISION = 1.5;
 /** What each further member of a union costs a reader. */
 const BREADTH = 0.3;
 const WIDEST = 4;
+const MOSTLY = 0.7;
 
 /** Returns the slots that it has decided on. */
 export function weighDeclarations(view: View): Set<Slot | undefined> {
@@ -53,6 +66,9 @@ class Scale {
       for (const channel of this.channels.all()) this.improve(channel);
     }
     for (const [channel, type] of this.costs.planned) this.write(channel, type);
+    for (const { reads } of this.costs.planned.keys()) for (const read of reads) this.holdBack(read);
+    for (const { reads, writes } of this.costs.planned.keys())
+      for (const value of [...reads, ...writes]) this.view.uncast(value);
     return new Set([...this.costs.planned.keys()].map(({ slot }) => slot));
   }
 
@@ -107,6 +123,7 @@ class Scale {
     if (this.budget < 0 || (narrows && view.fits(own, type)) || !this.allows(channel, type, narrows)) return Infinity;
     const total = (): number => values.reduce((sum, value) => sum + costs.of(value), 0);
     const before = total();
+    const isClaim = narrows && !isBare(own) && !view.fits(own.getNonNullableType(), type) && this.holdsOthers(channel);
     this.steps.push([channel, costs.planned.get(channel)]);
     costs.planned.set(channel, type);
     let more = total() - before + this.burden(channel, type) - this.burden(channel, own);
@@ -122,7 +139,15 @@ class Scale {
       else this.undo(mark);
     }
     this.visiting.delete(channel);
-    return more;
+    return isClaim && channel.writes.some((value) => costs.of(value)) ? Infinity : more;
+  }
+
+  /** Whether its casts are no sign of what it always holds: the code asks first, or most readers do without. */
+  private holdsOthers({ declaration, reads }: Channel): boolean {
+    const cast = reads.filter((read) => this.costs.of(read) > 0);
+    if (!ts.isParameter(declaration) && !ts.isVariableDeclaration(declaration))
+      return cast.length < reads.length * MOSTLY;
+    return reads.some((read) => read.pos < cast[0]?.pos && isExamined(read));
   }
 
   /** The channel at a value's other end, with the type that would suit this one. */
@@ -175,6 +200,7 @@ class Scale {
       !isNothing(present(written)) &&
       (isVague(written) ? isBare(type) : !isWord(written, "object") || isBare(type)) &&
       partsOf(present(written)).filter((part) => !/^["'\d]/.test(identity(part))).length <= WIDEST &&
+      !partsIn(type).some((part) => part.isIntersection() && !part.types.every(isObject)) &&
       !/typeof |\bthis\b/.test(identity(written)) &&
       ![type, channel.type].some((one) => partsIn(one).some((part) => part.isTypeParameter()));
     if (channel.isDocumented || (!isWritable && !(isLocal && channel.writes.length === 1))) return false;
@@ -190,7 +216,11 @@ class Scale {
     if (losesUndefined && !isBare(channel.type) && (isOptional || (slot && this.channels.omitted.has(slot))))
       return false;
     if ((losesUndefined || losesNull) && !partsIn(type).some(isAbsent) && reads.some(isAskedIfThere)) return false;
-    const seen = slot?.open ? [] : (ts.isParameter(declaration) ? [declaration] : reads).map((one) => view.expected(one));
+    // Nobody but its own function relies on a variable.
+    const seen =
+      slot?.open || ts.isVariableDeclaration(declaration)
+        ? []
+        : (ts.isParameter(declaration) ? [declaration] : reads).map((one) => view.expected(one));
     return seen
       .flatMap(partsOf)
       .every((part) =>
@@ -220,6 +250,13 @@ class Scale {
     return written;
   }
 
+  /** A variable that would follow a wider value keeps its type, so that one cast of the value does for all its uses. */
+  private holdBack(value: ts.Expression): void {
+    const target = this.channels.targets.get(value);
+    if (!target?.isInferred || !target.slot || this.costs.planned.has(target) || !this.costs.of(value)) return;
+    if (target.writes.length > 1) this.round.places.touch(Object.assign(target.slot, { settled: true }));
+  }
+
   private write(channel: Channel, type: ts.Type): void {
     const { view, costs } = this;
     const { declaration, slot, writes } = channel;
@@ -241,4 +278,13 @@ class Scale {
 
 function isAskedIfThere(read: ts.Expression): boolean {
   return isTested(read) && !ts.isTypeOfExpression(outer(read).parent);
+}
+
+/** Whether a condition looks at a value more closely than for its presence. */
+function isExamined(read: ts.Expression): boolean {
+  let node = outer(read);
+  while (isAccess(node.parent) || isInvocation(node.parent)) node = outer(node.parent);
+  const { parent } = node;
+  const isCompared = ts.isBinaryExpression(parent) && /^([!=]==?|in)$/.test(operatorOf(parent));
+  return node !== outer(read) && (isCompared || isTested(node) || ts.isSwitchStatement(parent));
 }

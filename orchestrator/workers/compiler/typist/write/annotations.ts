@@ -134,7 +134,7 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
         edits.insert(
           parameter.name.end,
           marked ? "?: " : ": ",
-          ...printer.slot(slot, marked || parameter.initializer !== undefined),
+          ...printer.slot(slot, marked || (parameter.initializer?.getText() ?? "undefined") !== "undefined"),
         );
     });
     return () => {

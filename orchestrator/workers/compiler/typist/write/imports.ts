@@ -107,7 +107,7 @@ export class Imports implements Naming {
       source.style.quote + (visible ? this.relative(visible.target) : from.slice(PACKAGE.length)) + source.style.quote;
     if (visible) this.sources.add(from);
     if (name === WHOLE_MODULE) return `typeof import(${specifier})`;
-    const isMain = visible?.main === name;
+    const isMain = visible?.main === name || type.main === true;
     const exported = visible?.renamed && Object.hasOwn(visible.renamed, name) ? visible.renamed[name] : name;
     const existing = type.inline ? undefined : this.existing(from, name, exported, isMain);
     if (existing) return existing;
@@ -142,7 +142,7 @@ export class Imports implements Naming {
     this.locals.set(`${from}#${head}`, local);
     if (isMain)
       this.wholes.push(
-        source.isEsModule || visible.target.endsWith(".mts")
+        source.isEsModule || visible?.target.endsWith(".mts")
           ? `import type ${local} from ${specifier}`
           : `import type ${local} = require(${specifier})`,
       );
