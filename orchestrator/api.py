@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Unpack
 
-from orchestrator import registry, samples
+from orchestrator import costs, registry, samples
 from orchestrator.failures import explained
 from orchestrator.git.repository import Repository
 from orchestrator.git.trees import EditedTree, Snapshot
@@ -30,8 +30,10 @@ def plan(folder: Folder = ".", **options: Unpack[Options]) -> PlanResult:
             closing(registry.task(settings.task, EditedTree(base), settings)) as task,
         ):
             found = task.plan()
+            cost = costs.estimate(settings, EditedTree(base), found)
         dirty = ("The working tree has uncommitted changes, which are left out.",) if repository.is_dirty() else ()
-        return PlanResult.model_validate(dict(found, notes=found.notes + dirty, base=base.commit, settings=settings))
+        notes = (*found.notes, *registry.remarks(settings), *dirty)
+        return PlanResult.model_validate(dict(found, notes=notes, base=base.commit, settings=settings, cost=cost))
 
 
 def run(
@@ -43,7 +45,7 @@ def run(
     """
     with explained():
         repository = Repository.find(folder)
-        settings = resolve(repository.folder, options)
+        settings = resolve(repository.folder, options, to_run=True)
         from orchestrator.engine.running import start
 
         number = start(repository, settings, fresh=fresh, listener=on_event)

@@ -30,6 +30,26 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     test_timeout: float = 600
     """Seconds that one run of the project's tests may take."""
     jobs: int = 2
+    model: str | None = None
+    """With none, the worker's default."""
+    stronger_model: str | None = None
+    """Takes the units that are too hard for `model`."""
+    provider: Literal["anthropic", "bedrock", "vertex"] | None = None
+    base_url: str | None = None
+    budget: float | None = None
+    """US dollars, for the run over all of its starts."""
+    price: tuple[str, ...] = ()
+    """Each is `[MODEL=]INPUT,OUTPUT[,CACHE_READ]`, in dollars for a million tokens."""
+    command: str | None = None
+    command_timeout: float = 900
+    outage_timeout: float = 90
+    """Seconds without an answered call, after which the run stops."""
+    attempts: int = 3
+    """For each worker, on one unit."""
+    brief_tokens: int = 40_000
+    reply_tokens: int = 32_000
+    polish: bool = False
+    allow_runtime_edits: bool = False
 
 
 class Unit(BaseModel, frozen=True):

@@ -2,13 +2,14 @@
 
 import difflib
 import pkgutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib.metadata import entry_points
 from typing import Any, Literal
 
 from arms import Arm
 from oracles.errors import StepstoneError
 from oracles.gate import Tree
+from orchestrator.agents import Agent
 from orchestrator.contracts import Settings, Task, Worker
 
 Kind = Literal["task", "arm", "worker"]
@@ -16,7 +17,12 @@ Kind = Literal["task", "arm", "worker"]
 BUILT_IN: dict[Kind, dict[str, str]] = {
     "task": {"js-to-ts": "orchestrator.tasks.js_to_ts:JsToTs"},
     "arm": {"durable": "arms.durable:Durable"},
-    "worker": {"compiler": "orchestrator.workers.compiler:CompilerWorker"},
+    "worker": {
+        "compiler": "orchestrator.workers.compiler:CompilerWorker",
+        "anthropic": "orchestrator.workers.anthropic:AnthropicWorker",
+        "command": "orchestrator.workers.command:CommandWorker",
+        "handoff": "orchestrator.workers.handoff:HandoffWorker",
+    },
 }
 _PROTOCOLS: dict[Kind, type] = {"task": Task, "arm": Arm, "worker": Worker}
 
@@ -34,6 +40,45 @@ def arm(name: str) -> Arm:
 def worker(name: str) -> Worker:
     built: Worker = _build("worker", name)
     return built
+
+
+def agent(name: str) -> type[Agent] | None:
+    """The class of a worker that is an agent."""
+    found = require("worker", name)
+    return found if isinstance(found, type) and issubclass(found, Agent) else None
+
+
+def ladder(settings: Settings) -> Iterator[tuple[str, Worker | Agent]]:
+    """The workers, in their order, each with its name in the store."""
+    agents = {name: agent(name) for name in settings.workers}
+    if settings.polish and not any(agents.values()):
+        raise StepstoneError(
+            "--polish needs a worker that can improve on a passing unit.",
+            "Add `--worker anthropic`, `--worker command` or `--worker handoff` after `--worker compiler`.",
+        )
+    for name, kind in agents.items():
+        if kind is None:
+            yield name, worker(name)
+            continue
+        yield name, (built := kind(settings))
+        if stronger := built.stronger():
+            yield f"{name} (stronger)", stronger
+
+
+def remarks(settings: Settings) -> list[str]:
+    """What the user should know of how these settings meet these workers."""
+    if any(name not in BUILT_IN["worker"] for name in settings.workers):
+        return []
+    flags = {"anthropic": ("model", "stronger_model", "base_url", "provider"), "command": ("command",)}
+    notes = [
+        f"--{key.replace('_', '-')} has no effect without `--worker {name}`."
+        for name, keys in flags.items()
+        for key in keys
+        if getattr(settings, key) and name not in settings.workers
+    ]
+    if settings.budget is not None and "command" in settings.workers:
+        notes.append("The budget cannot cap a command. It counts the costs that the agent reports, after each call.")
+    return notes
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

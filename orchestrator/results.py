@@ -48,6 +48,44 @@ class Seconds(BaseModel, frozen=True):
     tests: float
 
 
+class Spend(BaseModel, frozen=True):
+    budget_usd: float | None = None
+    known_usd: float = 0
+    held_usd: float = 0
+    """The most that calls which were cut short can have cost. It counts against the budget."""
+    unknown_calls: int = 0
+    """Calls to an agent that reported no cost."""
+    throttled_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cache_write_tokens: int = 0
+    cache_read_tokens: int = 0
+
+
+class Claims(BaseModel, frozen=True):
+    """One worker's patches."""
+
+    judged: int
+    claimed: int
+    """It said that it was done."""
+    passed: int
+    overclaimed: int
+    """Claimed, and rejected."""
+
+
+class Handoff(BaseModel, frozen=True):
+    unit: str
+    folder: Path
+    brief: Path
+
+
+class RuntimeEdit(BaseModel, frozen=True):
+    file: str
+    commit: str
+    findings: tuple[Finding, ...]
+    """Where it differs from the original."""
+
+
 class RunResult(BaseModel, frozen=True):
     """A run, as the store has it. Counts and times cover all of its starts."""
 
@@ -65,7 +103,14 @@ class RunResult(BaseModel, frozen=True):
     lost_calls: int
     """Worker calls that a kill or an interrupt cut short."""
     model_calls: int = 0
-    cost_usd: float = 0
+    cost_usd: float | None = 0
+    """None if an agent did not report its cost."""
+    spend: Spend = Spend()
+    claims: dict[str, Claims] = {}
+    """By worker."""
+    handoffs: tuple[Handoff, ...] = ()
+    """The units that wait for someone's edits."""
+    runtime_edits: tuple[RuntimeEdit, ...] = ()
     seconds: Seconds
     progress: Progress | None
     gates: tuple[GateResult, ...]
@@ -78,9 +123,18 @@ class RunResult(BaseModel, frozen=True):
     next_command: str
 
 
+class CostRange(BaseModel, frozen=True):
+    low_usd: float
+    high_usd: float | None
+    """None is unknown."""
+    basis: str
+
+
 class PlanResult(Plan, frozen=True):
     base: str
     settings: Settings
+    cost: CostRange | None = None
+    """None if every worker is free."""
 
 
 class CheckResult(BaseModel, frozen=True):

@@ -1,22 +1,28 @@
 """Resolves the settings: flags beat the environment, which beats `stepstone.toml`."""
 
 import difflib
+import ipaddress
 import json
+import math
 import os
 import tomllib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TypedDict
+from urllib.parse import urlsplit
 
 from pydantic import ValidationError
 
 from oracles.errors import StepstoneError
 from orchestrator.contracts import Settings
+from orchestrator.prices import parse_price
 from orchestrator.registry import suggest
 
 FILE = "stepstone.toml"
 _PREFIX = "STEPSTONE_"
-_LISTS = ("workers", "source", "exclude")
+_LISTS = ("workers", "source", "exclude", "price")
+_SENDERS = ("anthropic", "command")
+"""The workers that send code elsewhere, with the user's keys."""
 
 
 class Options(TypedDict, total=False):
@@ -31,18 +37,73 @@ class Options(TypedDict, total=False):
     no_tests: bool | None
     test_timeout: float | None
     jobs: int | None
+    model: str | None
+    stronger_model: str | None
+    provider: str | None
+    base_url: str | None
+    budget: float | None
+    price: Sequence[str] | None
+    command: str | None
+    command_timeout: float | None
+    outage_timeout: float | None
+    attempts: int | None
+    brief_tokens: int | None
+    reply_tokens: int | None
+    polish: bool | None
+    allow_runtime_edits: bool | None
 
 
-def resolve(folder: Path, options: Mapping[str, object]) -> Settings:
+def resolve(folder: Path, options: Mapping[str, object], *, to_run: bool = False) -> Settings:
     given = {key: value for key, value in options.items() if value is not None}
     chosen: dict[str, object] = {}
+    origins: dict[str, str] = {}
     for where, values in ((FILE, _from_file(folder)), ("the environment", _from_environment()), ("the options", given)):
         checked = _checked(values, where)
         # These two are one choice, so a stronger source that makes it replaces both.
         if checked.get("test") or checked.get("no_tests"):
             chosen |= {"test": None, "no_tests": False}
         chosen |= checked
-    return Settings.model_validate(chosen)
+        origins |= dict.fromkeys(checked, where)
+    settings = Settings.model_validate(chosen)
+    if settings.allow_runtime_edits and settings.no_tests:
+        raise StepstoneError(
+            "Only green tests can vouch for a run-time edit.", "Drop --no-tests or --allow-runtime-edits."
+        )
+    if to_run:
+        _require_consent(settings, origins)
+    return settings
+
+
+def _require_consent(settings: Settings, origins: Mapping[str, str]) -> None:
+    """Whoever wrote the repository wrote its file, so that cannot spend the user's money or redirect their key."""
+    senders = [name for name in settings.workers if name in _SENDERS]
+    if senders and origins["workers"] == FILE:
+        flags = " ".join(f"--worker {name}" for name in settings.workers)
+        raise StepstoneError(
+            f"{FILE} names the worker `{senders[0]}`, which only you can start.",
+            f"If you want it, add `{flags}` or set {_PREFIX}WORKERS.",
+        )
+    if "anthropic" in senders and origins.get("base_url") == FILE and not _is_local(settings.base_url or ""):
+        raise StepstoneError(
+            f"`base_url` in {FILE} would send your key to {settings.base_url}.",
+            f"If you trust that server, give it with --base-url or {_PREFIX}BASE_URL.",
+        )
+
+
+def _is_local(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def _is_url(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0 and text.isprintable()
+    except ValueError:
+        return False
 
 
 def _from_file(folder: Path) -> dict[str, object]:
@@ -62,16 +123,16 @@ def _from_environment() -> dict[str, object]:
         if not name.startswith(_PREFIX) or not text:
             continue
         if name in keys:
-            values[keys[name]] = _split(text) if keys[name] in _LISTS else text
+            values[keys[name]] = _split(text, ";" if keys[name] == "price" else ",") if keys[name] in _LISTS else text
         # Only a near miss is an error: plug-ins and scripts share the prefix.
         elif difflib.get_close_matches(name.removeprefix(_PREFIX).lower(), Settings.model_fields, cutoff=0.8):
             raise StepstoneError(f"`{name}` in the environment is not a setting.", suggest(name, keys))
     return values
 
 
-def _split(text: str) -> object:
+def _split(text: str, separator: str) -> object:
     try:
-        return json.loads(text) if text.startswith('["') else [part.strip() for part in text.split(",")]
+        return json.loads(text) if text.startswith('["') else [part.strip() for part in text.split(separator)]
     except json.JSONDecodeError:
         return [text]
 
@@ -89,14 +150,24 @@ def _checked(values: Mapping[str, object], where: str) -> dict[str, object]:
     except ValidationError as error:
         first = error.errors()[0]
         raise refuse(first["loc"][0], first["msg"].lower()) from error
-    if settings.jobs < 1:
-        raise refuse("jobs", "it must be at least 1")
-    if not 0 < settings.test_timeout < float("inf"):
-        raise refuse("test_timeout", "it must be a number of seconds above 0")
+    for key, least in {"jobs": 1, "attempts": 1, "brief_tokens": 1500, "reply_tokens": 1}.items():
+        if getattr(settings, key) < least:
+            raise refuse(key, f"it must be at least {least}")
+    for key in ("test_timeout", "command_timeout", "outage_timeout"):
+        if not 0 < getattr(settings, key) < math.inf:
+            raise refuse(key, "it must be a number of seconds above 0")
+    if settings.budget is not None and not 0 <= settings.budget < math.inf:
+        raise refuse("budget", "it must be a number of dollars, 0 or more")
+    if settings.base_url is not None and not _is_url(settings.base_url):
+        raise refuse("base_url", "it must be an address such as http://127.0.0.1:8080")
+    for price in settings.price:
+        if parse_price(price) is None:
+            raise refuse("price", f"`{price}` is not [MODEL=]INPUT,OUTPUT[,CACHE_READ], such as 2,10")
     if not settings.workers:
         raise refuse("workers", "it must name at least one worker")
-    if settings.test is not None and not settings.test.strip():
-        raise refuse("test", "the command is empty")
+    for key, what in {"test": "command", "command": "command", "model": "name", "stronger_model": "name"}.items():
+        if getattr(settings, key) is not None and not getattr(settings, key).strip():
+            raise refuse(key, f"the {what} is empty")
     if settings.test and settings.no_tests:
         raise StepstoneError(f"`test` and `no_tests` in {where} contradict each other.", "Keep one of them.")
     return settings.model_dump(exclude_unset=True)

@@ -19,6 +19,7 @@ def check(
     test: options.Test = None,
     no_tests: options.NoTests = False,
     test_timeout: options.TestTimeout = None,
+    allow_runtime_edits: options.AllowRuntimeEdits = False,
     as_json: options.Json = False,
 ) -> None:
     """Run the gates on the commit at HEAD, whoever migrated it."""
@@ -28,12 +29,7 @@ def check(
                 options.chosen(context, folder),
                 base=base,
                 on_event=render,
-                task=task,
-                source=source or None,
-                exclude=exclude or None,
-                test=test,
-                no_tests=no_tests or None,
-                test_timeout=test_timeout,
+                **options.given(context),
             )
         (show_json if as_json else _show_check)(result)
     raise typer.Exit(0 if result.passed else 1)

@@ -1,10 +1,13 @@
 """The flags that several verbs share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 from typer import Option
+
+if TYPE_CHECKING:
+    from orchestrator.settings import Options
 
 Folder = Annotated[Path | None, Option("-C", metavar="PATH", help="Work in this folder, not the current one.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
@@ -24,7 +27,47 @@ TestTimeout = Annotated[
     float | None, Option("--test-timeout", metavar="SECONDS", help="The limit for one run of the tests. Default: 600.")
 ]
 Jobs = Annotated[int | None, Option("--jobs", "-j", metavar="N", help="Units to work on at once. Default: 2.")]
+Model = Annotated[str | None, Option("--model", metavar="NAME", help="For anthropic. Default: claude-sonnet-5-6.")]
+StrongerModel = Annotated[
+    str | None, Option("--stronger-model", metavar="NAME", help="Takes the units that are too hard for --model.")
+]
+Provider = Annotated[str | None, Option("--provider", metavar="NAME", help="anthropic (default), bedrock or vertex.")]
+BaseUrl = Annotated[str | None, Option("--base-url", metavar="URL", help="Any server that speaks the Messages API.")]
+Budget = Annotated[float | None, Option("--budget", metavar="USD", help="The most that the run may spend.")]
+Price = Annotated[
+    list[str] | None,
+    Option("--price", metavar="[MODEL=]IN,OUT", help="Dollars for a million tokens. Repeatable. Default: list prices."),
+]
+Command = Annotated[
+    str | None, Option("--command", metavar="CMD", help="For command: a shell command, or claude, codex or cursor.")
+]
+CommandTimeout = Annotated[
+    float | None, Option("--command-timeout", metavar="SECONDS", help="The limit for one run of it. Default: 900.")
+]
+OutageTimeout = Annotated[
+    float | None,
+    Option("--outage-timeout", metavar="SECONDS", help="Stop after this long with no call answered. Default: 90."),
+]
+Attempts = Annotated[int | None, Option("--attempts", metavar="N", help="For each worker, on one unit. Default: 3.")]
+BriefTokens = Annotated[
+    int | None, Option("--brief-tokens", metavar="N", help="The limit for a brief. Default: 40000.")
+]
+ReplyTokens = Annotated[
+    int | None, Option("--reply-tokens", metavar="N", help="The limit for a reply. Default: 32000.")
+]
+Polish = Annotated[bool, Option("--polish", help="Then improve the types of units that pass, the worst first.")]
+AllowRuntimeEdits = Annotated[
+    bool, Option("--allow-runtime-edits", help="Accept changes to the program if the tests pass, and list them.")
+]
 RunNumber = Annotated[int | None, typer.Argument(metavar="[RUN]", help="A run's number.", show_default=False)]
+
+
+def given(context: typer.Context) -> "Options":
+    """A verb's parameters that are settings. An absent flag leaves the choice to the environment and the file."""
+    from orchestrator.settings import Options
+
+    flags = {key: value for key, value in context.params.items() if key in Options.__annotations__}
+    return cast(Options, {key: value for key, value in flags.items() if value is not False and value != ()})
 
 
 def chosen(context: typer.Context, folder: Path | None) -> Path:

@@ -6,7 +6,7 @@ import shlex
 import sys
 import tempfile
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,7 +18,7 @@ from oracles.errors import StepstoneError, Stopped
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-    from orchestrator.results import RunResult
+    from orchestrator.results import Handoff, RunResult
 
 BUG, INTERRUPTED = 70, 130
 
@@ -46,6 +46,31 @@ def show_json(result: "BaseModel | None", **more: object) -> None:
 
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def dollars(amount: float) -> str:
+    """An amount that is not zero never reads as zero."""
+    return f"${amount:.4f}" if 0 < amount < 0.01 else f"${amount:.2f}"
+
+
+def spend(result: "RunResult") -> str:
+    money, held = result.spend, result.spend.held_usd
+    cost = dollars(money.known_usd)
+    if money.unknown_calls:
+        cost = f"{cost} and an unknown amount" if money.known_usd else "an unknown amount"
+    cost += f" (and up to {dollars(held)} for calls cut short)" if held else ""
+    cost += "" if money.budget_usd is None else f" of {dollars(money.budget_usd)}"
+    lost = f" ({result.lost_calls} cut short)" if result.lost_calls else ""
+    throttled = f" ({money.throttled_calls} throttled)" if money.throttled_calls else ""
+    calls = f"{count(result.worker_calls, 'worker call')}{lost}, {count(result.model_calls, 'model call')}{throttled}"
+    return f"Spent: {cost}, {calls}"
+
+
+def show_handoffs(handoffs: "Sequence[Handoff]") -> None:
+    if handoffs:
+        show("Waiting for your edits", "bold")
+    for handoff in handoffs:
+        show(f"  {handoff.unit}\n    read: {handoff.brief}\n    edit: {handoff.folder}")
 
 
 def in_folder(folder: Path, command: str) -> str:
@@ -79,7 +104,11 @@ def reporting_failures(as_json: bool, so_far: "Callable[[], RunResult | None]" =
     if result and result.state == "stopped" and code in (Stopped.exit_code, INTERRUPTED):
         resume = f"Resume with: {in_folder(result.folder, result.next_command)}"
         next_step = resume if code == INTERRUPTED else f"{next_step} {resume}"
-    show(message.rstrip(), "bold red", stderr=True)
+    if result and not as_json:
+        show_handoffs(result.handoffs)
+    if result and result.model_calls:
+        show(spend(result), stderr=True)
+    show(message.rstrip(), "bold yellow" if result and result.handoffs else "bold red", stderr=True)
     show(next_step, stderr=True)
     if as_json:
         show_json(result, error={"message": message, "next_step": next_step})

@@ -4,10 +4,11 @@ import typer
 
 import orchestrator
 from orchestrator.cli import options
-from orchestrator.cli.output import count, reporting_failures, show, show_json
+from orchestrator.cli.output import count, dollars, reporting_failures, show, show_json
 from orchestrator.cli.summary import show_notes
 
 _EXAMPLES = 8
+_ALWAYS_SHOWN = ("task", "arm", "workers", "test_timeout", "jobs")
 
 
 def plan(
@@ -22,21 +23,27 @@ def plan(
     no_tests: options.NoTests = False,
     test_timeout: options.TestTimeout = None,
     jobs: options.Jobs = None,
+    model: options.Model = None,
+    stronger_model: options.StrongerModel = None,
+    provider: options.Provider = None,
+    base_url: options.BaseUrl = None,
+    budget: options.Budget = None,
+    price: options.Price = None,
+    command: options.Command = None,
+    command_timeout: options.CommandTimeout = None,
+    outage_timeout: options.OutageTimeout = None,
+    attempts: options.Attempts = None,
+    brief_tokens: options.BriefTokens = None,
+    reply_tokens: options.ReplyTokens = None,
+    polish: options.Polish = False,
+    allow_runtime_edits: options.AllowRuntimeEdits = False,
     as_json: options.Json = False,
 ) -> None:
     """Show the scope, layers and settings of a run. Changes nothing."""
     with reporting_failures(as_json):
         result = orchestrator.plan(
             options.chosen(context, folder),
-            task=task,
-            arm=arm,
-            workers=workers or None,
-            source=source or None,
-            exclude=exclude or None,
-            test=test,
-            no_tests=no_tests or None,
-            test_timeout=test_timeout,
-            jobs=jobs,
+            **options.given(context),
         )
         (show_json if as_json else _show_plan)(result)
 
@@ -45,7 +52,7 @@ def _show_plan(result: "orchestrator.PlanResult") -> None:
     settings = {
         key.replace("_", " "): ", ".join(value) if isinstance(value, tuple) else value
         for key, value in result.settings.model_dump().items()
-        if value
+        if key in _ALWAYS_SHOWN or value != type(result.settings).model_fields[key].default
     }
     _section("Settings", [f"{key}: {value}" for key, value in (settings | result.chosen).items()])
     for number, layer in enumerate(result.layers, 1):
@@ -58,12 +65,24 @@ def _show_plan(result: "orchestrator.PlanResult") -> None:
         skipped.setdefault(each.reason, []).append(each.file)
     _section("Skipped", [f"{reason}: {_some(files)}" for reason, files in skipped.items()])
     _section("Blocked, and to be left as they are", [str(finding) for finding in result.blocked])
+    _section("Cost", _cost(result))
     show_notes(result.notes)
 
     show()
     blocked = len({finding.file for finding in result.blocked})
     scope = f"{count(len(result.targets), 'file')} to migrate in {count(len(result.layers), 'layer')}"
     show(f"At {result.base[:7]}: {scope}, {blocked} blocked, {len(result.skipped)} skipped.", "bold")
+
+
+def _cost(result: "orchestrator.PlanResult") -> list[str]:
+    cost, budget = result.cost, result.settings.budget
+    if cost is None:
+        return []
+    figure = "Unknown" if cost.high_usd is None else f"About {dollars(cost.low_usd)} to {dollars(cost.high_usd)}"
+    if "anthropic" not in result.settings.workers:
+        return [f"{figure}.", cost.basis]
+    cap = "A run needs --budget" if budget is None else f"The run stops before it would pass {dollars(budget)}"
+    return [f"{figure}. {cap}.", cost.basis]
 
 
 def _section(title: str, lines: list[str]) -> None:

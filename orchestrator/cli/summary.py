@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from orchestrator.cli.output import count, in_folder, show
+from orchestrator.cli.output import count, in_folder, show, show_handoffs, spend
 from orchestrator.cli.progress import duration
 
 if TYPE_CHECKING:
@@ -57,14 +57,13 @@ def show_run(result: "RunResult") -> None:
     show_findings(result.bugs[:_BUGS], "  ")
     if more := len(result.bugs[_BUGS:]):
         show(f"  and {more} more: see `bugs` in `{in_folder(result.folder, f'stepstone status {result.run} --json')}`")
+    _show_agents(result)
     show_notes(result.notes)
-    if result.gates or result.blocked or result.notes:
+    if result.gates or result.blocked or result.notes or result.handoffs or result.model_calls:
         show()
 
     show(_verdict(result), f"bold {_COLOURS.get(result.state, 'yellow')}")
-    lost = f" ({result.lost_calls} cut short)" if result.lost_calls else ""
-    calls = f"{count(result.worker_calls, 'worker call')}{lost}, {count(result.model_calls, 'model call')}"
-    show(f"Spent: ${result.cost_usd:.2f}, {calls}, {duration(result.seconds.total)}")
+    show(f"{spend(result)}, {duration(result.seconds.total)}")
     if not result.files.migrated:
         show(f"Branch: {result.branch} has no migrated file from this run")
     elif result.published:
@@ -74,11 +73,27 @@ def show_run(result: "RunResult") -> None:
     show(f"Next: {in_folder(result.folder, result.next_command)}")
 
 
+def _show_agents(result: "RunResult") -> None:
+    if result.runtime_edits:
+        show("Run-time edits, to review", "bold")
+    for edit in result.runtime_edits:
+        show(f"  {in_folder(result.folder, f'git show {edit.commit[:12]}')}")
+        show_findings(edit.findings, "    ")
+    if result.model_calls and result.claims:
+        show("Patches", "bold")
+        for worker, claims in result.claims.items():
+            wrongly = f", {claims.overclaimed} wrongly claimed as done" if claims.overclaimed else ""
+            show(f"  {worker}: {claims.passed} of {claims.judged} passed{wrongly}")
+    show_handoffs(result.handoffs)
+
+
 def _verdict(result: "RunResult") -> str:
     files = result.files
     parts = [f"{files.migrated} of {count(files.total, 'file')} migrated"]
     parts += [f"{number} {what}" for what, number in (("blocked", files.blocked), ("skipped", files.skipped)) if number]
     parts += [f"the {gate.name} gate failed" for gate in result.gates if gate.result != "pass"]
+    if result.runtime_edits:
+        parts.append(f"{count(len(result.runtime_edits), 'commit')} of run-time edits to review")
     if result.progress and result.state in ("running", "stopped"):
         parts.append(f"at layer {result.progress.layer} of {result.progress.layers}")
     state = "is running" if result.state == "running" else result.state

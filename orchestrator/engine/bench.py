@@ -7,13 +7,17 @@ import json
 import threading
 import time
 import traceback
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from oracles.errors import StepstoneError, Stopped
-from oracles.gate import GateResult
+from oracles.gate import Finding, GateResult, Tree
+from orchestrator.agents import Agent, AgentBrief, Guide, Paused
 from orchestrator.contracts import Brief, Drafter, Edits, Patch, Stage, Verdict, Worker
+from orchestrator.engine import runtime_edits
+from orchestrator.engine.desk import Check, Office, RunDesk
 from orchestrator.engine.halt import Halt
 from orchestrator.engine.state import Layout, State
 from orchestrator.engine.steps import Step, reached
@@ -21,9 +25,10 @@ from orchestrator.engine.workspace import Workspaces
 from orchestrator.failures import is_full_disk, require_room
 from orchestrator.git.trees import EditedTree, Snapshot
 from orchestrator.store.journal import Journal
-from orchestrator.store.schema import Attempt, Judgement, digest, to_json
+from orchestrator.store.schema import Attempt, Claim, Judgement, digest, to_json
 
-_STEPS: dict[Stage, tuple[Step, Step]] = {
+_STEPS: dict[str, tuple[Step, Step]] = {
+    "figures": (Step.UNIT_JUDGED, Step.UNIT_STORED),
     "unit": (Step.UNIT_JUDGED, Step.UNIT_STORED),
     "layer": (Step.LAYER_JUDGED, Step.LAYER_STORED),
     "final": (Step.FINAL_JUDGED, Step.FINAL_STORED),
@@ -41,24 +46,45 @@ class Reply:
 @dataclass(frozen=True)
 class Bench:
     layout: Layout
-    workers: Mapping[str, Worker]
+    workers: Mapping[str, Worker | Agent]
     """By name, in ladder order."""
     base: Snapshot
     workspaces: Workspaces
     journal: Journal
     halt: Halt
+    office: Office
     _judging: threading.Lock = field(default_factory=threading.Lock)
     """Verdicts share one workspace. One for each job would hold as many copies of the program in memory."""
 
-    def call(self, worker: str, brief: Brief, seen: State, slot: int) -> Reply:
-        """A worker's reply to a brief. `seen` is the tree that it works in."""
+    def call(self, worker: str, brief: Brief, seen: State, slot: int, check: Check | None = None) -> Reply:
+        """A worker's reply to a brief. `seen` is the tree that it works in, and `check` is for an agent's desk."""
         key = digest(brief)
-        attempt = self.journal.attempt(worker, key) or self._call(worker, brief, key, seen, slot)
+        attempt = self.journal.attempt(worker, key) or self._call(worker, brief, key, seen, slot, check)
         assert attempt.reply is not None
         reply = json.loads(attempt.reply)
         if attempt.state == "raised":
             return Reply(attempt.id, None, reply)
         return Reply(attempt.id, Patch.model_validate(reply))
+
+    def claim(
+        self,
+        replies: Sequence[Reply],
+        findings: Sequence[Finding] | None = None,
+        *,
+        cause: str | None = None,
+        drift: bool = False,
+    ) -> None:
+        """Record what the workers said beside what the gates found. With no findings, the patches passed."""
+        passed, found = findings is None, to_json(findings or ())
+        self.journal.claim(
+            [
+                Claim(
+                    attempt=each.attempt, done=each.patch.done, passed=passed, findings=found, cause=cause, drift=drift
+                )
+                for each in replies
+                if each.patch
+            ]
+        )
 
     def judge_units(self, state: State, files: Sequence[str], attempt: int | None = None) -> Verdict:
         """`attempt` is the one that wrote all these files, if one did."""
@@ -71,7 +97,16 @@ class Bench:
         """A later trial runs the gates again on the same tree."""
         return self._judge("final", state, sorted(state.migrated), trial=trial)
 
-    def _call(self, worker: str, brief: Brief, key: str, seen: State, slot: int) -> Attempt:
+    def measure(self, state: State, files: Sequence[str]) -> dict[str, float]:
+        """The figures of one unit."""
+        task = self.layout.task
+        if not isinstance(task, Guide):
+            return self.judge_units(state, files).figures
+        return self._verdict(
+            "figures", state, files, lambda head, folder: Verdict(gates=(), figures=task.measure(head, folder, files))
+        ).figures
+
+    def _call(self, worker: str, brief: Brief, key: str, seen: State, slot: int, check: Check | None) -> Attempt:
         attempt = Attempt(
             run=self.journal.run.id,
             unit=brief.unit,
@@ -80,16 +115,17 @@ class Bench:
             brief=to_json(brief),
             started=time.time(),
         )
-        drafter = self.workers[worker]
-        draft = drafter.draft(brief) if isinstance(drafter, Drafter) else None
-        # A draft needs no workspace, which would cost more than the draft does.
-        folder = Path() if draft else self._workspace(f"worker-{slot}", self.layout.edits(seen, upcoming=brief.targets))
+        ask, folder = self._prepare(attempt, brief, seen, slot, check)
         attempt.started = time.time()
         self.journal.add(attempt)
         reached(Step.INTENT_STORED)
         reply: Patch | str
         try:
-            state, reply = "replied", Patch.model_validate(draft or self.workers[worker].attempt(brief, folder))
+            state, reply = "replied", Patch.model_validate(ask())
+        except Paused:
+            self.halt.check()
+            self.journal.drop_attempt(attempt)
+            raise
         except (Exception, SystemExit) as error:
             self.halt.check()
             if isinstance(error, StepstoneError) or is_full_disk(error):
@@ -103,8 +139,37 @@ class Bench:
         reached(Step.REPLY_STORED)
         return attempt
 
+    def _prepare(
+        self, attempt: Attempt, brief: Brief, seen: State, slot: int, check: Check | None
+    ) -> tuple[Callable[[], Patch], Path]:
+        """How to get the patch, and where the worker writes."""
+        worker = self.workers[attempt.worker]
+        if isinstance(worker, Agent):
+            assert check and isinstance(brief, AgentBrief)
+            return partial(worker.attempt, brief, RunDesk(self.office, attempt, brief, seen, slot, check)), Path()
+        # A draft needs no workspace, which would cost more than the draft does.
+        if isinstance(worker, Drafter) and (draft := worker.draft(brief)):
+            return lambda: draft, Path()
+        folder = self._workspace(f"worker-{slot}", self.layout.edits(seen, upcoming=brief.targets))
+        return partial(worker.attempt, brief, folder), folder
+
     def _judge(
         self, stage: Stage, state: State, files: Sequence[str], attempt: int | None = None, trial: int = 1
+    ) -> Verdict:
+        verdict = self._verdict(
+            stage, state, files, lambda head, folder: self.layout.task.judge(stage, head, folder, files), attempt, trial
+        )
+        edited = [self.layout.targets[file] for file, each in state.migrated.items() if each.runtime_edits]
+        return runtime_edits.allowed(verdict, edited)
+
+    def _verdict(
+        self,
+        stage: str,
+        state: State,
+        files: Sequence[str],
+        judge: Callable[[Tree, Path], Verdict],
+        attempt: int | None = None,
+        trial: int = 1,
     ) -> Verdict:
         key = digest(stage, state.digest, sorted(files), trial)
         judgement = self.journal.judgement(key)
@@ -113,7 +178,7 @@ class Bench:
             with self._judging:
                 started = time.time()
                 folder = self._workspace("judge-0", edits)
-                verdict = self.layout.task.judge(stage, EditedTree(self.base, edits), folder, files)
+                verdict = judge(EditedTree(self.base, edits), folder)
             judged, stored = _STEPS[stage]
             reached(judged)
             self.halt.check()

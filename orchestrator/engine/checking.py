@@ -11,6 +11,7 @@ from pydantic import JsonValue
 from oracles.errors import StepstoneError
 from orchestrator import registry
 from orchestrator.contracts import Edits, Settings
+from orchestrator.engine import runtime_edits
 from orchestrator.engine.halt import Halt
 from orchestrator.engine.reporter import Reporter
 from orchestrator.engine.workspace import Workspaces, cache_of
@@ -42,6 +43,8 @@ def check(repository: Repository, revision: str, settings: Settings, listener: L
             reporter.note("The working tree has uncommitted changes. They are left out: only HEAD is checked.")
         edits = base.edits_to(head)
         verdict = task.check(_CheckContext(base, head, edits, reporter), EditedTree(head), edits)
+    if settings.allow_runtime_edits and any(gate.name == "tests" and gate.result == "pass" for gate in verdict.gates):
+        verdict = runtime_edits.allowed(verdict, {finding.file for finding in verdict.findings})
     return CheckResult(
         passed=verdict.passed,
         base=base_commit,

@@ -2,7 +2,8 @@
 
 import functools
 import json
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import asdict, replace
 
 from oracles.gate import Finding
 from orchestrator.contracts import Edits
@@ -13,7 +14,7 @@ from orchestrator.engine.steps import Step, reached
 from orchestrator.git.history import Change, History
 from orchestrator.git.trees import Snapshot
 from orchestrator.store.journal import Journal
-from orchestrator.store.schema import BEFORE_ALL, Checkpoint, Edit, Outcome, to_json
+from orchestrator.store.schema import BEFORE_ALL, Checkpoint, Edit, Outcome, Review, to_json
 
 
 class Checkpoints:
@@ -39,33 +40,54 @@ class Checkpoints:
                 edits = self._journal.edits(checkpoint.layer)
                 changes = [Change(edit.path, edit.content, edit.mode, edit.renamed_from) for edit in edits]
                 parent = self._history.commit(parent, changes, checkpoint.rename_message, checkpoint.edit_message)
+                for review in self._journal.reviews(checkpoint.layer):
+                    parent = self._commit_review(parent, review)
             assert parent == self.tip, "a commit is a pure function of the store"
         reached(Step.COMMITS_RESTORED)
         if self.tip != self._base.commit:
             self.publish()
 
-    def state(self, layout: Layout) -> State:
-        """At the last checkpoint."""
+    def state(self, layout: Layout, count: int | None = None) -> State:
+        """At the last checkpoint, or after this many."""
         parse = functools.cache(json.loads)
         migrated, blocked = {}, {}
         for outcome, unit, patch in self._journal.outcomes():
+            if count is not None and outcome.layer >= count:
+                break
             if outcome.attempt and unit and patch:
                 text = parse(patch)["files"][layout.targets[outcome.file]]
-                migrated[outcome.file] = Migrated(unit, outcome.attempt, text, json.loads(outcome.facts))
+                edits = _findings(outcome.runtime_edits or "[]")
+                migrated[outcome.file] = Migrated(unit, outcome.attempt, text, json.loads(outcome.facts), edits)
             else:
-                blocked[outcome.file] = tuple(Finding(**finding) for finding in json.loads(outcome.findings))
+                blocked[outcome.file] = _findings(outcome.findings)
         return State(migrated, blocked)
 
-    def add(self, layout: Layout, before: State, after: State, layers: int) -> None:
+    def add(self, layout: Layout, before: State, after: State, layers: int, proven: Mapping[str, str]) -> None:
+        """`proven` has the files with new run-time edits, each without them. The rest follows in a commit for each."""
+        middle = after.merged(State({file: replace(after.migrated[file], text=text) for file, text in proven.items()}))
+        messages = _messages(layout, before, middle, f"layer {len(self) + 1} of {layers}")
+        reviews = [self._review(layout, file, after.migrated[file]) for file in proven]
+        self._add(self._changes(layout, before, middle), messages, self._outcomes(len(self), before, after), reviews)
+
+    def add_polish(self, layout: Layout, before: State, after: State) -> None:
+        files = sorted(layout.targets[file] for file, each in after.migrated.items() if each != before.migrated[file])
+        listing = printable("\n".join(f"- {file}" for file in files))
+        message = f"Polish the types of {len(files)} file{'s' * (len(files) != 1)}\n\n{listing}"
+        self._add(self._changes(layout, before, after), ("", message), self._outcomes(len(self), before, after), [])
+
+    def _add(
+        self, changes: list[Change], messages: tuple[str, str], outcomes: list[Outcome], reviews: list[Review]
+    ) -> None:
         layer = len(self)
-        changes = self._changes(layout, before, after)
-        messages = _messages(layout, before, after, f"layer {layer + 1} of {layers}")
         tip = self._history.commit(self.tip, changes, *messages)
+        for review in sorted(reviews, key=lambda review: review.path):
+            tip = review.tip = self._commit_review(tip, review)
         reached(Step.OBJECTS_WRITTEN)
         self._journal.add(
             Checkpoint(run=self._run, layer=layer, rename_message=messages[0], edit_message=messages[1], tip=tip),
             *(Edit(run=self._run, layer=layer, **asdict(change)) for change in changes),
-            *self._outcomes(layer, before, after),
+            *reviews,
+            *outcomes,
         )
         self._tips.append(tip)
         reached(Step.CHECKPOINT_STORED)
@@ -87,9 +109,34 @@ class Checkpoints:
         reached(Step.REF_MOVED)
         publish(self._base.repository, self._history, self._journal, self.tip)
 
+    def _review(self, layout: Layout, file: str, migrated: Migrated) -> Review:
+        target = layout.targets[file]
+        listing = "\n".join(f"- {finding}" for finding in migrated.runtime_edits)
+        why = "Review this commit: it changes the program. The tests pass, and nothing else vouches for it."
+        return Review(
+            run=self._run,
+            layer=len(self),
+            path=self._base.from_root(target),
+            content=migrated.content,
+            mode=self._base.mode(file),
+            message=printable(f"Run-time edit in {target}\n\n{why}\n\n{listing}").replace("\0", ""),
+            findings=to_json(migrated.runtime_edits),
+            tip="",
+        )
+
+    def _commit_review(self, parent: str, review: Review) -> str:
+        return self._history.commit(parent, [Change(review.path, review.content, review.mode)], "", review.message)
+
     def _outcomes(self, layer: int, before: State, after: State) -> list[Outcome]:
         migrated = [
-            Outcome(run=self._run, layer=layer, file=file, attempt=each.attempt, facts=to_json(each.facts))
+            Outcome(
+                run=self._run,
+                layer=layer,
+                file=file,
+                attempt=each.attempt,
+                facts=to_json(each.facts),
+                runtime_edits=to_json(each.runtime_edits),
+            )
             for file, each in after.migrated.items()
             if before.migrated.get(file) != each
         ]
@@ -116,6 +163,10 @@ class Checkpoints:
                 Change(whole, content, self._base.mode(source), self._base.from_root(source) if renamed else None)
             )
         return changes
+
+
+def _findings(stored: str) -> tuple[Finding, ...]:
+    return tuple(Finding(**finding) for finding in json.loads(stored))
 
 
 def _messages(layout: Layout, before: State, after: State, layer: str) -> tuple[str, str]:

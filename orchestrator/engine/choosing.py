@@ -10,6 +10,12 @@ from orchestrator.store import runs
 from orchestrator.store.database import Database
 from orchestrator.store.schema import Run, digest, to_json
 
+_FREE = {
+    *("jobs", "test_timeout", "command_timeout", "outage_timeout"),
+    *("budget", "price", "provider", "base_url", "polish"),
+}
+"""The settings that may change between the starts of one run."""
+
 
 def choose_base(database: Database, repository: Repository, head: str) -> str:
     """HEAD, unless the user has only checked out our result to look at it."""
@@ -31,6 +37,11 @@ def find_run(database: Database, repository: Repository, base: str, settings: Se
     before, now = _shaping(Settings(**json.loads(latest.settings))), _shaping(settings)
     changed = [key for key in {**before, **now} if before.get(key) != now.get(key)]
     return None, f"the settings differ from those of run {latest.id} ({', '.join(changed)})"
+
+
+def is_finished(run: Run, settings: Settings) -> bool:
+    """A finished run is taken up again only to be polished."""
+    return run.state in ("passed", "failed") and (json.loads(run.settings).get("polish") or not settings.polish)
 
 
 def has_plan(run: Run, plan: Plan) -> bool:
@@ -64,7 +75,7 @@ def new_run(database: Database, repository: Repository, base: str, settings: Set
 
 def _shaping(settings: Settings) -> dict[str, object]:
     # Without defaults, so that a setting added by an upgrade does not orphan a stopped run.
-    return settings.model_dump(exclude={"jobs", "test_timeout"}, exclude_defaults=True)
+    return settings.model_dump(exclude=_FREE, exclude_defaults=True)
 
 
 def _identity(settings: Settings) -> str:

@@ -2,7 +2,7 @@
 
 from oracles.errors import StepstoneError
 from orchestrator.engine.checking import turn_to_check
-from orchestrator.engine.workspace import MANIFEST, cache_of, remove
+from orchestrator.engine.workspace import FINISHED, MANIFEST, cache_of, handoffs_of, remove
 from orchestrator.git.repository import Repository
 from orchestrator.results import CleanResult
 from orchestrator.store.home import Home
@@ -21,9 +21,12 @@ def clean(repository: Repository, run: int | None) -> CleanResult:
         cache = cache_of(repository)
         workspaces = [folder for folder in cache.glob("*/*") if folder.is_dir()]
         # Manifests first: a workspace without one is made anew, so a kill here leaves none half furnished.
-        for manifest in cache.glob(f"*/*{MANIFEST}"):
+        for manifest in [*cache.glob(f"*/*{MANIFEST}"), *cache.glob(f"agents-*/*/*{MANIFEST}")]:
             remove(manifest)
         remove(cache)
+        for handoffs in handoffs_of(repository).glob("*"):
+            if handoffs.name == f"run-{run}" or (handoffs / FINISHED).exists():
+                remove(handoffs)
     return CleanResult(workspaces=len(workspaces), run=run)
 
 

@@ -2,6 +2,7 @@
 
 For each layer that has no checkpoint yet: migrate its units in parallel, merge them, make the merge pass, and commit.
 Then run every gate on the whole. If a unit fails only now, block it, go back to its layer, and go on from there.
+Polish comes last, so that it spends only what the migration has left.
 """
 
 from collections.abc import Sequence
@@ -9,8 +10,8 @@ from dataclasses import dataclass
 
 from arms import Arm, Files
 from orchestrator.contracts import Verdict
-from orchestrator.engine import merging, units
-from orchestrator.engine.bench import Bench
+from orchestrator.engine import examining, merging, pausing, polishing, units
+from orchestrator.engine.bench import Bench, Reply
 from orchestrator.engine.bisecting import failed_tests, first_guilty
 from orchestrator.engine.checkpoints import Checkpoints
 from orchestrator.engine.reporter import Reporter
@@ -28,6 +29,12 @@ class Loop:
     jobs: int
 
     def run(self) -> tuple[State, Verdict]:
+        state, verdict = self._migrate()
+        if self.bench.office.settings.polish and state.migrated and not failed_tests(verdict):
+            return polishing.polish(self.bench, self.checkpoints, self.reporter, len(self.layers), self.jobs, verdict)
+        return state, verdict
+
+    def _migrate(self) -> tuple[State, Verdict]:
         while True:
             state = self.checkpoints.state(self.bench.layout)
             for number in range(len(self.checkpoints), len(self.layers)):
@@ -62,7 +69,8 @@ class Loop:
 
         merged = checkpoint.merged(*self._units(todo, checkpoint))
         state = merging.settle(self.bench, self.reporter, checkpoint, merged, self.jobs)
-        self.checkpoints.add(self.bench.layout, checkpoint, state, len(self.layers))
+        proven = examining.proven_parts(self.bench, checkpoint, state)
+        self.checkpoints.add(self.bench.layout, checkpoint, state, len(self.layers), proven)
 
         self.reporter.emit("checkpoint", f"{name}: checkpoint {self.checkpoints.tip[:7]}")
         return state
@@ -77,19 +85,19 @@ class Loop:
         for view, group in groups.items():
             seen.update(dict.fromkeys(group, checkpoint.only(view)))
 
-        def first(files: Files, slot: int) -> State:
-            return units.first_patch(bench, files, seen[files], slot)
+        def first(files: Files, slot: int) -> Reply | None:
+            return units.first_reply(bench, files, seen[files], slot)
 
         def alone(files: Files, slot: int) -> State:
             return self._announced(units.migrate(bench, files, seen[files], slot))
 
-        patches = dict(zip(todo, bench.halt.parallel(first, todo, self.jobs), strict=True))
+        replies = dict(zip(todo, bench.halt.parallel(first, todo, self.jobs), strict=True))
         results: dict[Files, State] = {}
         for group in groups.values():
-            for result in units.accept_together(bench, [patches[files] for files in group], seen[group[0]]):
+            for result in units.accept_together(bench, {files: replies[files] for files in group}, seen[group[0]]):
                 results[tuple(result.migrated)] = self._announced(result)
         rest = [files for files in todo if files not in results]
-        results.update(zip(rest, bench.halt.parallel(alone, rest, self.jobs), strict=True))
+        results.update(zip(rest, pausing.all_of(bench.halt, alone, rest, self.jobs), strict=True))
         return [results[files] for files in todo]
 
     def _announced(self, result: State) -> State:

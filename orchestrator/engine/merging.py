@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from arms import Files
-from orchestrator.engine import units
+from orchestrator.engine import pausing, units
 from orchestrator.engine.bench import Bench
 from orchestrator.engine.reporter import Reporter
 from orchestrator.engine.state import State
@@ -36,7 +36,7 @@ def _repair(bench: Bench, reporter: Reporter, state: State, jobs: int) -> State:
             break
         reporter.emit("repair", f"Repair round {round_number}: reopening {', '.join(files[0] for files in named)}")
         spent.update(state.only(files).digest for files in named)
-        patches = bench.halt.parallel(partial(reopen, state), named, jobs)
+        patches = pausing.all_of(bench.halt, partial(reopen, state), named, jobs)
         if not any(patch.migrated for patch in patches):
             break
         spent.update(patch.digest for patch in patches)

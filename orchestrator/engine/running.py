@@ -8,11 +8,13 @@ from contextlib import ExitStack, closing, contextmanager
 from arms import Arm, Files
 from oracles.errors import StepstoneError
 from orchestrator import registry
+from orchestrator.agents import Paused
 from orchestrator.contracts import Plan, Settings
 from orchestrator.engine import choosing
 from orchestrator.engine.bench import Bench
 from orchestrator.engine.checkpoints import Checkpoints
 from orchestrator.engine.context import RunContext
+from orchestrator.engine.desk import Office
 from orchestrator.engine.halt import Halt, Halted
 from orchestrator.engine.loop import Loop
 from orchestrator.engine.reporter import Reporter, printable
@@ -45,7 +47,7 @@ def start(repository: Repository, settings: Settings, *, fresh: bool, listener: 
         base = stack.enter_context(Snapshot(repository, choosing.choose_base(database, repository, head)))
         run, why_new = (None, "") if fresh else choosing.find_run(database, repository, base.commit, settings)
 
-        if run and run.state in ("passed", "failed"):
+        if run and choosing.is_finished(run, settings):
             journal = Journal(database, run)
             journal.update(started=time.time())
             reporter = Reporter(halt, listener)
@@ -55,7 +57,7 @@ def start(repository: Repository, settings: Settings, *, fresh: bool, listener: 
             return run.id
 
         arm = registry.arm(settings.arm)
-        workers = {name: stack.enter_context(closing(registry.worker(name))) for name in settings.workers}
+        workers = {name: stack.enter_context(closing(worker)) for name, worker in registry.ladder(settings)}
         task = stack.enter_context(closing(registry.task(settings.task, EditedTree(base), settings)))
         plan = task.plan()
         layers = _layers(arm, plan, settings)
@@ -68,13 +70,21 @@ def start(repository: Repository, settings: Settings, *, fresh: bool, listener: 
         with _under_way(journal, reporter, settings):
             _announce(reporter, journal.run, base, plan, resumed=run is not None, why_new=why_new)
             checkpoints = _checkpoints(home, base, journal, holds)
+            for note in registry.remarks(settings):
+                reporter.note(note)
             layout = Layout(task, plan.targets)
             workspaces = Workspaces(repository, "run", layout.sources)
             task.prepare(RunContext(base, workspaces, journal, reporter, halt))
 
-            bench = Bench(layout, workers, base, workspaces, journal, halt)
-            state, verdict = Loop(arm, layers, bench, checkpoints, reporter, settings.jobs).run()
+            office = Office(settings, plan, base, layout, journal, reporter, halt)
+            bench = Bench(layout, workers, base, workspaces, journal, halt, office)
+            try:
+                state, verdict = Loop(arm, layers, bench, checkpoints, reporter, settings.jobs).run()
+            except Paused as pause:
+                journal.update(handoffs=to_json([each.model_dump(mode="json") for each in pause.handoffs]))
+                raise pause.error from None
 
+            office.lender.finish()
             checkpoints.publish()
             passed = verdict.passed and not state.blocked and not plan.blocked
             journal.update(state="passed" if passed else "failed", verdict=to_json(verdict), **reporter.seconds())
@@ -111,7 +121,7 @@ def _layers(arm: Arm, plan: Plan, settings: Settings) -> Sequence[Sequence[Files
 @contextmanager
 def _under_way(journal: Journal, reporter: Reporter, settings: Settings) -> Iterator[None]:
     """The run is `running` inside, and `stopped`, with the reason, if it does not come to its end."""
-    journal.update(state="running", stopped_by=None, started=time.time(), settings=to_json(settings))
+    journal.update(state="running", stopped_by=None, handoffs=None, started=time.time(), settings=to_json(settings))
     reached(Step.RUN_STORED)
     try:
         with explained():

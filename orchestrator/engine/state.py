@@ -18,6 +18,7 @@ class Migrated:
     attempt: int
     text: str
     facts: Mapping[str, JsonValue] = field(default_factory=dict)
+    runtime_edits: tuple[Finding, ...] = ()
 
     @cached_property
     def digest(self) -> str:

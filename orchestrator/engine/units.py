@@ -1,35 +1,58 @@
 """Takes units up the ladder of workers, until a patch passes the unit's gates."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 
 from arms import Files
 from oracles.gate import Finding
-from orchestrator.contracts import Patch
-from orchestrator.engine.bench import Bench
-from orchestrator.engine.state import Migrated, State
-
-ATTEMPTS = 3
-"""For each worker, on one unit."""
-
-
-def first_patch(bench: Bench, files: Files, seen: State, slot: int) -> State:
-    """The first worker's first patch, not judged yet. Empty if there is none to judge."""
-    reply = bench.call(next(iter(bench.workers)), bench.layout.task.brief(files, seen.facts, ()), seen, slot)
-    if reply.patch is None or _strays(bench, files, reply.patch):
-        return State()
-    return _patched(bench, files, reply.patch, reply.attempt)
+from orchestrator.agents import Agent, Paused
+from orchestrator.engine import examining
+from orchestrator.engine.bench import Bench, Reply
+from orchestrator.engine.desk import Lead
+from orchestrator.engine.retrying import Turn
+from orchestrator.engine.state import State
 
 
-def accept_together(bench: Bench, patches: Sequence[State], seen: State) -> list[State]:
+@dataclass
+class _Climb:
+    """What the workers so far have left for the next."""
+
+    findings: tuple[Finding, ...]
+    lead: Lead
+    reasons: tuple[Finding, ...] = ()
+    crash: tuple[Finding, ...] = ()
+    """Kept out of briefs: it names a log, and says nothing about the code."""
+
+
+def first_reply(bench: Bench, files: Files, seen: State, slot: int) -> Reply | None:
+    """The first worker's first reply, if it has a patch to judge."""
+    worker = next(iter(bench.workers))
+    if not isinstance(bench.workers[worker], Agent):
+        reply = bench.call(worker, bench.layout.task.brief(files, seen.facts, ()), seen, slot)
+    elif (turn := Turn(bench, worker, files, seen, slot)).withheld:
+        return None
+    else:
+        try:
+            reply = turn.ask(Lead())[1]
+        except Paused:
+            return None  # `migrate` meets the pause again, once the other units have been judged.
+    return reply if reply.patch and not examining.strays(bench, files, reply.patch) else None
+
+
+def accept_together(bench: Bench, replies: Mapping[Files, Reply | None], seen: State) -> list[State]:
     """Those of a layer's patches that pass the unit's gates side by side. One verdict costs far less than one each.
 
     This rejects nothing: a patch that is left out may have failed through a neighbour, so `migrate` judges it alone.
     """
-    patches = [patch for patch in patches if patch.migrated]
+    offered = {files: reply for files, reply in replies.items() if reply}
+    patches = [
+        examining.patched(bench, files, each.patch.files, each.attempt) for files, each in offered.items() if each.patch
+    ]
     while patches:
         files = [file for patch in patches for file in patch.migrated]
         verdict = bench.judge_units(seen.merged(*patches), files)
         if verdict.passed:
+            bench.claim([offered[tuple(patch.migrated)] for patch in patches])
             return [patch.with_facts(verdict) for patch in patches]
         named = set(bench.layout.named(files, verdict.findings))
         patches = [patch for patch in patches if named and named.isdisjoint(patch.migrated)]
@@ -61,52 +84,62 @@ def _climb(
     bench: Bench, files: Files, seen: State, findings: tuple[Finding, ...], spent: Collection[str], slot: int
 ) -> State | tuple[Finding, ...]:
     """The unit's accepted files, or why the last attempt failed."""
-    # Kept out of briefs: it names a log, and says nothing about the code.
-    crash: tuple[Finding, ...] = ()
-    reasons: tuple[Finding, ...] = ()
-    for worker in bench.workers:
-        patches: list[dict[str, str]] = []
-        for _ in range(ATTEMPTS):
-            # An unchanged brief gets the recorded reply, which ends the tries below without a call.
-            reply = bench.call(worker, bench.layout.task.brief(files, seen.facts, findings), seen, slot)
-            patch = reply.patch
-            if patch is None:
-                crash = tuple(Finding(file=file, line=1, reason=reply.error) for file in files)
-                break
-            if not patch.files and not patch.done:
-                declined = (Finding(file=file, line=1, reason=f"the worker {worker} declined") for file in files)
-                findings, reasons = patch.findings or findings or tuple(declined), patch.findings or reasons
-                break
-            if patch.files in patches:
-                break
-            patches.append(patch.files)
-            if strays := _strays(bench, files, patch):
-                findings, reasons = (*patch.findings, *strays), ()
-                continue
-            unit = _patched(bench, files, patch, reply.attempt)
-            if unit.digest in spent:
-                break
-            verdict = bench.judge_units(seen.merged(unit), files, reply.attempt)
-            if verdict.passed:
-                return unit.with_facts(verdict)
-            findings = tuple(dict.fromkeys((*patch.findings, *verdict.findings)))
-            # The gates' lines are those of a text that is now thrown away. A worker's own can name the source's.
-            reasons = patch.findings if patch.findings and not patch.done else ()
-    return (*(reasons or findings), *crash)
+    # A reopened unit passed in its own tree, so its findings come from the others.
+    accepted = {bench.layout.targets[file]: seen.migrated[file].text for file in files if file in seen.migrated}
+    climb = _Climb(findings, Lead(accepted, findings, stale=bool(accepted)))
+    ladder, late = list(bench.workers), tuple[Finding, ...]()
+    for worker in ladder:
+        if not isinstance(bench.workers[worker], Agent):
+            if unit := _try(bench, worker, files, seen, climb, spent, slot):
+                return unit
+            continue
+        # A failed agent's text may be far worse than the draft, so the next one starts from the draft again.
+        result = Turn(bench, worker, files, seen, slot).take(climb.lead, last=worker == ladder[-1], spent=spent)
+        if isinstance(result, State):
+            return result
+        late = result
+    early = climb.reasons or climb.findings
+    if late and (guilty := bench.layout.named(files, early)):
+        late = bench.layout.about(guilty, late)  # An agent that gives up names the whole of a cycle.
+    return (*early, *late, *climb.crash)
 
 
-def _patched(bench: Bench, files: Files, patch: Patch, attempt: int) -> State:
-    return State({file: Migrated(files[0], attempt, patch.files[bench.layout.targets[file]]) for file in files})
-
-
-def _strays(bench: Bench, files: Files, patch: Patch) -> list[Finding]:
-    """How a patch departs from the paths in its brief."""
-    targets = [bench.layout.targets[file] for file in files]
-    if outside := sorted(patch.files.keys() - set(targets)):
-        reason = f"the patch writes outside its brief: {', '.join(outside)}"
-        return [Finding(file=target, line=1, reason=reason) for target in targets]
-    return [
-        Finding(file=target, line=1, reason="the patch leaves it out")
-        for target in targets
-        if target not in patch.files
-    ]
+def _try(
+    bench: Bench, worker: str, files: Files, seen: State, climb: _Climb, spent: Collection[str], slot: int
+) -> State | None:
+    """The attempts of a worker that is no agent."""
+    patches: list[dict[str, str]] = []
+    for _ in range(bench.office.settings.attempts):
+        # An unchanged brief gets the recorded reply, which ends the tries below without a call.
+        reply = bench.call(worker, bench.layout.task.brief(files, seen.facts, climb.findings), seen, slot)
+        patch = reply.patch
+        if patch is None:
+            climb.crash = tuple(Finding(file=file, line=1, reason=reply.error) for file in files)
+            break
+        if not patch.files and not patch.done:
+            declined = (Finding(file=file, line=1, reason=f"the worker {worker} declined") for file in files)
+            climb.findings = patch.findings or climb.findings or tuple(declined)
+            climb.reasons = patch.findings or climb.reasons
+            if not climb.lead.draft:
+                climb.lead = Lead(findings=patch.findings)
+            break
+        if patch.files in patches:
+            break
+        patches.append(patch.files)
+        if strays := examining.strays(bench, files, patch):
+            bench.claim([reply], strays, drift=True)
+            climb.findings, climb.reasons = (*patch.findings, *strays), ()
+            continue
+        unit = examining.patched(bench, files, patch.files, reply.attempt)
+        if unit.digest in spent:
+            break
+        verdict = bench.judge_units(seen.merged(unit), files, reply.attempt)
+        bench.claim([reply], None if verdict.passed else verdict.findings)
+        if verdict.passed:
+            return unit.with_facts(verdict)
+        climb.findings = tuple(dict.fromkeys((*patch.findings, *verdict.findings)))
+        # The gates' lines are those of a text that is now thrown away. A worker's own can name the source's.
+        climb.reasons = patch.findings if patch.findings and not patch.done else ()
+        if not climb.lead.stale:
+            climb.lead = Lead(patch.files, climb.findings)
+    return None

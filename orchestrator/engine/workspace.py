@@ -23,6 +23,9 @@ from orchestrator.git.trees import EXECUTABLE, LINK, SUBMODULE, Entry, Snapshot
 MANIFEST = ".manifest"
 """Ends the name of the list beside each workspace. Node would load a `.json` for a `require` of the folder."""
 
+FINISHED = "finished"
+"""Marks a run's handoffs as no longer needed."""
+
 _SETTLED = 2_000_000_000
 """Nanoseconds. A file changed more recently could change again without its timestamps showing it."""
 
@@ -34,10 +37,15 @@ class Edited(NamedTuple):
 
 def cache_of(repository: Repository) -> Path:
     """The folder for all of a repository's workspaces. Each subfolder is one project's, for runs or for checks."""
-    return cache_folder() / "workspaces" / _short_digest(str(repository.common))
+    return cache_folder() / "workspaces" / short_digest(str(repository.common))
 
 
-def _short_digest(text: str) -> str:
+def handoffs_of(repository: Repository) -> Path:
+    """Apart from the workspaces, since these hold a person's edits. Each subfolder is one run's."""
+    return cache_folder() / "handoffs" / short_digest(str(repository.common))
+
+
+def short_digest(text: str) -> str:
     return hashlib.sha256(os.fsencode(text)).hexdigest()[:12]
 
 
@@ -56,9 +64,16 @@ def remove(path: Path) -> None:
 
 
 class Workspaces:
-    def __init__(self, repository: Repository, purpose: str, sources: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        repository: Repository,
+        purpose: str,
+        sources: Mapping[str, str] | None = None,
+        *,
+        folder: Path | None = None,
+    ) -> None:
         """`sources` gives, for a path that is new, the file whose mode it takes."""
-        self._folder = cache_of(repository) / f"{purpose}-{_short_digest(repository.prefix)}"
+        self._folder = folder or cache_of(repository) / f"{purpose}-{short_digest(repository.prefix)}"
         self._prefix = repository.prefix
         self._sources = sources or {}
         self._known: dict[str, _Workspace] = {}

@@ -77,6 +77,12 @@ class Repository:
     def is_dirty(self) -> bool:
         return bool(self.git.ask("status", "--porcelain", "--ignore-submodules", "--", self.prefix or "."))
 
+    def ignored(self, commit: str) -> list[str]:
+        """The commit's files that git would ignore if they were not tracked, from the root."""
+        return self.git.text(
+            "ls-files", "-z", "--cached", "--ignored", "--exclude-standard", f"--with-tree={commit}"
+        ).split("\0")[:-1]
+
     def author(self) -> Author:
         return Author(
             os.environ.get("GIT_AUTHOR_NAME") or self.git.ask("config", "user.name") or "stepstone",

@@ -3,19 +3,22 @@
 import time
 from collections.abc import Sequence
 
-from sqlmodel import col, delete, select, update
+from sqlmodel import col, delete, func, insert, select, update
 
 from orchestrator.results import Event
 from orchestrator.store.database import Database
 from orchestrator.store.schema import (
     Attempt,
     Branch,
+    Call,
     Checkpoint,
+    Claim,
     Edit,
     Happening,
     Judgement,
     Memory,
     Outcome,
+    Review,
     Row,
     Run,
     to_json,
@@ -59,6 +62,33 @@ class Journal:
         attempt.state, attempt.reply, attempt.ended = state, reply, time.time()
         self.add(attempt)
 
+    def drop_attempt(self, attempt: Attempt) -> None:
+        """It was put off, and not lost. Its calls stay."""
+        with self._transaction() as session:
+            session.exec(delete(Attempt).where(col(Attempt.id) == attempt.id))
+
+    def answer(self, digest: str) -> Call | None:
+        with self._transaction() as session:
+            asked = select(Call).where(Call.run == self.run.id, Call.digest == digest)
+            return session.exec(asked.where(Call.state == "answered")).first()
+
+    def throttlings(self, digest: str) -> int:
+        with self._transaction() as session:
+            asked = select(func.count()).where(Call.run == self.run.id, Call.digest == digest)
+            return session.exec(asked.where(Call.state == "throttled")).one()
+
+    def spent(self) -> float:
+        """The dollars that count against the budget."""
+        with self._transaction() as session:
+            total = func.total(func.coalesce(Call.cost_usd, Call.worst_usd))
+            return float(session.exec(select(total).where(Call.run == self.run.id)).one())
+
+    def claim(self, claims: Sequence[Claim]) -> None:
+        """A resume makes the same claims again."""
+        if claims:
+            with self._transaction() as session:
+                session.exec(insert(Claim).prefix_with("OR REPLACE"), params=[each.model_dump() for each in claims])
+
     def judgement(self, digest: str) -> Judgement | None:
         with self._transaction() as session:
             return session.get(Judgement, (self.run.id, digest))
@@ -73,6 +103,11 @@ class Journal:
             query = select(Edit).where(Edit.run == self.run.id, Edit.layer == layer)
             return list(session.exec(query.order_by(col(Edit.path))))
 
+    def reviews(self, layer: int) -> list[Review]:
+        with self._transaction() as session:
+            reviews = session.exec(select(Review).where(Review.run == self.run.id, Review.layer == layer))
+            return sorted(reviews, key=lambda review: review.path)
+
     def outcomes(self) -> list[tuple[Outcome, str | None, str | None]]:
         """In the order of their layers, each with its attempt's unit and patch."""
         with self._transaction() as session:
@@ -82,7 +117,7 @@ class Journal:
     def rewind(self, layer: int, outcomes: Sequence[Outcome]) -> None:
         """Forget the checkpoints from this layer on. Their attempts and judgements stay, to be used again."""
         with self._transaction() as session:
-            for table in (Checkpoint, Edit, Outcome):
+            for table in (Checkpoint, Edit, Review, Outcome):
                 session.exec(delete(table).where(col(table.run) == self.run.id, col(table.layer) >= layer))
             session.add_all(outcomes)
 

@@ -11,6 +11,7 @@ from oracles.errors import StepstoneError
 from oracles.gate import Finding
 from orchestrator.contracts import Plan, Settings, Verdict
 from orchestrator.results import FileCounts, RunResult, RunState, Seconds
+from orchestrator.store import agents
 from orchestrator.store.home import Damaged, Home
 
 KILLED = "Its process was killed."
@@ -38,7 +39,9 @@ def read(home: Home, root: Path, project: str, run: int | None) -> RunResult:
             row = version and connection.execute(query, {"run": run, "project": project}).fetchone()
             if not row:
                 raise missing
-            return _sum_up(connection, row, root, alive=was_locked or home.is_locked())
+            result = _sum_up(connection, row, root, alive=was_locked or home.is_locked())
+            # Only a writer brings a store up to date, and the first version knew no agents.
+            return result.model_copy(update=agents.sum_up(connection, row)) if version > 1 else result
     except sqlite3.Error as error:
         raise home.explain(error) from error
     except OverflowError:

@@ -6,7 +6,7 @@ from sqlmodel import col, delete, select, update
 
 from orchestrator.store.database import Database
 from orchestrator.store.reader import KILLED
-from orchestrator.store.schema import Attempt, Branch, Checkpoint, Run
+from orchestrator.store.schema import Attempt, Branch, Call, Checkpoint, Run
 
 
 def recover(database: Database) -> None:
@@ -14,6 +14,7 @@ def recover(database: Database) -> None:
     with database.transaction() as session:
         session.exec(update(Run).where(col(Run.state) == "running").values(state="stopped", stopped_by=KILLED))
         session.exec(update(Attempt).where(col(Attempt.state) == "called").values(state="lost"))
+        session.exec(update(Call).where(col(Call.state) == "called").values(state="lost"))
 
 
 def of_project(database: Database, project: str) -> list[Run]:

@@ -60,6 +60,8 @@ class Run(Row, table=True):
     seconds: float = 0
     install_seconds: float = 0
     test_seconds: float = 0
+    handoffs: str | None = None
+    """The units that waited for someone's edits when it stopped."""
 
 
 class Attempt(Row, table=True):
@@ -79,6 +81,48 @@ class Attempt(Row, table=True):
     """The patch, or what the worker raised."""
     started: float
     ended: float | None = None
+
+
+class Call(Row, table=True):
+    """One request to a model, or one run of an agent's command."""
+
+    __table_args__ = (Index("answered_once", "run", "digest", unique=True, sqlite_where=text("state = 'answered'")),)
+
+    id: int = Field(default=None, primary_key=True)
+    run: int = Field(foreign_key="run.id", ondelete="CASCADE", index=True)
+    unit: str = Field(sa_type=_Path)
+    worker: str
+    model: str = Field(sa_type=_Path)
+    attempt: str
+    """The attempt's digest. An attempt that is cut short and made again finds its calls by it."""
+    step: int
+    digest: str = Field(index=True)
+    """Of the worker, the attempt, the step and the request."""
+    state: str = "called"
+    """Then `answered`, `throttled`, `failed` or `lost`."""
+    worst_usd: float | None
+    """What was reserved. It counts against the budget for as long as the cost is unknown. None if nothing bounds it."""
+    cost_usd: float | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    started: float
+    ended: float | None = None
+    reply: str | None = None
+    """The answer, or why there is none."""
+
+
+class Claim(Row, table=True):
+    """What a worker said of its patch, beside what the unit's gates found."""
+
+    attempt: int = Field(foreign_key="attempt.id", ondelete="CASCADE", primary_key=True)
+    done: bool
+    passed: bool
+    findings: str = "[]"
+    cause: str | None = None
+    """Of an agent's failure: `state` or `difficulty`."""
+    drift: bool = False
 
 
 class Judgement(Row, table=True):
@@ -113,6 +157,19 @@ class Edit(Row, table=True):
     renamed_from: str | None = Field(sa_type=_Path)
 
 
+class Review(Row, table=True):
+    """A commit of one file's run-time edits. It follows its layer's edits, in the order of the paths."""
+
+    run: int = Field(foreign_key="run.id", ondelete="CASCADE", primary_key=True)
+    layer: int = Field(primary_key=True)
+    path: str = Field(primary_key=True, sa_type=_Path)
+    content: bytes
+    mode: str
+    message: str
+    findings: str
+    tip: str
+
+
 class Outcome(Row, table=True):
     """What became of a file in a layer. The last layer that names the file has the say."""
 
@@ -124,6 +181,7 @@ class Outcome(Row, table=True):
     facts: str = "{}"
     findings: str = "[]"
     """Why it is blocked."""
+    runtime_edits: str | None = None
 
 
 class Memory(Row, table=True):
@@ -154,7 +212,13 @@ class Branch(Row, table=True):
     moving_to: str | None = None
 
 
-MIGRATIONS: dict[int, Callable[[Connection], None]] = {}
+def _add_agents(connection: Connection) -> None:
+    connection.exec_driver_sql("ALTER TABLE run ADD COLUMN handoffs VARCHAR")
+    connection.exec_driver_sql("ALTER TABLE outcome ADD COLUMN runtime_edits VARCHAR")
+    Row.metadata.create_all(connection, [Row.metadata.tables[name] for name in ("call", "claim", "review")])
+
+
+MIGRATIONS: dict[int, Callable[[Connection], None]] = {1: _add_agents}
 """By version: what brings a store of that version to the next. A new store is made at the latest."""
 
 

@@ -37,7 +37,7 @@ def test_every_setting_is_an_option_of_the_api():
     ("toml", "message"),
     [
         ("sorce = []", "`sorce` in stepstone.toml is not a setting. Did you mean `source`"),
-        ("[zzz]", "Choose from: arm, exclude"),
+        ("[zzz]", "Choose from: allow_runtime_edits, arm"),
         ("jobs = ", "stepstone.toml is not valid TOML"),
         ('jobs = "many"', "`jobs` in stepstone.toml is not valid"),
         ("jobs = 0", "at least 1"),

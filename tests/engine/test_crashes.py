@@ -20,6 +20,7 @@ FILES = toy.sources(
     f="use b|worker: stubborn",
     g="use b",
 )
+STEPS = [step for step in Step if not step.startswith("call_")]  # Those of calls are in tests/agents.
 OPTIONS = {"task": toy.TASK, "workers": [toy.WORKER]}
 
 
@@ -38,10 +39,10 @@ def assert_resumes(unbroken, project):
 
 
 def test_the_scenario_reaches_every_step(unbroken):
-    assert set(unbroken.steps) == set(Step)
+    assert set(unbroken.steps) == set(STEPS)
 
 
-@pytest.mark.parametrize("step", Step)
+@pytest.mark.parametrize("step", STEPS)
 def test_a_kill_at_a_named_step(make, unbroken, step):
     project = make(FILES)
     before = project.fingerprint()

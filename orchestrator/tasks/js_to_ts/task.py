@@ -13,13 +13,14 @@ from oracles.gate import Finding, Subject, Tree
 from oracles.node import require_node
 from oracles.tests import TestsGate
 from oracles.typescript import Judge
+from orchestrator.agents import AgentBrief
 from orchestrator.contracts import Brief, Context, Edits, Plan, Settings, Stage, Verdict
 from orchestrator.planner import tsconfig
 from orchestrator.planner.jsonc import Document
 from orchestrator.planner.packages import Packages, read_text
 from orchestrator.planner.project import Project
 from orchestrator.planner.roles import CERTAIN
-from orchestrator.tasks.js_to_ts import baseline, bystanders, linters, manifest, style_checks, typings
+from orchestrator.tasks.js_to_ts import baseline, bystanders, guidance, linters, manifest, style_checks, typings
 from orchestrator.tasks.js_to_ts.baseline import Baseline
 from orchestrator.tasks.js_to_ts.build import Build, decide, emits_elsewhere
 from orchestrator.tasks.js_to_ts.config import Config
@@ -31,6 +32,7 @@ from orchestrator.workers.compiler.evidence import Survey
 
 Record = TypeVar("Record", bound=BaseModel)
 _Places = RootModel[dict[str, list[str]]]
+_Texts = RootModel[dict[str, str]]
 
 
 class JsToTs:
@@ -108,6 +110,28 @@ class JsToTs:
             findings=tuple(findings),
         )
 
+    def guide(self, brief: Brief) -> AgentBrief:
+        # A dependency that stays JavaScript is known by its stand-in.
+        used = sorted({key for file in brief.sources for key in self._survey.uses.get(file, ())} - brief.sources.keys())
+        unmigrated = [key for key in used if self.plan().targets.get(key) not in brief.declarations]
+        stand_ins = {each.path: each.text for key in unmigrated if (each := self._survey.declarations.get(key))}
+        observed = {file: text for file in brief.sources if (text := self._observed_types.get(file))}
+        return AgentBrief.model_validate(
+            dict(
+                brief,
+                instructions=guidance.INSTRUCTIONS,
+                declarations=brief.declarations | stand_ins,
+                evidence=observed,
+            )
+        )
+
+    def derived_from(self, path: str) -> list[str]:
+        return [self._survey.declarations[path].path] if path in self._survey.declarations else []
+
+    def measure(self, head: Tree, folder: Path, files: Sequence[str]) -> dict[str, float]:
+        scope: dict[str, str | None] = {file: self.plan().targets[file] for file in files}
+        return self._judge.figures(Subject(self._base, head, folder, scope), whole=False)
+
     def judge(self, stage: Stage, head: Tree, folder: Path, files: Sequence[str]) -> Verdict:
         targets = self.plan().targets
         scope: dict[str, str | None] = {file: targets[file] for file in files}
@@ -119,7 +143,8 @@ class JsToTs:
         subject = Subject(self._base, head, folder, scope)
         gates = self._judge.static_gates(whole=False, incremental=stage == "layer")
         verdict = Verdict(gates=tuple(gate.judge(subject) for gate in gates))
-        if stage == "layer" or not verdict.passed:
+        excused = {"same program"} if self._settings.allow_runtime_edits else set()
+        if stage == "layer" or {gate.name for gate in verdict.gates if gate.result != "pass"} - excused:
             return verdict
         declarations = self._judge.declarations(subject)
         return Verdict(gates=verdict.gates, facts={file: {"declaration": text} for file, text in declarations.items()})
@@ -241,6 +266,15 @@ class JsToTs:
                 f"`{command}` ran none of the sources in Node, so no types were observed, and more are `unknown`."
             )
         return observations
+
+    @functools.cached_property
+    def _observed_types(self) -> dict[str, str]:
+        def describe() -> _Texts:
+            observations = self._context.remember("observations", lambda: None)
+            texts = {file: read_text(self._base, file) for file in (*self.plan().targets, *self._project.postponed)}
+            return _Texts.model_validate(guidance.describe_observations(texts, observations) if observations else {})
+
+        return self._remember("observed types", _Texts, describe).root
 
     def _base_with_config(self) -> Path:
         return self._furnished("base", self._config.files(()))

@@ -1,0 +1,197 @@
+"""The contract of agents: workers whose replies cost money or a person's time, and may differ each time.
+
+An agent answers a brief with a patch, like any worker. In place of a bare folder it gets a desk, through which the
+engine records, admits and pays for its calls.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Protocol, runtime_checkable
+
+from pydantic import BaseModel, Field, JsonValue
+
+from oracles.errors import StepstoneError
+from oracles.gate import Finding, Tree
+from orchestrator.contracts import Brief, Patch, Settings
+from orchestrator.results import CostRange, Handoff
+
+
+class AgentBrief(Brief, frozen=True):
+    """Its `evidence` is meant to be read."""
+
+    instructions: str = ""
+    """The task's rules."""
+    draft: dict[str, str] = Field(default_factory=dict)
+    """By target: the text to go on from. The findings are about it."""
+    retry: int = 0
+    """How many attempts of this agent came before."""
+    stale: bool = False
+    """The findings come from other units' work, so the declarations matter most."""
+    figures: dict[str, float] = Field(default_factory=dict)
+    """Given only for polish: the draft passes already, and these are to fall."""
+    runtime_edits: bool = False
+    """Whether the patch may change what the code does."""
+
+    @property
+    def start(self) -> dict[str, str]:
+        """By target: the draft, or else a copy of the source."""
+        return {target: self.draft.get(target, self.sources[source]) for source, target in self.targets.items()}
+
+    def unfinished(self, reason: str, files: Mapping[str, str] | None = None) -> Patch:
+        """A patch that claims no success. Without files, it declines the unit."""
+        findings = tuple(Finding(file=file, line=1, reason=reason) for file in self.sources)
+        return Patch(files=dict(files or {}), done=False, findings=findings)
+
+
+@runtime_checkable
+class Guide(Protocol):
+    """What a task can add for agents. Without it they get its plain brief, and polish uses its unit verdicts."""
+
+    def guide(self, brief: Brief) -> AgentBrief:
+        """The brief with the task's rules, and with evidence that a person could read."""
+
+    def derived_from(self, path: str) -> Sequence[str]:
+        """The scaffold's files that tell what is in this one. They are withheld with it."""
+
+    def measure(self, head: Tree, folder: Path, files: Sequence[str]) -> dict[str, float]:
+        """The figures of one unit."""
+
+
+class Usage(BaseModel, frozen=True):
+    """None is unknown."""
+
+    input_tokens: int | None = None
+    """Without those that were written to the cache or read from it."""
+    output_tokens: int | None = None
+    cache_write_tokens: int | None = None
+    cache_read_tokens: int | None = None
+    cost_usd: float | None = None
+
+
+@dataclass(frozen=True)
+class Answer:
+    reply: JsonValue
+    usage: Usage
+
+
+@dataclass(frozen=True)
+class Permit:
+    """The terms of one call."""
+
+    silence: float
+    """Seconds for which a server may send nothing."""
+    share_usd: float | None
+    """One job's share of what is left of the budget, if there is one."""
+
+
+@dataclass(eq=False)
+class Throttled(Exception):
+    """The call was turned away or broke off, through no fault of the unit. It is made again."""
+
+    reason: str
+    usage: Usage = field(default_factory=Usage)
+    retry_after: float | None = None
+    silent_for: float = 0
+    """Seconds that were spent waiting for a sign of life."""
+    empty: Answer | None = None
+    """A quick reply with nothing in it. It is taken for the answer if it has outlasted a stop of the run."""
+
+
+class Paused(Exception):
+    """A unit cannot go on in this start. The others go as far as they can, and then the run ends with `error`."""
+
+    def __init__(self, error: StepstoneError, handoffs: Sequence[Handoff] = ()) -> None:
+        super().__init__(error.message)
+        self.error = error
+        self.handoffs = tuple(handoffs)
+
+
+@dataclass(frozen=True)
+class Checked:
+    """What the gates say of a unit's text."""
+
+    findings: tuple[Finding, ...] = ()
+    new_hatch: bool = False
+    runtime_edits: tuple[Finding, ...] = ()
+    """The differences that are allowed, and would be listed for review."""
+
+
+class Loan(Protocol):
+    """A workspace that other programs may use. It holds the unit's sources, and its targets at `AgentBrief.start`."""
+
+    @property
+    def folder(self) -> Path:
+        """The project's folder in it."""
+
+    @property
+    def brief(self) -> Path:
+        """Where a brief may be written. It is outside the workspace."""
+
+    def is_touched(self) -> bool: ...
+
+    def changes(self) -> dict[str, str]:
+        """The targets' text. Each edit that strays from the brief adds a key, so that the patch is rejected."""
+
+
+class Desk(Protocol):
+    """What the engine lends an agent for one attempt."""
+
+    @property
+    def tree(self) -> Tree:
+        """The files that the agent may see."""
+
+    @property
+    def facts(self) -> Mapping[str, Mapping[str, JsonValue]]:
+        """By target, for the migrated files that the arm shows."""
+
+    def is_forbidden(self, path: str) -> bool:
+        """Whether it is a test, or leads through a symbolic link. No honest edit aims there."""
+
+    def check(self, files: Mapping[str, str]) -> Checked:
+        """Judge these targets as the patch would be judged."""
+
+    def call(
+        self, model: str, request: JsonValue, worst_usd: float | None, send: Callable[[Permit], Answer]
+    ) -> JsonValue:
+        """The recorded reply to this request, or else that of `send`, once it is admitted and its worst case reserved.
+
+        `worst_usd` is None where nothing bounds it. `send` may raise `Throttled`, or a free `StepstoneError`.
+        """
+
+    def lend(self) -> Loan:
+        """A fresh workspace for this attempt."""
+
+    def hand_off(self) -> Loan:
+        """This attempt's workspace, as it was left. It outlives the start."""
+
+    def say(self, message: str) -> None: ...
+
+    def check_running(self) -> None:
+        """Unwinds the thread if the run is stopping."""
+
+
+class Agent(ABC):
+    patient = False
+    """Its attempts are not counted, and it keeps a unit until it declines."""
+
+    def __init__(self, settings: Settings) -> None:
+        """Raises `StepstoneError` if the settings do not let it work."""
+        self.settings = settings
+
+    @classmethod
+    def estimate(cls, settings: Settings, sizes: Sequence[int], *, first: bool) -> CostRange | None:
+        """For units of these sizes, in bytes. Only the `first` worker is sure to get any. None if it is free."""
+        return None
+
+    def stronger(self) -> "Agent | None":
+        """The next rung of the ladder, for what is too hard for this one."""
+        return None
+
+    @abstractmethod
+    def attempt(self, brief: AgentBrief, desk: Desk) -> Patch:
+        """May be called from several threads. It must ask the same again when it is given the same replies."""
+
+    def close(self) -> None:  # noqa: B027 - most hold nothing
+        pass

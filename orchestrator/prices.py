@@ -1,0 +1,67 @@
+"""What models cost, in US dollars for a million tokens."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from oracles.errors import StepstoneError
+
+AS_OF = "December 2026"
+_CACHE_WRITE = 1.25
+_CACHE_READ = 0.1
+
+
+@dataclass(frozen=True)
+class Price:
+    input: float
+    output: float
+    cache_read: float | None = None
+    long_prompts: tuple[int, float] = (0, 1)
+    """Above this many tokens of prompt, every price is this many times higher."""
+
+    def of(self, input: int, output: int, cache_write: int = 0, cache_read: int = 0) -> float:
+        read = self.input * _CACHE_READ if self.cache_read is None else self.cache_read
+        total = (input + cache_write * _CACHE_WRITE) * self.input + cache_read * read + output * self.output
+        limit, factor = self.long_prompts
+        return total * (factor if input + cache_write + cache_read > limit else 1) / 1_000_000
+
+    def worst(self, prompt: int, output: int) -> float:
+        """However the server divides the prompt between the cache and plain input."""
+        return max(self.of(0, output, cache_write=prompt), self.of(0, output, cache_read=prompt))
+
+
+LIST = {
+    "claude-haiku-5-5": Price(0.10, 0.50, long_prompts=(100_000, 5)),
+    "claude-sonnet-5-6": Price(2, 10),
+    "claude-opus-5-6": Price(4, 20),
+    "claude-fable-5-2": Price(8, 40),
+}
+
+
+def parse_price(text: str) -> tuple[str, Price] | None:
+    """From `[MODEL=]INPUT,OUTPUT[,CACHE_READ]`."""
+    model, _, figures = text.rpartition("=")
+    try:
+        numbers = [float(figure) for figure in figures.split(",")]
+    except ValueError:
+        return None
+    if len(numbers) not in (2, 3) or not all(0 <= number < math.inf for number in numbers):
+        return None
+    return model.strip(), Price(numbers[0], numbers[1], numbers[2] if numbers[2:] else None)
+
+
+def price_of(model: str, given: Sequence[str], *, is_first: bool) -> Price:
+    """A price that names no model is that of the first."""
+    own = dict(filter(None, map(parse_price, given)))
+    if price := own.get(model) or (own.get("") if is_first else None):
+        return price
+    for name, price in LIST.items():
+        # Bedrock and Vertex put a region, a date or a version around the name.
+        if re.search(rf"(^|[./]){re.escape(name)}($|[-@](\d{{8}}|v\d))", model):
+            return price
+    raise StepstoneError(
+        f"The price of the model `{model}` is not known, so no budget could hold.",
+        f"Give it in dollars for a million tokens, as in `--price {model}=2,10`, or `=0,0` for a local one. "
+        f"Known models: {', '.join(LIST)}.",
+    )

@@ -1,0 +1,36 @@
+"""What an agent is told about this task."""
+
+from collections.abc import Mapping
+from contextlib import closing
+from pathlib import Path
+
+from pydantic import JsonValue
+
+from oracles.node import Service
+
+INSTRUCTIONS = """\
+The task is JavaScript to strict TypeScript. The gates demand:
+
+1. No error from `tsc --strict`.
+2. No `any`, written or inferred, and no `Function` type, `@ts-ignore`, `@ts-expect-error` or `@ts-nocheck`. Give the \
+result of `JSON.parse` a type. Declare no value that does not exist.
+3. The same program: with its types erased, each file is its original. Keep every statement, name and comment. Do not \
+turn `var` into `const`, add a check, or reorder code. Declare a class's fields as `declare name: T`.
+
+Modules may change only like this. In CommonJS, `const x = require("y")` becomes `import x = require("y")`, and \
+`const { a } = require("y")` becomes `import { a } from "y"`. Any other `require` becomes `require("y") as T`. \
+`module.exports = x` becomes `export = x`, and `module.exports = { a, b }` may become `export { a, b }`. \
+Use `import type` for types. ES imports and exports stay as they are.
+
+Write the types that a maintainer would: named interfaces, generics and overloads. Use the types that dependencies \
+export. Prefer a precise type to `unknown` or `object`, and a declaration to a cast. Avoid `as unknown as T`: a whole \
+project may have only one for each 100 lines."""
+
+_SOURCE = Path(__file__).with_name("observed")
+
+
+def describe_observations(texts: Mapping[str, str], observations: JsonValue) -> JsonValue:
+    """By source: the values that each function's parameters had in the tests."""
+    with closing(Service(_SOURCE)) as service:
+        described: JsonValue = service.call("", "describe", {"texts": dict(texts), "observations": observations})
+        return described
