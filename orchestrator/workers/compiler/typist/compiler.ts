@@ -32,6 +32,7 @@ export interface Rendered extends Rendering {
 
 export class Compiler {
   readonly options: ts.CompilerOptions;
+  isFrugal = false;
   /** Whether the project's own build writes declarations. Ours always can, for the stand-ins. */
   readonly emitsDeclarations: boolean;
   /** Texts by absolute path, which hide the disk's. */
@@ -203,6 +204,8 @@ export class Compiler {
 
   /** Renders every draft, and builds a program of the result. */
   compile(): { program: ts.Program; files: Rendered[] } {
+    // The last program keeps its checker alive, and a large project has no room for two.
+    if (this.isFrugal) this.program = undefined;
     this.prepare();
     const drafts = [...this.project.drafts.values()];
     const renderings = drafts.map((draft) =>

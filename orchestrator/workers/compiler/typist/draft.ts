@@ -27,6 +27,8 @@ export interface Shape extends Slot {
   parent?: Name;
   /** The key of the function or class that it describes. */
   node?: string;
+  /** The key of the function that it lets code call with `new`. */
+  constructs?: string;
   /** Where its JSDoc stood. */
   position?: number;
   generics?: string;

@@ -6,6 +6,7 @@ export interface Variable {
   name: string;
   declarations: ts.Declaration[];
   references: ts.Identifier[];
+  isWritten?: boolean;
 }
 
 export interface Style {
@@ -147,7 +148,12 @@ export class Source {
 }
 
 export function isReassigned(variable: Variable): boolean {
-  return variable.declarations.length > 1 || variable.references.some(isTarget);
+  return variable.declarations.length > 1 || isWritten(variable);
+}
+
+/** Kept, since a constant of a large file has thousands of references, and each of them asks. */
+export function isWritten(variable: Variable): boolean {
+  return (variable.isWritten ??= variable.references.some(isTarget));
 }
 
 /** Every expression that is put in a variable. */

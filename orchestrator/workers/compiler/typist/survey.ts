@@ -4,6 +4,7 @@
  */
 import fs from "node:fs";
 import path from "node:path";
+import v8 from "node:v8";
 import ts from "typescript";
 import { Compiler } from "./compiler";
 import { Contracts, stays, type Remains } from "./contract/contracts";
@@ -11,7 +12,7 @@ import { describe, type Importer } from "./described";
 import { Draft, Project, noDeclarations, typesOf, type Finding, type Shape } from "./draft";
 import { seed } from "./infer/seed";
 import { declareJsx } from "./jsx";
-import { settleProject } from "./mend/passes";
+import { isLarge, settleProject } from "./mend/passes";
 import { View } from "./mend/view";
 import { chooseExports } from "./modules";
 import type { Observations } from "./observe/traces";
@@ -26,6 +27,8 @@ import { shapesIn } from "./write/render";
 
 /** A larger project takes too long to survey a second time. */
 const MOST_FILES_TWICE = 100;
+/** By how many percent the heap of a large project may grow between collections. */
+const FRUGAL_GROWTH = 20;
 
 interface Request {
   root: string;
@@ -69,6 +72,8 @@ function surveyWith(request: Request): { result: Survey; lifted: string[] } {
   }
   const drafts = [...project.drafts.values()];
   const compiler = new Compiler(root, project, () => share(project));
+  compiler.isFrugal = isLarge(project);
+  if (compiler.isFrugal) v8.setFlagsFromString(`--heap-growing-percent=${FRUGAL_GROWTH}`);
   const tracked = committed && new Set(committed);
   const standIns = new StandIns(compiler, (file) => tracked?.has(file) ?? true);
   const imported = new Map(

@@ -12,6 +12,8 @@ export interface Slot {
   provisional?: boolean;
   /** Narrowed to what the code needs of it. What does not fit is cast on its way in. */
   settled?: boolean;
+  /** A subclass has a member of this name, which has to fit it. */
+  overridden?: boolean;
   /** The code looks into it and never asks if it is there, so null and undefined are ruled out on the way in. */
   needed?: boolean;
   /** The members that the code takes for granted. What lacks them is cast on its way in. */

@@ -3,6 +3,8 @@ import ts from "typescript";
 import { Compiler } from "../compiler";
 import type { Draft, Project } from "../draft";
 import type { Library } from "../library";
+import { classesOf, exportsOf } from "../modules";
+import type { Source } from "../source";
 import { isCallable, memberName, requireBehind, required, walk } from "../syntax";
 import {
   NOTHING,
@@ -13,7 +15,11 @@ import {
   copy,
   fields,
   intersection,
+  isWord,
+  mention,
   recordOf,
+  withMentions,
+  type Word,
   slotOf,
   union,
   word,
@@ -50,10 +56,12 @@ const LONGEST_INLINE = 3;
 type Definition = ts.JSDocTypedefTag | ts.JSDocCallbackTag;
 
 export class JsDoc {
-  private readonly comments: ts.JSDoc[] = [];
+  private readonly comments: ts.JSDoc[];
   private readonly definitions = new Map<string, Definition>();
-  private readonly imported = new Map<string, Name>();
+  /** By local name: the specifier, and the export unless it is the default. */
+  private readonly imported = new Map<string, [specifier: string, name?: string]>();
   private readonly shaped = new Map<ts.Node, Type>();
+  private readonly following = new Set<string>();
   private readonly lifted = new Set<ts.JSDocTag>();
 
   constructor(
@@ -65,20 +73,19 @@ export class JsDoc {
     /** The JSDoc of the other files, by path. */
     private readonly others: Map<string, JsDoc>,
   ) {
-    walk(draft.source.tree, (node) =>
-      this.comments.push(
-        ...((node as { jsDoc?: ts.JSDoc[] }).jsDoc ?? []).filter((comment) => !this.comments.includes(comment)),
-      ),
-    );
+    const comments = new Set<ts.JSDoc>();
+    walk(draft.source.tree, (node) => (node as { jsDoc?: ts.JSDoc[] }).jsDoc?.forEach((one) => comments.add(one)));
+    this.comments = [...comments];
     for (const tag of this.comments.flatMap((comment) => comment.tags ?? [])) {
       if ((ts.isJSDocTypedefTag(tag) || ts.isJSDocCallbackTag(tag)) && tag.name && tag.typeExpression)
         this.definitions.set(tag.name.text, tag);
-      const bindings = ts.isJSDocImportTag(tag) ? tag.importClause?.namedBindings : undefined;
-      if (!bindings || !ts.isNamedImports(bindings)) continue;
-      const from = compiler.locate(((tag as ts.JSDocImportTag).moduleSpecifier as ts.StringLiteral).text, draft);
-      for (const { name, propertyName } of bindings.elements)
-        this.imported.set(name.text, compiler.moved({ kind: "name", name: (propertyName ?? name).text, from }));
-      this.lifted.add(tag);
+      if (!ts.isJSDocImportTag(tag) || !tag.importClause) continue;
+      const { name: main, namedBindings: bindings } = tag.importClause;
+      const specifier = (tag.moduleSpecifier as ts.StringLiteral).text;
+      if (main) this.imported.set(main.text, [specifier]);
+      for (const { name, propertyName } of bindings && ts.isNamedImports(bindings) ? bindings.elements : [])
+        this.imported.set(name.text, [specifier, (propertyName ?? name).text]);
+      if (!bindings || ts.isNamedImports(bindings)) this.lifted.add(tag);
     }
   }
 
@@ -149,6 +156,13 @@ export class JsDoc {
     return this.take(ts.getJSDocThisTag(fn), fn);
   }
 
+  /** The type arguments in `@extends {Base<T>}`. */
+  inherited(node: ts.ClassLikeDeclaration): Type[] | undefined {
+    const tag = ts.getJSDocAugmentsTag(node);
+    if (tag?.class.typeArguments) this.lifted.add(tag);
+    return tag?.class.typeArguments?.map((argument) => this.read(argument, node));
+  }
+
   /** The `@type` of a variable, a field or an expression in brackets. */
   declared(node: ts.Node): Type | undefined {
     const tag = ts.getJSDocTypeTag(node);
@@ -161,13 +175,29 @@ export class JsDoc {
       this.lifted.add(tag);
       const bound = tag.constraint && settle(this.read(tag.constraint, tag));
       const isPlain = tag.constraint && !/\b(any|Function|Object|import)\b|\*/.test(tag.constraint.type.getText());
-      const limit = bound?.kind === "word" ? bound.text : isPlain ? tag.constraint?.type.getText() : undefined;
-      return tag.typeParameters.map(
-        ({ name }, at) =>
-          `${name.text}${limit && !at ? ` extends ${limit}` : ""}${defaults ? ` = ${(!at && limit) || "unknown"}` : ""}`,
-      );
+      const text =
+        bound?.kind === "word" && !bound.names
+          ? bound.text
+          : tag.constraint && isPlain
+            ? this.local(tag.constraint.type, tag)
+            : undefined;
+      const limit = text === "unknown" ? undefined : text;
+      return tag.typeParameters.map((parameter, at) => {
+        const own = at ? undefined : limit;
+        const fallback = parameter.default ? this.local(parameter.default, tag) : (own ?? "unknown");
+        return `${parameter.name.text}${own ? ` extends ${own}` : ""}${defaults ? ` = ${fallback}` : ""}`;
+      });
     });
     return parameters.join(", ") || undefined;
+  }
+
+  /** A type as text alone, which can import nothing: another file's types are `unknown` there. */
+  private local(node: ts.Node, at: ts.Node): string {
+    const { source, path } = this.draft;
+    const texts = withMentions(this.verbatim(node, at), ({ name, from }) => [
+      from === path || source.topLevel(name) ? name : "unknown",
+    ]);
+    return /unknown<|import\(|\*/.test(texts.join("")) ? "unknown" : texts.join("");
   }
 
   cuts(): Cut[] {
@@ -189,9 +219,25 @@ export class JsDoc {
     const tag = this.definitions.get(name);
     const type =
       tag?.typeExpression && ts.isJSDocTypeExpression(tag.typeExpression) ? tag.typeExpression.type : undefined;
-    return type && ts.isImportTypeNode(type) && !type.typeArguments && !type.isTypeOf
-      ? this.read(type, type)
-      : this.imported.get(name);
+    if (type && ts.isImportTypeNode(type) && !type.typeArguments && !type.isTypeOf) return this.read(type, type);
+    const [specifier, exported] = this.imported.get(name) ?? [];
+    return specifier === undefined ? undefined : this.exportOf(specifier, exported, name);
+  }
+
+  /** A module's type, or with no name the class that the module is. A missing module leaves only a word to go by. */
+  private exportOf(specifier: string, exported: string | undefined, local = ""): Type {
+    const from = this.compiler.locate(specifier, this.draft);
+    const other = this.others.get(from);
+    const name = exported ?? (other && mainClassOf(other.draft.source));
+    if (/^package:[./]/.test(from) || (name === undefined && local))
+      return { kind: "name", name: name ?? local, from: "" };
+    if (name === undefined) return word(`import(${JSON.stringify(specifier)})`);
+    // Two files may each say that a type is the other's.
+    if (!other || this.following.has(`${from} ${name}`)) return this.compiler.moved({ kind: "name", name, from });
+    this.following.add(`${from} ${name}`);
+    const passedOn = other.reexported(name);
+    this.following.delete(`${from} ${name}`);
+    return passedOn ?? this.compiler.moved({ kind: "name", name, from });
   }
 
   private read(node: ts.Node | undefined, at: ts.Node): Type {
@@ -239,17 +285,38 @@ export class JsDoc {
       });
       return node.members.length ? { ...fields(members), index: index && { type: read(index.type) } } : SOME_OBJECT;
     }
-    if (ts.isImportTypeNode(node) && ts.isLiteralTypeNode(node.argument) && node.qualifier && !node.isTypeOf) {
-      const from = this.compiler.locate((node.argument.literal as ts.StringLiteral).text, this.draft);
-      const name = node.qualifier.getText();
-      return withArguments(
-        this.others.get(from)?.reexported(name) ?? this.compiler.moved({ kind: "name", name, from }),
-        node.typeArguments?.map(read),
-      );
+    if (ts.isImportTypeNode(node) && ts.isLiteralTypeNode(node.argument) && !node.isTypeOf) {
+      const specifier = (node.argument.literal as ts.StringLiteral).text;
+      return withArguments(this.exportOf(specifier, node.qualifier?.getText()), node.typeArguments?.map(read));
     }
     if (ts.isTypeReferenceNode(node)) return this.named(node.typeName.getText(), node.typeArguments?.map(read), at);
-    const text = node.getText().replace(/\s*\n\s*\*\s*/g, " ");
-    return /\b(any|Function)\b/.test(text) ? ANYTHING : text === "unknown" ? UNKNOWN : word(text);
+    if (/\b(any|Function)\b/.test(node.getText())) return ANYTHING;
+    return node.kind === ts.SyntaxKind.UnknownKeyword ? UNKNOWN : this.verbatim(node, at);
+  }
+
+  /** A type that we do not take apart, such as a conditional one. Only the names in it are looked up. */
+  private verbatim(node: ts.Node, at: ts.Node): Word {
+    const { text } = node.getSourceFile();
+    const names: Name[] = [];
+    const own = new Set<string>();
+    walk(node, (part) => ts.isTypeParameterDeclaration(part) && own.add(part.name.text));
+    let [written, done] = ["", node.getStart()];
+    const visit = (part: ts.Node): void => {
+      const name = ts.isTypeReferenceNode(part) ? part.typeName.getText() : undefined;
+      const type = name === undefined || own.has(name) ? undefined : this.named(name, undefined, at);
+      const isLost =
+        part.kind === ts.SyntaxKind.AnyKeyword ||
+        (type?.kind === "name" && type.from === "") ||
+        (type && isWord(type, "Function", "*"));
+      if (isLost || (type?.kind === "name" && type.from)) {
+        written += text.slice(done, part.getStart()) + (isLost ? "unknown" : mention(names.push(type as Name) - 1));
+        done = isLost ? part.end : (part as ts.TypeReferenceNode).typeName.end;
+      }
+      if (!isLost) part.forEachChild(visit);
+    };
+    visit(node);
+    const whole = (written + text.slice(done, node.end)).replace(/\s*\n\s*\*\s*/g, " ");
+    return { ...word(whole), ...(names.length && { names }) };
   }
 
   private property(tag: ts.JSDocPropertyLikeTag, at: ts.Node): Member {
@@ -330,6 +397,13 @@ export class JsDoc {
 
 function withArguments(type: Type, args: Type[] | undefined): Type {
   return type.kind === "name" && args ? { ...type, args: args.map(slotOf) } : type;
+}
+
+function mainClassOf(source: Source): string | undefined {
+  const exports = exportsOf(source);
+  const name = "name" in exports ? exports.name : undefined;
+  const value = "value" in exports ? exports.value?.getText() : undefined;
+  return [name, value].find((one) => one !== undefined && classesOf(source).has(one));
 }
 
 function specifierOf(declaration: ts.Node): string | undefined {

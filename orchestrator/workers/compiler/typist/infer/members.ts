@@ -1,8 +1,8 @@
 /** Decides which members a kind of object declares, and which of them are optional. */
 import ts from "typescript";
-import type { Shape } from "../draft";
+import { nameFor, type Draft, type Shape } from "../draft";
 import { declaredName } from "../modules";
-import { keyOf } from "../source";
+import { isReassigned, keyOf, type Variable } from "../source";
 import {
   assigned,
   dotted,
@@ -26,6 +26,7 @@ import {
 import {
   ITERATOR,
   UNKNOWN,
+  fields,
   filter,
   global,
   isWord,
@@ -42,6 +43,8 @@ import { admitted, needsOf } from "./guards";
 import { isEvidence, isTestedUse, isWrite, type Kind, type Use } from "./kind";
 import type { Typing } from "./typing";
 import { isPrimitive, kindOf, type Label } from "./values";
+
+const MANY_NAMES = 4;
 
 /** `named`: an interface. `record`: a dictionary. `blank`: the code never looks inside. */
 export type Style = "named" | "record" | "blank";
@@ -100,13 +103,34 @@ export class Members {
       const narrows = member.type.kind === "name" && typing.evidence.project.shape(member.type) !== undefined;
       if (!isInherited || narrows) type.members.push(member);
     }
+    this.nameShared(shape, type.members);
     // Data first, then behaviour, each in the order of the source.
     type.members.sort((one, other) => Number(one.method ?? false) - Number(other.method ?? false));
     if (kind.isIterated && !maker && !type.members.some(({ name }) => name === ITERATOR))
       type.members.push(iteratorOf(typing.of(typing.evidence.values.recorded(`element ${kind.label}`))));
     if (kind.calls.length) type.signatures = kind.calls.map((fn) => typing.signatures.of(fn));
     const indexed = kind.indexed.filter((use) => this.isOnly(kind, use));
-    if (!maker && !kind.holder && indexed.some(isWrite)) type.index = { type: UNKNOWN };
+    if (!maker && !kind.holder && (this.isTable(kind) || indexed.some(isWrite))) type.index = { type: UNKNOWN };
+  }
+
+  /** An object without a prototype is made to be a table. */
+  private isTable({ label }: Kind): boolean {
+    const { values } = this.typing.evidence;
+    return values.isMadeHere(label) && values.origin(label)?.getText() === "Object.create(null)";
+  }
+
+  /** One function that a loop stores under many names gets one type, and each member is of that type. */
+  private nameShared(shape: Shape, members: Member[]): void {
+    const { project, names } = this.typing.evidence;
+    for (const signature of new Set(members.map(({ type }) => type))) {
+      const sharing = members.filter(({ type, method }) => method && type === signature);
+      if (sharing.length < MANY_NAMES || signature.kind !== "signature") continue;
+      const { source } = project.drafts.get(shape.owner) as Draft;
+      const name = names.choose([`${shape.name.replace(/Instance$/, "")}Method`], source.tree, source);
+      const type = signature.usual ? { ...fields([]), signatures: [signature] } : signature;
+      const shared = nameFor(project.add({ name, owner: shape.owner, form: "type", bases: [], type }));
+      for (const member of sharing) Object.assign(member, { type: shared, method: false });
+    }
   }
 
   /** A host has the members of its mixins, and a mixin runs on what all its hosts extend. */
@@ -170,7 +194,7 @@ export class Members {
     const members = this.own(kind);
     if (kind.holder ?? kind.maker ?? kind.base) return "named";
     if (!members.length) return kind.indexed.length ? "record" : "blank";
-    const indexed = kind.indexed.filter((use) => this.isOnly(kind, use));
+    const indexed = kind.indexed.filter((use) => this.isTable(kind) || this.isOnly(kind, use));
     const isReadByName = members.some(([, uses]) => uses.some((use) => !ts.isObjectLiteralElement(use.node)));
     if (!indexed.length) return isReadByName || !kind.indexed.length ? "named" : "record";
     // Functions that are called by name keep their own signatures, whoever else looks them up.
@@ -227,11 +251,16 @@ export class Members {
     if (constant) return { name, type: constant };
 
     const labels = admitted(uses);
-    const documented = writes
-      .filter((use) => !use.defines)
-      .map(({ node }) => typing.jsDocOf(node).declared(isAccess(node) ? (writeTo(node) ?? node) : node))
-      .find(Boolean);
-    const seen = typing.of(labels);
+    const documented =
+      writes
+        .filter((use) => !use.defines)
+        .map(({ node }) => typing.jsDocOf(node).declared(isAccess(node) ? (writeTo(node) ?? node) : node))
+        .find(Boolean) ?? this.givenAs(kind, writes);
+    const isReached = uses.some(({ node, value }) => values.isSeen(node) || (value && values.isSeen(value)));
+    // What only flow has found is a guess, and no reason to doubt JSDoc.
+    const seen = typing.of(
+      isPrecise(documented) && !isReached ? labels.filter((one) => /^(null|undefined)$/.test(one)) : labels,
+    );
     // An empty literal, or one with a spread, may get the member from elsewhere.
     const isMissing = kind.literals.some(
       (literal) =>
@@ -256,7 +285,7 @@ export class Members {
       (!uses.some(isEvidence) && uses.some(isTestedUse));
     const slot = slotOf(filter(blender.blend(documented, seen), (part) => !isWord(part, "undefined")));
     const isUnseen =
-      !uses.some(({ node, value }) => values.isSeen(node) || (value && values.isSeen(value))) ||
+      !isReached ||
       (writes.some((use) => !use.labels.length) && !values.distinct(labels).some((label) => !isPrimitive(label)));
     const reads = uses.flatMap(({ node }) => (isAccess(node) && !writeTo(node) ? [node] : []));
     return {
@@ -267,6 +296,26 @@ export class Members {
       optional,
       documented: isPrecise(documented),
     };
+  }
+
+  /** The documented type of the constructor's parameter that a field starts as. */
+  private givenAs({ maker }: Kind, writes: Use[]): Type | undefined {
+    const value = writes.find(({ node }) => isAccess(node) && isThis(node.expression))?.value;
+    const [parameter] = (value && this.typing.draftOf(value).source.variable(value)?.declarations) ?? [];
+    const isOwn =
+      parameter &&
+      ts.isParameter(parameter) &&
+      (parameter.parent === maker ||
+        (parameter.parent.parent === maker && ts.isConstructorDeclaration(parameter.parent)));
+    const type =
+      isOwn && !parameter.initializer && !parameter.dotDotDotToken
+        ? this.typing.jsDocOf(parameter).parameter(parameter)
+        : undefined;
+    return isPrecise(type) &&
+      !this.typing.evidence.exact.has(parameter) &&
+      !isReassigned(this.typing.draftOf(parameter).source.variable(value as ts.Node) as Variable)
+      ? type
+      : undefined;
   }
 
   /** The function that is written in as a method, if that is all that the member ever holds. */

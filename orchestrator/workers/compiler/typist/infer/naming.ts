@@ -65,7 +65,11 @@ export function moduleWord(source: Source): string {
 
 export function rankedWords(words: Map<string, number>): string[] {
   const scores = new Map<string, number>();
+  // Where many words are proper names, each is one object's, and none is the kind's.
+  const isProper = (word: string): boolean => /^[A-Z]/.test(word);
+  const hasMany = [...words.keys()].filter(isProper).length > 3 && ![...words.keys()].every(isProper);
   for (const [word, score] of words) {
+    if (hasMany && isProper(word)) continue;
     if (!EMPTY_WORDS.test(word) || word === "cb" || word === "fn")
       scores.set(
         pascal(word),

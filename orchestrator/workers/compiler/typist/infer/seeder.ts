@@ -98,6 +98,9 @@ export class Seeder {
     for (const node of this.nodes) {
       if (ts.isVariableDeclaration(node) && !ts.isCatchClause(node.parent)) this.declareVariable(node);
       if (ts.isPropertyDeclaration(node)) this.declareField(node);
+      const base = ts.isClassLike(node) ? node.heritageClauses?.[0].types[0] : undefined;
+      const given = base && this.typing.jsDocOf(node).inherited(node as ts.ClassLikeDeclaration);
+      if (given) this.draft.declared.typeArguments[keyOf(base)] = given.map((one) => slotOf(blender.settle(one)));
       if (isAssignment(node)) this.declarePrototype(node);
       const cast = ts.isParenthesizedExpression(node) ? this.typing.jsDocOf(node).declared(node) : undefined;
       const type = cast && !isWord(cast, "*", "unknown") ? blender.settle(cast) : NOTHING;

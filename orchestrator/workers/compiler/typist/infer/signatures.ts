@@ -358,7 +358,7 @@ export class Signatures {
     const documented = this.typing.jsDocOf(fn).result(fn);
     const returned = returnedValues(fn);
     if (documented && this.typing.evidence.exact.has(fn) && returned.length)
-      return { type: documented, settled: true, documented: true };
+      return { type: isPrecise(documented) ? documented : UNKNOWN, settled: true, documented: true };
     const isChainable =
       returned.length > 0 && returned.every((value) => inner(value).kind === ts.SyntaxKind.ThisKeyword);
     const self = isChainable ? values.receivers.get(fn) : undefined;

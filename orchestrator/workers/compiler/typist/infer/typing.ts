@@ -12,7 +12,12 @@ import {
   arrayOf,
   fields,
   global,
+  identity,
+  contentOf,
+  isRecord,
+  isVague,
   isWord,
+  partsOf,
   present,
   readable,
   recordOf,
@@ -93,7 +98,7 @@ export class Typing {
       const recurs = inside.some((label) => holders.includes(label) || within.includes(label));
       return recurs || within.filter((label) => label === "").length >= DEEPEST_CONTENT
         ? UNKNOWN
-        : this.of(inside, [...within, ...holders, ""]);
+        : plainer(this.of(inside, [...within, ...holders, ""]));
     };
     const isNamed = (label: Label): boolean =>
       Boolean(objects.find(label)?.holder) ||
@@ -334,7 +339,7 @@ export class Typing {
       kindOf(labels[0]) === "function" &&
       !roles.some((role) => role.functions.length > 1 || ts.isNewExpression(role.calls[0].node));
     if (roles.length && !isOneOfOurs && !labels.every((label) => kindOf(label) === "class"))
-      return union(...roles.map((role) => this.signatures.role(role)));
+      return withoutIdle(roles.map((role) => this.signatures.role(role)));
     const origins = labels.flatMap((label) => (kindOf(label) === "callback" ? [] : (values.origin(label) ?? [])));
     const made = origins.flatMap((node) => values.makes(node) ?? []);
     const classes = made.map((label) => this.instance(label));
@@ -354,4 +359,21 @@ function isPortable(type: Type): boolean {
   if (type.kind === "word") return !/^[*A-Z]/.test(type.text);
   if (type.kind === "union" || type.kind === "intersection") return type.parts.every(isPortable);
   return !(type.kind === "name" && type.from === "") && slotsIn(type).every((slot) => isPortable(slot.type));
+}
+
+/** A function that takes and gives nothing fits any other callback type, and a union with it could not be called. */
+function withoutIdle(callbacks: Type[]): Type {
+  const isIdle = (type: Type): boolean => identity(type) === "()=>(void)";
+  return union(...(callbacks.every(isIdle) ? callbacks : callbacks.filter((type) => !isIdle(type))));
+}
+
+/** Containers of several sorts of data, and of more containers, show only what the tests happened to put in. */
+function plainer(content: Type): Type {
+  const parts = partsOf(present(content));
+  const containers = parts.filter((part) => part.kind === "array" || isRecord(part));
+  const isMixed = (part: Type): boolean => {
+    const inside = present(contentOf(part)?.type ?? NOTHING);
+    return isVague(inside) || partsOf(inside).length > 1;
+  };
+  return parts.length > 1 && containers.length && (parts.length > 2 || containers.some(isMixed)) ? UNKNOWN : content;
 }

@@ -1,20 +1,21 @@
 /** Mends a property or an element that its receiver's type does not have. */
 import ts from "typescript";
-import { nameFor, type Shape } from "../draft";
+import { heirsWith } from "./heirs";
 import { keyOf } from "../source";
 import {
   accessName,
   dotted,
   hasModifier,
   inner,
+  isAccess,
   isIdentifierName,
   isReserved,
   isThis,
   memberName,
+  outer,
   type Access,
 } from "../syntax";
 import {
-  NOTHING,
   UNDEFINED,
   best,
   fields,
@@ -34,13 +35,13 @@ import {
   type Type,
 } from "../types";
 import { takeDefault } from "./declarations";
-import { demand, demandOfName, memberFor } from "./demand";
+import { demand, demandOfName, demandOfUses, memberFor } from "./demand";
 import { mendIndex } from "./indexes";
 import { reflect, spell } from "./reflect";
 import type { Round } from "./round";
-import { View, isAbsent, isBare, isFunction, partsIn } from "./view";
+import { isAbsent, isBare, isFunction, partsIn, type View } from "./view";
 
-const MOST_HEIRS = 3;
+const MOST_USES = 50;
 
 export function mendAccess(round: Round, access: Access): boolean {
   const { view } = round;
@@ -122,11 +123,15 @@ function provide(
   if (parts.some(has) || !parts.length || (isBare(type) && !places.fieldsOf(parts[0]))) {
     // A test for a member is how code tells the parts of a union apart, so the member must stay optional.
     return (
-      round.narrow(receiver, has, () =>
-        withMember(
-          best(() => demand(view, receiver), fields([])),
-          needed(),
-        ),
+      round.narrow(
+        receiver,
+        has,
+        () =>
+          demandOfAll(view, receiver) ??
+          withMember(
+            best(() => demand(view, receiver), fields([])),
+            needed(),
+          ),
       ) || stopChain(round, receiver)
     );
   }
@@ -145,12 +150,12 @@ function provide(
     (parts.length > 1 || mayHave(round, seen, member.name));
   if (knowsBetter && round.tries(receiver, "seen") === 0) return round.castTo(receiver, seen);
 
-  const heirs = parts.length === 1 ? heirsWith(view, places.shapeOf(parts[0]), member.name) : NOTHING;
+  const { heirs, differ } = heirsWith(round, parts.length === 1 ? places.shapeOf(parts[0]) : undefined, member);
   if (!isNothing(heirs) && round.tries(receiver, "heir") === 0 && round.castTo(receiver, heirs)) return true;
 
   const likeliest = partsOf(round.likeliest(current, seen)).map(identity);
   const chosen = parts.filter((part) => parts.length === 1 || likeliest.includes(identity(reflect(view, part, true))));
-  if (round.tries(receiver, member.name) < 3) {
+  if (!differ && round.tries(receiver, member.name) < 3) {
     if (chosen.map((part) => declareMember(round, part, member)).includes(true)) return true;
     if (parts.length === 1 && extendDeclaration(round, receiver, parts[0], member)) return true;
   }
@@ -163,24 +168,12 @@ function provide(
   );
 }
 
-/** The subclasses that define a method which their base lacks. A field may as well be declared on the base. */
-function heirsWith({ project }: View, base: Shape | undefined, name: string): Type {
-  const defines = (shape: Shape): boolean => {
-    const node = project.drafts.get(shape.owner)?.source.nodes.get(shape.node ?? "");
-    return (
-      node !== undefined &&
-      ts.isClassLike(node) &&
-      node.members.some((one) => ts.isMethodDeclaration(one) && memberName(one.name) === name)
-    );
-  };
-  const isTopmost = (shape: Shape): boolean => {
-    const parent = shape.parent && project.shape(shape.parent);
-    return parent !== undefined && (parent === base || (!defines(parent) && isTopmost(parent)));
-  };
-  const heirs = base
-    ? [...project.shapes.values()].filter((shape) => shape.parent && defines(shape) && isTopmost(shape))
-    : [];
-  return heirs.length <= MOST_HEIRS ? union(...heirs.map(nameFor)) : NOTHING;
+/** What a variable's other uses need too, if that is a type with a name. It reads better than one member does. */
+function demandOfAll(view: View, receiver: ts.Expression): Type | undefined {
+  const uses = ts.isIdentifier(inner(receiver)) ? view.references(inner(receiver)) : [];
+  const members = uses.length <= MOST_USES ? uses.filter((use) => isAccess(outer(use).parent)) : [];
+  const all = members.length > 1 ? present(demandOfUses(view, members)) : undefined;
+  return all?.kind === "name" && view.project.shape(all) ? all : undefined;
 }
 
 /** Whether a type that was observed could declare a member: it does, or it is ours to extend. */

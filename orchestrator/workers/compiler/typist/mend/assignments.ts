@@ -8,10 +8,11 @@ import {
   isAsync,
   isInvocation,
   isTarget,
+  memberName,
   operatorOf,
   outer,
 } from "../syntax";
-import { STRING, UNDEFINED, UNKNOWN, best, union, word } from "../types";
+import { STRING, UNDEFINED, UNKNOWN, best, fields, union, word } from "../types";
 import { mendCall } from "./calls";
 import { valueOf } from "./demand";
 import { fit } from "./fit";
@@ -59,7 +60,11 @@ export function mendAssignment(round: Round, node: ts.Node): boolean {
     return parent.left === outer(at)
       ? round.narrow(at, isText, () => STRING)
       : round.narrow(at, isObject, () => word("object"));
-  if (ts.isExpression(at) && isTarget(at)) return places.widen(places.of(at), best(view.expected(at), UNKNOWN));
+  if (ts.isExpression(at) && isTarget(at))
+    return (
+      (round.tries(at, "pattern") === 0 && places.widen(places.of(at), best(view.expected(at), UNKNOWN))) ||
+      castPattern(round, at)
+    );
   if (ts.isBindingElement(parent) && parent.initializer) return flow(parent.initializer, view.typeOf(parent.name));
   if ("name" in parent && parent.name === node) {
     if (ts.isObjectLiteralElement(parent) && ts.isObjectLiteralExpression(parent.parent))
@@ -74,6 +79,20 @@ export function mendAssignment(round: Round, node: ts.Node): boolean {
   }
   if (ts.isParameter(node) || ts.isVariableDeclaration(node)) return flow(node.initializer);
   return ts.isExpression(at) && flowUp(round, at);
+}
+
+/** In `({ a } = b)`, `b` is said to have what its targets hold. */
+function castPattern(round: Round, target: ts.Expression): boolean {
+  const { view, places } = round;
+  const pattern = target.parent.parent;
+  if (!ts.isObjectLiteralExpression(pattern) || !isAnyAssignment(pattern.parent)) return false;
+  const members = pattern.properties.map((one) => {
+    const place = ts.isPropertyAssignment(one) ? one.initializer : (one.name as ts.Expression | undefined);
+    const symbol = place && places.symbolOf(place);
+    const type = best(symbol && reflect(view, view.checker.getTypeOfSymbol(symbol), true), UNKNOWN);
+    return { name: (one.name && memberName(one.name)) ?? "", type };
+  });
+  return members.every(({ name }) => name) && round.castTo(pattern.parent.right, fields(members));
 }
 
 /** The compiler points into a literal or a function, but the whole of it may be what needs the cast. */

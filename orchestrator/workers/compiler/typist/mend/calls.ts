@@ -1,5 +1,8 @@
 /** Mends a call: its callee, the number of its arguments, or one of them. */
 import ts from "typescript";
+import { nameFor } from "../draft";
+import { constructorParameters } from "../write/render";
+import { someFunction } from "../infer/blend";
 import { keyOf } from "../source";
 import {
   accessName,
@@ -19,6 +22,7 @@ import {
   arrayOf,
   best,
   contentOf,
+  fields,
   global,
   identity,
   intersection,
@@ -96,11 +100,26 @@ export function mendCall(round: Round, node: Invocation): boolean {
     return round.castTo(call.callee, reflect(view, chosen));
   }
   if (
-    round.tries(node, "call") < ARGUMENT_TRIES &&
+    // `super` cannot be cast, so its arguments have to give way.
+    (round.tries(node, "call") < ARGUMENT_TRIES || call.callee.kind === ts.SyntaxKind.SuperKeyword) &&
     (typeEmptyArray(round, call) || mendArguments(round, call, able.flatMap(signaturesOf)))
   )
     return true;
-  return loosen(round, call);
+  return admitFunctions(round, call, able.flatMap(signaturesOf)) || loosen(round, call);
+}
+
+/** A signature that we made up from one call takes any function, once other calls pass other kinds. */
+function admitFunctions({ view, places }: Round, call: Call, [signature, ...others]: ts.Signature[]): boolean {
+  const { declaration } = signature;
+  if (call.via || others.length || !declaration || isCallable(declaration) || !view.isInserted(declaration))
+    return false;
+  return call.arguments
+    .map((argument, at) => {
+      const [slot, given] = [places.ofSymbol(signature.parameters[at]), view.typeOf(argument)];
+      const isMisfit = slot && isFunction(given) && !view.fits(given, signature.getTypeParameterAtPosition(at));
+      return isMisfit && !slot.documented && places.set(slot, someFunction());
+    })
+    .includes(true);
 }
 
 function isLikeliest(round: Round, node: ts.Expression, part: ts.Type): boolean {
@@ -145,7 +164,26 @@ function addSignature(round: Round, call: Call, type: ts.Type): boolean {
       ours.signatures = [...(ours.signatures ?? []), signature];
     return places.touch();
   }
-  return round.castTo(call.callee, intersection(spell(view, call.callee), signature));
+  const named = signature.construct ? constructorFor(round, call.callee, signature.returns.type) : undefined;
+  return round.castTo(call.callee, named ?? intersection(spell(view, call.callee), signature));
+}
+
+/** One named type for all that call `new` on a function which no class can merge with. */
+function constructorFor({ view }: Round, callee: ts.Expression, made: Type): Type | undefined {
+  const [draft, origin] = [view.draftOf(callee), view.origin(inner(callee))];
+  const fn = origin && draft?.source.constant(origin);
+  if (!draft || !fn || !ts.isFunctionDeclaration(fn) || !fn.name || made.kind !== "name") return undefined;
+  const name = `${fn.name.text}Constructor`;
+  const known = view.project.shape({ name, from: draft.path });
+  if (known || !draft.source.isUnused(name) || view.library.isBuiltIn(name))
+    return known?.constructs === keyOf(fn) ? nameFor(known) : undefined;
+  const parameters = constructorParameters(draft, fn);
+  const signatures: Signature[] = [
+    { kind: "signature", construct: true, parameters, returns: { type: made } },
+    { kind: "signature", self: draft.declared.receivers[keyOf(fn)], parameters, returns: { type: VOID } },
+  ];
+  const type = { ...fields([]), signatures };
+  return nameFor(view.project.add({ name, owner: draft.path, form: "type", bases: [], type, constructs: keyOf(fn) }));
 }
 
 /** In `[].concat(x)`, the empty array holds `never`. */
@@ -254,6 +292,10 @@ function mendArguments(round: Round, call: Call, candidates: ts.Signature[]): bo
     return (
       call.arguments[0] !== undefined &&
       resolved?.parameters.length === 2 &&
+      // A list with optional places is beyond our types, so the callee is cast instead.
+      (arity(view.checker, signature).fewest >=
+        signature.parameters.length - Number(arity(view.checker, signature).most === Infinity) ||
+        ts.isArrayLiteralExpression(call.arguments[0])) &&
       mendFlow(round, call.arguments[0], resolved.getTypeParameterAtPosition(1))
     );
 
@@ -344,9 +386,10 @@ export function loosen(round: Round, given: Call | Invocation): boolean {
       own &&
       argument &&
       (at >= own.parameters.length || view.fits(view.typeOf(argument), own.getTypeParameterAtPosition(at)));
-    return parameter.rest || (fits && round.tries(call.node, "loosen") === 0)
-      ? parameter
-      : { ...parameter, type: UNKNOWN };
+    const known = own?.parameters[at]?.name ?? "__";
+    const isFree = !known.startsWith("__") && !wanted.parameters.some(({ name }) => name === known);
+    const named = isFree && /^value\d*$/.test(parameter.name) ? { ...parameter, name: known } : parameter;
+    return parameter.rest || (fits && round.tries(call.node, "loosen") === 0) ? named : { ...named, type: UNKNOWN };
   });
   parameters.push(
     ...missing

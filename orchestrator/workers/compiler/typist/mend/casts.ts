@@ -84,12 +84,12 @@ export function mendCast(round: Round, at: ts.Node): boolean {
     ts.isIdentifier(inner(node)) && !ts.isParameter(places.symbolOf(inner(node))?.valueDeclaration ?? node)
       ? undefined
       : places.of(node);
-  if (tries === 0 && slot?.open && places.widen(slot, known.to.type)) return true;
+  if (tries === 0 && !round.isLate && slot?.open && places.widen(slot, known.to.type)) return true;
 
   // Nor is a place kept narrow at the price of a forced cast.
   const place = places.targetOf(node);
   const isReal = !isBare(source) && !isFunction(source) && !isDeclaration;
-  if (place && !place.documented && isReal && round.tries(node, "yield") === 0) {
+  if (place && !round.isLate && !place.documented && isReal && round.tries(node, "yield") === 0) {
     place.settled = false;
     if (places.widen(place, asValue(reflect(view, source)))) return draft.casts.delete(keyOf(origin)) || true;
   }

@@ -1,5 +1,6 @@
 /** Mends what a class and its base disagree on. */
 import ts from "typescript";
+import type { Shape } from "../draft";
 import { keyOf } from "../source";
 import { isAsync, isCallable, memberName, type Callable } from "../syntax";
 import { SYMBOL_INDEX, UNKNOWN, arrayOf, best, filter, isWord, union, word, type Member } from "../types";
@@ -30,8 +31,11 @@ export function mendOverride(round: Round, name: ts.Node): boolean {
   const inherited = inheritedBy(view, name);
   if (!inherited) return false;
   const [own, wanted] = [view.typeOf(name), view.checker.getTypeOfSymbol(inherited)];
-  if (round.tries(name, "override") < WIDENING_TRIES && fit(round, own, wanted, places.ofSymbol(inherited), 0))
-    return true;
+  const slot = places.ofSymbol(inherited);
+  // What a subclass really has outweighs what the readers of the base would like.
+  if (slot && !slot.documented)
+    Object.assign(slot, { settled: false, overridden: true, uses: undefined, needed: false });
+  if (round.tries(name, "override") < WIDENING_TRIES && fit(round, own, wanted, slot, 0)) return true;
   const base = inherited.valueDeclaration;
   const origin = base && view.origin(base);
   const resultOf = (type: ts.Type): ts.Type => type.getCallSignatures()[0]?.getReturnType() ?? type;
@@ -40,6 +44,11 @@ export function mendOverride(round: Round, name: ts.Node): boolean {
     return places.touch(view.draftOf(base)?.annotate(origin, { type, open: true }));
   }
   const member = name.parent;
+  // What the compiler infers for a generator is more than any iterator that JSDoc names.
+  const generator =
+    ts.isMethodDeclaration(member) && member.asteriskToken && member.type ? view.origin(member) : undefined;
+  if (generator && round.tries(name, "generator") === 0)
+    return delete view.draftOf(member)?.declared.annotations[keyOf(generator)] && places.touch();
   const [signature] = wanted.getCallSignatures().slice(-1);
   if (ts.isMethodDeclaration(member) && signature)
     return conform(round, member, signature, wanted.getCallSignatures().length > 1);
@@ -84,7 +93,8 @@ function conform(round: Round, method: Callable, base: ts.Signature, isOverloade
 /** A field may not be overridden by a method or an accessor, but a member of a merged interface may. */
 export function mendMemberKind(round: Round, name: ts.Node): boolean {
   const declaration = inheritedBy(round.view, name)?.declarations?.[0];
-  if (declaration && !round.view.isInserted(declaration)) return unmix(round.places, name);
+  if (declaration && !round.view.isInserted(declaration))
+    return unmix(round.places, [...round.view.project.shapes.values()], name.getText());
   const member =
     declaration && round.view.isInserted(declaration)
       ? (round.places.ofDeclaration(declaration) as Member | undefined)
@@ -160,10 +170,25 @@ function nameOf(property: ts.Symbol): string | undefined {
   return name && ts.isComputedPropertyName(name) ? memberName(name) : property.name;
 }
 
+/** `@extends` may give a base type arguments that it does not take. */
+export function mendBaseArguments({ view, places }: Round, at: ts.Node): boolean {
+  const base = ts.findAncestor(at, ts.isExpressionWithTypeArguments);
+  const origin = base?.typeArguments && view.origin(base);
+  return origin !== undefined && delete view.draftOf(at)?.declared.typeArguments[keyOf(origin)] && places.touch();
+}
+
+/** A host does not take from a mixin what it also inherits. */
+export function unmixClashes({ view, places }: Round, owner: ts.Node): boolean {
+  const host = places.shapeOf(view.typeOf(owner));
+  const names = basesOf(view, owner).flatMap((base) => base.getProperties().map(({ name }) => name));
+  const clashes = names.filter((name, at) => names.indexOf(name) < at);
+  return host !== undefined && clashes.map((name) => unmix(places, [host], name)).includes(true);
+}
+
 /** `Pick` turns a mixin's method into a property, which no subclass may override, so its host goes without. */
-function unmix(places: Places, name: ts.Node): boolean {
-  const key = `'${name.getText()}'`;
-  const picked = [...places.view.project.shapes.values()]
+function unmix(places: Places, hosts: Shape[], name: string): boolean {
+  const key = `'${name}'`;
+  const picked = hosts
     .flatMap(({ bases }) => bases)
     .flatMap((base) => (base.kind === "name" && base.name === "Pick" ? (base.args?.[1] ?? []) : []));
   return picked

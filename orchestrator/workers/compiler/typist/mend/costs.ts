@@ -78,6 +78,8 @@ export class Costs {
       ts.isObjectLiteralExpression(node) || ts.isArrayLiteralExpression(node) || ts.isFunctionLike(node);
     if (isLiteral && view.fits(target.type, wanted)) return undefined;
     if (!isLiteral && this.overlaps(type, wanted)) return 1;
+    if (/^(\{\}|\[\])$/.test(node.getText()) && partsIn(wanted).some(isObject))
+      return ts.isArrayLiteralExpression(node) ? FORCED : 1;
     return this.castOn(node)?.forced ? FORCED : Infinity;
   }
 

@@ -146,10 +146,10 @@ export function nameExport(round: Round, node: ts.Node): boolean {
             : reflect(view, view.typeOf(property));
       return { name: (property.name && memberName(property.name)) ?? "", type };
     });
-    return round.castTo(
-      value,
-      members.length && members.every(({ name }) => name) ? fields(members) : reflect(view, view.typeOf(value), true),
-    );
+    const isSpelled = members.length > 0 && members.every(({ name }) => name);
+    if (made && isSpelled && draft && origin && !draft.annotation(origin))
+      return places.touch(draft.annotate(origin, { type: fields(members) }));
+    return round.castTo(value, isSpelled ? fields(members) : reflect(view, view.typeOf(value), true));
   }
   if (!draft || !origin || !declaration || draft.annotation(origin)) return false;
   const value = ts.isVariableDeclaration(declaration) && declaration.initializer && dotted(declaration.initializer);

@@ -30,7 +30,7 @@ import { mendAccess, mendElement } from "./accesses";
 import { mendAssignment } from "./assignments";
 import { mendCall } from "./calls";
 import { mendCast } from "./casts";
-import { mendHeritage, mendMemberKind, mendOverride } from "./classes";
+import { mendBaseArguments, mendHeritage, mendMemberKind, mendOverride } from "./classes";
 import { declareFree, markDefinite, mendCircular, mendImport, mendRedeclared, nameExport } from "./declarations";
 import { mendWrite } from "./indexes";
 import { mendInserted } from "./inserted";
@@ -103,6 +103,7 @@ const MENDS: [codes: number[], mend: Mend][] = [
   [[2403], mendRedeclared],
   [[7022, 7023, 7024], mendCircular],
   [[2416], mendOverride],
+  [[2314, 2315, 2508, 2707], mendBaseArguments],
   [[2425, 2611], mendMemberKind],
   [[2415, 2417], mendHeritage],
   [[2783], mendOverwritten],

@@ -49,7 +49,7 @@ export function mendFlow(round: Round, node: ts.Expression, target: ts.Type): bo
   if (view.fits(source, target) && !ts.isObjectLiteralExpression(value)) return false;
   // The target has a type that cannot be written here.
   if (tries > LAST_TRY && !view.fits(source, target)) return round.castTo(node, word("never"));
-  if (tries < DECLARATION_TRIES && declare(round, node, source, target)) return true;
+  if (tries < DECLARATION_TRIES && !round.isLate && declare(round, node, source, target)) return true;
 
   const parts = partsIn(source);
   const good = parts.filter((part) => view.fits(part, target));
@@ -171,7 +171,7 @@ function declare(round: Round, node: ts.Expression, source: ts.Type, target: ts.
       ts.isParameter(given) &&
       isAssignment(outer(node).parent) &&
       slot &&
-      "name" in slot &&
+      ("name" in slot || places.of(node)?.documented === true) &&
       !places.of(node)?.open;
     return (
       round.declareByUse(node) ||
@@ -190,6 +190,14 @@ function declare(round: Round, node: ts.Expression, source: ts.Type, target: ts.
     own.demanded = false;
     if (places.set(own, union(named, filter(own.type, isNullish)))) return true;
   }
+  // A guess gives way to what is documented.
+  if (slot?.documented && own?.open && !bad.every(isAbsent))
+    return (
+      !round.castOn(node) &&
+      round.tries(node, "guess") === 0 &&
+      parts.length === bad.length &&
+      places.set(own, union(named, filter(own.type, isNullish)))
+    );
   const isMixed = bad.length < parts.length;
   if (isMixed && slot?.settled) return false;
   if (isMixed && !slot?.open && !isResult) {

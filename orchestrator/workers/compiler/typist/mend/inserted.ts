@@ -20,7 +20,7 @@ import {
   type Slot,
   type Type,
 } from "../types";
-import { mendHeritage } from "./classes";
+import { mendHeritage, unmixClashes } from "./classes";
 import { dropOverload, mendImplementation } from "./overloads";
 import { reflect } from "./reflect";
 import type { Round } from "./round";
@@ -28,6 +28,9 @@ import type { Round } from "./round";
 const LACKS_RETURN = [2355, 2366, 2847, 7030];
 const NOT_A_PROMISE = [1055, 1064, 2705];
 const WRONG_BASE = [2415, 2417, 2430];
+const CLASHING_BASES = 2320;
+/** Rounds before a type goes without the bases that it does not fit. */
+const PATIENCE = 1;
 const UNFIT_OVERLOAD = 2394;
 const NOT_A_TYPE = [2693, 2709, 2749];
 const TAKES_NO_TYPES = [2558, 2743];
@@ -62,6 +65,9 @@ export function mendInserted(round: Round, node: ts.Node, code: number): boolean
   if (code === BREAKS_CONSTRAINT && innermost && isVague(innermost.type) && slot.parent)
     return mendConstraint(round, slot);
   if (owner && WRONG_BASE.includes(code) && mendHeritage(round, owner)) return true;
+  if (owner && code === CLASHING_BASES && unmixClashes(round, owner)) return true;
+  // A class's own members are reported there and here, and mending them is enough.
+  if (owner && WRONG_BASE.includes(code) && round.tries(owner, "bases") < PATIENCE) return round.waits();
   if (code === UNFIT_OVERLOAD) return dropOverload(round, node) || mendImplementation(round, node);
 
   const imported = ts.findAncestor(

@@ -17,7 +17,7 @@ const MOST_ROUNDS = 40;
 /** A new low is under this share of the fewest problems so far. */
 const PROGRESS = 0.95;
 /** Rounds without a new low. */
-const PATIENCE = 8;
+const PATIENCE = 7;
 const LONGEST_REASON = 300;
 
 /** The compiler can check parts of a file, but leaves that out of its published types. */
@@ -53,17 +53,20 @@ export interface Effort {
   keepsCasts?: boolean;
   /** Before the first check of the whole that could be the last, take out the casts that have become needless. */
   prunes?: boolean;
+  /** The first round that casts where it could change a declaration. */
+  lateFrom?: number;
+  mostRounds?: number;
 }
 
 /** Starts from the declarations alone, with no casts, unless told to keep them. */
 export function mend(compiler: Compiler, library: Library, effort: Effort = {}): Outcome {
-  const { rough, keepsCasts } = effort;
+  const { rough, keepsCasts, mostRounds = MOST_ROUNDS, lateFrom = Infinity } = effort;
   let { declarationRounds = 0 } = effort;
   if (!keepsCasts) for (const draft of compiler.project.drafts.values()) draft.casts.clear();
   const history = new Map<string, number>();
   const doubts = new Doubts();
-  let [isWhole, mayPrune] = [true, effort.prunes];
-  let [most, fewest, bestRound, lastRound] = [0, Infinity, 0, MOST_ROUNDS];
+  let [isWhole, wasClosing, mayPrune] = [true, false, effort.prunes];
+  let [most, fewest, bestRound, lastRound] = [0, Infinity, 0, mostRounds];
   for (let count = 0; ; count++) {
     const view = new View(compiler, library);
     const isLast = count === lastRound;
@@ -71,24 +74,28 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
     if (isLast) return { view, problems: problemsIn(view) };
     const trees = view.files.map(({ tree }) => tree);
     const scope: Scope = isWhole ? new Map(trees.map((tree) => [tree, undefined])) : doubts.among(trees);
-    let step = advance(view, history, scope, mayCast, count - bestRound >= PATIENCE / 2);
+    const isStuck = count - bestRound >= PATIENCE / 2;
+    let step = advance(new Round(view, history, mayCast, count >= lateFrom), scope, isStuck);
     if (!step.moved && !mayCast) {
-      step = advance(view, history, scope, true, false);
+      step = advance(new Round(view, history, true), scope, false);
       declarationRounds = 0;
     }
     if (step.changes < step.problems.length * IDLE_SHARE) declarationRounds = 0;
+    // A check of the whole that needed only a few casts leaves no doubt but about their files.
+    const isClosing = isWhole && !mayPrune && !step.changes && count > 0;
     for (const tree of trees) {
       const problems = step.problems.filter((problem) => problem.tree === tree);
-      if (problems.some(({ isOfFile }) => isOfFile)) doubts.forget(tree);
+      if (problems.some(({ isOfFile }) => isOfFile || isClosing)) doubts.forget(tree);
       else
         doubts.note(
           tree,
           problems.map(({ position }) => position),
         );
     }
-    // What was clean before may not be now, so the end is always a check of the whole.
-    const isDone: boolean = !step.moved && isWhole;
-    if (isWhole && count > 0) [fewest, lastRound] = [Infinity, MOST_ROUNDS];
+    // Otherwise, what was clean before may not be now, so the end is a check of the whole.
+    const isDone: boolean = !step.moved && (isWhole || (wasClosing && !step.problems.length));
+    wasClosing = isClosing;
+    if (isWhole && count > 0) [fewest, lastRound] = [Infinity, mostRounds];
     if (!step.moved && !isDone && mayPrune) {
       pruneCasts(view);
       history.clear();
@@ -106,13 +113,11 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
 
 /** One round of mends. An `any` waits for the errors behind it only as long as something else moves. */
 function advance(
-  view: View,
-  history: Map<string, number>,
+  round: Round,
   scope: Scope,
-  mayCast: boolean,
   impatient: boolean,
 ): Omit<Outcome, "view"> & { moved: boolean; changes: number } {
-  const round = new Round(view, history, mayCast);
+  const { view, mayCast } = round;
   const moved = (): boolean => round.places.changes + round.casts > 0 || round.isWaiting;
   const trees = [...scope.keys()];
   const errors = new Map(trees.map((tree) => [tree, errorsIn(view, tree, scope.get(tree))]));

@@ -36,7 +36,8 @@ export function narrowDeclarations(view: View, weighed: Set<Slot | undefined>): 
         asserted: 0,
         tested: 0,
         cleared: new Set(),
-        isAsked: false,
+        // A list that was seen to hold several sorts does, whatever its readers want.
+        isAsked: !content.open && partsOf(present(content.type)).length > 1,
         isVariable: false,
       });
     if (content) return tallies.get(content);
@@ -97,7 +98,7 @@ export function narrowDeclarations(view: View, weighed: Set<Slot | undefined>): 
     });
   }
   for (const [slot, tally] of tallies) {
-    if (weighed.has(slot)) continue;
+    if (weighed.has(slot) || slot.overridden) continue;
     narrow(places, slot, tally);
     dropAbsence(places, slot, tally);
   }

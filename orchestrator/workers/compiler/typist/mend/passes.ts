@@ -1,5 +1,6 @@
 /** The order of gathering, mending and tidying. Large projects get fewer rounds, since each one checks them whole. */
 import { Compiler } from "../compiler";
+import type { Project } from "../draft";
 import { Library } from "../library";
 import { gather } from "./gather";
 import { mend, type Effort, type Outcome } from "./loop";
@@ -11,19 +12,40 @@ import { weighDeclarations } from "./weigh";
 
 const SMALL = 12_000;
 const LARGE = 150_000;
+const LATE = 3;
+const ROUNDS_WHEN_LARGE = 10;
 
 export function settleProject(compiler: Compiler, library: Library): Outcome {
-  const drafts = [...compiler.project.drafts.values()];
-  const lines = drafts.reduce((sum, { source }) => sum + source.tree.getLineStarts().length, 0);
-  const [isSmall, isLarge] = [lines < SMALL, lines >= LARGE];
+  const lines = linesOf(compiler.project);
+  const isSmall = lines < SMALL;
   gather(compiler, library, isSmall ? 3 : 1);
-  if (isLarge) return finish(compiler, library, { declarationRounds: 1 }, false);
-  // The casts of this pass only show which declarations are wrong. The next starts without them.
-  const { view } = mend(compiler, library, { declarationRounds: 2, rough: true });
-  narrowDeclarations(view, weighDeclarations(view));
+  if (lines >= LARGE) return finish(compiler, library, { declarationRounds: 1, mostRounds: ROUNDS_WHEN_LARGE }, false);
+  rehearse(compiler, library);
   // What mending has typed may now show what other slots are given.
   if (isSmall) gather(compiler, library, 1);
   return finish(compiler, library, { declarationRounds: Number(isSmall), weighs: true }, isSmall);
+}
+
+export function isLarge(project: Project): boolean {
+  return linesOf(project) >= LARGE;
+}
+
+function linesOf({ drafts }: Project): number {
+  return [...drafts.values()].reduce((sum, { source }) => sum + source.tree.getLineStarts().length, 0);
+}
+
+// Each pass is a function of its own, so that its last compilation is freed before the next one is made.
+
+/** The casts of this pass only show which declarations are wrong. The next starts without them. */
+function rehearse(compiler: Compiler, library: Library): void {
+  const { view } = mend(compiler, library, { declarationRounds: 2, rough: true });
+  narrowDeclarations(view, weighDeclarations(view));
+}
+
+function placeCasts(compiler: Compiler, library: Library, effort: Effort & { weighs?: boolean }): void {
+  const { view } = mend(compiler, library, { ...effort, rough: true });
+  if (effort.weighs) weighDeclarations(view);
+  prune(new Round(view, new Map(), false));
 }
 
 /** Mends to the end, takes out what is not needed after all, and puts back whatever was. */
@@ -33,9 +55,13 @@ export function finish(
   effort: Effort & { weighs?: boolean },
   isThorough: boolean,
 ): Outcome {
-  const { view } = mend(compiler, library, { ...effort, rough: true });
-  if (effort.weighs) weighDeclarations(view);
-  prune(new Round(view, new Map(), false));
-  const outcome = mend(compiler, library, { keepsCasts: true, prunes: true });
+  placeCasts(compiler, library, effort);
+  const { mostRounds } = effort;
+  const outcome = mend(compiler, library, {
+    keepsCasts: true,
+    prunes: !mostRounds,
+    mostRounds,
+    lateFrom: mostRounds ? 0 : LATE,
+  });
   return isThorough && shed(compiler, library, outcome) ? mend(compiler, library, { keepsCasts: true }) : outcome;
 }

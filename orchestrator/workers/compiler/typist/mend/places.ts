@@ -1,7 +1,7 @@
 /** Finds the declaration behind a value, and changes it. Each change is counted, since the code must be checked again. */
 import ts from "typescript";
 import type { Shape } from "../draft";
-import { sortOf } from "../infer/blend";
+import { someFunction, sortOf } from "../infer/blend";
 import { keyOf } from "../source";
 import {
   accessName,
@@ -42,6 +42,7 @@ import {
   union,
   type Fields,
   type Member,
+  type Signature,
   type Slot,
   type Type,
 } from "../types";
@@ -113,7 +114,9 @@ export class Places {
   addMember(to: Fields, member: Member): boolean {
     const known = to.members.find(({ name, static: isStatic }) => name === member.name && isStatic === member.static);
     // Another error in this round has added it already.
-    if (known?.open && !member.method) this.widen(known, member.type);
+    if (known?.open && known.type.kind === "signature" && member.type.kind === "signature")
+      joinCalls(known.type, member.type);
+    else if (known?.open && !member.method) this.widen(known, member.type);
     if (known) return true;
     const firstMethod = member.method ? -1 : to.members.findIndex(({ method }) => method);
     to.members.splice(firstMethod < 0 ? to.members.length : firstMethod, 0, copy(member));
@@ -143,7 +146,8 @@ export class Places {
         : undefined;
     const member = ts.isPropertySignature(node) || ts.isPropertyDeclaration(node) ? this.member(node) : undefined;
     const annotation = "type" in node ? (node.type as ts.Node | undefined) : undefined;
-    if (member ?? annotation) return member ?? view.slotsAt(annotation as ts.Node)[0];
+    if (member) return member;
+    if (annotation) return withNeeds(view.slotsAt(annotation)[0], node);
 
     const origin = view.origin(node);
     // A getter has its setter's type until it is given one.
@@ -180,7 +184,7 @@ export class Places {
 
   /** The member that a constant in a pattern stands for. */
   takenBy(element: ts.BindingElement): ts.Symbol | undefined {
-    const isCopy = !element.dotDotDotToken && !this.view.references(element.name).some(isTarget);
+    const isCopy = !element.dotDotDotToken && !this.view.isWritten(element.name);
     const name = isCopy ? memberName(element.propertyName ?? element.name) : undefined;
     const member =
       name === undefined ? undefined : this.view.typeOf(element.parent).getNonNullableType().getProperty(name);
@@ -430,4 +434,27 @@ export class Places {
     this.unwritten.set(slot, () => write(Object.defineProperty(slot, "type", { value: slot.type, writable: true })));
     return slot;
   }
+}
+
+/** A pattern takes its members for granted, so its type cannot take in a value without them. */
+function withNeeds(slot: Slot | undefined, node: ts.Node): Slot | undefined {
+  const isNamed = ts.isVariableDeclaration(node) || ts.isParameter(node);
+  if (!slot || !isNamed || !ts.isObjectBindingPattern(node.name)) return slot;
+  const uses = node.name.elements.flatMap(
+    (one) => (!one.dotDotDotToken && memberName(one.propertyName ?? one.name)) || [],
+  );
+  return Object.assign(slot, { uses, needed: !ts.isParameter(node) });
+}
+
+/** One signature for two calls of a member. Nothing could call a union of them. */
+function joinCalls(known: Signature, other: Signature): void {
+  other.parameters.forEach(({ type }, at) => {
+    const own = known.parameters[at];
+    if (!own || own.rest || identity(own.type) === identity(type)) return;
+    const areFunctions = own.type.kind === "signature" && type.kind === "signature";
+    Object.assign(
+      own,
+      areFunctions ? { type: someFunction(), open: false } : { type: readable(union(own.type, copy(type))) },
+    );
+  });
 }

@@ -14,6 +14,7 @@ import {
   filter,
   identity,
   intersection,
+  isNothing,
   isWord,
   present,
   slotOf,
@@ -52,6 +53,8 @@ function visit(view: View, type: ts.Type, exact: boolean, depth: number): Type {
   const alias = type.aliasSymbol && nameOf(view, type.aliasSymbol);
   if (alias && alias.name !== "Record")
     return withArguments(alias, type.aliasTypeArguments ?? [], parametersOf(view, type.aliasSymbol), inside);
+  const listed = flags & ts.TypeFlags.EnumLike && depth > 0 ? type.symbol.valueDeclaration : undefined;
+  if (listed && view.draftOf(listed)) return word(pathOf(listed));
   // The compiler remembers the aliases that a union was made of.
   const { origin } = type as { origin?: ts.Type };
   if (type.isUnion())
@@ -93,11 +96,17 @@ function visit(view: View, type: ts.Type, exact: boolean, depth: number): Type {
       ? { kind: "tuple", elements: elements.map(slotOf) }
       : arrayOf(union(...elements));
   }
-  if (checker.isArrayType(type) && type.symbol.name === "Array") return arrayOf(visit(view, args[0], exact, depth + 1));
+  if (
+    /^(Concat)?Array$/.test(type.symbol?.name) &&
+    args.length &&
+    !view.draftOf(type.symbol.declarations?.[0] as ts.Node)
+  )
+    return arrayOf(visit(view, args[0], exact, depth + 1));
   if (type.symbol?.name === "Function") return someFunction();
   const isInstance = (type as ts.ObjectType).objectFlags & (ts.ObjectFlags.ClassOrInterface | ts.ObjectFlags.Reference);
   const name = isInstance ? nameOf(view, type.symbol) : undefined;
-  if (name) return withArguments(name, args, (type as ts.TypeReference).target?.localTypeParameters ?? [], inside);
+  if (name)
+    return withArguments(name, args, (type as ts.TypeReference).target?.localTypeParameters ?? [], inside, exact);
   const made = type.symbol?.flags & ts.SymbolFlags.Class ? nameOf(view, type.symbol) : undefined;
   if (made && !isInstance) return { ...made, typeOf: true };
   const literal = type.symbol?.flags === ts.SymbolFlags.ObjectLiteral ? type.symbol.valueDeclaration : undefined;
@@ -120,10 +129,18 @@ function withArguments(
   args: readonly ts.Type[],
   parameters: readonly ts.Type[],
   inside: (type: ts.Type) => Type,
+  isExact = true,
 ): Name {
   const given = args.slice(0, parameters.length);
   const isDefault = (arg: ts.Type, at: number): boolean => {
     const fallback = parameters[at].getDefault();
+    // No reader cares what an iterator returns or is sent, or which memory a buffer lies in.
+    if (
+      !name.from &&
+      /^(TReturn|TNext|TArrayBuffer)$/.test(parameters[at].symbol.name) &&
+      (isAny(arg) || isBare(arg) || (!isExact && /^ArrayBuffer/.test(arg.symbol?.name)))
+    )
+      return fallback !== undefined;
     return fallback !== undefined && !isAny(fallback) && (arg === fallback || arg === parameters[at] || isAny(arg));
   };
   const needed = given.findLastIndex((arg, at) => !isDefault(arg, at)) + 1;
@@ -200,10 +217,11 @@ function signatureAt(view: View, signature: ts.Signature, depth: number): Signat
       return { name, rest: true, type: type.kind === "array" || type.kind === "tuple" ? type : arrayOf(UNKNOWN) };
     return { name, ...slotOf(type), optional: declaration !== undefined && checker.isOptionalParameter(declaration) };
   });
+  const returns = of(signature.getReturnType());
   return {
     kind: "signature",
     parameters,
-    returns: slotOf(of(signature.getReturnType())),
+    returns: isNothing(returns) ? slotOf(returns) : { type: returns },
     generics: generics.join(", ") || undefined,
   };
 }
@@ -249,4 +267,11 @@ function nameOf(view: View, symbol: ts.Symbol): Name | undefined {
   return name && isNameable && (ts.isSourceFile(declaration.parent) || ts.isExportAssignment(declaration.parent))
     ? { kind: "name", name: name.getText(), from: source }
     : undefined;
+}
+
+/** An enum or its member, as the file that has it in a namespace writes it. */
+function pathOf(node: ts.Node): string {
+  const above = ts.isSourceFile(node.parent) ? "" : pathOf(node.parent);
+  const name = ts.isModuleBlock(node) ? "" : ts.getNameOfDeclaration(node as ts.Declaration)?.getText();
+  return [above, name].filter(Boolean).join(".");
 }

@@ -21,7 +21,9 @@ export class Round {
     readonly view: View,
     /** How many earlier rounds have tried to mend each node. */
     private readonly history: Map<string, number>,
-    private readonly mayCast: boolean,
+    readonly mayCast: boolean,
+    /** A changed declaration raises new errors elsewhere, so the last rounds cast wherever that will do. */
+    readonly isLate = false,
   ) {
     this.places = new Places(view);
   }

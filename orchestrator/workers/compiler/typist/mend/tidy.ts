@@ -1,6 +1,6 @@
 /** Takes back what mending no longer needs. */
 import ts from "typescript";
-import { keyOf } from "../source";
+import { isReassigned, keyOf } from "../source";
 import {
   accessName,
   inner,
@@ -8,12 +8,13 @@ import {
   isArgument,
   isCallable,
   isTarget,
+  isTested,
   outer,
   walk,
   wordFor,
   type Callable,
 } from "../syntax";
-import { isWord, type Slot } from "../types";
+import { filter, isNullish, isWord, union, type Slot } from "../types";
 import { holdsAny } from "./anys";
 import type { Round } from "./round";
 import { isAbsent, isBare, partsIn, type View } from "./view";
@@ -26,7 +27,7 @@ export function prune(round: Round): void {
     walk(tree, (node) => {
       if (ts.isAsExpression(node)) annotateInstead(round, node);
       if (isCallable(node) && !withdrawParameters(round, node)) withdrawResult(view, node);
-      if (ts.isVariableDeclaration(node)) withdrawVariable(view, node);
+      if (ts.isVariableDeclaration(node) && !withdrawVariable(view, node)) sayOnce(view, node);
     });
   }
 }
@@ -156,4 +157,15 @@ function withdrawVariable(view: View, node: ts.VariableDeclaration): boolean {
       (slot.settled && given === declared) ||
       (slot.provisional && (given === declared || (isConstant && view.fits(given, declared)))),
   );
+}
+
+/** `const a: T | null = b as T` reads better, and truer, as `const a = b as T | null`. */
+function sayOnce(view: View, { name, type, initializer }: ts.VariableDeclaration): boolean {
+  const cast = type && initializer && ts.isAsExpression(initializer) ? view.mendingCast(initializer) : undefined;
+  const variable = view.draftOf(name)?.source.variable(view.origin(name) ?? name);
+  const [slot] = type ? view.slotsAt(type) : [];
+  if (!cast?.to || !slot || slot.documented || !initializer || (variable && isReassigned(variable))) return false;
+  const isAsked = view.references(name).some(isTested);
+  if (isAsked) cast.to = { type: union(cast.to.type, filter(slot.type, isNullish)) };
+  return withdraw(view, name.parent, () => true);
 }

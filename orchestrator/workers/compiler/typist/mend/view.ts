@@ -3,7 +3,7 @@ import ts from "typescript";
 import type { Compiler, Rendered } from "../compiler";
 import type { Cast, Draft, Project } from "../draft";
 import type { Library } from "../library";
-import { keyAt, keyOf } from "../source";
+import { isWritten, keyAt, keyOf, type Variable } from "../source";
 import { inner } from "../syntax";
 import { NOTHING, type Fields, type Signature, type Slot, type Type } from "../types";
 import type { Mark } from "../write/printer";
@@ -21,6 +21,7 @@ export class View {
   readonly project: Project;
   private readonly byTree: Map<ts.SourceFile, Rendered>;
   private readonly byPath: Map<string, Rendered>;
+  private readonly byVariable = new Map<Variable, ts.Identifier[]>();
 
   constructor(
     readonly compiler: Compiler,
@@ -70,7 +71,16 @@ export class View {
   /** Where a variable is read or written. */
   references(name: ts.Node): ts.Identifier[] {
     const variable = this.draftOf(name)?.source.variable(this.origin(name) ?? name);
-    return this.counterparts(variable?.references ?? []);
+    if (!variable) return [];
+    const found = this.byVariable.get(variable) ?? this.counterparts(variable.references);
+    this.byVariable.set(variable, found);
+    return found;
+  }
+
+  /** Whether a variable gets a value anywhere but where it is declared. */
+  isWritten(name: ts.Node): boolean {
+    const variable = this.draftOf(name)?.source.variable(this.origin(name) ?? name);
+    return variable !== undefined && isWritten(variable);
   }
 
   /** Where a name that the file does not declare is used. */

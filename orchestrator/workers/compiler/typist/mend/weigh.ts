@@ -28,6 +28,7 @@ const SWEEPS = 3;
 const PRECISION = 1.5;
 /** What each further member of a union costs a reader. */
 const BREADTH = 0.3;
+const UNCHECKED = 0.4;
 const WIDEST = 4;
 const MOSTLY = 0.7;
 
@@ -123,11 +124,15 @@ class Scale {
     if (this.budget < 0 || (narrows && view.fits(own, type)) || !this.allows(channel, type, narrows)) return Infinity;
     const total = (): number => values.reduce((sum, value) => sum + costs.of(value), 0);
     const before = total();
-    const isClaim = narrows && !isBare(own) && !view.fits(own.getNonNullableType(), type) && this.holdsOthers(channel);
+    const lost =
+      narrows && !isBare(own) ? partsIn(own).filter((part) => !isAbsent(part) && !view.fits(part, type)) : [];
+    const isClaim = lost.length > 0 && this.holdsOthers(channel, lost.some(isObject));
     this.steps.push([channel, costs.planned.get(channel)]);
     costs.planned.set(channel, type);
     let more = total() - before + this.burden(channel, type) - this.burden(channel, own);
     if (!Number.isFinite(more)) return Infinity;
+    // A cast from `unknown` is checked against nothing.
+    if (!narrows && isBare(type)) more += UNCHECKED * channel.reads.filter((read) => costs.of(read)).length;
 
     this.visiting.add(channel);
     for (const value of depth < DEEPEST ? values : []) {
@@ -143,11 +148,13 @@ class Scale {
   }
 
   /** Whether its casts are no sign of what it always holds: the code asks first, or most readers do without. */
-  private holdsOthers({ declaration, reads }: Channel): boolean {
+  private holdsOthers({ declaration, reads }: Channel, losesObjects: boolean): boolean {
     const cast = reads.filter((read) => this.costs.of(read) > 0);
     if (!ts.isParameter(declaration) && !ts.isVariableDeclaration(declaration))
       return cast.length < reads.length * MOSTLY;
-    return reads.some((read) => read.pos < cast[0]?.pos && isExamined(read));
+    // A look at a member tells objects apart, and says nothing of a number.
+    const isLookedAt = losesObjects || ts.isParameter(declaration);
+    return isLookedAt && reads.some((read) => read.pos < cast[0]?.pos && isExamined(read));
   }
 
   /** The channel at a value's other end, with the type that would suit this one. */
@@ -187,7 +194,14 @@ class Scale {
     const definite = isUnset && !this.view.fits(this.view.checker.getUndefinedType(), type) ? 1 : 0;
     if (isInferred) return 0;
     const sorts = partsOf(present(this.spelled(type))).length;
-    return definite + (isBare(type) ? (ts.isParameter(declaration) ? PRECISION : 0.9) : BREADTH * (sorts - 1));
+    return (
+      definite +
+      (isBare(type)
+        ? ts.isParameter(declaration) || ts.isFunctionLike(declaration)
+          ? PRECISION
+          : 0.9
+        : BREADTH * (sorts - 1))
+    );
   }
 
   /** Whether a type could be the true one, for all that documents, observations and tests in the code say. */
@@ -208,7 +222,7 @@ class Scale {
     if (isResult && ts.isClassElement(declaration) && (this.methods.get(nameOf(declaration) ?? "") ?? 0) > 1)
       return false;
     if (!narrows) return isResult ? !this.channels.roles.has(declaration) : !channel.isShared;
-    if ((isResult && channel.isShared) || !this.suitsRoles(channel, type)) return false;
+    if (slot?.overridden || (isResult && channel.isShared) || !this.suitsRoles(channel, type)) return false;
 
     const isLost = (absent: ts.Type): boolean => view.fits(absent, channel.type) && !view.fits(absent, type);
     const [losesUndefined, losesNull] = [view.checker.getUndefinedType(), view.checker.getNullType()].map(isLost);

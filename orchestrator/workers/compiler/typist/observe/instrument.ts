@@ -63,15 +63,16 @@ export function instrument(source: Source, file: number, recorder: string, trace
   /** Arguments count only once the call has returned: tests pass wrong ones on purpose, to see them refused. */
   const enter = (fn: Callable): [string, string] => {
     const names = fn.parameters.flatMap((parameter) => boundNames(parameter.name));
-    const rest = readsArguments(fn)
-      ? `,${HOOKS}.rest(${site(fn.body as ts.Node)},arguments,${fn.parameters.length})`
-      : "";
-    // An argument that nothing reads. A transpiler would drop a comment, or a string that is not used.
-    const marker = `${HOOKS}.note(0,void 0,"@site ${file}:${site(fn)}")${rest}`;
-    if (!names.length || !canWrapInTry(source, fn))
-      return [`${[marker, ...names.map((name) => `${HOOKS}.see(${site(name)},${name.text})`)].join()};`, ""];
     const labels = names.map((name) => `${HOOKS}.label(${site(name)},${name.text})`);
     const notes = names.map((name, at) => `${HOOKS}.note(${site(name)},__given[${at}]);`);
+    if (readsArguments(fn)) {
+      labels.push(`${HOOKS}.rest(${site(fn.body as ts.Node)},arguments,${fn.parameters.length})`);
+      notes.push(`${HOOKS}.noteAll(${site(fn.body as ts.Node)},__given[${names.length}]);`);
+    }
+    // An argument that nothing reads. A transpiler would drop a comment, or a string that is not used.
+    const marker = `${HOOKS}.note(0,void 0,"@site ${file}:${site(fn)}")`;
+    if (!labels.length) return [`${marker};`, ""];
+    if (!canWrapInTry(source, fn)) return [`${marker};var __given=[${labels.join()}];${notes.join("")}`, ""];
     return [
       `${marker};var __given=[${labels.join()}];try{`,
       `}catch(__thrown){__given=[];throw __thrown}finally{${notes.join("")}}`,

@@ -216,9 +216,16 @@ export class Recorder {
     return key;
   }
 
-  /** The arguments beyond a function's parameters. */
-  rest(site: number, given: IArguments, from: number): void {
-    for (let at = from; at < given.length && at < from + SAMPLED_ELEMENTS; at++) this.see(site, given[at]);
+  /** The labels of the arguments beyond a function's parameters. */
+  rest(site: number, given: IArguments, from: number): (string | undefined)[] {
+    const found: (string | undefined)[] = [];
+    for (let at = from; at < given.length && at < from + SAMPLED_ELEMENTS; at++)
+      found[at - from] = this.label(site, given[at]);
+    return found;
+  }
+
+  noteAll(site: number, given: (string | undefined)[] = []): void {
+    for (let at = 0; at < given.length; at++) this.note(site, given[at]);
   }
 
   label(site: number, value: unknown): string | undefined {

@@ -126,7 +126,9 @@ export class Printer {
 
   /** One text for each member, without its separator. In a real class, members are only declared. */
   lines(type: Fields, inClass = false): Text[] {
-    const calls = (type.signatures ?? []).map((call) => [call.construct ? "new " : "", ...this.signature(call, ": ")]);
+    const calls = (type.signatures ?? [])
+      .flatMap((call) => [...usualForm(call), call])
+      .map((call) => [call.construct ? "new " : "", ...this.signature(call, ": ")]);
     const members = type.members.filter(
       (member) => !isSymbolKey(member) || this.naming.knows(member.name.slice(1, -1)),
     );
@@ -134,7 +136,10 @@ export class Printer {
     return [
       ...calls,
       ...members
-        .flatMap((member) => [...(inClass ? [] : usualForm(member)), member])
+        .flatMap((member) => [
+          ...(member.method && !inClass ? usualForm(member.type) : []).map((type) => ({ ...member, type })),
+          member,
+        ])
         .map((member) => this.member(member, inClass)),
       ...index,
     ];
@@ -193,11 +198,10 @@ function isSymbolKey(member: Member): boolean {
   return /^\[[\w$.]+\]$/.test(member.name);
 }
 
-function usualForm(member: Member): Member[] {
-  const { type } = member;
-  if (!member.method || type.kind !== "signature" || !type.usual) return [];
+function usualForm(type: Type): Signature[] {
+  if (type.kind !== "signature" || !type.usual) return [];
   const parameters = type.parameters.map((parameter, at) =>
     isNothing(type.usual?.[at] ?? NOTHING) ? parameter : { ...parameter, type: type.usual?.[at] ?? NOTHING },
   );
-  return [{ ...member, type: { ...type, parameters } }];
+  return [{ ...type, parameters }];
 }

@@ -231,7 +231,7 @@ function declare(draft: Draft, printer: Printer, shape: Shape, keyword: string):
 }
 
 /** The function's own slots, so that both signatures stay the same. */
-function constructorParameters(draft: Draft, fn: Callable): Parameter[] {
+export function constructorParameters(draft: Draft, fn: Callable): Parameter[] {
   return fn.parameters.map((node, at) => {
     const slot = draft.annotation(node) ?? { type: NOTHING };
     const name = ts.isIdentifier(node.name) ? node.name.text : `argument${at + 1}`;
