@@ -107,16 +107,16 @@ export class Names {
       at,
       (node) => isCallable(node) && nameOf(node) !== undefined && !EMPTY_WORDS.test(nameOf(node) ?? ""),
     );
-    const contexts = [fn && nameOf(fn), moduleWord(source)]
-      .map((text) => pascal(text ?? ""))
-      .filter((text) => text && text.length <= LONGEST_CONTEXT);
+    const all = [fn && nameOf(fn), moduleWord(source)].map((text) => pascal(text ?? "")).filter(Boolean);
+    const contexts = all.filter((text) => text.length <= LONGEST_CONTEXT);
     const [first = suffix || "Data", ...others] = words;
     const isVerb = suffix !== "" && !/(Callback|Function|Hook|Plugin|Middleware|[a-z]{3}[eo]r)$/.test(first);
     const head = isVerb ? first + suffix : first;
     const qualified = contexts.map((context) =>
       head.startsWith(context) ? head + (suffix ? "" : "Instance") : context.endsWith(head) ? context : context + head,
     );
-    const candidates = COMMON_NAMES.test(head) ? [...qualified, head] : [head, ...qualified];
+    const long = all.filter((text) => !contexts.includes(text)).map((text) => text.replace(/Impl$/, "") + head);
+    const candidates = COMMON_NAMES.test(head) ? [...qualified, ...long, head] : [head, ...qualified, ...long];
     candidates.push(
       ...others.slice(0, 2).map((other) => other + head),
       [...new Set(contexts)].toReversed().join("") + head,

@@ -57,7 +57,6 @@ export class Channels {
     for (const { tree } of this.view.files) {
       walk(tree, (node) => {
         values.push(...valuesIn(node));
-        if (ts.isArrowFunction(node) && !ts.isBlock(node.body)) values.push(node.body);
         if ((ts.isVariableDeclaration(node) && !node.type) || ts.isParameter(node) || ts.isPropertyDeclaration(node))
           values.push(...(node.initializer ? [node.initializer] : []));
         if (ts.isParameter(node) && isCallable(node.parent)) this.of(node);

@@ -4,7 +4,7 @@ import { Compiler } from "../compiler";
 import { Library } from "../library";
 import { keyOf } from "../source";
 import { isAccess, isAssignment, isCallable, isInvocation, walk, type Access } from "../syntax";
-import { identity, isVague, partsOf, present, union, type Type } from "../types";
+import { identity, isNothing, isVague, partsOf, present, union, type Slot, type Type } from "../types";
 import { holdsAny, mendAnys } from "./anys";
 import { valueOf } from "./demand";
 import { admits } from "./fit";
@@ -34,6 +34,22 @@ export function gather(compiler: Compiler, library: Library, rounds: number): vo
     if (!places.changes) break;
   }
   compiler.project.gathering = false;
+}
+
+/** Fills the slots that are still blank, from a compilation in which mending has typed what goes into them. */
+export function gatherRest(view: View): void {
+  const round = new Round(view, new Map(), false);
+  const values: [Slot, ts.Expression][] = [];
+  for (const { tree } of view.files) {
+    walk(tree, (node) => {
+      for (const value of valuesIn(node)) {
+        const slot = round.places.targetOf(value);
+        if (slot?.open && !slot.settled && isNothing(present(slot.type))) values.push([slot, value]);
+      }
+    });
+  }
+  const unknown = new Set(values.filter(([, value]) => isBare(view.typeOf(value)) && !isAbsent(view.typeOf(value))).map(([slot]) => slot));
+  for (const [slot, value] of values) if (!unknown.has(slot)) put(round, slot, value);
 }
 
 /** A named function that is handed to a dependency takes what that dependency says it passes. */
@@ -78,16 +94,19 @@ function pinResult({ view, places }: Round, call: ts.CallExpression): void {
   places.touch();
 }
 
-function offer({ view, places }: Round, value: ts.Expression): void {
+function offer(round: Round, value: ts.Expression): void {
+  const { view, places } = round;
   const slot = places.targetOf(value);
   const given = slot?.open ? view.typeOf(value) : undefined;
-  if (!given || holdsAny(view, given) || (isBare(given) && !isAbsent(given) && !(given.flags & ts.TypeFlags.Unknown)))
-    return;
+  if (!slot || !given || (isBare(given) && !isAbsent(given) && !(given.flags & ts.TypeFlags.Unknown))) return;
   const context = view.checker.getContextualType(value);
-  if (context && !holdsAny(view, context) && view.fits(given, context)) return;
-  const type = partsIn(given).every((part) => isAbsent(part) || admits(view, slot, part))
-    ? valueOf(view, value)
-    : undefined;
+  if (!context || holdsAny(view, context) || !view.fits(given, context)) put(round, slot, value);
+}
+
+function put({ view, places }: Round, slot: Slot, value: ts.Expression): void {
+  const given = view.typeOf(value);
+  const isAdmitted = !holdsAny(view, given) && partsIn(given).every((part) => isAbsent(part) || admits(view, slot, part));
+  const type = isAdmitted ? valueOf(view, value) : undefined;
   if (type && !isVague(type)) places.widen(slot, type);
 }
 
@@ -97,6 +116,7 @@ export function valuesIn(node: ts.Node): readonly ts.Expression[] {
   if (isAssignment(node)) return [node.right];
   if (ts.isShorthandPropertyAssignment(node)) return [node.name];
   if (ts.isReturnStatement(node)) return node.expression ? [node.expression] : [];
+  if (ts.isArrowFunction(node)) return ts.isBlock(node.body) ? [] : [node.body];
   if (ts.isJsxExpression(node)) return node.expression && ts.isJsxAttribute(node.parent) ? [node.expression] : [];
   const isInitialized = ts.isVariableDeclaration(node) ? node.type !== undefined : ts.isPropertyAssignment(node);
   return isInitialized ? [(node as ts.VariableDeclaration).initializer ?? []].flat() : [];

@@ -2,7 +2,7 @@
 import { Compiler } from "../compiler";
 import type { Project } from "../draft";
 import { Library } from "../library";
-import { gather } from "./gather";
+import { gather, gatherRest } from "./gather";
 import { mend, type Effort, type Outcome } from "./loop";
 import { narrowDeclarations } from "./narrow";
 import { Round } from "./round";
@@ -40,6 +40,7 @@ function linesOf({ drafts }: Project): number {
 function rehearse(compiler: Compiler, library: Library): void {
   const { view } = mend(compiler, library, { declarationRounds: 2, rough: true });
   narrowDeclarations(view, weighDeclarations(view));
+  gatherRest(view);
 }
 
 function placeCasts(compiler: Compiler, library: Library, effort: Effort & { weighs?: boolean }): void {

@@ -1,7 +1,10 @@
 /** Narrows or widens declarations, along with those that they feed or are fed by, wherever that saves casts. */
 import ts from "typescript";
+import type { Shape } from "../draft";
 import { isAccess, isCallable, isInvocation, isTested, nameOf, operatorOf, outer } from "../syntax";
 import {
+  NOTHING,
+  UNDEFINED,
   filter,
   identity,
   isNothing,
@@ -47,12 +50,15 @@ class Scale {
   /** How the casts that gave some types write them. */
   private readonly spellings = new Map<ts.Type, Type>();
   private readonly methods = new Map<string, number>();
+  private readonly bases: Set<Shape | undefined>;
   private budget = 0;
 
   constructor(private readonly round: Round) {
     this.view = round.view;
     this.channels = new Channels(round.places);
     this.costs = new Costs(this.view, this.channels);
+    const { project } = this.view;
+    this.bases = new Set([...project.shapes.values()].map(({ parent }) => parent && project.shape(parent)));
     for (const { draft } of this.view.files) {
       for (const node of draft.source.nodes.values()) {
         const name = ts.isClassElement(node) && isCallable(node) && !ts.isSetAccessor(node) && nameOf(node);
@@ -219,8 +225,9 @@ class Scale {
       ![type, channel.type].some((one) => partsIn(one).some((part) => part.isTypeParameter()));
     if (channel.isDocumented || (!isWritable && !(isLocal && channel.writes.length === 1))) return false;
     const isResult = ts.isFunctionLike(declaration);
-    if (isResult && ts.isClassElement(declaration) && (this.methods.get(nameOf(declaration) ?? "") ?? 0) > 1)
-      return false;
+    const hasNamesake = isResult && ts.isClassElement(declaration) && (this.methods.get(nameOf(declaration) ?? "") ?? 0) > 1;
+    // An override may return less than its base does, and never more.
+    if (hasNamesake && (!narrows || this.bases.has(this.round.places.shapeOf(view.typeOf(declaration.parent))))) return false;
     if (!narrows) return isResult ? !this.channels.roles.has(declaration) : !channel.isShared;
     if (slot?.overridden || (isResult && channel.isShared) || !this.suitsRoles(channel, type)) return false;
 
@@ -231,10 +238,9 @@ class Scale {
       return false;
     if ((losesUndefined || losesNull) && !partsIn(type).some(isAbsent) && reads.some(isAskedIfThere)) return false;
     // Nobody but its own function relies on a variable.
-    const seen =
-      slot?.open || ts.isVariableDeclaration(declaration)
-        ? []
-        : (ts.isParameter(declaration) ? [declaration] : reads).map((one) => view.expected(one));
+    const isFree = slot?.open || ts.isVariableDeclaration(declaration);
+    const promised = slot && view.isInserted(declaration) ? union(slot.type, slot.optional ? UNDEFINED : NOTHING) : view.expected(declaration);
+    const seen = isFree ? [] : ts.isParameter(declaration) ? [promised] : reads.map((one) => view.expected(one));
     return seen
       .flatMap(partsOf)
       .every((part) =>
