@@ -112,7 +112,9 @@ export class Signatures {
       const count = (role: Role): number => roles.filter((other) => other === role).length;
       const [commonest] = roles.toSorted((one, other) => count(other) - count(one));
       const isMixed =
-        isWord(given, "unknown") || partsOf(given).length > 1 && partsOf(given).filter((part) => sortOf(part, project) !== "primitive").length > 1;
+        isWord(given, "unknown") ||
+        (partsOf(given).length > 1 &&
+          partsOf(given).filter((part) => sortOf(part, project) !== "primitive").length > 1);
       if (!isMixed || !commonest || count(commonest) < 2 || count(commonest) * 2 < roles.length) return NOTHING;
       return rest
         ? arrayOf(this.role(commonest))

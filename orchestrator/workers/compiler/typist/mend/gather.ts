@@ -48,7 +48,9 @@ export function gatherRest(view: View): void {
       }
     });
   }
-  const unknown = new Set(values.filter(([, value]) => isBare(view.typeOf(value)) && !isAbsent(view.typeOf(value))).map(([slot]) => slot));
+  const unknown = new Set(
+    values.filter(([, value]) => isBare(view.typeOf(value)) && !isAbsent(view.typeOf(value))).map(([slot]) => slot),
+  );
   for (const [slot, value] of values) if (!unknown.has(slot)) put(round, slot, value);
 }
 
@@ -105,7 +107,8 @@ function offer(round: Round, value: ts.Expression): void {
 
 function put({ view, places }: Round, slot: Slot, value: ts.Expression): void {
   const given = view.typeOf(value);
-  const isAdmitted = !holdsAny(view, given) && partsIn(given).every((part) => isAbsent(part) || admits(view, slot, part));
+  const isAdmitted =
+    !holdsAny(view, given) && partsIn(given).every((part) => isAbsent(part) || admits(view, slot, part));
   const type = isAdmitted ? valueOf(view, value) : undefined;
   if (type && !isVague(type)) places.widen(slot, type);
 }

@@ -225,9 +225,11 @@ class Scale {
       ![type, channel.type].some((one) => partsIn(one).some((part) => part.isTypeParameter()));
     if (channel.isDocumented || (!isWritable && !(isLocal && channel.writes.length === 1))) return false;
     const isResult = ts.isFunctionLike(declaration);
-    const hasNamesake = isResult && ts.isClassElement(declaration) && (this.methods.get(nameOf(declaration) ?? "") ?? 0) > 1;
+    const hasNamesake =
+      isResult && ts.isClassElement(declaration) && (this.methods.get(nameOf(declaration) ?? "") ?? 0) > 1;
     // An override may return less than its base does, and never more.
-    if (hasNamesake && (!narrows || this.bases.has(this.round.places.shapeOf(view.typeOf(declaration.parent))))) return false;
+    if (hasNamesake && (!narrows || this.bases.has(this.round.places.shapeOf(view.typeOf(declaration.parent)))))
+      return false;
     if (!narrows) return isResult ? !this.channels.roles.has(declaration) : !channel.isShared;
     if (slot?.overridden || (isResult && channel.isShared) || !this.suitsRoles(channel, type)) return false;
 
@@ -239,7 +241,10 @@ class Scale {
     if ((losesUndefined || losesNull) && !partsIn(type).some(isAbsent) && reads.some(isAskedIfThere)) return false;
     // Nobody but its own function relies on a variable.
     const isFree = slot?.open || ts.isVariableDeclaration(declaration);
-    const promised = slot && view.isInserted(declaration) ? union(slot.type, slot.optional ? UNDEFINED : NOTHING) : view.expected(declaration);
+    const promised =
+      slot && view.isInserted(declaration)
+        ? union(slot.type, slot.optional ? UNDEFINED : NOTHING)
+        : view.expected(declaration);
     const seen = isFree ? [] : ts.isParameter(declaration) ? [promised] : reads.map((one) => view.expected(one));
     return seen
       .flatMap(partsOf)
