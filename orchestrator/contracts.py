@@ -81,6 +81,10 @@ class Plan(BaseModel, frozen=True):
     chosen: dict[str, str] = {}
     """What the task found out by itself, such as the package manager and the test command."""
     notes: tuple[str, ...] = ()
+    outline: tuple[str, ...] = ()
+    """The files of a first unit whose text decides the rest of the plan. The task is then `Growing`."""
+    companions: dict[str, str] = {}
+    """For a file such as a module's tests: the file whose unit it joins, however an arm regroups them."""
 
 
 class Brief(BaseModel, frozen=True):
@@ -88,7 +92,7 @@ class Brief(BaseModel, frozen=True):
 
     unit: str
     sources: dict[str, str]
-    """Each file's text at the base."""
+    """Each file's text at the base, or else the text that a new file starts from."""
     targets: dict[str, str]
     """The path to write for each source. A worker may write no other."""
     declarations: dict[str, str] = {}
@@ -177,6 +181,20 @@ class Task(Protocol):
         """Judge anyone's migration, `head = base + edits`, without `prepare`."""
 
     def close(self) -> None: ...
+
+
+@runtime_checkable
+class Growing(Protocol):
+    """A task that has no graph until a worker writes an outline. Its first plan has that one unit.
+
+    Every arm starts with it, and shows it to every later unit. Once committed, it is never reopened.
+    """
+
+    def grow(self, outline: Mapping[str, str]) -> Plan:
+        """The first plan with more layers, as a pure function of the outline's texts, by target.
+
+        Called on every start, once the outline is committed. It may not change the scaffold of the outline alone.
+        """
 
 
 class Worker(Protocol):

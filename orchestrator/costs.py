@@ -10,6 +10,8 @@ def estimate(settings: Settings, base: Tree, plan: Plan) -> CostRange | None:
     agents = {name: kind for name in settings.workers if (kind := registry.agent(name))}
     if not agents:
         return None
+    if plan.outline:
+        return CostRange(low_usd=0, high_usd=None, basis="The units are not known until the outline is written.")
     sizes = [sum(len(base.read(file)) for file in unit.files) for layer in plan.layers for unit in layer]
     ranges = []
     for index, (name, kind) in enumerate(agents.items()):

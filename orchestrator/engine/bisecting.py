@@ -19,10 +19,12 @@ def first_guilty(bench: Bench, state: State, layers: Sequence[Sequence[Files]]) 
     Only leading runs of the plan's order are tried, so no unit is ever judged without its dependencies.
     """
     order = [state.only(files) for layer in layers for files in layer]
-    order = [unit for unit in order if unit.migrated]
+    order = [unit for unit in order if unit.migrated.keys() - bench.layout.fixed]
+    if not order:
+        return None
 
     def failure(count: int) -> GateResult | None:
-        return failed_tests(bench.judge_final(State().merged(*order[:count])))
+        return failed_tests(bench.judge_final(state.only(bench.layout.fixed).merged(*order[:count])))
 
     good, bad = 0, len(order)
     while bad - good > 1:

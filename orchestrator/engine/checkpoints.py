@@ -65,7 +65,9 @@ class Checkpoints:
     def add(self, layout: Layout, before: State, after: State, layers: int, proven: Mapping[str, str]) -> None:
         """`proven` has the files with new run-time edits, each without them. The rest follows in a commit for each."""
         middle = after.merged(State({file: replace(after.migrated[file], text=text) for file, text in proven.items()}))
-        messages = _messages(layout, before, middle, f"layer {len(self) + 1} of {layers}")
+        is_new = self._base.files.keys().isdisjoint(middle.migrated)
+        layer = "the outline" if is_new and layers == 1 else f"layer {len(self) + 1} of {layers}"
+        messages = _messages(layout, before, middle, "Write" if is_new else "Migrate", layer)
         reviews = [self._review(layout, file, after.migrated[file]) for file in proven]
         self._add(self._changes(layout, before, middle), messages, self._outcomes(len(self), before, after), reviews)
 
@@ -169,7 +171,7 @@ def _findings(stored: str) -> tuple[Finding, ...]:
     return tuple(Finding(**finding) for finding in json.loads(stored))
 
 
-def _messages(layout: Layout, before: State, after: State, layer: str) -> tuple[str, str]:
+def _messages(layout: Layout, before: State, after: State, verb: str, layer: str) -> tuple[str, str]:
     added = sorted(after.migrated.keys() - before.migrated.keys())
     repaired = sorted(file for file, each in before.migrated.items() if after.migrated[file].text != each.text)
     files = f"{len(added)} file{'s' * (len(added) != 1)}"
@@ -179,5 +181,5 @@ def _messages(layout: Layout, before: State, after: State, layer: str) -> tuple[
     return (
         f"Rename {files} ({layer})\n\n"
         "No content changes here, so that git blame follows each file.\nDo not squash this into the next commit.",
-        f"Migrate {files} ({layer})\n\n" + printable("\n".join(listing)),
+        f"{verb} {files} ({layer})\n\n" + printable("\n".join(listing)),
     )

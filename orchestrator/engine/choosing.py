@@ -47,6 +47,8 @@ def is_finished(run: Run, settings: Settings) -> bool:
 def has_plan(run: Run, plan: Plan) -> bool:
     """An upgrade can change the plan for the same base, and the run's checkpoints would not fit it."""
     stored = Plan.model_validate(json.loads(run.plan))
+    if plan.outline and len(min(plan.layers, stored.layers, key=len)) == 1:
+        return stored.outline == plan.outline  # One of the two has not grown yet.
     return (stored.layers, stored.targets) == (plan.layers, plan.targets)
 
 

@@ -34,6 +34,12 @@ class Loop:
             return polishing.polish(self.bench, self.checkpoints, self.reporter, len(self.layers), self.jobs, verdict)
         return state, verdict
 
+    def outline(self) -> State:
+        """Take only the first layer to its checkpoint, since the rest of the plan follows from it."""
+        if not len(self.checkpoints):
+            self._layer(0, State())
+        return self.checkpoints.state(self.bench.layout, 1)
+
     def _migrate(self) -> tuple[State, Verdict]:
         while True:
             state = self.checkpoints.state(self.bench.layout)
@@ -80,7 +86,7 @@ class Loop:
         bench, migrated = self.bench, frozenset(checkpoint.migrated)
         groups: dict[frozenset[str], list[Files]] = {}
         for files in todo:
-            groups.setdefault(self.arm.sees(files, migrated), []).append(files)
+            groups.setdefault(self.arm.sees(files, migrated) | bench.layout.fixed, []).append(files)
         seen: dict[Files, State] = {}
         for view, group in groups.items():
             seen.update(dict.fromkeys(group, checkpoint.only(view)))

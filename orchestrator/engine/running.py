@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 
 from arms import Arm, Files
+from arms.durable import Durable
 from oracles.errors import StepstoneError
 from orchestrator import registry
 from orchestrator.agents import Paused
-from orchestrator.contracts import Plan, Settings
+from orchestrator.contracts import Growing, Plan, Settings, Task
 from orchestrator.engine import choosing
 from orchestrator.engine.bench import Bench
 from orchestrator.engine.checkpoints import Checkpoints
@@ -18,7 +19,7 @@ from orchestrator.engine.desk import Office
 from orchestrator.engine.halt import Halt, Halted
 from orchestrator.engine.loop import Loop
 from orchestrator.engine.reporter import Reporter, printable
-from orchestrator.engine.state import Layout
+from orchestrator.engine.state import Layout, State
 from orchestrator.engine.steps import Step, reached
 from orchestrator.engine.workspace import Workspaces, cache_of
 from orchestrator.failures import explained
@@ -60,7 +61,7 @@ def start(repository: Repository, settings: Settings, *, fresh: bool, listener: 
         workers = {name: stack.enter_context(closing(worker)) for name, worker in registry.ladder(settings)}
         task = stack.enter_context(closing(registry.task(settings.task, EditedTree(base), settings)))
         plan = task.plan()
-        layers = _layers(arm, plan, settings)
+        _layers(arm, plan, settings)  # A faulty arm leaves no run behind.
         if run and not choosing.has_plan(run, plan):
             why_new = f"the plan differs from that of run {run.id}"
             run = None
@@ -76,15 +77,22 @@ def start(repository: Repository, settings: Settings, *, fresh: bool, listener: 
             workspaces = Workspaces(repository, "run", layout.sources)
             task.prepare(RunContext(base, workspaces, journal, reporter, halt))
 
-            office = Office(settings, plan, base, layout, journal, reporter, halt)
-            bench = Bench(layout, workers, base, workspaces, journal, halt, office)
+            def loop_of(arm: Arm, plan: Plan, layout: Layout) -> Loop:
+                office = Office(settings, plan, base, layout, journal, reporter, halt)
+                bench = Bench(layout, workers, base, workspaces, journal, halt, office)
+                return Loop(arm, _layers(arm, plan, settings), bench, checkpoints, reporter, settings.jobs)
+
             try:
-                state, verdict = Loop(arm, layers, bench, checkpoints, reporter, settings.jobs).run()
+                if plan.outline and (outline := loop_of(Durable(), plan, layout).outline()).migrated:
+                    plan = _grown(task, plan, outline, journal, reporter)
+                    layout = Layout(task, plan.targets, frozenset(plan.outline))
+                loop = loop_of(arm, plan, layout)
+                state, verdict = loop.run()
             except Paused as pause:
                 journal.update(handoffs=to_json([each.model_dump(mode="json") for each in pause.handoffs]))
                 raise pause.error from None
 
-            office.lender.finish()
+            loop.bench.office.lender.finish()
             checkpoints.publish()
             passed = verdict.passed and not state.blocked and not plan.blocked
             journal.update(state="passed" if passed else "failed", verdict=to_json(verdict), **reporter.seconds())
@@ -111,11 +119,37 @@ def _checkpoints(home: Home, base: Snapshot, journal: Journal, holds: tuple[int,
 
 
 def _layers(arm: Arm, plan: Plan, settings: Settings) -> Sequence[Sequence[Files]]:
-    layers = arm.layers([[unit.files for unit in layer] for layer in plan.layers])
-    planned = sorted(file for layer in plan.layers for unit in layer for file in unit.files)
-    if sorted(file for layer in layers for files in layer for file in files) != planned:
+    """The arm regroups all but the outline, which comes first, and the companions, which follow their files."""
+    first, own = ([[plan.outline]], plan.layers[1:]) if plan.outline else ([], plan.layers)
+    planned = [[tuple(file for file in unit.files if file not in plan.companions) for unit in layer] for layer in own]
+    layers = arm.layers(planned) if planned or not first else []
+    if _files(layers) != _files(planned):
         raise StepstoneError(f"The arm `{settings.arm}` does not keep each file exactly once.", "Mend its `layers`.")
-    return layers
+
+    def joined(files: Files) -> Files:
+        return (*files, *(companion for companion, file in plan.companions.items() if file in files))
+
+    return [*first, *([joined(files) for files in layer] for layer in layers)]
+
+
+def _files(layers: Sequence[Sequence[Files]]) -> list[str]:
+    return sorted(file for layer in layers for files in layer for file in files)
+
+
+def _grown(task: Task, first: Plan, outline: State, journal: Journal, reporter: Reporter) -> Plan:
+    assert isinstance(task, Growing), "a task whose plan has an outline needs `grow`"
+    plan = task.grow({first.targets[file]: each.text for file, each in outline.migrated.items()})
+    if not choosing.has_plan(journal.run, plan):
+        raise StepstoneError(
+            f"The outline of run {journal.run.id} now gives another plan, which its checkpoints do not fit.",
+            "Start again with --fresh, or go back to the version of stepstone that began it.",
+        )
+    journal.update(plan=to_json(plan))
+    added = len(plan.targets) - len(first.targets)
+    reporter.say(f"The outline adds {added} file{'s' * (added != 1)} to the plan")
+    for note in plan.notes:
+        reporter.note(note)
+    return plan
 
 
 @contextmanager

@@ -73,6 +73,8 @@ class Layout:
 
     task: Task
     targets: Mapping[str, str]
+    fixed: frozenset[str] = frozenset()
+    """A committed outline. The plan rests on it, so every unit sees it, and no finding reopens or blocks it."""
 
     @cached_property
     def sources(self) -> dict[str, str]:
@@ -96,7 +98,7 @@ class Layout:
         return tuple(finding for finding in findings if self._source(finding) in files)
 
     def named(self, files: Sequence[str], findings: Sequence[Finding]) -> Files:
-        named = {self._source(finding) for finding in findings}
+        named = {self._source(finding) for finding in findings} - self.fixed
         return tuple(file for file in files if file in named)
 
     def block(self, files: Sequence[str], findings: Sequence[Finding]) -> State:
