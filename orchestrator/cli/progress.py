@@ -12,6 +12,9 @@ from orchestrator.cli.output import plain, reporting_failures, show
 if TYPE_CHECKING:
     from orchestrator.results import Event, Listener
 
+_LEAST_SHARE = 0.1
+"""Of the files. With fewer, the pace is mostly the compiler's start."""
+
 
 def duration(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
@@ -19,22 +22,30 @@ def duration(seconds: float) -> str:
 
 
 class Pace:
-    """Puts progress in words. The time left comes from the pace since this start's first layer."""
+    """Puts progress in words. The time left comes from the layers that this start has finished.
+
+    A layer's files are accepted together near its end, so the pace inside one says nothing.
+    """
 
     def __init__(self) -> None:
         self._first: tuple[float, int] | None = None
+        self._done = 0
+        self._seconds_a_file: float | None = None
 
     def describe(self, event: "Event") -> str:
         progress = event.progress
         if progress is None:
             return ""
-        if self._first is None or progress.done < self._first[1]:
-            self._first = event.time, progress.done
+        if self._first is None or progress.done < self._done:  # The run went back to an earlier layer.
+            self._first, self._seconds_a_file = (event.time, progress.done), None
+        self._done = progress.done
         began, done_before = self._first
+        finished, left = progress.done - done_before, progress.total - progress.done
+        if event.kind == "checkpoint" and finished and finished >= _LEAST_SHARE * (finished + left):
+            self._seconds_a_file = (event.time - began) / finished
         words = f"layer {progress.layer}/{progress.layers}, {progress.done}/{progress.total} files"
-        if done_before < progress.done < progress.total:
-            left = (event.time - began) / (progress.done - done_before) * (progress.total - progress.done)
-            words += f", about {duration(max(left, 1))} left"
+        if self._seconds_a_file is not None and left:
+            words += f", about {duration(max(self._seconds_a_file * left, 1))} left"
         return words
 
 

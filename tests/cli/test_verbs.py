@@ -143,14 +143,18 @@ def test_a_terminal_gets_live_progress_with_names_as_text(make, no_color):
     assert ("\x1b[1;31m" in text) != no_color
 
 
-def test_the_time_left_follows_the_pace_of_this_start():
-    def at(time, done):
-        return Event(kind="unit", message="", time=time, progress=Progress(layer=2, layers=3, done=done, total=100))
-
+def test_the_time_left_follows_the_layers_that_this_start_finished():
     pace = Pace()
 
-    assert pace.describe(at(1000, 40)) == "layer 2/3, 40/100 files"
-    assert pace.describe(at(1030, 50)) == "layer 2/3, 50/100 files, about 2 min 30 s left"
+    def left(kind, time, done):
+        event = Event(kind=kind, message="", time=time, progress=Progress(layer=2, layers=9, done=done, total=100))
+        return pace.describe(event).removeprefix(f"layer 2/9, {done}/100 files")
+
+    assert left("layer", 1000, 40) == left("unit", 1020, 41) == ""
+    assert left("checkpoint", 1021, 42) == left("unit", 1029, 50) == ""
+    assert left("checkpoint", 1030, 50) == ", about 2 min 30 s left"
+    assert left("unit", 1500, 60) == ", about 2 min 0 s left"
+    assert left("layer", 1600, 42) == ""
 
 
 def test_the_api_is_lazy_and_status_never_loads_the_engine(make):
