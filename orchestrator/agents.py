@@ -129,6 +129,10 @@ class Loan(Protocol):
     def brief(self) -> Path:
         """Where a brief may be written. It is outside the workspace."""
 
+    @property
+    def is_new(self) -> bool:
+        """Whether it was laid out just now."""
+
     def is_touched(self) -> bool: ...
 
     def changes(self) -> dict[str, str]:

@@ -33,6 +33,8 @@ class _Lent(BaseModel):
     attempt: str
     files: dict[str, str]
     """The fingerprint of each file that must stay as it is."""
+    sources: dict[str, str] = {}
+    """These may change: a build may write over them, and the patch removes them anyway."""
     targets: dict[str, tuple[str, int]]
     """Each one's fingerprint and time."""
     present: list[str]
@@ -41,7 +43,8 @@ class _Lent(BaseModel):
 
 
 class Loan:
-    def __init__(self, home: Path, prefix: str, lent: _Lent, *, lasting: bool) -> None:
+    def __init__(self, home: Path, prefix: str, lent: _Lent, *, lasting: bool, is_new: bool = True) -> None:
+        self.is_new = is_new
         self.brief = home / "BRIEF.md"
         self.folder = home / "work" / prefix
         self._root = home / "work"
@@ -66,7 +69,7 @@ class Loan:
 
     def edited(self) -> list[str]:
         """The plain files, targets included, that are not as they were lent."""
-        known = self._lent.files | {path: stamp[0] for path, stamp in self._lent.targets.items()}
+        known = self._lent.files | self._lent.sources | {path: stamp[0] for path, stamp in self._lent.targets.items()}
         changed = [path for path, was in known.items() if _fingerprint(self._root / path) != was]
         return [path for path in changed if _is_plain(self._root / path, self._root)]
 
@@ -116,7 +119,7 @@ class Lender:
         except (FileNotFoundError, ValueError):
             pass
         else:
-            loan = Loan(home, self._prefix, lent, lasting=True)
+            loan = Loan(home, self._prefix, lent, lasting=True, is_new=False)
             if lent.attempt == attempt and all(os.path.lexists(home / "work" / path) for path in lent.targets):
                 return loan
             self._set_aside(home, loan, brief)
@@ -155,11 +158,11 @@ class Lender:
             for path in furnished - tracked - {".git"}:
                 self._detach(root, path)
         targets = set(map(base.from_root, brief.targets.values()))
-        # A build may write over the sources, which the patch removes anyway.
-        fixed = tracked - targets - set(map(base.from_root, brief.sources))
+        sources = set(map(base.from_root, brief.sources))
         return _Lent(
             attempt=attempt,
-            files={path: _fingerprint(root / path) for path in sorted(fixed)},
+            files={path: _fingerprint(root / path) for path in sorted(tracked - targets - sources)},
+            sources={path: _fingerprint(root / path) for path in sources},
             targets={path: _stamp(root / path) for path in sorted(targets)},
             present=list(_walk(root, furnished)),
         )

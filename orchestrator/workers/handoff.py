@@ -14,7 +14,10 @@ class HandoffWorker(Agent):
 
     def attempt(self, brief: AgentBrief, desk: Desk) -> Patch:
         loan = desk.hand_off()
-        if (declined := loan.brief.with_name(_DECLINE)).is_file():
+        declined = loan.brief.with_name(_DECLINE)
+        if declined.is_file() and loan.is_new:
+            declined.unlink()  # It was meant for an earlier brief.
+        elif declined.is_file():
             why = " ".join(declined.read_text(encoding="utf-8-sig", errors="replace").split())[:300]
             return brief.unfinished(f"it was declined in its handoff: {why}".removesuffix(": "))
         if loan.is_touched():

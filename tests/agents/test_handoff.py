@@ -26,12 +26,14 @@ def test_units_are_handed_out_judged_and_handed_back_until_they_pass(make, cli):
     # One unit gets a wrong edit and an edited test, while the other still waits. `clean` loses nothing.
     (folder / "a.new").write_text("module a\ntyped a\ntype any\n")
     (folder / "test.txt").write_text("my test")
+    (folder / "a.old").write_text("the wrong file")
     orchestrator.clean(project.folder)
     assert waiting() == first
     assert (
         "writes outside its brief: test.txt" in brief.read_text() and (folder / "test.txt").read_text() == "adds up\n"
     )
     assert (brief.parent / "set-aside/1/test.txt").read_text() == "my test"
+    assert (brief.parent / "set-aside/1/a.old").read_text() == "the wrong file"
 
     # Saving the file as it is asks for a verdict, and no limit of attempts applies to a person.
     (folder / "a.new").write_text((folder / "a.new").read_text())
