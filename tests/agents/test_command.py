@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import signal
 import sys
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import pytest
 
 import orchestrator
 from orchestrator.agents import Usage
+from orchestrator.workers.command import running
 from orchestrator.workers.command.presets import Report, read_report
 from tests.agents.scripts import reasons
 from tests.engine.harness import is_alive, wait_until
@@ -82,6 +84,14 @@ def test_no_process_of_an_agent_survives_a_kill_or_its_time(make, hold):
     assert (result.run, result.lost_calls, log_lines("agent a")) == (1, 1, ["agent a"])
 
 
+def test_an_agent_ends_even_if_its_supervisor_is_killed(tmp_path):
+    ended = running.run("sleep 300 & echo $! $$; kill -s KILL $PPID; wait", tmp_path, "", 60, lambda: None)
+
+    child, agent = map(int, ended.stdout.split())
+    assert ended.code == -signal.SIGKILL
+    wait_until(lambda: not is_alive(child) and not is_alive(agent))
+
+
 def test_a_command_that_cannot_work_blocks_nothing(make, cli):
     project = make(a="")
     for command, code, message in [
@@ -94,13 +104,16 @@ def test_a_command_that_cannot_work_blocks_nothing(make, cli):
         assert orchestrator.status(project.folder).blocked == ()
 
 
+def on_the_path(monkeypatch, folder, script):
+    """A script of ours is the first `claude` there."""
+    (folder / "claude").write_text(f"#!/bin/sh\n{script}\n")
+    (folder / "claude").chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
+
+
 def test_the_preset_for_claude_code_reads_its_cost_and_passes_the_budget_on(make, monkeypatch, tmp_path):
     report = {"type": "result", "subtype": "success", "total_cost_usd": 0.75, "usage": {"input_tokens": 7}}
-    (tmp_path / "claude").write_text(
-        f'#!/bin/sh\necho "with $*" >>"$TOY_LOG"\n{AGENT}\necho \'{json.dumps(report)}\'\n'
-    )
-    (tmp_path / "claude").chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path), prepend=os.pathsep)
+    on_the_path(monkeypatch, tmp_path, f"echo with $* >>\"$TOY_LOG\"\n{AGENT}\necho '{json.dumps(report)}'")
     project = make(a="", b="", c="")
 
     with pytest.raises(orchestrator.Stopped, match=r"The budget of \$1.00 is reached: \$1.50"):
@@ -110,6 +123,18 @@ def test_the_preset_for_claude_code_reads_its_cost_and_passes_the_budget_on(make
     assert (result.cost_usd, result.spend.input_tokens) == (1.5, 14) and "cannot cap a command" in result.notes[0]
     first, second = log_lines("with")
     assert first.startswith("with -p --bare --output-format json") and second.endswith("--max-budget-usd 0.2500")
+
+
+def test_a_unit_on_which_claude_code_uses_up_its_share_is_not_blocked(make, monkeypatch, tmp_path):
+    report = json.dumps({"type": "result", "subtype": "error_max_budget_usd", "total_cost_usd": 0.5})
+    on_the_path(monkeypatch, tmp_path, f"case $* in *0.5000) echo '{report}'; exit 1 ;; esac\n{AGENT}")
+    project = make(a="")
+
+    with pytest.raises(orchestrator.Stopped, match="used up its share of the budget on a"):
+        orchestrator.run(project.folder, workers=["command"], command="claude", budget=1)
+    result = orchestrator.run(project.folder, workers=["command"], command="claude", budget=9)
+
+    assert (result.state, result.model_calls, result.spend.known_usd) == ("passed", 2, 0.5)
 
 
 @pytest.mark.parametrize(

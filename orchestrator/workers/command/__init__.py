@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from oracles.errors import StepstoneError
-from orchestrator.agents import Agent, AgentBrief, Answer, Desk, Permit, Throttled
+from oracles.errors import StepstoneError, Stopped
+from orchestrator.agents import Agent, AgentBrief, Answer, Desk, Paused, Permit, Throttled
 from orchestrator.contracts import Patch, Settings
 from orchestrator.results import CostRange
 from orchestrator.workers import briefing, endings
@@ -31,6 +31,7 @@ _TURNED_AWAY = re.compile(
 class _Reply(BaseModel):
     files: dict[str, str]
     failure: str | None
+    out_of_money: bool = False
     output: str
 
 
@@ -43,6 +44,8 @@ class CommandWorker(Agent):
                 f"Give it a shell command, or one of the presets: {', '.join(presets.PRESETS)}.",
             )
         self._command = settings.command.strip()
+        self._sent: set[str] = set()
+        """The briefs of this start, as against those that were only replayed."""
         program = presets.PRESETS.get(self._command, "").partition(" ")[0]
         if program and shutil.which(program) is None:
             raise StepstoneError(
@@ -57,13 +60,28 @@ class CommandWorker(Agent):
 
     def attempt(self, brief: AgentBrief, desk: Desk) -> Patch:
         text = briefing.render(brief, self.settings.brief_tokens, opening=briefing.rules(brief), closing=_CLOSING)
-        name = self._command if self._command in presets.PRESETS else "command"
-        reply = _Reply.model_validate(desk.call(name, text, None, lambda permit: self._run(brief, desk, text, permit)))
+        reply = self._ask(brief, desk, text)
         # With no edit to judge, a failure is the agent's last word on this unit.
         if reply.files == brief.start and (reply.failure or brief.figures):
             return brief.unfinished(reply.failure or "the command found nothing to improve")
         files = endings.restored(brief.sources, brief.targets, reply.files)
         return brief.unfinished(reply.failure, files) if reply.failure else Patch(files=files)
+
+    def _ask(self, brief: AgentBrief, desk: Desk, text: str) -> _Reply:
+        """An agent that used up its share of the budget before any edit is asked again, but only in a later start."""
+        name = self._command if self._command in presets.PRESETS else "command"
+
+        def send(permit: Permit) -> Answer:
+            self._sent.add(text)
+            return self._run(brief, desk, text, permit)
+
+        while True:
+            reply = _Reply.model_validate(desk.call(name, text, None, send))
+            if not reply.out_of_money or reply.files != brief.start:
+                return reply
+            if text in self._sent:
+                share = f"The agent used up its share of the budget on {brief.unit}."
+                raise Paused(Stopped(share, "Raise --budget, or lower --jobs."))
 
     def _run(self, brief: AgentBrief, desk: Desk, text: str, permit: Permit) -> Answer:
         loan, timeout = desk.lend(), self.settings.command_timeout
@@ -79,7 +97,9 @@ class CommandWorker(Agent):
 
         def answer(failure: str | None) -> Answer:
             output = (ended.stdout + ended.stderr)[-4000:]
-            return Answer(_Reply(files=files, failure=failure, output=output).model_dump(), report.usage)
+            capped = report.out_of_money and line != presets.command_line(self._command, None)
+            reply = _Reply(files=files, failure=failure, out_of_money=capped, output=output)
+            return Answer(reply.model_dump(), report.usage)
 
         if files != brief.start or ended.timed_out:
             return answer(failure)

@@ -26,6 +26,7 @@ class Report:
     usage: Usage = field(default_factory=Usage)
     error: str | None = None
     """Set if the agent says that it failed."""
+    out_of_money: bool = False
 
 
 def command_line(command: str, share_usd: float | None) -> str:
@@ -68,7 +69,8 @@ def _of_result(result: dict[str, Any]) -> Report:
         cost_usd=cost if isinstance(cost, int | float) and 0 <= cost < math.inf else None,
     )
     failed = result.get("is_error") or str(result.get("subtype")).startswith("error")
-    return Report(usage, str(result.get("result") or result.get("subtype") or "it failed") if failed else None)
+    error = str(result.get("result") or result.get("subtype") or "it failed") if failed else None
+    return Report(usage, error, out_of_money=result.get("subtype") == "error_max_budget_usd")
 
 
 def _objects(stdout: str) -> list[dict[str, Any]]:

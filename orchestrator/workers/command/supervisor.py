@@ -21,12 +21,14 @@ def main(lifeline: int, command: str) -> int:
     if sys.platform == "linux":  # Orphans then become our children, and not those of init.
         ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    agent = subprocess.Popen(["/bin/sh", "-c", command], process_group=0)
+    # The group's leader ends it even if we are killed together with stepstone.
+    leader = subprocess.Popen(["/bin/sh", "-c", "read _; kill -s KILL 0"], stdin=subprocess.PIPE, process_group=0)
+    agent = subprocess.Popen(["/bin/sh", "-c", command], process_group=leader.pid)
     try:
         while agent.poll() is None and not select.select([lifeline], [], [], 0.02)[0]:
             pass
     finally:
-        _end_all(agent.pid)
+        _end_all(leader.pid)
     return 137 if agent.returncode is None else agent.returncode & 0xFF
 
 
