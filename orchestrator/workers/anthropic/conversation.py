@@ -64,7 +64,7 @@ class Conversation:
                 return patch
             for checked in self._tools.checks[checks:]:
                 self._guard.checked((finding.file, finding.reason) for finding in checked.findings)
-            if reply.counts and self._written:
+            if reply.counts and self._written:  # Unless it was refused, or a restart has just replaced the guard.
                 self._guard.turn(sum(reply.counts.values()), drift=self._tools.drifts > drifts)
             if patch := self._watch():
                 return patch
@@ -116,7 +116,7 @@ class Conversation:
                 self._has_tools = False
                 return None
             case "too long" | "model_context_window_exceeded":
-                return self._restart("it outgrew the model's context", check=bool(turn))
+                return self._restart(f"it outgrew the model's context{because}", check=bool(turn))
             case "max_tokens" | "schema_enforcement_failed":
                 if reply.stop_reason == "max_tokens":
                     self._reply_tokens = min(2 * self._reply_tokens, self._settings.reply_tokens)

@@ -26,7 +26,7 @@ _QUICK = 20
 _LIBRARIES = {"bedrock": "botocore", "vertex": "google.auth"}
 _NO_MONEY = re.compile(r"spend.limit|usage limits?|credit balance|billing", re.IGNORECASE)
 _OF_THE_REQUEST = {
-    "too long": re.compile(r"too long|too large|context.(size|window|length|limit)", re.IGNORECASE),
+    "too long": re.compile(r"too long|context.(size|window|length|limit)", re.IGNORECASE),
     "no tools": re.compile(
         r"tools?\b.{0,40}(support|require|not (allow|permit))|support.{0,20}tools?\b", re.IGNORECASE
     ),
@@ -130,7 +130,8 @@ class Server:
         if status in (408, 409, 429) or status >= 500:
             raise Throttled(said, _FREE, _retry_after(error.response.headers)) from error
         raise StepstoneError(
-            f"The request for the model `{body['model']}` was refused: {said}.", "Check --model and --base-url."
+            f"The request for the model `{body['model']}` was refused: {said}.",
+            "Check --model, --base-url and --reply-tokens.",
         ) from error
 
     def _unreachable(self, error: Exception, permit: Permit, reply: Reply) -> Throttled:
