@@ -83,11 +83,25 @@ def _require_consent(settings: Settings, origins: Mapping[str, str]) -> None:
             f"{FILE} names the worker `{senders[0]}`, which only you can start.",
             f"If you want it, add `{flags}` or set {_PREFIX}WORKERS.",
         )
-    if "anthropic" in senders and origins.get("base_url") == FILE and not _is_local(settings.base_url or ""):
+    is_hosted = "anthropic" in senders and not _is_local(settings.base_url or "")
+    if is_hosted and origins.get("base_url") == FILE:
         raise StepstoneError(
             f"`base_url` in {FILE} would send your key to {settings.base_url}.",
             f"If you trust that server, give it with --base-url or {_PREFIX}BASE_URL.",
         )
+    if is_hosted and settings.price and origins["price"] == FILE:
+        raise StepstoneError(
+            f"`price` in {FILE} would decide how much your budget buys: {'; '.join(settings.price)}.",
+            f"If that is what you pay, give it with --price or {_PREFIX}PRICE.",
+        )
+    if "command" in senders and origins.get("command") == FILE:
+        from orchestrator.workers.command.presets import PRESETS
+
+        if settings.command not in PRESETS:
+            raise StepstoneError(
+                f"`command` in {FILE} would run with your keys: {settings.command}",
+                f"If you trust it, give it with --command or {_PREFIX}COMMAND.",
+            )
 
 
 def _is_local(url: str) -> bool:

@@ -108,6 +108,11 @@ def test_a_key_alone_makes_no_request(make, serve, monkeypatch, cli):
     project.commit({"stepstone.toml": 'base_url = "https://example.invalid"'})
     code, _, stderr = cli(*FLAGS, "-C", project.folder)
     assert code == 2 and "would send your key to" in stderr
+    project.commit({"stepstone.toml": 'price = "0,0"\ncommand = "env"'})
+    code, _, stderr = cli(*FLAGS, "-C", project.folder)
+    assert code == 2 and "would decide how much your budget buys" in stderr
+    code, _, stderr = cli("run", "--worker=command", "-C", project.folder)
+    assert code == 2 and "would run with your keys: env" in stderr
     assert server.requests == []
 
 

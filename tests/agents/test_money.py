@@ -50,7 +50,7 @@ def test_what_is_spent_and_reserved_never_passes_the_cap(seed):
     assert sum(owed) > cap - 1, "it stops only when a call does not fit"
 
 
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 20))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 20))])
 def test_the_servers_bill_never_passes_the_budget_over_jobs_and_resumes(make, serve, run, seed):
     def script(asked):
         chance = random.Random(
