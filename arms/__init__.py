@@ -8,7 +8,10 @@ Files = tuple[str, ...]
 
 
 class Arm(Protocol):
-    """It is built with no arguments. Its answers depend on their arguments alone, since a resume asks again."""
+    """It is built with no arguments. Its answers depend on their arguments alone, since a resume asks again.
+
+    With an attribute `retrieves = True`, agents' briefs also quote the passages of the base that bear on their unit.
+    """
 
     def layers(self, planned: Sequence[Sequence[Files]]) -> Sequence[Sequence[Files]]:
         """Regroup the planned layers, keeping each file exactly once.

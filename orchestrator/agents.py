@@ -12,10 +12,18 @@ from typing import Protocol, runtime_checkable
 
 from pydantic import BaseModel, Field, JsonValue
 
-from oracles.errors import StepstoneError
+from oracles.errors import StepstoneError, Stopped
 from oracles.gate import Finding, Tree
 from orchestrator.contracts import Brief, Patch, Settings
 from orchestrator.results import CostRange, Handoff
+
+
+class Passage(BaseModel, frozen=True):
+    """A piece of a file at the base."""
+
+    file: str
+    line: int
+    text: str
 
 
 class AgentBrief(Brief, frozen=True):
@@ -23,6 +31,8 @@ class AgentBrief(Brief, frozen=True):
 
     instructions: str = ""
     """The task's rules."""
+    passages: tuple[Passage, ...] = ()
+    """What the arm retrieved, the best first."""
     draft: dict[str, str] = Field(default_factory=dict)
     """By target: the text to go on from. The findings are about it."""
     retry: int = 0
@@ -97,6 +107,10 @@ class Throttled(Exception):
     """Seconds that were spent waiting for a sign of life."""
     empty: Answer | None = None
     """A quick reply with nothing in it. It is taken for the answer if it has outlasted a stop of the run."""
+
+
+class BudgetReached(Stopped):
+    """Only more money lets the run go on."""
 
 
 class Paused(Exception):

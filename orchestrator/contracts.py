@@ -85,6 +85,22 @@ class Plan(BaseModel, frozen=True):
     """The files of a first unit whose text decides the rest of the plan. The task is then `Growing`."""
     companions: dict[str, str] = {}
     """For a file such as a module's tests: the file whose unit it joins, however an arm regroups them."""
+    imports: dict[str, tuple[str, ...]] = {}
+    """For each file in a layer: the project's files that it imports, in the scope or not. A task may leave it out."""
+
+    def graph(self) -> dict[str, tuple[str, ...]]:
+        """The imports of every file in a layer. Where the task gives none, those of its unit stand for them."""
+        units = {unit.name: unit for layer in self.layers for unit in layer}
+
+        def of_unit(unit: Unit, file: str) -> tuple[str, ...]:
+            needed = [each for name in unit.dependencies if name in units for each in units[name].files]
+            return tuple(each for each in (*unit.files, *needed) if each != file)
+
+        return {
+            file: self.imports[file] if file in self.imports else of_unit(unit, file)
+            for unit in units.values()
+            for file in unit.files
+        }
 
 
 class Brief(BaseModel, frozen=True):
@@ -138,7 +154,10 @@ class Context(Protocol):
         """
 
     def remember(self, key: str, compute: Callable[[], JsonValue]) -> JsonValue:
-        """The value stored under this key for this run; computed and stored first if there is none."""
+        """The value stored under this key for this run; computed and stored first if there is none.
+
+        It must follow from the base alone: the trials of a comparison that have one scope share it.
+        """
 
     def waiting_for(self, what: Literal["install", "tests"]) -> AbstractContextManager[None]:
         """Count the time inside as spent on the package manager or on the project's tests."""

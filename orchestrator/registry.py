@@ -16,7 +16,11 @@ Kind = Literal["task", "arm", "worker"]
 
 BUILT_IN: dict[Kind, dict[str, str]] = {
     "task": {"js-to-ts": "orchestrator.tasks.js_to_ts:JsToTs"},
-    "arm": {"durable": "arms.durable:Durable"},
+    "arm": {
+        "durable": "arms.durable:Durable",
+        "monolith": "arms.monolith:Monolith",
+        "stateless-rag": "arms.stateless_rag:StatelessRag",
+    },
     "worker": {
         "compiler": "orchestrator.workers.compiler:CompilerWorker",
         "anthropic": "orchestrator.workers.anthropic:AnthropicWorker",

@@ -64,7 +64,9 @@ def show_run(result: "RunResult") -> None:
 
     show(_verdict(result), f"bold {_COLOURS.get(result.state, 'yellow')}")
     show(f"{spend(result)}, {duration(result.seconds.total)}")
-    if not result.files.migrated:
+    if not result.branch:
+        show("Branch: none, since this run is a trial of a comparison")
+    elif not result.files.migrated:
         show(f"Branch: {result.branch} has no migrated file from this run")
     elif result.published:
         show(f"Branch: {result.branch} (merge or rebase it; squashing would cut git blame off at the renames)")

@@ -26,11 +26,14 @@ class Ticket:
 
 
 class Admission:
-    def __init__(self, name: str, jobs: int, outage: float, check_running: Callable[[], None]) -> None:
+    def __init__(
+        self, name: str, jobs: int, outage: float, check_running: Callable[[], None], adapts: bool = True
+    ) -> None:
         self.limit = jobs
         self.answers = 0
         self._name = name
         self._jobs = jobs
+        self._least = 1 if adapts else jobs
         self._outage = outage
         self._check_running = check_running
         self._changed = threading.Condition()
@@ -78,7 +81,7 @@ class Admission:
             now = time.monotonic()
             self.leave()
             served = self._in_flight + self.answers - ticket.answers
-            self.limit = max(1, min(self.limit, served))
+            self.limit = max(self._least, min(self.limit, served))
             if self._probing:
                 self._rounds = min(2 * self._rounds, _MOST_ROUNDS)
             self._streak, self._probing, self._reason = 0, False, how.reason

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable
 
 from oracles.errors import Stopped
-from orchestrator.agents import Paused
+from orchestrator.agents import BudgetReached, Paused
 
 
 class Budget:
@@ -42,7 +42,7 @@ class Budget:
 
     def _stop(self, worst: float | None) -> Stopped:
         next_call = "" if worst is None else f", and the next call could cost ${worst:.2f}"
-        return Stopped(
+        return BudgetReached(
             f"The budget of ${self._cap:.2f} is reached: ${self._spent:.2f} of it is spent{next_call}.",
             "Raise --budget to go on. It covers the whole run, and no answered call is paid for again.",
         )

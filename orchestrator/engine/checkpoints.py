@@ -14,7 +14,7 @@ from orchestrator.engine.steps import Step, reached
 from orchestrator.git.history import Change, History
 from orchestrator.git.trees import Snapshot
 from orchestrator.store.journal import Journal
-from orchestrator.store.schema import BEFORE_ALL, Checkpoint, Edit, Outcome, Review, to_json
+from orchestrator.store.schema import BEFORE_ALL, NO_BRANCH, Checkpoint, Edit, Outcome, Review, to_json
 
 
 class Checkpoints:
@@ -109,7 +109,8 @@ class Checkpoints:
     def publish(self) -> None:
         self._history.move(self.tip)
         reached(Step.REF_MOVED)
-        publish(self._base.repository, self._history, self._journal, self.tip)
+        if self._journal.run.branch != NO_BRANCH:
+            publish(self._base.repository, self._history, self._journal, self.tip)
 
     def _review(self, layout: Layout, file: str, migrated: Migrated) -> Review:
         target = layout.targets[file]

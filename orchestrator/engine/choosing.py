@@ -27,7 +27,7 @@ def find_run(database: Database, repository: Repository, base: str, settings: Se
     """The run of this base under these settings. If there is none but there are others, why they do not serve."""
     earlier = runs.of_project(database, repository.prefix)
     for run in earlier:
-        if (run.base, run.identity) == (base, _identity(settings)):
+        if (run.base, run.identity) == (base, identity(settings)):
             return run, ""
     if not earlier:
         return None, ""
@@ -52,18 +52,22 @@ def has_plan(run: Run, plan: Plan) -> bool:
     return (stored.layers, stored.targets) == (plan.layers, plan.targets)
 
 
-def new_run(database: Database, repository: Repository, base: str, settings: Settings, plan: Plan) -> Run:
+def choose_branch(database: Database, repository: Repository, settings: Settings) -> str:
     branch = f"stepstone/{_slug(settings.task)}"
     # Two projects in one repository must not replace each other's result.
     if runs.branch_owner(database, branch) not in (None, repository.prefix):
         branch += f"-{_slug(repository.prefix) or 'root'}"
     if runs.branch_owner(database, branch) not in (None, repository.prefix):
         branch += f"-{digest(repository.prefix)[:7]}"
+    return branch
+
+
+def new_run(repository: Repository, base: str, settings: Settings, plan: Plan, branch: str) -> Run:
     author = repository.author()
-    run = Run(
+    return Run(
         project=repository.prefix,
         base=base,
-        identity=_identity(settings),
+        identity=identity(settings),
         settings=to_json(settings),
         plan=to_json(plan),
         branch=branch,
@@ -72,7 +76,6 @@ def new_run(database: Database, repository: Repository, base: str, settings: Set
         date=f"@{int(time.time())} {time.strftime('%z')}",
         started=time.time(),
     )
-    return runs.add(database, run)
 
 
 def _shaping(settings: Settings) -> dict[str, object]:
@@ -80,7 +83,7 @@ def _shaping(settings: Settings) -> dict[str, object]:
     return settings.model_dump(exclude=_FREE, exclude_defaults=True)
 
 
-def _identity(settings: Settings) -> str:
+def identity(settings: Settings) -> str:
     return digest(_shaping(settings))
 
 

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 
@@ -21,6 +22,9 @@ from orchestrator.git.trees import LINK, EditedTree, Snapshot
 from orchestrator.planner.paths import folders_of
 from orchestrator.store.journal import Journal
 from orchestrator.store.schema import Attempt
+
+if TYPE_CHECKING:
+    from orchestrator.retrieval.index import Index
 
 Check = Callable[[Mapping[str, str]], Checked]
 
@@ -50,6 +54,8 @@ class Office:
         halt: Halt,
     ) -> None:
         self.settings = settings
+        self.plan = plan
+        self.retrieves = False
         self.tests = frozenset(plan.tests)
         self.base = base
         self.layout = layout
@@ -62,6 +68,12 @@ class Office:
     def private(self) -> frozenset[str]:
         return privacy.withheld(self.base, self.layout, self.settings.exclude)
 
+    @cached_property
+    def _index(self) -> "Index":
+        from orchestrator.retrieval.index import Index
+
+        return Index(privacy.VisibleTree(EditedTree(self.base), self.private), self.plan.graph())
+
     def brief(self, files: Files, seen: State, lead: Lead) -> AgentBrief:
         task = self.layout.task
         plain = task.brief(files, seen.facts, privacy.redacted(lead.findings, self.private, files[0]))
@@ -69,6 +81,7 @@ class Office:
         return brief.model_copy(
             update={
                 "declarations": {path: text for path, text in brief.declarations.items() if path not in self.private},
+                "passages": self._index.search(brief.sources, self.settings.brief_tokens) if self.retrieves else (),
                 "draft": dict(lead.draft),
                 "stale": lead.stale,
                 "figures": dict(lead.figures),

@@ -54,7 +54,9 @@ class Loop:
             if not failed_tests(verdict):
                 return state, verdict
             self.reporter.say("Tests fail: looking for the unit that breaks them")
-            guilty = first_guilty(self.bench, state, self.layers)
+            # By the plan's units, so that one fault costs every arm the same files.
+            planned = [[unit.files for unit in layer] for layer in self.bench.office.plan.layers]
+            guilty = first_guilty(self.bench, state, planned)
             if guilty is None:
                 self.reporter.note("The tests fail even with no file migrated, so no file was blocked for them.")
                 return state, verdict

@@ -33,6 +33,7 @@ class Reporter:
         self._waiters: Counter[str] = Counter(total=1)
         self._spent = {"total": 0.0, "install": 0.0, "tests": 0.0}
         self._counted_until = time.monotonic() if since is None else since
+        self._counting = True
 
     def emit(self, kind: EventKind, message: str, *, progress: Progress | None = None, advance: int = 0) -> None:
         """`advance` adds files to those that are done."""
@@ -63,6 +64,12 @@ class Reporter:
         finally:
             self._count(what, -1)
 
+    def count_time(self, counting: bool) -> None:
+        """Stop or start the run's clocks."""
+        with self._turn:
+            self._count("total", 0)
+            self._counting = counting
+
     def seconds(self) -> dict[str, float]:
         """The run's columns of time, with its earlier starts."""
         assert self._journal
@@ -78,7 +85,7 @@ class Reporter:
         """This is wall time: threads that wait at once count once."""
         with self._turn:
             now = time.monotonic()
-            for each in +self._waiters:
+            for each in +self._waiters if self._counting else ():
                 self._spent[each] += now - self._counted_until
             self._counted_until = now
             self._waiters[what] += waiters

@@ -2,23 +2,26 @@
 
 import contextlib
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
+from typing import Protocol
 
-from arms import Arm, Files
+from arms import Arm
 from arms.durable import Durable
 from oracles.errors import StepstoneError
 from orchestrator import registry
 from orchestrator.agents import Paused
-from orchestrator.contracts import Growing, Plan, Settings, Task
+from orchestrator.contracts import Growing, Plan, Settings, Task, Verdict
 from orchestrator.engine import choosing
 from orchestrator.engine.bench import Bench
 from orchestrator.engine.checkpoints import Checkpoints
 from orchestrator.engine.context import RunContext
 from orchestrator.engine.desk import Office
-from orchestrator.engine.halt import Halt, Halted
+from orchestrator.engine.halt import Halted
 from orchestrator.engine.loop import Loop
+from orchestrator.engine.regrouping import regrouped
 from orchestrator.engine.reporter import Reporter, printable
+from orchestrator.engine.site import Site, held
 from orchestrator.engine.state import Layout, State
 from orchestrator.engine.steps import Step, reached
 from orchestrator.engine.workspace import Workspaces, cache_of
@@ -29,111 +32,114 @@ from orchestrator.git.trees import SUBMODULE, EditedTree, Snapshot
 from orchestrator.results import Listener
 from orchestrator.store import runs
 from orchestrator.store.database import Database
-from orchestrator.store.home import Damaged, Home
 from orchestrator.store.journal import Journal
-from orchestrator.store.schema import Run, to_json
+from orchestrator.store.schema import NO_BRANCH, Run, to_json
+
+
+class Trial(Protocol):
+    """What a comparison adds to a run. Such a run has no branch, and its time is that of the loop alone."""
+
+    @property
+    def adapts(self) -> bool:
+        """Whether admission control may lower the number of calls at once."""
+
+    def enrol(self, database: Database, run: Run, plan: Plan) -> Run:
+        """Store a new run."""
+
+    def measure(self, loop: Loop, state: State, verdict: Verdict | None) -> None:
+        """Called at the end, and with no verdict when the run must wait."""
 
 
 def start(repository: Repository, settings: Settings, *, fresh: bool, listener: Listener | None) -> int:
     """Take the run that these settings mean to its end, and return its number."""
-    began = time.monotonic()
     head = repository.head()
-    home = Home(repository.common)
-    halt = Halt()
-    with halt.on_signals(), ExitStack() as stack:
-        holds = stack.enter_context(home.locked())
-        reached(Step.LOCKED)
-        database = stack.enter_context(_open(home, Reporter(halt, listener), fresh=fresh))
-        runs.recover(database)
-        base = stack.enter_context(Snapshot(repository, choosing.choose_base(database, repository, head)))
-        run, why_new = (None, "") if fresh else choosing.find_run(database, repository, base.commit, settings)
+    with (
+        held(repository, listener, fresh=fresh) as site,
+        Snapshot(repository, choosing.choose_base(site.database, repository, head)) as base,
+    ):
+        run, why_new = (None, "") if fresh else choosing.find_run(site.database, repository, base.commit, settings)
+        if not run or not choosing.is_finished(run, settings):
+            return proceed(site, base, settings, run, why_new=why_new)
+        journal = Journal(site.database, run)
+        journal.update(started=time.time())
+        reporter = Reporter(site.halt, listener)
+        reporter.emit("start", f"Run {run.id} of {base.commit[:7]} has finished already; --fresh starts again")
+        _warn_if_dirty(repository, reporter)
+        _checkpoints(site, base, journal).publish()
+        return run.id
 
-        if run and choosing.is_finished(run, settings):
-            journal = Journal(database, run)
-            journal.update(started=time.time())
-            reporter = Reporter(halt, listener)
-            reporter.emit("start", f"Run {run.id} of {base.commit[:7]} has finished already; --fresh starts again")
-            _warn_if_dirty(repository, reporter)
-            _checkpoints(home, base, journal, holds).publish()
-            return run.id
 
+def proceed(
+    site: Site, base: Snapshot, settings: Settings, run: Run | None, *, why_new: str = "", trial: Trial | None = None
+) -> int:
+    """Resume this run, or make a new one."""
+    with ExitStack() as stack:
         arm = registry.arm(settings.arm)
         workers = {name: stack.enter_context(closing(worker)) for name, worker in registry.ladder(settings)}
         task = stack.enter_context(closing(registry.task(settings.task, EditedTree(base), settings)))
         plan = task.plan()
-        _layers(arm, plan, settings)  # A faulty arm leaves no run behind.
+        regrouped(arm, plan, settings)  # A faulty arm leaves no run behind.
         if run and not choosing.has_plan(run, plan):
             why_new = f"the plan differs from that of run {run.id}"
             run = None
-        journal = Journal(database, run or choosing.new_run(database, repository, base.commit, settings, plan))
-        reporter = Reporter(halt, listener, journal, began)
+        journal = Journal(site.database, run or _new_run(site.database, base, settings, plan, trial))
+        reporter = Reporter(site.halt, site.listener, journal, site.began)
+        reporter.count_time(not trial)
 
         with _under_way(journal, reporter, settings):
             _announce(reporter, journal.run, base, plan, resumed=run is not None, why_new=why_new)
-            checkpoints = _checkpoints(home, base, journal, holds)
+            checkpoints = _checkpoints(site, base, journal)
             for note in registry.remarks(settings):
                 reporter.note(note)
             layout = Layout(task, plan.targets)
-            workspaces = Workspaces(repository, "run", layout.sources)
-            task.prepare(RunContext(base, workspaces, journal, reporter, halt))
+            workspaces = Workspaces(base.repository, "run", layout.sources)
+            task.prepare(RunContext(base, workspaces, journal, reporter, site.halt))
+            reporter.count_time(True)
 
             def loop_of(arm: Arm, plan: Plan, layout: Layout) -> Loop:
-                office = Office(settings, plan, base, layout, journal, reporter, halt)
-                bench = Bench(layout, workers, base, workspaces, journal, halt, office)
-                return Loop(arm, _layers(arm, plan, settings), bench, checkpoints, reporter, settings.jobs)
+                office = Office(settings, plan, base, layout, journal, reporter, site.halt)
+                office.retrieves, office.calls.adapts = getattr(arm, "retrieves", False), not trial or trial.adapts
+                bench = Bench(layout, workers, base, workspaces, journal, site.halt, office)
+                return Loop(arm, regrouped(arm, plan, settings), bench, checkpoints, reporter, settings.jobs)
 
+            def measure(state: State, verdict: Verdict | None) -> None:
+                if trial:
+                    reporter.count_time(False)
+                    trial.measure(loop, state, verdict)
+
+            loop = loop_of(Durable() if plan.outline else arm, plan, layout)
             try:
-                if plan.outline and (outline := loop_of(Durable(), plan, layout).outline()).migrated:
+                if plan.outline and (outline := loop.outline()).migrated:
                     plan = _grown(task, plan, outline, journal, reporter)
-                    layout = Layout(task, plan.targets, frozenset(plan.outline))
-                loop = loop_of(arm, plan, layout)
+                    loop = loop_of(arm, plan, Layout(task, plan.targets, frozenset(plan.outline)))
                 state, verdict = loop.run()
             except Paused as pause:
                 journal.update(handoffs=to_json([each.model_dump(mode="json") for each in pause.handoffs]))
+                measure(checkpoints.state(loop.bench.layout), None)
                 raise pause.error from None
 
             loop.bench.office.lender.finish()
             checkpoints.publish()
+            measure(state, verdict)
             passed = verdict.passed and not state.blocked and not plan.blocked
             journal.update(state="passed" if passed else "failed", verdict=to_json(verdict), **reporter.seconds())
         reached(Step.RESULT_STORED)
         return journal.run.id
 
 
-def _open(home: Home, reporter: Reporter, *, fresh: bool) -> Database:
-    try:
-        return Database(home)
-    except Damaged:
-        if not fresh:
-            raise
-    reporter.say(f"Moved the damaged store to {home.set_aside()}")
-    return Database(home)
+def _new_run(database: Database, base: Snapshot, settings: Settings, plan: Plan, trial: Trial | None) -> Run:
+    if trial:
+        return trial.enrol(database, choosing.new_run(base.repository, base.commit, settings, plan, NO_BRANCH), plan)
+    branch = choosing.choose_branch(database, base.repository, settings)
+    return runs.add(database, choosing.new_run(base.repository, base.commit, settings, plan, branch))
 
 
-def _checkpoints(home: Home, base: Snapshot, journal: Journal, holds: tuple[int, ...]) -> Checkpoints:
+def _checkpoints(site: Site, base: Snapshot, journal: Journal) -> Checkpoints:
     run = journal.run
-    history = History(base.repository, home.history, Author(run.author, run.email), run.date, holds)
+    history = History(base.repository, site.database.home.history, Author(run.author, run.email), run.date, site.holds)
     checkpoints = Checkpoints(base, history, journal)
     checkpoints.restore()
     return checkpoints
-
-
-def _layers(arm: Arm, plan: Plan, settings: Settings) -> Sequence[Sequence[Files]]:
-    """The arm regroups all but the outline, which comes first, and the companions, which follow their files."""
-    first, own = ([[plan.outline]], plan.layers[1:]) if plan.outline else ([], plan.layers)
-    planned = [[tuple(file for file in unit.files if file not in plan.companions) for unit in layer] for layer in own]
-    layers = arm.layers(planned) if planned or not first else []
-    if _files(layers) != _files(planned):
-        raise StepstoneError(f"The arm `{settings.arm}` does not keep each file exactly once.", "Mend its `layers`.")
-
-    def joined(files: Files) -> Files:
-        return (*files, *(companion for companion, file in plan.companions.items() if file in files))
-
-    return [*first, *([joined(files) for files in layer] for layer in layers)]
-
-
-def _files(layers: Sequence[Sequence[Files]]) -> list[str]:
-    return sorted(file for layer in layers for files in layer for file in files)
 
 
 def _grown(task: Task, first: Plan, outline: State, journal: Journal, reporter: Reporter) -> Plan:

@@ -80,11 +80,13 @@ class Project:
         blocked = self._blocked()
         files = [path for path in self.scope if path not in blocked]
         lines = {path: self.module(path).lines for path in files}
-        layering = arrange({path: self.imports(path) for path in files}, lines)
+        imports = {path: tuple(sorted(self.imports(path))) for path in files}
+        layering = arrange(imports, lines)
         tests = {file for file, reason in self._skipped.items() if reason in [role.value for role in _TESTS]}
         return Plan(
             layers=layering.layers,
             targets={path: self._target(path) for path in files},
+            imports=imports,
             cycles=layering.cycles,
             skipped=tuple(Skipped(file=file, reason=why) for file, why in self._skipped.items() if file not in tests),
             tests=tuple(sorted(tests)),

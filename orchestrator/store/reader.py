@@ -66,7 +66,7 @@ def _sum_up(connection: sqlite3.Connection, run: sqlite3.Row, root: Path, *, ali
     calls = dict(map(tuple, rows("SELECT state, count(*) FROM attempt WHERE run = ? GROUP BY state")))
     tips = rows("SELECT tip FROM checkpoint WHERE run = ? ORDER BY layer DESC LIMIT 1")
     commit = tips[0]["tip"] if tips else run["base"]
-    (branch,) = rows("SELECT tip FROM branch JOIN run ON run.branch = branch.name WHERE run.id = ?")
+    branches = rows("SELECT tip FROM branch JOIN run ON run.branch = branch.name WHERE run.id = ?")
     progress = rows("SELECT progress FROM event WHERE run = ? AND progress IS NOT NULL ORDER BY id DESC LIMIT 1")
     notes = rows("SELECT message FROM event WHERE run = ? AND kind = 'note' GROUP BY message ORDER BY min(id)")
 
@@ -77,7 +77,7 @@ def _sum_up(connection: sqlite3.Connection, run: sqlite3.Row, root: Path, *, ali
         base=run["base"],
         branch=run["branch"],
         commit=commit,
-        published=branch["tip"] == commit and not run["obstacle"],
+        published=any(branch["tip"] == commit for branch in branches) and not run["obstacle"],
         files=FileCounts(
             total=len({*plan.targets, *blocked_files}),
             migrated=len(migrated),
@@ -105,11 +105,15 @@ def _sum_up(connection: sqlite3.Connection, run: sqlite3.Row, root: Path, *, ali
 def _next_command(run: sqlite3.Row, state: str) -> str:
     if state == "running":
         return "stepstone status"
-    if state != "stopped":
+    if state != "stopped" or not run["branch"]:
         return run["remedy"] or shlex.join(["git", "diff", f"{run['base'][:12]}..{run['branch']}"])
-    words = ["stepstone", "run"]
-    for key, value in Settings(**json.loads(run["settings"])).model_dump(exclude_defaults=True).items():
+    return shlex.join(["stepstone", "run", *flags_of(Settings(**json.loads(run["settings"])))])
+
+
+def flags_of(settings: Settings) -> list[str]:
+    words = []
+    for key, value in settings.model_dump(exclude_defaults=True).items():
         flag = "--worker" if key == "workers" else f"--{key.replace('_', '-')}"
         for each in value if isinstance(value, tuple) else [value]:
             words += [flag] if each is True else [flag, f"{each:.10g}" if isinstance(each, float) else str(each)]
-    return shlex.join(words)
+    return words

@@ -6,7 +6,7 @@ from sqlmodel import col, delete, select, update
 
 from orchestrator.store.database import Database
 from orchestrator.store.reader import KILLED
-from orchestrator.store.schema import Attempt, Branch, Call, Checkpoint, Run
+from orchestrator.store.schema import NO_BRANCH, Attempt, Branch, Call, Checkpoint, Run
 
 
 def recover(database: Database) -> None:
@@ -18,15 +18,16 @@ def recover(database: Database) -> None:
 
 
 def of_project(database: Database, project: str) -> list[Run]:
-    """The newest first."""
+    """The newest first, without trials."""
     with database.transaction() as session:
-        return list(session.exec(select(Run).where(Run.project == project).order_by(col(Run.id).desc())))
+        query = select(Run).where(Run.project == project, Run.branch != NO_BRANCH)
+        return list(session.exec(query.order_by(col(Run.id).desc())))
 
 
 def with_checkpoint(database: Database, project: str, commit: str) -> Run | None:
     with database.transaction() as session:
         query = select(Run).join(Checkpoint).where(Run.project == project, Checkpoint.tip == commit)
-        return session.exec(query.order_by(col(Run.id).desc())).first()
+        return session.exec(query.where(Run.branch != NO_BRANCH).order_by(col(Run.id).desc())).first()
 
 
 def branch_owner(database: Database, name: str) -> str | None:

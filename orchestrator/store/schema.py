@@ -12,6 +12,8 @@ from sqlmodel import Field, SQLModel
 
 BEFORE_ALL = -1
 """The layer of an outcome that holds from the start of a run."""
+NO_BRANCH = ""
+"""The branch of a trial's run."""
 
 
 class _Path(TypeDecorator[str]):
@@ -212,13 +214,42 @@ class Branch(Row, table=True):
     moving_to: str | None = None
 
 
-def _add_agents(connection: Connection) -> None:
+class Comparison(Row, table=True):
+    __table_args__ = ({"sqlite_autoincrement": True},)
+
+    id: int = Field(default=None, primary_key=True)
+    project: str
+    base: str
+    identity: str
+    """As a run's, without the arm."""
+    result: str | None = None
+    """What its last command returned."""
+
+
+class Enrolment(Row, table=True):
+    """A run that is part of a comparison."""
+
+    __tablename__ = "trial"
+
+    comparison: int = Field(foreign_key="comparison.id", ondelete="CASCADE", primary_key=True)
+    key: str = Field(primary_key=True)
+    """A digest of its arm, its scope and its experiment."""
+    run: int = Field(foreign_key="run.id", ondelete="CASCADE", unique=True)
+    scope: str
+    """A digest. Trials with the same one share their evidence."""
+    measures: str | None = None
+    kill: str | None = None
+    """For an interruption: what the store held right after the kill."""
+
+
+def _add_agents_and_trials(connection: Connection) -> None:
     connection.exec_driver_sql("ALTER TABLE run ADD COLUMN handoffs VARCHAR")
     connection.exec_driver_sql("ALTER TABLE outcome ADD COLUMN runtime_edits VARCHAR")
-    Row.metadata.create_all(connection, [Row.metadata.tables[name] for name in ("call", "claim", "review")])
+    tables = ("call", "claim", "review", "comparison", "trial")
+    Row.metadata.create_all(connection, [Row.metadata.tables[name] for name in tables])
 
 
-MIGRATIONS: dict[int, Callable[[Connection], None]] = {1: _add_agents}
+MIGRATIONS: dict[int, Callable[[Connection], None]] = {1: _add_agents_and_trials}
 """By version: what brings a store of that version to the next. A new store is made at the latest."""
 
 

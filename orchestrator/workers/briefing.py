@@ -11,6 +11,8 @@ from orchestrator.workers.endings import plain
 _BYTES_PER_TOKEN = 3
 """Code has more, so counts err on the high side."""
 _MOST_FINDINGS = 25
+_RETRIEVED = 7
+"""The rank of passages: they fill the room that is left, and go unnamed if there is none."""
 _NOTICE = 100
 """Tokens kept for saying what was left out."""
 
@@ -44,7 +46,9 @@ def render(
         if (size := tokens(text) + 1) <= room:
             kept.add(index)
             room -= size
-    left_out = "; ".join(title for index, (_, title, _) in enumerate(parts) if index not in kept)
+    left_out = "; ".join(
+        title for index, (rank, title, _) in enumerate(parts) if index not in kept and rank < _RETRIEVED
+    )
     notice = left_out and f"Left out for its size, so look it up if you need it: {_cut(left_out, 2 * _NOTICE)}."
     body = [text for index, (_, _, text) in enumerate(parts) if index in kept]
     whole = "\n\n".join(filter(None, [head, *body, notice, closing]))
@@ -94,6 +98,8 @@ def _parts(brief: AgentBrief, notes: str) -> Iterator[tuple[int, str, str]]:
         yield 0, "the findings", f"## Findings\n\n{listing(brief.findings, texts)}"
     for path, text in brief.declarations.items():
         yield _quoted(1 if brief.stale else 4, f"Declarations of {path}", text)
+    for passage in brief.passages:
+        yield _quoted(_RETRIEVED, f"Retrieved from {passage.file}, line {passage.line}", passage.text)
     for path, evidence in brief.evidence.items():
         if evidence:
             yield _quoted(5, f"Evidence on {path}", evidence if isinstance(evidence, str) else json.dumps(evidence))

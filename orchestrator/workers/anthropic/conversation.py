@@ -17,6 +17,7 @@ from orchestrator.workers.anthropic.replies import Reply, ToolCall, files_in, va
 from orchestrator.workers.anthropic.server import Server
 
 TURNS = 20
+"""For each file of the unit, so that no arm has fewer for the same scope."""
 _RESTARTS = 2
 _DRIFTS = 3
 _MISFIRES = 3
@@ -57,7 +58,8 @@ class Conversation:
         self._open(briefing.render(brief, self._room, closing=_CLOSING))
 
     def run(self) -> Patch:
-        for turn in range(TURNS):
+        turns = TURNS * len(self._brief.targets)
+        for turn in range(turns):
             reply = self._ask()
             checks, drifts = len(self._tools.checks), self._tools.drifts
             if patch := self._follow(reply, turn):
@@ -68,7 +70,7 @@ class Conversation:
                 self._guard.turn(sum(reply.counts.values()), drift=self._tools.drifts > drifts)
             if patch := self._watch():
                 return patch
-        return self._give_up(f"the model did not finish in {TURNS} turns")
+        return self._give_up(f"the model did not finish in {turns} turns")
 
     def _open(self, text: str) -> None:
         """Earlier turns may not be edited, so a shorter history is a new conversation."""

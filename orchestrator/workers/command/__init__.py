@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from oracles.errors import StepstoneError, Stopped
-from orchestrator.agents import Agent, AgentBrief, Answer, Desk, Paused, Permit, Throttled
+from orchestrator.agents import Agent, AgentBrief, Answer, BudgetReached, Desk, Paused, Permit, Throttled
 from orchestrator.contracts import Patch, Settings
 from orchestrator.results import CostRange
 from orchestrator.workers import briefing, endings
@@ -81,7 +81,7 @@ class CommandWorker(Agent):
                 return reply
             if text in self._sent:
                 share = f"The agent used up its share of the budget on {brief.unit}."
-                raise Paused(Stopped(share, "Raise --budget, or lower --jobs."))
+                raise Paused(BudgetReached(share, "Raise --budget, or lower --jobs."))
 
     def _run(self, brief: AgentBrief, desk: Desk, text: str, permit: Permit) -> Answer:
         loan, timeout = desk.lend(), self.settings.command_timeout

@@ -1,0 +1,46 @@
+"""A repository that is held for one writer, with its store open."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from orchestrator.engine.halt import Halt
+from orchestrator.engine.reporter import Reporter
+from orchestrator.engine.steps import Step, reached
+from orchestrator.git.repository import Repository
+from orchestrator.results import Listener
+from orchestrator.store import runs
+from orchestrator.store.database import Database
+from orchestrator.store.home import Damaged, Home
+
+
+@dataclass(frozen=True)
+class Site:
+    database: Database
+    holds: tuple[int, ...]
+    """What git processes must hold."""
+    halt: Halt
+    listener: Listener | None
+    began: float
+
+
+@contextmanager
+def held(repository: Repository, listener: Listener | None, *, fresh: bool = False) -> Iterator[Site]:
+    """With `fresh`, a damaged store is set aside."""
+    began, home, halt = time.monotonic(), Home(repository.common), Halt()
+    with halt.on_signals(), home.locked() as holds:
+        reached(Step.LOCKED)
+        with _open(home, Reporter(halt, listener), fresh=fresh) as database:
+            runs.recover(database)
+            yield Site(database, holds, halt, listener, began)
+
+
+def _open(home: Home, reporter: Reporter, *, fresh: bool) -> Database:
+    try:
+        return Database(home)
+    except Damaged:
+        if not fresh:
+            raise
+    reporter.say(f"Moved the damaged store to {home.set_aside()}")
+    return Database(home)
