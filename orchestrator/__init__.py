@@ -11,13 +11,15 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from oracles.errors import StepstoneError, Stopped
-    from orchestrator.api import check, clean, demo, plan, run, status
+    from orchestrator.api import check, clean, compare, demo, plan, run, status
+    from orchestrator.comparison.records import CompareResult
     from orchestrator.guard import GrowthGuard
     from orchestrator.results import CheckResult, CleanResult, Event, PlanResult, RunResult
 
 __all__ = [
     "CheckResult",
     "CleanResult",
+    "CompareResult",
     "Event",
     "GrowthGuard",
     "PlanResult",
@@ -26,6 +28,7 @@ __all__ = [
     "Stopped",
     "check",
     "clean",
+    "compare",
     "demo",
     "plan",
     "run",
@@ -39,8 +42,8 @@ if not TYPE_CHECKING:  # Hidden from type checkers, which would otherwise accept
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         if name in ("StepstoneError", "Stopped"):
             return getattr(importlib.import_module("oracles.errors"), name)
-        if name == "GrowthGuard":
-            return importlib.import_module("orchestrator.guard").GrowthGuard
+        if module := {"GrowthGuard": "guard", "CompareResult": "comparison.records"}.get(name):
+            return getattr(importlib.import_module(f"orchestrator.{module}"), name)
         return getattr(importlib.import_module("orchestrator.api" if name.islower() else "orchestrator.results"), name)
 
     def __dir__():

@@ -1,9 +1,10 @@
 """The verbs. Each imports what it needs when it is called, so that `status` never waits for the engine to load."""
 
 import os
+from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from orchestrator import costs, registry, samples
 from orchestrator.failures import explained
@@ -13,6 +14,9 @@ from orchestrator.results import CheckResult, CleanResult, Listener, PlanResult,
 from orchestrator.settings import Options, resolve
 from orchestrator.store import reader
 from orchestrator.store.home import Home
+
+if TYPE_CHECKING:
+    from orchestrator.comparison.records import CompareResult
 
 Folder = str | os.PathLike[str]
 
@@ -68,6 +72,35 @@ def check(
     with explained():
         repository = Repository.find(folder)
         return checking.check(repository, base, resolve(repository.folder, options), on_event)
+
+
+def compare(
+    folder: Folder = ".",
+    *,
+    arms: Sequence[str] | None = None,
+    sizes: Sequence[int | str] | None = None,
+    replicates: int = 1,
+    anchor: str | None = None,
+    interrupt: int = 0,
+    sweep: Sequence[int | str] | None = None,
+    trees: Folder | None = None,
+    fresh: bool = False,
+    on_event: Listener | None = None,
+    **options: Unpack[Options],
+) -> "CompareResult":
+    """Run each arm on each scope of HEAD, or resume doing so. It writes no branch.
+
+    If trials wait for money or for a person's edits, the comparison is returned as `stopped`.
+    """
+    from orchestrator.comparison import conduct, design
+
+    with explained():
+        repository = Repository.find(folder)
+        settings = resolve(repository.folder, options, to_run=True)
+        arms = arms or ([settings.arm] if options.get("arm") else None)
+        asked = design.checked(settings, arms, sizes, replicates, anchor, interrupt, sweep)
+        trees_folder = None if trees is None else Path(trees)
+        return conduct.conduct(repository, settings, asked, fresh=fresh, trees_folder=trees_folder, listener=on_event)
 
 
 def clean(folder: Folder = ".", *, run: int | None = None) -> CleanResult:

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from orchestrator.cli import check, clean, demo, plan, run, status
+from orchestrator.cli import check, clean, compare, demo, plan, run, status
 from orchestrator.cli.options import Folder
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for verb in (demo.demo, plan.plan, run.run, status.status, check.check, clean.clean):
+for verb in (demo.demo, plan.plan, run.run, status.status, check.check, compare.compare, clean.clean):
     app.command()(verb)
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 Folder = Annotated[Path | None, Option("-C", metavar="PATH", help="Work in this folder, not the current one.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
 Task = Annotated[str | None, Option("--task", metavar="NAME", help="What to migrate. Default: js-to-ts.")]
-Arm = Annotated[str | None, Option("--arm", metavar="NAME", help="Who works when. Default: durable.")]
+Arm = Annotated[str | None, Option("--arm", metavar="NAME", help="durable (default), monolith or stateless-rag.")]
 Workers = Annotated[
     list[str] | None,
     Option("--worker", metavar="NAME", help="Who edits. Repeatable, in ladder order. Default: compiler."),

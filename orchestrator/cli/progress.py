@@ -67,14 +67,15 @@ def following_run(folder: Path, as_json: bool) -> "Iterator[Listener]":
 
 
 @contextmanager
-def showing_progress() -> "Iterator[Listener]":
+def showing_progress(*, units: bool = True) -> "Iterator[Listener]":
+    """Without `units`, no line is printed for each unit."""
     pace = Pace()
 
     def print_line(event: "Event") -> None:
         where = pace.describe(event)
         # Nobody reading is no reason to stop a run. Notes come with the result.
         with suppress(BrokenPipeError):
-            if event.kind != "note":
+            if event.kind != "note" and (units or event.kind != "unit"):
                 show(f"{event.message} ({where})" if event.kind == "unit" else event.message, stderr=True)
 
     if not sys.stderr.isatty():

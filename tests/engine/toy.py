@@ -69,7 +69,7 @@ class Task:
         found = [path for path in self.base.paths() if path.endswith(".old")]
         if not found:
             raise StepstoneError("There is nothing to migrate.", "Add a file.")
-        texts = {path: text(self.base.read(path)) for path in found if path not in self.settings.exclude}
+        texts = {path: text(self.base.read(path)) for path in found if self._is_wanted(path)}
         broken = [path for path in texts if "syntax error" in texts[path]]
         uses = {
             path: {f"{name}.old" for name in re.findall(r"^use (.+)$", texts[path], re.M)}
@@ -86,6 +86,7 @@ class Task:
         return Plan(
             layers=layers,
             targets={path: target(path) for path in uses},
+            imports={path: sorted(uses[path]) for path in uses},
             skipped=[Skipped(file=path, reason="excluded") for path in found if path not in texts],
             blocked=[Finding(file=path, line=2, reason="syntax error") for path in broken],
             chosen={"test command": self.settings.test or "built in"},
@@ -154,6 +155,10 @@ class Task:
 
     def close(self):
         pass
+
+    def _is_wanted(self, path):
+        named = [glob for glob in self.settings.source if glob.endswith(".old") and "*" not in glob]
+        return path not in self.settings.exclude and (path in named or not named)
 
     def _lines(self, texts, word, reason):
         return [

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from oracles.errors import StepstoneError, Stopped
+from oracles.errors import StepstoneError
 from orchestrator.agents import Agent, AgentBrief, Answer, BudgetReached, Desk, Paused, Permit, Throttled
 from orchestrator.contracts import Patch, Settings
 from orchestrator.results import CostRange

@@ -1,0 +1,114 @@
+"""One run of a comparison: it finds its place in the store, and takes itself as far as it can go."""
+
+import json
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from oracles.errors import StepstoneError, Stopped
+from orchestrator.agents import BudgetReached
+from orchestrator.comparison import measuring
+from orchestrator.comparison.scopes import Scope
+from orchestrator.contracts import Plan, Settings, Verdict
+from orchestrator.engine import running
+from orchestrator.engine.loop import Loop
+from orchestrator.engine.site import Site, held
+from orchestrator.engine.state import State
+from orchestrator.git.repository import Repository
+from orchestrator.git.trees import Snapshot
+from orchestrator.results import Listener, RunResult
+from orchestrator.store import comparisons, reader, timelines
+from orchestrator.store.database import Database
+from orchestrator.store.home import Home
+from orchestrator.store.schema import Enrolment, Run, digest, to_json
+
+
+class Assignment(BaseModel, frozen=True):
+    """It can be sent to another process."""
+
+    folder: Path
+    base: str
+    comparison: int
+    scope: Scope
+    settings: Settings
+    """With the trial's arm and sources, and the whole comparison's budget."""
+    shares: int
+    """How many runs divide that budget."""
+    command: str
+    """What shows or resumes the comparison."""
+    experiment: str = ""
+    adapts: bool = True
+
+    @property
+    def key(self) -> str:
+        # Not the replicate's number, so that a scope is paid for once. Only repeats of the whole need it.
+        repeat = self.scope.replicate if self.scope.size == "all" else None
+        return digest(self.settings.arm, self.scope.files, repeat, self.experiment)
+
+    @contextmanager
+    def opened(self, listener: Listener | None = None) -> Iterator["Sitting"]:
+        repository = Repository.find(self.folder)
+        with held(repository, listener) as site:
+            yield Sitting(self, repository, site)
+
+
+@dataclass(frozen=True)
+class Sitting:
+    """An assignment, while it holds the repository."""
+
+    assignment: Assignment
+    repository: Repository
+    site: Site
+
+    @property
+    def adapts(self) -> bool:
+        return self.assignment.adapts
+
+    def find(self) -> tuple[Enrolment, Run] | None:
+        return comparisons.find(self.site.database, self.assignment.comparison, self.assignment.key)
+
+    def finish(self) -> tuple[Enrolment, RunResult]:
+        """A run that waits for money or for a person is returned as stopped, so that the others can go on."""
+        found = self.find()
+        if not found or found[1].state == "stopped":
+            try:
+                with Snapshot(self.repository, self.assignment.base) as base:
+                    running.proceed(self.site, base, self._settings(), found and found[1], trial=self)
+            except Stopped as stop:
+                found = self.find()
+                if not (found and (isinstance(stop, BudgetReached) or json.loads(found[1].handoffs or "[]"))):
+                    raise
+            found = self.find()
+        assert found
+        return found[0], self.read(found[1].id)
+
+    def read(self, run: int) -> RunResult:
+        return reader.read(Home(self.repository.common), self.repository.root, self.repository.prefix, run)
+
+    def enrol(self, database: Database, run: Run, plan: Plan) -> Run:
+        assignment = self.assignment
+        if tuple(sorted(plan.targets)) != assignment.scope.files:
+            raise StepstoneError(
+                f"The task `{assignment.settings.task}` does not plan exactly the files that --source names.",
+                "Drop --size, and compare the arms on the whole project.",
+            )
+        run.remedy = assignment.command
+        return comparisons.enrol(database, assignment.comparison, assignment.key, digest(assignment.scope.files), run)
+
+    def measure(self, loop: Loop, state: State, verdict: Verdict | None) -> None:
+        run = loop.bench.journal.run.id
+        measures = measuring.measure(loop, timelines.read(self.site.database, run), state, verdict)
+        comparisons.record(self.site.database, run, measures=to_json(measures))
+
+    def _settings(self) -> Settings:
+        """With an equal share of the budget, or with less if a smaller comparison's runs have spent more."""
+        assignment, whole = self.assignment, self.assignment.settings.budget
+        if whole is None:
+            return assignment.settings
+        left = whole - comparisons.spent_by_others(self.site.database, assignment.comparison, assignment.key)
+        share = max(0.0, min(whole / assignment.shares, left))
+        return assignment.settings.model_copy(update={"budget": math.floor(share * 1e9) / 1e9})

@@ -1,0 +1,139 @@
+"""What a comparison returns. `--json` prints these records as they are."""
+
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from orchestrator.results import FileCounts, Handoff, RunState, Seconds
+
+Size = int | Literal["all"]
+
+
+class Measures(BaseModel, frozen=True):
+    """What is known of a trial only while its task is at hand."""
+
+    errors_before_repair: int
+    errors: int
+    error_classes_before_repair: dict[str, int]
+    error_classes: dict[str, int]
+    peak_context_tokens: int
+    peak_context_files: int
+    discovery_reuse_rate: float | None
+    worker_seconds: float
+    headroom: float | None
+    tree: str
+    """The same for trials that wrote the same files."""
+
+
+class Trial(Measures, frozen=True):
+    """One arm on one scope."""
+
+    arm: str
+    size: Size
+    replicate: int
+    scope: tuple[str, ...]
+    run: int
+    state: RunState
+    passed: bool
+    stopped_by: str | None
+    files: FileCounts
+    figures: dict[str, float]
+    worker_calls: int
+    model_calls: int
+    input_tokens: int
+    """With those that were written to the cache or read from it."""
+    output_tokens: int
+    cost_usd: float | None
+    seconds: Seconds
+    """Without the gathering of evidence, which all arms share."""
+
+
+class Interval(BaseModel, frozen=True):
+    """A mean and its 95% interval. One value has none."""
+
+    count: int
+    mean: float
+    low: float | None
+    high: float | None
+
+
+class Summary(BaseModel, frozen=True):
+    """One arm at one size, over the replicates."""
+
+    size: Size
+    arm: str
+    measures: dict[str, Interval]
+
+
+class Difference(Interval, frozen=True):
+    """`arm` less `other`, on the same scopes."""
+
+    size: Size
+    measure: str
+    arm: str
+    other: str
+    verdict: Literal["equal", "too few replicates", "within the noise", "beyond the noise"]
+
+
+class Kill(BaseModel, frozen=True):
+    """What the store held right after a kill."""
+
+    killed: bool
+    """False if the run ended first."""
+    files_committed: int
+    files_kept: int
+    """Committed, or with a recorded patch."""
+    worker_calls_redone: int
+    model_calls_redone: int
+    worker_seconds_redone: float
+    seconds_before: float
+
+
+class Interruption(Kill, frozen=True):
+    arm: str
+    size: Size
+    replicate: int
+    run: int
+    moment: float
+    """The share of the unbroken trial's layers' time after which it was killed."""
+    files: int
+    seconds_after: float
+    seconds_unbroken: float
+    passed: bool
+    same_tree: bool
+    """As the unbroken trial's."""
+
+
+class SweepRun(BaseModel, frozen=True):
+    run: int
+    attempts: int
+    successes: int
+    peak_at_once: int
+    """Of the successes."""
+    counted: bool
+    """It started once, and had enough attempts."""
+
+
+class Concurrency(BaseModel, frozen=True):
+    jobs: int
+    runs: tuple[SweepRun, ...]
+    success_rate: Interval | None
+    k_eff: float | None
+
+
+class CompareResult(BaseModel, frozen=True):
+    comparison: int
+    state: Literal["stopped", "passed", "failed"]
+    folder: Path
+    base: str
+    trials: tuple[Trial, ...]
+    summaries: tuple[Summary, ...]
+    differences: tuple[Difference, ...]
+    interruptions: tuple[Interruption, ...] = ()
+    sweep: tuple[Concurrency, ...] = ()
+    model_calls: int
+    cost_usd: float | None
+    """Of every run in the comparison. None if an agent did not report its cost."""
+    handoffs: tuple[Handoff, ...] = ()
+    notes: tuple[str, ...] = ()
