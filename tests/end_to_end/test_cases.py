@@ -39,6 +39,7 @@ def test_cjs_export_shape(tmp_path):
     assert shell(f'node -p "{script}"', clone) == "function,string,false\n"
 
 
+@slow
 def test_existing_tsconfig(tmp_path):
     migrated = Migrated.of(tmp_path, CASES / "existing-tsconfig")
     config, fines = migrated.read("tsconfig.json"), migrated.read("src/fines.ts")
@@ -117,6 +118,7 @@ def test_shebang_bin(tmp_path):
     assert shell("node_modules/.bin/tally --version", install_tarball(clone)) == "1.0.0\n"
 
 
+@slow
 def test_sibling_dts(tmp_path):
     migrated = Migrated.of(tmp_path, CASES / "sibling-dts")
     slug = migrated.read("src/slug.ts")

@@ -19,11 +19,12 @@ BREAKS_A_TEST = {
 def test_a_kill_at_every_named_step_in_turn(tmp_path):
     files = shop.FILES | BREAKS_A_TEST
     unbroken = Unbroken.of(Project.create(tmp_path / "unbroken", files), jobs=1)
-    assert set(unbroken.steps) == set(Step)
+    steps = [step for step in Step if not step.startswith("call_")]  # Only an agent reaches the others.
+    assert set(unbroken.steps) == set(steps)
     project = Project.create(tmp_path / "killed", files)
     before = project.fingerprint()
 
-    for step in Step:
+    for step in steps:
         kill_and_keep_replies(project, step, "--jobs=1")
     result = unbroken.assert_resumes(project, jobs=1)
 
@@ -41,10 +42,12 @@ def unbroken(tmp_path_factory):
     return run
 
 
+@pytest.mark.slow
 def test_the_tree_does_not_depend_on_jobs(unbroken, tmp_path):
     assert Unbroken.of(Project.create(tmp_path, shop.FILES), jobs=2).subjects == unbroken.subjects
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_kills_at_random_times_with_parallel_workers(unbroken, tmp_path, seed):
     chance = random.Random(seed)

@@ -169,6 +169,7 @@ def test_a_tree_that_is_partly_typescript_is_finished_off(tmp_path):
     assert not (migrated.clone() / "src/label.js").exists()
 
 
+@slow
 def test_one_folder_is_migrated_first_and_the_rest_after_a_merge(tmp_path):
     files = shop.FILES | {
         "app/receipt.js": "'use strict';\nconst quote = require('../index');\nconst format = require('../lib/money');\n"

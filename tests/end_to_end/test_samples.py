@@ -8,7 +8,7 @@ from tests.engine.harness import AUTHOR, Project
 from tests.task.bench import shell, untracked_or_changed
 
 
-@pytest.mark.parametrize("name", ["lending-library", "split-the-bill"])
+@pytest.mark.parametrize("name", ["lending-library", pytest.param("split-the-bill", marks=pytest.mark.slow)])
 def test_a_sample_passes_keeps_its_history_and_ships(tmp_path, name):
     project = Project.create(tmp_path / name, samples.bundled()[name])
     sources = {path for path in project.paths("main") if path.endswith(".js") and not path.startswith("test/")}

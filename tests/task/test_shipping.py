@@ -66,6 +66,7 @@ def test_a_project_without_a_manifest_gets_one(cloned):
     assert "name" not in json.loads((folder / "package-lock.json").read_text())
 
 
+@pytest.mark.slow
 def test_yarn_plug_and_play_passes_here_and_in_a_clone(task_for, tmp_path, monkeypatch):
     shell("npm install --prefix tools @yarnpkg/cli-dist@4.18.1", tmp_path)
     monkeypatch.setenv("PATH", str(tmp_path / "tools/node_modules/.bin"), prepend=os.pathsep)
