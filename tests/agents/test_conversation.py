@@ -103,6 +103,7 @@ def test_plain_text_from_a_server_without_tools(make, serve, run):
     assert (result.state, result.files.migrated) == ("passed", 4)
     nudge, findings = (asked.results[0] for asked in server.of("slow.old")[2:])
     assert nudge.startswith("No file has changed yet") and "slow.new:2: still untyped" in findings
+    assert findings.endswith("Reply only with the whole of slow.new in a code block.")
 
 
 def test_a_byte_order_mark_and_line_endings_survive_a_model(make, serve, run):
@@ -139,7 +140,7 @@ def test_the_guard_restarts_a_growing_conversation_and_ends_a_storm_or_drift(mak
     assert restarted.brief.count("so I read on") == 2 and "xxx" not in restarted.brief
     assert "type kept" in project.read(result.branch, "grows.new")
     assert (len(server.of("storms.old")), len(server.of("drifts.old"))) == (3, 3)
-    assert reasons(result, "storms.old") == "the model met the same findings three times over"
+    assert reasons(result, "storms.old") == "the model met the same findings three times over: still untyped"
     assert "outside its brief" in reasons(result, "drifts.old")
     said = "\n".join(event.message for event in events)
     assert "grows.old: restarting from a short brief, since the guard found" in said
@@ -180,6 +181,19 @@ def test_ignored_and_excluded_files_are_in_no_request(make, serve, run, tmp_path
     assert {each.partition(".")[0] for each in second.results[:-2]} == {"There is no such file, or it is withheld"}
     assert second.results[-2:] == ["No match.", "No migrated file has that path or name."]
     assert "git ignores it, so the worker anthropic may not see it" in reasons(result, "locked.old")
+
+
+@pytest.mark.parametrize("arm", ["monolith", "stateless-rag"])
+def test_the_other_arms_withhold_the_same_files(make, serve, run, arm):
+    server = serve()
+    project = make(a="SECRET module a", b="use a", c="use b")
+    project.commit({".gitignore": "a.old"})
+
+    result = run(project.folder, arm=arm)
+
+    assert (result.files.migrated, [finding.file for finding in result.blocked]) == (2, ["a.old"])
+    assert not [asked for asked in server.requests if "SECRET" in json.dumps(asked.body)]
+    assert any("Retrieved from" in asked.brief for asked in server.requests) == (arm == "stateless-rag")
 
 
 def test_the_server_of_these_tests_is_strict():

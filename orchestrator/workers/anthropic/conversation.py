@@ -31,6 +31,8 @@ _METHOD = """\
 Work with the tools: edit your files, run `check`, and call `finish`. Several calls may go in one reply.
 If you have no tools, reply with each whole file in a code block, under a line with its path."""
 _CLOSING = "Now write the files."
+_AGAIN = "Mend that. Reply only with the whole of {} in a code block."
+"""A small model answers bare findings with its last reply again."""
 _ADVICE = {
     "max_tokens": "Your last reply was too long, and was dropped. Say less, and make smaller edits.",
     "schema_enforcement_failed": "Your last reply did not fit a tool's schema, and was dropped. Try again.",
@@ -163,14 +165,15 @@ class Conversation:
         if not self._tools.checks[-1].findings:
             return Patch(files=self._tools.files)
         self._said.append(result[:400])
-        self._tell(result)
+        self._tell(result if self._used_tools else f"{result}\n\n{_AGAIN.format(' and of '.join(self._tools.texts))}")
         return None
 
     def _watch(self) -> Patch | None:
         guard = self._guard
         if guard.storming:
             self._desk.say("retry storm: the same findings came three times over")
-            return self._give_up("the model met the same findings three times over")
+            first = self._tools.checks[-1].findings[0].reason
+            return self._give_up(f"the model met the same findings three times over: {first}")
         if self._tools.drifts >= _DRIFTS:
             self._desk.say("drift: the model keeps straying from its brief")
             return self._give_up("the model kept writing hatches, or outside its brief")
