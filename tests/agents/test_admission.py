@@ -7,6 +7,7 @@ import socket
 import pytest
 
 import orchestrator
+from benchmarks import admission as benchmark
 from orchestrator.agents import Paused, Throttled
 from orchestrator.engine.admission import Admission
 from tests.agents import toy
@@ -139,6 +140,14 @@ def test_the_limit_settles_at_what_the_server_admits_and_follows_it(seed):
             step(capacity)
         refused, busy = zip(*(step(capacity) for _ in range(200)), strict=True)
         assert set(busy) == {capacity} and sum(refused) <= 200 / (8 * capacity) + 1
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("refusal", benchmark.REFUSALS)
+def test_with_more_jobs_than_the_server_admits_each_unit_needs_one_attempt(refusal):
+    found = benchmark.trial(units=24, jobs=12, admits=2, delay=0.2, refusal=refusal)
+
+    assert (found.migrated, found.attempts) == (24, 24) and found.throttled
 
 
 def test_an_error_shuts_out_later_calls():
