@@ -29,6 +29,8 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     no_tests: bool = False
     test_timeout: float = 600
     """Seconds that one run of the project's tests may take."""
+    python: str | None = None
+    """For a Python project: the environment to work in. With none, the task builds one."""
     jobs: int = 2
     model: str | None = None
     """With none, the worker's default."""
@@ -134,10 +136,17 @@ class Verdict(BaseModel, frozen=True):
     """By source path: what later briefs should know of a file that passed."""
     bugs: tuple[Finding, ...] = ()
     """What may be wrong in the base, at its own lines. It is not held against the migration."""
+    partial: tuple[Finding, ...] = ()
+    """Those of the gates' findings that are work left to do, and no fault of a patch. They name source paths."""
 
     @property
     def passed(self) -> bool:
         return all(gate.result == "pass" for gate in self.gates)
+
+    @property
+    def is_partial(self) -> bool:
+        """It fails, but only for work left to do. If no worker does better, the patch is kept."""
+        return not self.passed and bool(self.partial) and set(self.findings) <= set(self.partial)
 
     @property
     def findings(self) -> tuple[Finding, ...]:

@@ -35,8 +35,10 @@ Listener = Callable[[Event], None]
 
 class FileCounts(BaseModel, frozen=True):
     total: int
-    """In scope: migrated, blocked or still to do."""
+    """In scope: migrated, partial, blocked or still to do."""
     migrated: int
+    partial: int = 0
+    """On the branch with sound edits, and not yet passing."""
     reused: int = 0
     blocked: int
     skipped: int
@@ -116,6 +118,8 @@ class RunResult(BaseModel, frozen=True):
     gates: tuple[GateResult, ...]
     figures: dict[str, float]
     blocked: tuple[Finding, ...]
+    partial: tuple[Finding, ...] = ()
+    """What is left to do in the partial files, once the run has finished."""
     bugs: tuple[Finding, ...] = ()
     """Suspected in the original, at its own lines. The code is left as it is."""
     notes: tuple[str, ...]

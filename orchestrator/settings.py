@@ -36,6 +36,7 @@ class Options(TypedDict, total=False):
     test: str | None
     no_tests: bool | None
     test_timeout: float | None
+    python: str | None
     jobs: int | None
     model: str | None
     stronger_model: str | None
@@ -62,6 +63,8 @@ def resolve(folder: Path, options: Mapping[str, object], *, to_run: bool = False
         # These two are one choice, so a stronger source that makes it replaces both.
         if checked.get("test") or checked.get("no_tests"):
             chosen |= {"test": None, "no_tests": False}
+        if isinstance(python := checked.get("python"), str):
+            checked["python"] = _located(python, folder if where == FILE else Path())
         chosen |= checked
         origins |= dict.fromkeys(checked, where)
     settings = Settings.model_validate(chosen)
@@ -102,6 +105,12 @@ def _require_consent(settings: Settings, origins: Mapping[str, str]) -> None:
                 f"`command` in {FILE} would run with your keys: {settings.command}",
                 f"If you trust it, give it with --command or {_PREFIX}COMMAND.",
             )
+
+
+def _located(python: str, folder: Path) -> str:
+    """A path is made absolute, since tasks work elsewhere. A bare name that is no folder here is a command."""
+    path = folder / os.path.expanduser(python)
+    return os.path.abspath(path) if "/" in python or (path / "pyvenv.cfg").is_file() else python
 
 
 def _is_local(url: str) -> bool:
@@ -179,7 +188,8 @@ def _checked(values: Mapping[str, object], where: str) -> dict[str, object]:
             raise refuse("price", f"`{price}` is not [MODEL=]INPUT,OUTPUT[,CACHE_READ], such as 2,10")
     if not settings.workers:
         raise refuse("workers", "it must name at least one worker")
-    for key, what in {"test": "command", "command": "command", "model": "name", "stronger_model": "name"}.items():
+    named = {"test": "command", "command": "command", "model": "name", "stronger_model": "name", "python": "path"}
+    for key, what in named.items():
         if getattr(settings, key) is not None and not getattr(settings, key).strip():
             raise refuse(key, f"the {what} is empty")
     if settings.test and settings.no_tests:

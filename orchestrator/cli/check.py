@@ -19,6 +19,7 @@ def check(
     test: options.Test = None,
     no_tests: options.NoTests = False,
     test_timeout: options.TestTimeout = None,
+    python: options.Python = None,
     allow_runtime_edits: options.AllowRuntimeEdits = False,
     as_json: options.Json = False,
 ) -> None:

@@ -26,6 +26,9 @@ NoTests = Annotated[bool, Option("--no-tests", help="Do without the project's te
 TestTimeout = Annotated[
     float | None, Option("--test-timeout", metavar="SECONDS", help="The limit for one run of the tests. Default: 600.")
 ]
+Python = Annotated[
+    str | None, Option("--python", metavar="PATH", help="A Python project's environment. Default: a new one.")
+]
 Jobs = Annotated[int | None, Option("--jobs", "-j", metavar="N", help="Units to work on at once. Default: 2.")]
 Model = Annotated[str | None, Option("--model", metavar="NAME", help="For anthropic. Default: claude-sonnet-5-6.")]
 StrongerModel = Annotated[

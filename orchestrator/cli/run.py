@@ -20,6 +20,7 @@ def run(
     test: options.Test = None,
     no_tests: options.NoTests = False,
     test_timeout: options.TestTimeout = None,
+    python: options.Python = None,
     jobs: options.Jobs = None,
     model: options.Model = None,
     stronger_model: options.StrongerModel = None,

@@ -1,5 +1,6 @@
 """Renders gates, figures and runs as text."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -52,6 +53,10 @@ def show_run(result: "RunResult") -> None:
         by_file.setdefault(finding.file, []).append(finding)
     for findings in by_file.values():
         show_findings(findings, "  ", limit=3)
+    if result.partial:
+        show("Partial: edited soundly, and not yet passing", "bold")
+    for file, left in Counter(finding.file for finding in result.partial).items():
+        show(f"  {file}: {count(left, 'finding')} left")
     if result.bugs:
         show("Suspected bugs in the original, left as they are", "bold")
     show_findings(result.bugs[:_BUGS], "  ")
@@ -66,7 +71,7 @@ def show_run(result: "RunResult") -> None:
     show(f"{spend(result)}, {duration(result.seconds.total)}")
     if not result.branch:
         show("Branch: none, since this run is a trial of a comparison")
-    elif not result.files.migrated:
+    elif not result.files.migrated and not result.files.partial:
         show(f"Branch: {result.branch} has no migrated file from this run")
     elif result.published:
         show(f"Branch: {result.branch} (merge or rebase it; squashing would cut git blame off at the renames)")
@@ -92,7 +97,8 @@ def _show_agents(result: "RunResult") -> None:
 def _verdict(result: "RunResult") -> str:
     files = result.files
     parts = [f"{files.migrated} of {count(files.total, 'file')} migrated"]
-    parts += [f"{number} {what}" for what, number in (("blocked", files.blocked), ("skipped", files.skipped)) if number]
+    others = {"partial": files.partial, "blocked": files.blocked, "skipped": files.skipped}
+    parts += [f"{number} {what}" for what, number in others.items() if number]
     parts += [f"the {gate.name} gate failed" for gate in result.gates if gate.result != "pass"]
     if result.runtime_edits:
         parts.append(f"{count(len(result.runtime_edits), 'commit')} of run-time edits to review")

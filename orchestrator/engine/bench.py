@@ -19,6 +19,7 @@ from orchestrator.contracts import Brief, Drafter, Edits, Patch, Stage, Verdict,
 from orchestrator.engine import runtime_edits
 from orchestrator.engine.desk import Check, Office, RunDesk
 from orchestrator.engine.halt import Halt
+from orchestrator.engine.partial import allowed as allow_partial
 from orchestrator.engine.state import Layout, State
 from orchestrator.engine.steps import Step, reached
 from orchestrator.engine.workspace import Workspaces
@@ -160,7 +161,7 @@ class Bench:
             stage, state, files, lambda head, folder: self.layout.task.judge(stage, head, folder, files), attempt, trial
         )
         edited = [self.layout.targets[file] for file, each in state.migrated.items() if each.runtime_edits]
-        return runtime_edits.allowed(verdict, edited)
+        return allow_partial(stage, runtime_edits.allowed(verdict, edited), state)
 
     def _verdict(
         self,

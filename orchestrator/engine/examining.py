@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from arms import Files
 from oracles.gate import Finding
-from orchestrator.contracts import Patch
+from orchestrator.contracts import Patch, Verdict
 from orchestrator.engine import runtime_edits
 from orchestrator.engine.bench import Bench
 from orchestrator.engine.state import Migrated, State
@@ -18,6 +18,7 @@ class Examined:
     passed: bool
     findings: tuple[Finding, ...] = ()
     hatches: tuple[Finding, ...] = ()
+    verdict: Verdict | None = None
 
     def has_new_hatch(self, before: Mapping[str, str], after: Mapping[str, str]) -> bool:
         """Whether a hatch is on a line that the worker wrote."""
@@ -52,7 +53,7 @@ def by_gates(bench: Bench, seen: State, unit: State) -> Examined:
     verdict = bench.judge_units(seen.merged(unit), files, unit.migrated[files[0]].attempt or None)
     hatches = tuple(finding for gate in verdict.gates if gate.name == "no hatches" for finding in gate.findings)
     findings = verdict.findings or (() if verdict.passed else (Finding(file=files[0], line=1, reason="a gate failed"),))
-    return Examined(unit.with_facts(verdict), verdict.passed, findings, hatches)
+    return Examined(unit.with_facts(verdict), verdict.passed, findings, hatches, verdict)
 
 
 def examine(bench: Bench, seen: State, unit: State) -> Examined:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from arms import Arm, Files
 from orchestrator.contracts import Verdict
-from orchestrator.engine import examining, merging, pausing, polishing, units
+from orchestrator.engine import examining, merging, partial, pausing, polishing, units
 from orchestrator.engine.bench import Bench, Reply
 from orchestrator.engine.bisecting import failed_tests, first_guilty
 from orchestrator.engine.checkpoints import Checkpoints
@@ -112,7 +112,8 @@ class Loop:
         for file, findings in result.blocked.items():
             self.reporter.emit("unit", f"Blocked {file}: {findings[0].reason}", advance=1)
         if result.migrated:
-            self.reporter.emit("unit", f"Accepted {', '.join(result.migrated)}", advance=len(result.migrated))
+            names = (file + " (partial)" * (partial.FACT in each.facts) for file, each in result.migrated.items())
+            self.reporter.emit("unit", f"Accepted {', '.join(names)}", advance=len(result.migrated))
         return result
 
     def _late_failures(self, state: State, verdict: Verdict) -> State | None:
@@ -124,6 +125,7 @@ class Loop:
             return None
         names = {gate.name for gate in self.bench.judge_layer(state).gates}
         findings = [finding for gate in verdict.gates if gate.name in names for finding in gate.findings]
+        findings = [finding for finding in findings if finding not in verdict.partial]
         files = self.bench.layout.named(sorted(state.migrated), findings)
         return self.bench.layout.block(files, findings) if files else None
 

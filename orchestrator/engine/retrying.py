@@ -17,6 +17,7 @@ from orchestrator.engine import examining
 from orchestrator.engine.bench import Bench, Reply
 from orchestrator.engine.desk import Lead
 from orchestrator.engine.examining import Examined
+from orchestrator.engine.partial import Best
 from orchestrator.engine.state import State
 from orchestrator.guard import GrowthGuard
 
@@ -65,7 +66,9 @@ class Turn:
 
         return brief, self.bench.call(self.worker, brief, self.seen, self.slot, check)
 
-    def take(self, lead: Lead, *, last: bool, spent: Collection[str] = ()) -> State | tuple[Finding, ...]:
+    def take(
+        self, lead: Lead, *, last: bool, spent: Collection[str] = (), best: Best | None = None
+    ) -> State | tuple[Finding, ...]:
         """The unit's accepted files, or why the last attempt failed."""
         bench, files = self.bench, self.files
         agent = bench.workers[self.worker]
@@ -88,6 +91,12 @@ class Turn:
                 if examined.passed:
                     bench.claim([reply])
                     return lead.findings if examined.unit.digest in spent else examined.unit
+                if (
+                    best
+                    and examined.verdict
+                    and not any(each.runtime_edits for each in examined.unit.migrated.values())
+                ):
+                    best.offer(examined.unit, examined.verdict)
                 findings, drift = examined.findings, examined.has_new_hatch(brief.start, draft)
 
             regrounded |= lead.stale  # An error that survives the current declarations is not due to them.

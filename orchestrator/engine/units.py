@@ -1,7 +1,7 @@
 """Takes units up the ladder of workers, until a patch passes the unit's gates."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from arms import Files
 from oracles.gate import Finding
@@ -9,6 +9,7 @@ from orchestrator.agents import Agent, Paused
 from orchestrator.engine import examining
 from orchestrator.engine.bench import Bench, Reply
 from orchestrator.engine.desk import Lead
+from orchestrator.engine.partial import Best
 from orchestrator.engine.retrying import Turn
 from orchestrator.engine.state import State
 
@@ -22,6 +23,7 @@ class _Climb:
     reasons: tuple[Finding, ...] = ()
     crash: tuple[Finding, ...] = ()
     """Kept out of briefs: it names a log, and says nothing about the code."""
+    best: Best = field(default_factory=Best)
 
 
 def first_reply(bench: Bench, files: Files, seen: State, slot: int) -> Reply | None:
@@ -87,6 +89,8 @@ def _climb(
     # A reopened unit passed in its own tree, so its findings come from the others.
     accepted = {bench.layout.targets[file]: seen.migrated[file].text for file in files if file in seen.migrated}
     climb = _Climb(findings, Lead(accepted, findings, stale=bool(accepted)))
+    if accepted and bench.judge_layer(seen).partial:
+        climb.best.offer(seen.only(files), bench.judge_units(seen, files))
     ladder, late = list(bench.workers), tuple[Finding, ...]()
     for worker in ladder:
         if not isinstance(bench.workers[worker], Agent):
@@ -94,10 +98,13 @@ def _climb(
                 return unit
             continue
         # A failed agent's text may be far worse than the draft, so the next one starts from the draft again.
-        result = Turn(bench, worker, files, seen, slot).take(climb.lead, last=worker == ladder[-1], spent=spent)
+        turn = Turn(bench, worker, files, seen, slot)
+        result = turn.take(climb.lead, last=worker == ladder[-1], spent=spent, best=climb.best)
         if isinstance(result, State):
             return result
         late = result
+    if climb.best.unit:
+        return climb.best.unit
     early = climb.reasons or climb.findings
     if late and (guilty := bench.layout.named(files, early)):
         late = bench.layout.about(guilty, late)  # An agent that gives up names the whole of a cycle.
@@ -137,6 +144,7 @@ def _try(
         bench.claim([reply], None if verdict.passed else verdict.findings)
         if verdict.passed:
             return unit.with_facts(verdict)
+        climb.best.offer(unit, verdict)
         climb.findings = tuple(dict.fromkeys((*patch.findings, *verdict.findings)))
         # The gates' lines are those of a text that is now thrown away. A worker's own can name the source's.
         climb.reasons = patch.findings if patch.findings and not patch.done else ()

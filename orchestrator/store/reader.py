@@ -61,6 +61,9 @@ def _sum_up(connection: sqlite3.Connection, run: sqlite3.Row, root: Path, *, ali
 
     outcomes = {os.fsdecode(row["file"]): row for row in rows("SELECT * FROM outcome WHERE run = ? ORDER BY layer")}
     migrated = {file for file, row in outcomes.items() if row["attempt"] is not None}
+    left = tuple(finding for finding in verdict.partial if finding.file in migrated)
+    so_far = {file for file in migrated if "partial" in json.loads(outcomes[file]["facts"])}
+    partial = {finding.file for finding in left} if verdict.gates else so_far
     blocked = [*plan.blocked, *(Finding(**each) for row in outcomes.values() for each in json.loads(row["findings"]))]
     blocked_files = {finding.file for finding in plan.blocked} | (outcomes.keys() - migrated)
     calls = dict(map(tuple, rows("SELECT state, count(*) FROM attempt WHERE run = ? GROUP BY state")))
@@ -80,7 +83,8 @@ def _sum_up(connection: sqlite3.Connection, run: sqlite3.Row, root: Path, *, ali
         published=any(branch["tip"] == commit for branch in branches) and not run["obstacle"],
         files=FileCounts(
             total=len({*plan.targets, *blocked_files}),
-            migrated=len(migrated),
+            migrated=len(migrated - partial),
+            partial=len(partial),
             blocked=len(blocked_files),
             skipped=len(plan.skipped),
         ),
@@ -95,6 +99,7 @@ def _sum_up(connection: sqlite3.Connection, run: sqlite3.Row, root: Path, *, ali
         gates=verdict.gates,
         figures=verdict.figures,
         bugs=verdict.bugs,
+        partial=left,
         blocked=tuple(sorted(blocked, key=lambda finding: (finding.file, finding.line))),
         notes=tuple(filter(None, [*(row["message"] for row in notes), run["obstacle"]])),
         stopped_by=KILLED if killed else run["stopped_by"],

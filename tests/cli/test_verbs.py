@@ -39,7 +39,7 @@ def test_run_and_status_give_the_fixed_json_keys(make):
 
     assert ran == project.json("status") == project.json("status", "1")
     assert (ran["schema"], ran["state"], ran["branch"]) == (1, "failed", "stepstone/tests-engine-toy-Task")
-    assert ran["files"] == {"total": 2, "migrated": 1, "reused": 0, "blocked": 1, "skipped": 1}
+    assert ran["files"] == {"total": 2, "migrated": 1, "partial": 0, "reused": 0, "blocked": 1, "skipped": 1}
     assert (ran["worker_calls"], ran["model_calls"], ran["cost_usd"]) == (3, 0, 0)
     assert set(ran["seconds"]) == {"total", "install", "tests"}
     assert ran["blocked"] == [{"file": "b.old", "line": 2, "reason": "still untyped"}]

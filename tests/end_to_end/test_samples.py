@@ -18,7 +18,14 @@ def test_a_sample_passes_keeps_its_history_and_ships(tmp_path, name):
     result = project.json("run")
 
     assert (result["state"], len(result["gates"]), failed_gates(result)) == ("passed", 6, {})
-    assert result["files"] == {"total": len(sources), "migrated": len(sources), "reused": 0, "blocked": 0, "skipped": 0}
+    assert result["files"] == {
+        "total": len(sources),
+        "migrated": len(sources),
+        "partial": 0,
+        "reused": 0,
+        "blocked": 0,
+        "skipped": 0,
+    }
     assert typescript(project) == {path.removesuffix(".js") + ".ts" for path in sources}
     assert project.fingerprint() == before
     for source in sources:
