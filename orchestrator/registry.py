@@ -15,7 +15,10 @@ from orchestrator.contracts import Settings, Task, Worker
 Kind = Literal["task", "arm", "worker"]
 
 BUILT_IN: dict[Kind, dict[str, str]] = {
-    "task": {"js-to-ts": "orchestrator.tasks.js_to_ts:JsToTs"},
+    "task": {
+        "js-to-ts": "orchestrator.tasks.js_to_ts:JsToTs",
+        "py-to-typed": "orchestrator.tasks.py_to_typed:PyToTyped",
+    },
     "arm": {
         "durable": "arms.durable:Durable",
         "monolith": "arms.monolith:Monolith",

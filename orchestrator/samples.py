@@ -16,7 +16,8 @@ def bundled() -> dict[str, Path]:
     package = Path(__file__).parent
     # The wheel has them inside the package, and a checkout beside it.
     home = package / "sample_repos" if (package / "sample_repos").is_dir() else package.parent / "sample_repos"
-    return {manifest.parent.name: manifest.parent for manifest in sorted(home.glob("*/package.json"))}
+    manifests = sorted([*home.glob("*/package.json"), *home.glob("*/pyproject.toml")])
+    return {manifest.parent.name: manifest.parent for manifest in manifests}
 
 
 def free_folder(parent: Path) -> Path:
@@ -35,7 +36,9 @@ def copy(name: str, folder: Path) -> Path:
         )
     folder = folder.resolve()
     Git(Path("/")).run("version")  # so that a missing git leaves no folder behind
-    shutil.copytree(samples[name], folder, ignore=shutil.ignore_patterns("node_modules"), dirs_exist_ok=True)
+    shutil.copytree(
+        samples[name], folder, ignore=shutil.ignore_patterns("node_modules", "__pycache__"), dirs_exist_ok=True
+    )
     signed = {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in _AUTHOR.items()}
     git = Git(folder, ISOLATED | signed)
     git.run("init", "--quiet", "--template=", "--initial-branch=main")

@@ -15,6 +15,7 @@ from pydantic import ValidationError
 
 from oracles.errors import StepstoneError
 from orchestrator.contracts import Settings
+from orchestrator.git.command import Git
 from orchestrator.prices import parse_price
 from orchestrator.registry import suggest
 
@@ -67,6 +68,8 @@ def resolve(folder: Path, options: Mapping[str, object], *, to_run: bool = False
             checked["python"] = _located(python, folder if where == FILE else Path())
         chosen |= checked
         origins |= dict.fromkeys(checked, where)
+    if "task" not in chosen and _is_python(folder):
+        chosen["task"] = "py-to-typed"
     settings = Settings.model_validate(chosen)
     if settings.allow_runtime_edits and settings.no_tests:
         raise StepstoneError(
@@ -105,6 +108,16 @@ def _require_consent(settings: Settings, origins: Mapping[str, str]) -> None:
                 f"`command` in {FILE} would run with your keys: {settings.command}",
                 f"If you trust it, give it with --command or {_PREFIX}COMMAND.",
             )
+
+
+def _is_python(folder: Path) -> bool:
+    """Scripts in a Python package's documentation do not make it a JavaScript project."""
+    if (folder / "package.json").exists():
+        return False
+    paths = (Git(folder).ask("ls-tree", "-r", "-z", "--name-only", "HEAD") or "").split("\0")
+    is_declared = not {"pyproject.toml", "setup.py", "setup.cfg"}.isdisjoint(paths)
+    has_javascript = any(path.endswith((".js", ".jsx", ".mjs", ".cjs")) for path in paths)
+    return any(path.endswith(".py") for path in paths) and (is_declared or not has_javascript)
 
 
 def _located(python: str, folder: Path) -> str:

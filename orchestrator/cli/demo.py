@@ -36,11 +36,12 @@ def demo(
 
 
 def _show_tour(folder: Path, branch: str) -> None:
+    is_python = (folder / "pyproject.toml").is_file()
     tour = {
         f"git diff main {branch}": "each file, before and after",
-        f"git log --stat main..{branch}": "a rename and an edit commit for each layer",
+        f"git log --stat main..{branch}": f"{'a' if is_python else 'a rename and an edit'} commit for each layer",
         f"git switch {branch}": "",
-        "npm install && npm test": "the result needs no stepstone",
+        "mypy --strict src && pytest" if is_python else "npm install && npm test": "the result needs no stepstone",
         "stepstone check --base main": "the gates again, as for anyone's migration",
     }
     show()

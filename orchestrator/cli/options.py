@@ -11,7 +11,9 @@ if TYPE_CHECKING:
 
 Folder = Annotated[Path | None, Option("-C", metavar="PATH", help="Work in this folder, not the current one.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
-Task = Annotated[str | None, Option("--task", metavar="NAME", help="What to migrate. Default: js-to-ts.")]
+Task = Annotated[
+    str | None, Option("--task", metavar="NAME", help="What to migrate. Default: js-to-ts, or py-to-typed for Python.")
+]
 Arm = Annotated[str | None, Option("--arm", metavar="NAME", help="durable (default), monolith or stateless-rag.")]
 Workers = Annotated[
     list[str] | None,

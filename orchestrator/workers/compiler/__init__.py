@@ -14,6 +14,9 @@ class CompilerWorker:
     def draft(self, brief: Brief) -> Patch | None:
         # The survey has checked its drafts against each other, so a compiler is needed only if one is turned down.
         drafts = {target: _draft(brief, source) for source, target in brief.targets.items()}
+        if all(source.endswith(".py") for source in brief.sources):
+            # The annotator has had mypy's findings already, and has nothing more to try.
+            return Patch(files={path: draft or brief.sources[path] for path, draft in drafts.items()})
         return Patch(files=drafts) if all(drafts.values()) and not brief.findings else None
 
     def attempt(self, brief: Brief, folder: Path) -> Patch:

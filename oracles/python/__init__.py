@@ -1,0 +1,1 @@
+"""The gates that judge a typed Python tree. Start at `judge.py`."""

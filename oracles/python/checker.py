@@ -1,0 +1,76 @@
+"""Runs stepstone's own `mypy --strict` against a project's environment, ignoring the project's settings."""
+
+import json
+import os
+import sys
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from oracles.environments import Environment
+from oracles.errors import StepstoneError
+from oracles.gate import Finding
+from oracles.python.project import Files
+
+_OLDEST = (3, 10)
+"""The oldest Python that this mypy checks for."""
+_OUTPUT_TAIL = 600
+
+
+class CouldNotCheck(Exception):
+    def __init__(self, finding: Finding) -> None:
+        super().__init__(str(finding))
+        self.finding = finding
+
+
+@dataclass(frozen=True)
+class Checker:
+    flags: tuple[str, ...]
+    cache: Path
+
+    @classmethod
+    def of(cls, environment: Environment, cache: Path) -> "Checker":
+        asked = environment.run([str(environment.python), "-c", "import sys; print(*sys.version_info[:2])"], Path("/"))
+        words = asked.output.split()[-2:]
+        if asked.code or len(words) != 2 or not all(map(str.isdecimal, words)) or tuple(map(int, words)) < (3, 8):
+            raise StepstoneError(
+                f"{environment.python} is not Python 3.8 or later.", "Name another interpreter with --python PATH."
+            )
+        version = ".".join(map(str, max(tuple(map(int, words)), _OLDEST)))
+        own = ("--strict", "--config-file=", "--explicit-package-bases", "--output=json", "--no-error-summary")
+        return cls((*own, f"--python-executable={environment.python}", f"--python-version={version}"), cache)
+
+    def errors(self, files: Files, folder: Path, paths: Sequence[str]) -> list[Finding]:
+        """Those in these files, each with its code first. Raises `CouldNotCheck`."""
+        if not paths:
+            return []
+        for path in files.paths:
+            _stamp(folder / path)
+        command = [sys.executable, "-P", "-m", "mypy", *self.flags, f"--cache-dir={self.cache}"]
+        env = {"MYPYPATH": os.pathsep.join(files.roots(paths)), "MYPY_CACHE_DIR": "", "MYPY_NUM_WORKERS": ""}
+        finished = Environment(Path(sys.executable)).run([*command, "--", *paths], folder, env=env)
+        records = [json.loads(line) for line in finished.output.splitlines() if line.startswith('{"file"')]
+        found = [
+            Finding(
+                file=os.path.normpath(each["file"]).removeprefix(f"{folder.resolve()}/"),
+                line=max(each["line"], 1),
+                reason=f"{each['code'] or 'misc'}: {each['message']}",
+            )
+            for each in records
+            if each["severity"] == "error"
+        ]
+        own = sorted((each for each in found if each.file in set(paths)), key=lambda each: (each.file, each.line))
+        if finished.code not in (0, 1) or (finished.code and not found):
+            reason = f"mypy stopped: {found[0].reason if found else finished.output[-_OUTPUT_TAIL:].strip()}"
+            raise CouldNotCheck(
+                (own or found or [Finding(file="", line=1, reason="")])[0].model_copy(update={"reason": reason})
+            )
+        return own
+
+
+def _stamp(file: Path) -> None:
+    """mypy trusts its cache for a file of the same size and second, so the time is made to follow the content."""
+    stamp = 10**9 + zlib.crc32(file.read_bytes()) % 2**29
+    if file.stat().st_mtime != stamp:
+        os.utime(file, (stamp, stamp))

@@ -1,0 +1,20 @@
+"""What an agent is told about this task."""
+
+INSTRUCTIONS = """\
+The task is to annotate Python. Each file keeps its path. The gates demand:
+
+1. No error from `mypy --strict`. The project's own settings for mypy are ignored.
+2. No `Any`, also not through an alias or as `Callable[..., T]`. No `type: ignore`, `# mypy:` comment or \
+`no_type_check`, and no value of type `Never`.
+3. The same program: with its types erased, each file is its original. Keep every statement, name and comment. Do not \
+add an `assert` or a check, rename a variable, or reorder code.
+
+You may add annotations, bare declarations such as `name: str`, `typing.cast("T", value)`, overloads, type variables, \
+aliases, protocols, typed dictionaries and `Generic[T]`, under names that the file does not use yet. Start with \
+`from __future__ import annotations`. Import what is not in the standard library under `if TYPE_CHECKING:`. \
+`from a import b` may become `from a import b as b`, to export it. Add no annotation that the program reads, as a \
+dataclass does for its fields.
+
+Write the types that a maintainer would. Take abstract types such as `Iterable` where the code allows, prefer a \
+precise type to `object`, and a declaration to a cast. If an error cannot go without changing the code, leave it \
+and mend the others: the patch with the fewest errors is kept."""

@@ -1,0 +1,253 @@
+"""The task itself: it wires the plan, the environment, the evidence and the gates together."""
+
+import time
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import BaseModel, JsonValue
+
+from oracles.errors import StepstoneError, Stopped
+from oracles.gate import Finding, Subject, Tree
+from oracles.junit import TestRun
+from oracles.python.checker import Checker, CouldNotCheck
+from oracles.python.declarations import declarations
+from oracles.python.judge import Judge
+from oracles.python.project import Files
+from oracles.python.tests import Suite, judge_tests
+from orchestrator.agents import AgentBrief
+from orchestrator.contracts import Brief, Context, Edits, Plan, Settings, Stage, Verdict
+from orchestrator.tasks.py_to_typed import guidance
+from orchestrator.tasks.py_to_typed.installation import Installation, last_lines
+from orchestrator.tasks.py_to_typed.project import Project
+from orchestrator.tasks.py_to_typed.requirements import Requirements
+from orchestrator.workers.annotator import evidence
+
+_OTHERWISE = "name a pytest command with --test CMD, or go without tests with --no-tests."
+
+
+class Baseline(BaseModel, frozen=True):
+    run: TestRun
+    seconds: float
+    developing: bool
+    """Whether the tests needed the project's requirements for development."""
+
+
+class PyToTyped:
+    # `prepare` and `check` set these.
+    _context: Context
+    _installation: Installation
+    _baseline: Baseline | None
+    _checker: Checker
+    _judge: Judge
+    _errors_at_base: int
+
+    def __init__(self, base: Tree, settings: Settings) -> None:
+        self._base = base
+        self._settings = settings
+        self._project = Project(base, settings)
+        self._drafts: dict[str, str] = {}
+
+    def plan(self) -> Plan:
+        return self._project.plan
+
+    def prepare(self, context: Context) -> None:
+        self._start(context, self._base, {})
+        if self.plan().targets and "compiler" in self._settings.workers:
+            observations = self._observations
+            drafts = context.remember("drafts", lambda: self._survey(observations))
+            assert isinstance(drafts, dict)
+            self._drafts = {path: str(text) for path, text in drafts.items()}
+        if (oldest := Requirements(self._base).oldest_python) and oldest < (3, 7):
+            version = ".".join(map(str, oldest))
+            context.note(f"The project says that it runs on Python {version}. Annotated, it needs 3.7 or later.")
+
+    def scaffold(self, migrated: frozenset[str]) -> Edits:
+        return {}
+
+    def furnish(self, folder: Path) -> None:
+        self._installation.furnish(folder)
+
+    def brief(
+        self, files: Sequence[str], facts: Mapping[str, Mapping[str, JsonValue]], findings: Sequence[Finding]
+    ) -> Brief:
+        used = {other for file in files for other in self._project.imports(file)}
+        # A package's `__init__.py` mostly passes on what its modules declare.
+        used |= {
+            each
+            for file in used
+            if file.endswith("__init__.py") and file in facts
+            for each in self._project.imports(file)
+        }
+        return Brief(
+            unit=files[0],
+            sources={file: self._base.read(file).decode(errors="surrogateescape") for file in files},
+            targets={file: file for file in files},
+            declarations={
+                file: declaration
+                for file in sorted(used.difference(files))
+                if isinstance(declaration := facts.get(file, {}).get("declaration"), str)
+            },
+            evidence={file: {"draft": self._drafts[file]} for file in files if file in self._drafts},
+            findings=tuple(findings),
+        )
+
+    def guide(self, brief: Brief) -> AgentBrief:
+        sources = map(self._project.files.source, brief.sources)
+        observed = {each.path: text for each in sources if (text := evidence.describe(each, self._observations))}
+        return AgentBrief.model_validate(dict(brief, instructions=guidance.INSTRUCTIONS, evidence=observed))
+
+    def derived_from(self, path: str) -> list[str]:
+        return []
+
+    def measure(self, head: Tree, folder: Path, files: Sequence[str]) -> dict[str, float]:
+        return self._judge.figures(head, files)
+
+    def judge(self, stage: Stage, head: Tree, folder: Path, files: Sequence[str]) -> Verdict:
+        if stage == "final":
+            return self._judge_whole(head, folder)
+        judgement = self._judge.judge(Subject(self._base, head, folder, {file: file for file in files}), whole=False)
+        verdict = Verdict(gates=judgement.gates, partial=judgement.left)
+        if stage == "layer":
+            return verdict
+        if verdict.is_partial and self._is_worse(head, folder, files, judgement.errors or 0):
+            return Verdict(gates=judgement.gates)
+        sources = Files(head).readable
+        facts: dict[str, dict[str, JsonValue]] = {
+            file: {"declaration": declarations(sources[file])} for file in files if file in sources
+        }
+        return verdict.model_copy(update={"facts": facts})
+
+    def check(self, context: Context, head: Tree, edits: Edits) -> Verdict:
+        self._start(context, head, edits)
+        return self._judge_whole(head, self._furnished("head", edits))
+
+    def close(self) -> None:
+        pass
+
+    def _start(self, context: Context, tree: Tree, edits: Edits) -> None:
+        """What a run and a check share. The environment is built from `tree`, which is the base with these edits."""
+        self._context = context
+        paths, settings = sorted(self.plan().targets), self._settings
+        if not settings.no_tests and self._project.test_command is None:
+            raise StepstoneError(
+                "This project has no tests, so nothing would check how the result behaves.",
+                "Name a pytest command with --test CMD, or go without tests with --no-tests.",
+            )
+        self._installation = Installation(context, tree, edits, settings.python)
+        self._installation.ensure(tests=not settings.no_tests and not settings.test)
+        self._baseline = None
+        if settings.no_tests:
+            context.note(
+                "No tests were run, so no types were observed, and only the static gates vouch for the result."
+            )
+        else:
+            recorded = context.remember("baseline", lambda: self._record_baseline().model_dump(mode="json"))
+            self._baseline = Baseline.model_validate(recorded)
+            if self._baseline.developing:
+                self._installation.ensure(developing=True)
+            if failed := self._baseline.run.failed:
+                context.note(
+                    f"{failed} of the project's tests already failed at the base, and are not held against it."
+                )
+        self._checker = Checker.of(self._installation.environment, self._installation.home / "mypy")
+        self._judge = Judge(self._base, self._checker, paths)
+        self._errors_at_base = int(str(context.remember("errors at the base", self._count_errors)))
+
+    def _furnished(self, name: str, edits: Edits) -> Path:
+        folder = self._context.workspace(name, edits)
+        self._installation.furnish(folder)
+        return folder
+
+    def _suite(self, timeout: float | None = None) -> Suite:
+        command = self._settings.test or self._project.pytest_arguments or ()
+        limit = min(timeout or self._settings.test_timeout, self._settings.test_timeout)
+        return Suite(self._installation.environment, command, self._project.roots, limit)
+
+    def _record_baseline(self, *, developing: bool = False) -> Baseline:
+        command, folder = self._project.test_command, self._furnished("base", {})
+        self._context.say(f"Running `{command}` on the base")
+        started = time.monotonic()
+        with self._context.waiting_for("tests"):
+            run = self._suite().run(folder)
+        seconds = time.monotonic() - started
+        if run.timed_out:
+            raise Stopped(
+                f"`{command}` was still running after {self._settings.test_timeout:g} s, before any change.",
+                f"Allow more time with --test-timeout SECONDS, {_OTHERWISE}",
+            )
+        lacks_module = any("No module named" in test.message for test in run.tests)
+        if (lacks_module or not run.passed) and not developing and self._installation.has_more:
+            self._installation.ensure(developing=True)
+            return self._record_baseline(developing=True)
+        if not run.passed:
+            what = f"No test passes in `{command}`" if run.runner else f"`{command}` gave no report from pytest"
+            raise StepstoneError(
+                f"{what}, before any change:\n{last_lines(run.output)}\n",
+                f"Mend the tests and commit, name their environment with --python PATH, {_OTHERWISE}",
+            )
+        return Baseline(run=run, seconds=seconds, developing=developing)
+
+    def _count_errors(self) -> int:
+        self._context.say("Running mypy on the base")
+        try:
+            return len(
+                self._checker.errors(self._project.files, self._furnished("base", {}), sorted(self.plan().targets))
+            )
+        except CouldNotCheck as error:
+            place = f"{error.finding.file}:{error.finding.line}: " if error.finding.file else ""
+            raise StepstoneError(
+                f"mypy cannot read the project, before any change: {place}{error.finding.reason.rstrip('.')}.",
+                "Mend that file and commit, or leave out it and the files that import it with --exclude.",
+            ) from error
+
+    @cached_property
+    def _observations(self) -> JsonValue:
+        return self._context.remember("observations", self._observe)
+
+    def _observe(self) -> JsonValue:
+        if self._baseline is None:
+            return None
+        self._context.say("Observing types while the tests run")
+        # Instrumented tests may hang where the real ones do not, and that is no reason to wait long.
+        suite = self._suite(timeout=60 + 20 * self._baseline.seconds)
+        sources = [self._project.files.source(path) for path in sorted(self.plan().targets)]
+        with self._context.waiting_for("tests"):
+            observations = evidence.observe(sources, suite, lambda edits: self._furnished("observe", edits))
+        if observations is None:
+            self._context.note("The tests ran none of the sources, so no types were observed.")
+        return observations
+
+    def _survey(self, observations: JsonValue) -> JsonValue:
+        self._context.say("Working out annotations")
+        oldest = Requirements(self._base).oldest_python
+        folder, paths = self._furnished("annotator", {}), sorted(self.plan().targets)
+        return evidence.survey(
+            self._project.files, folder, paths, self._project.test_files, self._checker, observations, oldest
+        )
+
+    def _is_worse(self, head: Tree, folder: Path, files: Sequence[str], errors: int) -> bool:
+        """Whether the project would have fewer errors with these files as they were."""
+        if errors <= self._errors_at_base and all(
+            self._drafts.get(file) == head.read(file).decode(errors="surrogateescape") for file in files
+        ):
+            return False
+        for file in files:
+            (folder / file).write_bytes(self._base.read(file))
+        return len(self._checker.errors(Files(head), folder, sorted(self.plan().targets))) < errors
+
+    def _judge_whole(self, head: Tree, folder: Path) -> Verdict:
+        paths = sorted(self.plan().targets)
+        subject = Subject(self._base, head, folder, {path: path for path in paths})
+        judgement = self._judge.judge(subject, whole=True)
+        gates, figures = list(judgement.gates), self._judge.figures(head, paths)
+        if judgement.errors is not None:
+            before = self._errors_at_base
+            removed = round(100 * (before - judgement.errors) / before, 2) if before else 0.0
+            errors = {"errors_at_base": before, "errors": judgement.errors, "errors_removed_percent": removed}
+            figures = errors | figures
+        if self._baseline:
+            self._context.say(f"Running `{self._project.test_command}` on the result")
+            with self._context.waiting_for("tests"):
+                gates.append(judge_tests(subject, self._suite(), self._baseline.run, self._project.test_files))
+        return Verdict(gates=tuple(gates), figures=figures, partial=judgement.left)

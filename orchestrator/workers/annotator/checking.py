@@ -1,0 +1,132 @@
+"""Has mypy check a draft, in this process, and maps what it finds to the original's nodes."""
+
+import ast
+import json
+import os
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from mypy import build, nodes, types
+from mypy.errors import CompileError
+from mypy.main import process_options
+from mypy.modulefinder import BuildSource
+from mypy.server.subexpr import get_subexpressions
+
+from orchestrator.workers.annotator.lattice import Lattice, name_of
+from orchestrator.workers.annotator.program import Draft, Module, Program
+from orchestrator.workers.annotator.render import Rendered, Renderer
+from orchestrator.workers.annotator.spelling import Namespace
+
+_EXTRA = "_stepstone_observed"
+"""A module that imports those of the observed classes, so that mypy knows them."""
+
+
+@dataclass(frozen=True)
+class Error:
+    code: str
+    message: str
+    statement: ast.AST
+    node: ast.expr | None
+
+
+class Check:
+    def __init__(self, program: Program, result: build.BuildResult, texts: Mapping[Module, Rendered]) -> None:
+        self._program = program
+        self._result = result
+        self._texts = texts
+        self.errors: list[Error] = []
+        for record in map(json.loads, result.errors):
+            module = program.modules.get(os.path.normpath(record["file"]))
+            if module and record["severity"] == "error":
+                start = texts[module].original(record["line"], record["column"])
+                end = texts[module].original(record["end_line"] or 0, record["end_column"] or 0)
+                node = module.by_span.get((start, end))
+                self.errors.append(Error(record["code"], record["message"], module.statement_at(start), node))
+        self.counts = Counter(error.statement for error in self.errors)
+
+    @cached_property
+    def lattice(self) -> Lattice:
+        return Lattice(self._result.files, {module.name for module in self._texts})
+
+    @cached_property
+    def types(self) -> dict[ast.AST, types.Type]:
+        """Of each expression, after its cast if it has one. Only a full check has them."""
+        found: dict[ast.AST, types.Type] = {}
+        for module, text in self._texts.items():
+            for each in get_subexpressions(self._result.files[module.name]):
+                if each.end_line is not None and each.end_column is not None and each in self._result.types:
+                    span = text.original(each.line, each.column), text.original(each.end_line, each.end_column)
+                    if node := module.by_span.get(span):
+                        found.setdefault(node, self._result.types[each])
+        return found
+
+    def namespace(self, module: Module) -> tuple[dict[str, str], dict[str, str]]:
+        """The classes and the modules that a module has names for."""
+        own = self._program.bindings(module.tree)
+        named = {name: symbol.node for name, symbol in self._result.files[module.name].names.items() if name in own}
+        classes = {name: name_of(node) for name, node in named.items() if isinstance(node, nodes.TypeInfo)}
+        return classes, {name: node.fullname for name, node in named.items() if isinstance(node, nodes.MypyFile)}
+
+
+class Workbench:
+    """It writes drafts over the files in the current folder, so that mypy's cache spares it the unchanged ones."""
+
+    def __init__(
+        self, program: Program, flags: Sequence[str], observed: Iterable[str], oldest: tuple[int, ...]
+    ) -> None:
+        self._program = program
+        self._sources, self._options = process_options([*flags, "--no-native-parser", "--", *program.modules])
+        self._options.export_types = self._options.preserve_asts = True
+        self._renderers = {each: Renderer(program, each, Namespace(), oldest) for each in program.modules.values()}
+        self._written: dict[Module, tuple[Draft, Rendered]] = {}
+        self._extra = "".join(f"import {name}\n" for name in sorted(observed))
+        self.checks = 0
+        try:
+            first = self.check({}, full=True)
+        except CompileError:
+            self._extra = ""
+            first = self.check({}, full=True)
+        for module in self._renderers:
+            namespace = Namespace(*first.namespace(module), taken=self._taken(module))
+            self._renderers[module] = Renderer(program, module, namespace, oldest)
+        self.first = first
+
+    def texts(self, draft: Draft) -> dict[Module, Rendered]:
+        parts: dict[Module, Draft] = defaultdict(dict)
+        for place, term in draft.items():
+            parts[self._program.home(place)][place] = term
+        for module, renderer in self._renderers.items():
+            if module not in self._written or self._written[module][0] != parts[module]:
+                self._written[module] = parts[module], renderer.render(parts[module])
+                _write(module.source.path, self._written[module][1].text.encode(module.source.encoding))
+        return {module: text for module, (_, text) in self._written.items()}
+
+    def check(self, draft: Draft, *, full: bool = False) -> Check:
+        """A `full` check has the expressions' types, and not only the errors."""
+        self.checks += 1
+        texts = self.texts(draft)
+        _write(f"{_EXTRA}.py", self._extra.encode())
+        sources = [BuildSource(f"{_EXTRA}.py", _EXTRA)]
+        for each in self._sources:
+            text = texts[self._program.modules[os.path.normpath(each.path or "")]].text if full else None
+            sources.append(BuildSource(each.path, each.module, text, each.base_dir))
+        return Check(self._program, build.build(sources, self._options), texts)
+
+    def _taken(self, module: Module) -> frozenset[str]:
+        """A new name must not hide a global one, here or in a module that takes all of this one's."""
+        program, last = self._program, module.name.rpartition(".")[2]
+        takers = [each for each in program.modules.values() if each.source.imported.get("*", "").endswith(f"{last}.*")]
+        trees = {module.tree, *(each.tree for each in takers)}
+        bound = {name for tree in trees for name in program.bindings(tree)}
+        return frozenset(bound | {variable.name for variable in program.names if variable.owner in trees})
+
+
+def _write(path: str, content: bytes) -> None:
+    """mypy trusts its cache for a file of the same size and second, so the time is made to follow the content."""
+    Path(path).write_bytes(content)
+    stamp = 10**9 + zlib.crc32(content) % 2**29
+    os.utime(path, (stamp, stamp))

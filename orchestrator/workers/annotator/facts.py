@@ -1,0 +1,252 @@
+"""What one full check and the observations say of the program's expressions, calls and variables."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from functools import cache, cached_property
+from typing import Any
+
+from mypy import nodes, types
+
+from oracles.python.source import Function, last_name, parameters
+from orchestrator.workers.annotator import terms
+from orchestrator.workers.annotator.checking import Check
+from orchestrator.workers.annotator.instrument import sites
+from orchestrator.workers.annotator.lattice import name_of
+from orchestrator.workers.annotator.program import Draft, Program, Variable, is_stored
+from orchestrator.workers.annotator.terms import CALLABLE, CLASS, FIXED, HOLE, NONE, TUPLE, Term, of, union
+
+Shape = list[Any]
+_DOUBLES = ("unittest.mock", "mock", "_pytest", "pytest", "__main__", "freezegun")
+
+
+class Observations:
+    def __init__(self, program: Program, recorded: Mapping[str, Any] | None, tests: Collection[str]) -> None:
+        recorded = recorded or {"classes": {}, "seen": {}, "raised": {}}
+        self.seen: dict[ast.AST, list[Shape]] = {}
+        self.raised: dict[ast.AST, list[Shape]] = {}
+        for path, module in program.modules.items():
+            numbered = sites(module.tree)
+            for kind, shapes in (("seen", self.seen), ("raised", self.raised)):
+                shapes.update({numbered[int(site)]: each for site, each in recorded[kind].get(path, {}).items()})
+        test_names = {name.rpartition(".")[2] for name in tests}
+
+        def is_real(name: str) -> bool:
+            module = name.partition(":")[0]
+            is_double = any(module == each or module.startswith(f"{each}.") for each in _DOUBLES)
+            is_test = module in tests or module in test_names - {each.name for each in program.modules.values()}
+            return all(part.isidentifier() for part in module.split(".")) and not is_double and not is_test
+
+        self.bases: dict[str, list[str]] = {
+            name: list(filter(is_real, mro)) for name, mro in recorded["classes"].items()
+        }
+        """Without the tests' own classes."""
+
+    @property
+    def modules(self) -> set[str]:
+        return {name.partition(":")[0] for bases in self.bases.values() for name in bases}
+
+
+class Facts:
+    def __init__(self, program: Program, observations: Observations, draft: Draft, check: Check) -> None:
+        self.program = program
+        self.observations = observations
+        self.draft = draft
+        self.check = check
+        self.lattice = check.lattice
+        self.static = cache(self._static)
+        self.observed = cache(self._observed)
+        self.occurrences = cache(self._occurrences)
+        self.variable = cache(self._variable)
+        self._open: set[str] = set()
+
+    def _static(self, node: ast.AST) -> Term:
+        """As mypy infers it."""
+        function = self.program.binding(node)
+        # mypy's view of a decorated function is often a private class.
+        if isinstance(function, Function) and self.program.function(function):
+            return self.signature(function)
+        return self.lattice.term(self.check.types.get(node))
+
+    def _observed(self, node: ast.AST, to_bases: bool = True) -> Term:
+        return self.from_shapes(self.observations.seen.get(node, []), to_bases)
+
+    def best(self, node: ast.AST) -> Term:
+        """As mypy infers it, and where mypy cannot, as it was observed."""
+        return self.lattice.fill(self.static(node), self.observed(node))
+
+    def from_shapes(self, shapes: list[Shape], to_bases: bool = True) -> Term:
+        return self.lattice.join((self._from_shape(each, to_bases) for each in shapes), to_bases=to_bases)
+
+    def _from_shape(self, shape: Shape, to_bases: bool) -> Term:
+        name, *parts = shape
+        if name == "function":
+            return self._function(parts[0][0])
+        if name == "|":
+            return self.from_shapes(parts, to_bases)
+        args = [self._from_shape(each, to_bases) for each in parts]
+        if name in ("None", "()"):
+            return NONE if name == "None" else of(FIXED, *args) if args else of(TUPLE, HOLE)
+        if name == "type":
+            return Term("builtins:type") if args[0].has_holes else of(CLASS, args[0])
+        if name.startswith(("builtins:", "itertools:")) and name.endswith(("generator", "iterator", "reversed")):
+            return of("typing:AsyncIterator" if "async" in name else terms.ITERATOR, HOLE)
+        bases = self.observations.bases.get(name, [name])
+        info = next(filter(None, map(self.lattice.info, bases)), None)
+        if info is None or (info.fullname == "builtins.object" and name != "builtins:object"):
+            return HOLE
+        if info.module_name in ("builtins", "itertools") and info.has_readable_member("__next__"):
+            return of(terms.ITERATOR, HOLE)
+        return self.lattice.instance(info, args)
+
+    def _function(self, key: str) -> Term:
+        """A function that was seen as a value has the type with which it was called."""
+        if key in self._open:
+            return HOLE
+        self._open.add(key)
+        try:
+            if calls := self._indirect_calls.get(key):
+                return self.callable_from(calls)
+            function = self._by_key.get(key)
+            return terms.portable(self.signature(function)) if function else HOLE
+        finally:
+            self._open.remove(key)
+
+    def callable_from(self, calls: list[ast.Call]) -> Term:
+        if len({len(call.args) for call in calls}) != 1 or not all(map(is_positional, calls)):
+            return HOLE
+
+        def value(node: ast.AST) -> Term:
+            return terms.portable(self.lattice.fill(self.static(node), self._observed(node)))
+
+        given = [self.lattice.join(map(value, column)) for column in zip(*(call.args for call in calls), strict=True)]
+        used = [call for call in calls if not isinstance(self.program.parent[call], ast.Expr)]
+        result = self.lattice.join(map(self._observed, used)) if used else terms.OBJECT
+        return of(CALLABLE, *given, result)
+
+    def signature(self, function: Function) -> Term:
+        """As far as the draft has it."""
+        own = self.program.own_parameters(function)
+        required = [each for each in own if self.program.default(each) is None]
+        given = [self.draft.get(each, HOLE) for each in required]
+        result = self.draft.get(function, HOLE)
+        if isinstance(function, ast.AsyncFunctionDef) and result.name != "typing:AsyncIterator":
+            result = of("typing:Awaitable", result)
+        if given[-2:] == [terms.POSITIONAL, terms.KEYWORDS]:
+            return of(CALLABLE, *given[:-2], terms.PARAMETERS, result)
+        is_plain = not any(self.program.is_starred(each) or each in function.args.kwonlyargs for each in required)
+        return of(CALLABLE, *given, result) if is_plain else HOLE
+
+    @cached_property
+    def _by_key(self) -> dict[str, Function]:
+        def key(function: Function) -> str:
+            return f"{self.program.module_of[function].name}:{function.name}"
+
+        names = [key(each) for each in self.program.functions]
+        return {name: each for name, each in zip(names, self.program.functions, strict=True) if names.count(name) == 1}
+
+    @cached_property
+    def _indirect_calls(self) -> dict[str, list[ast.Call]]:
+        """By function that was seen as a value: the calls that reached it through a variable."""
+        found = defaultdict(list)
+        stored = {last_name(node) for nodes_ in self.program.attributes.values() for node in nodes_ if is_stored(node)}
+        for call in self.program.calls:
+            if not isinstance(call.func, ast.Attribute) or call.func.attr in stored:
+                for name, *parts in self.observations.seen.get(call.func, []):
+                    if name == "function":
+                        found[parts[0][0]].append(call)
+        return found
+
+    def callee_types(self, call: ast.Call) -> list[types.CallableType]:
+        found = types.get_proper_type(self.check.types.get(call.func))
+        members = found.items if isinstance(found, types.UnionType | types.Overloaded) else [found]
+        proper = (types.get_proper_type(each) for each in members)
+        return [each for each in proper if isinstance(each, types.CallableType)]
+
+    def callees(self, call: ast.Call) -> list[Function]:
+        if isinstance(function := self.program.binding(call.func), Function):
+            return [function]
+        found = [self._by_name.get(getattr(each.definition, "fullname", "")) for each in self.callee_types(call)]
+        if (term := self.static(call.func)).name == CLASS and (
+            info := self.lattice.info(terms.portable(term.args[0]).name)
+        ):
+            found.append(self._by_name.get(getattr(info.get_method("__init__"), "fullname", "")))
+        return list(dict.fromkeys(filter(None, found)))
+
+    @cached_property
+    def _by_name(self) -> dict[str, Function]:
+        named = self.program.qualified.items()
+        return {name.replace(":", "."): node for node, name in reversed(named) if isinstance(node, Function)}
+
+    def bind(self, call: ast.Call, function: Function) -> Iterator[tuple[ast.expr, ast.arg]]:
+        """The arguments that are not starred, each with its parameter."""
+        positional = [*function.args.posonlyargs, *function.args.args]
+        if self.program.receiver(function):
+            through_class = isinstance(call.func, ast.Attribute) and self.static(call.func.value).name == CLASS
+            is_plain = not function.decorator_list and last_name(call.func) == function.name
+            positional = positional[0 if through_class and is_plain else 1 :]
+        for index, argument in enumerate(call.args):
+            parameter = positional[index] if index < len(positional) else function.args.vararg
+            if isinstance(argument, ast.Starred) or parameter is None:
+                break
+            yield argument, parameter
+        named = {each.arg: each for each in parameters(function) if not self.program.is_starred(each)}
+        for keyword in call.keywords:
+            if keyword.arg and (parameter := named.get(keyword.arg, function.args.kwarg)):
+                yield keyword.value, parameter
+
+    @cached_property
+    def arguments(self) -> dict[ast.arg, list[ast.expr]]:
+        found = defaultdict(list)
+        for call in self.program.calls:
+            for function in self.callees(call):
+                for argument, parameter in self.bind(call, function):
+                    found[parameter].append(argument)
+        return found
+
+    @cached_property
+    def callers(self) -> dict[Function, list[ast.Call]]:
+        found = defaultdict(list)
+        for call in self.program.calls:
+            for function in self.callees(call):
+                found[function].append(call)
+        return found
+
+    def info_of(self, owner: ast.AST | None) -> nodes.TypeInfo | None:
+        return self.lattice.info(self.program.qualified.get(owner, "")) if owner else None
+
+    def _variable(self, node: ast.AST) -> Variable | None:
+        """An attribute belongs to the highest class of the project that has it."""
+        if isinstance(node, ast.Name):
+            variable = self.program.variable(node)
+            info = self.info_of(variable.owner) if isinstance(variable.owner, ast.ClassDef) else None
+            return (info and self._member(info, node.id)) or variable
+        if not isinstance(node, ast.Attribute):
+            return None
+        for member in terms.portable(self.best(node.value)).members:
+            info = self.lattice.info((member.args[0] if member.name == CLASS else member).name)
+            if info and (found := self._member(info, node.attr)):
+                return found
+        return None
+
+    def _member(self, info: nodes.TypeInfo, name: str) -> Variable | None:
+        owners = [self.program.classes.get(name_of(base)) for base in reversed(info.mro) if name in base.names]
+        return next((Variable(owner, name) for owner in owners if owner), None)
+
+    def _occurrences(self, variable: Variable) -> list[ast.AST]:
+        if not isinstance(variable.owner, ast.ClassDef):
+            return [*self.program.names[variable]]
+        return [node for node in self.program.mentions[variable.name] if self.variable(node) == variable]
+
+    def class_term(self, function: Function) -> Term:
+        info = self.info_of(self.program.class_of(function))
+        return self.lattice.instance(info) if info else HOLE
+
+    def declared(self, parameter: ast.arg) -> Term:
+        """What the draft or the original says."""
+        uses = self.program.uses(parameter)
+        return union(map(self.static, uses[:1])) if parameter.annotation else self.draft.get(parameter, HOLE)
+
+
+def is_positional(call: ast.Call) -> bool:
+    return not call.keywords and not any(isinstance(each, ast.Starred) for each in call.args)

@@ -1,0 +1,149 @@
+"""Adds imports and type variables to the top of a file, where a maintainer would put them."""
+
+import ast
+import sys
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from oracles.python.source import last_name
+from orchestrator.workers.annotator.program import Module, first_line
+from orchestrator.workers.annotator.spelling import Speller
+
+_AT_RUN_TIME = ("typing", "collections.abc", "builtins")
+_WIDTH = 79
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
+    """With plain newlines."""
+
+
+def edits(module: Module, speller: Speller, *, postpone: bool) -> Iterator[Edit]:
+    late = [text for text in speller.variables.values() if "ParamSpec" in text]
+    variables = sorted(text for text in speller.variables.values() if text not in late)
+    is_guarded = late or any(source not in _AT_RUN_TIME for source, _ in speller.imports)
+    flag = speller.name("typing:TYPE_CHECKING", module.tree) if is_guarded else ""
+    wanted: dict[str, list[str]] = defaultdict(list)
+    for (source, name), local in sorted(speller.imports.items(), key=lambda each: (each[0][0], _order(each[0][1]))):
+        wanted[source].append(name if local == (name or source) else f"{name} as {local}")
+
+    leading = _leading_imports(module)
+    for statement in leading:
+        is_short = isinstance(statement, ast.ImportFrom) and statement.lineno == statement.end_lineno
+        if isinstance(statement, ast.ImportFrom) and is_short and statement.module in _AT_RUN_TIME[:2]:
+            had = [ast.unparse(alias) for alias in statement.names]
+            if statement.module in wanted and "*" not in had:
+                names = sorted([*had, *wanted.pop(statement.module)], key=_order)
+                yield Edit(*module.span(statement), _import(statement.module, names, ""))
+    running = [_import(source, names, "") for source, names in wanted.items() if source in _AT_RUN_TIME]
+    guarded = _guarded(module, {source: names for source, names in wanted.items() if source not in _AT_RUN_TIME}, late)
+
+    futures = [each for each in leading if _source(each) == "__future__"]
+    standard = [each for each in leading if each not in futures and _source(each) in sys.stdlib_module_names]
+    top = _after(module, futures[-1]) if futures else _top(module)
+    end = _after(module, leading[-1]) if leading else top
+    blocks: dict[int, list[str]] = defaultdict(list)
+    if postpone and futures:
+        yield Edit(top, top, "from __future__ import annotations\n")
+    elif postpone:
+        blocks[top].append("from __future__ import annotations")
+    if running and standard:
+        yield Edit(at := _after(module, standard[-1]), at, "\n".join(running) + "\n")
+    elif running:
+        blocks[top].append("\n".join(running))
+    existing = [each for each in module.tree.body if isinstance(each, ast.If) and last_name(each.test) == flag]
+    if guarded and existing and not late and module.indent(existing[0].body[0]) == _step(module):
+        yield Edit(at := _after(module, existing[0].body[-1]), at, guarded + "\n")
+    elif guarded:
+        blocks[end].append(f"if {flag}:\n{guarded}")
+    blocks[end] += ["\n".join(variables)] if variables else []
+    for at, texts in blocks.items():
+        if texts:
+            yield Edit(at, at, _spaced(module, at, "\n\n".join(texts)))
+
+
+def _guarded(module: Module, wanted: dict[str, list[str]], late: list[str]) -> str:
+    def group(source: str) -> int:
+        top = source.partition(".")[0]
+        return 0 if top in sys.stdlib_module_names else 2 if top == module.name.partition(".")[0] else 1
+
+    step = _step(module)
+    groups = [
+        [_import(_as_written(module, source), names, step) for source, names in wanted.items() if group(source) == rank]
+        for rank in range(3)
+    ]
+    return "\n\n".join("\n".join(step + line for line in lines) for lines in (*groups, late) if lines)
+
+
+def _as_written(module: Module, source: str) -> str:
+    """Relative, unless the file imports from its own package by name."""
+    package = module.name.split(".")[: None if module.source.path.endswith("/__init__.py") else -1]
+    parts = source.split(".")
+    is_absolute = any(name.partition(".")[0] == parts[0] for name in module.source.imported.values())
+    if parts[:1] != package[:1] or is_absolute:
+        return source
+    shared = max(size for size in range(len(package) + 1) if parts[:size] == package[:size])
+    return "." * (len(package) - shared + 1) + ".".join(parts[shared:])
+
+
+def _import(source: str, names: list[str], indent: str) -> str:
+    if source == "builtins":
+        return f"import builtins{names[0]}"
+    line = f"from {source} import {', '.join(names)}"
+    if len(indent + line) <= _WIDTH:
+        return line
+    return (
+        f"from {source} import (\n" + "".join(f"{indent}{indent or '    '}{name},\n" for name in names) + f"{indent})"
+    )
+
+
+def _order(name: str) -> tuple[int, str]:
+    return (0 if name.isupper() else 1 if name[:1].isupper() else 2), name
+
+
+def _source(statement: ast.stmt) -> str:
+    name = statement.names[0].name if isinstance(statement, ast.Import) else getattr(statement, "module", None) or ""
+    return "." if getattr(statement, "level", 0) else name.partition(".")[0]
+
+
+def _leading_imports(module: Module) -> list[ast.stmt]:
+    """Those before the first code. Names such as `__all__` may stand among them."""
+    found: list[ast.stmt] = []
+    for statement in module.tree.body[int(ast.get_docstring(module.tree) is not None) :]:
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            found.append(statement)
+        elif not (isinstance(statement, ast.Assign) and last_name(statement.targets[0]).startswith("__")):
+            break
+    return found
+
+
+def _step(module: Module) -> str:
+    blocks = (each.body[0] for each in module.tree.body if isinstance(each, ast.ClassDef | ast.FunctionDef | ast.If))
+    return next(filter(None, map(module.indent, blocks)), "    ")
+
+
+def _after(module: Module, statement: ast.stmt) -> int:
+    return [*module.starts, len(module.data)][statement.end_lineno or statement.lineno]
+
+
+def _top(module: Module) -> int:
+    """After the docstring, or else after the comments that open the file."""
+    first = module.tree.body[0]
+    if ast.get_docstring(module.tree) is not None:
+        return _after(module, first)
+    lines = module.data[: module.starts[first_line(first) - 1]].splitlines()
+    comments = [number for number, line in enumerate(lines, 1) if line.strip()]
+    # A comment that touches the first statement is about that statement, unless it opens the file.
+    blank = max((number for number, line in enumerate(lines, 1) if not line.strip()), default=len(lines))
+    return module.starts[max((number for number in comments if number <= blank), default=0)]
+
+
+def _spaced(module: Module, at: int, text: str) -> str:
+    rest = module.data[at:].splitlines()
+    blanks = next((number for number, line in enumerate(rest) if line.strip()), 2)
+    following = next((each for each in module.tree.body if module.span(each)[0] >= at), None)
+    needed = 2 if isinstance(following, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef) else 1
+    return "\n" * bool(at) + text + "\n" * (1 + max(needed - blanks, 0))

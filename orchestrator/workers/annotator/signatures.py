@@ -1,0 +1,271 @@
+"""Infers parameters from the values that reach them, and results from what a function returns."""
+
+import ast
+from collections.abc import Iterator
+
+from oracles.python.source import Function, last_name, within_scope
+from orchestrator.workers.annotator import terms
+from orchestrator.workers.annotator.facts import Facts, is_positional
+from orchestrator.workers.annotator.families import Families
+from orchestrator.workers.annotator.program import Draft, is_decorated, is_stored
+from orchestrator.workers.annotator.terms import (
+    BOOL,
+    CALLABLE,
+    CLASS,
+    HOLE,
+    INT,
+    NONE,
+    OBJECT,
+    SELF,
+    STR,
+    Term,
+    of,
+    union,
+)
+
+_ERROR = Term("builtins:BaseException")
+_EXIT = (union([of(CLASS, _ERROR), NONE]), union([_ERROR, NONE]), union([Term("types:TracebackType"), NONE]))
+_PARAMETERS = {
+    **dict.fromkeys(("__eq__", "__ne__"), (OBJECT,)),
+    **dict.fromkeys(("__getattr__", "__getattribute__", "__setattr__", "__delattr__", "__format__"), (STR,)),
+    **dict.fromkeys(("__exit__", "__aexit__"), _EXIT),
+    "__set_name__": (Term("builtins:type"), STR),
+    "__deepcopy__": (of(terms.DICT, INT, OBJECT),),
+}
+_RESULTS = {
+    **dict.fromkeys(("__init__", "__init_subclass__", "__del__"), NONE),
+    **dict.fromkeys(("__repr__", "__str__", "__format__", "__unicode__"), STR),
+    **dict.fromkeys(("__hash__", "__len__", "__int__", "__index__"), INT),
+    **dict.fromkeys(("__eq__", "__ne__", "__bool__", "__nonzero__", "__contains__"), BOOL),
+}
+
+
+class Signatures:
+    def __init__(self, facts: Facts) -> None:
+        self._facts = facts
+        self._program = facts.program
+        self._lattice = facts.lattice
+        self.families = Families(facts)
+
+    def infer(self) -> Draft:
+        """The places that nothing is known of are left out."""
+        found: Draft = {}
+        for function in filter(self._program.is_open, self._program.functions):
+            for parameter in self._program.own_parameters(function):
+                if parameter.annotation is None and (term := self.parameter(parameter)).is_known:
+                    found[parameter] = term
+            if function.returns is None and (term := self.result(function)) != HOLE:
+                found[function] = term
+        return found
+
+    def parameter(self, parameter: ast.arg, *, to_bases: bool = True) -> Term:
+        function = self._program.function(parameter)
+        assert function
+        index = self._program.own_parameters(function).index(parameter)
+        fixed = _PARAMETERS.get(function.name, ()) if self._program.receiver(function) else ()
+        if self._program.is_starred(parameter) and fixed:
+            return OBJECT
+        if index < len(fixed):
+            return fixed[index]
+        if forwarded := self._forwarded(parameter, function):
+            return forwarded
+        relatives = self.families.counterparts(parameter)
+        own = [self._own_parameter(each, to_bases) for each in relatives]
+        inherited = self._lattice.join(map(self.families.inherited, relatives))
+        term = self._lattice.join(own, to_bases=to_bases)
+        return terms.shallow(self._lattice.join([term, self._lattice.fill(inherited, term)], to_bases=to_bases))
+
+    def _own_parameter(self, parameter: ast.arg, to_bases: bool) -> Term:
+        facts, lattice, program = self._facts, self._lattice, self._program
+        if parameter.annotation:
+            return facts.declared(parameter)
+        term = self._observed(parameter, to_bases)
+        passed = lattice.join(
+            (terms.portable(facts.best(each)) for each in facts.arguments[parameter]), to_bases=to_bases
+        )
+        default = program.default(parameter)
+        usual = terms.portable(facts.best(default)) if default else HOLE
+        if not term.is_known:
+            # An untested function's callers know best. Arguments that made it raise are the last resort.
+            raised = self._observed(parameter, to_bases, raised=True)
+            is_open = not passed.is_known and not usual.is_known and len(raised.without(NONE).members) == 1
+            term = lattice.join([term, passed, raised if is_open else HOLE], to_bases=to_bases)
+        if usual == OBJECT and term.is_known and default and not facts.observed(parameter).is_known:
+            term = OBJECT
+        term = lattice.fill(lattice.join([term, usual], to_bases=to_bases), passed)
+        if program.is_starred(parameter):
+            return term
+        for use in program.uses(parameter):
+            term = lattice.fill(term, facts.observed(use)) if term.is_known else term
+        return self._as_called(parameter, self._as_iterated(parameter, term))
+
+    def _observed(self, parameter: ast.arg, to_bases: bool, *, raised: bool = False) -> Term:
+        shapes = (self._facts.observations.raised if raised else self._facts.observations.seen).get(parameter, [])
+        args = self._program.parent[parameter]
+        assert isinstance(args, ast.arguments)
+        if parameter is args.vararg:
+            shapes = [item for shape in shapes for item in shape[1:]]
+        elif parameter is args.kwarg:
+            shapes = [shape[2] for shape in shapes if shape[2:]]
+        return self._facts.from_shapes(shapes, to_bases)
+
+    def _as_iterated(self, parameter: ast.arg, term: Term) -> Term:
+        """The probe cannot look into an iterator, but it sees the loop's variable."""
+        for use in self._program.uses(parameter) if term.has_holes and term.is_known else ():
+            loop = self._program.parent[use]
+            if isinstance(loop, ast.For | ast.comprehension) and isinstance(loop.target, ast.Name):
+                names = self._program.names[self._program.variable(loop.target)]
+                term = self._lattice.fill(
+                    term, of(terms.ITERABLE, self._lattice.join(map(self._facts.observed, names)))
+                )
+        return term
+
+    def calls_of(self, parameter: ast.arg) -> list[ast.Call]:
+        """Where it is called, under its own name or that of an attribute that keeps it."""
+        holders: list[ast.AST] = [*self._program.uses(parameter)]
+        for use in self._program.uses(parameter):
+            statement = self._program.parent[use]
+            if isinstance(statement, ast.Assign) and (variable := self._facts.variable(statement.targets[0])):
+                holders += self._facts.occurrences(variable)
+        calls = (self._program.parent[each] for each in holders)
+        return [each for each in calls if isinstance(each, ast.Call) and each.func in holders]
+
+    def _as_called(self, parameter: ast.arg, term: Term) -> Term:
+        calls = self.calls_of(parameter)
+        shapes = self._facts.observations.seen.get(parameter, [])
+        if not calls or (
+            term.is_known and not any(shape[0] == "function" for shape in shapes) and not _has(term, CALLABLE)
+        ):
+            return term
+        called = self._facts.callable_from(calls)
+        if all(self._forwarder(call) for call in calls):
+            given = [terms.portable(self._facts.best(each)) for each in calls[0].args[:-1]]
+            is_passed_on = all(map(self._is_passed_on, calls))
+            result = terms.RESULT if is_passed_on else self._lattice.join(map(self._facts.observed, calls))
+            called = of(CALLABLE, *given, terms.PARAMETERS, result)
+        others = [each for each in term.members if each.name not in (CALLABLE, CLASS, "builtins:type") and each != HOLE]
+        return union([*others, called]) if called != HOLE else HOLE
+
+    def _forwarder(self, call: ast.Call) -> Function | None:
+        """The function whose `*args, **kwargs` this call of a parameter ends with."""
+        function, program = self._program.function(call), self._program
+        if not function or not call.args or len(call.keywords) != 1 or function.args.kwonlyargs:
+            return None
+        star, keyword = call.args[-1], call.keywords[0]
+        is_forwarding = (
+            isinstance(star, ast.Starred)
+            and isinstance(program.binding(call.func), ast.arg)
+            and not program.is_receiver(call.func)
+            and is_positional(ast.Call(call.func, call.args[:-1], []))
+            and (program.binding(star.value), program.binding(keyword.value))
+            == (function.args.vararg, function.args.kwarg)
+        )
+        return function if is_forwarding and function.args.vararg and function.args.kwarg else None
+
+    def _forwarded(self, parameter: ast.arg, function: Function) -> Term | None:
+        for call in (each for each in within_scope(function) if isinstance(each, ast.Call)):
+            if self._program.is_starred(parameter) and self._forwarder(call) is function:
+                called = self._program.binding(call.func)
+                if isinstance(called, ast.arg) and all(map(self._forwarder, self.calls_of(called))):
+                    return terms.POSITIONAL if parameter is function.args.vararg else terms.KEYWORDS
+        return None
+
+    def _is_passed_on(self, node: ast.AST) -> bool:
+        """Whether nothing is done with this value but to return it or keep it."""
+        parent = self._program.parent[node]
+        if not isinstance(parent, ast.Assign):
+            return isinstance(parent, ast.Return | ast.Expr | ast.Yield)
+        names = [each for each in parent.targets if isinstance(each, ast.Name) and not isinstance(node, ast.Name)]
+        uses = (use for name in names for use in self._program.names[self._program.variable(name)])
+        return all(is_stored(use) or self._is_passed_on(use) for use in uses)
+
+    def result(self, function: Function, *, to_bases: bool = True) -> Term:
+        lattice, families = self._lattice, self.families
+        if function.name in _RESULTS and self._program.receiver(function):
+            return _RESULTS[function.name]
+        own = self._own_result(function, to_bases)
+        below = [self._facts.draft.get(each, HOLE) for each in families.overrides[function] if not _only_raises(each)]
+        below = [each if each.name == SELF and own.name == SELF else terms.portable(each) for each in below]
+        if below and not any(map(_has_value, within_scope(function))) and is_decorated(function, "abstractmethod"):
+            own = HOLE
+        term = lattice.join([own, *below], to_bases=to_bases)
+        if term.name == SELF and any(each != HOLE and each.name != SELF for each in below):
+            term = terms.portable(term)
+        above = [self._facts.draft.get(each, HOLE) for each in families.bases[function]]
+        term = lattice.fill(lattice.fill(term, families.inherited(function)), above[0] if above else HOLE)
+        if term == HOLE and _only_raises(function) and not _is_abstract(function) and not below:
+            return terms.NEVER
+        return terms.shallow(term, 4 if _has(term, CALLABLE) else 3)
+
+    def _own_result(self, function: Function, to_bases: bool) -> Term:
+        nodes = list(within_scope(function))
+        returns = [each for each in nodes if isinstance(each, ast.Return)]
+        values = [each.value for each in returns if each.value and last_name(each.value) != "NotImplemented"]
+        found = [self._returned(function, value, to_bases) for value in values]
+        if yields := [each for each in nodes if isinstance(each, ast.Yield | ast.YieldFrom)]:
+            return self._generator(function, yields, self._lattice.join(found), to_bases)
+        if not any(each.value for each in returns):
+            return HOLE if _only_raises(function) else NONE
+        falls_off = function in self._facts.observations.seen or any(each.value is None for each in returns)
+        term = self._lattice.join([*found, NONE if falls_off else HOLE], to_bases=to_bases)
+        return HOLE if term == NONE and HOLE in found else term
+
+    def _returned(self, function: Function, value: ast.expr, to_bases: bool) -> Term:
+        own = self._facts.class_term(function)
+        if own != HOLE and self._is_self(function, value):
+            return of(SELF, own)
+        static, observed = self._facts.static(value), self._facts.observed(value, to_bases)
+        # mypy joins a display's items to `object`, where a union would do.
+        if isinstance(value, ast.List | ast.Dict | ast.Set | ast.ListComp | ast.DictComp) and observed.is_known:
+            static = static.replaced(OBJECT, HOLE)
+        # A display takes the declared type, whatever it holds.
+        if not self._lattice.covers(static, observed):
+            return self._lattice.join([self._lattice.fill(static, observed), observed], to_bases=to_bases)
+        return self._lattice.fill(static, observed)
+
+    def _is_self(self, function: Function, value: ast.expr) -> bool:
+        is_on_class = is_decorated(function, "classmethod") or function.name == "__new__"
+        if not isinstance(value, ast.Call):
+            return self._program.is_receiver(value) and not is_on_class
+        maker = value.func
+        if isinstance(maker, ast.Attribute) and maker.attr == "__new__":
+            return any(map(self._program.is_receiver, value.args[:1]))
+        if isinstance(maker, ast.Call) and last_name(maker) == "type":
+            return any(map(self._program.is_receiver, maker.args))
+        if isinstance(maker, ast.Attribute) and maker.attr == "__class__":
+            return self._program.is_receiver(maker.value)
+        return is_on_class and self._program.is_receiver(maker)
+
+    def _generator(
+        self, function: Function, yields: list[ast.Yield | ast.YieldFrom], result: Term, to_bases: bool
+    ) -> Term:
+        def items() -> Iterator[Term]:
+            for each in yields:
+                value = self._returned(function, each.value, to_bases) if each.value else NONE
+                yield self._lattice.item(value) if isinstance(each, ast.YieldFrom) else value
+
+        item = self._lattice.join(items(), to_bases=to_bases)
+        if isinstance(function, ast.AsyncFunctionDef):
+            return of("typing:AsyncIterator", item)
+        taken = [each for each in yields if not isinstance(self._program.parent[each], ast.Expr)]
+        if taken or result not in (HOLE, NONE):
+            return of("typing:Generator", item, HOLE if taken else NONE, NONE if result == HOLE else result)
+        return of(terms.ITERATOR, item)
+
+
+def _has(term: Term, name: str) -> bool:
+    return any(each.name == name for each in term.members)
+
+
+def _has_value(node: ast.AST) -> bool:
+    return isinstance(node, ast.Return | ast.Yield) and node.value is not None
+
+
+def _only_raises(function: Function) -> bool:
+    leaves = any(isinstance(each, ast.Return | ast.Yield | ast.YieldFrom) for each in within_scope(function))
+    return isinstance(function.body[-1], ast.Raise) and not leaves
+
+
+def _is_abstract(function: Function) -> bool:
+    last = function.body[-1]
+    return isinstance(last, ast.Raise) and last.exc is not None and last_name(last.exc) == "NotImplementedError"

@@ -1,0 +1,110 @@
+"""Spells types as one module can name them, and collects the imports that this takes."""
+
+import ast
+import collections.abc
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from orchestrator.workers.annotator import terms
+from orchestrator.workers.annotator.program import Module, Program
+from orchestrator.workers.annotator.terms import Term
+
+_ADDED_IN = {"Self": (3, 11), "ParamSpec": (3, 10), "Concatenate": (3, 10)}
+_PUBLIC = {"_io": "io", "_collections_abc": "collections.abc", "_asyncio": "asyncio", "_decimal": "decimal"}
+
+
+@dataclass(frozen=True)
+class Namespace:
+    """What a module's own names stand for."""
+
+    classes: Mapping[str, str] = field(default_factory=dict)
+    modules: Mapping[str, str] = field(default_factory=dict)
+    taken: frozenset[str] = frozenset()
+
+
+class Speller:
+    def __init__(self, program: Program, module: Module, namespace: Namespace, oldest: tuple[int, ...]) -> None:
+        self._program = program
+        self._module = module
+        self._namespace = namespace
+        self._oldest = oldest
+        self.imports: dict[tuple[str, str], str] = {}
+        """The local name of each module and name to import."""
+        self.variables: dict[str, str] = {}
+        """The declaration of each type variable that is used."""
+
+    def spell(self, term: Term, scope: ast.AST) -> str:
+        """For use in this scope, whose own names may hide the module's."""
+        args = [self.spell(each, scope) for each in term.args] if term.name != terms.SELF else []
+        if term.name == terms.UNION:
+            return " | ".join(args)
+        if term == terms.NONE:
+            return "None"
+        if terms.is_variable(term):
+            return self._variable(term)
+        if term.name == terms.CALLABLE:
+            *given, result = args
+            listed = f"[{', '.join(given)}]"
+            if terms.PARAMETERS in term.args[:-1]:
+                listed = self.name("typing:Concatenate", scope) + listed if given[1:] else given[0]
+            return f"{self.name('typing:Callable', scope)}[{listed}, {result}]"
+        forms = {terms.FIXED: terms.TUPLE, terms.CLASS: "builtins:type", terms.SELF: "typing:Self", "?": "typing:Any"}
+        name = self.name(forms.get(term.name, term.name), scope)
+        args += ["..."] if term.name == terms.TUPLE else []
+        return f"{name}[{', '.join(args)}]" if args else name
+
+    def name(self, full: str, scope: ast.AST) -> str:
+        module, _, qualified = full.partition(":")
+        top, dot, rest = qualified.partition(".")
+        hidden = self._hidden(scope)
+        own = self._program.bindings(self._module.tree)
+        if module == "builtins" and top not in hidden and top not in own:
+            return top
+        known = [name for name, each in self._namespace.classes.items() if each == f"{module}:{top}"]
+        known += [
+            name for name, each in self._module.source.imported.items() if each == f"{module}.{top}" and name in own
+        ]
+        module = _PUBLIC.get(module, module)
+        if module == "typing" and top in vars(collections.abc) and top not in ("Set", "__name__"):
+            module = "collections.abc"
+        elif module == "typing" and self._oldest < _ADDED_IN.get(top, ()):
+            module = "typing_extensions"
+        known += [f"{name}.{top}" for name, each in self._namespace.modules.items() if each == module]
+        # `List` and its like are aliases that the project may be moving away from.
+        known = [name for name in known if module != "builtins" or "." in name]
+        if found := next((name for name in known if name.partition(".")[0] not in hidden), None):
+            return found + dot + rest
+        if module == "builtins":
+            return f"{self._import('builtins', '', hidden)}.{top}"
+        return self._import(module, top, hidden) + dot + rest
+
+    def _import(self, module: str, name: str, hidden: set[str]) -> str:
+        if (module, name) not in self.imports:
+            prefix = module.rpartition(".")[2].strip("_").title().replace("_", "")
+            choices = [name or module, f"_{name or module}" if name.islower() or not name else prefix + name]
+            choices += [f"{choices[1]}{number}" for number in range(2, 99)]
+            taken = {*self._namespace.taken, *self.imports.values(), *hidden}
+            self.imports[module, name] = next(each for each in choices if each not in taken)
+        return self.imports[module, name]
+
+    def _variable(self, term: Term) -> str:
+        letter, dot, part = term.name[1:].partition(".")
+        name = next(
+            each for number in ("", *range(1, 99)) if (each := f"_{letter}{number}") not in self._namespace.taken
+        )
+        maker = self.name("typing:ParamSpec" if letter == "P" else "typing:TypeVar", self._module.tree)
+        self.variables[name] = f'{name} = {maker}("{name}")'
+        return name + dot + part
+
+    def _hidden(self, scope: ast.AST) -> set[str]:
+        scopes = [scope, *(each for each in self._program.ancestors(scope) if not isinstance(each, ast.ClassDef))]
+        named = (each for each in scopes if isinstance(each, ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef))
+        bound = ((name, node) for each in named for name, node in self._program.bindings(each).items())
+        return {name for name, node in bound if not isinstance(node, ast.alias)}
+
+
+def variable_named(name: str) -> Term | None:
+    """The type variable that a draft declares under this name."""
+    match = re.fullmatch(r"_([TRP])\d*", name)
+    return Term(f"~{match[1]}") if match else None

@@ -1,0 +1,96 @@
+"""Types as plain values. Unlike mypy's own, they outlive a check."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+
+class Term(NamedTuple):
+    name: str
+    """A class, as `module:Qualified.Name`, or one of the forms below."""
+    args: tuple["Term", ...] = ()
+
+    @property
+    def members(self) -> tuple["Term", ...]:
+        return self.args if self.name == UNION else (self,)
+
+    @property
+    def has_holes(self) -> bool:
+        return HOLE in self.walk()
+
+    @property
+    def is_known(self) -> bool:
+        """`None` alone says only that a default was never overridden."""
+        return any(each not in (HOLE, NONE) for each in self.members)
+
+    def walk(self) -> Iterator["Term"]:
+        yield self
+        for each in self.args:
+            yield from each.walk()
+
+    def mapped(self, change: Callable[["Term"], "Term"]) -> "Term":
+        """With each part changed, the innermost first."""
+        args = [each.mapped(change) for each in self.args]
+        return change(union(args) if self.name == UNION else Term(self.name, tuple(args)))
+
+    def replaced(self, old: "Term", new: "Term") -> "Term":
+        return self.mapped(lambda each: new if each == old else each)
+
+    def without(self, member: "Term") -> "Term":
+        return union(each for each in self.members if each != member)
+
+
+UNION = "|"
+FIXED = "()"
+"""A tuple of a fixed length."""
+CLASS = "type"
+CALLABLE = "->"
+"""Its arguments are the parameters, and then the result."""
+SELF = "Self"
+"""Its argument is the class."""
+
+HOLE = Term("?")
+"""Not known yet. No hole is left in a draft."""
+NONE = Term("None")
+NEVER = Term("typing:NoReturn")
+OBJECT = Term("builtins:object")
+STR, BYTES, INT, FLOAT, BOOL = (Term(f"builtins:{name}") for name in ("str", "bytes", "int", "float", "bool"))
+LIST, DICT, SET, TUPLE = (f"builtins:{name}" for name in ("list", "dict", "set", "tuple"))
+ITERABLE, ITERATOR, SEQUENCE, MAPPING = (f"typing:{name}" for name in ("Iterable", "Iterator", "Sequence", "Mapping"))
+
+# The type variables that a draft may declare.
+ITEM, RESULT, PARAMETERS = Term("~T"), Term("~R"), Term("~P")
+POSITIONAL, KEYWORDS = Term("~P.args"), Term("~P.kwargs")
+
+
+def of(name: str, *args: Term) -> Term:
+    return Term(name, args)
+
+
+def union(terms: Iterable[Term]) -> Term:
+    members = {member for term in terms for member in term.members}
+    ordered = sorted(members, key=lambda each: (each == NONE, bool(each.args), each))
+    return Term(UNION, tuple(ordered)) if len(ordered) > 1 else ordered[0] if ordered else HOLE
+
+
+def is_variable(term: Term) -> bool:
+    return term.name.startswith("~")
+
+
+def portable(term: Term) -> Term:
+    """Without what has a meaning only inside one function or class."""
+
+    def change(each: Term) -> Term:
+        if each.name == CALLABLE and HOLE in each.args[:-1] and PARAMETERS in term.walk():
+            return HOLE
+        return each.args[0] if each.name == SELF else HOLE if is_variable(each) else each
+
+    return term.mapped(change)
+
+
+def shallow(term: Term, depth: int = 3) -> Term:
+    """Recursive data has no finite type here, and nobody wants to read a deep one."""
+    if term.name == UNION:
+        return union(shallow(each, depth) for each in term.args)
+    if depth == 0 and term.args and term.name not in (CLASS, SELF):
+        return OBJECT
+    return Term(term.name, tuple(shallow(each, max(depth - 1, 0)) for each in term.args))
