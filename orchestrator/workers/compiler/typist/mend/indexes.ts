@@ -20,7 +20,7 @@ import { stopChain } from "./accesses";
 import { demand, memberFor } from "./demand";
 import { reflect, spell } from "./reflect";
 import { Round } from "./round";
-import { isAbsent, isBare, isFunction, partsIn } from "./view";
+import { isAbsent, isBare, isFunction, partsIn, type View } from "./view";
 
 export function mendIndex(round: Round, access: ts.ElementAccessExpression): boolean {
   const { view, places } = round;
@@ -41,7 +41,7 @@ export function mendIndex(round: Round, access: ts.ElementAccessExpression): boo
     !hasSymbols &&
     (part.getStringIndexType() ??
       (keys.every(isNumber) ? view.checker.getApparentType(part).getNumberIndexType() : undefined)) !== undefined;
-  const value = (): Type => best(memberFor(view, access, "").type, UNKNOWN);
+  const value = (): Type => sharedBy(view, parts, keys) ?? best(memberFor(view, access, "").type, UNKNOWN);
   const table = (): Type =>
     hasSymbols ? global("Record", word(keys.length > 1 ? "PropertyKey" : "symbol"), value()) : recordOf(value());
   const isLiteral = parts.length === 1 && parts[0].getSymbol()?.flags === ts.SymbolFlags.ObjectLiteral;
@@ -88,6 +88,16 @@ export function mendIndex(round: Round, access: ts.ElementAccessExpression): boo
         : table(),
     ) || stopChain(round, receiver)
   );
+}
+
+/**
+ * The type of the members that some of the keys name. With another for the rest of the keys, the access would be a
+ * union, and what the compiler infers from a union of functions depends on the order in which it met them.
+ */
+function sharedBy(view: View, [owner, ...others]: readonly ts.Type[], keys: readonly ts.Type[]): Type | undefined {
+  const members = keys.flatMap((key) => (key.isStringLiteral() && owner?.getProperty(key.value)) || []);
+  const [first, ...rest] = new Set(members.map((member) => view.checker.getTypeOfSymbol(member)));
+  return first && !rest.length && !others.length && isFunction(first) ? reflect(view, first, true) : undefined;
 }
 
 /** `delete a.b` needs `b` to be optional, and `a.b = c` needs it to be writable. */

@@ -5,7 +5,7 @@ import { hasModifier, inner, invocationOf, isAssignment, isTested, operatorOf, w
 import { filter, identity, isNullish, isVague, isWord, partsOf, present, union, type Slot, type Type } from "../types";
 import { combine } from "./demand";
 import { Places } from "./places";
-import { View } from "./view";
+import { View, isAbsent, partsIn } from "./view";
 
 /** This many equal casts of one variable or member show that its declaration is wider than the code is. */
 const TELLING_CASTS = 3;
@@ -69,8 +69,12 @@ export function narrowDeclarations(view: View, weighed: Set<Slot | undefined>): 
       if (!ts.isAsExpression(node) && !ts.isNonNullExpression(node)) return;
       const cast = draft.casts.get(keyOf(view.origin(inner(node)) ?? node));
       const tally = cast && !cast.forced ? tallyOf(node) : undefined;
-      if (tally && !cast?.to) tally.asserted++;
-      else if (tally && cast?.to && !isVague(cast.to.type)) tally.casts.push(present(cast.to.type));
+      if (!tally) return;
+      const to = cast?.to?.type;
+      if (to && !isVague(to)) tally.casts.push(present(to));
+      // A cast of a member to one of its parts says that it is there, too.
+      const dropsAbsence = to && !tally.isVariable && !partsOf(to).some(isNullish);
+      if (!to || (dropsAbsence && partsIn(view.typeOf(node.expression)).some(isAbsent))) tally.asserted++;
     });
   }
   const names = new Set(
