@@ -31,6 +31,8 @@ class AgentBrief(Brief, frozen=True):
 
     instructions: str = ""
     """The task's rules."""
+    goal: str = ""
+    """Given only for files that are new, and not migrated: what to write in them."""
     passages: tuple[Passage, ...] = ()
     """What the arm retrieved, the best first."""
     draft: dict[str, str] = Field(default_factory=dict)

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
+from oracles.errors import StepstoneError
 from orchestrator import costs, registry, samples
 from orchestrator.failures import explained
 from orchestrator.git.repository import Repository
@@ -84,6 +85,9 @@ def compare(
     interrupt: int = 0,
     sweep: Sequence[int | str] | None = None,
     trees: Folder | None = None,
+    nl2repo: Folder | None = None,
+    problems: Sequence[str] | None = None,
+    hidden_tests: Folder | None = None,
     fresh: bool = False,
     on_event: Listener | None = None,
     **options: Unpack[Options],
@@ -91,16 +95,31 @@ def compare(
     """Run each arm on each scope of HEAD, or resume doing so. It writes no branch.
 
     If trials wait for money or for a person's edits, the comparison is returned as `stopped`.
+    With `nl2repo`, the scopes are that checkout's `problems`, and `folder` only keeps their trials.
     """
     from orchestrator.comparison import conduct, design
 
     with explained():
-        repository = Repository.find(folder)
-        settings = resolve(repository.folder, options, to_run=True)
+        if nl2repo is None and (problems or hidden_tests):
+            raise StepstoneError("--problem and --hidden-tests need --nl2repo.", "Give it the benchmark's checkout.")
+        if nl2repo is not None:
+            options = {**options, "task": options.get("task") or "spec-to-library"}
+        home = Repository.find(folder).folder if nl2repo is None else Path(folder)
+        settings = resolve(home, options, to_run=True)
         arms = arms or ([settings.arm] if options.get("arm") else None)
         asked = design.checked(settings, arms, sizes, replicates, anchor, interrupt, sweep)
         trees_folder = None if trees is None else Path(trees)
-        return conduct.conduct(repository, settings, asked, fresh=fresh, trees_folder=trees_folder, listener=on_event)
+        if nl2repo is None:
+            repository = Repository.find(home)
+            return conduct.conduct(
+                repository, settings, asked, fresh=fresh, trees_folder=trees_folder, listener=on_event
+            )
+        from orchestrator.nl2repo import comparing
+
+        chosen = comparing.Choice(Path(nl2repo), design.items(problems), Path(hidden_tests) if hidden_tests else None)
+        return comparing.compare(
+            home, chosen, settings, asked, fresh=fresh, trees_folder=trees_folder, listener=on_event
+        )
 
 
 def clean(folder: Folder = ".", *, run: int | None = None) -> CleanResult:

@@ -31,6 +31,8 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     """Seconds that one run of the project's tests may take."""
     python: str | None = None
     """For a Python project: the environment to work in. With none, the task builds one."""
+    spec: str | None = None
+    """For spec-to-library: the specification, from the project's folder. With none, the task finds it."""
     jobs: int = 2
     model: str | None = None
     """With none, the worker's default."""

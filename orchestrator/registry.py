@@ -18,6 +18,7 @@ BUILT_IN: dict[Kind, dict[str, str]] = {
     "task": {
         "js-to-ts": "orchestrator.tasks.js_to_ts:JsToTs",
         "py-to-typed": "orchestrator.tasks.py_to_typed:PyToTyped",
+        "spec-to-library": "orchestrator.tasks.spec_to_library:SpecToLibrary",
     },
     "arm": {
         "durable": "arms.durable:Durable",

@@ -39,9 +39,15 @@ def copy(name: str, folder: Path) -> Path:
     shutil.copytree(
         samples[name], folder, ignore=shutil.ignore_patterns("node_modules", "__pycache__"), dirs_exist_ok=True
     )
+    commit(folder, f"Add the {name} sample")
+    return folder
+
+
+def commit(folder: Path, message: str, path: str = ".") -> None:
+    """Make the folder a repository if it is none, and commit this path if it has changed."""
     signed = {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in _AUTHOR.items()}
     git = Git(folder, ISOLATED | signed)
     git.run("init", "--quiet", "--template=", "--initial-branch=main")
-    git.run("-c", "core.excludesFile=/dev/null", "add", "--all")
-    git.run("commit", "--quiet", "--message", f"Add the {name} sample")
-    return folder
+    git.run("-c", "core.excludesFile=/dev/null", "add", "--all", "--", path)
+    if git.text("diff", "--cached", "--name-only"):
+        git.run("commit", "--quiet", "--message", message)

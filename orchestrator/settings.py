@@ -38,6 +38,7 @@ class Options(TypedDict, total=False):
     no_tests: bool | None
     test_timeout: float | None
     python: str | None
+    spec: str | None
     jobs: int | None
     model: str | None
     stronger_model: str | None
@@ -66,8 +67,12 @@ def resolve(folder: Path, options: Mapping[str, object], *, to_run: bool = False
             chosen |= {"test": None, "no_tests": False}
         if isinstance(python := checked.get("python"), str):
             checked["python"] = _located(python, folder if where == FILE else Path())
+        if isinstance(spec := checked.get("spec"), str):
+            checked["spec"] = _in_project(spec, folder)
         chosen |= checked
         origins |= dict.fromkeys(checked, where)
+    if "task" not in chosen and "spec" in chosen:
+        chosen["task"] = "spec-to-library"
     if "task" not in chosen and _is_python(folder):
         chosen["task"] = "py-to-typed"
     settings = Settings.model_validate(chosen)
@@ -124,6 +129,14 @@ def _located(python: str, folder: Path) -> str:
     """A path is made absolute, since tasks work elsewhere. A bare name that is no folder here is a command."""
     path = folder / os.path.expanduser(python)
     return os.path.abspath(path) if "/" in python or (path / "pyvenv.cfg").is_file() else python
+
+
+def _in_project(path: str, folder: Path) -> str:
+    """From the project's folder, though it may be given from the current one."""
+    for file in (folder / path, Path(path)):
+        if os.path.isfile(file) and (parent := file.parent.resolve()).is_relative_to(folder.resolve()):
+            return (parent / file.name).relative_to(folder.resolve()).as_posix()
+    return path
 
 
 def _is_local(url: str) -> bool:

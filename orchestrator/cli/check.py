@@ -20,6 +20,7 @@ def check(
     no_tests: options.NoTests = False,
     test_timeout: options.TestTimeout = None,
     python: options.Python = None,
+    spec: options.Spec = None,
     allow_runtime_edits: options.AllowRuntimeEdits = False,
     as_json: options.Json = False,
 ) -> None:

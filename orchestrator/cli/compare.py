@@ -25,6 +25,13 @@ Interrupt = Annotated[int, Option("--interrupt", metavar="N", help="Also run eac
 Sweep = Annotated[list[str] | None, Option("--sweep", metavar="N,...", help="Also measure K_eff at these --jobs.")]
 Csv = Annotated[Path | None, Option("--csv", metavar="FILE", help="Write a row for each trial.")]
 Trees = Annotated[Path | None, Option("--trees", metavar="FOLDER", help="Write each trial's files.")]
+Nl2repo = Annotated[
+    Path | None, Option("--nl2repo", metavar="CHECKOUT", help="Write libraries for NL2Repo-Bench, and score them.")
+]
+Problems = Annotated[list[str] | None, Option("--problem", metavar="NAME,...", help="Its task folders. Repeatable.")]
+HiddenTests = Annotated[
+    Path | None, Option("--hidden-tests", metavar="FOLDER", help="Their tests. Default: those of pinned releases.")
+]
 
 
 def compare(
@@ -38,6 +45,9 @@ def compare(
     sweep: Sweep = None,
     csv: Csv = None,
     trees: Trees = None,
+    nl2repo: Nl2repo = None,
+    problems: Problems = None,
+    hidden_tests: HiddenTests = None,
     task: options.Task = None,
     workers: options.Workers = None,
     source: options.Source = None,
@@ -45,6 +55,8 @@ def compare(
     test: options.Test = None,
     no_tests: options.NoTests = False,
     test_timeout: options.TestTimeout = None,
+    python: options.Python = None,
+    spec: options.Spec = None,
     jobs: options.Jobs = None,
     model: options.Model = None,
     stronger_model: options.StrongerModel = None,
@@ -77,6 +89,9 @@ def compare(
                 interrupt=interrupt,
                 sweep=sweep,
                 trees=trees,
+                nl2repo=nl2repo,
+                problems=problems,
+                hidden_tests=hidden_tests,
                 fresh=fresh,
                 on_event=listen,
                 **options.given(context),

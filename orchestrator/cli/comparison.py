@@ -57,12 +57,15 @@ def show_comparison(result: "CompareResult") -> None:
 
 
 def _key(trial: "Trial") -> Row:
-    return {"Size": trial.size, "Replicate": trial.replicate, "Arm": trial.arm}
+    scope: Row = {"Problem": trial.problem} if trial.problem else {"Size": trial.size}
+    return {**scope, "Replicate": trial.replicate, "Arm": trial.arm}
 
 
 def _outcome(trial: "Trial") -> Row:
     before, after = trial.error_classes_before_repair, trial.error_classes
+    score = trial.score
     return {
+        **({"Score": f"{score.passed}/{score.total} ({score.rate:.1%}, {score.tests})"} if score else {}),
         "Verdict": trial.state,
         "Files": f"{trial.files.migrated}/{trial.files.total}",
         "Errors": f"{trial.errors_before_repair} > {trial.errors}",

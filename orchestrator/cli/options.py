@@ -31,6 +31,9 @@ TestTimeout = Annotated[
 Python = Annotated[
     str | None, Option("--python", metavar="PATH", help="A Python project's environment. Default: a new one.")
 ]
+Spec = Annotated[
+    str | None, Option("--spec", metavar="FILE", help="For spec-to-library. Default: start.md or SPEC.md.")
+]
 Jobs = Annotated[int | None, Option("--jobs", "-j", metavar="N", help="Units to work on at once. Default: 2.")]
 Model = Annotated[str | None, Option("--model", metavar="NAME", help="For anthropic. Default: claude-sonnet-5-6.")]
 StrongerModel = Annotated[

@@ -21,6 +21,7 @@ def run(
     no_tests: options.NoTests = False,
     test_timeout: options.TestTimeout = None,
     python: options.Python = None,
+    spec: options.Spec = None,
     jobs: options.Jobs = None,
     model: options.Model = None,
     stronger_model: options.StrongerModel = None,

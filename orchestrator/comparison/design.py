@@ -45,15 +45,15 @@ def checked(
     interrupt: int,
     sweep: Sequence[int | str] | None,
 ) -> Design:
-    chosen = tuple(_items(arms)) or ARMS
+    chosen = tuple(items(arms)) or ARMS
     for name in chosen:
         registry.arm(name)
     for flag, value, least in (("--replicates", replicates, 1), ("--interrupt", interrupt, 0)):
         if not least <= value <= MOST:
             raise StepstoneError(f"{flag} {value} is out of range.", f"Give a number from {least} to {MOST}.")
-    wanted = _items(sizes) or ["all"]
+    wanted = items(sizes) or ["all"]
     numbers = {_number(each, "--size", "of files, or `all`") for each in wanted if each != "all"}
-    jobs = {_number(each, "--sweep", f"of jobs, up to {MOST_JOBS}", MOST_JOBS) for each in _items(sweep)}
+    jobs = {_number(each, "--sweep", f"of jobs, up to {MOST_JOBS}", MOST_JOBS) for each in items(sweep)}
     if (interrupt or jobs) and any((agent := registry.agent(name)) and agent.patient for name in settings.workers):
         raise StepstoneError(
             "--interrupt and --sweep time the workers, and a person's edits cannot be timed.",
@@ -65,7 +65,7 @@ def checked(
     return Design(chosen, tuple(ordered), replicates, anchor, interrupt, tuple(sorted(jobs)))
 
 
-def _items(values: Sequence[int | str] | None) -> list[str]:
+def items(values: Sequence[int | str] | None) -> list[str]:
     """Each may be a list with commas."""
     listed = [values] if isinstance(values, str | int) else values or ()
     return list(dict.fromkeys(part.strip() for value in listed for part in str(value).split(",") if part.strip()))

@@ -35,6 +35,7 @@ def share_of(outcomes: Sequence[float]) -> Interval:
 def measures_of(trial: Trial) -> dict[str, float]:
     """Those that arms are compared by."""
     values = {
+        "score": trial.score.rate if trial.score else None,
         "passed": trial.passed,
         "errors_before_repair": trial.errors_before_repair,
         "errors": trial.errors,
@@ -78,10 +79,11 @@ def _verdict(gaps: Sequence[float], interval: Interval) -> str:
     return "within the noise" if interval.low <= 0 <= interval.high else "beyond the noise"
 
 
-def _grouped(trials: Sequence[Trial]) -> dict[Size, dict[str, dict[int, dict[str, float]]]]:
-    """By size, arm and replicate. A stopped trial has no result yet."""
-    groups: dict[Size, dict[str, dict[int, dict[str, float]]]] = {}
+def _grouped(trials: Sequence[Trial]) -> dict[Size, dict[str, dict[object, dict[str, float]]]]:
+    """By size, arm, and problem with replicate. A stopped trial has no result yet."""
+    groups: dict[Size, dict[str, dict[object, dict[str, float]]]] = {}
     for trial in trials:
         if trial.state != "stopped":
-            groups.setdefault(trial.size, {}).setdefault(trial.arm, {})[trial.replicate] = measures_of(trial)
+            replicates = groups.setdefault(trial.size, {}).setdefault(trial.arm, {})
+            replicates[trial.problem, trial.replicate] = measures_of(trial)
     return groups

@@ -10,6 +10,20 @@ from orchestrator.results import FileCounts, Handoff, RunState, Seconds
 Size = int | Literal["all"]
 
 
+class Score(BaseModel, frozen=True):
+    """Of a tree, by the hidden tests of an NL2Repo problem."""
+
+    passed: int
+    total: int
+    rate: float
+    tests: Literal["sdist", "folder"]
+    """Where they came from."""
+    voided: str | None = None
+    """Why it is 0, whatever passed."""
+    edition: str = ""
+    """The same for scores by the same tests."""
+
+
 class Measures(BaseModel, frozen=True):
     """What is known of a trial only while its task is at hand."""
 
@@ -24,6 +38,7 @@ class Measures(BaseModel, frozen=True):
     headroom: float | None
     tree: str
     """The same for trials that wrote the same files."""
+    score: Score | None = None
 
 
 class Trial(Measures, frozen=True):
@@ -47,6 +62,7 @@ class Trial(Measures, frozen=True):
     cost_usd: float | None
     seconds: Seconds
     """Without the gathering of evidence, which all arms share."""
+    problem: str | None = None
 
 
 class Interval(BaseModel, frozen=True):

@@ -10,7 +10,10 @@ _FIRST = ("size", "replicate", "arm", "passed")
 
 
 def to_csv(trials: Sequence[Trial]) -> str:
-    rows = [dict(_cells(trial.model_dump(exclude={"scope"}))) for trial in trials]
+    def absent(trial: Trial) -> set[str]:
+        return {"scope", *(key for key in ("problem", "score") if getattr(trial, key) is None)}
+
+    rows = [dict(_cells(trial.model_dump(exclude=absent(trial)))) for trial in trials]
     output = io.StringIO()
     writer = csv.DictWriter(output, list(dict.fromkeys([*_FIRST, *(key for row in rows for key in row)])))
     writer.writeheader()

@@ -24,6 +24,11 @@ def find(database: Database, comparison: int, key: str) -> tuple[Enrolment, Run]
         return (enrolment, session.get_one(Run, enrolment.run)) if enrolment else None
 
 
+def run_of(database: Database, number: int) -> Run:
+    with database.transaction() as session:
+        return session.get_one(Run, number)
+
+
 def enrol(database: Database, comparison: int, key: str, scope: str, run: Run) -> Run:
     """The run starts with what an earlier trial of its scope learned from the base, and with nothing else of it."""
     with database.transaction() as session:

@@ -52,7 +52,9 @@ class Conversation:
         self._tools = tools.Tools(brief, desk)
         self._system = f"{briefing.rules(brief)}\n\n{_METHOD}"
         self._room = settings.brief_tokens - briefing.tokens(self._system)
-        self._reply_tokens = min(settings.reply_tokens, _THINKING + 2 * sum(map(briefing.tokens, brief.start.values())))
+        # The size of a new file does not show in the text that it starts from.
+        expected = settings.reply_tokens if brief.goal else 2 * sum(map(briefing.tokens, brief.start.values()))
+        self._reply_tokens = min(settings.reply_tokens, _THINKING + expected)
         self._has_tools = True
         self._used_tools = False
         self._restarts = self._misfires = 0

@@ -1,0 +1,51 @@
+"""A stub stands in for a module until that is written, so that the library imports at every checkpoint."""
+
+import ast
+from collections.abc import Collection, Iterator
+
+from orchestrator.tasks.spec_to_library.syntax import Function, assigned, parse
+
+UNWRITTEN = "not written yet"
+_LONGEST_VALUE = 200
+
+
+def stub(interface: str) -> str:
+    """Every function raises, and a value that has only a type is `...`."""
+    tree = _without_bodies(interface, f"raise NotImplementedError({UNWRITTEN!r})")
+    for node in tree.body:
+        if isinstance(node, ast.AnnAssign) and node.value is None:
+            node.value = ast.Constant(...)
+    return f"{ast.unparse(tree)}\n".lstrip("\n")
+
+
+def declarations(text: str) -> str:
+    """What other modules need to know of a written one."""
+    tree = _without_bodies(text, "...")
+    for node in tree.body:
+        if isinstance(node, ast.Assign | ast.AnnAssign) and len(ast.unparse(node)) > _LONGEST_VALUE:
+            node.value = ast.Constant(...)
+    return ast.unparse(tree)
+
+
+def blank_values(tree: ast.Module) -> dict[str, int]:
+    """The line of each name that is set to `...`."""
+    blank = (node for node in tree.body if getattr(getattr(node, "value", None), "value", None) is ...)
+    return {name: node.lineno for node in blank for name in assigned(node)}
+
+
+def left_over(tree: ast.Module, blanks: Collection[str]) -> Iterator[tuple[int, str]]:
+    """The line and name of each part that is still as in the stub."""
+    yield from ((line, name) for name, line in blank_values(tree).items() if name in blanks)
+    for node in ast.walk(tree):
+        if isinstance(node, Function) and isinstance(last := node.body[-1], ast.Raise):
+            yield from [(last.lineno, node.name)] * (UNWRITTEN in ast.unparse(last))
+
+
+def _without_bodies(text: str, body: str) -> ast.Module:
+    tree = parse(text)
+    for node in ast.walk(tree):
+        if isinstance(node, Function):
+            is_overload = any(ast.unparse(each).endswith("overload") for each in node.decorator_list)
+            docstring = node.body[:1] if ast.get_docstring(node) is not None else []
+            node.body = [*docstring, *parse("..." if is_overload else body).body]
+    return tree
