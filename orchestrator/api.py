@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from oracles.errors import StepstoneError
 from orchestrator import costs, registry, samples
+from orchestrator.engine.regrouping import as_worked
 from orchestrator.failures import explained
 from orchestrator.git.repository import Repository
 from orchestrator.git.trees import EditedTree, Snapshot
@@ -27,14 +28,14 @@ def plan(folder: Folder = ".", **options: Unpack[Options]) -> PlanResult:
     with explained():
         repository = Repository.find(folder)
         settings = resolve(repository.folder, options)
-        registry.arm(settings.arm)
+        arm = registry.arm(settings.arm)
         for name in settings.workers:
             registry.require("worker", name)
         with (
             Snapshot(repository, repository.head()) as base,
             closing(registry.task(settings.task, EditedTree(base), settings)) as task,
         ):
-            found = task.plan()
+            found = as_worked(arm, task.plan(), settings)
             cost = costs.estimate(settings, EditedTree(base), found)
         dirty = ("The working tree has uncommitted changes, which are left out.",) if repository.is_dirty() else ()
         notes = (*found.notes, *registry.remarks(settings), *dirty)

@@ -22,9 +22,14 @@ from orchestrator.git.trees import EditedTree, Snapshot
 from orchestrator.results import Event, Listener, RunResult
 from orchestrator.store import comparisons, timelines
 from orchestrator.store.reader import flags_of
-from orchestrator.store.schema import to_json
+from orchestrator.store.schema import digest, to_json
 
 SWEPT_ARM = "durable"
+
+
+def identity(settings: Settings) -> str:
+    """A run can be polished later. A trial cannot, since it has been measured."""
+    return digest(choosing.identity(settings), settings.polish)
 
 
 def conduct(
@@ -47,7 +52,7 @@ def conduct(
             chosen, notes = scopes.choose(task.plan(), design)
         if trees_folder:
             trees.claim(trees_folder)
-        number = comparisons.choose(site.database, repository.prefix, base, choosing.identity(settings), fresh=fresh)
+        number = comparisons.choose(site.database, repository.prefix, base, identity(settings), fresh=fresh)
 
     series = _Series(repository, base, number, settings, design, chosen, listener)
     trials = [trial for scope in chosen for trial in series.trials(scope, trees_folder)]

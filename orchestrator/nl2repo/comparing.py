@@ -15,7 +15,6 @@ from orchestrator.comparison import conduct, intervals, scopes, trees
 from orchestrator.comparison.design import Design
 from orchestrator.comparison.records import CompareResult, Measures, Trial
 from orchestrator.contracts import Settings
-from orchestrator.engine import choosing
 from orchestrator.engine.site import held
 from orchestrator.git.repository import Repository
 from orchestrator.git.trees import EditedTree, Snapshot
@@ -108,7 +107,7 @@ class _Exam:
 
     def spent(self) -> float:
         with held(self.repository, self.listener) as site:
-            base, identity = self.repository.head(), choosing.identity(self.settings)
+            base, identity = self.repository.head(), conduct.identity(self.settings)
             return comparisons.spent_by_others(
                 site.database, comparisons.choose(site.database, "", base, identity, fresh=False), key=""
             )

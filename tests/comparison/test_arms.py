@@ -20,6 +20,8 @@ from tests.engine import toy
 )
 def test_each_arm_has_its_calls_its_commits_and_its_view(make_toy, arm, calls, commits, seen):
     project = make_toy(a="", b="use a|use c", c="use b", d="use c")
+    layers = orchestrator.plan(project.folder, arm=arm).layers
+    assert (sum(map(len, layers)), 2 * len(layers)) == (calls, commits)
     result = orchestrator.run(project.folder, arm=arm)
     assert (result.state, result.worker_calls) == ("passed", calls)
     assert project.git("rev-list", "--count", f"main..{result.branch}") == str(commits)
