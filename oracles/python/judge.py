@@ -23,7 +23,7 @@ class Judgement:
 
 class Judge:
     def __init__(self, base: Tree, checker: Checker, project: Sequence[str]) -> None:
-        """mypy always reads all the files of `project`, so that a file's errors do not depend on the scope."""
+        """mypy always reads all the files of `project`, which keeps its cache valid from one unit to the next."""
         self._base = Files(base)
         self._checker = checker
         self._project = project

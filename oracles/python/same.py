@@ -24,9 +24,21 @@ def differences(old: Source, new: Source, readers: Readers) -> list[Finding]:
     loaded = {module_of(each) for each in before.body if isinstance(each, ast.ImportFrom)}
     drop_declarations(new, after, taken, loaded)
     found = [*_compare(new, before, after, 1), *_checker_only(new, had, has, taken), *_evaluated(old, new)]
+    if (fault := _fault(new)) and not _fault(old):
+        found.append(fault)
     if new.postpones_annotations != old.postpones_annotations and readers.reads_types_in(old):
         found.append(new.finding(1, "`from __future__ import annotations` changes annotations that the program reads"))
     return list(dict.fromkeys(found))
+
+
+def _fault(source: Source) -> Finding | None:
+    """Some code parses and still does not compile, such as a `__future__` import that is not the first."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            compile(source.text, source.path, "exec", dont_inherit=True)
+    except SyntaxError as error:
+        return source.finding(error.lineno or 1, f"syntax: {error.msg}")
+    return None
 
 
 def _globals(source: Source, erased: ast.Module) -> set[str]:

@@ -4,6 +4,7 @@ import time
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, JsonValue
 
@@ -55,9 +56,11 @@ class PyToTyped:
         self._start(context, self._base, {})
         if self.plan().targets and "compiler" in self._settings.workers:
             observations = self._observations
-            drafts = context.remember("drafts", lambda: self._survey(observations))
-            assert isinstance(drafts, dict)
-            self._drafts = {path: str(text) for path, text in drafts.items()}
+            survey: Any = context.remember("survey", lambda: self._survey(observations))
+            self._drafts = survey["drafts"]
+            for fault in survey["faults"]:
+                why = fault.strip().rpartition("\n")[2][:200]
+                context.note(f"The annotator met a bug and left out a step, so it may leave more errors: {why}")
         if (oldest := Requirements(self._base).oldest_python) and oldest < (3, 7):
             version = ".".join(map(str, oldest))
             context.note(f"The project says that it runs on Python {version}. Annotated, it needs 3.7 or later.")
@@ -106,6 +109,10 @@ class PyToTyped:
     def judge(self, stage: Stage, head: Tree, folder: Path, files: Sequence[str]) -> Verdict:
         if stage == "final":
             return self._judge_whole(head, folder)
+        # Types flow against the imports too, so the files that are still to come stand in with their drafts.
+        for path, draft in self._drafts.items():
+            if path not in files and head.read(path) == self._base.read(path):
+                (folder / path).write_bytes(draft.encode(errors="surrogateescape"))
         judgement = self._judge.judge(Subject(self._base, head, folder, {file: file for file in files}), whole=False)
         verdict = Verdict(gates=judgement.gates, partial=judgement.left)
         if stage == "layer":
@@ -228,9 +235,7 @@ class PyToTyped:
 
     def _is_worse(self, head: Tree, folder: Path, files: Sequence[str], errors: int) -> bool:
         """Whether the project would have fewer errors with these files as they were."""
-        if errors <= self._errors_at_base and all(
-            self._drafts.get(file) == head.read(file).decode(errors="surrogateescape") for file in files
-        ):
+        if all(self._drafts.get(file) == head.read(file).decode(errors="surrogateescape") for file in files):
             return False
         for file in files:
             (folder / file).write_bytes(self._base.read(file))

@@ -1,7 +1,9 @@
 """What the task asks of the annotator: observed types, a draft of each file, and the observations in words."""
 
 import bisect
+import errno
 import json
+import os
 import shutil
 import sys
 import tempfile
@@ -56,7 +58,7 @@ def survey(
     observations: JsonValue,
     oldest_python: tuple[int, int] | None,
 ) -> JsonValue:
-    """The draft of each file. They have been checked against each other."""
+    """The `drafts` of the files, which were checked against each other, and the `faults` of steps left out."""
     job = {
         "modules": {path: files.module(path) for path in paths},
         "others": [path for path in files.readable if path not in paths],
@@ -67,14 +69,16 @@ def survey(
         "oldest_python": oldest_python or (3, 8),
     }
     with tempfile.TemporaryDirectory(prefix="stepstone-annotator-") as scratch:
-        asked, answer = Path(scratch, "job.json"), Path(scratch, "drafts.json")
+        asked, answer = Path(scratch, "job.json"), Path(scratch, "answer.json")
         asked.write_text(json.dumps(job))
         command = [sys.executable, "-P", "-m", f"{__package__}.main", str(asked), str(answer)]
         finished = process.run(command, folder, env={"PYTHONHASHSEED": "0"})
         if finished.code:
+            if os.strerror(errno.ENOSPC) in finished.output:
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), str(folder))
             raise RuntimeError(f"the annotator exited with code {finished.code}:\n{finished.output[-4000:]}")
-        drafts: JsonValue = json.loads(answer.read_text())
-        return drafts
+        answered: JsonValue = json.loads(answer.read_text())
+        return answered
 
 
 def describe(source: Source, observations: JsonValue) -> str:

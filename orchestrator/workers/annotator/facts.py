@@ -16,8 +16,23 @@ from orchestrator.workers.annotator.lattice import name_of
 from orchestrator.workers.annotator.program import Draft, Program, Variable, is_stored
 from orchestrator.workers.annotator.terms import CALLABLE, CLASS, FIXED, HOLE, NONE, TUPLE, Term, of, union
 
-Shape = list[Any]
-_DOUBLES = ("unittest.mock", "mock", "_pytest", "pytest", "__main__", "freezegun")
+Shape = tuple[Any, ...]
+_MOCKS = ("unittest.mock", "mock")
+_DOUBLES = (*_MOCKS, "_pytest", "pytest", "__main__", "freezegun")
+_EMPTY = ("set", "dict", "list", "deque", "OrderedDict")
+_MADE = {
+    **dict.fromkeys(("List", "ListComp", "list", "sorted"), terms.LIST),
+    **dict.fromkeys(("Set", "SetComp", "set"), terms.SET),
+    **dict.fromkeys(("Tuple", "tuple"), TUPLE),
+    **dict.fromkeys(("GeneratorExp", "iter", "reversed"), terms.ITERATOR),
+    "frozenset": "builtins:frozenset",
+}
+"""By the kind of node, or the builtin, that makes it."""
+_ACCESSES = {ast.Load: "get", ast.Store: "set", ast.Del: "del"}
+_OPERATORS = {
+    **{name: name.lower() for name in ("Add", "Sub", "Mod", "Pow", "FloorDiv", "LShift", "RShift", "Lt", "Gt")},
+    **{"Mult": "mul", "Div": "truediv", "BitAnd": "and", "BitOr": "or", "BitXor": "xor", "LtE": "le", "GtE": "ge"},
+}
 
 
 class Observations:
@@ -28,7 +43,9 @@ class Observations:
         for path, module in program.modules.items():
             numbered = sites(module.tree)
             for kind, shapes in (("seen", self.seen), ("raised", self.raised)):
-                shapes.update({numbered[int(site)]: each for site, each in recorded[kind].get(path, {}).items()})
+                shapes.update(
+                    {numbered[int(site)]: list(_frozen(each)) for site, each in recorded[kind].get(path, {}).items()}
+                )
         test_names = {name.rpartition(".")[2] for name in tests}
 
         def is_real(name: str) -> bool:
@@ -58,7 +75,8 @@ class Facts:
         self.observed = cache(self._observed)
         self.occurrences = cache(self._occurrences)
         self.variable = cache(self._variable)
-        self._open: set[str] = set()
+        self._from_shape = cache(self._term_of)
+        self._functions: dict[str, Term] = {}
 
     def _static(self, node: ast.AST) -> Term:
         """As mypy infers it."""
@@ -75,10 +93,45 @@ class Facts:
         """As mypy infers it, and where mypy cannot, as it was observed."""
         return self.lattice.fill(self.static(node), self.observed(node))
 
+    def natural(self, node: ast.expr) -> Term:
+        """Like `best`. But mypy gives a new container the type that the draft expects of it, so that is undone."""
+        join, static = self.lattice.join, self.static(node)
+        if isinstance(node, ast.IfExp):
+            return join(map(self.natural, (node.body, node.orelse)))
+        if isinstance(node, ast.DictComp):
+            return of(terms.DICT, self.natural(node.key), self.natural(node.value))
+        if isinstance(node, ast.ListComp | ast.SetComp | ast.GeneratorExp):
+            return self._seen_too(node, of(_MADE[type(node).__name__], self.natural(node.elt)))
+        if isinstance(node, ast.Call) and not node.keywords and node not in self.draft and not self.callees(node):
+            if not node.args and last_name(node) in _EMPTY and static.name != terms.UNION:
+                return of(static.name, *(HOLE for _ in static.args))
+            if len(node.args) == 1 and isinstance(node.func, ast.Name) and node.func.id in _MADE:
+                return self._seen_too(node, of(_MADE[node.func.id], self.lattice.item(self.natural(node.args[0]))))
+        parts = [*getattr(node, "elts", ()), *getattr(node, "keys", ())]
+        is_spread = any(each is None or isinstance(each, ast.Starred) for each in parts)
+        if is_spread or not isinstance(node, ast.List | ast.Set | ast.Tuple | ast.Dict):
+            return self.best(node)
+        items = list(map(self.natural, parts))
+        if isinstance(node, ast.Dict):
+            return of(terms.DICT, join(items), join(map(self.natural, node.values)))
+        if isinstance(node, ast.Tuple) and 0 < len(items) <= 8:
+            return of(FIXED, *items)
+        return of(_MADE[type(node).__name__], join(items))
+
+    def _seen_too(self, node: ast.AST, term: Term) -> Term:
+        return self.lattice.fill(term, self.observed(node))
+
+    def is_duck(self, node: ast.AST) -> bool:
+        """Whether it held an object of the tests' own making, which stands for no class that we could name."""
+        bases = self.observations.bases
+        names = (shape[0] for shape in self.observations.seen.get(node, []))
+        own = (name for name in names if name != "builtins:object" and not name.startswith(_MOCKS))
+        return any(bases.get(name) == ["builtins:object"] for name in own)
+
     def from_shapes(self, shapes: list[Shape], to_bases: bool = True) -> Term:
         return self.lattice.join((self._from_shape(each, to_bases) for each in shapes), to_bases=to_bases)
 
-    def _from_shape(self, shape: Shape, to_bases: bool) -> Term:
+    def _term_of(self, shape: Shape, to_bases: bool) -> Term:
         name, *parts = shape
         if name == "function":
             return self._function(parts[0][0])
@@ -91,7 +144,7 @@ class Facts:
             return Term("builtins:type") if args[0].has_holes else of(CLASS, args[0])
         if name.startswith(("builtins:", "itertools:")) and name.endswith(("generator", "iterator", "reversed")):
             return of("typing:AsyncIterator" if "async" in name else terms.ITERATOR, HOLE)
-        bases = self.observations.bases.get(name, [name])
+        bases = ["types:ModuleType"] if name == "builtins:module" else self.observations.bases.get(name, [name])
         info = next(filter(None, map(self.lattice.info, bases)), None)
         if info is None or (info.fullname == "builtins.object" and name != "builtins:object"):
             return HOLE
@@ -101,27 +154,24 @@ class Facts:
 
     def _function(self, key: str) -> Term:
         """A function that was seen as a value has the type with which it was called."""
-        if key in self._open:
-            return HOLE
-        self._open.add(key)
-        try:
+        if key not in self._functions:
+            self._functions[key] = HOLE  # It may be given itself.
             if calls := self._indirect_calls.get(key):
-                return self.callable_from(calls)
-            function = self._by_key.get(key)
-            return terms.portable(self.signature(function)) if function else HOLE
-        finally:
-            self._open.remove(key)
+                self._functions[key] = self.callable_from(calls)
+            elif function := self._by_key.get(key):
+                self._functions[key] = terms.portable(self.signature(function))
+        return self._functions[key]
 
     def callable_from(self, calls: list[ast.Call]) -> Term:
         if len({len(call.args) for call in calls}) != 1 or not all(map(is_positional, calls)):
             return HOLE
 
         def value(node: ast.AST) -> Term:
-            return terms.portable(self.lattice.fill(self.static(node), self._observed(node)))
+            return terms.portable(self.lattice.fill(self.static(node), self.observed(node)))
 
         given = [self.lattice.join(map(value, column)) for column in zip(*(call.args for call in calls), strict=True)]
         used = [call for call in calls if not isinstance(self.program.parent[call], ast.Expr)]
-        result = self.lattice.join(map(self._observed, used)) if used else terms.OBJECT
+        result = self.lattice.join(map(self.observed, used)) if used else terms.OBJECT
         return of(CALLABLE, *given, result)
 
     def signature(self, function: Function) -> Term:
@@ -196,12 +246,31 @@ class Facts:
                 yield keyword.value, parameter
 
     @cached_property
-    def arguments(self) -> dict[ast.arg, list[ast.expr]]:
-        found = defaultdict(list)
+    def takers(self) -> dict[ast.AST, list[ast.arg]]:
+        """The parameters that each argument or operand goes to."""
+        found: dict[ast.AST, list[ast.arg]] = defaultdict(list)
         for call in self.program.calls:
             for function in self.callees(call):
                 for argument, parameter in self.bind(call, function):
-                    found[parameter].append(argument)
+                    found[argument].append(parameter)
+        for receiver, method, operand in filter(None, map(_operation, self.program.parent)):
+            for member in terms.portable(self.static(receiver)).members if method in self._specials else ():
+                info = self.lattice.info(member.name)
+                if function_ := info and self._by_name.get(getattr(info.get_method(method), "fullname", "")):
+                    found[operand] += self.program.own_parameters(function_)[:1]
+        return found
+
+    @cached_property
+    def _specials(self) -> set[str]:
+        return {each.name for each in self.program.functions if each.name.startswith("__")}
+
+    @cached_property
+    def arguments(self) -> dict[ast.arg, list[ast.expr]]:
+        found = defaultdict(list)
+        for argument, taking in self.takers.items():
+            for parameter in taking:
+                assert isinstance(argument, ast.expr)
+                found[parameter].append(argument)
         return found
 
     @cached_property
@@ -246,6 +315,21 @@ class Facts:
         """What the draft or the original says."""
         uses = self.program.uses(parameter)
         return union(map(self.static, uses[:1])) if parameter.annotation else self.draft.get(parameter, HOLE)
+
+
+def _frozen(shape: list[Any]) -> Shape:
+    return tuple(_frozen(each) if isinstance(each, list) else each for each in shape)
+
+
+def _operation(node: ast.AST) -> tuple[ast.expr, str, ast.expr] | None:
+    """The receiver, the special method and the operand."""
+    if isinstance(node, ast.Subscript):
+        return node.value, f"__{_ACCESSES[type(node.ctx)]}item__", node.slice
+    if isinstance(node, ast.BinOp):
+        return node.left, f"__{_OPERATORS.get(type(node.op).__name__)}__", node.right
+    if isinstance(node, ast.Compare):
+        return node.left, f"__{_OPERATORS.get(type(node.ops[0]).__name__)}__", node.comparators[0]
+    return None
 
 
 def is_positional(call: ast.Call) -> bool:

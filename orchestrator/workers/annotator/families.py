@@ -1,6 +1,7 @@
 """Methods that override each other, whose signatures must agree."""
 
 import ast
+import itertools
 from collections import defaultdict
 from functools import cached_property
 
@@ -51,9 +52,15 @@ class Families:
         """The same parameter of each relative, itself included."""
         function = self._program.function(parameter)
         assert function
+        lists = [self._program.own_parameters(other) for other in self.relatives(function)]
+        # Where an override adds a parameter in the middle, positions say nothing.
+        is_aligned = all(
+            len(one) == len(other) or all(a.arg == b.arg for a, b in zip(one, other, strict=False))
+            for one, other in itertools.pairwise(lists)
+        )
         role = self._roles[parameter]
-        own = (each for other in self.relatives(function) for each in self._program.own_parameters(other))
-        return [each for each in own if self._roles[each] == role]
+        own = (each for one in lists for each in one)
+        return [each for each in own if (self._roles[each] == role if is_aligned else each.arg == parameter.arg)]
 
     def inherited(self, place: ast.arg | Function) -> Term:
         """What a base from outside the project declares for a parameter or a result."""

@@ -6,10 +6,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from oracles.python.source import last_name
+from oracles.python.source import last_name, within_scope
 from orchestrator.workers.annotator import terms
 from orchestrator.workers.annotator.moves import Moves
-from orchestrator.workers.annotator.search import BLANK, VAGUE, Move
+from orchestrator.workers.annotator.program import Place
+from orchestrator.workers.annotator.search import BLANK, NUDGE, VAGUE, Move
 from orchestrator.workers.annotator.terms import BYTES, FLOAT, HOLE, INT, NONE, OBJECT, STR, Term, of, union
 
 _WORDS = {
@@ -23,6 +24,7 @@ _COMMON = (
     *(STR, BYTES, of(terms.MAPPING, STR, OBJECT), of(terms.DICT, STR, OBJECT), of(terms.LIST, OBJECT)),
     *(of(terms.SET, OBJECT), Term("typing:TextIO"), of("re:Match", STR), of("re:Pattern", STR), Term("builtins:type")),
 )
+_DECORATED = of(terms.CALLABLE, terms.PARAMETERS, terms.RESULT)
 _MOST = 5
 
 
@@ -35,17 +37,40 @@ class Guessing:
 
     def propose(self) -> Iterator[Move]:
         for parameter in self._blanks():
+            is_duck = self._facts.is_duck(parameter)
             floor = self._moves.signatures.parameter(parameter)
             guesses = (self._moves.whole(terms.portable(each)) for each in self._guesses(parameter) if each.is_known)
-            for guess in [each for each in dict.fromkeys(guesses) if each != OBJECT][:_MOST]:
-                yield self._moves.move({parameter: self._lattice.join([guess, floor])}, -BLANK, parameter)
+            # No class of ours, and no builtin one, is that of the tests' own objects.
+            fitting = [each for each in dict.fromkeys(guesses) if not is_duck or each.name.startswith("typing:")]
+            for guess in [each for each in fitting if each != OBJECT][:_MOST]:
+                yield self._moves.guess(parameter, self._lattice.join([guess, floor]), -BLANK)
+
+    def decorators(self) -> Iterator[Move]:
+        """A function that takes any function and gives one back most likely keeps its signature."""
+        facts, draft = self._facts, self._moves.draft
+        for function in filter(self._program.is_open, self._program.functions):
+            own = self._program.own_parameters(function)
+            shapes = facts.observations.seen.get(own[0], []) if own else []
+            if not shapes or any(shape[0] != "function" for shape in shapes) or own[0].annotation or function.returns:
+                continue
+            values = [each.value for each in within_scope(function) if isinstance(each, ast.Return) and each.value]
+            if values and all(self._program.binding(each) is own[0] for each in values) and len(own) == 1:
+                yield self._moves.move({own[0]: _DECORATED, function: _DECORATED}, -NUDGE, own[0])
+            elif own[0] not in draft:
+                is_wrapping = function not in draft and self._moves.makes_function(function)
+                places: list[Place] = [own[0], *[function] * is_wrapping]
+                yield self._moves.move(dict.fromkeys(places, _DECORATED), -BLANK * len(places), own[0])
 
     def give_up(self) -> Iterator[Move]:
         """`object` is true of any value."""
         for parameter in self._blanks():
-            yield self._moves.move({parameter: OBJECT}, VAGUE - BLANK, parameter)
+            yield self._moves.guess(parameter, OBJECT, VAGUE - BLANK)
         for function in filter(self._program.is_open, self._program.functions):
-            if function.returns is None and function not in self._moves.draft:
+            if (
+                function.returns is None
+                and function not in self._moves.draft
+                and not self._moves.makes_function(function)
+            ):
                 yield self._moves.move({function: OBJECT}, VAGUE - BLANK, function.args)
 
     def _blanks(self) -> list[ast.arg]:

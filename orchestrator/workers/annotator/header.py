@@ -1,6 +1,7 @@
 """Adds imports and type variables to the top of a file, where a maintainer would put them."""
 
 import ast
+import heapq
 import sys
 from collections import defaultdict
 from collections.abc import Iterator
@@ -36,7 +37,7 @@ def edits(module: Module, speller: Speller, *, postpone: bool) -> Iterator[Edit]
         if isinstance(statement, ast.ImportFrom) and is_short and statement.module in _AT_RUN_TIME[:2]:
             had = [ast.unparse(alias) for alias in statement.names]
             if statement.module in wanted and "*" not in had:
-                names = sorted([*had, *wanted.pop(statement.module)], key=_order)
+                names = list(heapq.merge(had, wanted.pop(statement.module), key=_order))
                 yield Edit(*module.span(statement), _import(statement.module, names, ""))
     running = [_import(source, names, "") for source, names in wanted.items() if source in _AT_RUN_TIME]
     guarded = _guarded(module, {source: names for source, names in wanted.items() if source not in _AT_RUN_TIME}, late)
@@ -50,8 +51,13 @@ def edits(module: Module, speller: Speller, *, postpone: bool) -> Iterator[Edit]
         yield Edit(top, top, "from __future__ import annotations\n")
     elif postpone:
         blocks[top].append("from __future__ import annotations")
+    among = []
     if running and standard:
-        yield Edit(at := _after(module, standard[-1]), at, "\n".join(running) + "\n")
+        for line in running:
+            # In isort's order, as far as the file keeps it.
+            later = (each for each in standard if isinstance(each, ast.ImportFrom) and _sorts_after(each, line))
+            at = next((module.starts[each.lineno - 1] for each in later), _after(module, standard[-1]))
+            among.append(Edit(at, at, f"{line}\n"))
     elif running:
         blocks[top].append("\n".join(running))
     existing = [each for each in module.tree.body if isinstance(each, ast.If) and last_name(each.test) == flag]
@@ -60,9 +66,13 @@ def edits(module: Module, speller: Speller, *, postpone: bool) -> Iterator[Edit]
     elif guarded:
         blocks[end].append(f"if {flag}:\n{guarded}")
     blocks[end] += ["\n".join(variables)] if variables else []
-    for at, texts in blocks.items():
-        if texts:
-            yield Edit(at, at, _spaced(module, at, "\n\n".join(texts)))
+    spaced = [Edit(at, at, _spaced(module, at, "\n\n".join(texts))) for at, texts in blocks.items() if texts]
+    # Edits at one place keep this order.
+    yield from (
+        *(each for each in spaced if each.start == top),
+        *among,
+        *(each for each in spaced if each.start != top),
+    )
 
 
 def _guarded(module: Module, wanted: dict[str, list[str]], late: list[str]) -> str:
@@ -98,6 +108,10 @@ def _import(source: str, names: list[str], indent: str) -> str:
     return (
         f"from {source} import (\n" + "".join(f"{indent}{indent or '    '}{name},\n" for name in names) + f"{indent})"
     )
+
+
+def _sorts_after(statement: ast.ImportFrom, line: str) -> bool:
+    return not statement.col_offset and (line.startswith("import ") or (statement.module or "") > line.split()[1])
 
 
 def _order(name: str) -> tuple[int, str]:

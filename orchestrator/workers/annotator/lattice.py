@@ -43,6 +43,9 @@ class Lattice:
         self._own = own
         self.info = cache(self._info)
         self.fits = cache(self._fits)
+        self.view = cache(self._view)
+        self._join = cache(self._joined)
+        self._instances = cache(self._instance_of)
 
     def _info(self, name: str) -> nodes.TypeInfo | None:
         module, _, qualified = name.partition(":")
@@ -54,6 +57,9 @@ class Lattice:
 
     def instance(self, info: nodes.TypeInfo, args: Iterable[Term] = ()) -> Term:
         """With holes for the arguments that are not given, and as its nearest base that can be named."""
+        return self._instances(info, tuple(args))
+
+    def _instance_of(self, info: nodes.TypeInfo, args: tuple[Term, ...]) -> Term:
         given = itertools.chain(map(self._to_mypy, args), itertools.repeat(_ANY))
         return self.term(types.Instance(info, list(itertools.islice(given, len(info.type_vars)))))
 
@@ -101,8 +107,11 @@ class Lattice:
             return HOLE
         if any(not isinstance(each, types.TypeVarType) for each in info.defn.type_vars):
             return HOLE
+        given = map_instance_to_supertype(found, info).args
+        if given and all(each.has_default() for each in info.defn.type_vars) and info.module_name not in self._own:
+            return Term(name_of(info))
         args = []
-        for variable, arg in zip(info.defn.type_vars, map_instance_to_supertype(found, info).args, strict=False):
+        for variable, arg in zip(info.defn.type_vars, given, strict=False):
             assert isinstance(variable, types.TypeVarType)
             term = self.term(arg, depth + 1)
             limit = variable.values[0] if variable.values else variable.upper_bound
@@ -166,7 +175,7 @@ class Lattice:
 
         return all(any(one(member, value) for member in wide.members) for value in seen.members)
 
-    def view(self, term: Term, base: str) -> tuple[Term, ...] | None:
+    def _view(self, term: Term, base: str) -> tuple[Term, ...] | None:
         """Its arguments as an instance of a generic base, such as a list's items as those of an `Iterable`."""
         term = of(TUPLE, self.join(term.args)) if term.name == FIXED else term.args[0] if term.name == SELF else term
         found, info = types.get_proper_type(self._to_mypy(term)), self.info(base)
@@ -182,9 +191,14 @@ class Lattice:
 
     def join(self, given: Iterable[Term], *, to_bases: bool = True) -> Term:
         """A type that holds them all. Without `to_bases`, classes stay a union however many they are."""
+        return self._join(union(given).members, to_bases)
+
+    def _joined(self, given: tuple[Term, ...], to_bases: bool) -> Term:
         groups: dict[tuple[str, int], list[Term]] = defaultdict(list)
-        for member in union(given).members:
+        abstract = [each.name for each in given if each.name in (terms.ITERABLE, terms.SEQUENCE, terms.MAPPING)]
+        for member in given:
             if member not in (HOLE, terms.NEVER):
+                member = self._as_one_of(abstract, member)
                 groups[member.name, len(member.args)].append(member)
         if len(tuples := [key for key in groups if key[0] in (FIXED, TUPLE)]) > 1:
             groups[TUPLE, 1] = [of(TUPLE, item) for key in tuples for each in groups.pop(key) for item in each.args]
@@ -201,6 +215,12 @@ class Lattice:
             if any(other != member and not other.has_holes and self.fits(member, other) for other in members):
                 members.remove(member)
         return OBJECT if to_bases and len(set(members) - {NONE}) > _WIDEST else union(members)
+
+    def _as_one_of(self, abstract: list[str], member: Term) -> Term:
+        """A dictionary beside a `Mapping` is one too."""
+        is_other = member.args and (terms.MAPPING in abstract or not self.view(member, terms.MAPPING))
+        names = sorted(abstract, key=lambda name: name != terms.MAPPING) if is_other else []
+        return next((of(name, *args) for name in names if (args := self.view(member, name))), member)
 
     def _to_bases(self, members: list[Term]) -> list[Term]:
         bases: dict[nodes.TypeInfo, list[Term]] = defaultdict(list)

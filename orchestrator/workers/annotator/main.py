@@ -8,6 +8,7 @@ import ast
 import json
 import os
 import sys
+import traceback
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
@@ -38,26 +39,50 @@ class Annotator:
         lines = sum(len(module.starts) for module in program.modules.values())
         self._effort = min(max(100_000 // lines, 8), 30)
         """The checks that one search may take. Each costs more in a larger project."""
+        self.faults: list[str] = []
 
     def draft(self) -> Draft:
+        """A step that meets a bug, in mypy or here, is left out. The gates judge whatever comes of the others."""
+        steps: list[Callable[[], object]] = [
+            self._infer,
+            self._complete,
+            lambda: self._mend(casts=False),
+            lambda: self._try(lambda moves: Tidying(moves).exclude()),
+            lambda: self._try(lambda moves: Tidying(moves).generalise()),
+            lambda: self._try(lambda moves: Guessing(moves).propose()),
+            lambda: self._try(lambda moves: Guessing(moves).give_up()),
+            lambda: self._mend(casts=True),
+            self._withdraw,
+            lambda: self._try(lambda moves: Tidying(moves).prune()),
+        ]
+        for step in steps:
+            try:
+                step()
+            except (Exception, SystemExit) as error:
+                if isinstance(error, OSError):
+                    raise
+                self.faults.append(traceback.format_exc())
+                self._search.draft = dict(self._latest[0].draft)
+        return {place: term for place, term in self._search.draft.items() if not term.has_holes}
+
+    def _infer(self) -> None:
         self._settle({})
         chosen = self._try(lambda moves: Tidying(moves).admit())
-        for _ in range(2):
-            chosen |= self._try(lambda moves: Guessing(moves).propose())
-            self._settle(chosen)
+        for propose in (Guessing.decorators, Guessing.propose, Guessing.propose):
+            if changed := self._try(lambda moves: propose(Guessing(moves))):  # noqa: B023 - it is called at once
+                self._settle(chosen := chosen | changed)
         self._try(lambda moves: Tidying(moves).abstract())
         self._try(self._follow)
-        self._search.draft = {place: self._moves().whole(term) for place, term in self._search.draft.items()}
 
-        self._mend(casts=False)
-        self._try(lambda moves: Tidying(moves).generalise())
-        self._try(lambda moves: Guessing(moves).propose())
-        self._try(lambda moves: Guessing(moves).give_up())
-        self._mend(casts=True)
+    def _complete(self) -> None:
+        moves = self._moves()
+        self._search.draft = {
+            place: new for place, term in moves.draft.items() if (new := moves.completed(place, term))
+        }
+
+    def _withdraw(self) -> None:
         if self._try(lambda moves: Tidying(moves).withdraw()):
             self._mend(casts=True)
-        self._try(lambda moves: Tidying(moves).prune())
-        return self._search.draft
 
     def _moves(self) -> Moves:
         """From a full check of the draft. mypy's objects are valid only until its next check."""
@@ -97,31 +122,35 @@ class Annotator:
     def _follow(self, moves: Moves, *, whole: bool = False) -> Iterable[Move]:
         """Results and variables follow from what has changed since they were inferred."""
         for place, term in (moves.signatures.infer() | moves.variables.infer()).items():
-            old, new = moves.draft.get(place), moves.whole(term) if whole else term
+            old, new = moves.draft.get(place), moves.completed(place, term) if whole else term
             is_vaguer = whole and term.has_holes and old is not None
+            if new is None:
+                continue
             if old is None and not isinstance(place, ast.expr):
                 yield moves.move({place: new}, -BLANK, place)
             elif new != old and not isinstance(place, ast.arg) and not is_vaguer:
                 yield moves.move({place: new}, NUDGE, place)
 
 
-def drafts(job: dict[str, Any]) -> dict[str, str]:
-    """By path, as text that encodes to the file's bytes with `surrogateescape`."""
+def answer_to(job: dict[str, Any]) -> dict[str, object]:
+    """The drafts are by path, as text that encodes to the file's bytes with `surrogateescape`."""
     sources = {path: Source(path, Path(path).read_bytes()) for path in (*job["modules"], *job["others"])}
     modules = {path: Module(sources[path], name) for path, name in job["modules"].items()}
     program = Program(modules, Readers(sources.values()))
     observations = Observations(program, job["observations"], job["tests"])
     workbench = Workbench(program, job["flags"], observations.modules, tuple(job["oldest_python"]))
-    texts = workbench.texts(Annotator(program, observations, workbench).draft())
+    annotator = Annotator(program, observations, workbench)
+    texts = workbench.texts(annotator.draft())
 
     settings = "\n".join(Path(name).read_text(errors="replace") for name in _SETTINGS if Path(name).is_file())
     width = wrapping.width_of(settings, [module.source.text for module in texts])
-    return {
+    drafts = {
         module.source.path: wrapping.wrap(module.source.text, rendered.text, width)
         .encode(module.source.encoding)
         .decode(errors="surrogateescape")
         for module, rendered in texts.items()
     }
+    return {"drafts": drafts, "faults": annotator.faults}
 
 
 def main(asked: str, answer: str) -> None:
@@ -129,7 +158,7 @@ def main(asked: str, answer: str) -> None:
     # mypy asks the project's interpreter for its path, which must not show our packages.
     os.environ.update(PYTHONPATH="", MYPYPATH=os.pathsep.join(job["roots"]), MYPY_CACHE_DIR="", MYPY_NUM_WORKERS="")
     sys.setrecursionlimit(2**14)
-    Path(answer).write_text(json.dumps(drafts(job)))
+    Path(answer).write_text(json.dumps(answer_to(job)))
 
 
 if __name__ == "__main__":

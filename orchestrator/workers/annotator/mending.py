@@ -14,6 +14,8 @@ from orchestrator.workers.annotator.terms import CLASS, HOLE, NONE, OBJECT, Term
 
 _UNEXPORTED = re.compile(r'Module "([\w.]+)" does not explicitly export attribute "(\w+)"')
 _BEYOND_US = ("no-untyped-def", "no-untyped-call", "import-untyped", "import-not-found", "name-defined", "type-arg")
+_LACKS = ("union-attr", "attr-defined", "operator", "str-format")
+"""The errors for an operation that the other kinds would not survive."""
 _VALUES = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.Await)
 _MOST_SUSPECTS = 5
 _Proposal = tuple[dict[Place, Term | None], float]
@@ -33,7 +35,7 @@ class Mending:
             if error.code in _BEYOND_US:
                 continue
             suspects = self._suspects(error)
-            proposals = [*self._exports(error), *self._widenings(error), *self._declarations(error, suspects)]
+            proposals = [*self._exports(error), *self._widenings(error, suspects), *self._declarations(error, suspects)]
             proposals += self._casts_for(error, suspects) if self._casts else ()
             for changes, cost in sorted(proposals, key=lambda each: each[1] > CAST):
                 if changes and not any(term and term.has_holes for term in changes.values()):
@@ -61,29 +63,49 @@ class Mending:
                 if isinstance(alias, ast.alias) and not alias.asname and "." not in alias.name:
                     yield {alias: NONE}, NUDGE
 
-    def _widenings(self, error: Error) -> Iterator[_Proposal]:
+    def _widenings(self, error: Error, suspects: list[ast.expr]) -> Iterator[_Proposal]:
         """Let a parameter take what it is given."""
-        facts, node = self._facts, error.node
+        facts, draft = self._facts, self._moves.draft
         given: list[tuple[ast.arg, Term]] = []
-        if error.code == "arg-type" and node:
-            call = next((each for each in self._program.ancestors(node) if isinstance(each, ast.Call)), None)
-            for function in facts.callees(call) if call else ():
-                assert call
-                given += [
-                    (parameter, facts.best(node)) for each, parameter in facts.bind(call, function) if each is node
-                ]
+        if error.code in ("arg-type", "operator", "index"):
+            nodes = suspects[:1] if error.code == "arg-type" else suspects[:3]
+            given += [(parameter, facts.natural(node)) for node in nodes for parameter in facts.takers.get(node, [])]
         elif error.code == "assignment":
             for target in self._moves.variables.targets(error.statement):
-                if isinstance(parameter := self._program.binding(target), ast.arg):
+                if isinstance(parameter := self._program.binding(target), ast.arg) and not self._program.is_starred(
+                    parameter
+                ):
                     given.append((parameter, self._moves.variables.assigned(target)))
         for parameter, value in given:
-            if ((old := self._moves.draft.get(parameter)) and not self._program.is_starred(parameter)) or (
-                old and error.code == "arg-type"
-            ):
-                for to_bases in (True, False):
-                    new = self._moves.whole(self._lattice.join([old, terms.portable(value)], to_bases=to_bases))
-                    if len(new.members) <= 6:
-                        yield {parameter: new}, VAGUE if OBJECT in new.walk() and OBJECT not in old.walk() else NUDGE
+            if parameter not in draft:
+                continue
+            if error.code == "arg-type" and (changes := self._callback(suspects[0], draft[parameter])):
+                yield changes, NUDGE
+            is_vague = OBJECT in value.walk() and OBJECT not in draft[parameter].walk()
+            for to_bases, depth in ((True, 0), (True, 4), (False, 0)):
+                yield self._widened(parameter, terms.portable(value), to_bases, depth), VAGUE if is_vague else NUDGE
+
+    def _widened(self, parameter: ast.arg, value: Term, to_bases: bool, depth: int) -> dict[Place, Term | None]:
+        """With the parameters that it is passed on to, up to this depth."""
+        old = self._moves.draft.get(parameter)
+        if old is None or self._lattice.fits(value, old):
+            return {}
+        new = self._moves.whole(self._lattice.join([old, value], to_bases=to_bases))
+        changes: dict[Place, Term | None] = {parameter: new}
+        uses = (use for each in self._moves.families.counterparts(parameter) for use in self._program.uses(each))
+        for taker in {each: None for use in uses for each in self._facts.takers.get(use, [])} if depth else ():
+            changes = self._widened(taker, value, to_bases, depth - 1) | changes
+        return changes if len(new.members) <= 6 else {}
+
+    def _callback(self, node: ast.expr, expected: Term) -> dict[Place, Term | None]:
+        """A function that is passed on must take whatever its callers may give it."""
+        function = self._program.binding(self._origin(node) or node)
+        wanted = next((each for each in expected.members if each.name == terms.CALLABLE), None)
+        changes: dict[Place, Term | None] = {}
+        if isinstance(function, Function) and wanted:
+            for parameter, value in zip(self._program.own_parameters(function), wanted.args[:-1], strict=False):
+                changes |= self._widened(parameter, terms.portable(value), True, 0)
+        return changes
 
     def _declarations(self, error: Error, suspects: list[ast.expr]) -> Iterator[_Proposal]:
         facts, moves, node = self._facts, self._moves, error.node
@@ -105,6 +127,8 @@ class Mending:
             value = facts.best(node)
             if isinstance(self._program.parent[node], ast.Return):
                 yield {function: moves.whole(terms.union([moves.draft[function], value]))}, NUDGE
+        if error.code == "no-any-return" and function in moves.draft and not moves.makes_function(function):
+            yield {function: OBJECT}, VAGUE
         if error.code == "override" and isinstance(error.statement, Function):
             yield from self._overrides(error.statement)
 
@@ -129,21 +153,22 @@ class Mending:
         yield {place: self._moves.whole(term) for place, term in inherited.items() if term != HOLE}, NUDGE
 
     def _member(self, node: ast.Attribute) -> Iterator[_Proposal]:
-        """Declare what a class uses of itself, and leaves to its subclasses or sets by name."""
+        """Declare what a class leaves to its subclasses, or what is set on its instances from outside."""
         facts, program = self._facts, self._program
-        function = program.function(node)
-        owner = next((each for each in program.ancestors(node) if isinstance(each, ast.ClassDef)), None)
-        if not (function and owner and program.is_receiver(node.value)):
+        receiver = terms.portable(facts.static(node.value))
+        owner = program.classes.get((receiver.args[0] if receiver.name == CLASS else receiver).name)
+        if owner is None or not (program.is_receiver(node.value) or is_stored(node)):
             return
         module = program.module_of[owner]
         if program.readers.of(module.source, owner) or module.indent(owner.body[0]) is None:
             return
-        uses = [each for each in program.attributes[node.attr] if owner in program.ancestors(each)]
+        uses = [each for each in program.attributes[node.attr] if terms.portable(facts.static(each.value)) == receiver]
         calls = [call for each in uses if isinstance(call := program.parent[each], ast.Call) and call.func is each]
         info = facts.info_of(owner)
         heirs = [each for each in program.classes.values() if info and (sub := facts.info_of(each)) and info in sub.mro]
         stores = [each for each in program.mentions[node.attr] if is_stored(each)]
         stores = [each for each in stores if any(above in heirs for above in program.ancestors(each))]
+        stores += filter(is_stored, uses)
         values = [*map(facts.observed, uses), *map(self._moves.variables.assigned, stores)]
         term = facts.callable_from(calls) if calls and len(calls) == len(uses) else self._lattice.join(values)
         if term.is_known:
@@ -181,17 +206,37 @@ class Mending:
             return []
         if not isinstance(node, (*_VALUES, ast.BinOp, ast.BoolOp, ast.Compare, ast.IfExp, ast.UnaryOp)):
             return []
+        if any(each.name == terms.CALLABLE for each in observed.walk()):
+            return []
         function = program.function(node)
         if error and error.code == "no-any-return":
             result = self._moves.draft.get(function) if function else None
-            is_result = result and isinstance(program.parent[node], ast.Return)
+            is_result = (
+                result and isinstance(program.parent[node], ast.Return) and len(result.without(NONE).members) == 1
+            )
             return [result] if result and is_result and lattice.covers(result, observed) else []
         kept = terms.union(
             each for each in static.members if any(lattice.covers(each, seen) for seen in observed.members)
         )
         exact = terms.shallow(lattice.fill(facts.observed(node), kept))
-        found = [self._moves.whole(each) for each in (kept, exact) if each.is_known and lattice.covers(each, observed)]
+        is_heir = all(each.name in program.classes for each in exact.without(NONE).members)
+        found = [static.without(NONE)]
+        # Which of its kinds a caller's value had here is often an accident of the tests.
+        if not self._is_callers(node) or (error and error.code in _LACKS):
+            found += [kept, *([exact] if static == OBJECT and len(exact.members) == 1 else [])]
+        found = [
+            self._moves.whole(each)
+            for each in (*found, *[exact] * is_heir)
+            if each.is_known and lattice.covers(each, observed)
+        ]
         is_class = static.name == CLASS and isinstance(program.binding(node), ast.ClassDef | ast.alias)
         return [
             each for each in dict.fromkeys(found) if each != OBJECT and not is_class and not lattice.fits(static, each)
         ]
+
+    def _is_callers(self, node: ast.expr) -> bool:
+        """Whether it is a parameter or an attribute, and not a variable that the code gives one kind after another."""
+        if not isinstance(node, ast.Name):
+            return isinstance(node, ast.Attribute)
+        names = self._program.names[self._program.variable(node)]
+        return isinstance(self._program.binding(node), ast.arg) and not any(map(is_stored, names))

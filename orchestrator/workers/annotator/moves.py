@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from oracles.python.source import Function, within_scope
 from orchestrator.workers.annotator import terms
@@ -33,6 +34,12 @@ class Moves:
             whole |= dict.fromkeys(same, term)
         return Move(whole, cost, frozenset(each for place in whole for each in self._reach(place)), goal)
 
+    def guess(self, parameter: ast.arg, term: Term, cost: float) -> Move:
+        """An error in the function's own code shows that a guess is wrong."""
+        move = self.move({parameter: term}, cost, parameter)
+        own = {self.program.function(place) for place in move.changes if isinstance(place, ast.arg)}
+        return replace(move, guarded=frozenset(each for each in move.region if self.program.function(each) in own))
+
     def is_open(self, parameter: ast.arg) -> bool:
         function = self.program.scope(parameter)
         is_own = isinstance(function, Function) and parameter in self.program.own_parameters(function)
@@ -48,8 +55,21 @@ class Moves:
             if term.has_holes
             else term
         )
-        filled = term.replaced(terms.HOLE, terms.OBJECT)
+        filled = terms.shallow(term.replaced(terms.HOLE, terms.OBJECT), 4)
         return filled.mapped(lambda each: terms.OBJECT if terms.OBJECT in each.members else each)
+
+    def makes_function(self, function: Function) -> bool:
+        """A vague result would make whatever such a one decorates uncallable."""
+        values = [each.value for each in within_scope(function) if isinstance(each, ast.Return) and each.value]
+        shapes = [shape for value in values for shape in self.facts.observations.seen.get(value, [])]
+        is_seen = bool(shapes) and all(shape[0] == "function" for shape in shapes)
+        return is_seen or any(isinstance(self.program.binding(value), Function) for value in values)
+
+    def completed(self, place: Place, term: Term) -> Term | None:
+        """What can be written for a type that may have holes."""
+        if isinstance(place, Function) and term.has_holes and self.makes_function(place):
+            return None
+        return self.whole(term)
 
     def _reach(self, place: Place) -> set[ast.AST]:
         program = self.program
@@ -71,6 +91,7 @@ class Moves:
             return {
                 *self.families.relatives(function),
                 *self._spread(uses),
+                *map(program.statement, self.facts.arguments[place]),
                 *self._callers(function, spread=place not in self.draft),
             }
         if isinstance(place, Function):

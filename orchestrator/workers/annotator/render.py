@@ -68,7 +68,7 @@ class Renderer:
         edits = [*(header.edits(module, speller, postpone=postpone) if draft else ()), *edits]
 
         pieces, moved, done, size = [], [], 0, 0
-        for start, end, text in sorted(edits, key=lambda edit: (edit.start, edit.text != ")")):
+        for start, end, text in sorted(edits, key=lambda edit: (edit.start, edit.end, edit.text != ")")):
             new = text.replace("\n", module.newline).encode()
             pieces += [module.data[done:start], new]
             size += start - done

@@ -30,6 +30,8 @@ class Move:
     """The statements whose errors it is likely to change."""
     goal: object
     """The moves of one goal are tried in their order. If it is a statement, only while that has errors."""
+    guarded: frozenset[ast.AST] = frozenset()
+    """No error may be added in these statements, whatever else is gained."""
 
 
 class Search:
@@ -89,6 +91,7 @@ class Search:
         good = [
             move for move in batch if move.cost + sum(counts[each] - self._counts[each] for each in regions[move]) < 0
         ]
+        good = [move for move in good if all(counts[each] <= self._counts[each] for each in move.guarded)]
         if good and any(counts[each] > self._counts[each] for each in strays):
             return self._try(good) if len(good) < len(batch) else self._halves(good)
         self.draft = _applied(self.draft, good)

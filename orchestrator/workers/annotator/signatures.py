@@ -2,12 +2,13 @@
 
 import ast
 from collections.abc import Iterator
+from functools import cache
 
 from oracles.python.source import Function, last_name, within_scope
 from orchestrator.workers.annotator import terms
 from orchestrator.workers.annotator.facts import Facts, is_positional
 from orchestrator.workers.annotator.families import Families
-from orchestrator.workers.annotator.program import Draft, is_decorated, is_stored
+from orchestrator.workers.annotator.program import Draft, is_decorated
 from orchestrator.workers.annotator.terms import (
     BOOL,
     CALLABLE,
@@ -22,6 +23,7 @@ from orchestrator.workers.annotator.terms import (
     of,
     union,
 )
+from orchestrator.workers.annotator.usage import Usage
 
 _ERROR = Term("builtins:BaseException")
 _EXIT = (union([of(CLASS, _ERROR), NONE]), union([_ERROR, NONE]), union([Term("types:TracebackType"), NONE]))
@@ -31,6 +33,11 @@ _PARAMETERS = {
     **dict.fromkeys(("__exit__", "__aexit__"), _EXIT),
     "__set_name__": (Term("builtins:type"), STR),
     "__deepcopy__": (of(terms.DICT, INT, OBJECT),),
+}
+_KINDS = {
+    **dict.fromkeys((BOOL.name, INT.name, terms.FLOAT.name, "decimal:Decimal", "fractions:Fraction"), "number"),
+    **dict.fromkeys((terms.LIST, terms.TUPLE, terms.FIXED, terms.SET, terms.ITERATOR, "builtins:range"), "items"),
+    **dict.fromkeys((CALLABLE, CLASS, "builtins:type"), "callable"),
 }
 _RESULTS = {
     **dict.fromkeys(("__init__", "__init_subclass__", "__del__"), NONE),
@@ -46,6 +53,8 @@ class Signatures:
         self._program = facts.program
         self._lattice = facts.lattice
         self.families = Families(facts)
+        self.usage = Usage(facts)
+        self._own_parameter = cache(self._alone)
 
     def infer(self) -> Draft:
         """The places that nothing is known of are left out."""
@@ -73,19 +82,33 @@ class Signatures:
         own = [self._own_parameter(each, to_bases) for each in relatives]
         inherited = self._lattice.join(map(self.families.inherited, relatives))
         term = self._lattice.join(own, to_bases=to_bases)
+        if self._is_anything(parameter, relatives, term):
+            return OBJECT
         return terms.shallow(self._lattice.join([term, self._lattice.fill(inherited, term)], to_bases=to_bases))
 
-    def _own_parameter(self, parameter: ast.arg, to_bases: bool) -> Term:
+    def _is_anything(self, parameter: ast.arg, relatives: list[ast.arg], term: Term) -> bool:
+        """Values of unrelated kinds that the code never looks into are only the tests' examples."""
+        facts, function = self._facts, self._program.function(parameter)
+        assert function
+        passed = [facts.static(each) for one in relatives for each in facts.arguments[one]]
+        kinds = {_KINDS.get(each.name, each.name) for each in term.without(NONE).members}
+        is_mixed = len(kinds) > 1 and kinds.isdisjoint(self._program.classes) and kinds != {STR.name, "builtins:bytes"}
+        is_mixed = is_mixed or OBJECT in passed or any(map(facts.is_duck, relatives))
+        return is_mixed and all(map(self.usage.is_opaque, relatives))
+
+    def _alone(self, parameter: ast.arg, to_bases: bool) -> Term:
         facts, lattice, program = self._facts, self._lattice, self._program
         if parameter.annotation:
             return facts.declared(parameter)
         term = self._observed(parameter, to_bases)
         passed = lattice.join(
-            (terms.portable(facts.best(each)) for each in facts.arguments[parameter]), to_bases=to_bases
+            (terms.portable(facts.natural(each)) for each in facts.arguments[parameter]), to_bases=to_bases
         )
         default = program.default(parameter)
         usual = terms.portable(facts.best(default)) if default else HOLE
-        if not term.is_known:
+        if not term.is_known and facts.is_duck(parameter):
+            passed = HOLE
+        elif not term.is_known:
             # An untested function's callers know best. Arguments that made it raise are the last resort.
             raised = self._observed(parameter, to_bases, raised=True)
             is_open = not passed.is_known and not usual.is_known and len(raised.without(NONE).members) == 1
@@ -97,7 +120,13 @@ class Signatures:
             return term
         for use in program.uses(parameter):
             term = lattice.fill(term, facts.observed(use)) if term.is_known else term
+        if not self.usage.is_record(parameter):
+            term = lattice.join(map(self._of_any_length, term.members), to_bases=to_bases)
         return self._as_called(parameter, self._as_iterated(parameter, term))
+
+    def _of_any_length(self, term: Term) -> Term:
+        item = self._lattice.join(term.args)
+        return of(terms.TUPLE, item) if term.name == terms.FIXED and len(item.members) == 1 else term
 
     def _observed(self, parameter: ast.arg, to_bases: bool, *, raised: bool = False) -> Term:
         shapes = (self._facts.observations.raised if raised else self._facts.observations.seen).get(parameter, [])
@@ -121,12 +150,7 @@ class Signatures:
         return term
 
     def calls_of(self, parameter: ast.arg) -> list[ast.Call]:
-        """Where it is called, under its own name or that of an attribute that keeps it."""
-        holders: list[ast.AST] = [*self._program.uses(parameter)]
-        for use in self._program.uses(parameter):
-            statement = self._program.parent[use]
-            if isinstance(statement, ast.Assign) and (variable := self._facts.variable(statement.targets[0])):
-                holders += self._facts.occurrences(variable)
+        holders = self.usage.holders(parameter)
         calls = (self._program.parent[each] for each in holders)
         return [each for each in calls if isinstance(each, ast.Call) and each.func in holders]
 
@@ -140,7 +164,7 @@ class Signatures:
         called = self._facts.callable_from(calls)
         if all(self._forwarder(call) for call in calls):
             given = [terms.portable(self._facts.best(each)) for each in calls[0].args[:-1]]
-            is_passed_on = all(map(self._is_passed_on, calls))
+            is_passed_on = all(map(self.usage.is_opaque, calls))
             result = terms.RESULT if is_passed_on else self._lattice.join(map(self._facts.observed, calls))
             called = of(CALLABLE, *given, terms.PARAMETERS, result)
         others = [each for each in term.members if each.name not in (CALLABLE, CLASS, "builtins:type") and each != HOLE]
@@ -170,20 +194,13 @@ class Signatures:
                     return terms.POSITIONAL if parameter is function.args.vararg else terms.KEYWORDS
         return None
 
-    def _is_passed_on(self, node: ast.AST) -> bool:
-        """Whether nothing is done with this value but to return it or keep it."""
-        parent = self._program.parent[node]
-        if not isinstance(parent, ast.Assign):
-            return isinstance(parent, ast.Return | ast.Expr | ast.Yield)
-        names = [each for each in parent.targets if isinstance(each, ast.Name) and not isinstance(node, ast.Name)]
-        uses = (use for name in names for use in self._program.names[self._program.variable(name)])
-        return all(is_stored(use) or self._is_passed_on(use) for use in uses)
-
     def result(self, function: Function, *, to_bases: bool = True) -> Term:
         lattice, families = self._lattice, self.families
         if function.name in _RESULTS and self._program.receiver(function):
             return _RESULTS[function.name]
         own = self._own_result(function, to_bases)
+        if function.name in ("__getattr__", "__getattribute__") and len(own.members) > 1:
+            return OBJECT
         below = [self._facts.draft.get(each, HOLE) for each in families.overrides[function] if not _only_raises(each)]
         below = [each if each.name == SELF and own.name == SELF else terms.portable(each) for each in below]
         if below and not any(map(_has_value, within_scope(function))) and is_decorated(function, "abstractmethod"):
@@ -214,14 +231,10 @@ class Signatures:
         own = self._facts.class_term(function)
         if own != HOLE and self._is_self(function, value):
             return of(SELF, own)
-        static, observed = self._facts.static(value), self._facts.observed(value, to_bases)
-        # mypy joins a display's items to `object`, where a union would do.
-        if isinstance(value, ast.List | ast.Dict | ast.Set | ast.ListComp | ast.DictComp) and observed.is_known:
-            static = static.replaced(OBJECT, HOLE)
-        # A display takes the declared type, whatever it holds.
-        if not self._lattice.covers(static, observed):
-            return self._lattice.join([self._lattice.fill(static, observed), observed], to_bases=to_bases)
-        return self._lattice.fill(static, observed)
+        natural, observed = self._facts.natural(value), self._facts.observed(value, to_bases)
+        term = self._lattice.fill(natural, observed)
+        is_covered = self._lattice.covers(term, observed) or any(map(terms.is_variable, term.walk()))
+        return term if is_covered else self._lattice.join([term, observed], to_bases=to_bases)
 
     def _is_self(self, function: Function, value: ast.expr) -> bool:
         is_on_class = is_decorated(function, "classmethod") or function.name == "__new__"

@@ -57,6 +57,9 @@ STR, BYTES, INT, FLOAT, BOOL = (Term(f"builtins:{name}") for name in ("str", "by
 LIST, DICT, SET, TUPLE = (f"builtins:{name}" for name in ("list", "dict", "set", "tuple"))
 ITERABLE, ITERATOR, SEQUENCE, MAPPING = (f"typing:{name}" for name in ("Iterable", "Iterator", "Sequence", "Mapping"))
 
+_LONGEST = 11
+"""The parts of a type that is still easy to read."""
+
 # The type variables that a draft may declare.
 ITEM, RESULT, PARAMETERS = Term("~T"), Term("~R"), Term("~P")
 POSITIONAL, KEYWORDS = Term("~P.args"), Term("~P.kwargs")
@@ -68,8 +71,10 @@ def of(name: str, *args: Term) -> Term:
 
 def union(terms: Iterable[Term]) -> Term:
     members = {member for term in terms for member in term.members}
+    if len(members) == 1:
+        return members.pop()
     ordered = sorted(members, key=lambda each: (each == NONE, bool(each.args), each))
-    return Term(UNION, tuple(ordered)) if len(ordered) > 1 else ordered[0] if ordered else HOLE
+    return Term(UNION, tuple(ordered)) if ordered else HOLE
 
 
 def is_variable(term: Term) -> bool:
@@ -88,9 +93,34 @@ def portable(term: Term) -> Term:
 
 
 def shallow(term: Term, depth: int = 3) -> Term:
-    """Recursive data has no finite type here, and nobody wants to read a deep one."""
+    """Recursive or very varied data has no type that anybody would read, so its insides are only objects."""
+    cut = _to_depth(term, depth).mapped(_as_record)
+    if sum(1 for _ in cut.walk()) <= _LONGEST:
+        return cut
+
+    def inside(each: Term) -> Term:
+        is_plain = each.name in (UNION, CALLABLE, CLASS)
+        return Term(each.name, tuple(OBJECT if not is_plain and _is_varied(arg) else arg for arg in each.args))
+
+    return cut.mapped(inside)
+
+
+def _as_record(term: Term) -> Term:
+    """Values of several kinds and shapes are a record's fields. Each mixture would be a type that fits no other."""
+    members = term.args[1].without(NONE).members if term.name in (DICT, MAPPING) and term.args else ()
+    is_record = len(members) > 1 and any(each.args for each in members)
+    return of(term.name, term.args[0], OBJECT) if is_record else term
+
+
+def _is_varied(term: Term) -> bool:
+    members = term.without(NONE).members
+    return len(members) > 2 or OBJECT in members or (len(members) > 1 and any(each.args for each in members))
+
+
+def _to_depth(term: Term, depth: int) -> Term:
     if term.name == UNION:
-        return union(shallow(each, depth) for each in term.args)
+        members = [_to_depth(each, depth) for each in term.args]
+        return OBJECT if OBJECT in members else union(members)
     if depth == 0 and term.args and term.name not in (CLASS, SELF):
         return OBJECT
-    return Term(term.name, tuple(shallow(each, max(depth - 1, 0)) for each in term.args))
+    return Term(term.name, tuple(_to_depth(each, max(depth - 1, 0)) for each in term.args))

@@ -4,13 +4,14 @@ Tests show some of the values that a function takes, so an observed type tends t
 """
 
 import ast
+import itertools
 from collections.abc import Iterator
 
 from oracles.python.source import Function, last_name
 from orchestrator.workers.annotator import terms
 from orchestrator.workers.annotator.guessing import tested_classes
 from orchestrator.workers.annotator.moves import Moves
-from orchestrator.workers.annotator.program import Place, is_stored
+from orchestrator.workers.annotator.program import Place, Variable, is_stored
 from orchestrator.workers.annotator.search import BLANK, CAST, NUDGE, Move
 from orchestrator.workers.annotator.terms import FIXED, HOLE, ITERABLE, NONE, OBJECT, SEQUENCE, Term, of, union
 
@@ -19,6 +20,8 @@ _UNORDERED = (terms.SET, "builtins:frozenset", "typing:Collection")
 _ONCE = (terms.ITERATOR, ITERABLE, "typing:Generator")
 _MAPPINGS = (terms.DICT, "collections:OrderedDict", "collections:defaultdict")
 _CONSUMERS = ("list", "tuple", "set", "frozenset", "sorted", "join", "iter", "enumerate", "zip", "sum", "extend", "map")
+_COMPARING = ("__lt__", "__le__", "__gt__", "__ge__", "__contains__")
+_EXCLUSION = 5.5
 _STREAMS = {"_io:StringIO": "typing:TextIO", "_io:TextIOWrapper": "typing:TextIO", "_io:BytesIO": "typing:BinaryIO"}
 
 
@@ -64,22 +67,53 @@ class Tidying:
     def admit(self) -> Iterator[Move]:
         """Take what the code tests for, though no test passed it."""
         for parameter, term in self._parameters.items():
-            tested = [self._tested(use) for use in self._program.uses(parameter)]
+            function = self._program.function(parameter)
+            uses = [use for each in self._moves.families.counterparts(parameter) for use in self._program.uses(each)]
+            tested = list(map(self._tested, uses))
+            if function and function.name in _COMPARING and union(tested).is_known:
+                # It turns away what it does not know, which is what the tests' other values are for.
+                wanted = OBJECT if function.name == "__contains__" else self._lattice.join(tested)
+                yield self._moves.move({parameter: wanted}, -NUDGE, parameter)
             new = [each for each in union(tested).members if not self._lattice.fits(each, term)]
             if new and not self._program.is_starred(parameter) and not any(map(terms.is_variable, term.walk())):
                 yield self._moves.move({parameter: self._lattice.join([term, *new])}, -NUDGE, parameter)
 
     def _tested(self, use: ast.Name) -> Term:
         test = self._program.parent[use]
-        branch = self._program.parent[test]
-        if not isinstance(branch, ast.If | ast.IfExp) or (
-            isinstance(branch, ast.If) and isinstance(branch.body[0], ast.Raise)
-        ):
+        way = list(
+            itertools.takewhile(lambda each: isinstance(each, ast.BoolOp | ast.UnaryOp), self._program.ancestors(test))
+        )
+        branch = self._program.parent[way[-1] if way else test]
+        if not isinstance(branch, ast.If | ast.IfExp):
+            return HOLE
+        is_negated = any(isinstance(each, ast.UnaryOp) for each in way)
+        if isinstance(branch, ast.If) and isinstance(branch.body[0], ast.Raise) and not is_negated:
             return HOLE
         if isinstance(test, ast.Call) and last_name(test) == "isinstance" and test.args[1:] and test.args[0] is use:
             return terms.portable(tested_classes(self._facts.static(test.args[1])))
         is_none = isinstance(test, ast.Compare) and ast.unparse(test) in (f"{use.id} is None", f"{use.id} is not None")
         return NONE if is_none else HOLE
+
+    def exclude(self) -> Iterator[Move]:
+        """A test may get away with a kind of value that most of the code cannot handle."""
+        counts = self._facts.check.counts
+        for parameter, term in self._parameters.items():
+            function, default = self._program.function(parameter), self._program.default(parameter)
+            usual = self._facts.static(default) if default else None
+            for member in term.members if len(term.members) > 1 and function else ():
+                if (usual and self._lattice.fits(usual, member)) or not term.without(member).is_known:
+                    continue
+                assert function
+                changes: dict[Place, Term | None] = {parameter: term.without(member)}
+                is_returned = any(
+                    isinstance(self._program.parent[use], ast.Return)
+                    for use in self._program.names[Variable(function, parameter.arg)]
+                )
+                if is_returned and (result := self._moves.draft.get(function, HOLE).without(member)).is_known:
+                    changes[function] = result
+                move = self._moves.move(changes, _EXCLUSION, parameter)
+                if sum(counts[each] for each in move.region) > _EXCLUSION:
+                    yield move
 
     def generalise(self) -> Iterator[Move]:
         """A type that goes in and comes out, and that the code never looks into, is a type variable."""
@@ -93,11 +127,19 @@ class Tidying:
             ]
             if any(terms.ITEM in draft[place].walk() for place in (function, *inner)):
                 continue
+            if any(self._facts.check.counts[each] for each in ast.walk(function)):
+                continue
+            # A default has one type, and cannot be of any.
+            inner = [each for each in inner if not (isinstance(each, ast.arg) and self._has_default(each))]
             for term in self._passing(function, own)[:2]:
                 changes: dict[Place, Term | None] = {each: _general(draft[each], term) for each in (function, *inner)}
                 yield self._moves.move(
                     {place: new for place, new in changes.items() if new != draft[place]}, -NUDGE, function.args
                 )
+
+    def _has_default(self, parameter: ast.arg) -> bool:
+        default = self._program.default(parameter)
+        return default is not None and self._facts.static(default) != NONE
 
     def _passing(self, function: Function, own: list[ast.arg]) -> list[Term]:
         draft = self._moves.draft
@@ -116,11 +158,22 @@ class Tidying:
 
     def prune(self) -> Iterator[Move]:
         """Later moves may have made a cast or a variable's annotation needless."""
-        for place, term in self._moves.draft.items():
+        for place in self._moves.draft:
             if isinstance(place, ast.expr) and not is_stored(place):
                 yield self._moves.move({place: None}, -CAST, place)
-            elif isinstance(place, ast.Name | ast.Attribute) and self._moves.variables.assigned(place) == term:
+            elif isinstance(place, ast.Name | ast.Attribute) and not self._is_untyped(place):
                 yield self._moves.move({place: None}, -NUDGE, place)
+
+    def _is_untyped(self, target: ast.AST) -> bool:
+        """Whether mypy would know less of it without its annotation."""
+        statement = self._program.statement(target)
+        if not isinstance(statement, ast.Assign):
+            return False
+        return (
+            self._facts.static(statement.value).has_holes
+            or not self._facts.natural(statement.value).is_known
+            or self._facts.natural(statement.value).has_holes
+        )
 
     def withdraw(self) -> Iterator[Move]:
         """A vague annotation that mypy cannot follow says nothing, and buries the one error that matters."""

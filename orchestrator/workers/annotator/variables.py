@@ -3,14 +3,13 @@
 import ast
 from collections.abc import Iterator
 
-from oracles.python.source import Function, last_name
+from oracles.python.source import Function
 from orchestrator.workers.annotator import terms
 from orchestrator.workers.annotator.facts import Facts
 from orchestrator.workers.annotator.program import Draft, Variable, is_stored
 from orchestrator.workers.annotator.render import is_sole_target
-from orchestrator.workers.annotator.terms import FIXED, HOLE, OBJECT, Term, of
+from orchestrator.workers.annotator.terms import FIXED, HOLE, Term, of
 
-_DISPLAYS = (ast.List, ast.Set, ast.Dict, ast.Tuple, ast.ListComp, ast.SetComp, ast.DictComp)
 _NAMES = {"__slots__": of(terms.LIST, terms.STR), "__all__": of(terms.LIST, terms.STR)}
 
 
@@ -84,7 +83,7 @@ class Variables:
         """The value that an assignment gives this target."""
         parent = self._program.parent[target]
         if isinstance(parent, ast.Assign | ast.NamedExpr | ast.AnnAssign):
-            return self._value(parent.value) if parent.value else HOLE
+            return self._facts.natural(parent.value) if parent.value else HOLE
         if isinstance(parent, ast.For):
             return self._lattice.item(self._facts.best(parent.iter))
         if isinstance(parent, ast.AugAssign):
@@ -104,30 +103,6 @@ class Variables:
         is_own = value.name in self._program.classes
         return value if value == terms.FLOAT or is_own or value.name == terms.TUPLE else HOLE
 
-    def _value(self, node: ast.expr) -> Term:
-        """mypy gives a display the type that the draft declares, so its own is worked out here."""
-        facts, join = self._facts, self._lattice.join
-        parts = [*getattr(node, "elts", ()), *getattr(node, "keys", ())]
-        if not isinstance(node, _DISPLAYS) or any(each is None or isinstance(each, ast.Starred) for each in parts):
-            is_empty = (
-                isinstance(node, ast.Call)
-                and not node.args
-                and not node.keywords
-                and last_name(node) in ("set", "dict", "list", "deque", "OrderedDict")
-            )
-            static = facts.static(node)
-            return (
-                of(static.name, *(HOLE for _ in static.args)) if is_empty and static.name != "|" else facts.best(node)
-            )
-        if isinstance(node, ast.Dict):
-            return of(terms.DICT, join(map(self._value, parts)), join(map(self._value, node.values)))
-        if isinstance(node, ast.DictComp):
-            return of(terms.DICT, self._value(node.key), self._value(node.value))
-        items = [self._value(each) for each in ([node.elt] if isinstance(node, ast.ListComp | ast.SetComp) else parts)]
-        if isinstance(node, ast.Tuple):
-            return of(FIXED, *items) if 0 < len(items) <= 8 else of(terms.TUPLE, join(items))
-        return of(terms.LIST if isinstance(node, ast.List | ast.ListComp) else terms.SET, join(items))
-
     def _contents(self, node: ast.AST) -> Iterator[tuple[Term, ...]]:
         """What a use of a container puts into it: an item, or a key and a value."""
         parent, lattice = self._program.parent[node], self._lattice
@@ -135,19 +110,23 @@ class Variables:
         if isinstance(parent, ast.Subscript) and parent.value is node and is_stored(parent):
             is_slice = isinstance(parent.slice, ast.Slice)
             value = self.assigned(parent)
-            yield (lattice.item(value),) if is_slice else (self._value(parent.slice), value)
+            yield (lattice.item(value),) if is_slice else (self._facts.natural(parent.slice), value)
+        elif isinstance(parent, ast.Subscript) and parent.value is node:
+            yield self._facts.natural(parent.slice).without(terms.NONE), HOLE
         elif isinstance(parent, ast.AugAssign) and parent.target is node:
-            yield (lattice.item(self._value(parent.value)),)
+            yield (lattice.item(self._facts.natural(parent.value)),)
         elif isinstance(parent, ast.Attribute) and isinstance(outer, ast.Call) and outer.func is parent and outer.args:
-            given = [self._value(each) for each in outer.args]
+            given = [self._facts.natural(each) for each in outer.args]
             if parent.attr in ("append", "appendleft", "add", "insert", "put"):
                 yield (given[0 if parent.attr == "put" else -1],)
             elif parent.attr == "setdefault" and len(given) == 2:
                 yield tuple(given)
+            elif parent.attr in ("get", "pop", "move_to_end"):
+                yield given[0].without(terms.NONE), HOLE
             elif parent.attr in ("extend", "update"):
                 yield lattice.view(given[0], terms.MAPPING) or (lattice.item(given[0]),)
 
     def _shaped(self, container: Term, content: tuple[Term, ...]) -> Term:
         fitting = [each for each in container.members if each.name != FIXED and 0 < len(each.args) <= len(content)]
-        fitting = [each for each in fitting if ":" in each.name and OBJECT not in content]
+        fitting = [each for each in fitting if ":" in each.name]
         return terms.union(of(each.name, *content[-len(each.args) :]) for each in fitting)

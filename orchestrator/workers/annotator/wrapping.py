@@ -56,6 +56,6 @@ def _broken(lines: list[str], width: int) -> list[str] | None:
     indent = head[: len(head) - len(head.lstrip())]
     inner = indent + ("\t" if "\t" in indent else "    ")
     together = inner + ", ".join(given)
-    middle = [together] if len(together) <= width else [f"{inner}{part}," for part in given]
+    middle = [together] if len(together) <= width and given[1:] else [f"{inner}{part}," for part in given]
     ending = lines[0][len(lines[0].rstrip("\r\n")) :]
     return [line + ending for line in (head, *middle, indent + tail)]
