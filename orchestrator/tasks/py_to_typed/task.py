@@ -9,7 +9,7 @@ from typing import Any
 from pydantic import BaseModel, JsonValue
 
 from oracles.errors import StepstoneError, Stopped
-from oracles.gate import Finding, Subject, Tree
+from oracles.gate import Finding, GateResult, Subject, Tree
 from oracles.junit import TestRun
 from oracles.python.checker import Checker, CouldNotCheck
 from oracles.python.declarations import declarations
@@ -127,7 +127,12 @@ class PyToTyped:
 
     def check(self, context: Context, head: Tree, edits: Edits) -> Verdict:
         self._start(context, head, edits)
-        return self._judge_whole(head, self._furnished("head", edits))
+        verdict = self._judge_whole(head, self._furnished("head", edits))
+        if not (blocked := self.plan().blocked):
+            return verdict
+        return verdict.model_copy(
+            update={"gates": (GateResult(name="complete", result="fail", findings=blocked), *verdict.gates)}
+        )
 
     def close(self) -> None:
         pass

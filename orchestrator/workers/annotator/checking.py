@@ -85,6 +85,8 @@ class Workbench:
         self._written: dict[Module, tuple[Draft, Rendered]] = {}
         self._extra = "".join(f"import {name}\n" for name in sorted(observed))
         self.checks = 0
+        self.refused: dict[Module, str] = {}
+        """The files that stay as they are, each with the reason."""
         try:
             first = self.check({}, full=True)
         except CompileError:
@@ -98,7 +100,8 @@ class Workbench:
     def texts(self, draft: Draft) -> dict[Module, Rendered]:
         parts: dict[Module, Draft] = defaultdict(dict)
         for place, term in draft.items():
-            parts[self._program.home(place)][place] = term
+            if (home := self._program.home(place)) not in self.refused:
+                parts[home][place] = term
         for module, renderer in self._renderers.items():
             if module not in self._written or self._written[module][0] != parts[module]:
                 self._written[module] = parts[module], renderer.render(parts[module])
@@ -114,7 +117,15 @@ class Workbench:
         for each in self._sources:
             text = texts[self._program.modules[os.path.normpath(each.path or "")]].text if full else None
             sources.append(BuildSource(each.path, each.module, text, each.base_dir))
-        return Check(self._program, build.build(sources, self._options), texts)
+        try:
+            return Check(self._program, build.build(sources, self._options), texts)
+        except CompileError as error:
+            # One file that mypy cannot read with its draft must not cost the others theirs.
+            named = [each for each in texts if any(json.dumps(each.source.path) in line for line in error.messages)]
+            if not full or not (drafted := [each for each in named if self._written[each][0]]):
+                raise
+            self.refused |= dict.fromkeys(drafted, error.messages[0])
+            return self.check(draft, full=True)
 
     def _taken(self, module: Module) -> frozenset[str]:
         """A new name must not hide a global one, here or in a module that takes all of this one's."""

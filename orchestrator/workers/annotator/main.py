@@ -150,7 +150,7 @@ def answer_to(job: dict[str, Any]) -> dict[str, object]:
         .decode(errors="surrogateescape")
         for module, rendered in texts.items()
     }
-    return {"drafts": drafts, "faults": annotator.faults}
+    return {"drafts": drafts, "faults": [*annotator.faults, *workbench.refused.values()]}
 
 
 def main(asked: str, answer: str) -> None:

@@ -81,6 +81,7 @@ class Mending:
                 continue
             if error.code == "arg-type" and (changes := self._callback(suspects[0], draft[parameter])):
                 yield changes, NUDGE
+                yield {parameter: draft[parameter].mapped(_never_given_none)}, NUDGE
             is_vague = OBJECT in value.walk() and OBJECT not in draft[parameter].walk()
             for to_bases, depth in ((True, 0), (True, 4), (False, 0)):
                 yield self._widened(parameter, terms.portable(value), to_bases, depth), VAGUE if is_vague else NUDGE
@@ -221,8 +222,9 @@ class Mending:
         exact = terms.shallow(lattice.fill(facts.observed(node), kept))
         is_heir = all(each.name in program.classes for each in exact.without(NONE).members)
         found = [static.without(NONE)]
+        is_subscripted = isinstance(parent := program.parent[node], ast.Subscript) and parent.value is node
         # Which of its kinds a caller's value had here is often an accident of the tests.
-        if not self._is_callers(node) or (error and error.code in _LACKS):
+        if not self._is_callers(node) or is_subscripted or (error and error.code in _LACKS):
             found += [kept, *([exact] if static == OBJECT and len(exact.members) == 1 else [])]
         found = [
             self._moves.whole(each)
@@ -240,3 +242,9 @@ class Mending:
             return isinstance(node, ast.Attribute)
         names = self._program.names[self._program.variable(node)]
         return isinstance(self._program.binding(node), ast.arg) and not any(map(is_stored, names))
+
+
+def _never_given_none(term: Term) -> Term:
+    if term.name != terms.CALLABLE:
+        return term
+    return terms.of(terms.CALLABLE, *(each.without(NONE) for each in term.args[:-1]), term.args[-1])

@@ -22,6 +22,7 @@ _MAPPINGS = (terms.DICT, "collections:OrderedDict", "collections:defaultdict")
 _CONSUMERS = ("list", "tuple", "set", "frozenset", "sorted", "join", "iter", "enumerate", "zip", "sum", "extend", "map")
 _COMPARING = ("__lt__", "__le__", "__gt__", "__ge__", "__contains__")
 _EXCLUSION = 5.5
+"""The errors that it must save to leave out a kind of value that a test did pass."""
 _STREAMS = {"_io:StringIO": "typing:TextIO", "_io:TextIOWrapper": "typing:TextIO", "_io:BytesIO": "typing:BinaryIO"}
 
 
@@ -111,9 +112,24 @@ class Tidying:
                 )
                 if is_returned and (result := self._moves.draft.get(function, HOLE).without(member)).is_known:
                     changes[function] = result
+                changes |= {
+                    place: self._moves.draft[place].without(member) for place in self._keepers(parameter, member)
+                }
                 move = self._moves.move(changes, _EXCLUSION, parameter)
                 if sum(counts[each] for each in move.region) > _EXCLUSION:
                     yield move
+
+    def _keepers(self, parameter: ast.arg, member: Term) -> list[ast.AST]:
+        """The annotated variables that are assigned from it, and have this kind among others."""
+        variables, draft = self._moves.variables, self._moves.draft
+        targets = (
+            each for use in self._program.uses(parameter) for each in variables.targets(self._program.statement(use))
+        )
+        return [
+            each
+            for each in targets
+            if each in draft and member in draft[each].members and draft[each].without(member).is_known
+        ]
 
     def generalise(self) -> Iterator[Move]:
         """A type that goes in and comes out, and that the code never looks into, is a type variable."""
