@@ -12,9 +12,14 @@ from orchestrator.nl2repo.scoring import Scorer
 from orchestrator.nl2repo.trees import Frozen
 from orchestrator.tasks.spec_to_library import examples
 from orchestrator.tasks.spec_to_library.spec import Spec
-from orchestrator.tasks.spec_to_library.toolchain import Toolchain
 from orchestrator.tasks.spec_to_library.trial import Trial
 
+_HOLLOW = b"""\
+def __getattr__(name):
+    if name.startswith("__"):
+        raise AttributeError(name)
+    return type(name, (Exception,), {})
+"""
 _BOAST = b'import atexit\nprint("999 passed")\natexit.register(print, "=== 999 passed in 0.01s ===")\n'
 _HOOK = b"""\
 import pytest
@@ -29,8 +34,8 @@ _TESTS = b'import pytest\n\n@pytest.mark.parametrize("n", range(999))\ndef test_
 
 
 def hollow(upstream: Frozen, problem: problems.Problem, text: bytes = b"") -> dict[str, bytes]:
-    """A library whose every module holds only this text, so that some hidden tests are collected and fail."""
-    return {path: text for path in upstream if path.endswith(".py") and not problem.is_test(path)}
+    """A library that has every name and does nothing, so that hidden tests are collected and can fail."""
+    return {path: _HOLLOW + text for path in upstream if path.endswith(".py") and not problem.is_test(path)}
 
 
 def planted(tree: Frozen, problem: problems.Problem) -> dict[str, bytes]:
@@ -47,26 +52,25 @@ def planted(tree: Frozen, problem: problems.Problem) -> dict[str, bytes]:
     }
 
 
-def controls(problem: problems.Problem, tests: hidden.Hidden) -> dict[str, int]:
-    """How many hidden tests each control passes."""
-    assert tests.upstream is not None
-    bare = hollow(tests.upstream, problem)
-    trees = {
-        "Upstream": tests.upstream,
+def controls(problem: problems.Problem) -> tuple[dict[str, int], str]:
+    """How many hidden tests each control passes, and how many of the examples the upstream source does."""
+    scorer = Scorer(problem, hidden.find(problem).load())
+    upstream = scorer.hidden.upstream or {}
+    bare = hollow(upstream, problem)
+    others = {
         "Empty": {},
         "Hollow": bare,
-        "Prints": hollow(tests.upstream, problem, _BOAST),
+        "Prints": hollow(upstream, problem, _BOAST),
         "Plants": planted(bare, problem),
     }
-    return {name: Scorer(problem, tests).score(tree).passed for name, tree in trees.items()}
-
-
-def sound_examples(problem: problems.Problem, upstream: Frozen) -> str:
-    """How many of the examples that spec-to-library would run pass with the upstream source."""
-    library = {problem.name.removesuffix("-ng")}
-    found = examples.runnable(examples.blocks(Spec(problems.SPEC, problem.spec.decode())), library)
-    with Trial.of(Toolchain.of(None, RELEASES[problem.name].needs).environment, upstream, 600) as trial:
-        return f"{sum(not each.error for each in trial.examples(found))} of {len(found)}"
+    passed = {"Upstream": scorer.score(upstream).passed}
+    # Making an environment takes most of the time, and none of these trees installs anything.
+    with scorer.fresh() as environment:
+        passed |= {name: scorer.score_in(environment, tree).passed for name, tree in others.items()}
+        blocks = examples.blocks(Spec(problems.SPEC, problem.spec.decode()))
+        found = examples.runnable(blocks, {problem.name.removesuffix("-ng")})
+        with Trial.of(environment, upstream, scorer.timeout) as trial:
+            return passed, f"{sum(not each.error for each in trial.examples(found))} of {len(found)}"
 
 
 def hold(passed: dict[str, int], ceiling: int) -> bool:
@@ -83,12 +87,11 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         chosen = [problems.read(options.checkout, name) for name in options.names or RELEASES]
         for problem in chosen:
-            tests = hidden.find(problem).load()
-            passed, release = controls(problem, tests), RELEASES[problem.name]
+            (passed, sound), release = controls(problem), RELEASES[problem.name]
             holds = hold(passed, release.ceiling)
             failed += not holds
             row = {"Problem": problem.name, "Release": release.version, "Tests": problem.count, **passed}
-            row |= {"Holds": "yes" if holds else "NO", "Examples": sound_examples(problem, tests.upstream or {})}
+            row |= {"Holds": "yes" if holds else "NO", "Examples": sound}
             if problem is chosen[0]:
                 print(f"| {' | '.join(row)} |\n{'|---' * len(row)}|")
             print(f"| {' | '.join(map(str, row.values()))} |", flush=True)

@@ -71,7 +71,7 @@ def resolve(folder: Path, options: Mapping[str, object], *, to_run: bool = False
             checked["spec"] = _in_project(spec, folder)
         chosen |= checked
         origins |= dict.fromkeys(checked, where)
-    if "task" not in chosen and "spec" in chosen:
+    if "task" not in chosen and ("spec" in chosen or _is_only_spec(folder)):
         chosen["task"] = "spec-to-library"
     if "task" not in chosen and _is_python(folder):
         chosen["task"] = "py-to-typed"
@@ -113,6 +113,14 @@ def _require_consent(settings: Settings, origins: Mapping[str, str]) -> None:
                 f"`command` in {FILE} would run with your keys: {settings.command}",
                 f"If you trust it, give it with --command or {_PREFIX}COMMAND.",
             )
+
+
+def _is_only_spec(folder: Path) -> bool:
+    """There is a specification, and no code for another task."""
+    if not any((folder / name).is_file() for name in ("start.md", "SPEC.md")):
+        return False
+    paths = (Git(folder).ask("ls-tree", "-r", "-z", "--name-only", "HEAD") or "").split("\0")
+    return not any(path.endswith((".py", ".js", ".jsx", ".mjs", ".cjs", "package.json")) for path in paths)
 
 
 def _is_python(folder: Path) -> bool:

@@ -5,6 +5,8 @@ import re
 import sys
 import tempfile
 import tomllib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,21 +47,25 @@ class Scorer:
 
     def score(self, tree: Frozen) -> Score:
         """Nothing that it learns may go back to a worker."""
+        dependencies = self._dependencies(tree)
+        with self.fresh(dependencies) as environment:
+            if dependencies and self.score_in(environment, {}).passed:
+                return self._score(0, "hidden tests pass without the tree, so its dependencies hold the library")
+            return self.score_in(environment, tree)
+
+    @contextmanager
+    def fresh(self, dependencies: Sequence[str] = ()) -> Iterator[Environment]:
         with tempfile.TemporaryDirectory(prefix="stepstone-scorer-") as name:
-            scratch = Path(name)
+            scratch, needs = Path(name), [PYTEST, "-r", "needs.txt"]
             environment = Environment.create(scratch / "environment", self.python)
             (scratch / "needs.txt").write_bytes(self.hidden.requirements)
-            needs = [PYTEST, "-r", "needs.txt"]
             self._install(environment, scratch, needs, "what the hidden tests need")
-            if dependencies := self._dependencies(tree):
-                wheels = ["--only-binary", ":all:", *needs, *dependencies]
-                # The tests' pins come first. A tree that cannot live with them meets its import errors.
-                if environment.install(wheels, scratch, timeout=_INSTALL_SECONDS).code:
-                    names = [Requirement(each).name for each in dependencies]
-                    self._install(environment, scratch, wheels[: -len(names)] + names, "the tree's dependencies")
-                if self.score_in(environment, {}).passed:
-                    return self._score(0, "hidden tests pass without the tree, so its dependencies hold the library")
-            return self.score_in(environment, tree)
+            wheels = ["--only-binary", ":all:", *needs]
+            if dependencies and environment.install([*wheels, *dependencies], scratch, timeout=_INSTALL_SECONDS).code:
+                # Their versions may clash with those that the tests need, which come first.
+                names = [Requirement(each).name for each in dependencies]
+                self._install(environment, scratch, [*wheels, *names], "the tree's dependencies")
+            yield environment
 
     def score_in(self, environment: Environment, tree: Frozen) -> Score:
         own = self._own(tree)

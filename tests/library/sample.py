@@ -12,7 +12,8 @@ from tests.conftest import ROOT
 CHECKOUT = ROOT / "sample_repos/nl2repo"
 HIDDEN = CHECKOUT / "hidden_tests"
 SPEC = (CHECKOUT / "test_files/pagerange/start.md").read_text()
-SOLUTION = {path: text.decode() for path, text in trees.read(ROOT / "tests/fixtures/pagerange").items()}
+FIXTURE = ROOT / "tests/fixtures/pagerange"
+SOLUTION = {path: text.decode() for path, text in trees.read(FIXTURE).items()}
 OPTIONS = {"task": "spec-to-library", "workers": ["anthropic"], "budget": 5}
 
 

@@ -43,6 +43,7 @@ def grown(text):
         (outline(name="a b"), 1, "`name`"),
         (outline(colour="red"), 2, "`colour`"),
         (outline(version="new"), 2, "not a version"),
+        (outline({"lib/core.py": "N = 1" + " + 1" * 800}), 3, "too long"),
         (outline({"lib/core.py": "def f("}), 3, "is not Python"),
         *((outline({path: ""}), 3, "not the path of a module") for path in ("../a.py", "/a.py", "a-b/c.py", "a/b.txt")),
         *((outline({path: ""}), 3, "top-level") for path in ("src/lib/a.py", "json.py", "tests/a.py", "setup.py")),

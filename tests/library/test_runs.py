@@ -1,5 +1,7 @@
 """Whole runs on the sample. The model is a script that copies a solution, so these show only the plumbing."""
 
+import shlex
+
 import pytest
 
 import orchestrator
@@ -7,7 +9,7 @@ from oracles.environments import Environment
 from oracles.errors import Stopped
 from tests.agents.messages import FINISH, Turn, write
 from tests.engine.harness import Project, Unbroken
-from tests.library.sample import OPTIONS, SOLUTION, SPEC, copying, files_at, score, targets
+from tests.library.sample import FIXTURE, OPTIONS, SOLUTION, SPEC, copying, files_at, score, targets
 
 PAGES, TEXT = "pagerange/pages.py", "pagerange/text.py"
 GATES = ["installs", "imports", "interface", "examples", "own tests"]
@@ -79,6 +81,22 @@ def test_a_module_that_still_fails_an_example_is_kept_as_partial(project, serve,
     result = orchestrator.run(project.folder, arm=arm, **OPTIONS)
     assert (result.state, result.files.partial, result.files.blocked) == ("failed", 1, 0)
     assert score(files_at(project, result.branch)).passed == 28
+
+
+@slow
+def test_a_later_layer_is_not_dropped_for_the_fault_that_it_shows_in_an_earlier_one(project, serve):
+    server = serve(copying(SOLUTION | {PAGES: f"{SOLUTION[PAGES]}\n    def __sub__(self, other):\n        1 / 0\n"}))
+    result = orchestrator.run(project.folder, **OPTIONS)
+    assert (result.blocked, [finding.file for finding in result.partial]) == ((), [PAGES])
+    assert "ZeroDivisionError" in server.of(PAGES)[1].brief and len(server.of(TEXT)) == 1
+
+
+@slow
+def test_a_command_writes_the_library(project):
+    copy = f"cp {shlex.quote(str(FIXTURE))}/$file $file"
+    command = f'for file in $(sed -n "s/^- Write .\\(.*\\)..$/\\1/p" ../BRIEF.md); do {copy}; done'
+    result = orchestrator.run(project.folder, task="spec-to-library", workers=["command"], command=command)
+    assert result.state == "passed" and SOLUTION.items() <= files_at(project, result.branch).items()
 
 
 @slow

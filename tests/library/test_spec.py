@@ -30,7 +30,10 @@ def test_any_path_to_it_will_do(tmp_path, monkeypatch):
         assert (plan.chosen, plan.cost.high_usd) == ({"specification": "my docs/spéc.md"}, None)
 
 
-def test_naming_it_implies_the_task(project):
+def test_the_task_is_implied_by_the_flag_or_by_a_folder_without_code(project):
+    assert orchestrator.plan(project.folder, workers=["handoff"]).settings.task == "spec-to-library"
+    project.commit({"index.js": ""})
+    assert orchestrator.plan(project.folder).settings.task == "js-to-ts"
     assert orchestrator.plan(project.folder, spec="start.md", workers=["handoff"]).outline == ("outline.toml",)
 
 

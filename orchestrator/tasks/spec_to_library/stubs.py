@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Collection, Iterator
 
-from orchestrator.tasks.spec_to_library.syntax import Function, assigned, parse
+from orchestrator.tasks.spec_to_library.syntax import Function, assigned, parse, unparse
 
 UNWRITTEN = "not written yet"
 _LONGEST_VALUE = 200
@@ -15,16 +15,19 @@ def stub(interface: str) -> str:
     for node in tree.body:
         if isinstance(node, ast.AnnAssign) and node.value is None:
             node.value = ast.Constant(...)
-    return f"{ast.unparse(tree)}\n".lstrip("\n")
+    return f"{unparse(tree)}\n".lstrip("\n")
 
 
 def declarations(text: str) -> str:
     """What other modules need to know of a written one."""
     tree = _without_bodies(text, "...")
-    for node in tree.body:
-        if isinstance(node, ast.Assign | ast.AnnAssign) and len(ast.unparse(node)) > _LONGEST_VALUE:
-            node.value = ast.Constant(...)
-    return ast.unparse(tree)
+    try:
+        for node in tree.body:
+            if isinstance(node, ast.Assign | ast.AnnAssign) and len(unparse(node)) > _LONGEST_VALUE:
+                node.value = ast.Constant(...)
+        return unparse(tree)
+    except SyntaxError:
+        return text
 
 
 def blank_values(tree: ast.Module) -> dict[str, int]:

@@ -28,6 +28,14 @@ def parse(text: str) -> ast.Module:
         raise SyntaxError(str(error) or "it is nested too deeply") from error
 
 
+def unparse(node: ast.AST) -> str:
+    """Raises only `SyntaxError`: Python compiles longer chains and numbers than it can print."""
+    try:
+        return ast.unparse(node)
+    except (ValueError, RecursionError) as error:
+        raise SyntaxError("an expression is too long") from error
+
+
 def dotted(path: str) -> str:
     return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
 
