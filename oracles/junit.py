@@ -16,17 +16,18 @@ _MESSAGE_LENGTH = 300
 _WORST_LAST: tuple[Outcome, ...] = ("pass", "skip", "fail")
 
 
-def read_report(xml: bytes) -> tuple[TestResult, ...]:
+def read_report(xml: bytes, *, repeats: bool = False) -> tuple[TestResult, ...]:
     """One result for each test id, such as `tests.test_a.TestB::test_c[1]`. A damaged report holds none.
 
     An error is a failure, and an expected failure is a skip. A file that cannot be collected is one failed test.
+    With `repeats`, tests that share an id stay apart, as in pytest's own count.
     """
     try:
         cases = ElementTree.fromstring(xml).iter("testcase")
     except ElementTree.ParseError:
         return ()
     results: dict[str, TestResult] = {}
-    for case in cases:
+    for number, case in enumerate(cases):
         problem = next((child for child in case if child.tag in ("failure", "error")), None)
         line = case.get("line", "")
         result = TestResult(
@@ -37,8 +38,9 @@ def read_report(xml: bytes) -> tuple[TestResult, ...]:
             message="" if problem is None else _message(problem),
         )
         # A test is listed again when its teardown fails.
-        both = (results.get(result.name, result), result)
-        results[result.name] = max(both, key=lambda each: _WORST_LAST.index(each.outcome))
+        key = str(number) if repeats else result.name
+        both = (results.get(key, result), result)
+        results[key] = max(both, key=lambda each: _WORST_LAST.index(each.outcome))
     return tuple(results.values())
 
 
@@ -57,6 +59,7 @@ def run_pytest(
     *,
     timeout: float | None = None,
     env: Mapping[str, str] | None = None,
+    repeats: bool = False,
 ) -> TestRun:
     """Run pytest in `folder`. `command` is its arguments, or a shell command line that runs it once.
 
@@ -84,7 +87,7 @@ def run_pytest(
         test.model_copy(
             update={"name": portable(test.name), "message": " ".join(portable(test.message).split())[:_MESSAGE_LENGTH]}
         )
-        for test in read_report(xml or b"")
+        for test in read_report(xml or b"", repeats=repeats)
     ]
     return TestRun(
         tests=tuple(tests),

@@ -75,10 +75,12 @@ class Scorer:
             trees.write({CONFIG: b"[pytest]\n", **own, **self.hidden.files}, folder)
             targets = [each for each in self.problem.targets if (folder / each).exists()]
             arguments = ["-c", CONFIG, "--continue-on-collection-errors", "--basetemp", f"{scratch}/tmp", *targets]
-            variables = {"PYTHONPATH": f"{folder}{os.pathsep}{folder / 'src'}", "PYTHONHASHSEED": "0"}
-            run = run_pytest(
-                environment, folder, arguments, timeout=self.timeout, env=variables | {"PIP_NO_INDEX": "1"}
-            )
+            variables = {
+                "PYTHONPATH": f"{folder}{os.pathsep}{folder / 'src'}",
+                "PYTHONHASHSEED": "0",
+                "PIP_NO_INDEX": "1",
+            }
+            run = run_pytest(environment, folder, arguments, timeout=self.timeout, env=variables, repeats=True)
             after = trees.read(folder)
         if run.timed_out:
             return self._score(0, f"the tests took over {self.timeout:g} seconds")

@@ -110,6 +110,13 @@ def test_printing_shadowing_and_smuggled_tests_gain_nothing():
     assert score(WEAK | cheats).passed == 9
 
 
+def test_tests_that_share_an_id_each_count_and_a_failed_teardown_does_not():
+    twice = b"def pytest_collection_modifyitems(items):\n    items[1]._nodeid = items[2]._nodeid = items[0].nodeid\n"
+    cases = b"def test_a(): pass\ndef test_b(): pass\ndef test_c(request): request.addfinalizer(lambda: 1 / 0)\n"
+    scorer = Scorer(PROBLEM, hidden.Hidden("folder", {"conftest.py": twice, "tests/test_a.py": cases}))
+    assert scorer.score_in(Environment.find(sys.executable), {}).passed == 2
+
+
 def test_only_tests_of_the_hidden_files_count():
     tests = hidden.Hidden("folder", {"check/test_a.py": b"from lib import *\ndef test_real(): pass\n"})
     scorer = Scorer(replace(PROBLEM, targets=(), test_paths=("check",)), tests)
