@@ -42,6 +42,11 @@ def word(text):
 def never_run(text):
     return re.match("[a-z]+", text).group()
 
+def label(when):
+    if isinstance(when, int):
+        return str(when)
+    return when.isoformat()
+
 def key_of(value):
     return repr(value)
 
@@ -101,6 +106,7 @@ def surveyed(tmp_path_factory):
         "def untested(path: str, times: int = 1) -> str:",
         'return cast("re.Match[str]", re.match("[a-z]+", text)).group()',
         'return re.match("[a-z]+", text).group()',  # No test vouches for a cast in `never_run`.
+        "def label(when) -> object:",  # `int` would pass, since mypy skips the last line for it.
         "def key_of(value: object) -> str:",
         "async def fetch(name: str) -> list[str]:",
         "seen = []",  # An annotation would make it a field.

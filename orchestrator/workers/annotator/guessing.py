@@ -42,7 +42,7 @@ class Guessing:
             guesses = (self._moves.whole(terms.portable(each)) for each in self._guesses(parameter) if each.is_known)
             # No class of ours, and no builtin one, is that of the tests' own objects.
             fitting = [each for each in dict.fromkeys(guesses) if not is_duck or each.name.startswith("typing:")]
-            for guess in [each for each in fitting if each != OBJECT][:_MOST]:
+            for guess in [each for each in fitting if self._can_be_checked(parameter, each)][:_MOST]:
                 yield self._moves.guess(parameter, self._lattice.join([guess, floor]), -BLANK)
 
     def decorators(self) -> Iterator[Move]:
@@ -73,6 +73,12 @@ class Guessing:
             ):
                 yield self._moves.move({function: OBJECT}, VAGUE - BLANK, function.args)
 
+    def _can_be_checked(self, parameter: ast.arg, guess: Term) -> bool:
+        """mypy finds no fault with a class that has every attribute, or with code that it takes for dead."""
+        infos = (self._lattice.info(each.name) for each in guess.members)
+        is_elastic = any(info and info.has_readable_member("__getattr__") for info in infos)
+        return guess != OBJECT and not is_elastic and not self._moves.signatures.leaves_dead_code(parameter, guess)
+
     def _blanks(self) -> list[ast.arg]:
         own = (each for function in self._program.functions for each in self._program.own_parameters(function))
         return [each for each in own if each not in self._moves.draft and self._moves.is_open(each)]
@@ -92,6 +98,9 @@ class Guessing:
             classes = [*_COMMON, *map(Term, self._program.classes)]
             infos = ((term, self._lattice.info(term.name)) for term in classes)
             yield from (term for term, info in infos if info and all(map(info.has_readable_member, attributes)))
+
+        # Tests pass wrong values on purpose, so those of calls that raised come last.
+        yield self._moves.signatures.observed(parameter, True, raised=True)
 
     def _is_constrained(self, uses: list[ast.Name], term: Term) -> bool:
         """A name such as `value` means something else in each function, unless the code looks into it."""
@@ -134,7 +143,7 @@ class Guessing:
         parent = self._program.parent[use]
         call = self._program.parent[parent] if isinstance(parent, ast.keyword) else parent
         if isinstance(call, ast.Call) and last_name(call) == "isinstance" and call.args[1:] and call.args[0] is use:
-            yield tested_classes(facts.static(call.args[1]))
+            yield terms.instances(facts.static(call.args[1]))
         elif isinstance(call, ast.Call) and call.func is not use:
             for callee in facts.callee_types(call)[:1]:
                 is_named = isinstance(parent, ast.keyword)
@@ -192,10 +201,3 @@ class Guessing:
     @cached_property
     def _classes(self) -> dict[str, Term]:
         return {node.name: Term(name) for name, node in self._program.classes.items()}
-
-
-def tested_classes(term: Term) -> Term:
-    """The instances that `isinstance` accepts with this second argument."""
-    if term.name in (terms.FIXED, terms.TUPLE, terms.UNION):
-        return union(map(tested_classes, term.args))
-    return term.args[0] if term.name == terms.CLASS else HOLE

@@ -3,7 +3,7 @@
 import ast
 import builtins
 
-from oracles.python.source import Function, Source, parameters, parse
+from oracles.python.source import Function, Source, parameters, parse, within_scope
 
 PROBE = "_stepstone_probe"
 _PLACES = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.Await)
@@ -26,6 +26,10 @@ def instrument(source: Source, first_site: int) -> bytes:
     start += sum(isinstance(each, ast.ImportFrom) and each.module == "__future__" for each in tree.body)
     tree.body[start:start] = parse(f"__import__({PROBE!r})").body
     return ast.unparse(ast.fix_missing_locations(tree)).encode(errors="backslashreplace") + b"\n"
+
+
+def _is_refusal(node: ast.AST | None) -> bool:
+    return isinstance(node, ast.Name) and node.id == "NotImplemented"
 
 
 def _bound(tree: ast.Module) -> set[str]:
@@ -55,7 +59,12 @@ class _Instrumenter:
             return node
         is_loaded = isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
         is_fixed = isinstance(node, ast.Name) and node.id in self._fixed and getattr(parent, "func", None) is node
-        if not is_loaded or is_fixed or not (isinstance(node, _PLACES) or isinstance(parent, _TAKERS)):
+        if (
+            not is_loaded
+            or is_fixed
+            or _is_refusal(node)
+            or not (isinstance(node, _PLACES) or isinstance(parent, _TAKERS))
+        ):
             return node
         see = ast.Attribute(ast.Name("_stepstone"), "see")
         return ast.Call(see, [ast.Constant(self._numbers[node]), node], [])
@@ -69,6 +78,9 @@ class _Instrumenter:
             entry = "\n".join(f"_stepstone.see({site}, {name})" for site, name in own)
             function.body[start:] = [*parse(entry).body, *body]
             return
+        for node in within_scope(function):
+            if isinstance(node, ast.Return) and _is_refusal(node.value):
+                node.value = ast.Call(ast.Attribute(ast.Name("_stepstone_call"), "refuse"), [], [])
         entry = f"_stepstone_call = _stepstone.Call({', '.join(f'({site}, {name})' for site, name in own)})"
         guard = "try: pass\nexcept: _stepstone_call.fail(); raise\nfinally: _stepstone_call.end()"
         wrapper = parse(f"{entry}\n{guard}").body

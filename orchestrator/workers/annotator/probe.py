@@ -120,6 +120,10 @@ class Call:
         if not isinstance(sys.exc_info()[1], (GeneratorExit, StopIteration)):
             self._kind = "raised"
 
+    def refuse(self) -> object:
+        self._kind = "raised"
+        return NotImplemented
+
     def end(self) -> None:
         try:
             for site, cls, shape in self._shapes:

@@ -100,7 +100,7 @@ class Signatures:
         facts, lattice, program = self._facts, self._lattice, self._program
         if parameter.annotation:
             return facts.declared(parameter)
-        term = self._observed(parameter, to_bases)
+        term = self.observed(parameter, to_bases)
         passed = lattice.join(
             (terms.portable(facts.natural(each)) for each in facts.arguments[parameter]), to_bases=to_bases
         )
@@ -109,10 +109,9 @@ class Signatures:
         if not term.is_known and facts.is_duck(parameter):
             passed = HOLE
         elif not term.is_known:
-            # An untested function's callers know best. Arguments that made it raise are the last resort.
-            raised = self._observed(parameter, to_bases, raised=True)
-            is_open = not passed.is_known and not usual.is_known and len(raised.without(NONE).members) == 1
-            term = lattice.join([term, passed, raised if is_open else HOLE], to_bases=to_bases)
+            # An untested function's callers know best, unless its code expects other kinds than theirs.
+            term = lattice.join([term, HOLE if self.leaves_dead_code(parameter, passed) else passed], to_bases=to_bases)
+            passed = passed if term.is_known else HOLE
         if usual == OBJECT and term.is_known and default and not facts.observed(parameter).is_known:
             term = OBJECT
         term = lattice.fill(lattice.join([term, usual], to_bases=to_bases), passed)
@@ -128,7 +127,24 @@ class Signatures:
         item = self._lattice.join(term.args)
         return of(terms.TUPLE, item) if term.name == terms.FIXED and len(item.members) == 1 else term
 
-    def _observed(self, parameter: ast.arg, to_bases: bool, *, raised: bool = False) -> Term:
+    def leaves_dead_code(self, parameter: ast.arg, term: Term) -> bool:
+        """Whether the code asks if it is of this type, and goes on when it is not. mypy would not read that part."""
+        for use in self._program.uses(parameter):
+            test = self._program.parent[use]
+            branch = self._program.parent[test]
+            if not isinstance(branch, ast.If) or last_name(test) != "isinstance" or not isinstance(test, ast.Call):
+                continue
+            tested = terms.instances(self._facts.static(test.args[-1]))
+            function = self._program.function(use)
+            last = (branch.orelse or getattr(function, "body", [branch]))[-1]
+            is_refused = (
+                isinstance(last, ast.Raise) or last_name(getattr(last, "value", last) or last) == "NotImplemented"
+            )
+            if term.is_known and not tested.has_holes and self._lattice.fits(term, tested) and not is_refused:
+                return True
+        return False
+
+    def observed(self, parameter: ast.arg, to_bases: bool, *, raised: bool = False) -> Term:
         shapes = (self._facts.observations.raised if raised else self._facts.observations.seen).get(parameter, [])
         args = self._program.parent[parameter]
         assert isinstance(args, ast.arguments)

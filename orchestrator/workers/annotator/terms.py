@@ -124,3 +124,10 @@ def _to_depth(term: Term, depth: int) -> Term:
     if depth == 0 and term.args and term.name not in (CLASS, SELF):
         return OBJECT
     return Term(term.name, tuple(_to_depth(each, max(depth - 1, 0)) for each in term.args))
+
+
+def instances(classes: Term) -> Term:
+    """What `isinstance` accepts with this second argument."""
+    if classes.name in (FIXED, TUPLE, UNION):
+        return union(map(instances, classes.args))
+    return classes.args[0] if classes.name == CLASS else HOLE

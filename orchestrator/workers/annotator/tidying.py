@@ -9,7 +9,6 @@ from collections.abc import Iterator
 
 from oracles.python.source import Function, last_name
 from orchestrator.workers.annotator import terms
-from orchestrator.workers.annotator.guessing import tested_classes
 from orchestrator.workers.annotator.moves import Moves
 from orchestrator.workers.annotator.program import Place, Variable, is_stored
 from orchestrator.workers.annotator.search import BLANK, CAST, NUDGE, Move
@@ -91,7 +90,7 @@ class Tidying:
         if isinstance(branch, ast.If) and isinstance(branch.body[0], ast.Raise) and not is_negated:
             return HOLE
         if isinstance(test, ast.Call) and last_name(test) == "isinstance" and test.args[1:] and test.args[0] is use:
-            return terms.portable(tested_classes(self._facts.static(test.args[1])))
+            return terms.portable(terms.instances(self._facts.static(test.args[1])))
         is_none = isinstance(test, ast.Compare) and ast.unparse(test) in (f"{use.id} is None", f"{use.id} is not None")
         return NONE if is_none else HOLE
 
