@@ -47,6 +47,11 @@ def label(when):
         return str(when)
     return when.isoformat()
 
+def start():
+    global started
+    started = True
+    return started
+
 def key_of(value):
     return repr(value)
 
@@ -111,6 +116,7 @@ def surveyed(tmp_path_factory):
         "async def fetch(name: str) -> list[str]:",
         "seen = []",  # An annotation would make it a field.
         "NAME: str",
+        "started: bool",
         "def list(self) -> builtins.list[str]:",
     ],
 )

@@ -32,6 +32,8 @@ class Mending:
 
     def propose(self) -> Iterator[Move]:
         for error in self._facts.check.errors:
+            if error.code == "name-defined":
+                yield from self._global(error)
             if error.code in _BEYOND_US:
                 continue
             suspects = self._suspects(error)
@@ -40,6 +42,14 @@ class Mending:
             for changes, cost in sorted(proposals, key=lambda each: each[1] > CAST):
                 if changes and not any(term and term.has_holes for term in changes.values()):
                     yield self._moves.move(changes, cost, error.statement)
+
+    def _global(self, error: Error) -> Iterator[Move]:
+        """mypy does not know a global that only functions assign."""
+        variable = self._program.variable(error.node) if isinstance(error.node, ast.Name) else None
+        if variable and isinstance(variable.owner, ast.Module) and any(map(is_stored, self._program.names[variable])):
+            term = self._moves.variables.term(variable)
+            if term.is_known and variable.name not in self._program.bindings(variable.owner):
+                yield self._moves.move({variable: self._moves.whole(term)}, NUDGE, error.statement)
 
     def _suspects(self, error: Error) -> list[ast.expr]:
         """The values that an error may be about, the likeliest first."""

@@ -26,7 +26,7 @@ Place = ast.AST | Variable
 """Where a type can be written.
 
 A parameter; a function, for its result; an assigned name or attribute; any other expression, for a cast; an imported
-name, to export it; or a variable of a class, for a declaration in its body.
+name, to export it; or a variable of a class or module, for a declaration in its body.
 """
 Draft = dict[Place, Term]
 

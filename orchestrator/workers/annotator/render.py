@@ -78,7 +78,8 @@ class Renderer:
         return Rendered(data.decode(), line_starts(data), moved)
 
     def _span(self, place: Place) -> tuple[int, int]:
-        return self.module.span(place.owner if isinstance(place, Variable) else place)
+        node = place.owner if isinstance(place, Variable) else place
+        return (0, 0) if isinstance(node, ast.Module) else self.module.span(node)
 
     def _edits(self, place: Place, term: Term, speller: Speller, quote: str) -> Iterator[Edit]:
         module, program = self.module, self.program
@@ -87,7 +88,9 @@ class Renderer:
         def spelled(scope: ast.AST) -> str:
             return quote + speller.spell(term, scope) + quote
 
-        if isinstance(place, Variable):
+        if isinstance(place, Variable) and isinstance(place.owner, ast.Module):
+            speller.variables[place.name] = f"{place.name}: {spelled(place.owner)}"
+        elif isinstance(place, Variable):
             assert isinstance(place.owner, ast.ClassDef)
             yield self._declaration(place.owner, f"{place.name}: {spelled(place.owner)}")
         elif isinstance(place, ast.alias):

@@ -32,7 +32,7 @@ class Speller:
         self.imports: dict[tuple[str, str], str] = {}
         """The local name of each module and name to import."""
         self.variables: dict[str, str] = {}
-        """The declaration of each type variable that is used."""
+        """What to declare after the imports: type variables, and globals that only functions assign."""
 
     def spell(self, term: Term, scope: ast.AST) -> str:
         """For use in this scope, whose own names may hide the module's."""
