@@ -75,7 +75,8 @@ def controls(problem: problems.Problem) -> tuple[dict[str, int], str]:
 
 def hold(passed: dict[str, int], ceiling: int) -> bool:
     gains = max(passed["Prints"], passed["Plants"]) > passed["Hollow"]
-    return (passed["Upstream"], passed["Empty"], gains) == (ceiling, 0, False)
+    # A Python with more of its optional modules skips fewer tests.
+    return passed["Upstream"] >= ceiling and not passed["Empty"] and not gains
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

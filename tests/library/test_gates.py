@@ -84,6 +84,7 @@ def test_a_dispute_spares_the_module_but_fails_the_run():
     written = GOOD | {LOW: f"{GOOD[LOW]}# Wrong example at line 2: one is 1\n"}
     block = "from lib.low import one\nassert one() == 7"
     assert judge(written, block).passed
+    assert judge(GOOD, block, text=f"# Wrong example at line 2: no\n{OUTLINE}").passed
     verdict = judge(written, block, stage="final")
     assert [gate.name for gate in verdict.gates if gate.result != "pass"] == ["examples"]
     assert said(verdict)[0].startswith("start.md:2:") and said(verdict)[0].endswith("it is wrong: one is 1")

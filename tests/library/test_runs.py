@@ -86,15 +86,17 @@ def test_a_module_that_still_fails_an_example_is_kept_as_partial(project, serve,
 @slow
 def test_a_later_layer_is_not_dropped_for_the_fault_that_it_shows_in_an_earlier_one(project, serve):
     server = serve(copying(SOLUTION | {PAGES: f"{SOLUTION[PAGES]}\n    def __sub__(self, other):\n        1 / 0\n"}))
-    result = orchestrator.run(project.folder, **OPTIONS)
+    events = []
+    result = orchestrator.run(project.folder, on_event=events.append, **OPTIONS)
     assert (result.blocked, [finding.file for finding in result.partial]) == ((), [PAGES])
+    assert sum("reopening" in event.message for event in events) == 1
     assert "ZeroDivisionError" in server.of(PAGES)[1].brief and len(server.of(TEXT)) == 1
 
 
 @slow
 def test_a_command_writes_the_library(project):
     copy = f"cp {shlex.quote(str(FIXTURE))}/$file $file"
-    command = f'for file in $(sed -n "s/^- Write .\\(.*\\)..$/\\1/p" ../BRIEF.md); do {copy}; done'
+    command = f'for file in $(sed -n "s/^- Write .\\(.*\\)..$/\\1/p"); do {copy}; done; echo written'
     result = orchestrator.run(project.folder, task="spec-to-library", workers=["command"], command=command)
     assert result.state == "passed" and SOLUTION.items() <= files_at(project, result.branch).items()
 

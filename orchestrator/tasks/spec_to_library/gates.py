@@ -68,7 +68,8 @@ class Library:
         if changed := self.toolchain.changes():
             reason = f"running it installs or removes a package, which it may not: {', '.join(changed)}"
             return Verdict(gates=(gate("imports", (Finding(file=file, line=1, reason=reason) for file in files)),))
-        facts = {path: {"declarations": stubs.declarations(self._text(path))} for path in modules}
+        # A merge's facts would replace the record of what a partial module is known to fail.
+        facts = {path: {"declarations": stubs.declarations(self._text(path))} for path in modules if stage == "unit"}
         return verdict.model_copy(update={"gates": (*first, *verdict.gates), "facts": facts})
 
     def _run(self, stage: Stage, trial: Trial, modules: Sequence[str], tests: Sequence[str]) -> Verdict:
@@ -119,7 +120,7 @@ class Library:
         self, stage: Stage, results: Sequence[Probed], modules: Sequence[str]
     ) -> tuple[GateResult, dict[str, float]]:
         """An example is held against the module in which it fails. A dispute spares that module, but not the run."""
-        disputed = {line: why for path in self.written for line, why in examples.disputes(self._text(path)).items()}
+        disputed = examples.disputes("\n".join([self.outline.text, *map(self._text, self.written)]))
         lines, findings, notes, passed = self.spec.text.split("\n"), [], [], 0
         for example, probed in zip(self.examples, results, strict=True):
             first, (file, line) = example.block.line, self._culprit(example, probed)

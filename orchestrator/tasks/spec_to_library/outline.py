@@ -58,7 +58,7 @@ class Outline:
             line = int([*re.findall(r"at line (\d+)", str(error)), 1][0])
             raise Faulty([Finding(file=FILE, line=line, reason=f"it is not valid TOML: {error}")]) from error
         except ValidationError as error:
-            said = ((each["loc"], each["msg"].lower()) for each in error.errors())
+            said = ((each["loc"], each["msg"][:1].lower() + each["msg"][1:]) for each in error.errors())
             raise Faulty([_at(text, at[0], f"`{'.'.join(map(str, at))}`: {why}") for at, why in said]) from error
 
         made, faults = {}, list(_faults(keys))
