@@ -8,6 +8,8 @@ from orchestrator.engine.steps import Step
 from tests.end_to_end import shop
 from tests.engine.harness import Project, Unbroken
 
+pytestmark = pytest.mark.slow
+
 # Only strict mode throws on this write, and only a test can tell. So the run has to search for the file and go back.
 BREAKS_A_TEST = {
     "lib/sale.js": "const rates = require('./rates');\n\n"
@@ -42,12 +44,10 @@ def unbroken(tmp_path_factory):
     return run
 
 
-@pytest.mark.slow
 def test_the_tree_does_not_depend_on_jobs(unbroken, tmp_path):
     assert Unbroken.of(Project.create(tmp_path, shop.FILES), jobs=2).subjects == unbroken.subjects
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_kills_at_random_times_with_parallel_workers(unbroken, tmp_path, seed):
     chance = random.Random(seed)
