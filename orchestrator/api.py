@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Unpack
 
 from oracles.errors import StepstoneError
 from orchestrator import costs, registry, samples
-from orchestrator.engine.regrouping import as_worked
 from orchestrator.failures import explained
 from orchestrator.git.repository import Repository
 from orchestrator.git.trees import EditedTree, Snapshot
@@ -25,6 +24,8 @@ Folder = str | os.PathLike[str]
 
 def plan(folder: Folder = ".", **options: Unpack[Options]) -> PlanResult:
     """What a run would migrate at HEAD, and in which order. It installs, runs and writes nothing."""
+    from orchestrator.engine.regrouping import as_worked
+
     with explained():
         repository = Repository.find(folder)
         settings = resolve(repository.folder, options)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from oracles.gate import Finding, GateResult
 from orchestrator.contracts import Plan, Settings
@@ -100,6 +100,8 @@ class RunResult(BaseModel, frozen=True):
     """The last checkpoint."""
     published: bool
     """Whether the branch had that commit when the run last looked."""
+    renames: bool = Field(default=True, exclude=True)
+    """Whether the task renames files."""
     files: FileCounts
     worker_calls: int
     lost_calls: int

@@ -74,7 +74,8 @@ def show_run(result: "RunResult") -> None:
     elif not result.files.migrated and not result.files.partial:
         show(f"Branch: {result.branch} has no migrated file from this run")
     elif result.published:
-        show(f"Branch: {result.branch} (merge or rebase it; squashing would cut git blame off at the renames)")
+        advice = " (merge or rebase it; squashing would cut git blame off at the renames)"
+        show(f"Branch: {result.branch}{advice if result.renames else ''}")
     else:
         show(f"Branch: {result.branch} does not have this result")
     show(f"Next: {in_folder(result.folder, result.next_command)}")

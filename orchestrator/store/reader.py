@@ -81,6 +81,7 @@ def _sum_up(connection: sqlite3.Connection, run: sqlite3.Row, root: Path, *, ali
         branch=run["branch"],
         commit=commit,
         published=any(branch["tip"] == commit for branch in branches) and not run["obstacle"],
+        renames=any(source != target for source, target in plan.targets.items()),
         files=FileCounts(
             total=len({*plan.targets, *blocked_files}),
             migrated=len(migrated - partial),

@@ -34,6 +34,7 @@ def benchmark(tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_a_result_is_measured_and_kept_and_can_be_checked_later(benchmark, tmp_path, capsys):
     (tmp_path / "twice.cts").write_text(
         'import twice = require("twice");\nconst four: number = twice(2);\n// @ts-expect-error\ntwice({});\n'

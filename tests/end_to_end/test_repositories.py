@@ -189,6 +189,7 @@ def test_one_folder_is_migrated_first_and_the_rest_after_a_merge(tmp_path):
     second.clone()
 
 
+@slow
 def test_generated_javascript_is_declared_where_its_generator_leaves_it(tmp_path):
     generator = """\
 const fs = require('node:fs');

@@ -22,7 +22,7 @@ def cloned(task_for, tmp_path):
     return build
 
 
-@pytest.mark.parametrize("fields", [{}, {"files": ["bin", "lib/*.js"]}])
+@pytest.mark.parametrize("fields", [pytest.param({}, marks=pytest.mark.slow), {"files": ["bin", "lib/*.js"]}])
 def test_a_clone_passes_its_tests_and_its_tarball_runs(cloned, tmp_path, fields):
     folder, _ = cloned(with_manifest(**fields))
     shell("npm ci && npm test", folder)
