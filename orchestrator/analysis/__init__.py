@@ -1,0 +1,1 @@
+"""Run health: pure functions from a run's record to figures. Start at `health.py`."""
