@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pydantic import JsonValue
+
 from oracles import complete
 from oracles.gate import Finding, Gate, GateResult, Subject, Tree
 from oracles.node import Service, ServiceFailed
@@ -175,6 +177,10 @@ class Judge:
         latest = self._latest.get(subject.folder)
         reach = latest.reach if latest and latest.subject is subject else _Reach(whole=False)
         return dict(self._ask("declarations", subject, reach))
+
+    def facts(self, subject: Subject) -> dict[str, dict[str, JsonValue]]:
+        """What is worth keeping of each file in scope, by its path in the base."""
+        return {file: {"declaration": text} for file, text in self.declarations(subject).items()}
 
     def close(self) -> None:
         self._service.close()

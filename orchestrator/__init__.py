@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from orchestrator.api import check, clean, compare, demo, plan, run, status
     from orchestrator.comparison.records import CompareResult
     from orchestrator.guard import GrowthGuard
+    from orchestrator.querying.api import QueryResult, query
+    from orchestrator.reporting.api import ReportResult, report
     from orchestrator.results import CheckResult, CleanResult, Event, PlanResult, RunResult
 
 __all__ = [
@@ -23,6 +25,8 @@ __all__ = [
     "Event",
     "GrowthGuard",
     "PlanResult",
+    "QueryResult",
+    "ReportResult",
     "RunResult",
     "StepstoneError",
     "Stopped",
@@ -31,9 +35,20 @@ __all__ = [
     "compare",
     "demo",
     "plan",
+    "query",
+    "report",
     "run",
     "status",
 ]
+
+_MODULES = {
+    "CompareResult": "comparison.records",
+    "GrowthGuard": "guard",
+    "QueryResult": "querying.api",
+    "query": "querying.api",
+    "ReportResult": "reporting.api",
+    "report": "reporting.api",
+}
 
 if not TYPE_CHECKING:  # Hidden from type checkers, which would otherwise accept any name.
 
@@ -42,7 +57,7 @@ if not TYPE_CHECKING:  # Hidden from type checkers, which would otherwise accept
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         if name in ("StepstoneError", "Stopped"):
             return getattr(importlib.import_module("oracles.errors"), name)
-        if module := {"GrowthGuard": "guard", "CompareResult": "comparison.records"}.get(name):
+        if module := _MODULES.get(name):
             return getattr(importlib.import_module(f"orchestrator.{module}"), name)
         return getattr(importlib.import_module("orchestrator.api" if name.islower() else "orchestrator.results"), name)
 

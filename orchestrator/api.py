@@ -86,6 +86,7 @@ def compare(
     anchor: str | None = None,
     interrupt: int = 0,
     sweep: Sequence[int | str] | None = None,
+    episodes: int = 0,
     trees: Folder | None = None,
     nl2repo: Folder | None = None,
     problems: Sequence[str] | None = None,
@@ -106,18 +107,19 @@ def compare(
             raise StepstoneError("--problem and --hidden-tests need --nl2repo.", "Give it the benchmark's checkout.")
         if nl2repo is not None:
             options = {**options, "task": options.get("task") or "spec-to-library"}
-        home = Repository.find(folder).folder if nl2repo is None else Path(folder)
+        repository = Repository.find(folder) if nl2repo is None else None
+        home = repository.folder if repository else Path(folder)
         settings = resolve(home, options, to_run=True)
         arms = arms or ([settings.arm] if options.get("arm") else None)
-        asked = design.checked(settings, arms, sizes, replicates, anchor, interrupt, sweep)
+        asked = design.checked(settings, arms, sizes, replicates, anchor, interrupt, sweep, episodes)
         trees_folder = None if trees is None else Path(trees)
-        if nl2repo is None:
-            repository = Repository.find(home)
+        if repository:
             return conduct.conduct(
                 repository, settings, asked, fresh=fresh, trees_folder=trees_folder, listener=on_event
             )
         from orchestrator.nl2repo import comparing
 
+        assert nl2repo is not None
         chosen = comparing.Choice(Path(nl2repo), design.items(problems), Path(hidden_tests) if hidden_tests else None)
         return comparing.compare(
             home, chosen, settings, asked, fresh=fresh, trees_folder=trees_folder, listener=on_event

@@ -54,6 +54,14 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     reply_tokens: int = 32_000
     polish: bool = False
     allow_runtime_edits: bool = False
+    stack: bool = False
+    stack_lines: int = 400
+    """The changed lines that one branch of a stack aims at."""
+    executor: Literal["local", "dask"] = "local"
+    scheduler: str | None = None
+    tls_ca: str | None = None
+    tls_cert: str | None = None
+    tls_key: str | None = None
 
 
 class Unit(BaseModel, frozen=True):
@@ -123,12 +131,23 @@ class Brief(BaseModel, frozen=True):
     """Why the last attempt was rejected, or why the unit was reopened."""
 
 
+class Origin(BaseModel, frozen=True):
+    """Where one type in a patch came from."""
+
+    line: int
+    name: str
+    """The parameter, variable, member, function or type that it is on."""
+    origin: Literal["declaration file", "jsdoc", "observed", "inferred"]
+
+
 class Patch(BaseModel, frozen=True):
     files: dict[str, str]
     """New text by target path. The engine removes the sources."""
     done: bool = True
     findings: tuple[Finding, ...] = ()
     """What the worker knows to be wrong still. They name source or target paths."""
+    origins: dict[str, tuple[Origin, ...]] = {}
+    """By target path. A worker may leave them out."""
 
 
 class Verdict(BaseModel, frozen=True):
@@ -155,6 +174,20 @@ class Verdict(BaseModel, frozen=True):
         return tuple(finding for gate in self.gates for finding in gate.findings)
 
 
+class Earlier(Protocol):
+    """The run that this one follows."""
+
+    @property
+    def base(self) -> Tree: ...
+
+    @property
+    def renames(self) -> Mapping[str, str]:
+        """For each file that has moved since: its path now, by its path then."""
+
+    def recall(self, key: str) -> JsonValue:
+        """What its task remembered under this key, or None."""
+
+
 class Context(Protocol):
     """What the engine lends a task."""
 
@@ -167,8 +200,11 @@ class Context(Protocol):
     def remember(self, key: str, compute: Callable[[], JsonValue]) -> JsonValue:
         """The value stored under this key for this run; computed and stored first if there is none.
 
-        It must follow from the base alone: the trials of a comparison that have one scope share it.
+        It must follow from the base and `earlier` alone: the trials of a comparison that have one scope share it.
         """
+
+    def earlier(self) -> Earlier | None:
+        """A run of another commit, from whose values the task may work out its own with less effort."""
 
     def waiting_for(self, what: Literal["install", "tests"]) -> AbstractContextManager[None]:
         """Count the time inside as spent on the package manager or on the project's tests."""

@@ -40,6 +40,7 @@ class FileCounts(BaseModel, frozen=True):
     partial: int = 0
     """On the branch with sound edits, and not yet passing."""
     reused: int = 0
+    """Of the migrated ones: taken from an earlier run and checked again, with no worker."""
     blocked: int
     skipped: int
 
@@ -88,6 +89,19 @@ class RuntimeEdit(BaseModel, frozen=True):
     """Where it differs from the original."""
 
 
+class StackBranch(BaseModel, frozen=True):
+    name: str
+    commit: str
+    onto: str
+    """What its pull request goes against."""
+    files: tuple[str, ...]
+    lines: int
+    """Changed ones."""
+    description: Path
+    published: bool = True
+    """False if the branch was left alone."""
+
+
 class RunResult(BaseModel, frozen=True):
     """A run, as the store has it. Counts and times cover all of its starts."""
 
@@ -115,6 +129,11 @@ class RunResult(BaseModel, frozen=True):
     handoffs: tuple[Handoff, ...] = ()
     """The units that wait for someone's edits."""
     runtime_edits: tuple[RuntimeEdit, ...] = ()
+    stack: tuple[StackBranch, ...] = ()
+    earlier: int | None = None
+    """The run that this one follows."""
+    warnings: tuple[str, ...] = ()
+    """Signs that the run is going wrong."""
     seconds: Seconds
     progress: Progress | None
     gates: tuple[GateResult, ...]

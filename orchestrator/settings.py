@@ -16,12 +16,14 @@ from pydantic import ValidationError
 from oracles.errors import StepstoneError
 from orchestrator.contracts import Settings
 from orchestrator.git.command import Git
+from orchestrator.planner.paths import is_javascript
 from orchestrator.prices import parse_price
 from orchestrator.registry import suggest
 
 FILE = "stepstone.toml"
 _PREFIX = "STEPSTONE_"
 _LISTS = ("workers", "source", "exclude", "price")
+_TLS_FILES = {"tls_ca", "tls_cert", "tls_key"}
 _SENDERS = ("anthropic", "command")
 """The workers that send code elsewhere, with the user's keys."""
 
@@ -54,6 +56,13 @@ class Options(TypedDict, total=False):
     reply_tokens: int | None
     polish: bool | None
     allow_runtime_edits: bool | None
+    stack: bool | None
+    stack_lines: int | None
+    executor: str | None
+    scheduler: str | None
+    tls_ca: str | None
+    tls_cert: str | None
+    tls_key: str | None
 
 
 def resolve(folder: Path, options: Mapping[str, object], *, to_run: bool = False) -> Settings:
@@ -69,13 +78,21 @@ def resolve(folder: Path, options: Mapping[str, object], *, to_run: bool = False
             checked["python"] = _located(python, folder if where == FILE else Path())
         if isinstance(spec := checked.get("spec"), str):
             checked["spec"] = _in_project(spec, folder)
+        for key in checked.keys() & _TLS_FILES:
+            checked[key] = os.path.abspath(
+                (folder if where == FILE else Path()) / os.path.expanduser(f"{checked[key]}")
+            )
         chosen |= checked
         origins |= dict.fromkeys(checked, where)
-    if "task" not in chosen and ("spec" in chosen or _is_only_spec(folder)):
-        chosen["task"] = "spec-to-library"
-    if "task" not in chosen and _is_python(folder):
-        chosen["task"] = "py-to-typed"
+    if "task" not in chosen and (task := "spec-to-library" if "spec" in chosen else _other_task(folder)):
+        chosen["task"] = task
+    if origins.get("stack_lines") == "the options":
+        chosen.setdefault("stack", True)
+    if "scheduler" in chosen:
+        chosen.setdefault("executor", "dask")
     settings = Settings.model_validate(chosen)
+    if settings.executor == "dask" and not settings.scheduler:
+        raise StepstoneError("The dask executor needs a scheduler.", "Give its address with --scheduler.")
     if settings.allow_runtime_edits and settings.no_tests:
         raise StepstoneError(
             "Only green tests can vouch for a run-time edit.", "Drop --no-tests or --allow-runtime-edits."
@@ -93,6 +110,11 @@ def _require_consent(settings: Settings, origins: Mapping[str, str]) -> None:
         raise StepstoneError(
             f"{FILE} names the worker `{senders[0]}`, which only you can start.",
             f"If you want it, add `{flags}` or set {_PREFIX}WORKERS.",
+        )
+    if settings.executor == "dask" and origins["scheduler"] == FILE:
+        raise StepstoneError(
+            f"`scheduler` in {FILE} would send the project to {settings.scheduler}, and trust what it answers.",
+            f"If that cluster is yours, give it with --scheduler or {_PREFIX}SCHEDULER.",
         )
     is_hosted = "anthropic" in senders and not _is_local(settings.base_url or "")
     if is_hosted and origins.get("base_url") == FILE:
@@ -115,22 +137,19 @@ def _require_consent(settings: Settings, origins: Mapping[str, str]) -> None:
             )
 
 
-def _is_only_spec(folder: Path) -> bool:
-    """There is a specification, and no code for another task."""
-    if not any((folder / name).is_file() for name in ("start.md", "SPEC.md")):
-        return False
+def _other_task(folder: Path) -> str | None:
+    """The task of a project that is not JavaScript."""
+    has_spec = any((folder / name).is_file() for name in ("start.md", "SPEC.md"))
+    has_manifest = (folder / "package.json").exists()
+    if has_manifest and not has_spec:
+        return None
     paths = (Git(folder).ask("ls-tree", "-r", "-z", "--name-only", "HEAD") or "").split("\0")
-    return not any(path.endswith((".py", ".js", ".jsx", ".mjs", ".cjs", "package.json")) for path in paths)
-
-
-def _is_python(folder: Path) -> bool:
-    """Scripts in a Python package's documentation do not make it a JavaScript project."""
-    if (folder / "package.json").exists():
-        return False
-    paths = (Git(folder).ask("ls-tree", "-r", "-z", "--name-only", "HEAD") or "").split("\0")
+    has_javascript, has_python = any(map(is_javascript, paths)), any(path.endswith(".py") for path in paths)
+    if has_spec and not (has_javascript or has_python or any(path.endswith("package.json") for path in paths)):
+        return "spec-to-library"
+    # Scripts in a Python package's documentation do not make it a JavaScript project.
     is_declared = not {"pyproject.toml", "setup.py", "setup.cfg"}.isdisjoint(paths)
-    has_javascript = any(path.endswith((".js", ".jsx", ".mjs", ".cjs")) for path in paths)
-    return any(path.endswith(".py") for path in paths) and (is_declared or not has_javascript)
+    return "py-to-typed" if has_python and not has_manifest and (is_declared or not has_javascript) else None
 
 
 def _located(python: str, folder: Path) -> str:
@@ -207,7 +226,7 @@ def _checked(values: Mapping[str, object], where: str) -> dict[str, object]:
     except ValidationError as error:
         first = error.errors()[0]
         raise refuse(first["loc"][0], first["msg"].lower()) from error
-    for key, least in {"jobs": 1, "attempts": 1, "brief_tokens": 1500, "reply_tokens": 1}.items():
+    for key, least in {"jobs": 1, "attempts": 1, "brief_tokens": 1500, "reply_tokens": 1, "stack_lines": 1}.items():
         if getattr(settings, key) < least:
             raise refuse(key, f"it must be at least {least}")
     for key in ("test_timeout", "command_timeout", "outage_timeout"):

@@ -1,11 +1,12 @@
 """The command line. Each verb has a file, which parses its arguments, calls the API and renders the result."""
 
+import importlib
+import importlib.util
 import signal
 import sys
 
 import typer
 
-from orchestrator.cli import check, clean, compare, demo, plan, run, status
 from orchestrator.cli.options import Folder
 
 app = typer.Typer(
@@ -16,8 +17,9 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for verb in (demo.demo, plan.plan, run.run, status.status, check.check, compare.compare, clean.clean):
-    app.command()(verb)
+for verb in ("demo", "plan", "run", "status", "report", "query", "check", "compare", "clean"):
+    if importlib.util.find_spec(f"{__name__}.{verb}"):
+        app.command()(getattr(importlib.import_module(f"{__name__}.{verb}"), verb))
 
 
 def _version(asked: bool) -> None:

@@ -9,19 +9,11 @@ from orchestrator.cli.progress import showing_progress
 from orchestrator.cli.summary import show_gates, show_notes
 
 
+@options.with_settings(options.SCOPE)
 def check(
     context: typer.Context,
     base: Annotated[str, typer.Option("--base", metavar="REV", help="The commit from before the migration.")],
     folder: options.Folder = None,
-    task: options.Task = None,
-    source: options.Source = None,
-    exclude: options.Exclude = None,
-    test: options.Test = None,
-    no_tests: options.NoTests = False,
-    test_timeout: options.TestTimeout = None,
-    python: options.Python = None,
-    spec: options.Spec = None,
-    allow_runtime_edits: options.AllowRuntimeEdits = False,
     as_json: options.Json = False,
 ) -> None:
     """Run the gates on the commit at HEAD, whoever migrated it."""

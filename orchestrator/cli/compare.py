@@ -23,6 +23,7 @@ Anchor = Annotated[
 ]
 Interrupt = Annotated[int, Option("--interrupt", metavar="N", help="Also run each trial N times with a kill in it.")]
 Sweep = Annotated[list[str] | None, Option("--sweep", metavar="N,...", help="Also measure K_eff at these --jobs.")]
+Episodes = Annotated[int, Option("--episodes", metavar="N", help="Replay the last N commits, with and without reuse.")]
 Csv = Annotated[Path | None, Option("--csv", metavar="FILE", help="Write a row for each trial.")]
 Trees = Annotated[Path | None, Option("--trees", metavar="FOLDER", help="Write each trial's files.")]
 Nl2repo = Annotated[
@@ -34,6 +35,7 @@ HiddenTests = Annotated[
 ]
 
 
+@options.with_settings(options.SCOPE | options.WORK)
 def compare(
     context: typer.Context,
     folder: options.Folder = None,
@@ -43,35 +45,12 @@ def compare(
     anchor: Anchor = None,
     interrupt: Interrupt = 0,
     sweep: Sweep = None,
+    episodes: Episodes = 0,
     csv: Csv = None,
     trees: Trees = None,
     nl2repo: Nl2repo = None,
     problems: Problems = None,
     hidden_tests: HiddenTests = None,
-    task: options.Task = None,
-    workers: options.Workers = None,
-    source: options.Source = None,
-    exclude: options.Exclude = None,
-    test: options.Test = None,
-    no_tests: options.NoTests = False,
-    test_timeout: options.TestTimeout = None,
-    python: options.Python = None,
-    spec: options.Spec = None,
-    jobs: options.Jobs = None,
-    model: options.Model = None,
-    stronger_model: options.StrongerModel = None,
-    provider: options.Provider = None,
-    base_url: options.BaseUrl = None,
-    budget: options.Budget = None,
-    price: options.Price = None,
-    command: options.Command = None,
-    command_timeout: options.CommandTimeout = None,
-    outage_timeout: options.OutageTimeout = None,
-    attempts: options.Attempts = None,
-    brief_tokens: options.BriefTokens = None,
-    reply_tokens: options.ReplyTokens = None,
-    polish: options.Polish = False,
-    allow_runtime_edits: options.AllowRuntimeEdits = False,
     fresh: Annotated[bool, Option("--fresh", help="Start a new comparison, even if one could be resumed.")] = False,
     as_json: options.Json = False,
 ) -> None:
@@ -88,6 +67,7 @@ def compare(
                 anchor=anchor,
                 interrupt=interrupt,
                 sweep=sweep,
+                episodes=episodes,
                 trees=trees,
                 nl2repo=nl2repo,
                 problems=problems,

@@ -1,7 +1,10 @@
 """The flags that several verbs share."""
 
+import functools
+from collections.abc import Callable, Mapping
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, cast
+from typing import TYPE_CHECKING, Annotated, cast, get_args
 
 import typer
 from typer import Option
@@ -67,7 +70,75 @@ Polish = Annotated[bool, Option("--polish", help="Then improve the types of unit
 AllowRuntimeEdits = Annotated[
     bool, Option("--allow-runtime-edits", help="Accept changes to the program if the tests pass, and list them.")
 ]
+Stack = Annotated[bool, Option("--stack", help="Also write a stack of branches, each small enough to review.")]
+StackLines = Annotated[
+    int | None, Option("--stack-lines", metavar="N", help="The changed lines that each aims at. Default: 400.")
+]
+Executor = Annotated[str | None, Option("--executor", metavar="NAME", help="local (default) or dask.")]
+Scheduler = Annotated[str | None, Option("--scheduler", metavar="ADDRESS", help="For dask: the cluster's scheduler.")]
+TlsCa = Annotated[str | None, Option("--tls-ca", metavar="FILE", help="For dask: the cluster's authority.")]
+TlsCert = Annotated[str | None, Option("--tls-cert", metavar="FILE", help="For dask: this machine's certificate.")]
+TlsKey = Annotated[str | None, Option("--tls-key", metavar="FILE", help="For dask: its private key.")]
 RunNumber = Annotated[int | None, typer.Argument(metavar="[RUN]", help="A run's number.", show_default=False)]
+
+
+SCOPE: dict[str, object] = {
+    "task": Task,
+    "source": Source,
+    "exclude": Exclude,
+    "test": Test,
+    "no_tests": NoTests,
+    "test_timeout": TestTimeout,
+    "python": Python,
+    "spec": Spec,
+    "allow_runtime_edits": AllowRuntimeEdits,
+}
+"""The settings that decide a verdict."""
+WORK: dict[str, object] = {
+    "workers": Workers,
+    "jobs": Jobs,
+    "model": Model,
+    "stronger_model": StrongerModel,
+    "provider": Provider,
+    "base_url": BaseUrl,
+    "budget": Budget,
+    "price": Price,
+    "command": Command,
+    "command_timeout": CommandTimeout,
+    "outage_timeout": OutageTimeout,
+    "attempts": Attempts,
+    "brief_tokens": BriefTokens,
+    "reply_tokens": ReplyTokens,
+    "polish": Polish,
+    "executor": Executor,
+    "scheduler": Scheduler,
+    "tls_ca": TlsCa,
+    "tls_cert": TlsCert,
+    "tls_key": TlsKey,
+}
+RUN: dict[str, object] = {**SCOPE, "arm": Arm, **WORK, "stack": Stack, "stack_lines": StackLines}
+
+Verb = Callable[..., None]
+
+
+def with_settings(settings: Mapping[str, object]) -> Callable[[Verb], Verb]:
+    """Give a verb these flags after its own. It reads them with `given`."""
+
+    def decorate(verb: Verb) -> Verb:
+        @functools.wraps(verb)
+        def wrapper(**arguments: object) -> None:
+            verb(**{name: value for name, value in arguments.items() if name not in settings})
+
+        added = [
+            Parameter(
+                name, Parameter.KEYWORD_ONLY, annotation=kind, default=False if get_args(kind)[0] is bool else None
+            )
+            for name, kind in settings.items()
+        ]
+        vars(wrapper)["__signature__"] = Signature([*signature(verb).parameters.values(), *added])
+        return wrapper
+
+    return decorate
 
 
 def given(context: typer.Context) -> "Options":

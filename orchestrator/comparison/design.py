@@ -44,6 +44,7 @@ def checked(
     anchor: str | None,
     interrupt: int,
     sweep: Sequence[int | str] | None,
+    episodes: int = 0,
 ) -> Design:
     chosen = tuple(items(arms)) or ARMS
     for name in chosen:

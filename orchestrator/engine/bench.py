@@ -4,27 +4,27 @@ The loop decides from these results alone. So a resume only has to run the loop 
 """
 
 import json
-import threading
 import time
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from oracles.errors import StepstoneError, Stopped
-from oracles.gate import Finding, GateResult, Tree
+from oracles.gate import Finding, GateResult
 from orchestrator.agents import Agent, AgentBrief, Guide, Paused
-from orchestrator.contracts import Brief, Drafter, Edits, Patch, Stage, Verdict, Worker
+from orchestrator.contracts import Brief, Drafter, Patch, Stage, Verdict, Worker
 from orchestrator.engine import runtime_edits
 from orchestrator.engine.desk import Check, Office, RunDesk
+from orchestrator.engine.executor import Executor, Question
 from orchestrator.engine.halt import Halt
 from orchestrator.engine.partial import allowed as allow_partial
+from orchestrator.engine.slots import Slots
 from orchestrator.engine.state import Layout, State
 from orchestrator.engine.steps import Step, reached
-from orchestrator.engine.workspace import Workspaces
 from orchestrator.failures import is_full_disk, require_room
-from orchestrator.git.trees import EditedTree, Snapshot
+from orchestrator.git.trees import Snapshot
 from orchestrator.store.journal import Journal
 from orchestrator.store.schema import Attempt, Claim, Judgement, digest, to_json
 
@@ -50,17 +50,19 @@ class Bench:
     workers: Mapping[str, Worker | Agent]
     """By name, in ladder order."""
     base: Snapshot
-    workspaces: Workspaces
+    executor: Executor
     journal: Journal
     halt: Halt
     office: Office
-    _judging: threading.Lock = field(default_factory=threading.Lock)
-    """Verdicts share one workspace. One for each job would hold as many copies of the program in memory."""
+    slots: Slots
 
-    def call(self, worker: str, brief: Brief, seen: State, slot: int, check: Check | None = None) -> Reply:
+    def call(self, worker: str, brief: Brief, seen: State, check: Check | None = None) -> Reply:
         """A worker's reply to a brief. `seen` is the tree that it works in, and `check` is for an agent's desk."""
         key = digest(brief)
-        attempt = self.journal.attempt(worker, key) or self._call(worker, brief, key, seen, slot, check)
+        attempt = self.journal.attempt(worker, key)
+        if attempt is None:
+            with self.slots.taken() as slot:
+                attempt = self._call(worker, brief, key, seen, slot, check)
         assert attempt.reply is not None
         reply = json.loads(attempt.reply)
         if attempt.state == "raised":
@@ -100,12 +102,9 @@ class Bench:
 
     def measure(self, state: State, files: Sequence[str]) -> dict[str, float]:
         """The figures of one unit."""
-        task = self.layout.task
-        if not isinstance(task, Guide):
+        if not isinstance(self.layout.task, Guide):
             return self.judge_units(state, files).figures
-        return self._verdict(
-            "figures", state, files, lambda head, folder: Verdict(gates=(), figures=task.measure(head, folder, files))
-        ).figures
+        return self._verdict("figures", state, files).figures
 
     def _call(self, worker: str, brief: Brief, key: str, seen: State, slot: int, check: Check | None) -> Attempt:
         attempt = Attempt(
@@ -116,7 +115,7 @@ class Bench:
             brief=to_json(brief),
             started=time.time(),
         )
-        ask, folder = self._prepare(attempt, brief, seen, slot, check)
+        ask = self._prepare(attempt, brief, seen, slot, check)
         attempt.started = time.time()
         self.journal.add(attempt)
         reached(Step.INTENT_STORED)
@@ -135,56 +134,41 @@ class Bench:
         reached(Step.WORKER_RETURNED)
         self.halt.check()
         if state == "raised":
-            require_room(folder)
+            require_room(Path())
         self.journal.end_attempt(attempt, state, to_json(reply))
         reached(Step.REPLY_STORED)
         return attempt
 
     def _prepare(
         self, attempt: Attempt, brief: Brief, seen: State, slot: int, check: Check | None
-    ) -> tuple[Callable[[], Patch], Path]:
-        """How to get the patch, and where the worker writes."""
+    ) -> Callable[[], Patch]:
+        """How to get the patch."""
         worker = self.workers[attempt.worker]
         if isinstance(worker, Agent):
             assert check and isinstance(brief, AgentBrief)
-            return partial(worker.attempt, brief, RunDesk(self.office, attempt, brief, seen, slot, check)), Path()
+            return partial(worker.attempt, brief, RunDesk(self.office, attempt, brief, seen, slot, check))
         # A draft needs no workspace, which would cost more than the draft does.
         if isinstance(worker, Drafter) and (draft := worker.draft(brief)):
-            return lambda: draft, Path()
-        folder = self._workspace(f"worker-{slot}", self.layout.edits(seen, upcoming=brief.targets))
-        return partial(worker.attempt, brief, folder), folder
+            return lambda: draft
+        return self.executor.prepare(attempt.worker, brief, self.layout.edits(seen, upcoming=brief.targets), slot)
 
     def _judge(
         self, stage: Stage, state: State, files: Sequence[str], attempt: int | None = None, trial: int = 1
     ) -> Verdict:
-        verdict = self._verdict(
-            stage, state, files, lambda head, folder: self.layout.task.judge(stage, head, folder, files), attempt, trial
-        )
+        verdict = self._verdict(stage, state, files, attempt, trial)
         edited = [self.layout.targets[file] for file, each in state.migrated.items() if each.runtime_edits]
         return allow_partial(stage, runtime_edits.allowed(verdict, edited), state)
 
     def _verdict(
-        self,
-        stage: str,
-        state: State,
-        files: Sequence[str],
-        judge: Callable[[Tree, Path], Verdict],
-        attempt: int | None = None,
-        trial: int = 1,
+        self, stage: Question, state: State, files: Sequence[str], attempt: int | None = None, trial: int = 1
     ) -> Verdict:
         key = digest(stage, state.digest, sorted(files), trial)
         judgement = self.journal.judgement(key)
         if judgement is None:
-            edits = self.layout.edits(state)
-            with self._judging:
-                started = time.time()
-                folder = self._workspace("judge-0", edits)
-                verdict = judge(EditedTree(self.base, edits), folder)
+            verdict, started = self.executor.judge(stage, self.layout.edits(state), files)
             judged, stored = _STEPS[stage]
             reached(judged)
             self.halt.check()
-            if not verdict.passed:
-                require_room(folder)
             for gate in verdict.gates:
                 if gate.result == "could not run":
                     raise _could_not_run(gate)
@@ -201,12 +185,6 @@ class Bench:
             self.journal.add(judgement)
             reached(stored)
         return Verdict.model_validate(json.loads(judgement.verdict))
-
-    def _workspace(self, name: str, edits: Edits) -> Path:
-        self.halt.check()
-        folder = self.workspaces.furnished(name, self.base, edits, self.layout.task.furnish)
-        self.halt.check()
-        return folder
 
     def _log(self, attempt: Attempt, error: BaseException) -> str:
         log = self.journal.logs / f"attempt-{attempt.id}.log"

@@ -36,8 +36,8 @@ class Request:
 
 
 class Calls:
-    def __init__(self, settings: Settings, journal: Journal, reporter: Reporter, halt: Halt) -> None:
-        self.adapts = True
+    def __init__(self, settings: Settings, journal: Journal, reporter: Reporter, halt: Halt, *, adapts: bool) -> None:
+        self._adapts = adapts
         """Only a concurrency sweep turns this off, to show what the server does with a fixed number of jobs."""
         self._settings = settings
         self._journal = journal
@@ -60,7 +60,7 @@ class Calls:
     def _until_answered(self, request: Request, key: str) -> Call:
         worker, settings = request.attempt.worker, self._settings
         admission = self._admissions.setdefault(
-            worker, Admission(worker, settings.jobs, settings.outage_timeout, self._halt.check, self.adapts)
+            worker, Admission(worker, settings.jobs, settings.outage_timeout, self._halt.check, self._adapts)
         )
         again, earlier = 0.0, self._journal.throttlings(key)
         for times in itertools.count(1):

@@ -85,6 +85,9 @@ class _CheckContext:
         has_head = bool(self._edits) and self._edits.keys() <= edits.keys()
         return self._workspaces.checkout(name, self._head if has_head else self._base, edits)
 
+    def earlier(self) -> None:
+        return None
+
     def remember(self, key: str, compute: Callable[[], JsonValue]) -> JsonValue:
         if key not in self._memories:
             self._memories[key] = json.dumps(compute())

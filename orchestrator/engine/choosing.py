@@ -8,11 +8,13 @@ from orchestrator.contracts import Plan, Settings
 from orchestrator.git.repository import Repository
 from orchestrator.store import runs
 from orchestrator.store.database import Database
+from orchestrator.store.journal import Journal
 from orchestrator.store.schema import Run, digest, to_json
 
 _FREE = {
     *("jobs", "test_timeout", "command_timeout", "outage_timeout"),
-    *("budget", "price", "provider", "base_url", "polish"),
+    *("budget", "price", "provider", "base_url", "polish", "stack", "stack_lines"),
+    *("executor", "scheduler", "tls_ca", "tls_cert", "tls_key"),
 }
 """The settings that may change between the starts of one run."""
 
@@ -39,9 +41,16 @@ def find_run(database: Database, repository: Repository, base: str, settings: Se
     return None, f"the settings differ from those of run {latest.id} ({', '.join(changed)})"
 
 
+def find_earlier(database: Database, repository: Repository, settings: Settings) -> Run | None:
+    """The run for a new one to follow: the latest under the same settings that has a checkpoint."""
+    alike = [run for run in runs.of_project(database, repository.prefix) if run.identity == identity(settings)]
+    return next((run for run in alike if Journal(database, run).checkpoints()), None)
+
+
 def is_finished(run: Run, settings: Settings) -> bool:
-    """A finished run is taken up again only to be polished."""
-    return run.state in ("passed", "failed") and (json.loads(run.settings).get("polish") or not settings.polish)
+    """A finished run is taken up again only to be polished, or for a stack."""
+    is_polished = json.loads(run.settings).get("polish") or not settings.polish
+    return run.state in ("passed", "failed") and is_polished and not settings.stack
 
 
 def has_plan(run: Run, plan: Plan) -> bool:

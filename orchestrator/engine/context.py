@@ -8,7 +8,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from oracles.node import cache_folder
-from orchestrator.contracts import Edits
+from orchestrator.contracts import Earlier, Edits
 from orchestrator.engine.halt import Halt
 from orchestrator.engine.reporter import Reporter
 from orchestrator.engine.steps import Step, reached
@@ -21,7 +21,13 @@ from orchestrator.store.schema import Memory, to_json
 
 class RunContext:
     def __init__(
-        self, base: Snapshot, workspaces: Workspaces, journal: Journal, reporter: Reporter, halt: Halt
+        self,
+        base: Snapshot,
+        workspaces: Workspaces,
+        journal: Journal,
+        reporter: Reporter,
+        halt: Halt,
+        earlier: Earlier | None,
     ) -> None:
         self.say = reporter.say
         self.note = reporter.note
@@ -30,11 +36,15 @@ class RunContext:
         self._workspaces = workspaces
         self._journal = journal
         self._halt = halt
+        self._earlier = earlier
         self._turns: dict[str, threading.Lock] = {}
 
     def workspace(self, name: str, edits: Edits) -> Path:
         self._halt.check()
         return self._workspaces.checkout(f"task-{name}", self._base, edits)
+
+    def earlier(self) -> Earlier | None:
+        return self._earlier
 
     def remember(self, key: str, compute: Callable[[], JsonValue]) -> JsonValue:
         with self._turns.setdefault(key, threading.Lock()):

@@ -52,16 +52,19 @@ class Office:
         journal: Journal,
         reporter: Reporter,
         halt: Halt,
+        *,
+        retrieves: bool,
+        adapts: bool,
     ) -> None:
         self.settings = settings
         self.plan = plan
-        self.retrieves = False
+        self.retrieves = retrieves
         self.tests = frozenset(plan.tests)
         self.base = base
         self.layout = layout
         self.reporter = reporter
         self.halt = halt
-        self.calls = Calls(settings, journal, reporter, halt)
+        self.calls = Calls(settings, journal, reporter, halt, adapts=adapts)
         self.lender = Lender(base, layout, journal.run.id)
 
     @cached_property

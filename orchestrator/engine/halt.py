@@ -58,21 +58,21 @@ class Halt:
             for number, handler in before.items():
                 signal.signal(number, handler)
 
-    def parallel(self, work: Callable[[Item, int], Result], items: Sequence[Item], jobs: int) -> list[Result]:
-        """`work(item, slot)` for each item, with results in the items' order. The first error stops the run."""
+    def parallel(self, work: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> list[Result]:
+        """`work(item)` for each item, with results in the items' order. The first error stops the run."""
         waiting = deque(enumerate(items))
         results: dict[int, Result] = {}
         errors: list[BaseException] = []
 
-        def serve(slot: int, ended: threading.Event) -> None:
+        def serve(number: int, ended: threading.Event) -> None:
             try:
-                # Where memory is short, the first slot goes on alone. Results do not depend on that.
-                while not self._set and not (slot and crowded()):
+                # Where memory is short, the first thread goes on alone. Results do not depend on that.
+                while not self._set and not (number and crowded()):
                     try:
                         index, item = waiting.popleft()
                     except IndexError:
                         break
-                    results[index] = work(item, slot)
+                    results[index] = work(item)
             except BaseException as error:
                 errors.append(error)
                 self._set = True
@@ -82,8 +82,8 @@ class Halt:
         # Events, since an interrupted `Thread.join` marks a thread as ended that is not.
         endings = [threading.Event() for _ in range(min(jobs, len(items)))]
         try:
-            for slot, ended in enumerate(endings):
-                threading.Thread(target=serve, args=(slot, ended), daemon=True).start()
+            for number, ended in enumerate(endings):
+                threading.Thread(target=serve, args=(number, ended), daemon=True).start()
             for ended in endings:
                 while not self._set and not ended.wait(0.1):
                     pass

@@ -5,7 +5,7 @@ Then run every gate on the whole. If a unit fails only now, block it, go back to
 Polish comes last, so that it spends only what the migration has left.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from arms import Arm, Files
@@ -27,6 +27,7 @@ class Loop:
     checkpoints: Checkpoints
     reporter: Reporter
     jobs: int
+    on_checkpoint: Callable[[], None]
 
     def run(self) -> tuple[State, Verdict]:
         state, verdict = self._migrate()
@@ -76,11 +77,12 @@ class Loop:
         self.reporter.emit("layer", f"{name}: {len(todo)} unit{'s' * (len(todo) != 1)}", progress=progress)
 
         merged = checkpoint.merged(*self._units(todo, checkpoint))
-        state = merging.settle(self.bench, self.reporter, checkpoint, merged, self.jobs)
+        state = merging.settle(self.bench, self.reporter, checkpoint, merged, self.jobs, number)
         proven = examining.proven_parts(self.bench, checkpoint, state)
         self.checkpoints.add(self.bench.layout, checkpoint, state, len(self.layers), proven)
 
         self.reporter.emit("checkpoint", f"{name}: checkpoint {self.checkpoints.tip[:7]}")
+        self.on_checkpoint()
         return state
 
     def _units(self, todo: Sequence[Files], checkpoint: State) -> list[State]:
@@ -93,11 +95,11 @@ class Loop:
         for view, group in groups.items():
             seen.update(dict.fromkeys(group, checkpoint.only(view)))
 
-        def first(files: Files, slot: int) -> Reply | None:
-            return units.first_reply(bench, files, seen[files], slot)
+        def first(files: Files) -> Reply | None:
+            return units.first_reply(bench, files, seen[files])
 
-        def alone(files: Files, slot: int) -> State:
-            return self._announced(units.migrate(bench, files, seen[files], slot))
+        def alone(files: Files) -> State:
+            return self._announced(units.migrate(bench, files, seen[files]))
 
         replies = dict(zip(todo, bench.halt.parallel(first, todo, self.jobs), strict=True))
         results: dict[Files, State] = {}

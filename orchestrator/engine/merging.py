@@ -12,8 +12,8 @@ from orchestrator.engine.state import State
 ROUNDS = 3
 
 
-def settle(bench: Bench, reporter: Reporter, checkpoint: State, merged: State, jobs: int) -> State:
-    """A state that passes the layer's gates, as the checkpoint did."""
+def settle(bench: Bench, reporter: Reporter, checkpoint: State, merged: State, jobs: int, layer: int) -> State:
+    """A state that passes the layer's gates, as the checkpoint did. `layer` counts from 0."""
     state = _repair(bench, reporter, merged, jobs)
     if not bench.judge_layer(state).passed:
         state = _drop_breakers(bench, checkpoint, merged, state)
@@ -26,8 +26,8 @@ def _repair(bench: Bench, reporter: Reporter, state: State, jobs: int) -> State:
     """Reopen the units that the findings name, whichever layer they are from."""
     spent: set[str] = set()
 
-    def reopen(state: State, files: Files, slot: int) -> State:
-        return units.reopen(bench, files, state, bench.layout.about(files, verdict.findings), spent, slot)
+    def reopen(state: State, files: Files) -> State:
+        return units.reopen(bench, files, state, bench.layout.about(files, verdict.findings), spent)
 
     verdict = bench.judge_layer(state)
     for round_number in range(1, ROUNDS + 1):

@@ -12,13 +12,13 @@ Result = TypeVar("Result")
 
 
 def as_far_as_possible(
-    halt: Halt, work: Callable[[Item, int], Result], items: Sequence[Item], jobs: int
+    halt: Halt, work: Callable[[Item], Result], items: Sequence[Item], jobs: int
 ) -> tuple[list[Result], Paused | None]:
     """The results of the items that did not pause, in their order, and one pause that stands for all."""
 
-    def guarded(item: Item, slot: int) -> Result | Paused:
+    def guarded(item: Item) -> Result | Paused:
         try:
-            return work(item, slot)
+            return work(item)
         except Paused as pause:
             return pause
 
@@ -26,7 +26,7 @@ def as_far_as_possible(
     return [end for end in ends if not isinstance(end, Paused)], _joined(end for end in ends if isinstance(end, Paused))
 
 
-def all_of(halt: Halt, work: Callable[[Item, int], Result], items: Sequence[Item], jobs: int) -> list[Result]:
+def all_of(halt: Halt, work: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> list[Result]:
     results, pause = as_far_as_possible(halt, work, items, jobs)
     if pause:
         raise pause

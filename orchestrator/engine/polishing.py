@@ -33,9 +33,9 @@ def polish(
     todo = sorted((files for files in units if _debt(figures[files])), key=lambda files: -_debt(figures[files]))
     reporter.say(f"Polishing {len(todo)} unit{'s' * (len(todo) != 1)} with `{worker}`, the worst first")
 
-    def improve(files: Files, slot: int) -> State:
+    def improve(files: Files) -> State:
         lead = Lead({bench.layout.targets[file]: start.migrated[file].text for file in files}, figures=figures[files])
-        result = Turn(bench, worker, files, start, slot, _examine).take(lead, last=False)
+        result = Turn(bench, worker, files, start, _examine).take(lead, last=False)
         return result if isinstance(result, State) else State()
 
     results, pause = pausing.as_far_as_possible(bench.halt, improve, todo, jobs)

@@ -45,7 +45,6 @@ class Turn:
     worker: str
     files: Files
     seen: State
-    slot: int
     examine: Callable[[Bench, State, State], Examined] = examining.examine
     """Judges a unit in the tree that it joins."""
 
@@ -64,7 +63,7 @@ class Turn:
             edits = tuple(edit for each in examined.unit.migrated.values() for edit in each.runtime_edits)
             return Checked(examined.findings, examined.has_new_hatch(brief.start, texts), edits)
 
-        return brief, self.bench.call(self.worker, brief, self.seen, self.slot, check)
+        return brief, self.bench.call(self.worker, brief, self.seen, check)
 
     def take(
         self, lead: Lead, *, last: bool, spent: Collection[str] = (), best: Best | None = None

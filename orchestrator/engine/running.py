@@ -9,19 +9,22 @@ from typing import Protocol
 from arms import Arm
 from arms.durable import Durable
 from oracles.errors import StepstoneError
-from orchestrator import registry
+from orchestrator import registry, telemetry
 from orchestrator.agents import Paused
 from orchestrator.contracts import Growing, Plan, Settings, Task, Verdict
-from orchestrator.engine import choosing
+from orchestrator.engine import choosing, stacking
+from orchestrator.engine import executor as executors
 from orchestrator.engine.bench import Bench
 from orchestrator.engine.checkpoints import Checkpoints
 from orchestrator.engine.context import RunContext
 from orchestrator.engine.desk import Office
+from orchestrator.engine.earlier import followed_by
 from orchestrator.engine.halt import Halted
 from orchestrator.engine.loop import Loop
 from orchestrator.engine.regrouping import regrouped
 from orchestrator.engine.reporter import Reporter, printable
 from orchestrator.engine.site import Site, held
+from orchestrator.engine.slots import Slots
 from orchestrator.engine.state import Layout, State
 from orchestrator.engine.steps import Step, reached
 from orchestrator.engine.workspace import Workspaces, cache_of
@@ -36,7 +39,7 @@ from orchestrator.store.journal import Journal
 from orchestrator.store.schema import NO_BRANCH, Run, to_json
 
 
-class Trial(Protocol):
+class Experiment(Protocol):
     """What a comparison adds to a run. Such a run has no branch, and its time is that of the loop alone."""
 
     @property
@@ -44,7 +47,7 @@ class Trial(Protocol):
         """Whether admission control may lower the number of calls at once."""
 
     def enrol(self, database: Database, run: Run, plan: Plan) -> Run:
-        """Store a new run."""
+        """Store a new run. It has no pool, so it shares no result, unless this gives it one."""
 
     def measure(self, loop: Loop, state: State, verdict: Verdict | None) -> None:
         """Called at the end, and with no verdict when the run must wait."""
@@ -59,7 +62,8 @@ def start(repository: Repository, settings: Settings, *, fresh: bool, listener: 
     ):
         run, why_new = (None, "") if fresh else choosing.find_run(site.database, repository, base.commit, settings)
         if not run or not choosing.is_finished(run, settings):
-            return proceed(site, base, settings, run, why_new=why_new)
+            earlier = None if fresh or run else choosing.find_earlier(site.database, repository, settings)
+            return proceed(site, base, settings, run, why_new=why_new, earlier=earlier)
         journal = Journal(site.database, run)
         journal.update(started=time.time())
         reporter = Reporter(site.halt, listener)
@@ -70,9 +74,16 @@ def start(repository: Repository, settings: Settings, *, fresh: bool, listener: 
 
 
 def proceed(
-    site: Site, base: Snapshot, settings: Settings, run: Run | None, *, why_new: str = "", trial: Trial | None = None
+    site: Site,
+    base: Snapshot,
+    settings: Settings,
+    run: Run | None,
+    *,
+    why_new: str = "",
+    trial: Experiment | None = None,
+    earlier: Run | None = None,
 ) -> int:
-    """Resume this run, or make a new one."""
+    """Resume this run, or make a new one, which follows `earlier`."""
     with ExitStack() as stack:
         arm = registry.arm(settings.arm)
         workers = {name: stack.enter_context(closing(worker)) for name, worker in registry.ladder(settings)}
@@ -82,9 +93,12 @@ def proceed(
         if run and not choosing.has_plan(run, plan):
             why_new = f"the plan differs from that of run {run.id}"
             run = None
-        journal = Journal(site.database, run or _new_run(site.database, base, settings, plan, trial))
+        journal = Journal(site.database, run or _new_run(site.database, base, settings, plan, trial, earlier))
         reporter = Reporter(site.halt, site.listener, journal, site.began)
         reporter.count_time(not trial)
+
+        followed = stack.enter_context(followed_by(journal.run, site.database, base))
+        flush = stack.enter_context(telemetry.exporting(site.database.home, journal.run.id))
 
         with _under_way(journal, reporter, settings):
             _announce(reporter, journal.run, base, plan, resumed=run is not None, why_new=why_new)
@@ -93,14 +107,20 @@ def proceed(
                 reporter.note(note)
             layout = Layout(task, plan.targets)
             workspaces = Workspaces(base.repository, "run", layout.sources)
-            task.prepare(RunContext(base, workspaces, journal, reporter, site.halt))
+            task.prepare(RunContext(base, workspaces, journal, reporter, site.halt, followed))
+            local = executors.Local(task, workers, base, workspaces, site.halt)
+            executor = stack.enter_context(executors.chosen(settings, local, journal, reporter))
             reporter.count_time(True)
 
             def loop_of(arm: Arm, plan: Plan, layout: Layout) -> Loop:
-                office = Office(settings, plan, base, layout, journal, reporter, site.halt)
-                office.retrieves, office.calls.adapts = getattr(arm, "retrieves", False), not trial or trial.adapts
-                bench = Bench(layout, workers, base, workspaces, journal, site.halt, office)
-                return Loop(arm, regrouped(arm, plan, settings), bench, checkpoints, reporter, settings.jobs)
+                retrieves, adapts = getattr(arm, "retrieves", False), not trial or trial.adapts
+                office = Office(
+                    settings, plan, base, layout, journal, reporter, site.halt, retrieves=retrieves, adapts=adapts
+                )
+                bench = Bench(
+                    layout, workers, base, executor, journal, site.halt, office, Slots(settings.jobs, site.halt)
+                )
+                return Loop(arm, regrouped(arm, plan, settings), bench, checkpoints, reporter, settings.jobs, flush)
 
             def measure(state: State, verdict: Verdict | None) -> None:
                 if trial:
@@ -120,6 +140,9 @@ def proceed(
 
             loop.bench.office.lender.finish()
             checkpoints.publish()
+            if settings.stack and not trial:
+                branches = stacking.write(site, loop, state, verdict)
+                journal.update(stack=to_json([each.model_dump(mode="json") for each in branches]))
             measure(state, verdict)
             passed = verdict.passed and not state.blocked and not plan.blocked
             journal.update(state="passed" if passed else "failed", verdict=to_json(verdict), **reporter.seconds())
@@ -127,11 +150,13 @@ def proceed(
         return journal.run.id
 
 
-def _new_run(database: Database, base: Snapshot, settings: Settings, plan: Plan, trial: Trial | None) -> Run:
-    if trial:
-        return trial.enrol(database, choosing.new_run(base.repository, base.commit, settings, plan, NO_BRANCH), plan)
-    branch = choosing.choose_branch(database, base.repository, settings)
-    return runs.add(database, choosing.new_run(base.repository, base.commit, settings, plan, branch))
+def _new_run(
+    database: Database, base: Snapshot, settings: Settings, plan: Plan, trial: Experiment | None, earlier: Run | None
+) -> Run:
+    branch = NO_BRANCH if trial else choosing.choose_branch(database, base.repository, settings)
+    run = choosing.new_run(base.repository, base.commit, settings, plan, branch)
+    run.earlier = earlier.id if earlier else None
+    return trial.enrol(database, run, plan) if trial else runs.add(database, run)
 
 
 def _checkpoints(site: Site, base: Snapshot, journal: Journal) -> Checkpoints:

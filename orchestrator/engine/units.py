@@ -26,12 +26,12 @@ class _Climb:
     best: Best = field(default_factory=Best)
 
 
-def first_reply(bench: Bench, files: Files, seen: State, slot: int) -> Reply | None:
+def first_reply(bench: Bench, files: Files, seen: State) -> Reply | None:
     """The first worker's first reply, if it has a patch to judge."""
     worker = next(iter(bench.workers))
     if not isinstance(bench.workers[worker], Agent):
-        reply = bench.call(worker, bench.layout.task.brief(files, seen.facts, ()), seen, slot)
-    elif (turn := Turn(bench, worker, files, seen, slot)).withheld:
+        reply = bench.call(worker, bench.layout.task.brief(files, seen.facts, ()), seen)
+    elif (turn := Turn(bench, worker, files, seen)).withheld:
         return None
     else:
         try:
@@ -61,11 +61,11 @@ def accept_together(bench: Bench, replies: Mapping[Files, Reply | None], seen: S
     return []
 
 
-def migrate(bench: Bench, files: Files, seen: State, slot: int) -> State:
+def migrate(bench: Bench, files: Files, seen: State) -> State:
     """Every file comes out migrated or blocked. Where the findings name only some, the rest are tried without them."""
     blocked = State()
     while files:
-        result = _climb(bench, files, seen, (), (), slot)
+        result = _climb(bench, files, seen, (), ())
         if isinstance(result, State):
             return blocked.merged(result)
         guilty = bench.layout.named(files, result) or files
@@ -74,16 +74,14 @@ def migrate(bench: Bench, files: Files, seen: State, slot: int) -> State:
     return blocked
 
 
-def reopen(
-    bench: Bench, files: Files, merged: State, findings: Sequence[Finding], spent: Collection[str], slot: int
-) -> State:
+def reopen(bench: Bench, files: Files, merged: State, findings: Sequence[Finding], spent: Collection[str]) -> State:
     """A new patch for a migrated unit, or an empty state. `spent` holds digests of patches that did not help."""
-    result = _climb(bench, files, merged, tuple(findings), spent, slot)
+    result = _climb(bench, files, merged, tuple(findings), spent)
     return result if isinstance(result, State) else State()
 
 
 def _climb(
-    bench: Bench, files: Files, seen: State, findings: tuple[Finding, ...], spent: Collection[str], slot: int
+    bench: Bench, files: Files, seen: State, findings: tuple[Finding, ...], spent: Collection[str]
 ) -> State | tuple[Finding, ...]:
     """The unit's accepted files, or why the last attempt failed."""
     # A reopened unit passed in its own tree, so its findings come from the others.
@@ -94,11 +92,11 @@ def _climb(
     ladder, late = list(bench.workers), tuple[Finding, ...]()
     for worker in ladder:
         if not isinstance(bench.workers[worker], Agent):
-            if unit := _try(bench, worker, files, seen, climb, spent, slot):
+            if unit := _try(bench, worker, files, seen, climb, spent):
                 return unit
             continue
         # A failed agent's text may be far worse than the draft, so the next one starts from the draft again.
-        turn = Turn(bench, worker, files, seen, slot)
+        turn = Turn(bench, worker, files, seen)
         result = turn.take(climb.lead, last=worker == ladder[-1], spent=spent, best=climb.best)
         if isinstance(result, State):
             return result
@@ -111,14 +109,12 @@ def _climb(
     return (*early, *late, *climb.crash)
 
 
-def _try(
-    bench: Bench, worker: str, files: Files, seen: State, climb: _Climb, spent: Collection[str], slot: int
-) -> State | None:
+def _try(bench: Bench, worker: str, files: Files, seen: State, climb: _Climb, spent: Collection[str]) -> State | None:
     """The attempts of a worker that is no agent."""
     patches: list[dict[str, str]] = []
     for _ in range(bench.office.settings.attempts):
         # An unchanged brief gets the recorded reply, which ends the tries below without a call.
-        reply = bench.call(worker, bench.layout.task.brief(files, seen.facts, climb.findings), seen, slot)
+        reply = bench.call(worker, bench.layout.task.brief(files, seen.facts, climb.findings), seen)
         patch = reply.patch
         if patch is None:
             climb.crash = tuple(Finding(file=file, line=1, reason=reply.error) for file in files)

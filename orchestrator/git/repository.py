@@ -83,6 +83,12 @@ class Repository:
             "ls-files", "-z", "--cached", "--ignored", "--exclude-standard", f"--with-tree={commit}"
         ).split("\0")[:-1]
 
+    def renames(self, older: str, newer: str) -> dict[str, str]:
+        """The project's files that moved between two commits, by their paths from its folder."""
+        options = ("-r", "-z", "--name-status", "--find-renames", "-l0", "--diff-filter=R", f"--relative={self.prefix}")
+        fields = self.git.text("diff-tree", *options, older, newer).split("\0")
+        return dict(zip(fields[1::3], fields[2::3], strict=True))
+
     def author(self) -> Author:
         return Author(
             os.environ.get("GIT_AUTHOR_NAME") or self.git.ask("config", "user.name") or "stepstone",

@@ -11,7 +11,7 @@ from pathlib import Path
 from oracles.errors import StepstoneError, Stopped
 from orchestrator.failures import full_disk, has_no_room
 
-VERSION = 2
+VERSION = 3
 """The store's `user_version`."""
 
 

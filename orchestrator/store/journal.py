@@ -53,6 +53,10 @@ class Journal:
         with self._transaction() as session:
             return session.get(Memory, (self.run.id, key))
 
+    def memories(self) -> list[Memory]:
+        with self._transaction() as session:
+            return list(session.exec(select(Memory).where(Memory.run == self.run.id)))
+
     def attempt(self, worker: str, digest: str) -> Attempt | None:
         with self._transaction() as session:
             asked = select(Attempt).where(Attempt.run == self.run.id, Attempt.worker == worker)

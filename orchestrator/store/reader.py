@@ -67,6 +67,8 @@ def _sum_up(connection: sqlite3.Connection, run: sqlite3.Row, root: Path, *, ali
     blocked = [*plan.blocked, *(Finding(**each) for row in outcomes.values() for each in json.loads(row["findings"]))]
     blocked_files = {finding.file for finding in plan.blocked} | (outcomes.keys() - migrated)
     calls = dict(map(tuple, rows("SELECT state, count(*) FROM attempt WHERE run = ? GROUP BY state")))
+    reused = {row["id"] for row in rows("SELECT id FROM attempt WHERE run = ? AND state = 'reused'")}
+    later = dict(run)  # A store of an earlier version lacks some columns.
     tips = rows("SELECT tip FROM checkpoint WHERE run = ? ORDER BY layer DESC LIMIT 1")
     commit = tips[0]["tip"] if tips else run["base"]
     branches = rows("SELECT tip FROM branch JOIN run ON run.branch = branch.name WHERE run.id = ?")
@@ -86,11 +88,14 @@ def _sum_up(connection: sqlite3.Connection, run: sqlite3.Row, root: Path, *, ali
             total=len({*plan.targets, *blocked_files}),
             migrated=len(migrated - partial),
             partial=len(partial),
+            reused=sum(outcomes[file]["attempt"] in reused for file in migrated - partial),
             blocked=len(blocked_files),
             skipped=len(plan.skipped),
         ),
-        worker_calls=sum(calls.values()),
+        worker_calls=sum(calls.values()) - len(reused),
         lost_calls=calls.get("lost", 0) + (0 if state == "running" else calls.get("called", 0)),
+        stack=json.loads(later.get("stack") or "[]"),
+        earlier=later.get("earlier"),
         seconds=Seconds(
             total=round(run["seconds"], 2),
             install=round(run["install_seconds"], 2),

@@ -50,3 +50,8 @@ def remove(database: Database, run: int) -> bool:
         removed = session.exec(delete(Run).where(col(Run.id) == run)).rowcount
     shutil.rmtree(database.home.logs(run), ignore_errors=True)
     return bool(removed)
+
+
+def get(database: Database, run: int) -> Run | None:
+    with database.transaction() as session:
+        return session.get(Run, run)

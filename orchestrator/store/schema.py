@@ -64,6 +64,13 @@ class Run(Row, table=True):
     test_seconds: float = 0
     handoffs: str | None = None
     """The units that waited for someone's edits when it stopped."""
+    earlier: int | None = None
+    """The run that it follows, which may have been removed since."""
+    pool: str | None = None
+    """Runs of one pool reuse each other's results."""
+    reuses: bool | None = None
+    """False if it only adds to its pool."""
+    stack: str | None = None
 
 
 class Attempt(Row, table=True):
@@ -77,7 +84,10 @@ class Attempt(Row, table=True):
     worker: str
     digest: str
     state: str = "called"
-    """Then `replied`, `raised` or `lost`. It precedes the brief, which SQLite would otherwise read to reach it."""
+    """Then `replied`, `raised` or `lost`. A result that took the place of a call is `reused`.
+
+    It precedes the brief, which SQLite would otherwise read to reach it.
+    """
     brief: str
     reply: str | None = None
     """The patch, or what the worker raised."""
@@ -138,6 +148,50 @@ class Judgement(Row, table=True):
     verdict: str
     started: float
     ended: float
+
+
+class Merge(Row, table=True):
+    """A layer's merged tree, as the layer's gates found it."""
+
+    run: int = Field(foreign_key="run.id", ondelete="CASCADE", primary_key=True)
+    layer: int = Field(primary_key=True)
+    round: int = Field(primary_key=True)
+    """0 before any repair."""
+    attempts: str
+    """By file, for those that differ from the last checkpoint."""
+    findings: str
+    time: float
+
+
+class Result(Row, table=True):
+    """A unit that was accepted, by what it depended on."""
+
+    pool: str = Field(primary_key=True)
+    key: str = Field(primary_key=True)
+    run: int = Field(foreign_key="run.id", ondelete="CASCADE", primary_key=True)
+    attempt: int = Field(foreign_key="attempt.id", ondelete="CASCADE", index=True)
+    facts: str
+    """By file."""
+
+
+class Certificate(Row, table=True):
+    """A reused result passed the gates."""
+
+    attempt: int = Field(foreign_key="attempt.id", ondelete="CASCADE", primary_key=True)
+    """The `reused` one."""
+    key: str
+    output: str
+    """A digest of the patch."""
+    origin: int
+    """The attempt that first wrote it, which may have been removed since."""
+    worker: str
+    model: str | None = Field(sa_type=_Path)
+    avoided_usd: float | None
+    avoided_tokens: int
+    gates: str
+    """Each one's result, by its name."""
+    commit: str
+    """The checkpoint that it joined."""
 
 
 class Checkpoint(Row, table=True):
@@ -249,7 +303,13 @@ def _add_agents_and_trials(connection: Connection) -> None:
     Row.metadata.create_all(connection, [Row.metadata.tables[name] for name in tables])
 
 
-MIGRATIONS: dict[int, Callable[[Connection], None]] = {1: _add_agents_and_trials}
+def _add_reuse(connection: Connection) -> None:
+    for column in ("earlier INTEGER", "pool VARCHAR", "reuses BOOLEAN", "stack VARCHAR"):
+        connection.exec_driver_sql(f"ALTER TABLE run ADD COLUMN {column}")
+    Row.metadata.create_all(connection, [Row.metadata.tables[name] for name in ("merge", "result", "certificate")])
+
+
+MIGRATIONS: dict[int, Callable[[Connection], None]] = {1: _add_agents_and_trials, 2: _add_reuse}
 """By version: what brings a store of that version to the next. A new store is made at the latest."""
 
 

@@ -11,7 +11,7 @@ _ATTEMPTS = """
     SELECT id, worker, digest, state, started, ended, json_extract(brief, '$.targets'),
         length(json_extract(brief, '$.sources')) + length(json_extract(brief, '$.declarations')),
         CASE state WHEN 'replied' THEN json_extract(reply, '$.files') END
-    FROM attempt WHERE run = :run ORDER BY id
+    FROM attempt WHERE run = :run AND state != 'reused' ORDER BY id
 """
 _CALLS = """
     SELECT worker, attempt, state, started, ended,

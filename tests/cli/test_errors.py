@@ -14,7 +14,7 @@ from orchestrator.engine.workspace import cache_of
 from orchestrator.git.repository import Repository
 from orchestrator.store import database
 from orchestrator.store.database import Database
-from orchestrator.store.home import Home
+from orchestrator.store.home import VERSION, Home
 from tests.engine import toy
 from tests.engine.harness import Project
 
@@ -146,7 +146,7 @@ def test_a_store_from_a_newer_version_is_left_alone(cli, make):
 def test_a_schema_migration_is_all_or_nothing(cli, make, monkeypatch):
     project = make(a="")
     cli("run", "-C", project.folder)
-    monkeypatch.setattr(database, "VERSION", 3)
+    monkeypatch.setattr(database, "VERSION", VERSION + 1)
     home = Home(project.folder / ".git")
 
     def migration(connection):
@@ -156,12 +156,12 @@ def test_a_schema_migration_is_all_or_nothing(cli, make, monkeypatch):
         migration(connection)
         raise RuntimeError("halfway")
 
-    monkeypatch.setitem(database.MIGRATIONS, 2, broken)
+    monkeypatch.setitem(database.MIGRATIONS, VERSION, broken)
     with pytest.raises(RuntimeError, match="halfway"):
         Database(home)
-    monkeypatch.setitem(database.MIGRATIONS, 2, migration)
+    monkeypatch.setitem(database.MIGRATIONS, VERSION, migration)
     with Database(home):
-        assert (project.query("PRAGMA user_version"), project.query("SELECT * FROM added")) == ([(3,)], [])
+        assert (project.query("PRAGMA user_version"), project.query("SELECT * FROM added")) == ([(VERSION + 1,)], [])
 
 
 def test_a_bug_exits_70_with_a_log_and_the_run_resumes(cli, make, monkeypatch, tmp_path):

@@ -1,6 +1,7 @@
 """Services keep their processes warm for as long as memory allows."""
 
 import sys
+import threading
 from contextlib import closing
 
 import pytest
@@ -41,4 +42,5 @@ def test_jobs_take_turns_once_their_processes_do_not_fit_side_by_side(service, m
 
     service.call("b", "pid", None)
     assert node.crowded()
-    assert Halt().parallel(lambda key, slot: service.call(key, "pid", None) and slot, "abab", 4) == [0] * 4
+    threads = Halt().parallel(lambda key: service.call(key, "pid", None) and threading.get_ident(), "abab", 4)
+    assert len(set(threads)) == 1

@@ -28,6 +28,9 @@ class FolderContext:
         self._tracked[name] = tree.paths()
         return write(tree, folder)
 
+    def earlier(self):
+        return None
+
     def remember(self, key: str, compute: Callable[[], JsonValue]) -> JsonValue:
         if key not in self.stored:
             self.stored[key] = json.dumps(compute())

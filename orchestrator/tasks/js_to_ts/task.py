@@ -22,12 +22,12 @@ from orchestrator.planner.project import Project
 from orchestrator.planner.roles import CERTAIN
 from orchestrator.tasks.js_to_ts import baseline, bystanders, guidance, linters, manifest, style_checks, typings
 from orchestrator.tasks.js_to_ts.baseline import Baseline
-from orchestrator.tasks.js_to_ts.build import Build, decide, emits_elsewhere
+from orchestrator.tasks.js_to_ts.build import Build, decide
 from orchestrator.tasks.js_to_ts.config import Config
 from orchestrator.tasks.js_to_ts.install import Installation, InstallFailed
 from orchestrator.tasks.js_to_ts.scaffold import Scaffold
 from orchestrator.tasks.js_to_ts.stale import Stale
-from orchestrator.workers.compiler import evidence
+from orchestrator.tasks.js_to_ts.surveying import Surveyor
 from orchestrator.workers.compiler.evidence import Survey
 
 Record = TypeVar("Record", bound=BaseModel)
@@ -146,8 +146,7 @@ class JsToTs:
         excused = {"same program"} if self._settings.allow_runtime_edits else set()
         if stage == "layer" or {gate.name for gate in verdict.gates if gate.result != "pass"} - excused:
             return verdict
-        declarations = self._judge.declarations(subject)
-        return Verdict(gates=verdict.gates, facts={file: {"declaration": text} for file, text in declarations.items()})
+        return Verdict(gates=verdict.gates, facts=self._judge.facts(subject))
 
     def check(self, context: Context, head: Tree, edits: Edits) -> Verdict:
         self._start(context)
@@ -250,22 +249,13 @@ class JsToTs:
         if self._baseline is None or command is None:
             return None
         self._install(chosen)
-        self._context.say("Observing types while the tests run")
-        edits = linters.turned_off(self._project, builds_with_tsc=emits_elsewhere(self._build.existing))
-        folder = self._furnished("observe", edits)
         # Instrumented tests may hang where the real ones do not, and that is no reason to wait long.
         timeout = min(self._settings.test_timeout, 60 + 10 * self._baseline.seconds)
+        return self._surveyor.observe(command, timeout)
 
-        def run_tests(environment: Mapping[str, str]) -> None:
-            with self._context.waiting_for("tests"):
-                process.run(self._installation.command(command), folder, env=environment, timeout=timeout)
-
-        observations = evidence.observe(folder, [*self.plan().targets, *self._project.postponed], run_tests)
-        if isinstance(observations, dict) and not observations.get("facts"):
-            self._context.note(
-                f"`{command}` ran none of the sources in Node, so no types were observed, and more are `unknown`."
-            )
-        return observations
+    @property
+    def _surveyor(self) -> Surveyor:
+        return Surveyor(self._context, self._base, self._project, self._build, self._installation)
 
     @functools.cached_property
     def _observed_types(self) -> dict[str, str]:
@@ -281,19 +271,7 @@ class JsToTs:
 
     def _take_survey(self, chosen: typings.Typings, observations: JsonValue) -> Survey:
         self._install(chosen)
-        self._context.say("Working out declarations")
-        project = self._project
-        # What is postponed gets real types in its stand-in, so that the scope is not written against `unknown`.
-        targets = project.plan.targets | project.postponed
-        entries = [file for file in project.entries if file in targets]
-        return evidence.survey(
-            self._base_with_config(),
-            targets,
-            entries,
-            observations,
-            contracts=self._build.contracts,
-            committed=project.javascript,
-        )
+        return self._surveyor.survey(self._config.files(()), observations)
 
     def _with_remarks(self, verdict: Verdict, folder: Path, files: Sequence[str]) -> Verdict:
         """Adds what the user should look at, though it fails no gate."""

@@ -1,0 +1,84 @@
+"""Where attempts and verdicts are computed. An executor holds no state of the run."""
+
+import threading
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple, Protocol
+
+from orchestrator.agents import Agent, Guide
+from orchestrator.contracts import Brief, Edits, Patch, Settings, Stage, Task, Verdict, Worker
+from orchestrator.engine.halt import Halt
+from orchestrator.engine.reporter import Reporter
+from orchestrator.engine.workspace import Workspaces
+from orchestrator.failures import require_room
+from orchestrator.git.trees import EditedTree, Snapshot
+from orchestrator.store.journal import Journal
+
+Question = Stage | Literal["figures"]
+
+
+class Judged(NamedTuple):
+    verdict: Verdict
+    started: float
+    """After any wait for a turn."""
+
+
+class Executor(Protocol):
+    """It is called from many threads. Each tree is `base + edits`."""
+
+    def prepare(self, worker: str, brief: Brief, edits: Edits, slot: int) -> Callable[[], Patch]:
+        """How to get the patch of a worker that is no agent. No other attempt has this slot meanwhile."""
+
+    def judge(self, question: Question, edits: Edits, files: Sequence[str]) -> Judged: ...
+
+
+@dataclass(frozen=True)
+class Local:
+    task: Task
+    workers: Mapping[str, Worker | Agent]
+    base: Snapshot
+    workspaces: Workspaces
+    halt: Halt
+    _judging: threading.Lock = field(default_factory=threading.Lock)
+    """Verdicts share one workspace. One for each job would hold as many copies of the program in memory."""
+
+    def prepare(self, worker: str, brief: Brief, edits: Edits, slot: int) -> Callable[[], Patch]:
+        chosen, folder = self.workers[worker], self._workspace(f"worker-{slot}", edits)
+        assert not isinstance(chosen, Agent)
+
+        def attempt() -> Patch:
+            try:
+                return chosen.attempt(brief, folder)
+            except (Exception, SystemExit):
+                require_room(folder)
+                raise
+
+        return attempt
+
+    def judge(self, question: Question, edits: Edits, files: Sequence[str]) -> Judged:
+        with self._judging:
+            started = time.time()
+            head, folder = EditedTree(self.base, edits), self._workspace("judge-0", edits)
+            if question == "figures":
+                assert isinstance(self.task, Guide)
+                verdict = Verdict(gates=(), figures=self.task.measure(head, folder, files))
+            else:
+                verdict = self.task.judge(question, head, folder, files)
+        if not verdict.passed:
+            require_room(folder)
+        return Judged(verdict, started)
+
+    def _workspace(self, name: str, edits: Edits) -> Path:
+        self.halt.check()
+        folder = self.workspaces.furnished(name, self.base, edits, self.task.furnish)
+        self.halt.check()
+        return folder
+
+
+@contextmanager
+def chosen(settings: Settings, local: Local, journal: Journal, reporter: Reporter) -> Iterator[Executor]:
+    """Entered once the task is prepared."""
+    yield local
