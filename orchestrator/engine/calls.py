@@ -37,8 +37,8 @@ class Request:
 
 class Calls:
     def __init__(self, settings: Settings, journal: Journal, reporter: Reporter, halt: Halt, *, adapts: bool) -> None:
+        """Only a concurrency sweep turns `adapts` off, to show what the server does with a fixed number of jobs."""
         self._adapts = adapts
-        """Only a concurrency sweep turns this off, to show what the server does with a fixed number of jobs."""
         self._settings = settings
         self._journal = journal
         self._reporter = reporter

@@ -14,6 +14,7 @@ from orchestrator.agents import AgentBrief, Answer, Checked, Guide, Permit
 from orchestrator.contracts import Edits, Plan, Settings
 from orchestrator.engine import privacy
 from orchestrator.engine.calls import Calls, Request
+from orchestrator.engine.executor import Executor
 from orchestrator.engine.halt import Halt
 from orchestrator.engine.lending import Lender, Loan
 from orchestrator.engine.reporter import Reporter
@@ -52,6 +53,7 @@ class Office:
         journal: Journal,
         reporter: Reporter,
         halt: Halt,
+        executor: Executor,
         *,
         retrieves: bool,
         adapts: bool,
@@ -64,6 +66,7 @@ class Office:
         self.layout = layout
         self.reporter = reporter
         self.halt = halt
+        self.executor = executor
         self.calls = Calls(settings, journal, reporter, halt, adapts=adapts)
         self.lender = Lender(base, layout, journal.run.id)
 

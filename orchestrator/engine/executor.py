@@ -34,6 +34,9 @@ class Executor(Protocol):
 
     def judge(self, question: Question, edits: Edits, files: Sequence[str]) -> Judged: ...
 
+    def grow(self, outline: Mapping[str, str]) -> None:
+        """The task has grown its plan from these texts."""
+
 
 @dataclass(frozen=True)
 class Local:
@@ -71,6 +74,9 @@ class Local:
             require_room(folder)
         return Judged(verdict, started)
 
+    def grow(self, outline: Mapping[str, str]) -> None:
+        pass
+
     def _workspace(self, name: str, edits: Edits) -> Path:
         self.halt.check()
         folder = self.workspaces.furnished(name, self.base, edits, self.task.furnish)
@@ -80,5 +86,5 @@ class Local:
 
 @contextmanager
 def chosen(settings: Settings, local: Local, journal: Journal, reporter: Reporter) -> Iterator[Executor]:
-    """Entered once the task is prepared."""
+    """Entered before the task is prepared, so that a wrong address costs no time."""
     yield local

@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from typing import Protocol
 
@@ -107,15 +107,24 @@ def proceed(
                 reporter.note(note)
             layout = Layout(task, plan.targets)
             workspaces = Workspaces(base.repository, "run", layout.sources)
-            task.prepare(RunContext(base, workspaces, journal, reporter, site.halt, followed))
             local = executors.Local(task, workers, base, workspaces, site.halt)
             executor = stack.enter_context(executors.chosen(settings, local, journal, reporter))
+            task.prepare(RunContext(base, workspaces, journal, reporter, site.halt, followed))
             reporter.count_time(True)
 
             def loop_of(arm: Arm, plan: Plan, layout: Layout) -> Loop:
                 retrieves, adapts = getattr(arm, "retrieves", False), not trial or trial.adapts
                 office = Office(
-                    settings, plan, base, layout, journal, reporter, site.halt, retrieves=retrieves, adapts=adapts
+                    settings,
+                    plan,
+                    base,
+                    layout,
+                    journal,
+                    reporter,
+                    site.halt,
+                    executor,
+                    retrieves=retrieves,
+                    adapts=adapts,
                 )
                 bench = Bench(
                     layout, workers, base, executor, journal, site.halt, office, Slots(settings.jobs, site.halt)
@@ -130,7 +139,9 @@ def proceed(
             loop = loop_of(Durable() if plan.outline else arm, plan, layout)
             try:
                 if plan.outline and (outline := loop.outline()).migrated:
-                    plan = _grown(task, plan, outline, journal, reporter)
+                    texts = {plan.targets[file]: each.text for file, each in outline.migrated.items()}
+                    plan = _grown(task, plan, texts, journal, reporter)
+                    executor.grow(texts)
                     loop = loop_of(arm, plan, Layout(task, plan.targets, frozenset(plan.outline)))
                 state, verdict = loop.run()
             except Paused as pause:
@@ -167,9 +178,9 @@ def _checkpoints(site: Site, base: Snapshot, journal: Journal) -> Checkpoints:
     return checkpoints
 
 
-def _grown(task: Task, first: Plan, outline: State, journal: Journal, reporter: Reporter) -> Plan:
+def _grown(task: Task, first: Plan, outline: Mapping[str, str], journal: Journal, reporter: Reporter) -> Plan:
     assert isinstance(task, Growing), "a task whose plan has an outline needs `grow`"
-    plan = task.grow({first.targets[file]: each.text for file, each in outline.migrated.items()})
+    plan = task.grow(outline)
     if not choosing.has_plan(journal.run, plan):
         raise StepstoneError(
             f"The outline of run {journal.run.id} now gives another plan, which its checkpoints do not fit.",

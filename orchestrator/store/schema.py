@@ -166,9 +166,9 @@ class Merge(Row, table=True):
 class Result(Row, table=True):
     """A unit that was accepted, by what it depended on."""
 
-    pool: str = Field(primary_key=True)
-    key: str = Field(primary_key=True)
     run: int = Field(foreign_key="run.id", ondelete="CASCADE", primary_key=True)
+    unit: str = Field(primary_key=True, sa_type=_Path)
+    key: str = Field(index=True)
     attempt: int = Field(foreign_key="attempt.id", ondelete="CASCADE", index=True)
     facts: str
     """By file."""
@@ -191,7 +191,7 @@ class Certificate(Row, table=True):
     gates: str
     """Each one's result, by its name."""
     commit: str
-    """The checkpoint that it joined."""
+    """The checkpoint whose tree they judged."""
 
 
 class Checkpoint(Row, table=True):
