@@ -1,9 +1,13 @@
 """The worker that needs no model: it types a unit from the survey's evidence and mends what the compiler reports."""
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
+
+from pydantic import JsonValue
 
 from oracles.node import Service
-from orchestrator.contracts import Brief, Patch
+from orchestrator.contracts import Brief, Origin, Patch
 from orchestrator.workers.compiler.evidence import SOURCE
 
 
@@ -17,19 +21,35 @@ class CompilerWorker:
         if all(source.endswith(".py") for source in brief.sources):
             # The annotator has had mypy's findings already, and has nothing more to try.
             return Patch(files={path: draft or brief.sources[path] for path, draft in drafts.items()})
-        return Patch(files=drafts) if all(drafts.values()) and not brief.findings else None
+        if brief.findings or not all(drafts.values()):
+            return None
+        listed = {target: _evidence(brief, source).get("origins") for source, target in brief.targets.items()}
+        return Patch(files=drafts, origins=_origins(listed))
 
     def attempt(self, brief: Brief, folder: Path) -> Patch:
         if patch := self.draft(brief):
             return patch
         params = {"root": str(folder), "sources": brief.sources, "targets": brief.targets, "evidence": brief.evidence}
         reply = self._service.call(str(folder), "attempt", params)
-        return Patch(files=reply["files"], findings=reply["findings"], done=not reply["findings"])
+        origins = _origins(reply["origins"])
+        return Patch(files=reply["files"], findings=reply["findings"], done=not reply["findings"], origins=origins)
 
     def close(self) -> None:
         self._service.close()
 
 
-def _draft(brief: Brief, source: str) -> str:
+def _evidence(brief: Brief, source: str) -> dict[str, JsonValue]:
     evidence = brief.evidence.get(source)
-    return str(evidence.get("draft") or "") if isinstance(evidence, dict) else ""
+    return evidence if isinstance(evidence, dict) else {}
+
+
+def _draft(brief: Brief, source: str) -> str:
+    return str(_evidence(brief, source).get("draft") or "")
+
+
+def _origins(listed: Mapping[str, Any]) -> dict[str, tuple[Origin, ...]]:
+    return {
+        target: tuple(Origin(line=line, name=name, origin=origin) for line, name, origin in entries)
+        for target, entries in listed.items()
+        if entries
+    }

@@ -3,6 +3,7 @@ import { Compiler } from "./compiler";
 import { Draft, Project, type Finding } from "./draft";
 import { finish } from "./mend/passes";
 import { chooseExports } from "./modules";
+import { originsOf, type Entry } from "./origins";
 import { Source } from "./source";
 import { noteTestedNames, openLibrary, unpack, type FileEvidence } from "./workbench";
 
@@ -16,6 +17,7 @@ interface Request {
 export function attempt({ root, sources, targets, evidence }: Request): {
   files: Record<string, string>;
   findings: Finding[];
+  origins: Record<string, Entry[] | undefined>;
 } {
   const project = new Project();
   const paths = Object.keys(sources).sort();
@@ -44,5 +46,9 @@ export function attempt({ root, sources, targets, evidence }: Request): {
         return { file: draft.path, line: draft.source.tree.getLineAndCharacterOfPosition(start).line + 1, reason };
       }),
   );
-  return { files: Object.fromEntries(view.files.map(({ draft, edited }) => [draft.target, edited.text])), findings };
+  return {
+    files: Object.fromEntries(view.files.map(({ draft, edited }) => [draft.target, edited.text])),
+    findings,
+    origins: Object.fromEntries(view.files.map((file) => [file.draft.target, originsOf(view, file)])),
+  };
 }

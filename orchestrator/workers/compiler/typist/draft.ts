@@ -8,6 +8,7 @@ import {
   namesIn,
   partsOf,
   union,
+  type Claim,
   type Member,
   type Name,
   type Slot,
@@ -117,6 +118,8 @@ export interface Declarations {
   pending: Record<string, Member>;
   /** What observations and JSDoc say of a node, for when the compiler needs to be told. */
   expected: Record<string, Type>;
+  /** Where the first type of a declaration came from. A survey of an earlier release has none. */
+  claims?: Record<string, Claim>;
 }
 
 export function noDeclarations(entry: boolean): Declarations {

@@ -16,6 +16,7 @@ import { isLarge, settleProject } from "./mend/passes";
 import { View } from "./mend/view";
 import { chooseExports } from "./modules";
 import type { Observations } from "./observe/traces";
+import { originsOf } from "./origins";
 import { declarationOf, importForm, importsOf, requireCalls } from "./requires";
 import { Source, keyOf } from "./source";
 import { StandIns, type Declaration } from "./standins";
@@ -129,6 +130,7 @@ function surveyWith(request: Request): { result: Survey; lifted: string[] } {
     result.evidence[draft.path] = {
       draft: isTroubled ? null : file.edited.text,
       state: pack(stateOf(project, draft, uses, packages)),
+      origins: isTroubled ? undefined : originsOf(view, file),
     };
     result.declarations[draft.path] = standIns.ofDraft(view, file);
   }
@@ -261,6 +263,7 @@ function stateOf(project: Project, draft: Draft, uses: string[], packages: strin
   );
   return {
     declared: draft.declared,
+    casts: Object.fromEntries(draft.casts),
     shapes: project.inOrder(new Set([...mentioned, ...local])),
     visible: Object.fromEntries(
       visible.map(([file, one]) => [

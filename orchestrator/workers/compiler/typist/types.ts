@@ -22,6 +22,16 @@ export interface Slot {
   demanded?: boolean;
   /** A variable that is always assigned before use, in a way that the compiler cannot follow. */
   definite?: boolean;
+  claim?: Claim;
+}
+
+export type Origin = "declaration file" | "jsdoc" | "observed" | "inferred";
+
+/** Where a type came from. It holds for as long as the type is the one that it names. */
+export interface Claim {
+  origin: Origin;
+  /** An identity. */
+  type: string;
 }
 
 export interface Member extends Slot {
@@ -158,6 +168,10 @@ export function present(type: Type): Type {
   return filter(type, (part) => !isNullish(part));
 }
 
+export function defined(type: Type): Type {
+  return filter(type, (part) => !isWord(part, "undefined"));
+}
+
 /** The first of these that says something. */
 export function best(...candidates: (Type | undefined | (() => Type | undefined))[]): Type {
   let fallback = NOTHING;
@@ -194,6 +208,10 @@ export function identity(type: Type): string {
     default:
       return `${type.kind}(${type.parts.map(identity).sort().join()})`;
   }
+}
+
+export function claimOf(origin: Origin, type: Type): Claim {
+  return { origin, type: identity(type) };
 }
 
 function mergeSlots(one: Slot, other: Slot): Slot {

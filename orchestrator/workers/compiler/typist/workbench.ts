@@ -2,8 +2,9 @@
 import { deflateSync, inflateSync } from "node:zlib";
 import ts from "typescript";
 import type { Compiler } from "./compiler";
-import type { Declarations, Draft, Project, Shape, Visible } from "./draft";
+import type { Cast, Declarations, Draft, Project, Shape, Visible } from "./draft";
 import { Library } from "./library";
+import type { Entry } from "./origins";
 import { importsOf } from "./requires";
 import { accessName, isAccess, isTested } from "./syntax";
 
@@ -13,10 +14,14 @@ export interface FileEvidence {
   draft: string | null;
   /** A packed `FileState`. It is large and rarely needed, so nothing on the way should have to walk it. */
   state: string;
+  /** Of the types in the draft. */
+  origins?: Entry[];
 }
 
 export interface FileState {
   declared: Declarations;
+  /** By node key. A survey of an earlier release has none. */
+  casts?: Record<string, Cast>;
   /** Its own shapes, and those of other files that it mentions. */
   shapes: Shape[];
   /** By source: what the modules that it imports offer. */

@@ -19,12 +19,14 @@ import {
   NOTHING,
   UNDEFINED,
   UNKNOWN,
+  claimOf,
   isWord,
   mention,
   union,
   withMentions,
   type Fields,
   type Name,
+  type Slot,
   type Type,
   type Word,
 } from "../types";
@@ -56,9 +58,7 @@ export class Promises {
     const type = ts.isVariableDeclaration(first)
       ? text.type(first.type)
       : callsOf(text, declarations as ts.FunctionDeclaration[]);
-    this.later.push(
-      () => (this.draftOf(value).declared.assertions[keyOf(assigned(value))] = { to: { type, settled: true } }),
-    );
+    this.later.push(() => (this.draftOf(value).declared.assertions[keyOf(assigned(value))] = { to: promisedAs(type) }));
     return true;
   }
 
@@ -115,9 +115,7 @@ export class Promises {
         type: signatureOf(text, one),
       }));
     } else if (ts.isExpression(fn)) {
-      this.later.push(
-        () => (draft.declared.assertions[keyOf(fn)] = { to: { type: callsOf(text, signatures), settled: true } }),
-      );
+      this.later.push(() => (draft.declared.assertions[keyOf(fn)] = { to: promisedAs(callsOf(text, signatures)) }));
     } else return false;
     return true;
   }
@@ -182,6 +180,7 @@ export class Promises {
         type: isWord(type, "unknown") ? UNKNOWN : type,
         optional: !!promised.questionToken || known.optional,
         doc: doc || undefined,
+        claim: claimOf("declaration file", type),
       };
       members.splice(at < 0 ? members.length : at, Number(at >= 0), member);
     } else if (shape.form === "constructor") {
@@ -197,12 +196,17 @@ export class Promises {
         ? callsOf(text, [promised])
         : text.type((promised as ts.PropertyDeclaration).type);
       const isStatic = hasModifier(promised, ts.SyntaxKind.StaticKeyword) || undefined;
-      members.push({ name, type, optional: !!(promised as ts.PropertyDeclaration).questionToken, static: isStatic });
+      const optional = !!(promised as ts.PropertyDeclaration).questionToken;
+      members.push({ name, type, optional, static: isStatic, claim: claimOf("declaration file", type) });
       const reason = `${promised.getSourceFile().fileName} declares \`${shape.name}.${name}\`, which the code does not have`;
       if (![...this.project.drafts.values()].some(({ source }) => source.text.includes(name)))
         this.project.suspect(draft.path, lineOf(maker), reason);
     }
   }
+}
+
+function promisedAs(type: Type): Slot {
+  return { type, settled: true, claim: claimOf("declaration file", type) };
 }
 
 /** From the type parameters to the result. */

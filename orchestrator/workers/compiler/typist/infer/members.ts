@@ -26,6 +26,8 @@ import {
 import {
   ITERATOR,
   UNKNOWN,
+  copy,
+  defined,
   fields,
   filter,
   global,
@@ -39,6 +41,7 @@ import {
   type Type,
 } from "../types";
 import { isPrecise } from "./blend";
+import { claimFor } from "./claims";
 import { admitted, needsOf } from "./guards";
 import { isEvidence, isTestedUse, isWrite, type Kind, type Use } from "./kind";
 import type { Typing } from "./typing";
@@ -256,6 +259,8 @@ export class Members {
         .filter((use) => !use.defines)
         .map(({ node }) => typing.jsDocOf(node).declared(isAccess(node) ? (writeTo(node) ?? node) : node))
         .find(Boolean) ?? this.givenAs(kind, writes);
+    // Blending fills in what JSDoc leaves open, in place.
+    const written = documented && defined(copy(documented));
     const isReached = uses.some(({ node, value }) => values.isSeen(node) || (value && values.isSeen(value)));
     // What only flow has found is a guess, and no reason to doubt JSDoc.
     const seen = typing.of(
@@ -295,6 +300,7 @@ export class Members {
       open: slot.open || (isUnseen && !documented),
       optional,
       documented: isPrecise(documented),
+      claim: claimFor(typing, slot.type, written, isReached && !uses.some(({ node }) => values.replaced.has(node))),
     };
   }
 

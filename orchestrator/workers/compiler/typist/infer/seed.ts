@@ -7,9 +7,10 @@ import { reflect } from "../mend/reflect";
 import type { View } from "../mend/view";
 import { isAnyTable } from "../mend/view";
 import type { Observations } from "../observe/traces";
-import { NOTHING, union, type Type } from "../types";
+import { NOTHING, claimOf, slotsIn, union, type Type } from "../types";
 import { Blender } from "./blend";
 import { Callbacks } from "./callbacks";
+import { noteClaims } from "./claims";
 import { seedDescribed } from "./foreign";
 import { JsDoc } from "./jsdoc";
 import { Names, pascal } from "./naming";
@@ -82,6 +83,11 @@ export function seed(
       return nameFor(project.add({ name, owner: path, form: "type", bases: [], type: blender.settle(type) }));
     });
   }
+  // All shapes so far that have a type come from JSDoc.
+  for (const shape of project.shapes.values()) {
+    if (shape.keyword || shape.node) continue;
+    for (const slot of [shape, ...slotsIn(shape.type)]) slot.claim = claimOf("jsdoc", slot.type);
+  }
   const seeders = drafts.map((draft) => new Seeder(typing, draft));
   for (const seeder of seeders) seeder.adoptDocumented();
   for (const seeder of seeders) seeder.functions();
@@ -96,4 +102,5 @@ export function seed(
   typing.fill();
   promises.finish();
   for (const draft of drafts) draft.declared.lifted = jsDocs.get(draft.path)?.cuts() ?? [];
+  for (const draft of drafts) noteClaims(typing, draft, promises.types);
 }

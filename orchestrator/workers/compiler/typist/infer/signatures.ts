@@ -29,6 +29,7 @@ import {
   VOID,
   arrayOf,
   best,
+  claimOf,
   fields,
   filter,
   global,
@@ -206,7 +207,8 @@ export class Signatures {
           : "value";
       const name = usable ?? (parameters.some((one) => one.name === fallback) ? `${fallback}${at + 1}` : fallback);
       const open = isBlank(type) || !calls.some(({ callee }) => values.isSeen(callee));
-      parameters.push({ name, type, open, optional: given.length < lists.length });
+      const claim = open || !given.some((one) => values.isSeen(inner(one))) ? undefined : claimOf("observed", type);
+      parameters.push({ name, type, open, optional: given.length < lists.length, claim });
     }
     if (!lists.length) parameters.push({ name: "args", rest: true, type: arrayOf(UNKNOWN) });
     const used = calls.filter(({ node }) => !isUnused(node));
