@@ -134,6 +134,24 @@ class Checked:
     """The differences that are allowed, and would be listed for review."""
 
 
+@dataclass(frozen=True)
+class Command:
+    line: str
+    stdin: str
+    timeout: float
+
+
+@dataclass(frozen=True)
+class Ran:
+    code: int
+    stdout: str
+    stderr: str
+    seconds: float
+    timed_out: bool
+    files: dict[str, str] = field(default_factory=dict)
+    """As `Loan.changes` gives them."""
+
+
 class Loan(Protocol):
     """A workspace that other programs may use. It holds the unit's sources, and its targets at `AgentBrief.start`."""
 
@@ -182,6 +200,12 @@ class Desk(Protocol):
 
     def lend(self) -> Loan:
         """A fresh workspace for this attempt."""
+
+    def run(self, command: Command) -> Ran:
+        """Run a shell command in a fresh workspace, with the keys of the machine that the executor chooses.
+
+        Call it from `send`: it raises `Throttled` if that machine is lost meanwhile.
+        """
 
     def hand_off(self) -> Loan:
         """This attempt's workspace, as it was left. It outlives the start."""

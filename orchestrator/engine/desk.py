@@ -10,11 +10,11 @@ from pydantic import JsonValue
 
 from arms import Files
 from oracles.gate import Finding, Tree
-from orchestrator.agents import AgentBrief, Answer, Checked, Guide, Permit
+from orchestrator.agents import AgentBrief, Answer, Checked, Command, Guide, Permit, Ran
 from orchestrator.contracts import Edits, Plan, Settings
 from orchestrator.engine import privacy
 from orchestrator.engine.calls import Calls, Request
-from orchestrator.engine.executor import Executor
+from orchestrator.engine.executor import Executor, Remote
 from orchestrator.engine.halt import Halt
 from orchestrator.engine.lending import Lender, Loan
 from orchestrator.engine.reporter import Reporter
@@ -136,6 +136,11 @@ class RunDesk:
 
     def lend(self) -> Loan:
         return self._office.lender.for_slot(self._slot, self._brief, self._edits, self._attempt.digest)
+
+    def run(self, command: Command) -> Ran:
+        if isinstance(executor := self._office.executor, Remote):
+            return executor.run(command, self._brief, self._edits)
+        return self.lend().run(command, self.check_running)
 
     def hand_off(self) -> Loan:
         return self._office.lender.for_person(self._brief, self._edits, self._attempt.digest)

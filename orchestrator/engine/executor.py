@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
-from orchestrator.agents import Agent, Guide
+from orchestrator.agents import Agent, AgentBrief, Command, Guide, Ran
 from orchestrator.contracts import Brief, Edits, Patch, Settings, Stage, Task, Verdict, Worker
 from orchestrator.engine.halt import Halt
 from orchestrator.engine.reporter import Reporter
@@ -36,6 +36,14 @@ class Executor(Protocol):
 
     def grow(self, outline: Mapping[str, str]) -> None:
         """The task has grown its plan from these texts."""
+
+
+@runtime_checkable
+class Remote(Protocol):
+    """An executor that has workspaces of its own for agents' commands."""
+
+    def run(self, command: Command, brief: AgentBrief, edits: Edits) -> Ran:
+        """Raises `Throttled` if the command was lost on its way, and may have been paid for."""
 
 
 @dataclass(frozen=True)
@@ -87,4 +95,10 @@ class Local:
 @contextmanager
 def chosen(settings: Settings, local: Local, journal: Journal, reporter: Reporter) -> Iterator[Executor]:
     """Entered before the task is prepared, so that a wrong address costs no time."""
-    yield local
+    if settings.executor == "local":
+        yield local
+        return
+    from orchestrator.cluster.executor import connected
+
+    with connected(settings, local, journal, reporter) as cluster:
+        yield cluster

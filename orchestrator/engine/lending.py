@@ -15,12 +15,13 @@ import posixpath
 import shutil
 import stat
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import BaseModel
 
-from orchestrator.agents import AgentBrief
+from orchestrator.agents import AgentBrief, Command, Ran
 from orchestrator.contracts import Edits
 from orchestrator.engine.state import Layout
 from orchestrator.engine.workspace import FINISHED, Workspaces, cache_of, handoffs_of, remove, short_digest
@@ -67,6 +68,12 @@ class Loan:
             files[self._named(path)] = file.read_bytes().decode(errors="surrogateescape")
         return files | dict.fromkeys(map(self._named, self._strays()), "")
 
+    def run(self, command: Command, check_running: Callable[[], None]) -> Ran:
+        from orchestrator.workers.command import running
+
+        ran = running.run(command.line, self.folder, command.stdin, command.timeout, check_running)
+        return replace(ran, files=self.changes())
+
     def edited(self) -> list[str]:
         """The plain files, targets included, that are not as they were lent."""
         known = self._lent.files | self._lent.sources | {path: stamp[0] for path, stamp in self._lent.targets.items()}
@@ -92,11 +99,11 @@ class Loan:
 
 
 class Lender:
-    def __init__(self, base: Snapshot, layout: Layout, run: int) -> None:
+    def __init__(self, base: Snapshot, layout: Layout, run: int, *, slots: Path | None = None) -> None:
         self._base = base
         self._layout = layout
         self._prefix = base.repository.prefix
-        self._slots = cache_of(base.repository) / f"agents-{short_digest(self._prefix)}"
+        self._slots = slots or cache_of(base.repository) / f"agents-{short_digest(self._prefix)}"
         self._handoffs = handoffs_of(base.repository) / f"run-{run}"
         self._turn = threading.Lock()
 

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from oracles.errors import StepstoneError
-from orchestrator.agents import Agent, AgentBrief, Answer, BudgetReached, Desk, Paused, Permit, Throttled
+from orchestrator.agents import Agent, AgentBrief, Answer, BudgetReached, Command, Desk, Paused, Permit, Throttled
 from orchestrator.contracts import Patch, Settings
 from orchestrator.results import CostRange
 from orchestrator.workers import briefing, endings
-from orchestrator.workers.command import presets, running
+from orchestrator.workers.command import presets
 
 _QUICK = 20
 """Seconds. An agent that returns sooner with nothing at all has most likely been turned away."""
@@ -47,7 +47,8 @@ class CommandWorker(Agent):
         self._sent: set[str] = set()
         """The briefs of this start, as against those that were only replayed."""
         program = presets.PRESETS.get(self._command, "").partition(" ")[0]
-        if program and shutil.which(program) is None:
+        # On a cluster it runs elsewhere, and the shell tells if it is missing there.
+        if program and settings.executor == "local" and shutil.which(program) is None:
             raise StepstoneError(
                 f"The preset `{self._command}` runs `{program}`, which is not on the PATH.",
                 "Install it, or give --command a whole command line.",
@@ -84,10 +85,10 @@ class CommandWorker(Agent):
                 raise Paused(BudgetReached(share, "Raise --budget, or lower --jobs."))
 
     def _run(self, brief: AgentBrief, desk: Desk, text: str, permit: Permit) -> Answer:
-        loan, timeout = desk.lend(), self.settings.command_timeout
+        timeout = self.settings.command_timeout
         line = presets.command_line(self._command, permit.share_usd)
-        ended = running.run(line, loan.folder, f"{text}\n", timeout, desk.check_running)
-        report, files = presets.read_report(ended.stdout), loan.changes()
+        ended = desk.run(Command(line, f"{text}\n", timeout))
+        report, files = presets.read_report(ended.stdout), ended.files
         said = " ".join((report.error or ended.stderr.strip() or ended.stdout)[-400:].split())
         failure = None
         if ended.timed_out:

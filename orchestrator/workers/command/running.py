@@ -6,24 +6,16 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
+
+from orchestrator.agents import Ran
 
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
 _KEPT_BYTES = 4_000_000
 
 
-@dataclass(frozen=True)
-class Ended:
-    code: int
-    stdout: str
-    stderr: str
-    seconds: float
-    timed_out: bool
-
-
-def run(command: str, folder: Path, stdin: str, timeout: float, check_running: Callable[[], None]) -> Ended:
+def run(command: str, folder: Path, stdin: str, timeout: float, check_running: Callable[[], None]) -> Ran:
     # Unlike the project's tests, an agent needs the user's keys.
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     # Files, not pipes: an agent need not read its input, and may leave a daemon that holds its output open.
@@ -52,7 +44,7 @@ def run(command: str, folder: Path, stdin: str, timeout: float, check_running: C
             os.close(watched)
             if supervisor:
                 supervisor.wait()
-        return Ended(supervisor.returncode, _tail(stdout), _tail(stderr), time.monotonic() - started, timed_out)
+        return Ran(supervisor.returncode, _tail(stdout), _tail(stderr), time.monotonic() - started, timed_out)
 
 
 def _tail(file: IO[bytes]) -> str:
