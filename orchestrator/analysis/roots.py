@@ -1,0 +1,98 @@
+"""Finds the module behind failures that go together. Repair imports this, so it has no numpy."""
+
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+import networkx
+
+from orchestrator.analysis import significance
+from orchestrator.analysis.pointing import Clue
+from orchestrator.analysis.trace import Graph
+
+Clues = Mapping[str, Mapping[str, Clue]]
+"""By failing module, and then by each of its imports."""
+_FEWEST = 2
+"""Dependants. One that fails is as likely to be wrong as the module that it imports."""
+
+
+@dataclass(frozen=True)
+class Hub:
+    module: str
+    dependants: int
+    failing: tuple[str, ...]
+    p_value: float
+    """Corrected for the number of modules that could have been picked."""
+
+
+def pointed_at(clues: Clues) -> dict[str, tuple[str, ...]]:
+    """The modules that several dependants' findings point at, with those dependants. Each counts for one only."""
+    pointers: dict[str, set[str]] = {}
+    for file, by_import in clues.items():
+        for module in (module for module, clue in by_import.items() if clue.findings):
+            pointers.setdefault(module, set()).add(file)
+    found = {}
+    while pointers := {module: files for module, files in pointers.items() if len(files) >= _FEWEST}:
+        module = min(pointers, key=lambda each: (-len(pointers[each]), each))
+        found[module] = tuple(sorted(pointers[module]))
+        pointers = {each: files.difference(found[module]) for each, files in pointers.items()}
+    return found
+
+
+def hubs(graph: Graph, failed: Collection[str], clues: Clues) -> list[Hub]:
+    """Each module with several failing dependants, the least likely by chance first.
+
+    Two things speak against it: that more of them fail than of other modules with imports, and that their findings
+    point at it more often than findings on random lines would.
+    """
+    dependants: dict[str, list[str]] = {}
+    for file, imports in graph.items():
+        for module in imports:
+            dependants.setdefault(module, []).append(file)
+    importers = [file for file, imports in graph.items() if imports]
+    marked = sum(file in failed for file in importers)
+    questions = 2 * sum(len(files) >= _FEWEST for files in dependants.values())
+
+    found = []
+    for module, files in dependants.items():
+        if len(failing := sorted(file for file in files if file in failed)) >= _FEWEST:
+            known = [clues[file][module] for file in failing if module in clues.get(file, {})]
+            many = significance.drawn_at_least(len(failing), len(files), marked, len(importers))
+            aimed = significance.happen_at_least(sum(bool(each.findings) for each in known), [c.chance for c in known])
+            hub = Hub(module, len(files), tuple(failing), min(questions * min(many, aimed), 1))
+            # A module that the same files merely import ties on the first count, and loses on the second.
+            found.append(((min(many, aimed), aimed, module), hub))
+    return [hub for _, hub in sorted(found, key=lambda each: each[0])]
+
+
+def suspects(ranked: Iterable[Hub]) -> list[Hub]:
+    """The hubs that chance does not explain, without those whose failing dependants an earlier one explains."""
+    found: list[Hub] = []
+    explained: set[str] = set()
+    for hub in ranked:
+        if hub.p_value <= significance.LEVEL and 2 * len(explained.intersection(hub.failing)) < len(hub.failing):
+            found.append(hub)
+            explained.update(hub.failing)
+    return found
+
+
+def clusters(graph: Graph, failed: Collection[str], clues: Clues, blamed: Collection[str]) -> list[tuple[str, ...]]:
+    """Modules that fail together, each time with the root first. `blamed` ones may be roots though they passed."""
+    causes: networkx.DiGraph[str] = networkx.DiGraph()
+    for file in sorted(failed):
+        possible = [module for module in graph[file] if module in failed or module in blamed]
+        pointed = [module for module in possible if (clue := clues.get(file, {}).get(module)) and clue.findings]
+        likely = pointed or [module for module in possible if module in blamed] or possible
+        causes.add_edges_from((module, file) for module in likely)
+
+    found = []
+    for members in networkx.weakly_connected_components(causes):
+        origins = first_of(causes.subgraph(members))
+        root = min(origins, key=lambda module: (-len(networkx.descendants(causes, module)), module))
+        found.append((root, *sorted(members - {root})))
+    return sorted(found, key=lambda cluster: (-len(cluster), cluster))
+
+
+def first_of(causes: "networkx.DiGraph[str]") -> list[str]:
+    """The nodes that nothing leads to, but for the others of their own cycle."""
+    condensed = networkx.condensation(causes)
+    return sorted(node for part, count in condensed.in_degree if not count for node in condensed.nodes[part]["members"])
