@@ -32,6 +32,10 @@ def _own_paths(tree: Tree) -> list[str]:
     return [path for path in tree.paths() if "node_modules/" not in path]
 
 
+def _own_declarations(tree: Tree) -> list[str]:
+    return [_text(tree, path) for path in _own_paths(tree) if complete.is_declaration(path)]
+
+
 def _formats(tree: Tree) -> Callable[[str], str]:
     """How Node loads each file: by its extension, or else by the nearest package.json."""
 
@@ -158,9 +162,8 @@ class Judge:
         `vague_parameters`, `assertions`, `forced_casts`. Ratios: `any_typed_percent`, `vague_parameters_percent`,
         `assertions_per_100_lines`, `forced_casts_per_100_lines`.
         """
-        own = [_text(subject.base, path) for path in _own_paths(subject.base) if complete.is_declaration(path)]
         counts: dict[str, float] = {"lines": _lines(subject)}
-        counts |= self._ask("figures", subject, _Reach(whole), declarations=own)
+        counts |= self._ask("figures", subject, _Reach(whole), declarations=_own_declarations(subject.base))
 
         def per_hundred(part: str, total: str) -> float:
             return round(100 * counts[part] / counts[total], 2) if counts[total] else 0.0
@@ -174,17 +177,19 @@ class Judge:
 
     def declarations(self, subject: Subject) -> dict[str, str]:
         """The declaration file that the compiler emits for each file in scope, by its path in the base."""
-        latest = self._latest.get(subject.folder)
-        reach = latest.reach if latest and latest.subject is subject else _Reach(whole=False)
-        return dict(self._ask("declarations", subject, reach))
+        return dict(self._ask("declarations", subject, self._reach_of(subject)))
 
     def facts(self, subject: Subject) -> dict[str, dict[str, JsonValue]]:
-        """What is worth keeping of each file in scope, by its path in the base."""
-        return {file: {"declaration": text} for file, text in self.declarations(subject).items()}
+        """Each file's `declaration`, `symbols` and `casts`, by its path in the base. See judge/protocol.ts."""
+        return dict(self._ask("facts", subject, self._reach_of(subject), declarations=_own_declarations(subject.base)))
 
     def close(self) -> None:
         self._service.close()
         self._latest.clear()
+
+    def _reach_of(self, subject: Subject) -> _Reach:
+        latest = self._latest.get(subject.folder)
+        return latest.reach if latest and latest.subject is subject else _Reach(whole=False)
 
     def _analysis(self, subject: Subject, reach: _Reach) -> _Analysis:
         latest = self._latest.get(subject.folder)

@@ -3,19 +3,36 @@
 import ts from "typescript";
 import type { Analysis, Pair } from "./analysis";
 import { isAnyValue, resultOf } from "./any";
-import type { Finding } from "./protocol";
-import { enclosingFunction, isAssignment, isFunction, keyOf, quote, walk } from "./syntax";
+import type { Cast, Finding } from "./protocol";
+import { enclosingFunction, inner, isAssignment, isFunction, keyOf, lineAt, lineOf, quote, walk } from "./syntax";
+
+const K = ts.SyntaxKind;
+const LONGEST = 120;
+/** Asking for the type of these would only make the checker go through them again. */
+const NEVER_ANY = new Set([
+  K.StringLiteral,
+  K.NumericLiteral,
+  K.TemplateExpression,
+  K.TrueKeyword,
+  K.FalseKeyword,
+  K.NullKeyword,
+  K.ArrayLiteralExpression,
+  K.FunctionExpression,
+  K.ArrowFunction,
+  K.ClassExpression,
+]);
 
 function isCast(node: ts.Node): node is ts.AssertionExpression {
   return ts.isAssertionExpression(node) && !ts.isConstTypeReference(node.type);
 }
 
-function castsACast({ expression }: ts.AssertionExpression): boolean {
+/** The cast that this one casts again. */
+function innerCast({ expression }: ts.AssertionExpression): ts.AssertionExpression | undefined {
   let node: ts.Expression = expression;
   while (ts.isParenthesizedExpression(node) || ts.isNonNullExpression(node) || ts.isSatisfiesExpression(node)) {
     node = node.expression;
   }
-  return isCast(node);
+  return isCast(node) ? node : undefined;
 }
 
 /** How often a type parameter is named in these nodes. */
@@ -42,17 +59,19 @@ function launders({ checker }: Analysis, node: ts.SignatureDeclaration): string 
   return idle ? `${quote(node.type)} is claimed by a function that checks nothing` : undefined;
 }
 
+function whyForced(analysis: Analysis, node: ts.Node): string | undefined {
+  if (ts.isFunctionLike(node)) return launders(analysis, node);
+  if (!isCast(node)) return undefined;
+  if (innerCast(node)) return `a cast of a cast: ${quote(node)}`;
+  const toNever = analysis.checker.getTypeFromTypeNode(node.type).flags & ts.TypeFlags.Never;
+  return toNever ? `a cast to \`never\`: ${quote(node)}` : undefined;
+}
+
 export function forcedCasts(analysis: Analysis): Finding[] {
   const findings: Finding[] = [];
-  for (const { after } of analysis.pairs) {
-    walk(after.file, (node) => {
-      let reason: string | undefined;
-      if (ts.isFunctionLike(node)) reason = launders(analysis, node);
-      else if (!isCast(node)) return;
-      else if (castsACast(node)) reason = `a cast of a cast: ${quote(node)}`;
-      else if (analysis.checker.getTypeFromTypeNode(node.type).flags & ts.TypeFlags.Never) {
-        reason = `a cast to \`never\`: ${quote(node)}`;
-      }
+  for (const { file } of analysis.pairs) {
+    walk(file, (node) => {
+      const reason = whyForced(analysis, node);
       if (reason) findings.push(analysis.finding(isCast(node) ? node.type : node, reason));
     });
   }
@@ -67,8 +86,13 @@ function overloaded(node: ts.Node): string | undefined {
   return signature ? keyOf(ts.getNameOfDeclaration(node as ts.Declaration)) : undefined;
 }
 
-/** How many signatures the project's own declaration files give each name. */
-export function declaredSignatures(texts: string[]): Map<string, number> {
+/** How many signatures the project's own declaration files give each name. They are parsed only if someone asks. */
+export function declaredSignatures(texts: string[]): () => Map<string, number> {
+  let counts: Map<string, number> | undefined;
+  return () => (counts ??= countSignatures(texts));
+}
+
+function countSignatures(texts: string[]): Map<string, number> {
   const counts = new Map<string, number>();
   for (const text of texts) {
     walk(ts.createSourceFile("own.d.ts", text, ts.ScriptTarget.Latest, true), (node) => {
@@ -88,25 +112,52 @@ function trustsAny({ checker }: Analysis, node: ts.Node): boolean {
   else if (ts.isArrowFunction(node)) value = node.type && !ts.isBlock(node.body) ? node.body : undefined;
   else if (isAssignment(node)) value = node.right;
   else if (ts.isPropertyAssignment(node)) value = node.initializer;
-  if (!value || !isAnyValue(checker, value)) return false;
+  if (!value || NEVER_ANY.has(value.kind) || !isAnyValue(checker, value)) return false;
   const promised = checker.getContextualType(value);
   return !!promised && !(promised.flags & (ts.TypeFlags.Any | ts.TypeFlags.Unknown | ts.TypeFlags.Void));
 }
 
-export function countAssertions(analysis: Analysis, { judged, after }: Pair, declared: Map<string, number>): number {
-  let count = 0;
-  let documented = judged.original?.text.match(/@overload\b/g)?.length ?? 0;
+function textOf(node: ts.Node): string {
+  const text = node.getText().replace(/\s+/g, " ");
+  // The claim is at the end of a cast, and at the start of anything else.
+  if (text.length <= LONGEST) return text;
+  const isPostfix = ts.isAsExpression(node) || ts.isNonNullExpression(node);
+  if (!isPostfix) return `${text.slice(0, LONGEST - 3)}...`;
+  const claim = ts.isAsExpression(node) ? ` as ${node.type.getText().replace(/\s+/g, " ")}` : "!";
+  const value = text.slice(0, -claim.length);
+  const short = `${value.length > 50 ? `${value.slice(0, 47)}...` : value}${claim}`;
+  return short.length > LONGEST ? `${short.slice(0, LONGEST - 3)}...` : short;
+}
+
+/** Every claim in a file, once. The figures are sums over these. */
+export function castsOf(analysis: Analysis, pair: Pair, declared: () => Map<string, number>): Cast[] {
+  const casts: Cast[] = [];
+  const add = (node: ts.Node, kind: Cast["kind"], assertions = 1) => {
+    const line = ts.isNonNullExpression(node) ? lineAt(pair.file, node.end) : lineOf(isCast(node) ? node.type : node);
+    casts.push({ line, kind, text: textOf(node), assertions });
+  };
+  let documented = pair.judged.original?.text.match(/@overload\b/g)?.length ?? 0;
   const seen = new Map<string, number>();
+  const firstHalves = new Set<ts.Node>();
   const isOverload = (node: ts.Node, name: string) =>
     ts.forEachChild(node.parent, (it) => isFunction(it) && it.kind === node.kind && (keyOf(it.name) ?? name) === name);
-  walk(after.file, (node) => {
+  walk(pair.file, (node) => {
+    if (whyForced(analysis, node)) {
+      const half = isCast(node) ? innerCast(node) : undefined;
+      const isPair = !!half && !whyForced(analysis, half);
+      if (isPair) firstHalves.add(half);
+      add(node, "forced", Number(isCast(node)) + Number(isPair));
+    } else if (isCast(node) && !firstHalves.has(node)) {
+      add(node, pair.after.isRequire(inner(node)) ? "require" : "assertion");
+    }
     const definite = (ts.isVariableDeclaration(node) || ts.isPropertyDeclaration(node)) && node.exclamationToken;
-    if (isCast(node) || ts.isNonNullExpression(node) || definite || trustsAny(analysis, node)) count++;
+    if (ts.isNonNullExpression(node) || definite) add(node, "non-null");
+    else if (trustsAny(analysis, node)) add(node, "assertion");
     const name = overloaded(node);
     if (name === undefined || !isOverload(node, name)) return;
     const nth = (seen.get(name) ?? 0) + 1;
     seen.set(name, nth);
-    if (nth > (declared.get(name) ?? 0) && documented-- <= 0) count++;
+    if (nth > (declared().get(name) ?? 0) && documented-- <= 0) add(node, "assertion");
   });
-  return count;
+  return casts.sort((a, b) => a.line - b.line);
 }

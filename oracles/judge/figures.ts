@@ -3,7 +3,7 @@
 import ts from "typescript";
 import type { Analysis, Pair } from "./analysis";
 import { isAnyName, isLooseFunction } from "./any";
-import { countAssertions, declaredSignatures, forcedCasts, usesOf } from "./casts";
+import { castsOf, declaredSignatures, forcedCasts, usesOf } from "./casts";
 import { suppressions } from "./hatches";
 import type { Question } from "./protocol";
 import { isFunction, walk, walkCode } from "./syntax";
@@ -73,7 +73,7 @@ export function figures(analysis: Analysis, question: Question): Record<string, 
     counts.suppressions += suppressions(file).length;
     walk(file, ({ kind }) => (counts.any_keywords += Number(kind === ts.SyntaxKind.AnyKeyword)));
     if (file.isDeclarationFile) continue;
-    counts.assertions += countAssertions(analysis, pair, declared);
+    for (const cast of castsOf(analysis, pair, declared)) counts.assertions += cast.assertions;
     walkCode(file, (node) => countCode(pair, node));
   }
   return counts;

@@ -3,6 +3,7 @@
 import readline from "node:readline";
 import { Analysis } from "./analysis";
 import { forcedCasts } from "./casts";
+import { facts } from "./facts";
 import { figures } from "./figures";
 import { hatches } from "./hatches";
 import type { Question } from "./protocol";
@@ -14,6 +15,7 @@ const METHODS = {
   "same program": sameProgram,
   "forced casts": forcedCasts,
   figures,
+  facts,
   declarations: (analysis: Analysis) => analysis.declarations(),
 };
 

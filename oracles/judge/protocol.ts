@@ -11,6 +11,27 @@ export interface Report {
   notes: Finding[];
 }
 
+/** A claim that the compiler does not prove. */
+export interface Cast {
+  line: number;
+  kind: "forced" | "assertion" | "non-null" | "require";
+  text: string;
+  /** What it adds to the figure of that name: 2 for `x as unknown as T`, and 0 for a function that claims any type. */
+  assertions: number;
+}
+
+/** A name that a file declares. */
+export interface Declared {
+  /** A member's starts with its owner's, as in `Layer.match`. */
+  name: string;
+  kind: "function" | "class" | "interface" | "type" | "enum" | "variable" | "method" | "property";
+  line: number;
+  type: string;
+  exported: boolean;
+  /** The first and last line of each place where its type is written, or would be. */
+  spans: [number, number][];
+}
+
 export type Format = "commonjs" | "module";
 
 /** A TypeScript file to judge. */
@@ -39,6 +60,6 @@ export interface Question {
   id: number;
   /** It is large, so it is sent only once the judge has answered null for want of it. */
   request?: Request;
-  /** The text of the project's own declaration files at the base. Only the figures need it. */
+  /** The text of the project's own declaration files at the base. Only the figures and the facts need it. */
   declarations?: string[];
 }

@@ -12,7 +12,7 @@ from oracles.errors import StepstoneError, Stopped
 from oracles.gate import Finding, GateResult, Subject, Tree
 from oracles.junit import TestRun
 from oracles.python.checker import Checker, CouldNotCheck
-from oracles.python.declarations import declarations
+from oracles.python.facts import facts as facts_of
 from oracles.python.judge import Judge
 from oracles.python.project import Files
 from oracles.python.tests import Suite, judge_tests
@@ -120,9 +120,7 @@ class PyToTyped:
         if verdict.is_partial and self._is_worse(head, folder, files, judgement.errors or 0):
             return Verdict(gates=judgement.gates)
         sources = Files(head).readable
-        facts: dict[str, dict[str, JsonValue]] = {
-            file: {"declaration": declarations(sources[file])} for file in files if file in sources
-        }
+        facts = {file: facts_of(sources[file]) for file in files if file in sources}
         return verdict.model_copy(update={"facts": facts})
 
     def check(self, context: Context, head: Tree, edits: Edits) -> Verdict:
