@@ -29,6 +29,7 @@ export function originsOf(view: View, { draft, tree }: Rendered): Entry[] | unde
 
   /** `given` is the origin of the named type around a node, if that came whole from a document. */
   const visit = (node: ts.Node, given: Origin | undefined): void => {
+    if (ts.isIndexSignatureDeclaration(node)) return;
     if (ts.isInterfaceDeclaration(node) || ts.isTypeAliasDeclaration(node) || isAmbientClass(node)) {
       const shape = view.slotsAt(node.name as ts.Node).find((slot): slot is Shape => "owner" in slot);
       const isLifted = shape?.keyword !== undefined;
