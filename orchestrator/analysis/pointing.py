@@ -3,6 +3,7 @@
 It reads text, and so holds for any task. It can be wrong both ways: it picks where to look, and the gates decide.
 """
 
+import functools
 import posixpath
 import re
 from collections.abc import Collection, Sequence
@@ -33,7 +34,7 @@ class Clue:
 
 def names_export(finding: Finding, declarations: Collection[str]) -> bool:
     """Whether its reason quotes a name from these texts."""
-    return any(name in _DECLARED.findall(text) for name in _QUOTED.findall(finding.reason) for text in declarations)
+    return any(not _declared(text).isdisjoint(_QUOTED.findall(finding.reason)) for text in declarations)
 
 
 class Failure:
@@ -52,8 +53,10 @@ class Failure:
         words = ((number, set(_WORD.findall(line))) for number, line in enumerate(self._lines, 1))
         self._words = {number: found for number, found in words if found and number not in imports}
 
-    def line(self, finding: Finding) -> str:
-        return "".join(self._lines[finding.line - 1 : finding.line]).strip()
+    def quoted(self, finding: Finding) -> Finding:
+        """With its line, for a worker that does not have this text."""
+        line = "".join(self._lines[finding.line - 1 : finding.line]).strip()[:160]
+        return finding.model_copy(update={"reason": f"{finding.reason} (in `{line}`)"}) if line else finding
 
     def clue(self, paths: Sequence[str], declaration: str) -> Clue:
         """`paths` are the imported module's source and target."""
@@ -76,6 +79,11 @@ class Failure:
 
     def _using(self, names: set[str]) -> set[int]:
         return {number for number, words in self._words.items() if not names.isdisjoint(words)}
+
+
+@functools.lru_cache(maxsize=256)
+def _declared(declarations: str) -> frozenset[str]:
+    return frozenset(_DECLARED.findall(declarations))
 
 
 def _stem(path: str) -> str:

@@ -86,13 +86,15 @@ def clusters(graph: Graph, failed: Collection[str], clues: Clues, blamed: Collec
 
     found = []
     for members in networkx.weakly_connected_components(causes):
-        origins = first_of(causes.subgraph(members))
+        origins = first_of({file: list(causes.predecessors(file)) for file in members})
         root = min(origins, key=lambda module: (-len(networkx.descendants(causes, module)), module))
         found.append((root, *sorted(members - {root})))
     return sorted(found, key=lambda cluster: (-len(cluster), cluster))
 
 
-def first_of(causes: "networkx.DiGraph[str]") -> list[str]:
-    """The nodes that nothing leads to, but for the others of their own cycle."""
-    condensed = networkx.condensation(causes)
-    return sorted(node for part, count in condensed.in_degree if not count for node in condensed.nodes[part]["members"])
+def first_of(imports: Mapping[str, Collection[str]]) -> list[str]:
+    """Those that import none of the others, but for those of their own cycle."""
+    graph: networkx.DiGraph[str] = networkx.DiGraph()
+    graph.add_nodes_from(imports)
+    graph.add_edges_from((file, each) for file in imports for each in imports[file])
+    return sorted(file for cycle in networkx.attracting_components(graph) for file in cycle)

@@ -13,6 +13,7 @@ from typing import Literal
 from arms import Files
 from oracles.gate import Finding
 from orchestrator.agents import Agent, AgentBrief, Checked
+from orchestrator.analysis.pointing import names_export
 from orchestrator.engine import examining
 from orchestrator.engine.bench import Bench, Reply
 from orchestrator.engine.desk import Lead
@@ -25,16 +26,12 @@ Cause = Literal["state", "difficulty"]
 
 _CONFLICT = re.compile(r"TS(2451|2300|2717|2687|2393)\b")
 """Two declarations of one name."""
-_DECLARED = re.compile(r"\b(?:interface|type|class|enum|namespace|function|const|let|var|def)\s+([\w$]+)")
-_QUOTED = re.compile(r"['\"`]([\w$]+)[^'\"`]*['\"`]")
 
 
 def cause_of(findings: Sequence[Finding], brief: AgentBrief) -> Cause:
-    exported = {name for text in brief.declarations.values() for name in _DECLARED.findall(text)}
-
     def is_state(finding: Finding) -> bool:
-        names_export = not exported.isdisjoint(_QUOTED.findall(finding.reason))
-        return bool(_CONFLICT.match(finding.reason)) or names_export or finding.file in brief.declarations
+        theirs = finding.file in brief.declarations or names_export(finding, brief.declarations.values())
+        return theirs or bool(_CONFLICT.match(finding.reason))
 
     return "state" if any(map(is_state, findings)) else "difficulty"
 

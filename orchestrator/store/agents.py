@@ -16,7 +16,8 @@ _SPEND = f"""
 _CLAIMS = """
     SELECT worker, count(*) AS judged, sum(done) AS claimed, sum(passed) AS passed,
         sum(done AND NOT passed) AS overclaimed
-    FROM claim JOIN attempt ON claim.attempt = attempt.id WHERE run = ? GROUP BY worker ORDER BY min(attempt.id)
+    FROM claim JOIN attempt ON claim.attempt = attempt.id WHERE run = ? AND state != 'reused'
+    GROUP BY worker ORDER BY min(attempt.id)
 """
 
 

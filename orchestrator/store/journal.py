@@ -1,10 +1,11 @@
 """Reads and writes the record of one run. Each method is one transaction."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from sqlmodel import col, delete, func, insert, select, update
+from sqlmodel import col, delete, func, insert, select, tuple_, update
 
+from oracles.gate import Finding
 from orchestrator.results import Event
 from orchestrator.store.database import Database
 from orchestrator.store.schema import (
@@ -17,6 +18,7 @@ from orchestrator.store.schema import (
     Happening,
     Judgement,
     Memory,
+    Merge,
     Outcome,
     Review,
     Row,
@@ -92,6 +94,29 @@ class Journal:
         if claims:
             with self._transaction() as session:
                 session.exec(insert(Claim).prefix_with("OR REPLACE"), params=[each.model_dump() for each in claims])
+
+    def rejections(self) -> list[tuple[str, str | None]]:
+        """The findings and the patch of each attempt that failed its unit's gates, the oldest first."""
+        with self._transaction() as session:
+            query = select(Claim.findings, Attempt.reply).join(Attempt).where(Attempt.run == self.run.id)
+            return list(session.exec(query.where(~col(Claim.passed)).order_by(col(Attempt.id))))
+
+    def merged(
+        self, layer: int, round: int, attempts: Mapping[str, int], findings: Mapping[str, Sequence[Finding]]
+    ) -> None:
+        """A layer that is merged again, after a kill or a rewind, starts its record anew."""
+        merge = Merge(
+            run=self.run.id,
+            layer=layer,
+            round=round,
+            attempts=to_json(attempts),
+            findings=to_json(findings),
+            time=time.time(),
+        )
+        with self._transaction() as session:
+            later = tuple_(col(Merge.layer), col(Merge.round)) >= (layer, round)
+            session.exec(delete(Merge).where(col(Merge.run) == self.run.id, later))
+            session.add(merge)
 
     def judgement(self, digest: str) -> Judgement | None:
         with self._transaction() as session:

@@ -11,7 +11,7 @@ from oracles.errors import StepstoneError
 from oracles.gate import Finding
 from orchestrator.contracts import Plan, Settings, Verdict
 from orchestrator.results import FileCounts, RunResult, RunState, Seconds
-from orchestrator.store import agents
+from orchestrator.store import agents, merges
 from orchestrator.store.home import Damaged, Home
 
 KILLED = "Its process was killed."
@@ -108,6 +108,7 @@ def _sum_up(connection: sqlite3.Connection, run: sqlite3.Row, root: Path, *, ali
         partial=left,
         blocked=tuple(sorted(blocked, key=lambda finding: (finding.file, finding.line))),
         notes=tuple(filter(None, [*(row["message"] for row in notes), run["obstacle"]])),
+        warnings=merges.warnings(connection, run["id"], plan) if state in ("running", "stopped") else (),
         stopped_by=KILLED if killed else run["stopped_by"],
         next_command=_next_command(run, state),
     )

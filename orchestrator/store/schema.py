@@ -156,10 +156,11 @@ class Merge(Row, table=True):
     run: int = Field(foreign_key="run.id", ondelete="CASCADE", primary_key=True)
     layer: int = Field(primary_key=True)
     round: int = Field(primary_key=True)
-    """0 before any repair."""
+    """0 before any repair, and one more for each that is kept."""
     attempts: str
     """By file, for those that differ from the last checkpoint."""
     findings: str
+    """By gate."""
     time: float
 
 

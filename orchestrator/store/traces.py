@@ -28,7 +28,7 @@ _ATTEMPTS = """
 """
 """Only an agent's evidence is meant to be read. Another worker's is large, and counts for nothing here."""
 _CLAIMS = "SELECT attempt, passed, findings FROM claim JOIN attempt ON attempt = id WHERE run = ?"
-_VERDICTS = "SELECT attempt, verdict FROM judgement WHERE run = ? AND stage = ? AND NOT passed ORDER BY started"
+_VERDICTS = "SELECT verdict FROM judgement WHERE run = ? AND stage = ? AND NOT passed ORDER BY started"
 
 
 @dataclass(frozen=True)
@@ -151,8 +151,9 @@ class _Record:
         judged, last = self._judged.get(file, []), self._outcome(file)
         blocked = last is not None and last.attempt is None
         accepted = next((each for each in judged if each.passed), None)
-        # A unit that is worked ahead can pass in a tree that never comes to be.
-        dropped = blocked and accepted is not None and (file in self._merged_in or bool(judged[-1].passed))
+        # A unit can also pass in a tree that never comes to be: one worked ahead, or a repair that is rejected.
+        joined = file in self._merged_in or (last and last.layer < 0) or not self._recorded
+        dropped = blocked and accepted and joined
         late = self._late.get(file) or (list(last.findings) if last and dropped else [])
         early = judged[0].about(file) if judged else list(last.findings) if last and blocked else None
         attempt = accepted if early is None else next(iter(judged), None)
@@ -199,17 +200,20 @@ class _Record:
     def _attempts(self) -> Iterator[_Attempt]:
         kept = {outcome.attempt for outcomes in self._outcomes.values() for outcome in outcomes}
         verdicts: dict[int | None, tuple[bool | None, list[Finding]]] = dict.fromkeys(kept, (True, []))
-        # The first version of the store has no claims.
-        for attempt, verdict in self._verdicts("unit"):
-            found = [finding for gate in verdict["gates"] for finding in gate["findings"]]
-            verdicts[attempt] = False, by_source(found, self._sources)
-        if merges.has_table(self._connection, "claim"):
-            for attempt, passed, findings in self._connection.execute(_CLAIMS, (self._run,)):
-                verdicts[attempt] = bool(passed), by_source(json.loads(findings), self._sources)
+        has_claims = merges.has_table(self._connection, "claim")
+        claims = self._connection.execute(_CLAIMS, (self._run,)).fetchall() if has_claims else []
+        for attempt, passed, findings in claims:
+            verdicts[attempt] = bool(passed), by_source(json.loads(findings), self._sources)
+        # The first version of the store has no claims. A patch that was not kept failed if a verdict names its file.
+        rejected = {} if claims else self._first_findings("unit")
         for number, state, brief, reply in self._connection.execute(_ATTEMPTS, (self._run,)):
             asked, patch = json.loads(brief), {} if state == "raised" else json.loads(reply)
             gave_up = not patch.get("files") and not patch.get("done") and not asked.get("figures")
-            unjudged = (False, by_source(patch.get("findings", []), self._sources)) if gave_up else (None, [])
+            why = [
+                finding for file in asked["targets"] for found in rejected.get(file, {}).values() for finding in found
+            ]
+            why = by_source(patch.get("findings", []), self._sources) if gave_up else why
+            unjudged = (False if gave_up or why else None, why)
             agent, judged = "instructions" in asked, verdicts.get(number, unjudged)
             yield _Attempt(number, state == "reused", agent, AgentBrief.model_validate(asked), patch, *judged)
 
@@ -219,15 +223,10 @@ class _Record:
         if self._recorded or any(attempt.reused for attempt in self.attempts):
             return self._recorded
         found: dict[int, dict[str, list[Finding]]] = {}
-        seen: set[str] = set()
-        for _, verdict in self._verdicts("layer"):
-            left_to_do, named = by_source(verdict.get("partial", []), self._sources), set()
-            for gate in (gate for gate in verdict["gates"] if gate["name"] != "same program"):
-                for finding in by_source(gate["findings"], self._sources):
-                    if finding.file in self._graph and finding.file not in seen and finding not in left_to_do:
-                        found.setdefault(self._layer(finding.file), {}).setdefault(gate["name"], []).append(finding)
-                        named.add(finding.file)
-            seen |= named
+        for file, by_gate in self._first_findings("layer").items():
+            # A merge fails that gate only for run-time edits, which were allowed.
+            for gate in sorted(by_gate.keys() - {"same program"}) if file in self._graph else ():
+                found.setdefault(self._layer(file), {}).setdefault(gate, []).extend(by_gate[gate])
         return {layer: Merged({}, findings) for layer, findings in found.items()}
 
     @cached_property
@@ -250,9 +249,17 @@ class _Record:
         failing = [len(gate["findings"]) for each in verdicts for gate in each["gates"] if gate["name"] == "tests"]
         return min(max(failing) / passing, 1) if passing and failing else None
 
-    def _verdicts(self, stage: str) -> Iterator[tuple[int | None, dict[str, Any]]]:
-        """Those that failed."""
-        return ((key, json.loads(text)) for key, text in self._connection.execute(_VERDICTS, (self._run, stage)))
+    def _first_findings(self, stage: str) -> dict[str, dict[str, list[Finding]]]:
+        """By file and gate, from the first verdict that names the file for more than work left to do."""
+        first: dict[str, dict[str, list[Finding]]] = {}
+        for (text,) in self._connection.execute(_VERDICTS, (self._run, stage)):
+            verdict, earlier = json.loads(text), set(first)
+            left = set(by_source(verdict.get("partial", []), self._sources))
+            for gate in verdict["gates"]:
+                for finding in by_source(gate["findings"], self._sources):
+                    if finding.file not in earlier and finding not in left:
+                        first.setdefault(finding.file, {}).setdefault(gate["name"], []).append(finding)
+        return first
 
     def _outcome(self, file: str) -> _Outcome | None:
         return self._outcomes[file][-1] if file in self._outcomes else None
