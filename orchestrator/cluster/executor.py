@@ -35,20 +35,17 @@ def connected(settings: Settings, local: Local, journal: Journal, reporter: Repo
     link = Link(settings)
     if link.address.startswith("tcp:") and not _is_loopback(urlsplit(link.address).hostname or ""):
         reporter.note(f"{link.address} has no TLS: whoever can reach it can read the project, and run code here.")
-    members, loop = Members(link, settings.outage_timeout), asyncio.new_event_loop()
-    thread = threading.Thread(target=_serve, args=(loop,), daemon=True)
-    thread.start()
-    try:
-        cluster = Cluster(settings, local, journal, reporter, members, loop)
-        threads = cluster.wait_for(members.join())
-        hint = f"; --jobs {sum(threads)} would use them all" if sum(threads) > settings.jobs else ""
-        workers = f"{len(threads)} worker{'s' * (len(threads) != 1)}"
-        reporter.say(f"Cluster: {workers} with {sum(threads)} thread{'s' * (sum(threads) != 1)}{hint}")
-        yield cluster
-    finally:
-        concurrent.futures.wait([asyncio.run_coroutine_threadsafe(members.leave(), loop)], _LEAVING)
-        loop.call_soon_threadsafe(loop.stop)
-        thread.join(_LEAVING)
+    members = Members(link, settings.outage_timeout)
+    with link.hushed(), _event_loop() as loop:
+        try:
+            cluster = Cluster(settings, local, journal, reporter, members, loop)
+            threads = cluster.wait_for(members.join())
+            hint = f"; --jobs {sum(threads)} would use them all" if sum(threads) > settings.jobs else ""
+            workers = f"{len(threads)} worker{'s' * (len(threads) != 1)}"
+            reporter.say(f"Cluster: {workers} with {sum(threads)} thread{'s' * (sum(threads) != 1)}{hint}")
+            yield cluster
+        finally:
+            concurrent.futures.wait([asyncio.run_coroutine_threadsafe(members.leave(), loop)], _LEAVING)
 
 
 class Cluster:
@@ -125,7 +122,7 @@ class Cluster:
                     raise Throttled(f"the cluster's worker {lost.worker} was lost") from lost
         raise Stopped(
             f"The cluster lost a worker {_LOSSES} times while it worked on {unit}.",
-            f"See in the workers' logs why, such as too little memory; {RESUME}",
+            f"See in the workers' logs why, such as too little memory, {RESUME}",
         )
 
     @cached_property
@@ -138,9 +135,22 @@ class Cluster:
         return [Job(request, {**tree.blobs, **known.blobs})]
 
 
-def _serve(loop: asyncio.AbstractEventLoop) -> None:
-    with asyncio.Runner(loop_factory=lambda: loop) as runner:  # It cancels what is left, and closes the loop.
-        runner.get_loop().run_forever()
+@contextlib.contextmanager
+def _event_loop() -> Iterator[asyncio.AbstractEventLoop]:
+    """On a thread of its own."""
+    loop = asyncio.new_event_loop()
+
+    def serve() -> None:
+        with asyncio.Runner(loop_factory=lambda: loop) as runner:  # It cancels what is left, and closes the loop.
+            runner.get_loop().run_forever()
+
+    thread = threading.Thread(target=serve, daemon=True)
+    thread.start()
+    try:
+        yield loop
+    finally:
+        loop.call_soon_threadsafe(loop.stop)
+        thread.join(_LEAVING)
 
 
 def _is_loopback(host: str) -> bool:

@@ -6,8 +6,8 @@ import os
 import ssl
 import uuid
 import warnings
-from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -34,10 +34,8 @@ class Link:
         self._security = self._secured(settings)
         self._timeout = min(_CONNECTING, settings.outage_timeout)
         self._client: Any = None
-        self._restoring = ExitStack()
 
     async def connect(self) -> None:
-        self._hush()
         try:
             self._client = self._dask.Client(
                 self.address, security=self._security, timeout=self._timeout, asynchronous=True, set_as_default=False
@@ -49,7 +47,7 @@ class Link:
             tls = "that its certificate and yours have one authority" if self._security else "whether it needs TLS"
             raise Stopped(
                 f"Could not connect to a Dask scheduler at {self.address}: {why[:200] or type(cause).__name__}.",
-                f"Check that `dask scheduler` runs there, and {tls}; {RESUME}",
+                f"Check that `dask scheduler` runs there, and {tls}, {RESUME}",
             ) from error
 
     async def workers(self) -> dict[str, int]:
@@ -75,17 +73,20 @@ class Link:
             future.release()
 
     async def close(self) -> None:
-        with self._restoring, suppress(Exception):
+        with suppress(Exception):
             if self._client is not None:
                 await self._client.close(timeout=2)
 
-    def _hush(self) -> None:
+    @contextmanager
+    def hushed(self) -> Iterator[None]:
         """Dask logs a traceback for each failure that we report in a sentence."""
-        for logger in map(logging.getLogger, ("distributed", "tornado")):
-            self._restoring.callback(logger.setLevel, logger.level)
-            logger.setLevel(logging.CRITICAL + 1)
         warnings.filterwarnings("ignore", category=self._dask.versions.VersionMismatchWarning)
         warnings.filterwarnings("ignore", "Sending large graph")
+        with ExitStack() as restoring:
+            for logger in map(logging.getLogger, ("distributed", "tornado")):
+                restoring.callback(logger.setLevel, logger.level)
+                logger.setLevel(logging.CRITICAL + 1)
+            yield
 
     def _secured(self, settings: Settings) -> Any:
         if not self.address.startswith("tls:"):

@@ -6,6 +6,7 @@ A job is tied to the worker that has its blobs, so it is this module, and not Da
 import asyncio
 import contextlib
 import pickle
+import re
 import time
 import uuid
 from collections import deque
@@ -22,7 +23,7 @@ SILENCE = 30.0
 _BEAT = 1.0
 _BATCH = 8_000_000
 """Bytes of blobs in one message."""
-_INSTALL = f"Install the same versions there and restart it; {RESUME}"
+_INSTALL = f"Install the same versions there and restart it, {RESUME}"
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Members:
         await self._link.connect()
         try:
             await self._require_ours(None)
-        except OSError:
+        except (OSError, RuntimeError):
             self._lose_scheduler()
         await self._refresh()
         self._watcher = asyncio.create_task(self._watch())
@@ -178,7 +179,7 @@ class Members:
             elif clock() > deadline:
                 raise Stopped(
                     f"The cluster at {self._link.address} has had no worker for {self._patience:g} s.",
-                    f"Start one with `dask worker {self._link.address}`; {RESUME}",
+                    f"Start one with `dask worker {self._link.address}`, {RESUME}",
                 )
             elif not self._keepers and not self._said_empty:
                 self._said_empty = True
@@ -209,7 +210,7 @@ class Members:
             self._members[member.address], self._said_empty = member, False
             self._wake()
             while True:
-                await asyncio.sleep(_BEAT)
+                await asyncio.sleep(SILENCE / 6)
                 await asyncio.wait_for(self._link.on_worker(member.address, relay.renew, member.session), SILENCE)
         except Stopped as failure:
             self._failure = failure
@@ -224,14 +225,17 @@ class Members:
         try:
             asking = link.on_worker(worker, relay.versions) if worker else link.on_scheduler(relay.versions)
             theirs = await asyncio.wait_for(asking, SILENCE)
-        except (ImportError, AttributeError) as error:
-            raise Stopped(f"{who} lacks this version of stepstone: {error}.", _INSTALL) from error
+        except Exception as error:
+            # What fails while Dask unpickles the function comes back as a plain Exception.
+            if not re.search("ModuleNotFoundError|ImportError|AttributeError", repr(error)):
+                raise
+            raise Stopped(f"{who} lacks this version of stepstone.", _INSTALL) from error
         for name, ours in self._versions.items():
             if theirs.get(name) != ours:
                 raise Stopped(f"{who} has {name} {theirs.get(name)}, and this machine has {ours}.", _INSTALL)
 
     def _lose_scheduler(self) -> None:
-        lost = Stopped(f"Lost the Dask scheduler at {self._link.address}.", f"Start the cluster again; {RESUME}")
+        lost = Stopped(f"Lost the Dask scheduler at {self._link.address}.", f"Start the cluster again, {RESUME}")
         self._failure = self._failure or lost
         for address in list(self._keepers):
             self._drop(address)
