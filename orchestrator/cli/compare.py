@@ -24,7 +24,7 @@ Anchor = Annotated[
 Interrupt = Annotated[int, Option("--interrupt", metavar="N", help="Also run each trial N times with a kill in it.")]
 Sweep = Annotated[list[str] | None, Option("--sweep", metavar="N,...", help="Also measure K_eff at these --jobs.")]
 Episodes = Annotated[int, Option("--episodes", metavar="N", help="Replay the last N commits, with and without reuse.")]
-Csv = Annotated[Path | None, Option("--csv", metavar="FILE", help="Write a row for each trial.")]
+Csv = Annotated[Path | None, Option("--csv", metavar="FILE", help="Write a row for each trial or episode.")]
 Trees = Annotated[Path | None, Option("--trees", metavar="FOLDER", help="Write each trial's files.")]
 Nl2repo = Annotated[
     Path | None, Option("--nl2repo", metavar="CHECKOUT", help="Write libraries for NL2Repo-Bench, and score them.")
@@ -78,15 +78,16 @@ def compare(
             )
         (show_json if as_json else show_comparison)(result)
         if csv:
-            _write_csv(csv, result)
+            _write_csv(csv, result, of_episodes=bool(episodes))
     raise typer.Exit({"passed": 0, "failed": 1, "stopped": Stopped.exit_code}[result.state])
 
 
-def _write_csv(file: Path, result: "orchestrator.CompareResult") -> None:
-    from orchestrator.comparison.spreadsheet import to_csv
+def _write_csv(file: Path, result: "orchestrator.CompareResult", *, of_episodes: bool) -> None:
+    from orchestrator.comparison.spreadsheet import episodes_to_csv, to_csv
 
+    text = episodes_to_csv(result.episodes, result.savings) if of_episodes else to_csv(result.trials)
     try:
-        file.write_bytes(to_csv(result.trials).encode(errors="backslashreplace"))
+        file.write_bytes(text.encode(errors="backslashreplace"))
     except OSError as error:
         next_step = "Run the same command with another --csv; no trial is run again."
         raise StepstoneError(f"Cannot write the file {file}: {error.strerror}.", next_step) from error

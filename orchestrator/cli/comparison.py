@@ -7,7 +7,7 @@ from orchestrator.cli.output import count, dollars, show, show_handoffs
 from orchestrator.cli.summary import show_notes
 
 if TYPE_CHECKING:
-    from orchestrator.comparison.records import CompareResult, Difference, Interval, Trial
+    from orchestrator.comparison.records import CompareResult, Difference, Effort, Episode, Interval, Saving, Trial
 
 _FIGURES = {
     "any_typed_percent": "Any %",
@@ -21,6 +21,13 @@ _MEASURES = {
     "errors": "Errors",
     "cost_usd": "Cost",
     **_FIGURES,
+}
+_EFFORTS = {
+    "worker_calls": "Worker calls",
+    "tokens": "Tokens",
+    "cost_usd": "Cost",
+    "seconds": "Seconds",
+    "verification_seconds": "Verification seconds",
 }
 _VERDICTS = {
     "beyond the noise": "Beyond the noise",
@@ -44,12 +51,17 @@ def show_comparison(result: "CompareResult") -> None:
         show()
     _table("Interruptions", list(_interruptions(result)))
     _table("Concurrency", list(_sweep(result)))
+    _table("Episodes: without reuse > with it", [_episode(each) for each in result.episodes])
+    _table("Cumulative", [_cumulative(each) for each in result.episodes])
+    _table("Savings", [_saving(each) for each in result.savings])
     show_notes(result.notes)
     show_handoffs(result.handoffs)
 
-    passed = sum(trial.passed for trial in result.trials)
+    passed = [trial.passed for trial in result.trials]
+    passed += [each.forget.state == each.reuse.state == "passed" for each in result.episodes]
+    parts = count(len(passed), "trial" if result.trials else "episode")
     state = "stopped" if result.state == "stopped" else "finished"
-    show(f"Comparison {result.comparison} {state}: {passed} of {count(len(result.trials), 'trial')} passed.", "bold")
+    show(f"Comparison {result.comparison} {state}: {sum(passed)} of {parts} passed.", "bold")
     cost = "an unknown amount" if result.cost_usd is None else dollars(result.cost_usd)
     show(f"Spent: {cost}, {count(result.model_calls, 'model call')}")
     if result.state == "stopped":
@@ -127,6 +139,51 @@ def _sweep(result: "CompareResult") -> Iterator[Row]:
             "K_eff": _number(each.k_eff),
             "Peak at once": max(run.peak_at_once for run in each.runs),
         }
+
+
+def _episode(each: "Episode") -> Row:
+    return {
+        "Arm": each.arm,
+        "Episode": each.episode,
+        "Commit": each.commit[:7],
+        "Changed": each.changed,
+        "Reused": f"{each.reuse.files.reused}/{each.reuse.files.total}",
+        "Runs": f"{each.forget.run} > {each.reuse.run}",
+        "Verdict": " > ".join(dict.fromkeys([each.forget.state, each.reuse.state])),
+        **_efforts(each.forget, each.reuse),
+    }
+
+
+def _cumulative(each: "Episode") -> Row:
+    efforts = _efforts(each.cumulative_forget, each.cumulative_reuse)
+    return {"Arm": each.arm, "Episode": each.episode, **efforts, "Calls saved": _percent(each.saved["worker_calls"])}
+
+
+def _efforts(*efforts: "Effort") -> Row:
+    return {
+        label: " > ".join(_amount(name, getattr(each, name)) for each in efforts) for name, label in _EFFORTS.items()
+    }
+
+
+def _saving(each: "Saving") -> Row:
+    return {
+        "Arm": each.arm,
+        "Measure": _EFFORTS[each.measure],
+        "Without reuse": _amount(each.measure, each.forget),
+        "With reuse": _amount(each.measure, each.reuse),
+        "Saved": _percent(each.share),
+        "Crossover N*": each.crossover or ("unknown" if None in (each.forget, each.reuse) else "not reached"),
+    }
+
+
+def _amount(measure: str, value: float | None) -> str:
+    if value is None:
+        return "unknown"
+    return dollars(value) if measure == "cost_usd" else f"{value:.{1 if 'seconds' in measure else 0}f}"
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
 
 
 def _label(measure: str) -> str:

@@ -83,7 +83,7 @@ class Link:
         warnings.filterwarnings("ignore", category=self._dask.versions.VersionMismatchWarning)
         warnings.filterwarnings("ignore", "Sending large graph")
         with ExitStack() as restoring:
-            for logger in map(logging.getLogger, ("distributed", "tornado")):
+            for logger in map(logging.getLogger, ("distributed", "distributed.client", "tornado")):
                 restoring.callback(logger.setLevel, logger.level)
                 logger.setLevel(logging.CRITICAL + 1)
             yield

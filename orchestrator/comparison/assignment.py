@@ -1,7 +1,6 @@
 """One run of a comparison: it finds its place in the store, and takes itself as far as it can go."""
 
 import json
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ from pydantic import BaseModel
 
 from oracles.errors import StepstoneError, Stopped
 from orchestrator.agents import BudgetReached
-from orchestrator.comparison import measuring
+from orchestrator.comparison import measuring, sums
 from orchestrator.comparison.scopes import Scope
 from orchestrator.contracts import Plan, Settings, Verdict
 from orchestrator.engine import running
@@ -25,6 +24,13 @@ from orchestrator.store import comparisons, reader, timelines
 from orchestrator.store.database import Database
 from orchestrator.store.home import Home
 from orchestrator.store.schema import Enrolment, Run, digest, to_json
+
+
+class Heritage(BaseModel, frozen=True):
+    """What an episode's run may draw on. By default, nothing."""
+
+    pool: str | None = None
+    earlier: int | None = None
 
 
 class Assignment(BaseModel, frozen=True):
@@ -42,6 +48,8 @@ class Assignment(BaseModel, frozen=True):
     """What shows or resumes the comparison."""
     experiment: str = ""
     adapts: bool = True
+    heritage: Heritage | None = None
+    """Only an episode has it."""
 
     @property
     def key(self) -> str:
@@ -77,7 +85,8 @@ class Sitting:
         if not found or found[1].state == "stopped":
             try:
                 with Snapshot(self.repository, self.assignment.base) as base:
-                    running.proceed(self.site, base, self._settings(), found and found[1], trial=self)
+                    run = found[1] if found else None
+                    running.proceed(self.site, base, self._settings(), run, trial=self, earlier=self._earlier())
             except Stopped as stop:
                 found = self.find()
                 if not (found and (isinstance(stop, BudgetReached) or json.loads(found[1].handoffs or "[]"))):
@@ -97,18 +106,24 @@ class Sitting:
                 "Drop --size, and compare the arms on the whole project.",
             )
         run.remedy = assignment.command
-        return comparisons.enrol(database, assignment.comparison, assignment.key, digest(assignment.scope.files), run)
+        scope = digest(assignment.scope.files)
+        if heritage := assignment.heritage:
+            # Gathering evidence is part of what an episode costs, so it gets no other trial's.
+            scope, run.pool, run.reuses = assignment.key, heritage.pool, heritage.pool is not None
+        return comparisons.enrol(database, assignment.comparison, assignment.key, scope, run)
 
     def measure(self, loop: Loop, state: State, verdict: Verdict | None) -> None:
+        if self.assignment.heritage:
+            return  # Measuring takes a verdict, which would count in the episode's time.
         run = loop.bench.journal.run.id
         measures = measuring.measure(loop, timelines.read(self.site.database, run), state, verdict)
         comparisons.record(self.site.database, run, measures=to_json(measures))
 
+    def _earlier(self) -> Run | None:
+        heritage = self.assignment.heritage
+        return comparisons.run_of(self.site.database, heritage.earlier) if heritage and heritage.earlier else None
+
     def _settings(self) -> Settings:
-        """With an equal share of the budget, or with less if a smaller comparison's runs have spent more."""
-        assignment, whole = self.assignment, self.assignment.settings.budget
-        if whole is None:
-            return assignment.settings
-        left = whole - comparisons.spent_by_others(self.site.database, assignment.comparison, assignment.key)
-        share = max(0.0, min(whole / assignment.shares, left))
-        return assignment.settings.model_copy(update={"budget": math.floor(share * 1e9) / 1e9})
+        assignment = self.assignment
+        spent = comparisons.spent_by_others(self.site.database, assignment.comparison, assignment.key)
+        return sums.with_share(assignment.settings, assignment.shares, spent)

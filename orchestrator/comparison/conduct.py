@@ -1,27 +1,23 @@
 """Takes a comparison through its trials, one at a time so that their times compare, and then its experiments."""
 
-import re
-import shlex
-import time
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from orchestrator import registry
-from orchestrator.comparison import interrupting, intervals, scopes, sweeping, trees
+from orchestrator.comparison import crossover, episodes, interrupting, intervals, scopes, sums, sweeping, trees
 from orchestrator.comparison.assignment import Assignment
 from orchestrator.comparison.design import Design
 from orchestrator.comparison.records import CompareResult, Concurrency, Interruption, Measures, Trial
 from orchestrator.comparison.scopes import Scope
+from orchestrator.comparison.series import Series
 from orchestrator.contracts import Settings
 from orchestrator.engine import choosing
 from orchestrator.engine.site import held
 from orchestrator.git.repository import Repository
 from orchestrator.git.trees import EditedTree, Snapshot
-from orchestrator.results import Event, Listener, RunResult
+from orchestrator.results import Listener, RunResult
 from orchestrator.store import comparisons, timelines
-from orchestrator.store.reader import flags_of
 from orchestrator.store.schema import digest, to_json
 
 SWEPT_ARM = "durable"
@@ -45,30 +41,34 @@ def conduct(
     head = repository.head()
     with held(repository, listener, fresh=fresh) as site:
         base = choosing.choose_base(site.database, repository, head)
-        with (
-            Snapshot(repository, base) as snapshot,
-            closing(registry.task(settings.task, EditedTree(snapshot), settings)) as task,
-        ):
-            chosen, notes = scopes.choose(task.plan(), design)
+        commits = episodes.bases(repository, base, design.episodes, settings) if design.episodes else []
+        chosen, notes = ([], []) if commits else scopes_of(repository, base, settings, design)
         if trees_folder:
             trees.claim(trees_folder)
-        number = comparisons.choose(site.database, repository.prefix, base, identity(settings), fresh=fresh)
+        # Each episode follows the one before, so a series from another first commit has none in common.
+        known_as = digest(identity(settings), design.episodes) if commits else identity(settings)
+        number = comparisons.choose(site.database, repository.prefix, base, known_as, fresh=fresh)
 
-    series = _Series(repository, base, number, settings, design, chosen, listener)
-    trials = [trial for scope in chosen for trial in series.trials(scope, trees_folder)]
+    each_arm = len(chosen) * (1 + design.interrupt) + 2 * len(commits)
+    length = len(design.arms) * each_arm + len(design.sweep) * design.replicates
+    series = _Trials(repository, base, number, settings, design, length, listener)
+    trials = [trial for turn, scope in enumerate(chosen) for trial in series.trials(scope, turn, trees_folder)]
     interruptions = tuple(each for trial in trials if trial.state != "stopped" for each in series.interruptions(trial))
-    sweep = tuple(map(series.concurrency, design.sweep))
+    sweep = tuple(series.concurrency(max(chosen, key=lambda scope: len(scope.files)), jobs) for jobs in design.sweep)
+    replayed = [each for arm in design.arms for each in episodes.replay(series, arm, commits, trees_folder)]
 
     runs = series.results
-    if settings.budget is not None:
-        notes.append(f"Each of {series.shares} trials has ${settings.budget / series.shares:.2f} of the budget.")
+    if settings.budget is not None and not commits:
+        notes.append(f"Each of {length} trials has ${settings.budget / length:.2f} of the budget.")
+    if idle := [str(each.number) for each in commits if not each.changed]:
+        notes.append(f"No source changed in episode{'s' * (len(idle) > 1)} {', '.join(idle)}.")
     if repository.is_dirty():
         notes.append("The working tree has uncommitted changes, which are left out.")
-    costs = [run.cost_usd for run in runs if run.cost_usd is not None]
-    stopped = any(run.state == "stopped" for run in runs)
+    # An experiment's run can stop the comparison, but not fail it.
+    judged = [run.state for run in runs if commits or run.state == "stopped"]
     result = CompareResult(
         comparison=number,
-        state="stopped" if stopped else "passed" if all(trial.passed for trial in trials) else "failed",
+        state=sums.state([*judged, *(trial.state for trial in trials)]),
         folder=repository.folder,
         base=base,
         trials=tuple(trials),
@@ -76,8 +76,10 @@ def conduct(
         differences=tuple(intervals.differences(trials)),
         interruptions=interruptions,
         sweep=sweep,
+        episodes=tuple(replayed),
+        savings=tuple(crossover.savings(replayed)),
         model_calls=sum(run.model_calls for run in runs),
-        cost_usd=round(sum(costs), 9) if len(costs) == len(runs) else None,
+        cost_usd=sums.total(run.cost_usd for run in runs),
         handoffs=tuple(handoff for run in runs for handoff in run.handoffs),
         notes=(*notes, *registry.remarks(settings)),
     )
@@ -86,32 +88,25 @@ def conduct(
     return result
 
 
-@dataclass(frozen=True)
-class _Series:
-    repository: Repository
-    base: str
-    number: int
-    settings: Settings
-    design: Design
-    scopes: list[Scope]
-    listener: Listener | None
-    results: list[RunResult] = field(default_factory=list)
+def scopes_of(repository: Repository, base: str, settings: Settings, design: Design) -> tuple[list[Scope], list[str]]:
+    with (
+        Snapshot(repository, base) as snapshot,
+        closing(registry.task(settings.task, EditedTree(snapshot), settings)) as task,
+    ):
+        return scopes.choose(task.plan(), design)
 
-    @property
-    def shares(self) -> int:
-        design = self.design
-        return len(self.scopes) * len(design.arms) * (1 + design.interrupt) + len(design.sweep) * design.replicates
 
-    def trials(self, scope: Scope, trees_folder: Path | None) -> list[Trial]:
+class _Trials(Series):
+    def trials(self, scope: Scope, turn: int, trees_folder: Path | None) -> list[Trial]:
         arms, trials = self.design.arms, {}
         # The arm that goes first finds the workspaces cold, so that falls to each in turn.
-        turn = self.scopes.index(scope) % len(arms)
+        turn %= len(arms)
         for arm in (*arms[turn:], *arms[:turn]):
-            self._announce(f"{arm} on {_named(scope)}")
+            self.announce(f"{arm} on {_named(scope)}")
             with self._assignment(scope, arm).opened(self.listener) as sitting:
                 enrolment, result = sitting.finish()
                 if trees_folder and (found := sitting.find()):
-                    name = re.sub(r"[^\w-]+", "-", f"{scope.size}-{scope.replicate}-{arm}")
+                    name = trees.name(scope.size, scope.replicate, arm)
                     trees.write(sitting.site.database, self.repository, found[1], trees_folder / name)
             self.results.append(result)
             trials[arm] = _trial(arm, scope, Measures.model_validate_json(enrolment.measures or ""), result)
@@ -121,16 +116,16 @@ class _Series:
         scope = Scope(trial.size, trial.replicate, trial.scope)
         unbroken = self._assignment(scope, trial.arm)
         for number in range(self.design.interrupt):
-            self._announce(f"{trial.arm} on {_named(scope)}, killed and resumed")
+            self.announce(f"{trial.arm} on {_named(scope)}, killed and resumed")
             interruption, result = interrupting.interrupt(trial, unbroken, number, self.listener)
             self.results.append(result)
             yield interruption
 
-    def concurrency(self, jobs: int) -> Concurrency:
+    def concurrency(self, scope: Scope, jobs: int) -> Concurrency:
         """Its noise is the server's, so its replicates are repeats on one scope, the largest."""
-        scope, runs = max(self.scopes, key=lambda scope: len(scope.files)), []
+        runs = []
         for repeat in range(self.design.replicates):
-            self._announce(f"{SWEPT_ARM} on {_named(scope)}, with {jobs} jobs")
+            self.announce(f"{SWEPT_ARM} on {_named(scope)}, with {jobs} jobs")
             plain = self._assignment(scope, SWEPT_ARM)
             settings = plain.settings.model_copy(update={"jobs": jobs})
             changes = {"settings": settings, "experiment": f"sweep {jobs} {repeat}", "adapts": False}
@@ -147,14 +142,9 @@ class _Series:
             comparison=self.number,
             scope=scope,
             settings=self.settings.model_copy(update={"arm": arm, "source": source}),
-            shares=self.shares,
-            command=shlex.join(["stepstone", "compare", *flags_of(self.settings), *self.design.flags]),
+            shares=self.length,
+            command=self.command,
         )
-
-    def _announce(self, what: str) -> None:
-        if self.listener:
-            message = f"Trial {len(self.results) + 1} of {self.shares}: {what}"
-            self.listener(Event(kind="trial", message=message, time=time.time()))
 
 
 def _named(scope: Scope) -> str:

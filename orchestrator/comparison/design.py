@@ -9,8 +9,9 @@ from orchestrator.comparison.records import Size
 from orchestrator.contracts import Settings
 
 ARMS = ("monolith", "durable", "stateless-rag")
+EPISODE_ARMS = ("durable",)
 MOST = 100
-"""Of replicates, and of kills for each trial."""
+"""Of replicates, of episodes, and of kills for each trial."""
 MOST_JOBS = 1000
 
 
@@ -22,16 +23,18 @@ class Design:
     anchor: str | None
     interrupt: int
     sweep: tuple[int, ...]
+    episodes: int = 0
 
     @property
     def flags(self) -> list[str]:
         given = {
-            "--arm": self.arms != ARMS and ",".join(self.arms),
+            "--arm": self.arms != (EPISODE_ARMS if self.episodes else ARMS) and ",".join(self.arms),
             "--size": self.sizes != ("all",) and ",".join(map(str, self.sizes)),
             "--replicates": self.replicates > 1 and self.replicates,
             "--anchor": self.anchor,
             "--interrupt": self.interrupt,
             "--sweep": ",".join(map(str, self.sweep)),
+            "--episodes": self.episodes,
         }
         return [word for flag, value in given.items() if value for word in (flag, str(value))]
 
@@ -46,12 +49,19 @@ def checked(
     sweep: Sequence[int | str] | None,
     episodes: int = 0,
 ) -> Design:
-    chosen = tuple(items(arms)) or ARMS
+    chosen = tuple(items(arms)) or (EPISODE_ARMS if episodes else ARMS)
     for name in chosen:
         registry.arm(name)
     for flag, value, least in (("--replicates", replicates, 1), ("--interrupt", interrupt, 0)):
         if not least <= value <= MOST:
             raise StepstoneError(f"{flag} {value} is out of range.", f"Give a number from {least} to {MOST}.")
+    if episodes and not 2 <= episodes <= MOST:
+        raise StepstoneError(f"--episodes {episodes} is out of range.", f"Give a number from 2 to {MOST}.")
+    if episodes and (sizes or replicates > 1 or anchor or interrupt or sweep):
+        raise StepstoneError(
+            "--episodes replays the whole project, once for each arm.",
+            "Drop --size, --replicates, --anchor, --interrupt and --sweep.",
+        )
     wanted = items(sizes) or ["all"]
     numbers = {_number(each, "--size", "of files, or `all`") for each in wanted if each != "all"}
     jobs = {_number(each, "--sweep", f"of jobs, up to {MOST_JOBS}", MOST_JOBS) for each in items(sweep)}
@@ -63,7 +73,7 @@ def checked(
     ordered: list[Size] = [*sorted(numbers)]
     if "all" in wanted:
         ordered.append("all")
-    return Design(chosen, tuple(ordered), replicates, anchor, interrupt, tuple(sorted(jobs)))
+    return Design(chosen, tuple(ordered), replicates, anchor, interrupt, tuple(sorted(jobs)), episodes)
 
 
 def items(values: Sequence[int | str] | None) -> list[str]:

@@ -138,6 +138,55 @@ class Concurrency(BaseModel, frozen=True):
     k_eff: float | None
 
 
+class Effort(BaseModel, frozen=True):
+    worker_calls: int
+    tokens: int
+    cost_usd: float | None
+    seconds: float
+    """Wall time, with the gathering of evidence, and without verification."""
+    verification_seconds: float
+    """Wall time in which a gate was at work."""
+
+
+class Pass(Effort, frozen=True):
+    """One run of an episode."""
+
+    run: int
+    state: RunState
+    files: FileCounts
+
+
+class Episode(BaseModel, frozen=True):
+    """One arm on one commit, without reuse and with it."""
+
+    arm: str
+    episode: int
+    """From 1."""
+    commit: str
+    subject: str
+    changed: int
+    """Sources that were added, edited or removed since the last episode."""
+    forget: Pass
+    reuse: Pass
+    same_tree: bool
+    cumulative_forget: Effort
+    cumulative_reuse: Effort
+    saved: dict[str, float | None]
+    """By measure: the share of the cumulative effort that reuse has saved. None where there was none, or none known."""
+
+
+class Saving(BaseModel, frozen=True):
+    """One measure of one arm, over all its episodes."""
+
+    arm: str
+    measure: str
+    forget: float | None
+    reuse: float | None
+    share: float | None
+    crossover: int | None
+    """N*. None if it is not reached."""
+
+
 class CompareResult(BaseModel, frozen=True):
     comparison: int
     state: Literal["stopped", "passed", "failed"]
@@ -148,6 +197,8 @@ class CompareResult(BaseModel, frozen=True):
     differences: tuple[Difference, ...]
     interruptions: tuple[Interruption, ...] = ()
     sweep: tuple[Concurrency, ...] = ()
+    episodes: tuple[Episode, ...] = ()
+    savings: tuple[Saving, ...] = ()
     model_calls: int
     cost_usd: float | None
     """Of every run in the comparison. None if an agent did not report its cost."""

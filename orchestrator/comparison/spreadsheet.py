@@ -1,10 +1,10 @@
-"""The trials as CSV: a row for each, with nested keys joined by dots."""
+"""The trials or the episodes as CSV: a row for each, with nested keys joined by dots."""
 
 import csv
 import io
 from collections.abc import Iterator, Mapping, Sequence
 
-from orchestrator.comparison.records import Trial
+from orchestrator.comparison.records import Episode, Saving, Trial
 
 _FIRST = ("size", "replicate", "arm", "passed")
 
@@ -13,9 +13,23 @@ def to_csv(trials: Sequence[Trial]) -> str:
     def absent(trial: Trial) -> set[str]:
         return {"scope", *(key for key in ("problem", "score") if getattr(trial, key) is None)}
 
-    rows = [dict(_cells(trial.model_dump(exclude=absent(trial)))) for trial in trials]
+    return _written([trial.model_dump(exclude=absent(trial)) for trial in trials], _FIRST)
+
+
+def episodes_to_csv(episodes: Sequence[Episode], savings: Sequence[Saving]) -> str:
+    """Each row has the crossovers that its arm has reached by then."""
+
+    def crossovers(episode: Episode) -> dict[str, object]:
+        found = {each.measure: each.crossover for each in savings if each.arm == episode.arm}
+        return {name: at if at and at <= episode.episode else "not reached" for name, at in found.items()}
+
+    return _written([{**each.model_dump(), "crossover": crossovers(each)} for each in episodes], ("arm", "episode"))
+
+
+def _written(records: Sequence[Mapping[str, object]], first: Sequence[str]) -> str:
+    rows = [dict(_cells(record)) for record in records]
     output = io.StringIO()
-    writer = csv.DictWriter(output, list(dict.fromkeys([*_FIRST, *(key for row in rows for key in row)])))
+    writer = csv.DictWriter(output, list(dict.fromkeys([*first, *(key for row in rows for key in row)])))
     writer.writeheader()
     writer.writerows(rows)
     return output.getvalue()

@@ -1,5 +1,6 @@
 """A trial writes no branch. Its tree comes from the store."""
 
+import re
 from pathlib import Path
 
 from oracles.errors import StepstoneError
@@ -32,6 +33,10 @@ def claim(folder: Path) -> None:
         (folder / _MARK).touch()
     except OSError as error:
         raise StepstoneError(f"Cannot write to {folder}: {error.strerror}.", "Give --trees another folder.") from error
+
+
+def name(*parts: object) -> str:
+    return re.sub(r"[^\w-]+", "-", "-".join(map(str, parts)))
 
 
 def write(database: Database, repository: Repository, run: Run, folder: Path) -> None:

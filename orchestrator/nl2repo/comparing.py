@@ -1,9 +1,7 @@
 """Compares the arms on each problem, and scores a trial's tree only once that trial has ended."""
 
-import re
 import time
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +9,7 @@ from typing import NamedTuple
 
 from oracles.errors import StepstoneError
 from orchestrator import registry, samples
-from orchestrator.comparison import conduct, intervals, scopes, trees
+from orchestrator.comparison import conduct, intervals, sums, trees
 from orchestrator.comparison.design import Design
 from orchestrator.comparison.records import CompareResult, Measures, Trial
 from orchestrator.contracts import Settings
@@ -50,8 +48,8 @@ def compare(
     settings = settings.model_copy(update={"arm": Settings().arm, "spec": None})
     if not names:
         raise StepstoneError("--nl2repo needs --problem.", f"Name one or more, such as {', '.join(RELEASES)}.")
-    if design.interrupt or design.sweep:
-        raise StepstoneError("--interrupt and --sweep do not work with --nl2repo.", "Drop them.")
+    if design.interrupt or design.sweep or design.episodes:
+        raise StepstoneError("--interrupt, --sweep and --episodes do not work with --nl2repo.", "Drop them.")
     if not folder.is_dir() or (folder / HOME).is_file():
         raise StepstoneError(f"Cannot make the folder {folder / HOME}.", "Give -C a folder that can keep the trials.")
     exams = [
@@ -67,10 +65,7 @@ def compare(
     results = []
     spent = [0.0 if fresh else exam.spent() for exam in exams]
     for index, exam in enumerate(exams):
-        own = settings
-        if settings.budget is not None:
-            share = min(settings.budget / len(exams), settings.budget - (sum(spent) - spent[index]))
-            own = settings.model_copy(update={"budget": max(share, 0)})
+        own = sums.with_share(settings, len(exams), sum(spent) - spent[index])
         results.append(exam.take(own, design, fresh, trees_folder))
         spent[index] = exam.spent()
     return _joined(results, (folder / HOME).resolve(), settings)
@@ -93,11 +88,7 @@ class _Exam:
         return Repository.find(self.folder)
 
     def check(self, design: Design) -> None:
-        with (
-            Snapshot(self.repository, self.repository.head()) as base,
-            closing(registry.task(self.settings.task, EditedTree(base), self.settings)) as task,
-        ):
-            scopes.choose(task.plan(), design)
+        conduct.scopes_of(self.repository, self.repository.head(), self.settings, design)
         for _, worker in registry.ladder(self.settings):
             worker.close()
         if not (mark := self.repository.common / f"stepstone-floor-{self._edition}").exists():
@@ -132,7 +123,7 @@ class _Exam:
                     comparisons.record(site.database, trial.run, measures=to_json(measures))
                 if trees_folder:
                     # As `only_test.py` wants it, with the name as its `task_id`.
-                    name = re.sub(r"[^\w-]+", "-", f"{self.problem.name}-{trial.replicate}-{trial.arm}")
+                    name = trees.name(self.problem.name, trial.replicate, trial.arm)
                     trees.write(site.database, repository, run, trees_folder / name / "workspace")
                 trials.append(trial)
             result = _with_trials(result, trials)
@@ -160,7 +151,6 @@ def _with_trials(result: CompareResult, trials: Sequence[Trial]) -> CompareResul
 
 def _joined(results: Sequence[CompareResult], folder: Path, settings: Settings) -> CompareResult:
     trials = [trial for result in results for trial in result.trials]
-    states, costs = {result.state for result in results}, [result.cost_usd for result in results]
     notes = [f"{result.trials[0].problem}: {note}" for result in results for note in result.notes]
     notes += [
         f"{trial.problem}: {trial.arm}, replicate {trial.replicate}, scores 0 since {trial.score.voided}."
@@ -171,10 +161,10 @@ def _joined(results: Sequence[CompareResult], folder: Path, settings: Settings) 
         notes.append("An sdist score uses a source release's own tests. They may differ from the benchmark's.")
     notes.append(f"Workers: {', '.join(_named(worker, settings) for worker in settings.workers)}.")
     whole = {
-        "state": next(state for state in ("stopped", "failed", "passed") if state in states),
+        "state": sums.state([result.state for result in results]),
         "folder": folder,
         "model_calls": sum(result.model_calls for result in results),
-        "cost_usd": None if None in costs else round(sum(cost or 0 for cost in costs), 9),
+        "cost_usd": sums.total(result.cost_usd for result in results),
         "handoffs": tuple(handoff for result in results for handoff in result.handoffs),
         "notes": tuple(notes),
     }

@@ -1,10 +1,12 @@
 """Finds and adds comparisons, and the runs that are their trials."""
 
+import bisect
+
 from sqlalchemy import literal
 from sqlmodel import col, delete, func, insert, select, update
 
 from orchestrator.store.database import Database
-from orchestrator.store.schema import Call, Comparison, Enrolment, Memory, Run
+from orchestrator.store.schema import Attempt, Call, Comparison, Enrolment, Happening, Judgement, Memory, Run
 
 
 def choose(database: Database, project: str, base: str, identity: str, *, fresh: bool) -> int:
@@ -58,6 +60,24 @@ def spent_by_others(database: Database, comparison: int, key: str) -> float:
         total = select(func.total(func.coalesce(Call.cost_usd, Call.worst_usd)))
         total = total.join(Enrolment, col(Enrolment.run) == Call.run)
         return float(session.exec(total.where(Enrolment.comparison == comparison, Enrolment.key != key)).one())
+
+
+def seconds(database: Database, run: int) -> tuple[float, float]:
+    """The wall time of all its starts, with `prepare`, and the part of that in which some gate was at work."""
+    with database.transaction() as session:
+        events = session.exec(select(Happening.kind, Happening.time).where(Happening.run == run)).all()
+        verdicts = sorted(session.exec(select(Judgement.started, Judgement.ended).where(Judgement.run == run)))
+        replies = session.exec(select(Attempt.ended).where(Attempt.run == run)).all()
+    starts = sorted(time for kind, time in events if kind == "start")
+    ends = list(starts)
+    for time in (*(time for _, time in events), *(ended for _, ended in verdicts), *filter(None, replies)):
+        if (index := bisect.bisect(starts, time) - 1) >= 0:
+            ends[index] = max(ends[index], time)
+    verifying, reached = 0.0, 0.0
+    for started, ended in verdicts:
+        verifying += max(0.0, ended - max(started, reached))
+        reached = max(reached, ended)
+    return sum(end - start for start, end in zip(starts, ends, strict=True)), verifying
 
 
 def conclude(database: Database, comparison: int, result: str) -> None:
