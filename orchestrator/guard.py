@@ -28,6 +28,9 @@ _ACTIONS: dict[Pattern, str] = {
     "unknown": "Read the last turns.",
 }
 _STORM = 3
+STORMED = "the model met the same findings three times over"
+DRIFTED = "the model kept writing hatches, or outside its brief"
+"""Reasons for which a conversation is given up. Telemetry knows the pattern by them."""
 
 
 @dataclass(frozen=True)

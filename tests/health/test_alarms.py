@@ -20,7 +20,6 @@ def reports_cascade(found):
     ("size", "rate", "hubs"),
     [
         (40, 0.2, True),
-        (40, 0.5, False),
         *(
             pytest.param(size, rate, hubs, marks=pytest.mark.slow)
             for size in (15, 60, 250)

@@ -94,6 +94,7 @@ def test_repair_takes_the_root_first_and_holds_its_dependants(make):
     assert [(each.root, each.root_failed) for each in health_of(project).clusters] == [("root.old", True)]
 
 
+@pytest.mark.slow
 def test_a_kill_during_the_repair_of_a_hub_changes_nothing(make):
     unbroken = Unbroken.of(whole := make(folder="whole", **with_hub("wrong", 2)))
     project = make(**with_hub("wrong", 2))

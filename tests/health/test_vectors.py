@@ -135,6 +135,7 @@ def test_scaling():
     assert (scaling.exponent({8: [0], 32: [3]}), scaling.growth_p({8: [0], 32: [3]})) == (None, None)
 
 
+@pytest.mark.slow  # scipy.stats takes seconds to import.
 @pytest.mark.parametrize("seed", range(6))
 def test_against_scipy(seed):
     from scipy import signal, stats

@@ -29,6 +29,8 @@ _FEWEST_STEPS = 12
 _FEWEST_FOR_EXPONENTS = 128
 _FEWEST_FAILURES = 8
 _RANDOM_SETS = 20
+_MODULES_COVERED = 40_000
+"""Over all random sets, so that a large graph gets fewer."""
 
 
 def readings(traces: Sequence[Trace], *, compared: bool) -> Iterator[Reading]:
@@ -112,7 +114,8 @@ def _boxes(trace: Trace) -> Reading:
     if not balls or (value := balls.dimension(trace.failed)) is None:
         return _BOXES.lacking(f"it takes {_FEWEST_FAILURES} failing modules, spread over three sizes of box")
     chance, files = random.Random(trace.run), sorted(trace.graph)
-    others = [balls.dimension(chance.sample(files, len(trace.failed))) for _ in range(_RANDOM_SETS)]
+    sets = range(min(_RANDOM_SETS, max(_MODULES_COVERED // len(files), 2)))
+    others = [balls.dimension(chance.sample(files, len(trace.failed))) for _ in sets]
     null = sorted(each for each in others if each is not None)
     text = f"{value:.2f}" + (f" (random sets: {null[0]:.2f} to {null[-1]:.2f})" if null else "")
     return _BOXES.of(value, text, "Hubs leave it few sizes of box, so go by the clusters where the two disagree.")

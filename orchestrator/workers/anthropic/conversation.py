@@ -9,7 +9,7 @@ from typing import Any
 
 from orchestrator.agents import AgentBrief, Desk
 from orchestrator.contracts import Patch, Settings
-from orchestrator.guard import GrowthGuard
+from orchestrator.guard import DRIFTED, STORMED, GrowthGuard
 from orchestrator.prices import Price
 from orchestrator.workers import briefing
 from orchestrator.workers.anthropic import history, tools
@@ -175,10 +175,10 @@ class Conversation:
         if guard.storming:
             self._desk.say("retry storm: the same findings came three times over")
             first = self._tools.checks[-1].findings[0].reason
-            return self._give_up(f"the model met the same findings three times over: {first}")
+            return self._give_up(f"{STORMED}: {first}")
         if self._tools.drifts >= _DRIFTS:
             self._desk.say("drift: the model keeps straying from its brief")
-            return self._give_up("the model kept writing hatches, or outside its brief")
+            return self._give_up(DRIFTED)
         if guard.tripped and not guard.errors_falling:
             return self._restart(f"the guard found {guard.diagnose().pattern.replace('_', ' ')}", check=True)
         return None

@@ -145,7 +145,9 @@ class Tools:
     def _facts(self, call: Facts) -> str:
         known = {
             path: "\n".join(
-                value if isinstance(value, str) else f"{key}: {json.dumps(value)}" for key, value in facts.items()
+                value if isinstance(value, str) else f"{key}: {json.dumps(value)}"
+                for key, value in facts.items()
+                if key not in ("symbols", "casts")  # They serve `query`, and would say the declarations over again.
             )
             for path, facts in self._desk.facts.items()
         }
