@@ -263,11 +263,22 @@ class Growing(Protocol):
         """
 
 
+@runtime_checkable
+class Keyed(Protocol):
+    """A task that says what a result depends on. For any other, that is the whole brief.
+
+    Its final gates must find all that its unit's gates would: reused units may be checked by those alone.
+    """
+
+    def basis(self, brief: Brief) -> JsonValue:
+        """A result is reused where this is the same."""
+
+
 class Worker(Protocol):
     """Proposes a patch for one unit. It is built with no arguments, and never commits or judges."""
 
     def attempt(self, brief: Brief, folder: Path) -> Patch:
-        """`folder` is a furnished workspace: the last checkpoint, with the scaffold that the unit will need.
+        """`folder` is a furnished workspace, with what the unit depends on migrated, and the scaffold that it needs.
 
         May be called from several threads, on different folders.
         """

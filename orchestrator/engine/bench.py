@@ -4,10 +4,12 @@ The loop decides from these results alone. So a resume only has to run the loop 
 """
 
 import json
+import threading
 import time
 import traceback
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -18,6 +20,7 @@ from orchestrator.contracts import Brief, Drafter, Patch, Stage, Verdict, Worker
 from orchestrator.engine import runtime_edits
 from orchestrator.engine.desk import Check, Office, RunDesk
 from orchestrator.engine.executor import Executor, Question
+from orchestrator.engine.graph import Graph
 from orchestrator.engine.halt import Halt
 from orchestrator.engine.partial import allowed as allow_partial
 from orchestrator.engine.slots import Slots
@@ -26,6 +29,7 @@ from orchestrator.engine.steps import Step, reached
 from orchestrator.failures import is_full_disk, require_room
 from orchestrator.git.trees import Snapshot
 from orchestrator.store.journal import Journal
+from orchestrator.store.reuse import Pool
 from orchestrator.store.schema import Attempt, Claim, Judgement, digest, to_json
 
 _STEPS: dict[str, tuple[Step, Step]] = {
@@ -54,15 +58,18 @@ class Bench:
     journal: Journal
     halt: Halt
     office: Office
+    graph: Graph
+    pool: Pool
     slots: Slots
+    _turns: dict[str, threading.Lock] = field(default_factory=dict)
 
     def call(self, worker: str, brief: Brief, seen: State, check: Check | None = None) -> Reply:
-        """A worker's reply to a brief. `seen` is the tree that it works in, and `check` is for an agent's desk."""
+        """A worker's reply to a brief. `seen` holds the tree that it works in, and `check` is for an agent's desk."""
         key = digest(brief)
-        attempt = self.journal.attempt(worker, key)
-        if attempt is None:
-            with self.slots.taken() as slot:
-                attempt = self._call(worker, brief, key, seen, slot, check)
+        with self._turn(worker + key):
+            attempt = self.journal.attempt(worker, key)
+            if attempt is None or attempt.state == "reused":
+                attempt = self.pool.repeated(worker, key) or attempt or self._call(worker, brief, key, seen, check)
         assert attempt.reply is not None
         reply = json.loads(attempt.reply)
         if attempt.state == "raised":
@@ -106,16 +113,38 @@ class Bench:
             return self.judge_units(state, files).figures
         return self._verdict("figures", state, files).figures
 
-    def _call(self, worker: str, brief: Brief, key: str, seen: State, slot: int, check: Check | None) -> Attempt:
+    @contextmanager
+    def _turn(self, key: str) -> Iterator[None]:
+        """The loop may ask for what is being computed ahead of it."""
+        lock = self._turns.setdefault(key, threading.Lock())
+        while not lock.acquire(timeout=0.1):
+            self.halt.check()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def _call(self, name: str, brief: Brief, key: str, seen: State, check: Check | None) -> Attempt:
+        worker = self.workers[name]
         attempt = Attempt(
-            run=self.journal.run.id,
-            unit=brief.unit,
-            worker=worker,
-            digest=key,
-            brief=to_json(brief),
-            started=time.time(),
+            run=self.journal.run.id, unit=brief.unit, worker=name, digest=key, brief=to_json(brief), started=time.time()
         )
-        ask = self._prepare(attempt, brief, seen, slot, check)
+        # A draft needs no workspace, which would cost more than the draft does.
+        if isinstance(worker, Drafter) and (draft := worker.draft(brief)):
+            return self._ask(attempt, lambda: draft)
+        file = next(iter(brief.sources))
+        seen = self.graph.view(file, seen)
+        with self.slots.taken(self.graph.chain(file)) as slot:
+            ask: Callable[[], Patch]
+            if isinstance(worker, Agent):
+                assert check and isinstance(brief, AgentBrief)
+                ask = partial(worker.attempt, brief, RunDesk(self.office, attempt, brief, seen, slot, check))
+            else:
+                ask = self.executor.prepare(name, brief, self.layout.edits(seen, upcoming=brief.targets), slot)
+            self.slots.begin_call(slot)
+            return self._ask(attempt, ask)
+
+    def _ask(self, attempt: Attempt, ask: Callable[[], Patch]) -> Attempt:
         attempt.started = time.time()
         self.journal.add(attempt)
         reached(Step.INTENT_STORED)
@@ -139,19 +168,6 @@ class Bench:
         reached(Step.REPLY_STORED)
         return attempt
 
-    def _prepare(
-        self, attempt: Attempt, brief: Brief, seen: State, slot: int, check: Check | None
-    ) -> Callable[[], Patch]:
-        """How to get the patch."""
-        worker = self.workers[attempt.worker]
-        if isinstance(worker, Agent):
-            assert check and isinstance(brief, AgentBrief)
-            return partial(worker.attempt, brief, RunDesk(self.office, attempt, brief, seen, slot, check))
-        # A draft needs no workspace, which would cost more than the draft does.
-        if isinstance(worker, Drafter) and (draft := worker.draft(brief)):
-            return lambda: draft
-        return self.executor.prepare(attempt.worker, brief, self.layout.edits(seen, upcoming=brief.targets), slot)
-
     def _judge(
         self, stage: Stage, state: State, files: Sequence[str], attempt: int | None = None, trial: int = 1
     ) -> Verdict:
@@ -163,28 +179,31 @@ class Bench:
         self, stage: Question, state: State, files: Sequence[str], attempt: int | None = None, trial: int = 1
     ) -> Verdict:
         key = digest(stage, state.digest, sorted(files), trial)
-        judgement = self.journal.judgement(key)
-        if judgement is None:
-            verdict, started = self.executor.judge(stage, self.layout.edits(state), files)
-            judged, stored = _STEPS[stage]
-            reached(judged)
-            self.halt.check()
-            for gate in verdict.gates:
-                if gate.result == "could not run":
-                    raise _could_not_run(gate)
-            judgement = Judgement(
-                run=self.journal.run.id,
-                digest=key,
-                stage=stage,
-                attempt=attempt,
-                passed=verdict.passed,
-                verdict=to_json(verdict),
-                started=started,
-                ended=time.time(),
-            )
-            self.journal.add(judgement)
-            reached(stored)
+        with self._turn(key):
+            judgement = self.journal.judgement(key) or self._compute(key, stage, state, files, attempt)
         return Verdict.model_validate(json.loads(judgement.verdict))
+
+    def _compute(self, key: str, stage: Question, state: State, files: Sequence[str], attempt: int | None) -> Judgement:
+        verdict, started = self.executor.judge(stage, self.layout.edits(state), files)
+        judged, stored = _STEPS[stage]
+        reached(judged)
+        self.halt.check()
+        for gate in verdict.gates:
+            if gate.result == "could not run":
+                raise _could_not_run(gate)
+        judgement = Judgement(
+            run=self.journal.run.id,
+            digest=key,
+            stage=stage,
+            attempt=attempt,
+            passed=verdict.passed,
+            verdict=to_json(verdict),
+            started=started,
+            ended=time.time(),
+        )
+        self.journal.add(judgement)
+        reached(stored)
+        return judgement
 
     def _log(self, attempt: Attempt, error: BaseException) -> str:
         log = self.journal.logs / f"attempt-{attempt.id}.log"

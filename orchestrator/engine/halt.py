@@ -14,7 +14,7 @@ from oracles.process import kill_children
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_GRACE = 3
+GRACE = 3
 """Seconds to wait for a thread that is busy with something other than a child."""
 
 
@@ -32,6 +32,9 @@ class Halt:
     def check(self) -> None:
         if self._set:
             raise Halted
+
+    def stop(self) -> None:
+        self._set = True
 
     @contextmanager
     def on_signals(self) -> Iterator[None]:
@@ -91,7 +94,7 @@ class Halt:
             self._set = True
             raise
         finally:
-            deadline = time.monotonic() + _GRACE
+            deadline = time.monotonic() + GRACE
             for ended in endings:
                 ended.wait(deadline - time.monotonic())
         if errors:
@@ -101,7 +104,7 @@ class Halt:
 
     def _interrupt(self, number: int, frame: object) -> None:
         # A repeat breaks only into a clean-up that is stuck. Nothing here takes a lock, which this thread may hold.
-        if self._interrupted_at is None or time.monotonic() - self._interrupted_at > _GRACE:
+        if self._interrupted_at is None or time.monotonic() - self._interrupted_at > GRACE:
             self._interrupted_at, self._set = time.monotonic(), True
             raise KeyboardInterrupt
 

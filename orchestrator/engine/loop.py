@@ -2,21 +2,30 @@
 
 For each layer that has no checkpoint yet: migrate its units in parallel, merge them, make the merge pass, and commit.
 Then run every gate on the whole. If a unit fails only now, block it, go back to its layer, and go on from there.
+Where earlier runs have results for most units, all layers are put together first, and one verdict checks them.
 Polish comes last, so that it spends only what the migration has left.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 from arms import Arm, Files
-from orchestrator.contracts import Verdict
-from orchestrator.engine import examining, merging, partial, pausing, polishing, units
-from orchestrator.engine.bench import Bench, Reply
+from orchestrator.contracts import Keyed, Verdict
+from orchestrator.engine import examining, merging, polishing
+from orchestrator.engine.ahead import Ahead
+from orchestrator.engine.bench import Bench
 from orchestrator.engine.bisecting import failed_tests, first_guilty
 from orchestrator.engine.checkpoints import Checkpoints
+from orchestrator.engine.layer import Crew
 from orchestrator.engine.reporter import Reporter
+from orchestrator.engine.reuse import Reuse
 from orchestrator.engine.state import State
 from orchestrator.results import Progress
+
+_MOST_REDONE = 0.25
+"""Of the files. With more, a fault is likely enough to look for it layer by layer."""
 
 
 @dataclass(frozen=True)
@@ -28,11 +37,26 @@ class Loop:
     reporter: Reporter
     jobs: int
     on_checkpoint: Callable[[], None]
+    reuse: Reuse
+
+    @cached_property
+    def _crew(self) -> Crew:
+        return Crew(self.arm, self.bench, self.reuse, self.reporter)
+
+    @cached_property
+    def _ahead(self) -> Ahead:
+        return Ahead(self.arm, self.bench, self.reuse)
 
     def run(self) -> tuple[State, Verdict]:
-        state, verdict = self._migrate()
+        with self._ahead.running():
+            state, verdict = self._migrate()
         if self.bench.office.settings.polish and state.migrated and not failed_tests(verdict):
-            return polishing.polish(self.bench, self.checkpoints, self.reporter, len(self.layers), self.jobs, verdict)
+            try:
+                return polishing.polish(
+                    self.bench, self.checkpoints, self.reporter, len(self.layers), self.jobs, verdict
+                )
+            finally:
+                self._keep(self.checkpoints.state(self.bench.layout), 0, len(self.layers))
         return state, verdict
 
     def outline(self) -> State:
@@ -44,13 +68,9 @@ class Loop:
     def _migrate(self) -> tuple[State, Verdict]:
         while True:
             state = self.checkpoints.state(self.bench.layout)
-            for number in range(len(self.checkpoints), len(self.layers)):
-                state = self._layer(number, state)
-
-            verdict = self._final(state)
+            state, verdict = self._at_once(state) or self._by_layers(state)
             if late := self._late_failures(state, verdict):
-                self.checkpoints.rewind(late)
-                self.reporter.emit("repair", f"Blocked {', '.join(late.blocked)}, by the final gates; going back")
+                self._rewind(state, late, "by the final gates")
                 continue
             if not failed_tests(verdict):
                 return state, verdict
@@ -61,62 +81,103 @@ class Loop:
             if guilty is None:
                 self.reporter.note("The tests fail even with no file migrated, so no file was blocked for them.")
                 return state, verdict
-            self.checkpoints.rewind(guilty)
-            self.reporter.emit("repair", f"Blocked {', '.join(guilty.blocked)} for breaking the tests; going back")
+            self._rewind(state, guilty, "for breaking the tests")
+
+    def _by_layers(self, state: State) -> tuple[State, Verdict]:
+        self.bench.pool.seal(self.checkpoints.tip)
+        for number in range(len(self.checkpoints), len(self.layers)):
+            state = self._layer(number, state)
+        return state, self._final(state)
 
     def _layer(self, number: int, checkpoint: State) -> State:
-        todo = [tuple(file for file in files if file not in checkpoint.blocked) for files in self.layers[number]]
-        todo = [files for files in todo if files]
-        progress = Progress(
-            layer=number + 1,
-            layers=len(self.layers),
-            done=len(checkpoint.migrated) + len(checkpoint.blocked),
-            total=len(self.bench.layout.targets),
-        )
-        name = f"Layer {progress.layer} of {progress.layers}"
-        self.reporter.emit("layer", f"{name}: {len(todo)} unit{'s' * (len(todo) != 1)}", progress=progress)
-
-        merged = checkpoint.merged(*self._units(todo, checkpoint))
-        state = merging.settle(self.bench, self.reporter, checkpoint, merged, self.jobs, number)
-        proven = examining.proven_parts(self.bench, checkpoint, state)
-        self.checkpoints.add(self.bench.layout, checkpoint, state, len(self.layers), proven)
-
-        self.reporter.emit("checkpoint", f"{name}: checkpoint {self.checkpoints.tip[:7]}")
-        self.on_checkpoint()
+        views = self._begin(number, checkpoint)
+        while True:
+            merged = checkpoint.merged(*self._crew.results(views))
+            state = merging.settle(self.bench, self.reporter, checkpoint, merged, self.jobs, number)
+            offers = self.reuse.offers(merged, state.blocked).migrated
+            if not offers:
+                break
+            self.reuse.withdraw(merged, State(blocked={file: state.blocked[file] for file in offers}))
+            self.reporter.emit("repair", f"Dropped the earlier result of {', '.join(offers)}; a worker takes it")
+        self._commit(checkpoint, state, self.bench.judge_layer(state))
+        self.bench.pool.seal(self.checkpoints.tip)
         return state
 
-    def _units(self, todo: Sequence[Files], checkpoint: State) -> list[State]:
-        """Each unit's result, in the plan's order."""
-        bench, migrated = self.bench, frozenset(checkpoint.migrated)
-        groups: dict[frozenset[str], list[Files]] = {}
-        for files in todo:
-            groups.setdefault(self.arm.sees(files, migrated) | bench.layout.fixed, []).append(files)
-        seen: dict[Files, State] = {}
-        for view, group in groups.items():
-            seen.update(dict.fromkeys(group, checkpoint.only(view)))
+    def _at_once(self, checkpoint: State) -> tuple[State, Verdict] | None:
+        """Put the remaining layers together from earlier results, and judge them once. None if that does not serve.
 
-        def first(files: Files) -> Reply | None:
-            return units.first_reply(bench, files, seen[files])
+        A reused unit passed before with the same source and declarations, so its own checkpoint needs no verdict.
+        """
+        bench, first = self.bench, len(self.checkpoints)
+        if not (isinstance(bench.layout.task, Keyed) and bench.pool.others and first < len(self.layers)):
+            return None
+        states, allowed = [checkpoint], _MOST_REDONE * len(bench.layout.targets)
+        for number in range(first, len(self.layers)):
+            views = self._begin(number, states[-1])
+            offers = {files: self.reuse.offer(files, seen) for files, seen in views.items()}
+            reused = {files: offer.unit for files, offer in offers.items() if offer and offer.unit}
+            rest = {files: seen for files, seen in views.items() if files not in reused}
+            if (allowed := allowed - sum(map(len, rest))) < 0:
+                return None
+            if count := sum(map(len, reused)):
+                self.reporter.emit("unit", f"Took {count} file{'s' * (count != 1)} from earlier runs", advance=count)
+            states.append(states[-1].merged(*reused.values(), *self._crew.results(rest)))
+        verdict = self._final(states[-1])
+        if not verdict.passed and not bench.judge_layer(states[-1]).passed:
+            self.reporter.emit("repair", "The earlier results do not pass together: going layer by layer")
+            return None
+        judged = verdict if verdict.passed else bench.judge_layer(states[-1])
+        for before, after in pairwise(states):
+            self._commit(before, after, judged, publish=after is states[-1])
+        bench.pool.seal(self.checkpoints.tip)
+        return states[-1], verdict
 
-        def alone(files: Files) -> State:
-            return self._announced(units.migrate(bench, files, seen[files]))
+    def _begin(self, number: int, checkpoint: State) -> dict[Files, State]:
+        self._ahead.loop_is_at(number, checkpoint)
+        views = self._views(number, checkpoint)
+        message = f"{self._name(number)}: {len(views)} unit{'s' * (len(views) != 1)}"
+        self.reporter.emit("layer", message, progress=self._progress(number, checkpoint))
+        return views
 
-        replies = dict(zip(todo, bench.halt.parallel(first, todo, self.jobs), strict=True))
-        results: dict[Files, State] = {}
-        for group in groups.values():
-            for result in units.accept_together(bench, {files: replies[files] for files in group}, seen[group[0]]):
-                results[tuple(result.migrated)] = self._announced(result)
-        rest = [files for files in todo if files not in results]
-        results.update(zip(rest, pausing.all_of(bench.halt, alone, rest, self.jobs), strict=True))
-        return [results[files] for files in todo]
+    def _views(self, number: int, checkpoint: State) -> dict[Files, State]:
+        todo = [tuple(file for file in files if file not in checkpoint.blocked) for files in self.layers[number]]
+        return self._crew.views([files for files in todo if files], checkpoint)
 
-    def _announced(self, result: State) -> State:
-        for file, findings in result.blocked.items():
-            self.reporter.emit("unit", f"Blocked {file}: {findings[0].reason}", advance=1)
-        if result.migrated:
-            names = (file + " (partial)" * (partial.FACT in each.facts) for file, each in result.migrated.items())
-            self.reporter.emit("unit", f"Accepted {', '.join(names)}", advance=len(result.migrated))
-        return result
+    def _commit(self, before: State, after: State, verdict: Verdict, *, publish: bool = True) -> None:
+        number = len(self.checkpoints)
+        is_repaired = any(after.migrated.get(file) != each for file, each in before.migrated.items())
+        self._keep(after, 0 if is_repaired else number, number + 1)
+        self.reuse.certify(before, after, verdict)
+        proven = examining.proven_parts(self.bench, before, after)
+        self.checkpoints.add(self.bench.layout, before, after, len(self.layers), proven, publish=publish)
+        self.reuse.drop_failed()
+        message = f"{self._name(number)}: checkpoint {self.checkpoints.tip[:7]}"
+        self.reporter.emit("checkpoint", message, progress=self._progress(number, after))
+        self.on_checkpoint()
+
+    def _keep(self, state: State, first: int, end: int) -> None:
+        """Leave the results of these layers for later runs."""
+        committed = self.bench.pool.first_attempts() if first < len(self.checkpoints) else {}
+        reopened = {file for file, each in state.migrated.items() if committed.get(file, each.attempt) != each.attempt}
+        for number in range(first, end):
+            earlier = state.only(file for layer in self.layers[:number] for files in layer for file in files)
+            self.reuse.keep(self._crew.views(self.layers[number], earlier), state, reopened)
+
+    def _rewind(self, state: State, guilty: State, why: str) -> None:
+        """An earlier run's result is only dropped: its file is not blocked before a worker has had it."""
+        if offers := self.reuse.offers(state, guilty.blocked).migrated:
+            guilty = State(blocked={file: guilty.blocked[file] for file in offers})
+        self.checkpoints.rewind(guilty, block=not offers)
+        self.reuse.withdraw(state, guilty)
+        verb = "Dropped the earlier result of" if offers else "Blocked"
+        self.reporter.emit("repair", f"{verb} {', '.join(guilty.blocked)} {why}; going back")
+
+    def _name(self, number: int) -> str:
+        return f"Layer {number + 1} of {len(self.layers)}"
+
+    def _progress(self, number: int, state: State) -> Progress:
+        done = len(state.migrated) + len(state.blocked)
+        return Progress(layer=number + 1, layers=len(self.layers), done=done, total=len(self.bench.layout.targets))
 
     def _late_failures(self, state: State, verdict: Verdict) -> State | None:
         """The migrated files that fail one of the layers' gates only in the final verdict, as blocked files.

@@ -29,6 +29,10 @@ def polish(
     # With run-time edits in it, nothing would show that a file's behaviour stays as it was reviewed.
     units = [files for files in start.units() if not any(start.migrated[file].runtime_edits for file in files)]
     units = [files for files in units if state.only(files).digest == start.only(files).digest]
+    if bench.pool.follows_polish:
+        offers = bench.pool.offers_among({each.attempt for each in start.migrated.values()})
+        polished_before = {attempt for attempt, name in offers.items() if isinstance(bench.workers[name], Agent)}
+        units = [files for files in units if start.migrated[files[0]].attempt not in polished_before]
     figures = {files: _watched(bench.measure(start, files)) for files in units}
     todo = sorted((files for files in units if _debt(figures[files])), key=lambda files: -_debt(figures[files]))
     reporter.say(f"Polishing {len(todo)} unit{'s' * (len(todo) != 1)} with `{worker}`, the worst first")

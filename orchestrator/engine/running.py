@@ -19,10 +19,12 @@ from orchestrator.engine.checkpoints import Checkpoints
 from orchestrator.engine.context import RunContext
 from orchestrator.engine.desk import Office
 from orchestrator.engine.earlier import followed_by
+from orchestrator.engine.graph import Graph
 from orchestrator.engine.halt import Halted
 from orchestrator.engine.loop import Loop
 from orchestrator.engine.regrouping import regrouped
 from orchestrator.engine.reporter import Reporter, printable
+from orchestrator.engine.reuse import Reuse
 from orchestrator.engine.site import Site, held
 from orchestrator.engine.slots import Slots
 from orchestrator.engine.state import Layout, State
@@ -36,6 +38,7 @@ from orchestrator.results import Listener
 from orchestrator.store import runs
 from orchestrator.store.database import Database
 from orchestrator.store.journal import Journal
+from orchestrator.store.reuse import Pool
 from orchestrator.store.schema import NO_BRANCH, Run, to_json
 
 
@@ -63,7 +66,7 @@ def start(repository: Repository, settings: Settings, *, fresh: bool, listener: 
         run, why_new = (None, "") if fresh else choosing.find_run(site.database, repository, base.commit, settings)
         if not run or not choosing.is_finished(run, settings):
             earlier = None if fresh or run else choosing.find_earlier(site.database, repository, settings)
-            return proceed(site, base, settings, run, why_new=why_new, earlier=earlier)
+            return proceed(site, base, settings, run, why_new=why_new, earlier=earlier, fresh=fresh)
         journal = Journal(site.database, run)
         journal.update(started=time.time())
         reporter = Reporter(site.halt, listener)
@@ -82,8 +85,9 @@ def proceed(
     why_new: str = "",
     trial: Experiment | None = None,
     earlier: Run | None = None,
+    fresh: bool = False,
 ) -> int:
-    """Resume this run, or make a new one, which follows `earlier`."""
+    """Resume this run, or make a new one, which follows `earlier`, and reuses nothing if it is `fresh`."""
     with ExitStack() as stack:
         arm = registry.arm(settings.arm)
         workers = {name: stack.enter_context(closing(worker)) for name, worker in registry.ladder(settings)}
@@ -93,7 +97,7 @@ def proceed(
         if run and not choosing.has_plan(run, plan):
             why_new = f"the plan differs from that of run {run.id}"
             run = None
-        journal = Journal(site.database, run or _new_run(site.database, base, settings, plan, trial, earlier))
+        journal = Journal(site.database, run or _new_run(site.database, base, settings, plan, trial, earlier, fresh))
         reporter = Reporter(site.halt, site.listener, journal, site.began)
         reporter.count_time(not trial)
 
@@ -105,7 +109,7 @@ def proceed(
             checkpoints = _checkpoints(site, base, journal)
             for note in registry.remarks(settings):
                 reporter.note(note)
-            layout = Layout(task, plan.targets)
+            layout, pool = Layout(task, plan.targets), Pool(site.database, journal.run)
             workspaces = Workspaces(base.repository, "run", layout.sources)
             local = executors.Local(task, workers, base, workspaces, site.halt)
             executor = stack.enter_context(executors.chosen(settings, local, journal, reporter))
@@ -126,10 +130,10 @@ def proceed(
                     retrieves=retrieves,
                     adapts=adapts,
                 )
-                bench = Bench(
-                    layout, workers, base, executor, journal, site.halt, office, Slots(settings.jobs, site.halt)
-                )
-                return Loop(arm, regrouped(arm, plan, settings), bench, checkpoints, reporter, settings.jobs, flush)
+                layers = regrouped(arm, plan, settings)
+                graph, slots = Graph(layers, plan, layout, base), Slots(settings.jobs, site.halt)
+                bench = Bench(layout, workers, base, executor, journal, site.halt, office, graph, pool, slots)
+                return Loop(arm, layers, bench, checkpoints, reporter, settings.jobs, flush, Reuse(bench, followed))
 
             def measure(state: State, verdict: Verdict | None) -> None:
                 if trial:
@@ -162,12 +166,21 @@ def proceed(
 
 
 def _new_run(
-    database: Database, base: Snapshot, settings: Settings, plan: Plan, trial: Experiment | None, earlier: Run | None
+    database: Database,
+    base: Snapshot,
+    settings: Settings,
+    plan: Plan,
+    trial: Experiment | None,
+    earlier: Run | None,
+    fresh: bool,
 ) -> Run:
     branch = NO_BRANCH if trial else choosing.choose_branch(database, base.repository, settings)
     run = choosing.new_run(base.repository, base.commit, settings, plan, branch)
     run.earlier = earlier.id if earlier else None
-    return trial.enrol(database, run, plan) if trial else runs.add(database, run)
+    if trial:
+        return trial.enrol(database, run, plan)
+    run.pool, run.reuses = f"project /{run.project}", not fresh
+    return runs.add(database, run)
 
 
 def _checkpoints(site: Site, base: Snapshot, journal: Journal) -> Checkpoints:

@@ -3,10 +3,14 @@
 import heapq
 import itertools
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from orchestrator.engine.halt import Halt
+
+_SLOW = 0.25
+"""Seconds."""
 
 
 class Slots:
@@ -17,6 +21,22 @@ class Slots:
         self._waiting: list[tuple[float, int]] = []
         self._tickets = itertools.count()
         self._changed = threading.Condition()
+        self._calls: dict[int, float] = {}
+        self._was_slow = False
+
+    @property
+    def in_use(self) -> bool:
+        return bool(self._taken)
+
+    @property
+    def are_slow(self) -> bool:
+        """Whether any call has taken long enough for others to be worth starting meanwhile."""
+        with self._changed:
+            return self._was_slow or any(time.monotonic() - began > _SLOW for began in self._calls.values())
+
+    def begin_call(self, slot: int) -> None:
+        with self._changed:
+            self._calls[slot] = time.monotonic()
 
     @contextmanager
     def taken(self, urgency: float = 0) -> Iterator[int]:
@@ -35,5 +55,7 @@ class Slots:
             yield slot
         finally:
             with self._changed:
+                self._was_slow = self.are_slow
+                self._calls.pop(slot, None)
                 self._taken.remove(slot)
                 self._changed.notify_all()

@@ -1,0 +1,74 @@
+"""Gets a result for each unit of a layer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from arms import Arm, Files
+from orchestrator.engine import partial, pausing, units
+from orchestrator.engine.bench import Bench, Reply
+from orchestrator.engine.reporter import Reporter
+from orchestrator.engine.reuse import Offer, Reuse
+from orchestrator.engine.state import State
+
+
+@dataclass(frozen=True)
+class Crew:
+    arm: Arm
+    bench: Bench
+    reuse: Reuse
+    reporter: Reporter
+
+    def views(self, todo: Sequence[Files], checkpoint: State) -> dict[Files, State]:
+        """What the arm shows each unit. Those that see the same share one object."""
+        migrated = frozenset(checkpoint.migrated)
+        states: dict[frozenset[str], State] = {}
+        views = {}
+        for files in todo:
+            if (shown := self.arm.sees(files, migrated)) not in states:
+                states[shown] = checkpoint.only(shown | self.bench.layout.fixed)
+            views[files] = states[shown]
+        return views
+
+    def results(self, views: dict[Files, State]) -> list[State]:
+        """In the order of the units."""
+        bench, jobs = self.bench, self.bench.office.settings.jobs
+        offers: dict[Files, Offer] = {}
+
+        def first(files: Files) -> Reply | None:
+            if offer := self.reuse.offer(files, views[files]):
+                return offers.setdefault(files, offer).reply
+            return units.first_reply(bench, files, views[files])
+
+        def alone(files: Files) -> State:
+            if files in offers and (result := self.reuse.take_up(files, offers[files], views[files])):
+                return result
+            return units.migrate(bench, files, views[files])
+
+        def announced(files: Files, result: State) -> State:
+            is_reused = files in offers and any(
+                it.attempt == offers[files].reply.attempt for it in result.migrated.values()
+            )
+            self._announce(result, "Reused" if is_reused else "Accepted")
+            return result
+
+        order = sorted(views, key=lambda files: -bench.graph.chain(files[0]))
+        replies = dict(zip(order, bench.halt.parallel(first, order, jobs), strict=True))
+        groups: dict[int, list[Files]] = {}
+        for files, seen in views.items():
+            groups.setdefault(id(seen), []).append(files)
+        results: dict[Files, State] = {}
+        for group in groups.values():
+            for result in units.accept_together(bench, {files: replies[files] for files in group}, views[group[0]]):
+                results[tuple(result.migrated)] = announced(tuple(result.migrated), result)
+        rest = [files for files in order if files not in results]
+        results.update(
+            zip(rest, pausing.all_of(bench.halt, lambda it: announced(it, alone(it)), rest, jobs), strict=True)
+        )
+        return [results[files] for files in views]
+
+    def _announce(self, result: State, verb: str) -> None:
+        for file, findings in result.blocked.items():
+            self.reporter.emit("unit", f"Blocked {file}: {findings[0].reason}", advance=1)
+        if result.migrated:
+            names = (file + " (partial)" * (partial.FACT in each.facts) for file, each in result.migrated.items())
+            self.reporter.emit("unit", f"{verb} {', '.join(names)}", advance=len(result.migrated))
