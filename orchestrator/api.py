@@ -13,7 +13,7 @@ from orchestrator.git.repository import Repository
 from orchestrator.git.trees import EditedTree, Snapshot
 from orchestrator.results import CheckResult, CleanResult, Listener, PlanResult, RunResult
 from orchestrator.settings import Options, resolve
-from orchestrator.store import reader
+from orchestrator.store import reader, settled
 from orchestrator.store.home import Home
 
 if TYPE_CHECKING:
@@ -53,9 +53,10 @@ def run(
     with explained():
         repository = Repository.find(folder)
         settings = resolve(repository.folder, options, to_run=True)
-        from orchestrator.engine.running import start
+        if fresh or (number := settled.find(repository, settings, on_event)) is None:
+            from orchestrator.engine.running import start
 
-        number = start(repository, settings, fresh=fresh, listener=on_event)
+            number = start(repository, settings, fresh=fresh, listener=on_event)
         return reader.read(Home(repository.common), repository.root, repository.prefix, number)
 
 

@@ -26,6 +26,12 @@ _LISTS = ("workers", "source", "exclude", "price")
 _TLS_FILES = {"tls_ca", "tls_cert", "tls_key"}
 _SENDERS = ("anthropic", "command")
 """The workers that send code elsewhere, with the user's keys."""
+_FREE = {
+    *("jobs", "test_timeout", "command_timeout", "outage_timeout"),
+    *("budget", "price", "provider", "base_url", "polish", "stack", "stack_lines"),
+    *("executor", "scheduler", "tls_ca", "tls_cert", "tls_key"),
+}
+"""The settings that may change between the starts of one run."""
 
 
 class Options(TypedDict, total=False):
@@ -100,6 +106,11 @@ def resolve(folder: Path, options: Mapping[str, object], *, to_run: bool = False
     if to_run:
         _require_consent(settings, origins)
     return settings
+
+
+def shaping(settings: Settings) -> dict[str, object]:
+    """Those that shape the result, without defaults, so that one added by an upgrade does not orphan a run."""
+    return settings.model_dump(exclude=_FREE, exclude_defaults=True)
 
 
 def _require_consent(settings: Settings, origins: Mapping[str, str]) -> None:

@@ -6,17 +6,11 @@ import time
 
 from orchestrator.contracts import Plan, Settings
 from orchestrator.git.repository import Repository
+from orchestrator.settings import shaping
 from orchestrator.store import runs
 from orchestrator.store.database import Database
 from orchestrator.store.journal import Journal
 from orchestrator.store.schema import Run, digest, to_json
-
-_FREE = {
-    *("jobs", "test_timeout", "command_timeout", "outage_timeout"),
-    *("budget", "price", "provider", "base_url", "polish", "stack", "stack_lines"),
-    *("executor", "scheduler", "tls_ca", "tls_cert", "tls_key"),
-}
-"""The settings that may change between the starts of one run."""
 
 
 def choose_base(database: Database, repository: Repository, head: str) -> str:
@@ -36,7 +30,7 @@ def find_run(database: Database, repository: Repository, base: str, settings: Se
     latest = max(earlier, key=lambda run: run.started)
     if latest.base != base:
         return None, f"HEAD has moved since run {latest.id}, which migrated {latest.base[:7]}"
-    before, now = _shaping(Settings(**json.loads(latest.settings))), _shaping(settings)
+    before, now = shaping(Settings(**json.loads(latest.settings))), shaping(settings)
     changed = [key for key in {**before, **now} if before.get(key) != now.get(key)]
     return None, f"the settings differ from those of run {latest.id} ({', '.join(changed)})"
 
@@ -45,12 +39,6 @@ def find_earlier(database: Database, repository: Repository, settings: Settings)
     """The run for a new one to follow: the latest under the same settings that has a checkpoint."""
     alike = [run for run in runs.of_project(database, repository.prefix) if run.identity == identity(settings)]
     return next((run for run in alike if Journal(database, run).checkpoints()), None)
-
-
-def is_finished(run: Run, settings: Settings) -> bool:
-    """A finished run is taken up again only to be polished, or for a stack."""
-    is_polished = json.loads(run.settings).get("polish") or not settings.polish
-    return run.state in ("passed", "failed") and is_polished and not settings.stack
 
 
 def has_plan(run: Run, plan: Plan) -> bool:
@@ -87,13 +75,8 @@ def new_run(repository: Repository, base: str, settings: Settings, plan: Plan, b
     )
 
 
-def _shaping(settings: Settings) -> dict[str, object]:
-    # Without defaults, so that a setting added by an upgrade does not orphan a stopped run.
-    return settings.model_dump(exclude=_FREE, exclude_defaults=True)
-
-
 def identity(settings: Settings) -> str:
-    return digest(_shaping(settings))
+    return digest(shaping(settings))
 
 
 def _slug(name: str) -> str:

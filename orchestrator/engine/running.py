@@ -1,6 +1,7 @@
 """One start of a run. Every start takes the same path: lock, recover, restore the commits, and go on."""
 
 import contextlib
+import json
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
@@ -35,7 +36,7 @@ from orchestrator.git.history import History
 from orchestrator.git.repository import Author, Repository
 from orchestrator.git.trees import SUBMODULE, EditedTree, Snapshot
 from orchestrator.results import Listener
-from orchestrator.store import runs
+from orchestrator.store import runs, settled
 from orchestrator.store.database import Database
 from orchestrator.store.journal import Journal
 from orchestrator.store.reuse import Pool
@@ -64,13 +65,13 @@ def start(repository: Repository, settings: Settings, *, fresh: bool, listener: 
         Snapshot(repository, choosing.choose_base(site.database, repository, head)) as base,
     ):
         run, why_new = (None, "") if fresh else choosing.find_run(site.database, repository, base.commit, settings)
-        if not run or not choosing.is_finished(run, settings):
+        if not run or not settled.is_finished(run.state, Settings(**json.loads(run.settings)), settings):
             earlier = None if fresh or run else choosing.find_earlier(site.database, repository, settings)
             return proceed(site, base, settings, run, why_new=why_new, earlier=earlier, fresh=fresh)
         journal = Journal(site.database, run)
         journal.update(started=time.time())
         reporter = Reporter(site.halt, listener)
-        reporter.emit("start", f"Run {run.id} of {base.commit[:7]} has finished already; --fresh starts again")
+        reporter.emit("start", settled.finished_already(run.id, base.commit))
         _warn_if_dirty(repository, reporter)
         _checkpoints(site, base, journal).publish()
         return run.id
@@ -244,6 +245,4 @@ def _announce(reporter: Reporter, run: Run, base: Snapshot, plan: Plan, *, resum
 
 def _warn_if_dirty(repository: Repository, reporter: Reporter) -> None:
     if repository.is_dirty():
-        reporter.note(
-            "The working tree had uncommitted changes. They are left out: only what is committed is migrated."
-        )
+        reporter.note(settled.DIRTY)
