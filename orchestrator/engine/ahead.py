@@ -121,8 +121,10 @@ class Ahead:
     def _lay_out(self) -> None:
         graph = self._bench.graph
         for unit in graph.layer_of:
-            self._unmet[unit] = len(graph.needs(unit))
-            for needed in graph.needs(unit):
+            if (needs := graph.needs(unit)) is None:
+                continue  # It waits for its layer, so the loop starts it.
+            self._unmet[unit] = len(needs)
+            for needed in needs:
                 self._dependants.setdefault(needed, []).append(unit)
             if not self._unmet[unit]:
                 self._queue(unit)

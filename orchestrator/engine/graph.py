@@ -22,23 +22,29 @@ class Graph:
         self._imports = plan.graph()
         self._layout = layout
         self._base = base
-        self._needs: dict[Files, list[Files]] = {}
+        self._needs: dict[Files, list[Files] | None] = {}
 
-    def needs(self, unit: Files) -> list[Files]:
-        """The units of earlier layers that it imports, or whose facts its brief asks for."""
+    def needs(self, unit: Files) -> list[Files] | None:
+        """The units of earlier layers that it imports, or whose facts its brief asks for.
+
+        None stands for all of them: its brief reads every fact, or the plan gives no reason for its layer.
+        """
         if unit not in self._needs:
             asked = _Asked()
             self._layout.task.brief(unit, asked, ())
-            self._needs[unit] = self._earlier(unit, list(self._units) if asked.everything else asked.files)
+            needed = self._earlier(unit, asked.files)
+            self._needs[unit] = None if self.layer_of[unit] and (asked.everything or not needed) else needed
         return self._needs[unit]
 
     def below(self, file: str) -> set[str]:
         """The files that this one's unit needs, directly or through others."""
-        found, pending = set[Files](), [self._units[file]]
+        found, pending, whole = set[Files](), [self._units[file]], 0
         while pending:
-            new = [unit for unit in self.needs(pending.pop()) if unit not in found]
-            found.update(new)
-            pending += new
+            if (needed := self.needs(unit := pending.pop())) is None:
+                whole = max(whole, self.layer_of[unit])
+            pending += [each for each in needed or () if each not in found]
+            found.update(needed or ())
+        found.update(unit for layer in self.layers[:whole] for unit in layer)
         return {each for unit in found for each in unit} | self._layout.fixed
 
     def view(self, file: str, seen: State) -> State:

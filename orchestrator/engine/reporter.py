@@ -13,6 +13,9 @@ from orchestrator.results import Event, EventKind, Listener, Progress
 if TYPE_CHECKING:
     from orchestrator.store.journal import Journal
 
+_TIMED_EVERY = 5
+"""Seconds."""
+
 
 def printable(text: str) -> str:
     """Without the lone surrogates that stand for bytes which are not UTF-8."""
@@ -34,6 +37,7 @@ class Reporter:
         self._spent = {"total": 0.0, "install": 0.0, "tests": 0.0}
         self._counted_until = time.monotonic() if since is None else since
         self._counting = True
+        self._timed_at = 0.0
 
     def emit(self, kind: EventKind, message: str, *, progress: Progress | None = None, advance: int = 0) -> None:
         """`advance` adds files to those that are done."""
@@ -43,7 +47,10 @@ class Reporter:
                 self._progress = progress.model_copy(update={"done": progress.done + advance})
             event = Event(kind=kind, message=printable(message), time=time.time(), progress=self._progress)
             if self._journal:
-                self._journal.log(event, **self.seconds())
+                # SQLite would write the run's whole row again for each unit, and its plan grows with the units.
+                is_due = kind != "unit" or event.time - self._timed_at > _TIMED_EVERY
+                self._journal.log(event, **(self.seconds() if is_due else {}))
+                self._timed_at = event.time if is_due else self._timed_at
             if self._listener:
                 self._listener(event)
 

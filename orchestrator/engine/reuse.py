@@ -7,6 +7,7 @@ import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 
 from arms import Files
 from oracles.gate import Finding
@@ -121,13 +122,13 @@ class Reuse:
 
     def _admits(self, found: Found) -> bool:
         """Whether today's ladder could have given that result. Someone who names another model wants its work."""
-        ladder, now = list(self.bench.workers), self.bench.office.settings
+        now = self.bench.office.settings
         worker, then = found.attempt.worker, Settings(**json.loads(found.settings))
-        if worker not in ladder or (now.task, now.arm) != (then.task, then.arm):
+        if worker not in self.bench.workers or (now.task, now.arm) != (then.task, then.arm):
             return False
         if isinstance(self.bench.workers[worker], Agent):
             return all(getattr(now, name) == getattr(then, name) for name in ("model", "stronger_model", "command"))
-        return all(name in then.workers for name in ladder[: ladder.index(worker)] if name in now.workers)
+        return set(takewhile(worker.__ne__, now.workers)) <= set(takewhile(worker.__ne__, then.workers))
 
     @cached_property
     def _old_paths(self) -> dict[str, str]:

@@ -49,7 +49,8 @@ class Journal:
             session.add(
                 Happening(run=self.run.id, time=event.time, kind=event.kind, message=event.message, progress=progress)
             )
-            session.exec(update(Run).where(col(Run.id) == self.run.id).values(columns))
+            if columns:
+                session.exec(update(Run).where(col(Run.id) == self.run.id).values(columns))
 
     def memory(self, key: str) -> Memory | None:
         with self._transaction() as session:

@@ -47,9 +47,7 @@ def test_without_its_types_the_text_is_the_new_source(seed):
 
 
 def test_a_model_is_paid_only_for_an_edit_that_its_earlier_types_do_not_cover(make, serve, run):
-    server = serve(
-        lambda asked: agents.at_once(asked, "" if "type mine" in str(asked.part("Current a.new")) else "type mine\n")
-    )
+    serve(lambda asked: agents.at_once(asked, "" if "type mine" in asked.brief else "type mine\n"))
     project = make(a="", b="use a")
     first = run(project.folder)
     project.commit({"a.old": toy.module("a", "harmless"), "b.old": None, "c.old": toy.module("b", "use a")})
@@ -64,4 +62,4 @@ def test_a_model_is_paid_only_for_an_edit_that_its_earlier_types_do_not_cover(ma
     assert project.read(paid.commit, "a.new") == "module a\ntyped a\nharmless\ntyped too\nend of a\ntype mine\n"
     avoided = project.query("SELECT total(avoided_usd) FROM certificate JOIN attempt ON attempt = id WHERE run = 2")
     assert avoided[0][0] == pytest.approx(first.cost_usd) != 0
-    assert server.requests and run(project.folder, model="claude-haiku-4-5", price=["1,5"]).files.reused == 0
+    assert run(project.folder, model="claude-opus-5-6").files.reused == 0

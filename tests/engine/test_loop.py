@@ -17,7 +17,7 @@ def calls(unit):
     return len(toy.log_lines(f"call {unit}.old"))
 
 
-def test_each_unit_sees_the_last_checkpoint_and_its_facts(make):
+def test_each_unit_sees_its_dependencies_and_their_facts(make):
     project = make(a="", b="", c="use a")
 
     result = orchestrator.run(project.folder, jobs=1)
@@ -25,7 +25,7 @@ def test_each_unit_sees_the_last_checkpoint_and_its_facts(make):
     assert (result.state, result.worker_calls, result.figures) == ("passed", 3, {"files": 3})
     assert project.paths(result.branch) == ["a.new", "b.new", "c.new", "project.cfg", "test.txt"]
     assert project.read(result.branch, "b.new").endswith("# saw [] {}\n")
-    assert project.read(result.branch, "c.new").endswith("# saw ['a.new', 'b.new'] {'a.old': 'narrow'}\n")
+    assert project.read(result.branch, "c.new").endswith("# saw ['a.new'] {'a.old': 'narrow'}\n")
     assert len(toy.log_lines("furnish")) == 2
 
 
