@@ -40,7 +40,9 @@ def main() -> int:
     paths = {file: f"lib/module{number}.js" for number, file in enumerate(sorted(real.targets))}
     imports = {paths[file]: [paths[each] for each in used if each in paths] for file, used in real.graph().items()}
 
-    print("| Seed | Critical path | Floor with layer barriers | Wall time | Of the critical path |\n" + "|---" * 5 + "|")
+    print(
+        "| Seed | Critical path | Floor with layer barriers | Wall time | Of the critical path |\n" + "|---" * 5 + "|"
+    )
     holds = True
     for seed in range(options.seeds):
         os.environ["SIMULATED_SEED"] = str(seed)

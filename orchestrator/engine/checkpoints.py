@@ -62,7 +62,9 @@ class Checkpoints:
                 blocked[outcome.file] = _findings(outcome.findings)
         return State(migrated, blocked)
 
-    def add(self, layout: Layout, before: State, after: State, layers: int, proven: Mapping[str, str]) -> None:
+    def add(
+        self, layout: Layout, before: State, after: State, layers: int, proven: Mapping[str, str], publish: bool = True
+    ) -> None:
         """`proven` has the files with new run-time edits, each without them. The rest follows in a commit for each."""
         middle = after.merged(State({file: replace(after.migrated[file], text=text) for file, text in proven.items()}))
         is_new = self._base.files.keys().isdisjoint(middle.migrated)
@@ -96,13 +98,13 @@ class Checkpoints:
         if tip != self._base.commit:
             self.publish()
 
-    def rewind(self, guilty: State) -> None:
+    def rewind(self, guilty: State, block: bool = True) -> None:
         """Go back to before these files were migrated, and block them from the start.
 
         A commit that undid them would leave broken checkpoints behind it, and would take the blame for their lines.
         """
         layer = min(outcome.layer for outcome, *_ in self._journal.outcomes() if outcome.file in guilty.blocked)
-        self._journal.rewind(layer, self._outcomes(BEFORE_ALL, State(), guilty))
+        self._journal.rewind(layer, self._outcomes(BEFORE_ALL, State(), guilty) if block else [])
         del self._tips[layer:]
         reached(Step.REWOUND)
 
