@@ -50,7 +50,13 @@ def hubs(graph: Graph, failed: Collection[str], clues: Clues) -> list[Hub]:
             dependants.setdefault(module, []).append(file)
     importers = [file for file, imports in graph.items() if imports]
     marked = sum(file in failed for file in importers)
-    questions = 2 * sum(len(files) >= _FEWEST for files in dependants.values())
+    # Only a question that could be answered with yes needs to be paid for (Tarone's correction).
+    questions = sum(
+        (significance.drawn_at_least(min(len(files), marked), len(files), marked, len(importers)) <= significance.LEVEL)
+        + (sum(file in failed for file in files) >= _FEWEST)
+        for files in dependants.values()
+        if len(files) >= _FEWEST
+    )
 
     found = []
     for module, files in dependants.items():

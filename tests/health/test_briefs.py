@@ -10,6 +10,7 @@ from orchestrator.agents import AgentBrief, Passage
 from orchestrator.workers import briefing, shedding
 from tests.agents import toy as agents
 from tests.agents.conftest import serve
+from tests.agents.messages import FINISH, Turn, write
 from tests.health.toy import figures, health_of
 
 __all__ = ["serve"]
@@ -78,8 +79,8 @@ def test_a_reopened_hub_is_told_that_the_findings_are_its_dependants():
 
 
 def test_the_margin_is_measured_before_shedding(make, serve):
-    server = serve()
-    project = make({"b.old": "use a\nuntyped\n" + "long\n" * 1500}, a="")
+    server = serve(lambda asked: Turn(calls=[*(write(it, "typed\n") for it in asked.targets.values()), FINISH]))
+    project = make({"a.old": "untyped\n", "b.old": "use a\nuntyped\n" + "long\n" * 1500})
 
     orchestrator.run(project.folder, task=agents.TASK, workers=["anthropic"], budget=5, brief_tokens=1500, attempts=1)
 

@@ -60,7 +60,7 @@ def _gap(traces: Sequence[Trace], modules: Sequence[Module]) -> Iterator[Reading
     yield _VALIDITY.of(
         valid / len(modules),
         counted(valid, len(modules)),
-        "Retries can take the few first patches that fail their own gates."
+        "The gates caught the first patches that failed, so leave those to retries."
         if valid < len(modules)
         else "Every first patch passed its own gates, so keep this worker.",
         "Most first patches fail their own gates, so put a stronger worker on the ladder.",
@@ -70,7 +70,7 @@ def _gap(traces: Sequence[Trace], modules: Sequence[Module]) -> Iterator[Reading
     yield _GAP.of(
         gap,
         f"{gap:+.2f}",
-        "The merged trees were about as sound as the units' own gates said, so trust those.",
+        "The merged trees were no worse than the units' own gates said, so trust those.",
         "Patches look better alone than merged, so let workers see their dependencies' results (--arm durable).",
         when=several and gap >= silent.OPEN_GAP,
     )

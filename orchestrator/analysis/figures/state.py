@@ -62,7 +62,7 @@ def _reuse(spreads: Sequence[Spread], least_margin: float, *, agents: bool) -> R
     elif value > 0:
         sentence = "Shed: briefs outgrow their limit, so keep to verified declarations, as a run does by itself."
     elif share:
-        sentence = "Shed: faulty declarations cost more than sound ones save, so try --arm stateless-rag."
+        sentence = "Shed: faulty declarations cost more than sound ones save, so mend those before more rests on them."
     else:
         sentence = "Shed if tokens are short: the declarations are no shorter than the sources that they stand for."
     return _REUSE.of(value, f"{value:+.0f}: {advice}", sentence, sentence, when=agents and value <= 0 < share)
