@@ -25,6 +25,8 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     source: tuple[str, ...] = ()
     """Globs for the scope. With none, the task finds it."""
     exclude: tuple[str, ...] = ()
+    gate: tuple[str, ...] = ()
+    """The user's own, besides the task's."""
     test: str | None = None
     no_tests: bool = False
     test_timeout: float = 600

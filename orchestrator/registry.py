@@ -1,4 +1,4 @@
-"""Finds a task, arm or worker by its name: a built-in one, `module:attribute`, or an entry point."""
+"""Finds a task, arm, worker or gate by its name: a built-in one, `module:attribute`, or an entry point."""
 
 import difflib
 import pkgutil
@@ -8,11 +8,12 @@ from typing import Any, Literal
 
 from arms import Arm
 from oracles.errors import StepstoneError
-from oracles.gate import Tree
+from oracles.gate import Gate, Tree
+from orchestrator import gating
 from orchestrator.agents import Agent
 from orchestrator.contracts import Settings, Task, Worker
 
-Kind = Literal["task", "arm", "worker"]
+Kind = Literal["task", "arm", "worker", "gate"]
 
 BUILT_IN: dict[Kind, dict[str, str]] = {
     "task": {
@@ -31,12 +32,16 @@ BUILT_IN: dict[Kind, dict[str, str]] = {
         "command": "orchestrator.workers.command:CommandWorker",
         "handoff": "orchestrator.workers.handoff:HandoffWorker",
     },
+    "gate": {},
 }
-_PROTOCOLS: dict[Kind, type] = {"task": Task, "arm": Arm, "worker": Worker}
+_PROTOCOLS: dict[Kind, type] = {"task": Task, "arm": Arm, "worker": Worker, "gate": Gate}
 
 
 def task(name: str, base: Tree, settings: Settings) -> Task:
+    gates = [_gate(each) for each in settings.gate]
     built: Task = _build("task", name, base, settings)
+    if gates:
+        gating.add(built, base, gates)
     return built
 
 
@@ -96,6 +101,13 @@ def suggest(word: str, known: Iterable[str]) -> str:
     return f"Did you mean `{close[0]}`?" if close else f"Choose from: {', '.join(choices)}."
 
 
+def _gate(name: str) -> Gate:
+    built: Gate = _build("gate", name)
+    if not isinstance(getattr(built, "name", None), str):
+        raise StepstoneError(f"`{name}` is no gate: it lacks a name.", "Give its class a `name`.")
+    return built
+
+
 def _build(kind: Kind, name: str, *arguments: object) -> Any:
     built = require(kind, name)(*arguments)
     missing = [method for method in vars(_PROTOCOLS[kind]) if method[0] != "_" and not hasattr(built, method)]
@@ -109,7 +121,9 @@ def require(kind: Kind, name: str) -> Any:
         return pkgutil.resolve_name(BUILT_IN[kind][name])
     installed = {point.name: point for point in entry_points(group=f"stepstone.{kind}s")}
     if name not in installed and ":" not in name:
-        raise StepstoneError(f"There is no {kind} named `{name}`.", suggest(name, [*BUILT_IN[kind], *installed]))
+        known = [*BUILT_IN[kind], *installed]
+        next_step = suggest(name, known) if known else "Name it as `module:attribute`."
+        raise StepstoneError(f"There is no {kind} named `{name}`.", next_step)
     try:
         found = installed[name].load() if name in installed else pkgutil.resolve_name(name)
     except (ImportError, AttributeError, ValueError) as error:

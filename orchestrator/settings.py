@@ -22,7 +22,7 @@ from orchestrator.registry import suggest
 
 FILE = "stepstone.toml"
 _PREFIX = "STEPSTONE_"
-_LISTS = ("workers", "source", "exclude", "price")
+_LISTS = ("workers", "source", "exclude", "gate", "price")
 _TLS_FILES = {"tls_ca", "tls_cert", "tls_key"}
 _SENDERS = ("anthropic", "command")
 """The workers that send code elsewhere, with the user's keys."""
@@ -42,6 +42,7 @@ class Options(TypedDict, total=False):
     workers: Sequence[str] | None
     source: Sequence[str] | None
     exclude: Sequence[str] | None
+    gate: Sequence[str] | None
     test: str | None
     no_tests: bool | None
     test_timeout: float | None

@@ -26,6 +26,7 @@ Source = Annotated[
     list[str] | None, Option("--source", metavar="GLOB", help="Files in scope. Repeatable. Default: found by the task.")
 ]
 Exclude = Annotated[list[str] | None, Option("--exclude", metavar="GLOB", help="Files to leave alone. Repeatable.")]
+Gate = Annotated[list[str] | None, Option("--gate", metavar="NAME", help="A gate of your own. Repeatable.")]
 Test = Annotated[str | None, Option("--test", metavar="CMD", help="The test command. Default: the project's own.")]
 NoTests = Annotated[bool, Option("--no-tests", help="Do without the project's tests.")]
 TestTimeout = Annotated[
@@ -86,6 +87,7 @@ SCOPE: dict[str, object] = {
     "task": Task,
     "source": Source,
     "exclude": Exclude,
+    "gate": Gate,
     "test": Test,
     "no_tests": NoTests,
     "test_timeout": TestTimeout,
