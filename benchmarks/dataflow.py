@@ -31,6 +31,7 @@ def main() -> int:
     parser.add_argument("name")
     parser.add_argument("--jobs", type=int, default=96)
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--median", type=float, default=10, help="seconds for a call")
     options = parser.parse_args()
     try:
         (project,) = projects.choose(options.folder, projects.MANIFEST, [options.name], fetching=False)
@@ -45,12 +46,12 @@ def main() -> int:
     )
     holds = True
     for seed in range(options.seeds):
-        os.environ["SIMULATED_SEED"] = str(seed)
+        os.environ[simulated.TIMES] = f"{seed} {options.median}"
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch, "project")
             simulated.repository(folder, imports)
             chain, barriers = floors(orchestrator.plan(folder, source=["lib/**"], no_tests=True))
-            wall = simulated.run(folder, simulated.Slow, f"--jobs={options.jobs}", seed=seed)["seconds"]["total"]
+            wall = simulated.run(folder, simulated.Slow, f"--jobs={options.jobs}")["seconds"]["total"]
         holds &= wall <= MOST * chain
         print(f"| {seed} | {chain:.1f} s | {barriers:.1f} s | {wall:.1f} s | {wall / chain:.2f} |", flush=True)
     return 0 if holds else 1

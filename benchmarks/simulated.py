@@ -21,7 +21,7 @@ from orchestrator.tasks.js_to_ts.config import Config
 from orchestrator.tasks.js_to_ts.scaffold import Scaffold
 from orchestrator.workers.compiler.evidence import Survey
 
-MEDIAN_SECONDS = 3
+TIMES = "SIMULATED_TIMES"
 SPREAD = 0.6
 """The standard deviation of the logarithm of a call's seconds."""
 
@@ -88,7 +88,9 @@ class Instant(Slow):
 
 
 def seconds(unit: str) -> float:
-    return MEDIAN_SECONDS * random.Random(f"{os.environ.get('SIMULATED_SEED')} {unit}").lognormvariate(0, SPREAD)
+    """The environment has the seed and the median, so that they reach the run's process."""
+    seed, median = os.environ[TIMES].split()
+    return float(median) * random.Random(f"{seed} {unit}").lognormvariate(0, SPREAD)
 
 
 def _copy(brief: Brief) -> Patch:
@@ -107,12 +109,11 @@ def repository(folder: Path, imports: Mapping[str, Sequence[str]]) -> None:
         git(folder, "-c", "gc.auto=0", *command)
 
 
-def run(folder: Path, worker: type, *flags: str, seed: int = 0) -> dict[str, Any]:
+def run(folder: Path, worker: type, *flags: str) -> dict[str, Any]:
     """What `stepstone run --json` prints. Its cache is beside the folder."""
     environment = {
         "STEPSTONE_CACHE": str(folder.with_name("cache")),
         "PYTHONPATH": str(Path(__file__).parent.parent),
-        "SIMULATED_SEED": str(seed),
     }
     named = [f"--task={__name__}:Rename", f"--worker={__name__}:{worker.__name__}", "--source=lib/**", "--no-tests"]
     command = [sys.executable, "-m", "orchestrator", "run", *named, *flags, "--json"]
