@@ -21,6 +21,7 @@ lint: .venv/.installed-dev node_modules
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 	node node_modules/typescript/bin/tsc --strict
+	node node_modules/typescript/bin/tsc --strict -p orchestrator/reporting/page
 
 benchmark: .venv/.installed-dev
 	$(BIN)/python -m benchmarks $(ARGS)
