@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TypeVar
 from urllib.parse import urlsplit
 
-from oracles.errors import Stopped
+from oracles.errors import StepstoneError, Stopped
 from orchestrator.agents import AgentBrief, Command, Ran, Throttled
 from orchestrator.cluster import messages, parcels
 from orchestrator.cluster.link import RESUME, Link
@@ -65,6 +65,7 @@ class Cluster:
         self._members = members
         self._loop = loop
         self._packer = parcels.Packer()
+        self._reporting = threading.Lock()
 
     def prepare(self, worker: str, brief: Brief, edits: Edits, slot: int) -> Callable[[], Patch]:
         tree = self._packer.of_edits(edits)
@@ -104,13 +105,21 @@ class Cluster:
             while True:
                 ended = concurrent.futures.wait([future], 0.1).done
                 self._local.halt.check()
-                with contextlib.suppress(IndexError):
-                    while True:
-                        self._reporter.say(self._members.news.popleft())
+                self._report()
                 if ended:
-                    return future.result()
+                    return _result(future)
         finally:
             future.cancel()
+
+    def _report(self) -> None:
+        """From a thread of the run, so that the event loop never waits for the store or a listener."""
+        with self._reporting:
+            while self._members.news:
+                self._reporter.say(self._members.news.popleft())
+            while self._members.notes:
+                worker, note = self._members.notes.popleft()
+                if note not in self._reporter.notes:
+                    self._reporter.note(f"On the cluster's worker {worker}: {note}")
 
     def _do(self, job: Job, unit: str) -> Done:
         for _ in range(_LOSSES):
@@ -133,6 +142,16 @@ class Cluster:
         known = self._packer.of_edits({each.key: each.value.encode() for each in self._journal.memories()})
         request = messages.Prepare(settings, base.repository.prefix, base.commit, tree.pages, known.pages)
         return [Job(request, {**tree.blobs, **known.blobs})]
+
+
+def _result(future: concurrent.futures.Future[Result]) -> Result:
+    try:
+        return future.result()
+    except (StepstoneError, Lost):
+        raise
+    except Exception as error:
+        # Inside an attempt, any other exception would be held against the unit.
+        raise Stopped(f"Talking to the cluster failed: {error!r}.", f"See its logs, {RESUME}") from error
 
 
 @contextlib.contextmanager

@@ -68,6 +68,8 @@ class Members:
     def __init__(self, link: Link, patience: float) -> None:
         """`patience` is the seconds for which a job waits while the cluster has no worker."""
         self.news: deque[str] = deque()
+        self.notes: deque[tuple[str, str]] = deque()
+        """Each with the worker whose task made it."""
         self._link = link
         self._patience = patience
         self._versions = relay.versions()
@@ -160,7 +162,8 @@ class Members:
                 self.news.append(f"Setting up the cluster's worker {member.address}")
             for step in setup[member.steps :]:
                 await ship(step.blobs)
-                await ask(step.request)
+                if isinstance(notes := await ask(step.request), list):
+                    self.notes.extend((member.address, note) for note in notes)
                 member.steps += 1
             await ship(job.blobs)
         lost.started, started = True, time.time()

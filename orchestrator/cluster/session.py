@@ -50,7 +50,7 @@ class Session:
             case messages.Store():
                 self._depot.add(request.blobs)
             case messages.Prepare():
-                self._prepare(request)
+                return self._prepare(request)
             case messages.Grow():
                 assert isinstance(self._task, Growing)
                 self._adopt(self._task.grow(request.outline))
@@ -66,13 +66,15 @@ class Session:
         for each in self._closing:
             each.close()
 
-    def _prepare(self, request: messages.Prepare) -> None:
+    def _prepare(self, request: messages.Prepare) -> list[str]:
+        """Returns the task's notes, which can tell of an install that went otherwise than the coordinator's."""
         self._base = base = self._depot.snapshot(request.base, request.prefix, request.commit)
         self._task = registry.task(request.settings.task, EditedTree(base), request.settings)
         self._closing.append(self._task)
         self._adopt(self._task.plan())
         self._workspaces = Workspaces(base.repository, "", self._sources, folder=self._folder / "workspaces")
-        self._task.prepare(_Context(base, self._workspaces, self._depot.edits(request.memories)))
+        self._task.prepare(context := _Context(base, self._workspaces, self._depot.edits(request.memories)))
+        return context.notes
 
     def _adopt(self, plan: Plan) -> None:
         self._lender = None
@@ -139,9 +141,8 @@ class Session:
 
 
 class _Context:
-    """The coordinator's own task has told the user all that this one would."""
-
     def __init__(self, base: Snapshot, workspaces: Workspaces, memories: Edits) -> None:
+        self.notes: list[str] = []
         self._base = base
         self._workspaces = workspaces
         self._memories = dict(memories)
@@ -166,4 +167,4 @@ class _Context:
         pass
 
     def note(self, message: str) -> None:
-        pass
+        self.notes.append(message)

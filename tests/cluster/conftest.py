@@ -3,12 +3,13 @@ from pathlib import Path
 
 import pytest
 
+from tests.agents.conftest import serve
 from tests.cli.conftest import cli
 from tests.cluster.loopback.sitecustomize import confine
 from tests.cluster.machines import Dask
 from tests.engine.fixtures import hold, make
 
-__all__ = ["cli", "hold", "make"]
+__all__ = ["cli", "hold", "make", "serve"]
 
 
 @pytest.fixture(autouse=True)

@@ -49,13 +49,13 @@ class Dask:
         self.address = json.loads(file.read_text())["address"]
         return self.address
 
-    def workers(self, *names, nanny=False, **environment):
+    def workers(self, *names, nanny=False, threads=1, **environment):
         """Each has a folder, a cache and a toy's log of its own, and none of our settings."""
         workers = []
         for name in names:
             home = self.folder / name
             own = {"STEPSTONE_CACHE": str(home / "cache"), "TOY_LOG": str(home / "toy.log"), **environment}
-            arguments = ["worker", self.address, "--nthreads", "1", "--local-directory", home / "scratch"]
+            arguments = ["worker", self.address, "--nthreads", threads, "--local-directory", home / "scratch"]
             workers.append(Worker(home, self._spawn(name, arguments + ["--no-nanny"] * (not nanny), own)))
         for name, worker in zip(names, workers, strict=True):
             wait_until(lambda: self._runs(worker.process, name) and "Registered to" in self.log(name))  # noqa: B023

@@ -121,6 +121,33 @@ def test_a_typescript_sample_gives_the_local_tree_though_a_worker_is_killed(dask
 
 
 @pytest.mark.slow
+def test_a_python_sample_gives_the_local_tree(dask, tmp_path):
+    address = dask.start()
+    dask.workers("one")
+    local, project = (Project.create(tmp_path / name, samples.bundled()["recipe-box"]) for name in "ab")
+    result = orchestrator.run(project.folder, scheduler=address)
+    assert result.files.migrated and outcome(project, result) == local_outcome(local)
+
+
+@pytest.mark.slow
+def test_a_model_is_called_from_here_and_checked_there_by_a_worker_that_comes_late(make, dask, serve):
+    address, project, server = dask.start(), make(a="", b="use a"), serve(agent_toy.careful)
+    options = {"task": agent_toy.TASK, "workers": ["anthropic"], "budget": 5, "scheduler": address}
+    with pytest.raises(orchestrator.Stopped, match=r"has had no worker for 0\.5 s"):
+        orchestrator.run(project.folder, outage_timeout=0.5, **options)
+    assert not server.requests and not toy.log_lines()
+    workers = []
+
+    def start_one(event):
+        if "has no worker" in event.message:
+            workers.extend(dask.workers("one"))
+
+    result = orchestrator.run(project.folder, on_event=start_one, **options)
+    assert (result.run, result.state, result.model_calls) == (1, "passed", len(server.requests))
+    assert result.cost_usd > 0 and workers[0].lines("judge unit") and not toy.log_lines("judge unit")
+
+
+@pytest.mark.slow
 def test_tls_as_the_docs_set_it_up(make, dask, cli, tmp_path):
     (recipe,) = re.findall(r"```sh\n(openssl.*?)```", (ROOT / "docs/cluster.md").read_text(), re.S)
     for name in ("ours", "theirs"):
@@ -205,6 +232,23 @@ def test_a_stop_midway_is_clear_leaves_nothing_behind_and_resumes(make, dask, ho
 
 
 @pytest.mark.slow
+def test_interrupting_one_run_spares_another_on_the_same_worker(make, dask, hold):
+    address = dask.start()
+    dask.workers("one", threads=2)
+    kept, stopped = (make(folder=name, a="worker: waits") for name in "ab")
+    with kept.started("run", "--scheduler", address) as first:
+        hold.waiters()
+        with stopped.started("run", "--scheduler", address) as second:
+            children = hold.waiters(2)
+            second.send_signal(signal.SIGINT)
+            assert second.wait(60) == 130
+        wait_until(lambda: not is_alive(children[1]))
+        assert is_alive(children[0])
+        hold.release()
+        assert first.wait(60) == 0
+
+
+@pytest.mark.slow
 def test_a_silent_worker_is_given_up_and_so_is_a_silent_scheduler(make, dask, hold, monkeypatch):
     monkeypatch.setattr(members, "SILENCE", 5)
     address = dask.start()
@@ -226,6 +270,24 @@ def test_a_job_that_kills_every_host_stops_the_run(make, dask):
     with pytest.raises(orchestrator.Stopped, match=r"lost a worker 3 times while it worked on a\.old"):
         orchestrator.run(project.folder, scheduler=address, workers=["tests.cluster.test_cluster:Fatal"])
     assert not project.replies()
+
+
+@pytest.mark.slow
+def test_only_a_note_that_the_coordinator_has_not_made_is_passed_on(make, dask):
+    address = dask.start()
+    dask.workers("one", TOY_NOTE="Something is missing.")
+    notes = orchestrator.run(make(a="").folder, scheduler=address, task="tests.cluster.test_cluster:Noting").notes
+    assert [re.sub(r"tcp://\S+", "X", note) for note in notes] == [
+        "All is well.",
+        "On the cluster's worker X Something is missing.",
+    ]
+
+
+class Noting(toy.Task):
+    def prepare(self, context):
+        super().prepare(context)
+        for note in ("All is well.", os.environ.get("TOY_NOTE", "All is well.")):
+            context.note(note)
 
 
 class Fatal(toy.Worker):
