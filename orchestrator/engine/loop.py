@@ -51,12 +51,9 @@ class Loop:
         with self._ahead.running():
             state, verdict = self._migrate()
         if self.bench.office.settings.polish and state.migrated and not failed_tests(verdict):
-            try:
-                return polishing.polish(
-                    self.bench, self.checkpoints, self.reporter, len(self.layers), self.jobs, verdict
-                )
-            finally:
-                self._keep(self.checkpoints.state(self.bench.layout), 0, len(self.layers))
+            layers = len(self.layers)
+            state, verdict = polishing.polish(self.bench, self.checkpoints, self.reporter, layers, self.jobs, verdict)
+            self._keep(state, 0, layers)
         return state, verdict
 
     def outline(self) -> State:
@@ -122,6 +119,8 @@ class Loop:
             if count := sum(map(len, reused)):
                 self.reporter.emit("unit", f"Took {count} file{'s' * (count != 1)} from earlier runs", advance=count)
             states.append(states[-1].merged(*reused.values(), *self._crew.results(rest)))
+            if states[-1].blocked != checkpoint.blocked:
+                return None  # The fault may be in a reused dependency, and only a merge reopens one.
         verdict = self._final(states[-1])
         if not verdict.passed and not bench.judge_layer(states[-1]).passed:
             self.reporter.emit("repair", "The earlier results do not pass together: going layer by layer")
