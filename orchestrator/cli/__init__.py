@@ -1,42 +1,13 @@
 """The command line. Each verb has a file, which parses its arguments, calls the API and renders the result."""
 
-import importlib
-import importlib.util
 import signal
 import sys
+from typing import TYPE_CHECKING
 
-import typer
+if TYPE_CHECKING:
+    from orchestrator.cli.verbs import app
 
-from orchestrator.cli.options import Folder
-
-app = typer.Typer(
-    help="Migrate a JavaScript repository to strict TypeScript, and prove the result. Try `stepstone demo`.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for verb in ("demo", "plan", "run", "status", "report", "query", "check", "compare", "clean"):
-    if importlib.util.find_spec(f"{__name__}.{verb}"):
-        app.command()(getattr(importlib.import_module(f"{__name__}.{verb}"), verb))
-
-
-def _version(asked: bool) -> None:
-    if asked:
-        from importlib.metadata import version
-
-        print(f"stepstone {version('stepstone')}")
-        raise typer.Exit
-
-
-@app.callback()
-def _before_the_verb(
-    context: typer.Context,
-    folder: Folder = None,
-    version: bool = typer.Option(False, "--version", help="Show the version.", callback=_version, is_eager=True),
-) -> None:
-    context.obj = folder
+__all__ = ["app", "main"]
 
 
 def main() -> None:
@@ -45,4 +16,21 @@ def main() -> None:
         # A file's name need not fit the terminal's encoding.
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
+    if "query" in sys.argv[1:4]:
+        from orchestrator.cli import shortcut
+
+        if shortcut.answered(sys.argv[1:]):
+            return
+    from orchestrator.cli.verbs import app
+
     app(prog_name="stepstone")
+
+
+if not TYPE_CHECKING:  # Hidden from type checkers, which would otherwise accept any name.
+
+    def __getattr__(name):
+        if name != "app":
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from orchestrator.cli.verbs import app
+
+        return app

@@ -46,7 +46,7 @@ VIEWS = {
         SELECT f.run, f.file, f.path, json_extract(it.value, '$.line') AS line,
             json_extract(it.value, '$.name') AS name, json_extract(it.value, '$.kind') AS kind,
             json_extract(it.value, '$.type') AS type, json_extract(it.value, '$.exported') AS exported,
-            ledger_origin(f.id, json_extract(it.value, '$.spans')) AS origin
+            ledger_origin(f.id, json_extract(it.value, '$.spans')) AS origin, json_extract(it.value, '$.spans') AS spans
         FROM ledger f CROSS JOIN outcome o ON o.rowid = f.outcome CROSS JOIN json_each(o.facts, '$.symbols') it
     """,
     "origins": """
@@ -154,7 +154,6 @@ def snapshot(home: Home) -> Iterator[sqlite3.Connection]:
     try:
         with closing(sqlite3.connect(f"{home.database.as_uri()}?mode=ro", uri=True)) as connection:
             connection.row_factory, connection.text_factory = sqlite3.Row, decoded
-            connection.execute("PRAGMA temp_store = MEMORY")
             # Asked on both sides of the snapshot, so that a run which starts or ends meanwhile is not taken for killed.
             was_locked = home.is_locked()
             connection.execute("BEGIN")
@@ -177,7 +176,12 @@ def choose(connection: sqlite3.Connection, project: str, run: int | None) -> int
     rows = [row for row in rows if run in (None, row["id"])]
     if not rows:
         raise no_run(run)
-    return int(max(rows, key=lambda row: (row["project"] == project, bool(row["branch"]), row["started"]))["id"])
+
+    def rank(row: sqlite3.Row) -> tuple[int, bool, float]:
+        # The user may be in a folder inside the project.
+        return len(row["project"]) if project.startswith(row["project"]) else -1, bool(row["branch"]), row["started"]
+
+    return int(max(rows, key=rank)["id"])
 
 
 def define(connection: sqlite3.Connection, home: Home, runs: Sequence[int] | None) -> None:

@@ -1,0 +1,132 @@
+"""The verb `query`."""
+
+import os
+import sqlite3
+from dataclasses import replace
+
+from oracles.errors import StepstoneError
+from orchestrator.failures import explained
+from orchestrator.git import glance
+from orchestrator.git.repository import Repository
+from orchestrator.querying import searching, views
+from orchestrator.querying.answers import QueryResult
+from orchestrator.querying.describing import Describer, rows
+from orchestrator.querying.naming import Names
+from orchestrator.querying.sql import execute
+from orchestrator.store.home import Home
+
+__all__ = ["QueryResult", "query"]
+
+_LISTS = {
+    "casts": ("file", "path", "line", "kind", "text", "assertions"),
+    "blocked": ("file", "line", "reason"),
+    "bugs": ("file", "line", "reason"),
+}
+_KEEPS_SYMBOLS = """
+    SELECT count(*) = 0 OR max(json_type(facts, '$.symbols') IS NOT NULL)
+    FROM (SELECT facts FROM ledger JOIN outcome ON outcome.rowid = ledger.outcome WHERE ledger.attempt LIMIT 5)
+"""
+
+
+def query(
+    folder: str | os.PathLike[str] = ".",
+    name: str | None = None,
+    *,
+    casts: bool = False,
+    blocked: bool = False,
+    bugs: bool = False,
+    search: str | None = None,
+    sql: str | None = None,
+    run: int | None = None,
+) -> QueryResult:
+    """What the latest or the numbered run knows, also while it runs. Ask one thing.
+
+    `name` is a symbol or a file. With `casts`, `blocked` or `bugs`, it is the file or folder to keep the list to.
+    """
+    lists = [view for view, asked in zip(_LISTS, (casts, blocked, bugs), strict=True) if asked]
+    texts = [text for text in (None if lists else name, search, sql) if text is not None]
+    if len(lists) + len(texts) != 1 or not all(text.strip() for text in texts):
+        raise StepstoneError(
+            "`query` answers one question at a time.",
+            "Give a symbol or a file, or one of --casts, --blocked, --bugs, --search TEXT and --sql QUERY.",
+        )
+    with explained():
+        repository, head = glance.locate(folder)
+        home = Home(repository.common)
+        with views.snapshot(home) as connection:
+            number = views.choose(connection, repository.prefix, run)
+            views.define(connection, home, [number])
+            about = connection.execute("SELECT * FROM runs WHERE run = ?", (number,)).fetchone()
+            base, tip = about["base"], about["tip"]
+            result = QueryResult(number, about["state"], base, tip, head, moved=head not in (base, tip))
+            names = Names(connection, repository.root / about["project"], repository.folder)
+            if sql is not None:
+                columns, found = execute(connection, sql)
+                return replace(result, columns=columns, rows=tuple(found))
+            if lists:
+                result = _list(connection, result, lists[0], names.files_under(name) if name else None)
+            elif name is None:
+                result = _search(connection, result, texts[0])
+            else:
+                result = _describe(connection, result, names, name, by_plan=about["arm"] == "durable")
+        return (
+            replace(result, changed=_changed(repository, about["project"], result, names)) if result.moved else result
+        )
+
+
+def _list(connection: sqlite3.Connection, result: QueryResult, view: str, files: set[str] | None) -> QueryResult:
+    found = rows(connection, f"SELECT {', '.join(_LISTS[view])} FROM {view} ORDER BY file, line")
+    notes = []
+    if view == "casts" and not _keeps_symbols(connection):
+        notes.append(f"Run {result.run} did not record every cast. These are the forced ones that its gates listed.")
+    kept = tuple(row for row in found if files is None or row["file"] in files)
+    return replace(result, columns=_LISTS[view], rows=kept, notes=tuple(notes))
+
+
+def _search(connection: sqlite3.Connection, result: QueryResult, text: str) -> QueryResult:
+    hits = searching.search(connection, text)
+    notes = (f"These are the best {searching.MOST} matches. Add a word to see fewer.",) * (len(hits) > searching.MOST)
+    found = tuple(hit._asdict() for hit in hits[: searching.MOST])
+    return replace(result, columns=searching.Hit._fields, rows=found, notes=(*result.notes, *notes))
+
+
+def _describe(
+    connection: sqlite3.Connection, result: QueryResult, names: Names, name: str, *, by_plan: bool
+) -> QueryResult:
+    file = names.file(name)
+    symbols = set() if file else names.symbol(name)
+    if file := file or (None if symbols else names.file_by_suffix(name)):
+        return replace(result, files=(Describer(connection, [file], by_plan=by_plan).file(file),))
+    if symbols := symbols or names.symbol(name, any_case=True):
+        found = Describer(connection, {file for file, _ in symbols}, by_plan=by_plan).symbols(symbols)
+        found.sort(key=lambda symbol: (symbol.name != name, not symbol.exported, symbol.path, symbol.line))
+        return replace(result, symbols=tuple(found))
+    if not _keeps_symbols(connection):
+        note = f"Run {result.run} recorded no symbols, so these are the lines that have the name."
+        if (searched := _search(connection, replace(result, notes=(note,)), name)).rows:
+            return searched
+    error = names.unknown(name, "symbol or file", (each for _, each in names.symbols))
+    (left,) = connection.execute("SELECT count(*) FROM files WHERE state IN ('pending', 'blocked')").fetchone()
+    more = f" It has no symbols of the {left} file{'s' * (left != 1)} that it has not migrated." if left else ""
+    raise StepstoneError(error.message + more, error.next_step)
+
+
+def _keeps_symbols(connection: sqlite3.Connection) -> bool:
+    """An old store has neither symbols nor casts, and a task need not give them."""
+    return bool(connection.execute(_KEEPS_SYMBOLS).fetchone()[0])
+
+
+def _changed(repository: Repository, project: str, result: QueryResult, names: Names) -> tuple[str, ...]:
+    since_base = glance.differing(repository, result.base, result.head) if result.head else None
+    if since_base is None or not result.head:
+        return ()
+    since_tip = glance.differing(repository, result.commit, result.head)
+    named = {each.path for each in result.symbols} | {each.path for each in result.files}
+    named |= {row.get("path") or row["file"] for row in result.rows}
+    return tuple(
+        path
+        for file, path in names.paths.items()
+        if not named.isdisjoint([file, path])
+        and project + file in since_base
+        and (since_tip is None or project + path in since_tip)
+    )

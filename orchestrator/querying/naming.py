@@ -1,0 +1,97 @@
+"""Finds the files or the symbols that a user means."""
+
+import os
+import posixpath
+import re
+import sqlite3
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from oracles.errors import StepstoneError
+
+_LISTED = 8
+
+
+class Names:
+    def __init__(self, connection: sqlite3.Connection, project: Path, here: Path) -> None:
+        """`project` is the run's folder, and `here` the one that the user is in."""
+        self._connection = connection
+        self._project = project
+        self._here = here
+        self.paths: dict[str, str] = dict(map(tuple, connection.execute("SELECT file, path FROM files")))
+        """By path at the base."""
+        targets = connection.execute("SELECT target, file FROM ledger WHERE target IS NOT NULL")
+        self._files = dict(map(tuple, targets)) | {file: file for file in self.paths}
+
+    @cached_property
+    def symbols(self) -> list[tuple[str, str]]:
+        """Each one's file and name."""
+        return [(file, name) for file, name in self._connection.execute("SELECT file, name FROM symbols")]
+
+    def file(self, name: str) -> str | None:
+        """By its whole path, old or new."""
+        return next((self._files[path] for path in self._readings(name) if path in self._files), None)
+
+    def file_by_suffix(self, name: str) -> str | None:
+        """By the end of its path, with or without the extension."""
+        end = f"/{posixpath.normpath(name)}"
+        found = {
+            file
+            for path, file in self._files.items()
+            if f"/{path}".endswith(end) or f"/{posixpath.splitext(path)[0]}".endswith(end)
+        }
+        if len(found) > 1:
+            paths = _listing(sorted(self.paths[file] for file in found))
+            raise StepstoneError(f"`{name}` could be {len(found)} files: {paths}.", "Give more of its path.")
+        return next(iter(found), None)
+
+    def files_under(self, name: str) -> set[str]:
+        """A file, or those of a folder."""
+        if file := self.file(name):
+            return {file}
+        for folder in self._readings(name):
+            if files := {file for file in self.paths if folder == "." or file.startswith(f"{folder}/")}:
+                return files
+        if file := self.file_by_suffix(name):
+            return {file}
+        raise self.unknown(name, "file or folder", ())
+
+    def symbol(self, name: str, *, any_case: bool = False) -> set[tuple[str, str]]:
+        """`match`, `Layer.match`, `Layer.prototype.match` or `Layer#match`, each also after `FILE:`."""
+        place, _, rest = name.rpartition(":")
+        within = place and (self.file(place) or self.file_by_suffix(place))
+        wanted = rest if within else name
+        wanted = re.sub(r"^(module\.)?exports\.|\.prototype\b|\(\)$", "", wanted)
+        wanted = "." + re.sub(r"(?<=[^.])#", ".", wanted)
+        fold = str.casefold if any_case else str
+        return {
+            (file, each)
+            for file, each in self.symbols
+            if fold(f".{each}").endswith(fold(wanted)) and (not within or file == within)
+        }
+
+    def unknown(self, name: str, what: str, symbols: Iterable[str]) -> StepstoneError:
+        import difflib
+
+        whole = {*symbols, *self._files}
+        known = {each.casefold(): each for each in sorted(whole | {_last_part(each) for each in whole})}
+        near = [known[each] for each in difflib.get_close_matches(name.casefold()[:200], known, n=3, cutoff=0.7)]
+        guess = f"Did you mean {' or '.join(f'`{each}`' for each in near)}?" if near else ""
+        return StepstoneError(
+            f"The run knows no {what} named `{name}`.", guess or "`stepstone query --search TEXT` looks in all text."
+        )
+
+    def _readings(self, name: str) -> list[str]:
+        """From the user's folder, from the project's, and from the process's."""
+        if "\0" in name:
+            return []
+        return [os.path.relpath(folder / name, self._project) for folder in (self._here, self._project, Path.cwd())]
+
+
+def _last_part(name: str) -> str:
+    return posixpath.basename(name) if "/" in name else name.rpartition(".")[2]
+
+
+def _listing(names: Sequence[str]) -> str:
+    return ", ".join(names[:_LISTED]) + (", and more" if names[_LISTED:] else "")
