@@ -22,14 +22,16 @@ class Hub:
     failing: tuple[str, ...]
     p_value: float
     """Corrected for the number of modules that could have been picked."""
+    credible: bool
+    """Several dependants' findings point at it, and not just as many as would have failed anyway."""
 
 
-def pointed_at(clues: Clues) -> dict[str, tuple[str, ...]]:
-    """The modules that several dependants' findings point at, with those dependants. Each counts for one only."""
-    pointers: dict[str, set[str]] = {}
+def pointed_at(among: Iterable[Hub], clues: Clues) -> dict[str, tuple[str, ...]]:
+    """The credible hubs, with the dependants whose findings point at them. Each of those counts for one only."""
+    pointers = {hub.module: set[str]() for hub in among if hub.credible}
     for file, by_import in clues.items():
-        for module in (module for module, clue in by_import.items() if clue.findings):
-            pointers.setdefault(module, set()).add(file)
+        for module in (module for module, clue in by_import.items() if clue.findings and module in pointers):
+            pointers[module].add(file)
     found = {}
     while pointers := {module: files for module, files in pointers.items() if len(files) >= _FEWEST}:
         module = min(pointers, key=lambda each: (-len(pointers[each]), each))
@@ -63,8 +65,14 @@ def hubs(graph: Graph, failed: Collection[str], clues: Clues) -> list[Hub]:
         if len(failing := sorted(file for file in files if file in failed)) >= _FEWEST:
             known = [clues[file][module] for file in failing if module in clues.get(file, {})]
             many = significance.drawn_at_least(len(failing), len(files), marked, len(importers))
-            aimed = significance.happen_at_least(sum(bool(each.findings) for each in known), [c.chance for c in known])
-            hub = Hub(module, len(files), tuple(failing), min(questions * min(many, aimed), 1))
+            hits = pointing = sum(bool(clue.findings) for clue in known)
+            if 2 * pointing <= len(files):
+                # A wrong type adds failures. Findings that merely favour a much-used name add none.
+                usual = (marked - len(failing)) / max(len(importers) - len(files), 1)
+                hits = max(min(pointing, round(len(failing) - usual * len(files))), 0)
+            aimed = significance.happen_at_least(hits, [clue.chance for clue in known])
+            credible = hits >= max(_FEWEST, pointing / 2)
+            hub = Hub(module, len(files), tuple(failing), min(questions * min(many, aimed), 1), credible)
             # A module that the same files merely import ties on the first count, and loses on the second.
             found.append(((min(many, aimed), aimed, module), hub))
     return [hub for _, hub in sorted(found, key=lambda each: each[0])]

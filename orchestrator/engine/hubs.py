@@ -69,8 +69,9 @@ class Hubs:
             return {} if any(clue.findings and each in failing for each, clue in found.items()) else found
 
         by_file = {file: clues(file) for file in failing}
+        judged = {file: graph[file] for file in (*(state.migrated.keys() - self.checkpoint.migrated.keys()), *failing)}
         blamed = {}
-        for hub, files in roots.pointed_at(by_file).items():
+        for hub, files in roots.pointed_at(roots.hubs(judged, set(failing), by_file), by_file).items():
             reason = f"{len(files)} files that import it fail where they use it, so its types may be wrong"
             blamed[hub] = [Finding(file=layout.targets[hub], line=1, reason=reason)] + [
                 failures[file].quoted(finding) for file in files for finding in by_file[file][hub].findings[:_QUOTED]

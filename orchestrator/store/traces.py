@@ -110,9 +110,11 @@ class _Record:
         self.attempts = list(self._attempts())
         self._judged: dict[str, list[_Attempt]] = {}
         for each in self.attempts:
-            # A stored result that fails is dropped, and is nobody's failure.
-            for file in each.brief.targets if each.passed or (each.passed is False and not each.reused) else ():
+            for file in each.brief.targets if each.passed is not None else ():
                 self._judged.setdefault(file, []).append(each)
+        for file, judged in self._judged.items():
+            # A stored result that fails and is then replaced is nobody's failure.
+            self._judged[file] = [each for each in judged if each.passed or not each.reused] or judged
 
     def modules(self) -> tuple[Module, ...]:
         files = sorted(self._graph.keys() & {*self._judged, *self._outcomes}, key=lambda it: (self._layer(it), it))

@@ -51,6 +51,16 @@ def test_a_hub_that_passed_is_named_among_independent_failures(pointing):
     assert named >= 18
 
 
+def test_findings_that_favour_a_hub_are_no_cascade_unless_more_of_its_dependants_fail():
+    def run(seed):
+        chance = random.Random(seed)
+        imports = simulated.graph(chance, 200, hubs=True)
+        ((hub, _),) = Counter(each for used in imports.values() for each in used).most_common(1)
+        return simulated.trace(chance, imports, lambda *_: chance.random() < 0.2, at=hub)
+
+    assert sum(reports_cascade(health.of_trace(run(seed))) for seed in range(25)) <= 2
+
+
 def test_inherited_failures_are_a_cascade_with_a_root_that_inherited_none():
     trace = simulated.inherited(random.Random(1), 150, 0.8)
 

@@ -78,6 +78,14 @@ def test_a_wrong_hub_is_reopened_though_no_finding_names_it(make, arm):
         assert figures(found)["fidelity"].value == pytest.approx(1 - (2 / 3) ** 0.5 * 5 / 8, abs=1e-4)
 
 
+def test_two_wrong_hubs_are_both_mended(make):
+    users = {f"{hub}{number}": f"use {hub}|calls {hub}" for hub in "ab" for number in (1, 2)}
+    project = make(a="wrong", b="wrong", **users)
+
+    assert orchestrator.run(project.folder).state == "passed"
+    assert [cluster.root for cluster in health_of(project).clusters] == ["a.old", "b.old"]
+
+
 def test_repair_takes_the_root_first_and_holds_its_dependants(make):
     modules = {"root": "wrong", "cured": "use root|calls root", "asks": "needs root wide|needs sick wide"}
     project = make(**modules, sick="use cured|use root|wrong")
@@ -135,14 +143,24 @@ def test_what_counts_as_a_failure(make):
 def test_a_reused_attempt_is_no_claim_and_no_brief(make):
     project = make(a="", b="use a")
     orchestrator.run(project.folder)
-    with closing(sqlite3.connect(project.store)) as connection, connection:
-        connection.execute("UPDATE attempt SET state = 'reused' WHERE unit = 'a.old'")
+    project.commit(toy.sources(b="use a|edited"))
+    assert orchestrator.run(project.folder).files.reused == 1
 
-    found = figures(health_of(project))
+    found = figures(health_of(project, 2))
 
     assert (found["local_validity"].text, found["overclaim_rate"].text) == ("100% (2 of 2)", "0% (0 of 1)")
     assert "of 1 briefs" in found["feasibility_margin"].text
     assert [each.judged for each in orchestrator.status(project.folder).claims.values()] == [1]
+
+
+@pytest.mark.slow
+def test_a_run_that_follows_another_still_names_the_hub(make):
+    project = make(**with_hub("stuck"))
+    orchestrator.run(project.folder)
+    project.commit(toy.sources(other="use aid|edited"))
+
+    assert orchestrator.run(project.folder).earlier == 1
+    assert_hub_is_the_root(health_of(project, 2))
 
 
 def test_stores_of_earlier_versions(make):

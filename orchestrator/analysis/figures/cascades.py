@@ -40,8 +40,8 @@ class Spread:
     def groups(self) -> list[tuple[str, ...]]:
         # Two or three dependants are too few for the test. Then it is enough that most of all point at it.
         counts = {hub.module: hub.dependants for hub in self.hubs}
-        pointed = roots.pointed_at(self._clues).items()
-        blamed = self.suspects | {hub for hub, files in pointed if hub in counts and 2 * len(files) > counts[hub]}
+        pointed = roots.pointed_at(self.hubs, self._clues).items()
+        blamed = self.suspects | {hub for hub, files in pointed if 2 * len(files) > counts[hub]}
         return roots.clusters(self.trace.graph, self.trace.failed, self._clues, blamed)
 
     def root_of(self, module: str) -> str:
