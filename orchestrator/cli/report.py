@@ -1,3 +1,4 @@
+import itertools
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -41,8 +42,10 @@ def _show(result: "ReportResult") -> None:
         first = [each for each in result.files if each.review_first]
         why = [", ".join(reason.text for reason in each.reasons[:3]) for each in first]
         _list("Review first", [f"{each.target}: {reasons}" for each, reasons in zip(first, why, strict=True)])
-        _list("Failed gates", [f"{gate.name}: {each}" for gate in run.gates for each in gate.findings])
-        _list("Blocked", list({each.file: str(each) for each in reversed(run.blocked)}.values())[::-1])
+        blocked = {file: str(next(own)) for file, own in itertools.groupby(run.blocked, lambda each: each.file)}
+        findings = [(gate.name, each) for gate in run.gates for each in gate.findings if each.file not in blocked]
+        _list("Failed gates", [f"{name}: {finding}" for name, finding in findings])
+        _list("Blocked", list(blocked.values()))
         _list("Suspected bugs", [str(bug) for bug in run.bugs])
     elif result.comparison and result.comparison.result:
         real = [each for each in result.comparison.result.differences if each.verdict == "beyond the noise"]

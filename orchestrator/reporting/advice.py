@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from oracles.gate import GateResult
 from orchestrator.analysis.records import Health
 from orchestrator.cli.output import count
 from orchestrator.comparison.records import CompareResult
@@ -21,9 +22,8 @@ def for_run(
             yield Step(text="Resume the run. It keeps all accepted work.", command=run.next_command)
         else:
             yield Step(text="Resume this trial with its `stepstone compare` command.")
-    for gate in run.gates:
-        if gate.result != "pass":
-            yield Step(text=f"Mend what fails the {gate.name} gate: {count(len(gate.findings), 'finding')}.")
+    for gate in failed_gates(run):
+        yield Step(text=f"Mend what fails the {gate.name} gate: {count(len(gate.findings), 'finding')}.")
     if blocked := run.files.blocked:
         text = f"Mend or exclude the {count(blocked, 'blocked file')}, or add another --worker, and run again."
         yield Step(text=text, section="blocked")
@@ -41,6 +41,13 @@ def for_run(
         yield Step(text=f"Act on the run's health: {_alarms(health)}.", section="health")
     if run.state in ("passed", "failed"):
         yield _last(run)
+
+
+def failed_gates(run: RunResult) -> list[GateResult]:
+    """Without those that fail only because files are blocked, which has its own remedy."""
+    blocked = {finding.file for finding in run.blocked}
+    failed = [gate for gate in run.gates if gate.result != "pass"]
+    return [gate for gate in failed if not gate.findings or {each.file for each in gate.findings} - blocked]
 
 
 def _alarms(health: Health) -> str:
@@ -67,13 +74,14 @@ def _last(run: RunResult) -> Step:
     if not run.published:
         remedy = run.next_command if "diff" not in run.next_command.split()[:2] else None
         return Step(text=f"{run.branch} does not have this result, which is commit {run.commit[:12]}.", command=remedy)
-    if any(gate.result != "pass" for gate in run.gates):
+    if failed_gates(run):
         return Step(text=f"The work so far is on {run.branch}.", command=run.next_command)
     if run.stack:
         branches = f"{len(run.stack)} stacked branches" if run.stack[1:] else "stack"
         return Step(text=f"Open pull requests for the {branches}, in order.", command=f"stepstone status {run.run}")
     squashing = " Squashing would cut git blame off at the renames." if run.renames else ""
-    return Step(text=f"Merge or rebase {run.branch}.{squashing}", command=run.next_command)
+    verb = "To take what passed, merge" if run.files.blocked else "Merge"
+    return Step(text=f"{verb} or rebase {run.branch}.{squashing}", command=run.next_command)
 
 
 def for_comparison(comparison: ComparisonReport, state: str) -> Iterator[Step]:

@@ -35,11 +35,16 @@ def page(report: ReportResult, comparison: ComparisonReport) -> str:
         "charts": charts,
         "zeros": zeros,
         "episode_charts": plots.of_episodes(result) if result else [],
-        "tables": {title: rows for title, rows in tables.items() if rows},
+        "tables": {title: list(map(_with_arrows, rows)) for title, rows in tables.items() if rows},
         "leads": _LEADS,
         "health_charts": plots.of_health(comparison.health),
     }
     return render("comparison.html.j2", report, values)
+
+
+def _with_arrows(row: Mapping[str, object]) -> dict[str, object]:
+    """The terminal's `1 > 2` would read as a comparison here."""
+    return {key: cell if key == "Subject" else str(cell).replace(" > ", " → ") for key, cell in row.items()}
 
 
 def _about(result: CompareResult) -> str:

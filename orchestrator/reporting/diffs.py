@@ -29,7 +29,7 @@ class Diff:
     rows: Sequence[Row] = ()
     added: int = 0
     removed: int = 0
-    """As git counts them: a changed line is both."""
+    """A changed line is both."""
 
 
 def between(before: str, after: str) -> Diff:

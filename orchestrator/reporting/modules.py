@@ -146,9 +146,14 @@ def _remarks(connection: sqlite3.Connection, run: RunResult) -> Iterator[tuple[s
     edits = [finding for edit in run.runtime_edits for finding in edit.findings]
     # The debt gate lists the forced casts, which have marks of their own.
     gates = [gate for gate in run.gates if gate.name != "debt"]
+    blocked = {finding.file for finding in run.blocked}
     kinds = {
         RUNTIME_EDIT: edits,
-        FINDING: [*run.blocked, *run.partial, *(each for gate in gates for each in gate.findings)],
+        FINDING: [
+            *run.blocked,
+            *run.partial,
+            *(it for gate in gates for it in gate.findings if it.file not in blocked),
+        ],
         BUG: suspected_bugs(connection),
         NOTE: [each for gate in gates for each in gate.notes if each not in edits],
     }

@@ -29,7 +29,7 @@ class FileReview(BaseModel, frozen=True):
     review_first: bool
     added: int
     removed: int
-    """Lines, as git counts them."""
+    """Lines. A changed one is both."""
     casts: dict[str, int]
     """By kind."""
     origins: dict[str, int]

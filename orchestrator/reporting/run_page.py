@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from oracles.gate import Finding
 from orchestrator.cli.output import dollars, spend
 from orchestrator.cli.progress import duration
-from orchestrator.reporting import plots, timeline
+from orchestrator.reporting import advice, plots, timeline
 from orchestrator.reporting.modules import BUG, FINDING, Module, author
 from orchestrator.reporting.records import FileReview, ReportResult
 from orchestrator.reporting.rendering import render
@@ -77,6 +77,9 @@ def page(
         "points": _points,
         "scaffold": scaffold,
         "bugs": bugs,
+        "failed_gates": advice.failed_gates(run),
+        "lacks_casts": run.figures.get("assertions", 0) > 2 * run.figures.get("forced_casts", 0)
+        and not any(each.casts.keys() - {"forced"} for each in report.files),
         "first": passing["first"],
         "timeline": history,
         "health_charts": plots.of_health({"": report.health} if report.health else {}),
@@ -143,6 +146,7 @@ def _detail(module: Module, review: FileReview, filters: list[str], index: Mappi
         "target": _path(module),
         "about": _about(module),
         "outcome": module.outcome,
+        "risk": _points(review.risk),
         "caption": captions.get(module.outcome, ""),
         "shown": filters,
         "reasons": [{"points": _points(each.points), "text": each.text} for each in review.reasons],

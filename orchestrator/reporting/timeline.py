@@ -196,7 +196,7 @@ def _setbacks(
         if call["state"] in ("throttled", "failed"):
             (why,) = connection.execute("SELECT reply FROM call WHERE id = ?", (call["call"],)).fetchone()
             about = f"a call {call['state']} at {clock.reading(call['ended'])}, {author(call['worker'], call['model'])}"
-            yield call["ended"], Setback(call["unit"], about, why or "")
+            yield call["ended"], Setback(call["unit"], about, str(json.loads(why or '""')))
 
 
 def listed(attempt: Attempt) -> list[str]:

@@ -50,7 +50,7 @@ def test_a_reviewer_filters_the_files_and_opens_one(make, visit):
     filler = "|".join(f"line {number}" for number in range(12))
     project = make(
         hub="cast forced|cast forced",
-        parser=f"use hub|from observed|{filler}|cast assertion",
+        parser=f"use hub|from observed|{filler}|const x = require(y)|{filler}|cast assertion",
         printer="use hub|use parser",
         refused="refuse too hard",
     )
@@ -65,6 +65,7 @@ def test_a_reviewer_filters_the_files_and_opens_one(make, visit):
     assert page.inner_text("#pane h3") == "parser.new"
     assert texts(page, "#pane .extended mark") == [": T"]
     assert texts(page, "#pane .tags span") == ["observed", "assertion"]
+    assert texts(page, "#pane .fold") == ["Show 22 more lines, 2 of them changed imports"]
     assert "line 6" not in texts(page, "#pane code")
     page.click("#pane .fold")
     assert "line 6" in texts(page, "#pane code")
@@ -87,6 +88,9 @@ def test_a_reviewer_filters_the_files_and_opens_one(make, visit):
     page.keyboard.press("ArrowDown")
     assert (page.inner_text("#chosen h3"), texts(page, "#chosen li")) == ("parser.old", ["hub.old", "printer.old"])
     assert page.locator("#edges path").count() == 2
+
+    page.click("#pane .chip:text('In the graph')")
+    assert page.inner_text("#chosen h3") == "hub.old"
 
     page.set_viewport_size({"width": 360, "height": 700})
     assert page.evaluate("document.documentElement.scrollWidth") == 360

@@ -15,6 +15,7 @@ from orchestrator.comparison.spreadsheet import to_csv
 from orchestrator.reporting import saving, timeline
 from tests.agents import messages
 from tests.agents import toy as agents
+from tests.engine import test_growing
 from tests.engine import toy as engine
 from tests.engine.harness import Project, wait_until
 from tests.reporting import toy
@@ -143,6 +144,14 @@ def test_a_store_of_the_first_version_whose_base_git_has_lost(make, tmp_path):
     assert project.query("PRAGMA user_version") == [(1,)]
 
 
+def test_a_plan_that_grew_has_only_new_lines(make, tmp_path):
+    project = make({"wish": "a\n"})
+    orchestrator.run(project.folder, **test_growing.OPTIONS)
+    result, _ = written(project, tmp_path)
+    lines = {each.file: (each.added, each.removed) for each in result.files}
+    assert (lines, result.scaffold) == (dict.fromkeys(["outline", "a", "a.test"], (1, 0)), ())
+
+
 def test_a_project_in_a_subfolder(tmp_path):
     project = Project.create(tmp_path / "répo", {"a b/x.old": engine.module("x"), "a b/settings.cfg": "name\n"})
     orchestrator.run(project.folder / "a b", **toy.OPTIONS)
@@ -175,6 +184,7 @@ def test_the_default_is_whatever_was_started_last(make, cli, tmp_path):
     assert "monolith" in page
 
 
+@pytest.mark.slow
 def test_episodes_are_plotted(make, tmp_path):
     project = make(a="", b="use a")
     project.commit({"b.old": engine.module("b", "use a", "more")}, toy.MARKUP)
@@ -183,7 +193,9 @@ def test_episodes_are_plotted(make, tmp_path):
     result, page = written(project, tmp_path)
 
     assert result.verdict == "Comparison 1 finished: 2 of 2 episodes passed."
-    assert "Without reuse 2: 4" in page and "With reuse 1: 2" in page
+    assert "Without reuse 2: 4" in page and "With reuse 2: 3" in page and "paid for itself at episode 2" in page
+    reused, its_page = written(project, tmp_path, run=result.comparison.result.episodes[1].reuse.run)
+    assert reused.run.files.reused == its_page.count("Reused from an earlier run") == 1
     assert "&lt;img src=x" in page and "<img" not in page
 
 

@@ -55,6 +55,7 @@ class Worker(toy.Worker):
             for path, text in files.items()
         }
         typed = {path: re.sub(r"^(from .+)$", r"\1: T", text, flags=re.M) for path, text in files.items()}
+        typed = {path: text.replace("const x = require(", "import x = require(") for path, text in typed.items()}
         return Patch(files=typed, origins=origins)
 
 

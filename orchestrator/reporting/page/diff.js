@@ -138,7 +138,7 @@ function drawDiff(module) {
     });
     return controls.length ? [make("span", "group", make("span", "label", title), ...controls)] : [];
   };
-  const casts = module.marks.filter((mark) => CASTS.includes(mark.kind));
+  const casts = CASTS.flatMap((kind) => module.marks.filter((mark) => mark.kind === kind));
   const remarks = module.marks.filter((mark) => !CASTS.includes(mark.kind) && !unplaced.includes(mark));
   const bar = make(
     "div",

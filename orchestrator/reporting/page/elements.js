@@ -10,6 +10,7 @@
  * @property {string} target
  * @property {string} about
  * @property {string} outcome
+ * @property {string} risk
  * @property {string} caption What the diff is of.
  * @property {string[]} shown The filters that it passes.
  * @property {{ points: string, text: string }[]} reasons

@@ -79,8 +79,13 @@ function openFile(index) {
   box.type = "checkbox";
   box.checked = reviewed.has(module.file);
   box.addEventListener("change", () => tick(module, box.checked));
-  const controls = [make("label", "", box, " Reviewed"), button("chip", () => step(1), "Next")];
-  const reasons = module.reasons.map(({ points, text }) => make("li", "", make("b", "", points), " ", text));
+  const controls = [
+    make("label", "", box, " Reviewed"),
+    button("chip", () => goToModule(index), "In the graph"),
+    button("chip", () => step(1), "Next"),
+  ];
+  const reasons = module.reasons.map(({ points, text }) => make("li", "", `${text} `, make("span", "soft", `+${points}`)));
+  if (reasons.length) reasons.unshift(make("li", "", make("b", "", `Risk ${module.risk}`)));
   pane.replaceChildren(
     make("header", "", make("h3", "", module.target), make("span", "group", ...controls)),
     make("p", "about", module.about),

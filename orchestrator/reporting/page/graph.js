@@ -28,12 +28,8 @@ function drawEdge(from, to, kind) {
 /** @param {string} title @param {string} kind @param {number[]} indexes */
 function drawNeighbours(title, kind, indexes) {
   const items = indexes.map((index) => {
-    const go = () => {
-      choose(index);
-      cellOf.get(index)?.focus();
-    };
     const { file = "", outcome = "" } = data.modules[index] ?? {};
-    return make("li", "", button("link", go, file), outcome === "migrated" ? "" : ` (${outcome})`);
+    return make("li", "", button("link", () => goToModule(index), file), outcome === "migrated" ? "" : ` (${outcome})`);
   });
   return [make("h4", kind, `${title} ${indexes.length}`), make("ul", "", ...items)];
 }
@@ -67,6 +63,12 @@ function choose(index) {
   );
 }
 
+/** @param {number} index */
+function goToModule(index) {
+  choose(index);
+  cellOf.get(index)?.focus();
+}
+
 /** The nearest cell in the next row, up or down. @param {HTMLElement} from @param {number} by */
 function across(from, by) {
   const distance = (/** @type {HTMLElement} */ cell) =>
@@ -82,9 +84,7 @@ graph.addEventListener("keydown", (event) => {
   event.preventDefault();
   const by = event.key === "ArrowDown" || event.key === "ArrowRight" ? 1 : -1;
   const to = event.key === "ArrowDown" || event.key === "ArrowUp" ? across(from, by) : cells[cells.indexOf(from) + by];
-  if (!to) return;
-  choose(Number(to.dataset.module));
-  to.focus();
+  if (to) goToModule(Number(to.dataset.module));
 });
 new ResizeObserver(() => chosen >= 0 && choose(chosen)).observe(graph);
 rove(cells, cells[0]);
