@@ -64,8 +64,15 @@ def show_run(result: "RunResult") -> None:
         show(f"  and {more} more: see `bugs` in `{in_folder(result.folder, f'stepstone status {result.run} --json')}`")
     _show_agents(result)
     show_notes(result.notes)
-    if result.gates or result.blocked or result.notes or result.handoffs or result.model_calls:
+    if result.warnings:
+        show("Warnings", "bold yellow")
+    for warning in result.warnings:
+        show(f"  {warning}")
+    if any((result.gates, result.blocked, result.notes, result.warnings, result.handoffs, result.model_calls)):
         show()
+    if result.state == "passed" and not result.files.total:
+        show(f"Run {result.run} passed: nothing is left to migrate.", "bold green")
+        return
 
     show(_verdict(result), f"bold {_COLOURS.get(result.state, 'yellow')}")
     show(f"{spend(result)}, {duration(result.seconds.total)}")
@@ -98,7 +105,7 @@ def _show_agents(result: "RunResult") -> None:
 def _verdict(result: "RunResult") -> str:
     files = result.files
     parts = [f"{files.migrated} of {count(files.total, 'file')} migrated"]
-    others = {"partial": files.partial, "blocked": files.blocked, "skipped": files.skipped}
+    others = {"reused": files.reused, "partial": files.partial, "blocked": files.blocked, "skipped": files.skipped}
     parts += [f"{number} {what}" for what, number in others.items() if number]
     parts += [f"the {gate.name} gate failed" for gate in result.gates if gate.result != "pass"]
     if result.runtime_edits:

@@ -3,11 +3,10 @@
 import functools
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 from oracles.gate import Finding
-from orchestrator.contracts import Edits
-from orchestrator.engine.publishing import publish
+from orchestrator.engine import commits, publishing
 from orchestrator.engine.reporter import printable
 from orchestrator.engine.state import Layout, Migrated, State
 from orchestrator.engine.steps import Step, reached
@@ -20,7 +19,7 @@ from orchestrator.store.schema import BEFORE_ALL, NO_BRANCH, Checkpoint, Edit, O
 class Checkpoints:
     def __init__(self, base: Snapshot, history: History, journal: Journal) -> None:
         self._base = base
-        self._history = history
+        self.history = history
         self._journal = journal
         self._run = journal.run.id
         self._tips = [checkpoint.tip for checkpoint in journal.checkpoints()]
@@ -34,12 +33,12 @@ class Checkpoints:
 
     def restore(self) -> None:
         """Write again any commit that git lacks, and bring the branch up to the last checkpoint."""
-        if not self._history.has(self.tip, self._base.commit):
+        if not self.history.has(self.tip, self._base.commit):
             parent = self._base.commit
             for checkpoint in self._journal.checkpoints():
                 edits = self._journal.edits(checkpoint.layer)
                 changes = [Change(edit.path, edit.content, edit.mode, edit.renamed_from) for edit in edits]
-                parent = self._history.commit(parent, changes, checkpoint.rename_message, checkpoint.edit_message)
+                parent = self.history.commit(parent, changes, checkpoint.rename_message, checkpoint.edit_message)
                 for review in self._journal.reviews(checkpoint.layer):
                     parent = self._commit_review(parent, review)
             assert parent == self.tip, "a commit is a pure function of the store"
@@ -66,24 +65,29 @@ class Checkpoints:
         self, layout: Layout, before: State, after: State, layers: int, proven: Mapping[str, str], publish: bool = True
     ) -> None:
         """`proven` has the files with new run-time edits, each without them. The rest follows in a commit for each."""
-        middle = after.merged(State({file: replace(after.migrated[file], text=text) for file, text in proven.items()}))
-        is_new = self._base.files.keys().isdisjoint(middle.migrated)
-        layer = "the outline" if is_new and layers == 1 else f"layer {len(self) + 1} of {layers}"
-        messages = _messages(layout, before, middle, "Write" if is_new else "Migrate", layer)
+        middle = commits.with_texts(after, proven)
+        verb = commits.verb(self._base, middle)
+        layer = "the outline" if verb == "Write" and layers == 1 else f"layer {len(self) + 1} of {layers}"
+        messages = commits.messages(layout, before, middle, verb, layer)
         reviews = [self._review(layout, file, after.migrated[file]) for file in proven]
-        self._add(self._changes(layout, before, middle), messages, self._outcomes(len(self), before, after), reviews)
+        changes = commits.changes(self._base, layout, before, middle)
+        self._add(changes, messages, self._outcomes(len(self), before, after), reviews)
+        if publish and self.tip != self._base.commit:
+            self.publish()
 
     def add_polish(self, layout: Layout, before: State, after: State) -> None:
         files = sorted(layout.targets[file] for file, each in after.migrated.items() if each != before.migrated[file])
         listing = printable("\n".join(f"- {file}" for file in files))
         message = f"Polish the types of {len(files)} file{'s' * (len(files) != 1)}\n\n{listing}"
-        self._add(self._changes(layout, before, after), ("", message), self._outcomes(len(self), before, after), [])
+        changes = commits.changes(self._base, layout, before, after)
+        self._add(changes, ("", message), self._outcomes(len(self), before, after), [])
+        self.publish()
 
     def _add(
         self, changes: list[Change], messages: tuple[str, str], outcomes: list[Outcome], reviews: list[Review]
     ) -> None:
         layer = len(self)
-        tip = self._history.commit(self.tip, changes, *messages)
+        tip = self.history.commit(self.tip, changes, *messages)
         for review in sorted(reviews, key=lambda review: review.path):
             tip = review.tip = self._commit_review(tip, review)
         reached(Step.OBJECTS_WRITTEN)
@@ -95,8 +99,6 @@ class Checkpoints:
         )
         self._tips.append(tip)
         reached(Step.CHECKPOINT_STORED)
-        if tip != self._base.commit:
-            self.publish()
 
     def rewind(self, guilty: State, block: bool = True) -> None:
         """Go back to before these files were migrated, and block them from the start.
@@ -109,28 +111,26 @@ class Checkpoints:
         reached(Step.REWOUND)
 
     def publish(self) -> None:
-        self._history.move(self.tip)
+        self.history.move(self.tip)
         reached(Step.REF_MOVED)
         if self._journal.run.branch != NO_BRANCH:
-            publish(self._base.repository, self._history, self._journal, self.tip)
+            publishing.publish(self._base.repository, self.history, self._journal, self.tip)
 
     def _review(self, layout: Layout, file: str, migrated: Migrated) -> Review:
         target = layout.targets[file]
-        listing = "\n".join(f"- {finding}" for finding in migrated.runtime_edits)
-        why = "Review this commit: it changes the program. The tests pass, and nothing else vouches for it."
         return Review(
             run=self._run,
             layer=len(self),
             path=self._base.from_root(target),
             content=migrated.content,
             mode=self._base.mode(file),
-            message=printable(f"Run-time edit in {target}\n\n{why}\n\n{listing}").replace("\0", ""),
+            message=commits.review_message(target, migrated),
             findings=to_json(migrated.runtime_edits),
             tip="",
         )
 
     def _commit_review(self, parent: str, review: Review) -> str:
-        return self._history.commit(parent, [Change(review.path, review.content, review.mode)], "", review.message)
+        return self.history.commit(parent, [Change(review.path, review.content, review.mode)], "", review.message)
 
     def _outcomes(self, layer: int, before: State, after: State) -> list[Outcome]:
         migrated = [
@@ -151,38 +151,6 @@ class Checkpoints:
             if file not in before.blocked
         ]
 
-    def _changes(self, layout: Layout, before: State, after: State) -> list[Change]:
-        # With nothing migrated, the scaffold has nothing to hold up, and stays off the branch.
-        old: Edits = layout.edits(before) if before.migrated else {}
-        new: Edits = layout.edits(after) if after.migrated else {}
-        changes = []
-        for path in sorted({*old, *new}):
-            if path in old and path in new and old[path] == new[path]:
-                continue
-            whole = self._base.from_root(path)
-            original = self._base.entries.get(whole)
-            content = new[path] if path in new else self._base.content(original) if original else None
-            source = layout.sources.get(path, path)
-            renamed = source != path and source in after.migrated and source not in before.migrated
-            changes.append(
-                Change(whole, content, self._base.mode(source), self._base.from_root(source) if renamed else None)
-            )
-        return changes
-
 
 def _findings(stored: str) -> tuple[Finding, ...]:
     return tuple(Finding(**finding) for finding in json.loads(stored))
-
-
-def _messages(layout: Layout, before: State, after: State, verb: str, layer: str) -> tuple[str, str]:
-    added = sorted(after.migrated.keys() - before.migrated.keys())
-    repaired = sorted(file for file, each in before.migrated.items() if after.migrated[file].text != each.text)
-    files = f"{len(added)} file{'s' * (len(added) != 1)}"
-    listing = [f"- {layout.targets[file]}" for file in added] + [
-        f"- {layout.targets[file]} (repaired)" for file in repaired
-    ]
-    return (
-        f"Rename {files} ({layer})\n\n"
-        "No content changes here, so that git blame follows each file.\nDo not squash this into the next commit.",
-        f"{verb} {files} ({layer})\n\n" + printable("\n".join(listing)),
-    )
