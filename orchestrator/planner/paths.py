@@ -1,8 +1,9 @@
 """File names and globs, always relative to the project's folder."""
 
+import functools
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pathspec import GitIgnoreSpec
 
@@ -38,14 +39,20 @@ def join(*parts: str) -> str:
     return "" if path == "." else path
 
 
-def folders_of(path: str) -> list[str]:
+@functools.cache
+def folders_of(path: str) -> tuple[str, ...]:
     """The folders that hold a path, from the project's own to the nearest."""
     parts = path.split("/")
-    return ["/".join(parts[:depth]) for depth in range(len(parts))]
+    return tuple("/".join(parts[:depth]) for depth in range(len(parts)))
 
 
 def within(folder: str, path: str) -> str:
     return path.removeprefix(f"{folder}/") if folder else path
+
+
+def listed(paths: Sequence[str]) -> str:
+    """The first few, for a note."""
+    return ", ".join(paths[:3]) + (" and others" if paths[3:] else "")
 
 
 class Globs:

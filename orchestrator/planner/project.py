@@ -11,12 +11,14 @@ from oracles.gate import Finding, Tree
 from orchestrator.contracts import Plan, Settings, Skipped
 from orchestrator.planner import syntax
 from orchestrator.planner.layers import arrange
-from orchestrator.planner.packages import Packages, find_manager, find_test_command
-from orchestrator.planner.paths import Globs, declaration_of, is_javascript, join, target_of
+from orchestrator.planner.merged import Merged, old_names
+from orchestrator.planner.packages import Packages, find_manager, find_test_command, read_text
+from orchestrator.planner.paths import Globs, declaration_of, is_javascript, is_typescript, join, listed, target_of
 from orchestrator.planner.resolve import Resolver
 from orchestrator.planner.roles import CERTAIN, Role, Roles
 
 _OUTSIDE = "outside --source"
+_OUTPUT = "built from the TypeScript beside it"
 _TESTS = (Role.TEST, Role.TEST_SUPPORT)
 
 
@@ -26,9 +28,12 @@ class Project:
         self.settings = settings
         self.packages = Packages(base)
         self.manager = find_manager(base, self.packages.root)
-        self.resolver = Resolver(base, self.packages)
         self.roles = Roles(base, self.packages)
-        self.javascript = [path for path in base.paths() if is_javascript(path)]
+        self.merged = Merged(base, self.packages.root, self.roles)
+        self.resolver = Resolver(base, self.packages, self.merged)
+        self.output = [path for path in base.paths() if is_javascript(path) and self.merged.target(path)]
+        """What the build of an earlier migration wrote, and someone committed."""
+        self.javascript = [path for path in base.paths() if is_javascript(path) and not self.merged.target(path)]
         self.test_command = (
             None if settings.no_tests else settings.test or find_test_command(self.packages.root, self.manager)
         )
@@ -41,7 +46,12 @@ class Project:
 
     def imports(self, path: str) -> set[str]:
         """The tracked files that a file loads."""
+        if is_typescript(path):
+            return self.imports_of_typescript(path, read_text(self.base, path))
         return {file for specifier in self.module(path).specifiers for file in self.resolver.resolve(path, specifier)}
+
+    def imports_of_typescript(self, path: str, text: str) -> set[str]:
+        return {file for name in syntax.typescript_specifiers(text) for file in self.resolver.resolve(path, name)}
 
     @cached_property
     def entries(self) -> list[str]:
@@ -49,9 +59,9 @@ class Project:
 
     @cached_property
     def scope(self) -> list[str]:
-        """The files to migrate, blocked ones included."""
+        """The files to migrate, blocked ones included. There are none if the sources are TypeScript already."""
         scope = [path for path in self.javascript if path not in self._skipped]
-        if scope:
+        if scope or self._done:
             return scope
         if not self.javascript:
             raise StepstoneError(
@@ -83,16 +93,17 @@ class Project:
         imports = {path: tuple(sorted(self.imports(path))) for path in files}
         layering = arrange(imports, lines)
         tests = {file for file, reason in self._skipped.items() if reason in [role.value for role in _TESTS]}
+        skipped = self._skipped | dict.fromkeys(self.output, _OUTPUT)
         return Plan(
             layers=layering.layers,
             targets={path: self._target(path) for path in files},
             imports=imports,
             cycles=layering.cycles,
-            skipped=tuple(Skipped(file=file, reason=why) for file, why in self._skipped.items() if file not in tests),
+            skipped=tuple(Skipped(file=file, reason=why) for file, why in skipped.items() if file not in tests),
             tests=tuple(sorted(tests)),
             blocked=tuple(blocked.values()),
             chosen={"package manager": self.manager.name, "test command": self.test_command or "none"},
-            notes=(*layering.notes, *self._notes(files)),
+            notes=(*self._recognised(), *layering.notes, *self._notes(files)),
         )
 
     @cached_property
@@ -108,9 +119,24 @@ class Project:
         }
 
     @cached_property
+    def _done(self) -> list[str]:
+        """The TypeScript that would be in scope if it were JavaScript."""
+        if not self.settings.source:
+            return self.merged.files
+        wanted, named = Globs(self.settings.source), {join(glob) for glob in self.settings.source}
+        sources = set(self.merged.files)
+        return [
+            path
+            for path in self.merged.code
+            if any(name in named or (name in wanted and path in sources) for name in old_names(path))
+        ]
+
+    @cached_property
     def _skipped(self) -> dict[str, str]:
         roles = {path: self.roles.of(path) for path in self.javascript}
-        loaded = self._reach(roles, [*self.entries, *(path for path in roles if roles[path] is Role.SOURCE)])
+        # What only a merged file loads is still a source.
+        known = roles | {path: self.roles.by_name(path) for path in self.merged.code} if self.merged else roles
+        loaded = self._reach(known, [*self.entries, *(path for path in known if known[path] is Role.SOURCE)])
         wanted, excluded = Globs(self.settings.source), Globs(self.settings.exclude)
         named = {join(glob) for glob in self.settings.source}
         # A glob such as `src/**` is not meant to take the tests, or the vendored code, that it happens to cover.
@@ -168,11 +194,25 @@ class Project:
             return 1, f"its TypeScript name collides with {rivals[0]}; rename or remove one of them"
         return None
 
+    def _recognised(self) -> Iterable[str]:
+        merged = self.merged
+        if self._done and (merged or not self.scope):
+            files = f"{len(self._done)} files are" if self._done[1:] else "1 file is"
+            start = "Recognised an earlier migration" if self.scope else "Nothing is left to migrate"
+            yield f"{start}: {files} TypeScript already ({listed(self._done)})."
+        if merged.stand_ins and self.scope:
+            yield f"Recognised the stand-ins of an earlier migration: {listed(merged.stand_ins)}."
+        if self.output:
+            yield (
+                f"Git tracks JavaScript that the build overwrites: {listed(self.output)}. "
+                "Move any edit in it to the TypeScript beside it, and untrack it with `git rm --cached`."
+            )
+
     def _notes(self, files: list[str]) -> Iterable[str]:
         for glob in (*self.settings.source, *self.settings.exclude):
-            if not any(map(Globs([glob]).__contains__, self.javascript)):
+            if not any(map(Globs([glob]).__contains__, (*self.javascript, *self.merged.by_old_name))):
                 yield f"The glob {glob} matches no JavaScript. Globs start at the project's folder."
-        if self.test_command is None and not self.settings.no_tests:
+        if self.scope and self.test_command is None and not self.settings.no_tests:
             yield "No test command was found. A run needs --test CMD or --no-tests."
         if places := [f"{path}:{line}" for path in files for line in self.module(path).computed]:
             yield f"These load a module by a computed name, which the import graph cannot follow: {', '.join(places)}."

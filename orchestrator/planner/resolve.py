@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from oracles.gate import Tree
 from orchestrator.planner import aliases, tsconfig
+from orchestrator.planner.merged import Merged
 from orchestrator.planner.packages import Package, Packages, read_text, strings_in
 from orchestrator.planner.paths import Globs, folders_of, is_declaration, join
 
@@ -31,9 +32,10 @@ def package_name(specifier: str) -> str | None:
 
 
 class Resolver:
-    def __init__(self, tree: Tree, packages: Packages) -> None:
+    def __init__(self, tree: Tree, packages: Packages, merged: Merged) -> None:
         self._tree = tree
         self._packages = packages
+        self._merged = merged
         self._aliases: dict[str, dict[str, list[str]]] = {}
         self._bundled: dict[str, dict[str, list[str]]] = {}
 
@@ -79,7 +81,8 @@ class Resolver:
         for main in package.paths_in("main") if package.folder == path else []:
             candidates += [main, *(main + extension for extension in _EXTENSIONS), join(main, "index.js")]
         candidates += [join(path, f"index{extension}") for extension in _EXTENSIONS]
-        return [file for file in candidates if file in self._tree and not is_declaration(file)][:1]
+        files = (self._merged.target(file) or file for file in candidates)
+        return [file for file in files if file in self._tree and not is_declaration(file)][:1]
 
     def _candidates(self, importer: str, specifier: str) -> Iterator[str]:
         nearest = self._packages.nearest(importer)

@@ -34,6 +34,8 @@ _QUERY = Query(
     ([(identifier) (shorthand_property_identifier_pattern)] @browser (#match? @browser "^({_BROWSER})$"))
     """,
 )
+_COMMENTS = re.compile(r"(?ms)^[ \t]*(?://[^\n]*|/\*.*?\*/)")
+_IMPORT = re.compile(r"""\b(?:from|import|require)\s*(?:\(\s*)?['"]([^'"\n]+)['"]""")
 _BINDERS = {"formal_parameters", "object_pattern", "array_pattern", "import_clause", "import_specifier", "rest_pattern"}
 
 
@@ -84,6 +86,11 @@ def parse(source: bytes) -> Module:
         browser=bool({text(node) for node in names} - {text(node) for node in names if _is_binding(node)}),
         doubt=_first_error(root),
     )
+
+
+def typescript_specifiers(source: str) -> list[str]:
+    """What TypeScript imports, types included. The parser reads only JavaScript."""
+    return _IMPORT.findall(_COMMENTS.sub("", source))
 
 
 def syntax_error(source: bytes, module: Module) -> int | None:

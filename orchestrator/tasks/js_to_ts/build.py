@@ -6,7 +6,8 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
-from orchestrator.planner.packages import read_text
+from orchestrator.planner.merged import ELSEWHERE
+from orchestrator.planner.packages import read_text, strings_in
 from orchestrator.planner.paths import Globs, declaration_of, is_declaration, is_typescript, join
 from orchestrator.planner.project import Project
 from orchestrator.planner.resolve import is_relative
@@ -41,7 +42,7 @@ class Build:
     """Where declarations are written, if not beside their source."""
     superseded: frozenset[str]
     """Tracked declaration files that a compiler wrote. Each goes when the build can write it."""
-    in_the_way: tuple[str, ...] = ()
+    in_the_way: tuple[str, ...]
     """Contracts that stay where the build would write. With any, it writes no declarations."""
 
     @property
@@ -51,7 +52,7 @@ class Build:
     def having_lifted(self, sources: Collection[str]) -> "Build":
         """The build, once it is known whose contracts have moved into their source."""
         kept = [path for file, path in self.contracts.items() if file not in sources and path == self.declaration(file)]
-        return replace(self, in_the_way=tuple(sorted(set(kept) - self.superseded)))
+        return replace(self, in_the_way=tuple(sorted({*self.in_the_way, *kept} - self.superseded)))
 
     def declaration(self, path: str) -> str:
         return self.mirror.of(path) if self.mirror else declaration_of(path)
@@ -73,15 +74,20 @@ def emits_elsewhere(existing: dict[str, Any] | None) -> bool:
 def decide(project: Project, existing: dict[str, Any] | None, *, maps_extensions: bool) -> Build:
     """`maps_extensions` is for a tool that finds `a.ts` when JavaScript asks for `a.js`."""
     options = existing["compilerOptions"] if existing else {}
-    bundled = any(_needs_bundler(project, source) for source in project.plan.targets)
+    # The files that an earlier migration decided by may be TypeScript now, so its decisions stand.
+    merged = project.merged
+    resolution = str(options.get("moduleResolution")).lower()
+    was_bundled = bool(merged) and (resolution == "bundler" or (merged.only_checked and "jsx" in options))
+    bundled = was_bundled or any(_needs_bundler(project, source) for source in project.plan.targets)
     compiled = emits_elsewhere(existing) and bool(options.get("allowJs"))
-    typescript = _typescript_sources(project)
+    typescript = _typescript_sources(project, existing or {})
     # These may be there for a type test alone, unless some sources are TypeScript already.
     tools = _READS_TYPESCRIPT | (set() if all(map(is_declaration, typescript)) else _RUNS_TYPESCRIPT)
     has_compiler = compiled or (bundled and bool(tools & project.packages.dependencies))
-    beside = not has_compiler or _named_as_javascript(project, by_any_import=compiled, mapped=maps_extensions)
+    beside = merged.beside or not has_compiler
+    beside = beside or _named_as_javascript(project, by_any_import=compiled, mapped=maps_extensions)
     config = "tsconfig.json"
-    if beside and any(options.get(name) for name in ("noEmit", "emitDeclarationOnly", "outDir", "outFile")):
+    if beside and any(map(options.get, ELSEWHERE)):
         # One that only turns emitting back on, beside the sources, is that of an earlier run.
         text = read_text(project.base, "tsconfig.build.json")
         is_ours = re.search(r'"(noEmit|emitDeclarationOnly)": false|"outDir": null', text) and '"outDir": "' not in text
@@ -93,8 +99,12 @@ def decide(project: Project, existing: dict[str, Any] | None, *, maps_extensions
     written = {*map(declaration_of, code), *(map(mirror.of, code) if mirror else ())}
     superseded = frozenset(path for path in written if path in project.base and own.is_built(path))
     contracts = own.contracts()
-    typescript = tuple(path for path in typescript if path not in {*superseded, *contracts.values()})
-    return Build(existing, bundled, beside, config, mode, typescript, contracts, tuple(own.pairs), mirror, superseded)
+    declares = not merged.beside or merged.options.get("declaration")
+    kept = () if declares else tuple(path for path in map(declaration_of, merged.code) if path in project.base)
+    others = {*superseded, *contracts.values(), *kept}
+    typescript = tuple(path for path in typescript if path not in others)
+    pairs = tuple(own.pairs)
+    return Build(existing, bundled, beside, config, mode, typescript, contracts, pairs, mirror, superseded, kept)
 
 
 def _needs_bundler(project: Project, source: str) -> bool:
@@ -107,8 +117,10 @@ def _needs_bundler(project: Project, source: str) -> bool:
         if not specifier.startswith("#") and project.resolver.alias(source, specifier):
             return True
         for file in project.resolver.resolve(source, specifier) if is_relative(specifier) else []:
-            exact = file == join(posixpath.dirname(source), specifier)
-            if not exact or not file.endswith((".js", ".mjs", ".cjs", ".json")):
+            named = join(posixpath.dirname(source), specifier)
+            if file not in (named, project.merged.target(named)) or not named.endswith(
+                (".js", ".mjs", ".cjs", ".json")
+            ):
                 return True
     return module.esm and "index.html" in project.base and "vite" in project.packages.dependencies
 
@@ -152,20 +164,25 @@ def _spells_extension(project: Project, file: str, *, mapped: bool, is_source: b
 
 def _jsx(project: Project, beside: bool, options: dict[str, Any]) -> str | None:
     sources = [source for source, target in project.plan.targets.items() if target.endswith(".tsx")]
+    earlier = project.merged.options.get("jsx") if project.merged.beside else None
     if not sources:
-        return None
+        return earlier
     if beside:
         # Both leave JSX as it is. They differ in the extension that they write.
-        return "react-native" if any(source.endswith(".js") for source in sources) else "preserve"
+        return "react-native" if any(source.endswith(".js") for source in sources) else earlier or "preserve"
     return str(options.get("jsx") or jsx.mode(project))
 
 
-def _typescript_sources(project: Project) -> tuple[str, ...]:
+def _typescript_sources(project: Project, existing: dict[str, Any]) -> tuple[str, ...]:
     built = {declaration_of(path) for path in project.javascript}
+    included, excluded = (Globs(strings_in(existing.get(name))) for name in ("include", "exclude"))
+    # An earlier migration may have taken a file whose name says that it is no source.
+    compiled = {path for path in project.merged.code if project.merged.beside and path in included}
     return tuple(
         path
         for path in project.base.paths()
-        if is_typescript(path) and project.roles.by_name(path) is Role.SOURCE
+        if is_typescript(path)
+        if project.roles.by_name(path) is Role.SOURCE or (path in compiled and path not in excluded)
         # Compiling a file whose JavaScript is tracked would overwrite that.
         if (_is_ambient(project, path) if is_declaration(path) else declaration_of(path) not in built)
     )

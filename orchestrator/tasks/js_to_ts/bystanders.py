@@ -1,4 +1,4 @@
-"""TypeScript of the base that the root `tsconfig.json` leaves out, such as type tests and examples."""
+"""TypeScript of the base that no gate checks: type tests, examples, and merged files that load a source."""
 
 import json
 import re
@@ -29,7 +29,8 @@ def find(project: Project, build: Build) -> list[str]:
     """Only those that import something of the project's can have been broken."""
     names = "|".join(map(re.escape, [".", *project.packages.by_name]))
     imports = re.compile(rf"""(from|import|require)\s*\(?\s*['"]({names})""".encode())
-    return [
+    merged = project.merged.files if project.merged else ()
+    return [path for path in merged if project.imports(path) & project.plan.targets.keys()] + [
         path
         for path in project.base.paths()
         if is_typescript(path) and not is_declaration(path) and path not in build.typescript

@@ -1,5 +1,7 @@
 """The result's `tsconfig.json`, and the one that emits where that cannot."""
 
+import functools
+import json
 import posixpath
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -43,6 +45,8 @@ class Config:
         self._modules = [project.module(source) for source in project.plan.targets]
         self._old: dict[str, Any] = build.existing["compilerOptions"] if build.existing else {}
         self._options = self._new_options() if build.existing is None else self._changed_options()
+        # Most sets of migrated files need the same few declarations.
+        self._file_lists = functools.cache(self._find_file_lists)
 
     def files(self, declarations: Collection[str]) -> dict[str, bytes]:
         """`declarations` are the ambient ones, which the compiler finds only if the tsconfig names them."""
@@ -53,15 +57,28 @@ class Config:
                 root.remove(["compilerOptions", name])
             else:
                 root.set(["compilerOptions", name], value)
-        for name, paths in self._file_lists([*declarations, *[assets.PATH] * bool(self._assets)]).items():
+        for name, paths in self._file_lists((*declarations, *[assets.PATH] * bool(self._assets))).items():
             root.set([name], paths)
         files = {"tsconfig.json": bytes(root)} | ({assets.PATH: self._assets.encode()} if self._assets else {})
         if self._build.config != "tsconfig.json":
-            emitting = Document()
-            emitting.set(["extends"], "./tsconfig.json")
-            emitting.set(["compilerOptions"], self._emit_options(self._old | self._options))
+            options = self._emit_options(self._old | self._options)
+            earlier = read_text(self._project.base, self._build.config) if self._project.merged.beside else ""
+            emitting = Document(earlier or "{}\n")
+            if earlier:
+                for name, value in options.items():
+                    emitting.set(["compilerOptions", name], value)
+            else:
+                emitting.set(["extends"], "./tsconfig.json")
+                emitting.set(["compilerOptions"], options)
             files[self._build.config] = bytes(emitting)
         return files
+
+    @property
+    def rules(self) -> str:
+        """The compiler and its options, the same before and after they are merged."""
+        options = {name: value for name, value in (self._old | self._options).items() if value is not None}
+        options.pop("pathsBasePath", None)
+        return json.dumps([self._compiler, options], sort_keys=True)
 
     @property
     def notes(self) -> list[str]:
@@ -214,7 +231,7 @@ class Config:
             return str(old)
         return posixpath.commonpath([posixpath.dirname(path) for path in code]) or "."
 
-    def _file_lists(self, declarations: Collection[str]) -> dict[str, list[str]]:
+    def _find_file_lists(self, declarations: tuple[str, ...]) -> dict[str, list[str]]:
         """`include` and `exclude`, where they have to change."""
         project, existing = self._project, self._build.existing or {}
         code = [*project.plan.targets.values(), *self._build.typescript]

@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from orchestrator.planner.merged import STAND_IN
 from orchestrator.planner.packages import Package, read_text, strings_in
 from orchestrator.planner.paths import declaration_of, is_declaration, is_javascript, join, within
 from orchestrator.planner.project import Project
-
-STAND_IN = "// Stands in for JavaScript that is not migrated yet."
-"""The first line of a source's stand-in, by which a later run knows it."""
 
 
 @dataclass(frozen=True)
@@ -68,10 +66,16 @@ class OwnDeclarations:
 
     def mirror(self, code: list[str]) -> Mirror | None:
         """Where the project's users look for declarations that are built, if that is not beside this code."""
-        base = self._project.base
-        for pair in self.pairs:
-            is_output = self.is_built(pair.declaration) if pair.declaration in base else True
-            mirror = _mirror(declaration_of(pair.source), pair.declaration) if is_output else None
+        base, merged = self._project.base, self._project.merged
+        mirrors = [
+            _mirror(declaration_of(pair.source), pair.declaration)
+            for pair in self.pairs
+            if pair.declaration not in base or self.is_built(pair.declaration)
+        ]
+        if merged.beside:
+            root, folder = (join(str(merged.options.get(name) or "")) for name in ("rootDir", "declarationDir"))
+            mirrors = [Mirror(root, folder)]
+        for mirror in mirrors:
             if mirror and mirror.folder and all(path.startswith(f"{mirror.root}/".lstrip("/")) for path in code):
                 return mirror
         return None

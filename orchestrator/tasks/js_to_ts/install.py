@@ -121,7 +121,12 @@ class Installation:
 
     def _digest(self, edits: Edits, scripts: bool) -> str:
         builds = any(package.scripts.keys() & INSTALL_HOOKS for package in self._packages.members.values())
-        manifests = sorted(item for item in edits.items() if item[0].rpartition("/")[2] == "package.json")
+        manifests = sorted(
+            (path, content)
+            for path, content in edits.items()
+            if path.rpartition("/")[2] == "package.json"
+            and (path not in self._tree or self._tree.read(path) != content)
+        )
         digest = hashlib.sha256(repr((scripts, manifests)).encode())
         for path in self._tree.paths():
             digest.update(path.encode(errors="surrogateescape") + b"\0")

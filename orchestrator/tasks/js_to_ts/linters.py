@@ -1,7 +1,7 @@
 """Keeps the project's linters away from what a tool wrote: the build's output, new types, and instrumented sources."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from orchestrator.planner.jsonc import Document
 from orchestrator.planner.packages import read_text
@@ -13,6 +13,8 @@ _STARTS = r"(^|[&;|(]\s*)(?:npx (?:-\S+ )*)?"
 _ESLINT = re.compile(rf"{_STARTS}eslint(?=\s|$)")
 _XO = re.compile(rf"{_STARTS}xo(?=\s|$)")
 _PRETTIER = re.compile(rf"{_STARTS}prettier\b[^&;|]* (--check|-c|--list-different|-l)\b")
+_IGNORES = re.compile(r' --ignore(?:-pattern)? "([^"]*)"')
+_UNMATCHED = "--no-error-on-unmatched-pattern"
 _READS_TYPESCRIPT = re.compile(r"typescript-eslint|neostandard|@antfu/")
 
 
@@ -35,8 +37,15 @@ def judging_typescript(project: Project) -> list[str]:
     return [name for name, is_run in found.items() if is_run]
 
 
-def scripts(project: Project, output: Sequence[str], typescript: Sequence[str]) -> dict[str, str]:
-    """The scripts that need flags, where an ignore file is not enough. Both lists have globs."""
+def ignored_by_flags(project: Project) -> set[str]:
+    """The globs in the scripts."""
+    return {found[1] for script in project.packages.root.scripts.values() for found in _IGNORES.finditer(script)}
+
+
+def scripts(
+    project: Project, output: Sequence[str], typescript: Sequence[str], earlier: Collection[str]
+) -> dict[str, str]:
+    """The scripts that need flags, where an ignore file is not enough. These globs replace the `earlier` ones."""
     judging, tested = judging_typescript(project), _run_by_tests(project)
     is_ignored = bool(output) and (_is_flat(project) or ".eslintignore" in ignore_files(project))
     version = re.search(r"\d+", project.packages.root.dependencies.get("eslint", ""))
@@ -47,15 +56,17 @@ def scripts(project: Project, output: Sequence[str], typescript: Sequence[str]) 
             *(typescript if "eslint" in judging and name in tested else ()),
         ]
         flags = [f'--ignore-pattern "{glob}"' for glob in ignored]
-        words = {word.strip("\"'./").partition("/")[0] for word in old.split()}
+        script = _IGNORES.sub(lambda found: "" if found[1] in earlier else found[0], old)
+        words = {word.strip("\"'./").partition("/")[0] for word in script.split()}
         # ESLint fails on a folder or glob of which every file is ignored.
         if (
             is_ignored
             and any(glob.partition("/")[0] in words for glob in output)
             and int(version[0] if version else 7) >= 7
         ):
-            flags.append("--no-error-on-unmatched-pattern")
-        script = _with_flags(old, _ESLINT, flags)
+            flags.append(_UNMATCHED)
+            script = script.replace(f"eslint {_UNMATCHED}", "eslint") if earlier else script
+        script = _with_flags(script, _ESLINT, flags)
         script = _with_flags(script, _XO, [f'--ignore "{glob}"' for glob in typescript if name in tested])
         if script != old:
             changed[name] = script
@@ -64,7 +75,8 @@ def scripts(project: Project, output: Sequence[str], typescript: Sequence[str]) 
 
 def turned_off(project: Project, *, builds_with_tsc: bool) -> dict[str, bytes]:
     """Each `package.json` with scripts in which no check of the sources can fail before the tests have run."""
-    checker = re.compile(rf"{_STARTS}({_CHECKERS}{'' if builds_with_tsc else '|tsc'})(?=\s|$|[&;|)])")
+    needs_tsc = builds_with_tsc or project.merged.beside
+    checker = re.compile(rf"{_STARTS}({_CHECKERS}{'' if needs_tsc else '|tsc'})(?=\s|$|[&;|)])")
     edits = {}
     for package in project.packages.members.values():
         if changed := {name: checker.sub(r"\1true", it) for name, it in package.scripts.items() if checker.search(it)}:

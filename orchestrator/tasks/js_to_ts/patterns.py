@@ -24,9 +24,21 @@ def globs(wanted: Collection[str], tracked: Collection[str]) -> list[str]:
         spared = [path for path in tracked if path not in wanted and _kind(path) == kind]
         spared += [path for path in tracked if path.endswith("package.json")]
         for path, is_folder in cover((path for path in wanted if _kind(path) == kind), spared).items():
-            literal = re.sub(r"([\[\]*?\\])", r"\\\1", path)
-            found.append(f"{literal}/**/*{kind}" if is_folder else literal)
+            found.append(f"{_literal(path)}/**/*{kind}" if is_folder else _literal(path))
     return found
+
+
+def possible(path: str) -> set[str]:
+    """Every glob that `globs` could give for this file. By these, a later run knows the entries that are ours."""
+    return {_literal(path), *(f"{_literal(folder)}/**/*{_kind(path)}" for folder in folders_of(path)[1:])}
+
+
+def all_possible(paths: Iterable[str]) -> set[str]:
+    return {glob for path in paths for glob in possible(path)}
+
+
+def _literal(path: str) -> str:
+    return re.sub(r"([\[\]*?\\])", r"\\\1", path)
 
 
 def _kind(path: str) -> str:

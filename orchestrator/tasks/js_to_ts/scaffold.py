@@ -3,21 +3,23 @@
 import posixpath
 import re
 from collections.abc import Collection, Mapping
+from functools import cached_property
 
 from orchestrator.contracts import Edits
 from orchestrator.planner.jsonc import Document
+from orchestrator.planner.merged import BUILT, STAND_IN, section
 from orchestrator.planner.packages import Package, read_text
-from orchestrator.planner.paths import declaration_of, is_javascript, is_typescript, join, within
+from orchestrator.planner.paths import declaration_of, is_declaration, is_javascript, is_typescript, join, within
 from orchestrator.planner.project import Project
 from orchestrator.planner.roles import CERTAIN
 from orchestrator.tasks.js_to_ts import linters, manifest
 from orchestrator.tasks.js_to_ts.build import Build
 from orchestrator.tasks.js_to_ts.config import Config
-from orchestrator.tasks.js_to_ts.declarations import STAND_IN
-from orchestrator.tasks.js_to_ts.patterns import globs
+from orchestrator.tasks.js_to_ts.patterns import all_possible, globs, possible
 from orchestrator.workers.compiler.evidence import Survey
 
-_BUILT = "Built by tsc from the TypeScript beside it"
+_UNFORMATTED = "Not formatted since the migration"
+_UNPUBLISHED = "Publish the build, not its sources"
 _TYPES = ("types", "typings", "exports")
 
 
@@ -54,13 +56,13 @@ class Scaffold:
         deleted = {path for path in own if path not in files}
 
         manifests = _Manifests(self._project, files)
-        tracked = {*self._base.paths(), *files, *targets.values()} - migrated - deleted
+        tracked = {*self._base.paths(), *files, *targets.values()} - migrated - deleted - {*self._project.output}
         output = self._output(targets, tracked)
-        files[".gitignore"] = _append(self._dependencies_ignored(), _BUILT, [f"/{glob}" for glob in output])
-        written = {*targets.values(), *filter(is_typescript, files)}
+        files[".gitignore"] = _append(self._dependencies_ignored(), BUILT, [f"/{it}" for it in output], self._earlier)
+        written = {*targets.values(), *filter(is_typescript, files), *self._unlinted.intersection(tracked)}
         typescript = globs(written, tracked) if linters.judging_typescript(self._project) else []
         files |= self._ignore_files([glob for glob in output if not glob.endswith(".map")], typescript)
-        scripts = linters.scripts(self._project, [glob for glob in output if is_javascript(glob)], typescript)
+        scripts = linters.scripts(self._project, list(filter(is_javascript, output)), typescript, self._earlier)
         old = self._project.packages.root.scripts | scripts
         scripts |= manifest.scripts(self._project, self._build, old, migrated, emit_first=self._emit_first)
         for name, script in scripts.items():
@@ -88,6 +90,27 @@ class Scaffold:
                 found.add(key)
                 pending += declaration.uses
         return sorted(found)
+
+    @cached_property
+    def _earlier(self) -> set[str]:
+        """The globs that an earlier migration may have written. They are replaced, so that none piles up."""
+        if not self._project.merged:
+            return set()
+        outputs = [path for file in self._build.typescript for path in self._build.outputs(file)]
+        maps = [f"{path}.map" for path in outputs if f"{path}.map" in self._base]
+        return all_possible([*outputs, *maps, *self._unlinted])
+
+    @cached_property
+    def _unlinted(self) -> set[str]:
+        """The TypeScript that an earlier migration hid from the tests' linters, and that the user has left so."""
+        if not (self._project.merged and linters.judging_typescript(self._project)):
+            return set()
+        hidden = linters.ignored_by_flags(self._project) | self._entries(".prettierignore", _UNFORMATTED)
+        return {path for path in self._base.paths() if is_typescript(path) and possible(path) & hidden}
+
+    def _entries(self, path: str, heading: str) -> set[str]:
+        lines = read_text(self._base, path).splitlines()
+        return {_glob(lines[at]) for at in section(lines, heading) or ()}
 
     def _is_free(self, key: str, path: str) -> bool:
         """A lifted contract gives way to the stand-in, which has its types and all others that are imported."""
@@ -141,11 +164,11 @@ class Scaffold:
         for path in linters.ignore_files(self._project):
             # Only JSHint does not read its file as git would.
             lines = [glob if path == ".jshintignore" else f"/{glob}" for glob in output]
-            files[path] = _append(read_text(self._base, path), _BUILT, lines)
+            files[path] = _append(read_text(self._base, path), BUILT, lines, self._earlier)
         if "prettier" in linters.judging_typescript(self._project):
             lines = [f"/{glob}" for glob in (*typescript, "tsconfig*.json")]
             old = files[".prettierignore"].decode(errors="surrogateescape")
-            files[".prettierignore"] = _append(old, "Not formatted since the migration", lines)
+            files[".prettierignore"] = _append(old, _UNFORMATTED, lines, self._earlier)
         return {path: data for path, data in files.items() if data}
 
     def _dependencies_ignored(self) -> str:
@@ -166,16 +189,23 @@ class Scaffold:
         nearby = {within(folder, path) for path in tracked if not folder or within(folder, path) != path}
         if not inside:
             return {}
+        typescript = self._build.typescript if self._project.merged.beside else ()
+        merged = [name for path in typescript if (name := within(folder, path)) in nearby and not is_declaration(path)]
         if isinstance(package.manifest.get("files"), list):
-            manifests[package.path].set(["files"], manifest.published(package, self._build, inside, nearby))
+            manifests[package.path].set(["files"], manifest.published(package, self._build, inside, nearby, merged))
             return {}
         path = join(folder, ".npmignore")
         # Without this file npm obeys .gitignore, which now holds the build.
         old = read_text(self._base, path if path in self._base else join(folder, ".gitignore"))
+        if path not in self._base:
+            old = _append(old, BUILT, [], self._earlier).decode(errors="surrogateescape")
+        entries = self._entries(path, _UNPUBLISHED)
+        unpublished = [file for file in merged if possible(file) & entries]
+        earlier = all_possible([*unpublished, *map(declaration_of, unpublished)])
         lines = []
-        for glob in globs(set(inside.values()), nearby):
+        for glob in globs({*inside.values(), *unpublished}, nearby):
             lines += [f"/{glob}", *([f"!/{declaration_of(glob)}"] if "*" in glob and not glob.endswith("x") else [])]
-        return {path: _append(old, "Publish the build, not its sources", lines)}
+        return {path: _append(old, _UNPUBLISHED, lines, earlier)}
 
     def _pages(self, targets: Mapping[str, str]) -> dict[str, bytes]:
         """A bundler starts from the scripts that a page names."""
@@ -203,14 +233,25 @@ class _Manifests(dict[str, Document]):
         return self.setdefault(path, Document(text))
 
 
-def _append(old: str, comment: str, lines: list[str]) -> bytes:
+def _glob(line: str) -> str:
+    return line.strip().removeprefix("!").removeprefix("/")
+
+
+def _append(old: str, comment: str, lines: list[str], earlier: Collection[str] = ()) -> bytes:
+    """Under a comment that is there already, the lines replace the `earlier` globs. The user's own lines stay."""
     newline = "\r\n" if "\r\n" in old else "\n"
-    # An earlier run, on another folder, may have added some.
-    lines = [line for line in lines if line not in old.splitlines()]
+    rows = old.splitlines(keepends=True)
+    if comment and (place := section(rows, comment)) is not None:
+        new = set(lines)
+        own = [rows[at] for at in place if rows[at].strip() not in new and _glob(rows[at]) not in earlier]
+        before, after = "".join(rows[: place.start]), "".join([*own, *rows[place.stop :]])
+        return _append(before, "", lines) + after.encode(errors="surrogateescape")
+    present = set(old.splitlines())
+    lines = [line for line in lines if line not in present]
     if lines:
         if old and not old.endswith("\n"):
             old += newline
-        if comment and not old.rstrip().rpartition("# ")[2].startswith(comment):
+        if comment:
             old += f"{newline if old else ''}# {comment}{newline}"
         old += "".join(line + newline for line in lines)
     return old.encode(errors="surrogateescape")

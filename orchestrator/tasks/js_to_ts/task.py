@@ -1,7 +1,9 @@
 """The task itself: it wires the planner, the installs, the evidence, the scaffold and the gates together."""
 
 import functools
+import hashlib
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import TypeVar
 
@@ -12,12 +14,13 @@ from oracles.errors import StepstoneError
 from oracles.gate import Finding, Subject, Tree
 from oracles.node import require_node
 from oracles.tests import TestsGate
-from oracles.typescript import Judge
+from oracles.typescript import SOURCE, Judge
 from orchestrator.agents import AgentBrief
 from orchestrator.contracts import Brief, Context, Edits, Plan, Settings, Stage, Verdict
 from orchestrator.planner import tsconfig
 from orchestrator.planner.jsonc import Document
 from orchestrator.planner.packages import Packages, read_text
+from orchestrator.planner.paths import is_typescript, listed
 from orchestrator.planner.project import Project
 from orchestrator.planner.roles import CERTAIN
 from orchestrator.tasks.js_to_ts import baseline, bystanders, guidance, linters, manifest, style_checks, typings
@@ -44,6 +47,7 @@ class JsToTs:
     _survey: Survey
     _scaffold: Scaffold
     _config: Config
+    _merged_declarations: dict[str, str]
 
     def __init__(self, base: Tree, settings: Settings) -> None:
         self._base = base
@@ -59,6 +63,8 @@ class JsToTs:
 
     def prepare(self, context: Context) -> None:
         project = self._project
+        if not project.scope:
+            return
         self._start(context)
         if not project.plan.targets:
             self._installation.ensure({})
@@ -81,9 +87,14 @@ class JsToTs:
         if project.manager.lock_file and isinstance(lock, str):
             dependencies[project.manager.lock_file] = lock.encode()
         self._installation.ensure(dependencies, chosen.summary)
+        self._merged_declarations = {}
+        if project.merged:
+            self._merged_declarations = self._remember("merged declarations", _Texts, self._declare_merged).root
         emit_first = self._installation.generates and chosen.compiler >= (5, 6, 0)
         self._scaffold = Scaffold(project, self._build, config, self._survey, dependencies, emit_first=emit_first)
-        for note in (*chosen.notes, *config.notes, *self._build_notes(), *self._survey.notes):
+        # The survey takes a stand-in for a contract, but the user never wrote or published it.
+        remarks = [note for note in self._survey.notes if not note.startswith(tuple(project.merged.stand_ins))]
+        for note in (*chosen.notes, *config.notes, *self._build_notes(), *remarks):
             context.note(note)
 
     def scaffold(self, migrated: frozenset[str]) -> Edits:
@@ -96,12 +107,14 @@ class JsToTs:
         self, files: Sequence[str], facts: Mapping[str, Mapping[str, JsonValue]], findings: Sequence[Finding]
     ) -> Brief:
         targets = self.plan().targets
-        used = {other for file in files for other in (*self._project.imports(file), *self._survey.uses.get(file, ()))}
+        used = {other for file in files for other in self._used_by(file)}
+        merged = {path: self._merged_declarations[path] for path in sorted(used) if path in self._merged_declarations}
         return Brief(
             unit=files[0],
             sources={file: read_text(self._base, file) for file in files},
             targets={file: targets[file] for file in files},
-            declarations={
+            declarations=merged
+            | {
                 targets[file]: declaration
                 for file in sorted(used.difference(files))
                 if isinstance(declaration := facts.get(file, {}).get("declaration"), str)
@@ -109,6 +122,17 @@ class JsToTs:
             evidence={file: self._survey.evidence[file] for file in files if file in self._survey.evidence},
             findings=tuple(findings),
         )
+
+    def basis(self, brief: Brief) -> JsonValue:
+        """Not the survey's working state, which can differ where the draft does not.
+
+        A dependency counts by its declarations, the same whether it is merged, migrated or has a stand-in.
+        """
+        targets, known = self.plan().targets, self._survey.declarations
+        used = {key for file in brief.sources for key in self._survey.uses.get(file, ())} - brief.sources.keys()
+        views = {targets.get(key, key): known[key].text for key in used if key in known} | brief.declarations
+        drafts = {file: self._draft(file) for file in brief.sources}
+        return [dict(sorted(each.items())) for each in (brief.sources, brief.targets, views, drafts, self._rules)]
 
     def guide(self, brief: Brief) -> AgentBrief:
         # A dependency that stays JavaScript is known by its stand-in.
@@ -149,6 +173,11 @@ class JsToTs:
         return Verdict(gates=verdict.gates, facts=self._judge.facts(subject))
 
     def check(self, context: Context, head: Tree, edits: Edits) -> Verdict:
+        if not self._project.scope:
+            raise StepstoneError(
+                "There is no JavaScript to migrate at the base: its sources are TypeScript already.",
+                "Give --base a commit from before the migration.",
+            )
         self._start(context)
         installation = Installation(context, "head", head)
         try:
@@ -179,11 +208,19 @@ class JsToTs:
         def record() -> Baseline:
             self._installation.ensure({})
             folder = self._furnished("base", {})
-            return baseline.record(context, self._installation, folder, command, self._settings.test_timeout)
+            built = self._with_earlier_build(command)
+            return baseline.record(context, self._installation, folder, built, self._settings.test_timeout)
 
         self._baseline = self._remember("baseline", Baseline, record)
         if failed := self._baseline.run.failed:
             context.note(f"{failed} of the project's tests already failed at the base, and are not held against it.")
+
+    def _with_earlier_build(self, command: str) -> str:
+        """The tests load merged files through their output, which an install without hooks has not written."""
+        merged = self._project.merged
+        if not merged.beside or self._installation.generates:
+            return command
+        return f"{self._project.manager.name} run {merged.script} && {command}"
 
     def _remember(self, key: str, kind: type[Record], compute: Callable[[], Record]) -> Record:
         return kind.model_validate(self._context.remember(key, lambda: compute().model_dump(mode="json")))
@@ -251,7 +288,7 @@ class JsToTs:
         self._install(chosen)
         # Instrumented tests may hang where the real ones do not, and that is no reason to wait long.
         timeout = min(self._settings.test_timeout, 60 + 10 * self._baseline.seconds)
-        return self._surveyor.observe(command, timeout)
+        return self._surveyor.observe(self._with_earlier_build(command), timeout)
 
     @property
     def _surveyor(self) -> Surveyor:
@@ -273,6 +310,31 @@ class JsToTs:
         self._install(chosen)
         return self._surveyor.survey(self._config.files(()), observations)
 
+    def _draft(self, file: str) -> str | None:
+        evidence = self._survey.evidence.get(file)
+        return draft if isinstance(evidence, dict) and isinstance(draft := evidence.get("draft"), str) else None
+
+    def _used_by(self, file: str) -> set[str]:
+        project = self._project
+        # The survey lists no merged file, of which a draft may import types.
+        typed = project.imports_of_typescript(file, self._draft(file) or "") if project.merged else set()
+        return {*project.imports(file), *self._survey.uses.get(file, ()), *filter(is_typescript, typed)}
+
+    def _declare_merged(self) -> _Texts:
+        """What facts would say of the merged files that the sources use."""
+        used = {path for file in self.plan().targets for path in self._used_by(file) if is_typescript(path)}
+        if not used:
+            return _Texts({})
+        subject = Subject(self._base, self._base, self._base_with_config(), {path: path for path in sorted(used)})
+        with closing(Judge()) as judge:
+            return _Texts(judge.declarations(subject))
+
+    @functools.cached_property
+    def _rules(self) -> dict[str, str]:
+        """What decides a verdict, besides the code."""
+        sources = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(SOURCE.rglob("*.ts"))))
+        return {"config": self._config.rules, "judge": sources.hexdigest()}
+
     def _with_remarks(self, verdict: Verdict, folder: Path, files: Sequence[str]) -> Verdict:
         """Adds what the user should look at, though it fails no gate."""
         project, build = self._project, self._build
@@ -280,7 +342,9 @@ class JsToTs:
             "complete": Stale(project, build, {file: project.plan.targets[file] for file in files}).findings(),
             "strict": bystanders.new_errors(bystanders.find(project, build), folder, self._base_with_config),
         }
-        bugs = tuple(bug for bug in self._survey.bugs if bug.file not in project.postponed)
+        bugs = tuple(
+            bug for bug in self._survey.bugs if bug.file not in {*project.postponed, *project.merged.stand_ins}
+        )
         gates = [gate.model_copy(update={"notes": (*gate.notes, *notes.get(gate.name, ()))}) for gate in verdict.gates]
         return verdict.model_copy(update={"gates": tuple(gates), "bugs": bugs})
 
@@ -288,8 +352,8 @@ class JsToTs:
         notes = []
         certain = [role.value for role in CERTAIN]
         if skipped := sorted(self.plan().skipped, key=lambda each: each.reason not in certain):
-            listed = ", ".join(f"{each.file} ({each.reason})" for each in skipped[:5])
-            notes.append(f"Skipped: {listed}" + (", and others that `stepstone plan` lists." if skipped[5:] else "."))
+            first = ", ".join(f"{each.file} ({each.reason})" for each in skipped[:5])
+            notes.append(f"Skipped: {first}" + (", and others that `stepstone plan` lists." if skipped[5:] else "."))
         if names := linters.judging_typescript(self._project):
             notes.append(
                 f"The tests run {' and '.join(names)}, now told to ignore the new TypeScript, whose types may not "
@@ -299,11 +363,12 @@ class JsToTs:
         if own := sorted(
             {*(self._build.contracts.values() if self._build.in_the_way else unlifted)} - self._build.superseded
         ):
-            listed = ", ".join(own[:3]) + (" and others" if own[3:] else "")
-            notes.append(f"The project's own declarations ({listed}) are unchanged, and remain its published types.")
+            notes.append(
+                f"The project's own declarations ({listed(own)}) are unchanged, and remain its published types."
+            )
         if (
             self._build.beside
-            and not self._project.manager.runs_hooks
+            and not (self._project.manager.runs_hooks or self._project.merged.beside)
             and "test" in self._project.packages.root.scripts
         ):
             notes.append("This project does not run `pretest` or `prepare`, so its `test` script now builds first.")
@@ -315,6 +380,8 @@ class JsToTs:
         # What the base's install generated may have been built from the old sources.
         if self._installation.generates and "prepare" in old:
             return ["prepare"]
+        if self._project.merged.beside:
+            return [manifest.build_script(self._project, self._build)]
         if self._baseline is None or new.get("pretest") == old.get("pretest"):
             return []
         # The user's own npm settings may turn `pretest` off.

@@ -1,0 +1,117 @@
+"""What an earlier migration left in the base. It is read from the files, so a squash or a new clone hides nothing."""
+
+import itertools
+import posixpath
+import re
+from functools import cached_property
+from typing import Any
+
+from oracles.gate import Tree
+from orchestrator.planner import tsconfig
+from orchestrator.planner.packages import Package, read_text, strings_in
+from orchestrator.planner.paths import TYPESCRIPT_FOR, declaration_of, is_declaration, is_typescript, matches_gitignore
+from orchestrator.planner.roles import Role, Roles
+
+STAND_IN = "// Stands in for JavaScript that is not migrated yet."
+"""The first line of a source's stand-in."""
+BUILT = "Built by tsc from the TypeScript beside it"
+"""The heading of the build's output in an ignore file."""
+ELSEWHERE = ("noEmit", "emitDeclarationOnly", "outDir", "outFile")
+"""The options with which tsc writes no JavaScript beside a source."""
+
+_COMPILES = re.compile(r"(?:^|&&)\s*tsc(?: -p (tsconfig\.\w+\.json))?\s*(?:$|&&)")
+
+
+class Merged:
+    def __init__(self, base: Tree, root: Package, roles: Roles) -> None:
+        self._base = base
+        self._scripts = root.scripts
+        self._roles = roles
+        self._typescript = [path for path in base.paths() if is_typescript(path) and "node_modules/" not in path]
+        self.code = [path for path in self._typescript if not is_declaration(path)]
+        """All TypeScript that is more than declarations."""
+
+    def __bool__(self) -> bool:
+        return self.beside or self.only_checked or bool(self.stand_ins)
+
+    @cached_property
+    def files(self) -> list[str]:
+        """The sources that are TypeScript, whoever wrote them."""
+        return [path for path in self.code if self._roles.by_name(path) is Role.SOURCE]
+
+    @cached_property
+    def by_old_name(self) -> dict[str, str]:
+        """Each TypeScript file, by the names that it may have had."""
+        return {name: path for path in reversed(self.code) for name in old_names(path)}
+
+    @cached_property
+    def stand_ins(self) -> list[str]:
+        mark = STAND_IN.encode()
+        return [path for path in self._typescript if is_declaration(path) and self._base.read(path).startswith(mark)]
+
+    @cached_property
+    def script(self) -> str | None:
+        """The script that runs tsc."""
+        return next((name for name in ("build:ts", "build") if _COMPILES.search(self._scripts.get(name, ""))), None)
+
+    @cached_property
+    def options(self) -> dict[str, Any]:
+        """Those with which the script compiles, without any that come from a package."""
+        found = _COMPILES.search(self._scripts.get(self.script or "", ""))
+        path = (found and found[1]) or "tsconfig.json"
+        if path not in self._base:
+            return {}
+        options: dict[str, Any] = tsconfig.effective(lambda file: read_text(self._base, file), path)["compilerOptions"]
+        return options
+
+    @cached_property
+    def beside(self) -> bool:
+        """Whether the base has our build that writes JavaScript beside each source."""
+        if not (self.script and self.code) or any(map(self.options.get, ELSEWHERE)):
+            return False
+        hooks = " ".join(self._scripts.get(name, "") for name in ("prepare", "prepack"))
+        return bool(self._ignored) or (self._has_our_options and f"run {self.script}" in hooks)
+
+    @cached_property
+    def only_checked(self) -> bool:
+        """Whether it has our script that only checks, since a tool of the project's reads the TypeScript."""
+        checks = self._scripts.get("typecheck") == "tsc --noEmit"
+        return checks and bool(self.code) and not self.beside and self._has_our_options
+
+    def target(self, path: str) -> str | None:
+        """The TypeScript that has taken the place of this JavaScript."""
+        target = self.by_old_name.get(path)
+        return target if target and self and (path not in self._base or self._is_output(path)) else None
+
+    def _is_output(self, path: str) -> bool:
+        """Any other namesake was there before the migration, and blocked it."""
+        return self.beside and (declaration_of(path) in self._base or matches_gitignore(self._ignored, path))
+
+    @cached_property
+    def _ignored(self) -> list[str]:
+        lines = read_text(self._base, ".gitignore").splitlines()
+        return [lines[at] for at in section(lines, BUILT) or ()]
+
+    @property
+    def _has_our_options(self) -> bool:
+        options = self.options
+        return (
+            options.items() >= {"strict": True, "skipLibCheck": True, "moduleDetection": "force"}.items()
+            and "node" in strings_in(options.get("types"))
+            and "esnext" in strings_in(options.get("lib", "esnext"))
+        )
+
+
+def section(lines: list[str], heading: str) -> range | None:
+    """Where an ignore file has its patterns under this heading."""
+    start = next((at + 1 for at, line in enumerate(lines) if line.strip() == f"# {heading}"), None)
+    if start is None:
+        return None
+    patterns = itertools.takewhile(lambda line: line.strip() and not line.startswith("#"), lines[start:])
+    return range(start, start + len(list(patterns)))
+
+
+def old_names(path: str) -> list[str]:
+    """What a TypeScript file may have been called. JSX can be in a `.js` file too."""
+    stem, extension = posixpath.splitext(path)
+    return [stem + old for old, new in (*TYPESCRIPT_FOR.items(), (".js", ".tsx")) if new == extension]
