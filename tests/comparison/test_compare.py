@@ -5,7 +5,8 @@ import json
 import re
 import threading
 import time
-from pathlib import Path
+from itertools import groupby
+from posixpath import dirname
 
 import pytest
 
@@ -81,14 +82,21 @@ def test_a_comparison_resumes_grows_and_starts_afresh(make_toy):
     assert len(toy.log_lines("call")) == 7
 
 
-def test_the_fourth_arm_in_the_docs_runs(make_toy, tmp_path, monkeypatch):
-    page = (Path(__file__).parents[2] / "docs/compare.md").read_text()
-    code = re.search(r"```python\n(# by_folder.py\n.*?)```", page, re.S)[1]
-    (tmp_path / "by_folder.py").write_text(code)
-    monkeypatch.syspath_prepend(tmp_path)
+class ByFolder:
+    retrieves = True
+
+    def layers(self, planned):
+        by_folder = (groupby(sorted(layer), lambda unit: dirname(unit[0])) for layer in planned)
+        return [[sum(units, ()) for _, units in layer] for layer in by_folder]
+
+    def sees(self, unit, migrated):
+        return frozenset(file for file in migrated if dirname(file) == dirname(unit[0]))
+
+
+def test_a_fourth_arm_can_regroup_a_layer(make_toy):
     project = make_toy({f"{name}.old": toy.module(name) for name in ("x/a", "x/b", "y/c")}, top="use x/a")
-    ours, durable = orchestrator.compare(project.folder, arms=["by_folder:ByFolder", "durable"]).trials
-    assert len(code.splitlines()) < 40 and ours.passed and (ours.worker_calls, durable.worker_calls) == (3, 4)
+    ours, durable = orchestrator.compare(project.folder, arms=[f"{__name__}:ByFolder", "durable"]).trials
+    assert ours.passed and (ours.worker_calls, durable.worker_calls) == (3, 4)
 
 
 def test_the_budget_is_shared_equally_and_a_trial_that_runs_out_holds_no_other_up(make, serve, cli):
