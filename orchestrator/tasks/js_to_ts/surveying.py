@@ -1,20 +1,35 @@
-"""Gathers the evidence about the base: the types seen in its tests, and the survey."""
+"""Gathers the evidence about the base: the types seen in its tests, and the survey.
 
-from collections.abc import Mapping
+A run that follows an earlier one observes and surveys only what has changed since.
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import JsonValue
+from pydantic import BaseModel, JsonValue
 
 from oracles import process
 from oracles.gate import Tree
-from orchestrator.contracts import Context, Edits
+from oracles.node import ServiceFailed
+from orchestrator.contracts import Context, Earlier, Edits
 from orchestrator.planner.project import Project
 from orchestrator.tasks.js_to_ts import linters
 from orchestrator.tasks.js_to_ts.build import Build, emits_elsewhere
 from orchestrator.tasks.js_to_ts.install import Installation
-from orchestrator.workers.compiler import evidence
+from orchestrator.workers.compiler import changes, evidence
+from orchestrator.workers.compiler.changes import Changes, Version
 from orchestrator.workers.compiler.evidence import Survey
+
+_OF_EDITS = "observations of the edits"
+
+
+class _Observed(BaseModel, frozen=True):
+    """What the tests showed of the edits, and how to run them again if that is not enough."""
+
+    command: str
+    timeout: float
+    observations: JsonValue
 
 
 @dataclass(frozen=True)
@@ -27,6 +42,73 @@ class Surveyor:
     """With the dependencies' types."""
 
     def observe(self, command: str, timeout: float) -> JsonValue:
+        earlier, since = self._since()
+        if earlier is None or since.obstacle:
+            return self._observe_all(command, timeout)
+
+        def observe_edits() -> JsonValue:
+            seen = self._observe([*since.edited, *since.near], command, timeout) if since.edited else None
+            return {"command": command, "timeout": timeout, "observations": seen}
+
+        fresh = _Observed.model_validate(self.context.remember(_OF_EDITS, observe_edits)).observations
+        return evidence.updated(earlier.recall("observations"), fresh, since.renames)
+
+    def survey(self, config: Edits, observations: JsonValue) -> Survey:
+        earlier, since = self._since()
+        if earlier is None or since.obstacle:
+            self._say_whole(since.obstacle)
+            return self._survey_all(config, observations)
+        remembered = self.context.remember(_OF_EDITS, lambda: None)
+        observed = _Observed.model_validate(remembered) if remembered else None
+        self.context.say("Working out the declarations of what has changed")
+        before = earlier.recall("survey")
+        followed = self._follow(config, observed.observations if observed else None, before, since)
+        if isinstance(followed, str):
+            self._say_whole(followed)
+        elif lost := _newly_undrafted(followed, Survey.model_validate(before), since):
+            self._say_whole(f"{lost[0]} does not check with its types")
+        else:
+            return followed
+        whole = self._survey_all(config, self._observe_all(observed.command, observed.timeout) if observed else None)
+        # Code that has no TypeScript form is no reason to give up the earlier types of all other files.
+        return whole if isinstance(followed, str) or _undrafted(followed) - _undrafted(whole) else followed
+
+    @property
+    def _targets(self) -> dict[str, str]:
+        # What is postponed gets real types in its stand-in, so that the scope is not written against `unknown`.
+        return self.project.plan.targets | self.project.postponed
+
+    @property
+    def _entries(self) -> list[str]:
+        targets = self._targets
+        return [file for file in self.project.entries if file in targets]
+
+    def _since(self) -> tuple[Earlier | None, Changes]:
+        """The earlier run, if there is one that got as far as a survey, and what has changed since."""
+        earlier = self.context.earlier()
+        found = earlier and self.context.remember("changes", lambda: self._find_changes(earlier))
+        return (earlier, Changes.model_validate(found)) if found else (None, Changes())
+
+    def _find_changes(self, earlier: Earlier) -> JsonValue:
+        if not (recalled := earlier.recall("survey")):
+            return None
+        survey, targets = Survey.model_validate(recalled), self._targets
+        if survey.format != evidence.FORMAT:
+            return Changes(obstacle="another version of stepstone made it").model_dump(mode="json")
+        then = Version(earlier.base, survey.evidence, {file: each.path for file, each in survey.contracts.items()})
+        now = Version(self.base, targets, self.build.contracts)
+        imports = {file: self.project.imports(file) for file in targets}
+        return changes.between(then, now, earlier.renames, imports).model_dump(mode="json")
+
+    def _observe_all(self, command: str, timeout: float) -> JsonValue:
+        observations = self._observe(list(self._targets), command, timeout)
+        if isinstance(observations, dict) and not observations.get("facts"):
+            self.context.note(
+                f"`{command}` ran none of the sources in Node, so no types were observed, and more are `unknown`."
+            )
+        return observations
+
+    def _observe(self, files: Sequence[str], command: str, timeout: float) -> JsonValue:
         self.context.say("Observing types while the tests run")
         edits = linters.turned_off(self.project, builds_with_tsc=emits_elsewhere(self.build.existing))
         folder = self._furnished("observe", edits)
@@ -35,29 +117,44 @@ class Surveyor:
             with self.context.waiting_for("tests"):
                 process.run(self.installation.command(command), folder, env=environment, timeout=timeout)
 
-        observations = evidence.observe(folder, [*self.project.plan.targets, *self.project.postponed], run_tests)
-        if isinstance(observations, dict) and not observations.get("facts"):
-            self.context.note(
-                f"`{command}` ran none of the sources in Node, so no types were observed, and more are `unknown`."
-            )
-        return observations
+        return evidence.observe(folder, files, run_tests)
 
-    def survey(self, config: Edits, observations: JsonValue) -> Survey:
+    def _follow(self, config: Edits, observations: JsonValue, before: JsonValue, since: Changes) -> Survey | str:
+        folder, committed = self._furnished("base", config), self.project.javascript
+        try:
+            return evidence.follow(
+                folder, self._targets, self._entries, observations, before, since, committed=committed
+            )
+        except ServiceFailed as failure:
+            # Only time is lost, since the whole survey needs nothing of the earlier one.
+            return f"stepstone failed to carry it over, which is a bug ({str(failure).splitlines()[0]})"
+
+    def _say_whole(self, reason: str | None) -> None:
+        if reason:
+            self.context.say(f"The earlier run's survey cannot serve, so the whole project is read again: {reason}")
+
+    def _survey_all(self, config: Edits, observations: JsonValue) -> Survey:
         self.context.say("Working out declarations")
-        project = self.project
-        # What is postponed gets real types in its stand-in, so that the scope is not written against `unknown`.
-        targets = project.plan.targets | project.postponed
-        entries = [file for file in project.entries if file in targets]
         return evidence.survey(
             self._furnished("base", config),
-            targets,
-            entries,
+            self._targets,
+            self._entries,
             observations,
             contracts=self.build.contracts,
-            committed=project.javascript,
+            committed=self.project.javascript,
         )
 
     def _furnished(self, name: str, edits: Edits) -> Path:
         folder = self.context.workspace(name, edits)
         self.installation.furnish(folder)
         return folder
+
+
+def _undrafted(survey: Survey) -> set[str]:
+    return {file for file, each in survey.evidence.items() if isinstance(each, dict) and not each.get("draft")}
+
+
+def _newly_undrafted(followed: Survey, before: Survey, since: Changes) -> list[str]:
+    """Those of which a whole survey has not been asked yet, as they are now."""
+    known = {since.renames.get(file, file) for file in _undrafted(before)}.difference(since.edited)
+    return sorted(_undrafted(followed) - known)

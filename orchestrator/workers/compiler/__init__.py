@@ -51,5 +51,5 @@ def _origins(listed: Mapping[str, Any]) -> dict[str, tuple[Origin, ...]]:
     return {
         target: tuple(Origin(line=line, name=name, origin=origin) for line, name, origin in entries)
         for target, entries in listed.items()
-        if entries
+        if entries is not None
     }

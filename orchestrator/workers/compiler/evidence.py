@@ -1,16 +1,22 @@
 """What the compiler and the project's tests tell us about the base, before any unit is migrated."""
 
+import re
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from pydantic import BaseModel, JsonValue
 
 from oracles.gate import Finding
-from oracles.node import Service
+from oracles.node import TYPESCRIPT, Service
+from orchestrator.workers.compiler.changes import Changes
 
 SOURCE = Path(__file__).with_name("typist")
+FORMAT = f"1 {TYPESCRIPT}"
+"""A survey can follow only one of the same format. The number goes up when `FileState` or a node's key changes."""
+_SITE = re.compile(r" (\d+):")
 
 
 class Declaration(BaseModel, frozen=True):
@@ -22,6 +28,8 @@ class Declaration(BaseModel, frozen=True):
     """The files and packages that it imports, as keys of `Survey.declarations`."""
     ambient: bool = False
     """It declares its module by name, so the compiler finds it only if the tsconfig includes it."""
+    state: str | None = None
+    """What a later survey needs to add to it, if it was made from use."""
 
 
 class Contract(BaseModel, frozen=True):
@@ -44,6 +52,9 @@ class Survey(BaseModel, frozen=True):
     bugs: tuple[Finding, ...] = ()
     """What the types suggest is wrong in the original, at its own lines. The code is left as it is."""
     notes: tuple[str, ...] = ()
+    format: str = ""
+    setting: str = ""
+    """A digest of the compiler's options and the installed versions that the drafts were checked under."""
 
 
 def observe(folder: Path, files: Sequence[str], run_tests: Callable[[Mapping[str, str]], object]) -> JsonValue:
@@ -74,13 +85,60 @@ def survey(
     `contracts` names the project's own declaration file for each source that has one.
     `committed` lists the JavaScript that git tracks. Any other is generated, so no declaration is put beside it.
     """
-    params = {
+    params = _request(folder, targets, entries, observations, committed) | {"contracts": dict(contracts or {})}
+    with closing(Service(SOURCE)) as service:
+        return Survey.model_validate(service.call("", "survey", params) | {"format": FORMAT})
+
+
+def follow(
+    folder: Path,
+    targets: Mapping[str, str],
+    entries: Sequence[str],
+    observations: JsonValue,
+    earlier: JsonValue,
+    changes: Changes,
+    *,
+    committed: Sequence[str] | None = None,
+) -> Survey | str:
+    """The same from the `earlier` survey, of which all is kept that still holds. Or the reason why that cannot serve.
+
+    `observations` are those of the edited sources and the ones near them.
+    """
+    params = _request(folder, targets, entries, observations, committed) | {"earlier": earlier} | changes.model_dump()
+    with closing(Service(SOURCE)) as service:
+        reply = service.call("", "follow", params)
+    return Survey.model_validate(reply["survey"] | {"format": FORMAT}) if "survey" in reply else str(reply["reason"])
+
+
+def updated(earlier: Any, fresh: Any, renames: Mapping[str, str]) -> JsonValue:
+    """Earlier observations, with those of some files replaced. A replaced file keeps its number and loses its name."""
+    earlier, fresh = (each or {"files": [], "facts": {}} for each in (earlier, fresh))
+    files = [renames.get(file, file) for file in earlier["files"]]
+    files = ["" if file in fresh["files"] else file for file in files]
+
+    def renumbered(text: str) -> str:
+        return _SITE.sub(lambda site: f" {int(site[1]) + len(files)}:", text)
+
+    facts = {
+        subject: labels
+        for subject, labels in earlier["facts"].items()
+        if all(files[int(number)] for number in _SITE.findall(subject)[:1])
+    }
+    facts |= {renumbered(subject): list(map(renumbered, labels)) for subject, labels in fresh["facts"].items()}
+    return {"files": [*files, *fresh["files"]], "facts": facts}
+
+
+def _request(
+    folder: Path,
+    targets: Mapping[str, str],
+    entries: Sequence[str],
+    observations: JsonValue,
+    committed: Sequence[str] | None,
+) -> dict[str, object]:
+    return {
         "root": str(folder),
         "targets": dict(targets),
         "entries": list(entries),
         "observations": observations,
-        "contracts": dict(contracts or {}),
         "committed": None if committed is None else list(committed),
     }
-    with closing(Service(SOURCE)) as service:
-        return Survey.model_validate(service.call("", "survey", params))

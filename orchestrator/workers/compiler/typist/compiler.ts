@@ -37,6 +37,8 @@ export class Compiler {
   readonly emitsDeclarations: boolean;
   /** Texts by absolute path, which hide the disk's. */
   private readonly overlay = new Map<string, string>();
+  /** The same for declaration files that are read only if something imports them. */
+  private readonly standing = new Map<string, string>();
   private readonly host: ts.CompilerHost;
   private readonly ambient: string[];
   private readonly located = new Map<string, ts.ResolvedModuleFull | undefined>();
@@ -93,8 +95,10 @@ export class Compiler {
           resolvedModule: this.resolve(literal.text, from, ts.getModeForUsageLocation(tree, literal, options)),
         })),
       fileExists: (name) =>
-        this.overlay.has(name) || (files.get(name) ?? files.set(name, ts.sys.fileExists(name)).get(name) === true),
-      readFile: (name) => this.overlay.get(name) ?? ts.sys.readFile(name),
+        this.overlay.has(name) ||
+        this.standing.has(name) ||
+        (files.get(name) ?? files.set(name, ts.sys.fileExists(name)).get(name) === true),
+      readFile: (name) => this.textOf(name) ?? ts.sys.readFile(name),
       getModuleResolutionCache: () => packages,
       getSourceFile: (name, version) => this.parse(name, version),
     };
@@ -107,6 +111,23 @@ export class Compiler {
     this.meanings.clear();
     for (const [key, module] of this.located)
       if (module && declarationPath(module.resolvedFileName) === this.absolute(file)) this.located.delete(key);
+  }
+
+  /** Lets a declaration file stand for a source or a script, for as long as that has no draft. */
+  standIn(file: string, text: string): void {
+    this.standing.set(this.absolute(file), text);
+  }
+
+  /** Whether a path is taken, on disk or here. */
+  has(file: string): boolean {
+    return this.host.fileExists(this.absolute(file));
+  }
+
+  /** Adds the draft of a source that had a stand-in. */
+  open(draft: Draft): void {
+    this.project.drafts.set(draft.path, draft);
+    this.overlay.set(this.absolute(draft.target), "");
+    this.program = undefined;
   }
 
   /** Adds the draft of a module that has no types. */
@@ -146,7 +167,22 @@ export class Compiler {
         key,
         ts.resolveModuleName(specifier, fromFile, this.options, this.host, undefined, undefined, mode).resolvedModule,
       );
-    return this.located.get(key);
+    const module = this.located.get(key);
+    return module && this.standing.size ? this.current(module) : module;
+  }
+
+  /** A source is its draft or its stand-in, whichever it was when it was first resolved. */
+  private current(module: ts.ResolvedModuleFull): ts.ResolvedModuleFull {
+    const source = this.sourceOf(module.resolvedFileName);
+    const target = source && this.project.visible.get(source)?.target;
+    if (!target) return module;
+    const file = this.absolute(this.overlay.has(this.absolute(target)) ? target : declarationPath(source));
+    if (file === module.resolvedFileName || this.textOf(file) === undefined) return module;
+    return { ...module, resolvedFileName: file, extension: /(\.d)?\.\w+$/.exec(file)?.[0] as ts.Extension };
+  }
+
+  private textOf(name: string): string | undefined {
+    return this.overlay.get(name) ?? this.standing.get(name);
   }
 
   resolveIn(draft: Draft, specifier: string): ts.ResolvedModuleFull | undefined {
@@ -233,6 +269,20 @@ export class Compiler {
     };
   }
 
+  /** A program of migrated texts, by target, that have no drafts. */
+  compileTexts(texts: Map<string, string>): ts.Program {
+    const names = [...texts.keys()].map((target) => this.absolute(target));
+    for (const [target, text] of texts) this.overlay.set(this.absolute(target), text);
+    const declarations = [...this.overlay.keys()].filter((name) => /\.d\.[cm]?ts$/.test(name));
+    const program = ts.createProgram(
+      [...new Set([...names, ...this.ambient, ...declarations])],
+      this.options,
+      this.host,
+    );
+    for (const name of names) this.overlay.delete(name);
+    return program;
+  }
+
   /** A program without the drafts, which stays small however long it is kept. */
   compileLibraries(roots: string[] = []): ts.Program {
     return ts.createProgram([...this.ambient, ...roots], this.options, this.host);
@@ -283,9 +333,10 @@ export class Compiler {
   ): ts.SourceFile | undefined {
     const key = `${name}\0${typeof version === "object" ? version.impliedNodeFormat : ""}${purpose}`;
     const known = parsed.get(key);
-    if (known && (name.includes("/node_modules/") || (this.read.has(key) && !this.overlay.has(name)))) return known;
+    if (known && (name.includes("/node_modules/") || (this.read.has(key) && this.textOf(name) === undefined)))
+      return known;
     this.read.add(key);
-    const text = this.overlay.get(name) ?? (fs.existsSync(name) ? ts.sys.readFile(name) : undefined);
+    const text = this.textOf(name) ?? (fs.existsSync(name) ? ts.sys.readFile(name) : undefined);
     if (text === undefined) return undefined;
     if (known?.text !== text) parsed.set(key, ts.createSourceFile(name, text, version, true));
     return parsed.get(key);

@@ -1,5 +1,4 @@
 /** Modules that have no types and are not migrated: packages, and generated or vendored JavaScript. */
-import fs from "node:fs";
 import path from "node:path";
 import ts from "typescript";
 import type { Compiler } from "./compiler";
@@ -50,7 +49,7 @@ export function describe(compiler: Compiler, key: string, importers: Importer[],
         .replace(/\.\w+$/, "");
   let target = patterns.length ? `types/${name}.d.ts` : declarationPath(key);
   const isTaken = (file: string): boolean =>
-    fs.existsSync(compiler.absolute(file)) ||
+    compiler.has(file) ||
     [...compiler.project.drafts.values()].some((other) => other.target.toLowerCase() === file.toLowerCase());
   for (let number = 2; patterns.length && isTaken(target); number++) target = `types/${name}-${number}.d.ts`;
   const source = new Source(key, "", importers[0].draft.source.style);
@@ -63,7 +62,7 @@ function isEsFile(compiler: Compiler, file: string): boolean {
 }
 
 /** The longest ending that the specifiers share, once with the extension and once without, as they need. */
-function patternsFor(specifiers: string[]): string[] {
+export function patternsFor(specifiers: string[]): string[] {
   const paths = specifiers.map((specifier) =>
     path.posix
       .dirname(specifier)

@@ -146,8 +146,19 @@ export function noDeclarations(entry: boolean): Declarations {
   };
 }
 
+/** How a draft stands to that of an earlier survey. */
+export interface Edit {
+  /** The nodes whose types are still to be settled. */
+  novel: Set<ts.Node>;
+  /** The classes that other files used as types then, and may still. */
+  borrowed: string[];
+  /** The shapes that it mentioned then, in their order. */
+  order?: Shape[];
+}
+
 export class Draft {
   casts = new Map<string, Cast>();
+  edit?: Edit;
 
   constructor(
     readonly source: Source,
@@ -223,6 +234,12 @@ export class Project {
   readonly bugs = new Map<string, Finding>();
   /** The members that some code tests for. */
   readonly testedNames = new Set<string>();
+  /** The slots and casts of an earlier survey. Only an error changes them. */
+  readonly kept = new Set<Slot | Cast>();
+  /** The shapes that an earlier survey exported for other files. */
+  readonly offered = new Set<Shape>();
+  /** The texts of the sources that have no draft here. */
+  elsewhere: string[] = [];
   /** A slot with no evidence is written `any` while call sites are still being read, so that it causes no errors. */
   gathering = false;
   private readonly ranks = new Map<Shape, number>();
@@ -240,13 +257,21 @@ export class Project {
     return shape;
   }
 
+  remove(shape: Shape): void {
+    this.shapes.delete(`${shape.owner}#${shape.name}`);
+    this.byOwner.get(shape.owner)?.delete(shape.name);
+  }
+
   shape(name: Pick<Name, "name" | "from">): Shape | undefined {
     return this.shapes.get(`${name.from}#${name.name}`);
   }
 
-  /** In the order in which they were added. */
-  inOrder(shapes: Iterable<Shape>): Shape[] {
-    return [...shapes].sort((one, other) => (this.ranks.get(one) ?? 0) - (this.ranks.get(other) ?? 0));
+  /** In the order that a draft had for them before, and then in that in which they were added. */
+  inOrder(shapes: Iterable<Shape>, { edit }: Draft): Shape[] {
+    const order = edit?.order ?? [];
+    const rank = (shape: Shape): number =>
+      order.includes(shape) ? order.indexOf(shape) - order.length : (this.ranks.get(shape) ?? 0);
+    return [...shapes].sort((one, other) => rank(one) - rank(other));
   }
 
   shapesOf(path: string): Shape[] {

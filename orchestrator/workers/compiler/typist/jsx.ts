@@ -6,7 +6,8 @@ import type { Draft } from "./draft";
 import type { StandIns } from "./standins";
 import { walk } from "./syntax";
 
-const KEY = "jsx:";
+/** The key of these declarations. */
+export const JSX = "jsx:";
 const FILE = "types/jsx.d.ts";
 const NO_INTRINSIC_ELEMENTS = 7026;
 
@@ -36,9 +37,9 @@ export function declareJsx(compiler: Compiler, standIns: StandIns, imported: Map
     "}",
   ];
   const text = lines.join(newline) + newline;
-  standIns.others[KEY] = { path: FILE, text, uses: factory ? [factory.key] : [], ambient: true };
+  standIns.others[JSX] = { path: FILE, text, uses: factory ? [factory.key] : [], ambient: true };
   compiler.provide(FILE, text);
-  for (const draft of users) imported.get(draft.path)?.push(KEY);
+  for (const draft of users) imported.get(draft.path)?.push(JSX);
 }
 
 function hasJsxTypes(compiler: Compiler, users: Draft[]): boolean {

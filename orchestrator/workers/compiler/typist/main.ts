@@ -1,10 +1,17 @@
 /** Answers the Python side: one JSON request a line, one reply a line. */
 import readline from "node:readline";
 import { attempt } from "./attempt";
+import { follow } from "./follow/follow";
 import { collect, instrumentFiles } from "./observe/traces";
 import { survey } from "./survey";
 
-const METHODS: Record<string, (params: never) => unknown> = { instrument: instrumentFiles, collect, survey, attempt };
+const METHODS: Record<string, (params: never) => unknown> = {
+  instrument: instrumentFiles,
+  collect,
+  survey,
+  follow,
+  attempt,
+};
 
 readline.createInterface({ input: process.stdin }).on("line", (line) => {
   let reply: object;

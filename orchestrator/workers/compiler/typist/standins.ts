@@ -16,6 +16,8 @@ export interface Declaration {
   text: string;
   uses: string[];
   ambient?: boolean;
+  /** A packed `FileState`, if it was made from use. */
+  state?: string;
 }
 
 /** Larger files are bundles or data, whose inferred declarations nobody would read. */
@@ -45,6 +47,7 @@ export class StandIns {
     const file = this.compiler.resolveIn(draft, specifier)?.resolvedFileName;
     return (
       isBuiltin(specifier) ||
+      this.others[this.keyFor(draft, specifier)]?.ambient === true ||
       this.compiler.project.drafts.has(this.keyFor(draft, specifier)) ||
       (file !== undefined && (!SCRIPT.test(file) || this.keyFor(draft, specifier) in this.others))
     );
@@ -96,7 +99,7 @@ export class StandIns {
     this.compiler.provide(declaration.path, declaration.text);
   }
 
-  private emit(program: ts.Program, tree: ts.SourceFile, source: string): Declaration | undefined {
+  emit(program: ts.Program, tree: ts.SourceFile, source: string): Declaration | undefined {
     let emitted: string | undefined;
     // The last argument makes the compiler write declarations in spite of errors.
     (program.emit as (...args: unknown[]) => void)(

@@ -6,6 +6,7 @@ import type { Cast, Declarations, Draft, Project, Shape, Visible } from "./draft
 import { Library } from "./library";
 import type { Entry } from "./origins";
 import { importsOf } from "./requires";
+import type { Style } from "./source";
 import { accessName, isAccess, isTested } from "./syntax";
 
 /** What the survey hands to one file's attempt. */
@@ -20,12 +21,14 @@ export interface FileEvidence {
 
 export interface FileState {
   declared: Declarations;
-  /** By node key. A survey of an earlier release has none. */
-  casts?: Record<string, Cast>;
+  /** By node key. */
+  casts: Record<string, Cast>;
   /** Its own shapes, and those of other files that it mentions. */
   shapes: Shape[];
   /** By source: what the modules that it imports offer. */
   visible: Record<string, Visible>;
+  /** For a module that is described from use, which has no code to take it from. */
+  style?: Style;
   /** The packages whose types it may name. */
   packages: string[];
 }
@@ -66,8 +69,8 @@ export function openLibrary(compiler: Compiler, packages: string[]): Library {
 }
 
 /** Notes the members that some code tests for, and which therefore may be absent. */
-export function noteTestedNames(project: Project): void {
-  for (const { source } of project.drafts.values()) {
+export function noteTestedNames(project: Project, drafts: Iterable<Draft> = project.drafts.values()): void {
+  for (const { source } of drafts) {
     for (const node of source.nodes.values())
       if (isAccess(node) && isTested(node)) project.testedNames.add(accessName(node) ?? "");
   }

@@ -2,7 +2,7 @@
 import ts from "typescript";
 import { Promises } from "../contract/promises";
 import { functionsIn, usesOf, type Importer } from "../described";
-import { Draft, nameFor } from "../draft";
+import { Draft, nameFor, type Project } from "../draft";
 import { reflect } from "../mend/reflect";
 import type { View } from "../mend/view";
 import { isAnyTable } from "../mend/view";
@@ -16,17 +16,26 @@ import { JsDoc } from "./jsdoc";
 import { Names, pascal } from "./naming";
 import { Objects } from "./objects";
 import { Seeder } from "./seeder";
-import { Typing } from "./typing";
+import { Typing, type Precedent } from "./typing";
 import { Values } from "./values";
 
+export interface Ground {
+  observations: Observations | null;
+  heights: Map<string, number>;
+  described: Map<Draft, Importer[]>;
+  promises: Promises;
+  precedent?: Precedent;
+}
+
+/** `view` tells what the compiler knows of a node already. */
 export function seed(
-  observations: Observations | null,
+  project: Project,
   view: View,
-  heights: Map<string, number>,
-  described: Map<Draft, Importer[]>,
-  promises: Promises,
-): void {
-  const { project, library } = view;
+  { observations, heights, described, promises, precedent }: Ground,
+): Typing {
+  const { library } = view;
+  const earlier = new Set(project.shapes.values());
+  const isTyped = (chain: string): boolean => (precedent?.classIn(chain) ?? library.instanceOf(chain)) !== undefined;
   const { locate } = view.compiler;
   const drafts = [...project.drafts.values()].filter((draft) => !described.has(draft));
   const sources = drafts.map((draft) => draft.source);
@@ -34,7 +43,7 @@ export function seed(
   const values = new Values(
     sources,
     observations,
-    (chain) => typed.get(chain) ?? typed.set(chain, library.instanceOf(chain) !== undefined).get(chain) === true,
+    (chain) => typed.get(chain) ?? typed.set(chain, isTyped(chain)).get(chain) === true,
   );
   const objects = new Objects(
     values,
@@ -70,7 +79,9 @@ export function seed(
     compiled,
     heights,
     exact: promises.exact,
+    precedent,
   });
+  precedent?.teach(typing);
 
   for (const { name } of project.shapes.values()) names.reserve(name);
   for (const jsDoc of jsDocs.values()) for (const name of jsDoc.definedNames) names.reserve(name);
@@ -79,13 +90,15 @@ export function seed(
   for (const jsDoc of jsDocs.values()) jsDoc.define(project, blender.settle);
   for (const { path, source } of drafts) {
     jsDocs.get(path)?.shapeParameters((type, node) => {
-      const name = names.choose([pascal(ts.isIdentifier(node.name) ? node.name.text : "options")], node, source);
+      const name =
+        precedent?.nameOf(node) ??
+        names.choose([pascal(ts.isIdentifier(node.name) ? node.name.text : "options")], node, source);
       return nameFor(project.add({ name, owner: path, form: "type", bases: [], type: blender.settle(type) }));
     });
   }
   // All shapes so far that have a type come from JSDoc.
   for (const shape of project.shapes.values()) {
-    if (shape.keyword || shape.node) continue;
+    if (earlier.has(shape) || shape.node) continue;
     for (const slot of [shape, ...slotsIn(shape.type)]) slot.claim = claimOf("jsdoc", slot.type);
   }
   const seeders = drafts.map((draft) => new Seeder(typing, draft));
@@ -103,4 +116,5 @@ export function seed(
   promises.finish();
   for (const draft of drafts) draft.declared.lifted = jsDocs.get(draft.path)?.cuts() ?? [];
   for (const draft of drafts) noteClaims(typing, draft, promises.types);
+  return typing;
 }

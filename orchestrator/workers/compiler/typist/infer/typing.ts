@@ -56,6 +56,17 @@ export interface Evidence {
   heights: Map<string, number>;
   /** The parameters and functions whose types the project's own declaration file fixes. */
   exact: Set<ts.Node>;
+  precedent?: Precedent;
+}
+
+/** What an earlier survey called things. With one, only a part of the project is seeded. */
+export interface Precedent {
+  /** The name of the shape that described a holder, a maker or a parameter. */
+  nameOf(node: ts.Node): string | undefined;
+  /** The project's own class in a chain of classes that were not instrumented. */
+  classIn(chain: string): Type | undefined;
+  /** Tells `typing` the types that objects and callbacks had. */
+  teach(typing: Typing): void;
 }
 
 /** Containers nested deeper than this are data of no fixed form. */
@@ -159,7 +170,8 @@ export class Typing {
       )
     )
       parts.push(recordOf(NOTHING));
-    return readable(union(...parts));
+    // The classes that a precedent gives have no lineage.
+    return readable(this.evidence.precedent ? this.evidence.project.simplify(union(...parts)) : union(...parts));
   }
 
   kind(kind: Kind): Type {
@@ -185,9 +197,10 @@ export class Typing {
     const name =
       isTopLevel && own
         ? own
-        : maker && own && !isClass && !project.shape({ name: own, from: path })
-          ? own
-          : names.choose(words.filter(Boolean), home, source);
+        : (((maker ?? holder) && this.evidence.precedent?.nameOf(home)) ??
+          (maker && own && !isClass && !project.shape({ name: own, from: path })
+            ? own
+            : names.choose(words.filter(Boolean), home, source)));
     // `export function` cannot merge with a class.
     const form = isClass
       ? "class"
@@ -266,10 +279,15 @@ export class Typing {
     );
   }
 
+  /** From now on, these objects are of this type. */
+  give(label: Label, type: Type): void {
+    this.given.set(label, type);
+  }
+
   /** The type that JSDoc or a dependency already has for an object, which is better than one made from its uses. */
   private known(label: Label): Type | undefined {
     if (!this.given.has(label)) {
-      const { values, objects, compiled } = this.evidence;
+      const { values, objects, compiled, precedent } = this.evidence;
       const origin =
         kindOf(label) === "object" &&
         !label.includes("/") &&
@@ -279,8 +297,11 @@ export class Typing {
           : undefined;
       const type = origin && !ts.isSourceFile(origin) ? present(compiled(origin)) : undefined;
       const isForeign =
-        type?.kind === "name" && !this.evidence.project.drafts.has(type.from ?? "") && type.name !== "Object";
-      this.given.set(label, isForeign ? type : this.moduleOf(label));
+        type?.kind === "name" &&
+        (precedent || !this.evidence.project.drafts.has(type.from ?? "")) &&
+        type.name !== "Object";
+      const ours = kindOf(label) === "foreign" ? precedent?.classIn(label.split(" ")[2]) : undefined;
+      this.given.set(label, isForeign ? type : (ours ?? this.moduleOf(label)));
     }
     return this.given.get(label);
   }

@@ -15,7 +15,6 @@ import {
   operatorOf,
   outer,
   returnedValues,
-  walk,
   writeTo,
   type Invocation,
 } from "../syntax";
@@ -54,16 +53,14 @@ export class Channels {
   constructor(private readonly places: Places) {
     this.view = places.view;
     const values: ts.Expression[] = [];
-    for (const { tree } of this.view.files) {
-      walk(tree, (node) => {
-        values.push(...valuesIn(node));
-        if ((ts.isVariableDeclaration(node) && !node.type) || ts.isParameter(node) || ts.isPropertyDeclaration(node))
-          values.push(...(node.initializer ? [node.initializer] : []));
-        if (ts.isParameter(node) && isCallable(node.parent)) this.of(node);
-        if (isInvocation(node)) this.noteOmitted(node);
-        this.noteRead(node);
-      });
-    }
+    this.view.walk((node) => {
+      values.push(...valuesIn(node));
+      if ((ts.isVariableDeclaration(node) && !node.type) || ts.isParameter(node) || ts.isPropertyDeclaration(node))
+        values.push(...(node.initializer ? [node.initializer] : []));
+      if (ts.isParameter(node) && isCallable(node.parent)) this.of(node);
+      if (isInvocation(node)) this.noteOmitted(node);
+      this.noteRead(node);
+    });
     for (const value of values) {
       const channel = this.targetOf(value);
       for (const part of channel ? choicesOf(value) : []) {

@@ -21,15 +21,17 @@ export function gather(compiler: Compiler, library: Library, rounds: number): vo
     const round = new Round(new View(compiler, library), new Map(), false);
     const { view, places } = round;
     if (count === 0) fillTypeArguments(round);
-    for (const { tree } of view.files) {
-      mendAnys(round, tree, [], false);
-      walk(tree, (node) => {
-        for (const value of valuesIn(node)) {
-          if (count === 0) adoptContext(round, value);
-          if (count === 0 && ts.isCallExpression(value)) pinResult(round, value);
-          offer(round, value);
-        }
-      });
+    for (const file of view.files) {
+      const parts = view.editedParts(file) ?? [file.tree];
+      mendAnys(round, file.tree, [], false, parts);
+      for (const part of parts)
+        walk(part, (node) => {
+          for (const value of valuesIn(node)) {
+            if (count === 0) adoptContext(round, value);
+            if (count === 0 && ts.isCallExpression(value)) pinResult(round, value);
+            offer(round, value);
+          }
+        });
     }
     if (!places.changes) break;
   }
@@ -40,14 +42,12 @@ export function gather(compiler: Compiler, library: Library, rounds: number): vo
 export function gatherRest(view: View): void {
   const round = new Round(view, new Map(), false);
   const values: [Slot, ts.Expression][] = [];
-  for (const { tree } of view.files) {
-    walk(tree, (node) => {
-      for (const value of valuesIn(node)) {
-        const slot = round.places.targetOf(value);
-        if (slot?.open && !slot.settled && isNothing(present(slot.type))) values.push([slot, value]);
-      }
-    });
-  }
+  view.walk((node) => {
+    for (const value of valuesIn(node)) {
+      const slot = round.places.targetOf(value);
+      if (slot?.open && !slot.settled && isNothing(present(slot.type))) values.push([slot, value]);
+    }
+  });
   const unknown = new Set(
     values.filter(([, value]) => isBare(view.typeOf(value)) && !isAbsent(view.typeOf(value))).map(([slot]) => slot),
   );
@@ -78,7 +78,14 @@ function adoptContext({ view, places }: Round, value: ts.Expression): void {
               view.project.shape(part)?.form === "type" &&
               view.project.shape(part)?.doc === undefined),
         );
-      if (slot && isMadeUp && type?.kind === "name" && !isOurs(type) && !parameter.dotDotDotToken)
+      if (
+        slot &&
+        isMadeUp &&
+        !view.isKept(parameter, slot) &&
+        type?.kind === "name" &&
+        !isOurs(type) &&
+        !parameter.dotDotDotToken
+      )
         places.set(slot, type);
     });
 }
@@ -89,7 +96,15 @@ function pinResult({ view, places }: Round, call: ts.CallExpression): void {
   const [parameter] =
     declaration && view.draftOf(declaration) ? ts.getEffectiveTypeParameterDeclarations(declaration) : [];
   const [origin, draft, given] = [view.origin(call), view.draftOf(call), parameter?.default ?? parameter?.constraint];
-  if (!origin || !draft || !given || call.typeArguments || !view.checker.getContextualType(call)?.isUnion()) return;
+  if (
+    !origin ||
+    !draft ||
+    !given ||
+    view.isKept(call, undefined) ||
+    call.typeArguments ||
+    !view.checker.getContextualType(call)?.isUnion()
+  )
+    return;
   draft.declared.typeArguments[keyOf(origin)] = [
     { type: reflect(view, view.checker.getTypeFromTypeNode(given), true) },
   ];
@@ -106,6 +121,7 @@ function offer(round: Round, value: ts.Expression): void {
 }
 
 function put({ view, places }: Round, slot: Slot, value: ts.Expression): void {
+  if (view.project.kept.has(slot)) return;
   const given = view.typeOf(value);
   const isAdmitted =
     !holdsAny(view, given) && partsIn(given).every((part) => isAbsent(part) || admits(view, slot, part));
@@ -129,17 +145,15 @@ export function valuesIn(node: ts.Node): readonly ts.Expression[] {
 function fillTypeArguments({ view, places }: Round): void {
   const made = new Map<ts.Symbol, ts.NewExpression[]>();
   const calls: ts.CallExpression[] = [];
-  for (const { tree } of view.files) {
-    walk(tree, (node) => {
-      if (ts.isCallExpression(node) && isAccess(node.expression) && node.arguments.length) calls.push(node);
-      if (!ts.isNewExpression(node) || node.typeArguments || !node.arguments) return;
-      const type = view.typeOf(node) as ts.TypeReference;
-      const [parameter, ...others] = type.target?.localTypeParameters ?? [];
-      const isLoose =
-        parameter && !others.length && isAny(view.checker.getTypeArguments(type)[0]) && !holdsAny(view, type);
-      if (isLoose) made.set(type.symbol, [...(made.get(type.symbol) ?? []), node]);
-    });
-  }
+  view.walk((node) => {
+    if (ts.isCallExpression(node) && isAccess(node.expression) && node.arguments.length) calls.push(node);
+    if (!ts.isNewExpression(node) || view.isKept(node, undefined) || node.typeArguments || !node.arguments) return;
+    const type = view.typeOf(node) as ts.TypeReference;
+    const [parameter, ...others] = type.target?.localTypeParameters ?? [];
+    const isLoose =
+      parameter && !others.length && isAny(view.checker.getTypeArguments(type)[0]) && !holdsAny(view, type);
+    if (isLoose) made.set(type.symbol, [...(made.get(type.symbol) ?? []), node]);
+  });
   for (const [symbol, nodes] of made) {
     const given = calls
       .filter((call) => view.typeOf((call.expression as Access).expression).symbol === symbol)

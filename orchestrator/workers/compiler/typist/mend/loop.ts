@@ -56,15 +56,20 @@ export interface Effort {
   /** The first round that casts where it could change a declaration. */
   lateFrom?: number;
   mostRounds?: number;
+  /** Adds the drafts at which the errors in a scope could be mended, and returns whether there were any. */
+  reachOut?: (view: View, scope: Scope) => boolean;
 }
 
 /** Starts from the declarations alone, with no casts, unless told to keep them. */
 export function mend(compiler: Compiler, library: Library, effort: Effort = {}): Outcome {
   const { rough, keepsCasts, mostRounds = MOST_ROUNDS, lateFrom = Infinity } = effort;
   let { declarationRounds = 0 } = effort;
-  if (!keepsCasts) for (const draft of compiler.project.drafts.values()) draft.casts.clear();
+  const { drafts, kept } = compiler.project;
+  for (const { casts } of keepsCasts ? [] : drafts.values())
+    for (const [key, cast] of casts) if (!kept.has(cast)) casts.delete(key);
   const history = new Map<string, number>();
   const doubts = new Doubts();
+  const joined = new Set(drafts.values());
   let [isWhole, wasClosing, mayPrune] = [true, false, effort.prunes];
   let [most, fewest, bestRound, lastRound] = [0, Infinity, 0, mostRounds];
   for (let count = 0; ; count++) {
@@ -73,7 +78,16 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
     const mayCast = count >= declarationRounds;
     if (isLast) return { view, problems: problemsIn(view) };
     const trees = view.files.map(({ tree }) => tree);
-    const scope: Scope = isWhole ? new Map(trees.map((tree) => [tree, undefined])) : doubts.among(trees);
+    for (const { draft, tree } of view.files) {
+      // A draft that has just joined was clean.
+      if (!joined.has(draft)) doubts.note(tree, []);
+      joined.add(draft);
+    }
+    const scope: Scope = isWhole ? wholeOf(view, rough) : doubts.among(trees);
+    if (effort.reachOut?.(view, scope)) {
+      count--;
+      continue;
+    }
     const isStuck = count - bestRound >= PATIENCE / 2;
     let step = advance(new Round(view, history, mayCast, count >= lateFrom), scope, isStuck);
     if (!step.moved && !mayCast) {
@@ -109,6 +123,12 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
     const isEnough = rough && mayCast && step.problems.length <= most * ROUGH_SHARE;
     if (isDone || isEnough) return { view, problems: step.problems };
   }
+}
+
+/** A rough pass leaves to the last one what an earlier survey has settled. */
+function wholeOf(view: View, isRough = false): Scope {
+  const parts = view.files.map((file) => [file.tree, isRough ? view.editedParts(file) : undefined] as const);
+  return new Map(parts.filter(([, nodes]) => nodes?.length !== 0));
 }
 
 /** One round of mends. An `any` waits for the errors behind it only as long as something else moves. */
@@ -167,7 +187,11 @@ function describe({ code, messageText }: ts.Diagnostic): string {
 }
 
 /** Syntax errors hide all others. Errors in writing declarations come last, since mending the others changes them. */
-export function errorsIn({ program, compiler }: View, tree: ts.SourceFile, parts?: ts.Node[]): ts.Diagnostic[] {
+export function errorsIn(
+  { program, compiler }: Pick<View, "program" | "compiler">,
+  tree: ts.SourceFile,
+  parts?: ts.Node[],
+): ts.Diagnostic[] {
   const real = (all: readonly ts.Diagnostic[]): ts.Diagnostic[] =>
     all.filter(({ category }) => category === ts.DiagnosticCategory.Error);
   let errors = real(program.getSyntacticDiagnostics(tree));

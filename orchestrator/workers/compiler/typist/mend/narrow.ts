@@ -1,7 +1,7 @@
 /** Trades many casts where a value is used for one better declaration. */
 import ts from "typescript";
 import { keyOf } from "../source";
-import { hasModifier, inner, invocationOf, isAssignment, isTested, operatorOf, walk, wordFor } from "../syntax";
+import { hasModifier, inner, invocationOf, isAssignment, isTested, operatorOf, wordFor } from "../syntax";
 import { filter, identity, isNullish, isVague, isWord, partsOf, present, union, type Slot, type Type } from "../types";
 import { combine } from "./demand";
 import { Places } from "./places";
@@ -30,6 +30,7 @@ export function narrowDeclarations(view: View, weighed: Set<Slot | undefined>): 
   const tallyOf = (node: ts.Expression): Tally | undefined => {
     const value = inner(node);
     const content = ts.isElementAccessExpression(value) ? places.of(value) : undefined;
+    if (content && view.project.kept.has(content)) return undefined;
     if (content && !tallies.has(content))
       tallies.set(content, {
         casts: [],
@@ -52,7 +53,7 @@ export function narrowDeclarations(view: View, weighed: Set<Slot | undefined>): 
     // A parameter's type is a promise to callers, whom the tests stand for, unless it is a guess or they are all in sight.
     const isPromise =
       declaration && ts.isParameter(declaration) && !(declaration.type && (slot?.open || isPrivate(view, declaration)));
-    if (!slot || !declaration || isPromise) return undefined;
+    if (!slot || !declaration || isPromise || view.isKept(declaration, slot)) return undefined;
     const first =
       ts.isVariableDeclaration(declaration) || ts.isPropertyDeclaration(declaration)
         ? declaration.initializer
@@ -64,19 +65,17 @@ export function narrowDeclarations(view: View, weighed: Set<Slot | undefined>): 
     return tallies.get(slot);
   };
 
-  for (const { tree, draft } of view.files) {
-    walk(tree, (node) => {
-      if (!ts.isAsExpression(node) && !ts.isNonNullExpression(node)) return;
-      const cast = draft.casts.get(keyOf(view.origin(inner(node)) ?? node));
-      const tally = cast && !cast.forced ? tallyOf(node) : undefined;
-      if (!tally) return;
-      const to = cast?.to?.type;
-      if (to && !isVague(to)) tally.casts.push(present(to));
-      // A cast of a member to one of its parts says that it is there, too.
-      const dropsAbsence = to && !tally.isVariable && !partsOf(to).some(isNullish);
-      if (!to || (dropsAbsence && partsIn(view.typeOf(node.expression)).some(isAbsent))) tally.asserted++;
-    });
-  }
+  view.walk((node, { draft }) => {
+    if (!ts.isAsExpression(node) && !ts.isNonNullExpression(node)) return;
+    const cast = draft.casts.get(keyOf(view.origin(inner(node)) ?? node));
+    const tally = cast && !cast.forced ? tallyOf(node) : undefined;
+    if (!tally) return;
+    const to = cast?.to?.type;
+    if (to && !isVague(to)) tally.casts.push(present(to));
+    // A cast of a member to one of its parts says that it is there, too.
+    const dropsAbsence = to && !tally.isVariable && !partsOf(to).some(isNullish);
+    if (!to || (dropsAbsence && partsIn(view.typeOf(node.expression)).some(isAbsent))) tally.asserted++;
+  });
   const names = new Set(
     [...tallies]
       .filter(([, one]) => one.casts.length + one.asserted > 1)
@@ -88,19 +87,17 @@ export function narrowDeclarations(view: View, weighed: Set<Slot | undefined>): 
       ? tallyOf(value)
       : undefined;
   };
-  for (const { tree } of view.files) {
-    walk(tree, (node) => {
-      const asked = known(askedOf(node));
-      if (asked) asked.isAsked = true;
-      const tested =
-        (ts.isIdentifier(node) || ts.isPropertyAccessExpression(node)) && isTested(node) ? known(node) : undefined;
-      if (tested) tested.tested++;
-      if (isAssignment(node) && isCleared(node.right)) known(node.left)?.cleared.add(node.right.getText());
-      if (ts.isDeleteExpression(node)) known(node.expression)?.cleared.add("undefined");
-      if (ts.isPropertyAssignment(node) && isCleared(node.initializer) && names.has(node.name.getText()))
-        tallies.get(places.targetOf(node.initializer) as Slot)?.cleared.add(node.initializer.getText());
-    });
-  }
+  view.walk((node) => {
+    const asked = known(askedOf(node));
+    if (asked) asked.isAsked = true;
+    const tested =
+      (ts.isIdentifier(node) || ts.isPropertyAccessExpression(node)) && isTested(node) ? known(node) : undefined;
+    if (tested) tested.tested++;
+    if (isAssignment(node) && isCleared(node.right)) known(node.left)?.cleared.add(node.right.getText());
+    if (ts.isDeleteExpression(node)) known(node.expression)?.cleared.add("undefined");
+    if (ts.isPropertyAssignment(node) && isCleared(node.initializer) && names.has(node.name.getText()))
+      tallies.get(places.targetOf(node.initializer) as Slot)?.cleared.add(node.initializer.getText());
+  });
   for (const [slot, tally] of tallies) {
     if (weighed.has(slot) || slot.overridden) continue;
     narrow(places, slot, tally);

@@ -17,13 +17,31 @@ const ROUNDS_WHEN_LARGE = 10;
 
 export function settleProject(compiler: Compiler, library: Library): Outcome {
   const lines = linesOf(compiler.project);
-  const isSmall = lines < SMALL;
-  gather(compiler, library, isSmall ? 3 : 1);
+  const small = isSmall(lines);
+  gather(compiler, library, small ? 3 : 1);
   if (lines >= LARGE) return finish(compiler, library, { declarationRounds: 1, mostRounds: ROUNDS_WHEN_LARGE }, false);
   rehearse(compiler, library);
   // What mending has typed may now show what other slots are given.
-  if (isSmall) gather(compiler, library, 1);
-  return finish(compiler, library, { declarationRounds: Number(isSmall), weighs: true }, isSmall);
+  if (small) gather(compiler, library, 1);
+  return finish(compiler, library, { declarationRounds: Number(small), weighs: true }, small);
+}
+
+/** The rough passes over the edits in a project that was settled before. */
+export function mendEdits(compiler: Compiler, library: Library, small: boolean, reachOut: Effort["reachOut"]): void {
+  gather(compiler, library, small ? 3 : 1);
+  rehearse(compiler, library, reachOut);
+  if (small) gather(compiler, library, 1);
+  placeCasts(compiler, library, { declarationRounds: Number(small), weighs: true });
+}
+
+/** Mends whatever no longer checks in the drafts, and leaves the casts that they have. */
+export function finishEdits(compiler: Compiler, library: Library, isThorough: boolean): Outcome {
+  const outcome = mend(compiler, library, { keepsCasts: true, prunes: true, lateFrom: LATE });
+  return isThorough && shed(compiler, library, outcome) ? mend(compiler, library, { keepsCasts: true }) : outcome;
+}
+
+export function isSmall(lines: number): boolean {
+  return lines < SMALL;
 }
 
 export function isLarge(project: Project): boolean {
@@ -37,8 +55,8 @@ function linesOf({ drafts }: Project): number {
 // Each pass is a function of its own, so that its last compilation is freed before the next one is made.
 
 /** The casts of this pass only show which declarations are wrong. The next starts without them. */
-function rehearse(compiler: Compiler, library: Library): void {
-  const { view } = mend(compiler, library, { declarationRounds: 2, rough: true });
+function rehearse(compiler: Compiler, library: Library, reachOut?: Effort["reachOut"]): void {
+  const { view } = mend(compiler, library, { declarationRounds: 2, rough: true, reachOut });
   narrowDeclarations(view, weighDeclarations(view));
   gatherRest(view);
 }

@@ -24,6 +24,7 @@ export function shed(compiler: Compiler, library: Library, { view: start, proble
   for (const { draft, tree } of start.files) {
     const counts = new Map<ts.Node, number>();
     for (const [key, cast] of problems.some((one) => one.tree === tree) ? [] : draft.casts) {
+      if (start.project.kept.has(cast)) continue;
       const statement = statementOf(draft.source.nodes.get(key) as ts.Node);
       const turn = counts.get(statement) ?? 0;
       counts.set(statement, turn + 1);

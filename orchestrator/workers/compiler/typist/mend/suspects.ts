@@ -58,5 +58,6 @@ function reasonFor(view: View, { code, messageText }: ts.Diagnostic, node: ts.No
 
 function mentions({ project }: View, name: string): number {
   const word = new RegExp(`(?<![\\w$])${name.replaceAll("$", "\\$")}(?![\\w$])`, "g");
-  return [...project.drafts.values()].reduce((sum, { source }) => sum + (source.text.match(word)?.length ?? 0), 0);
+  const texts = [...[...project.drafts.values()].map(({ source }) => source.text), ...project.elsewhere];
+  return texts.reduce((sum, text) => sum + (text.match(word)?.length ?? 0), 0);
 }

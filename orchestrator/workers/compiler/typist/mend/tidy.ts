@@ -23,20 +23,20 @@ import { isAbsent, isBare, partsIn, type View } from "./view";
 export function prune(round: Round): void {
   const { view } = round;
   pruneCasts(view);
-  for (const { tree } of view.files) {
-    walk(tree, (node) => {
-      if (ts.isAsExpression(node)) annotateInstead(round, node);
-      if (isCallable(node) && !withdrawParameters(round, node)) withdrawResult(view, node);
-      if (ts.isVariableDeclaration(node) && !withdrawVariable(view, node)) sayOnce(view, node);
-    });
-  }
+  view.walk((node) => {
+    if (ts.isAsExpression(node)) annotateInstead(round, node);
+    if (isCallable(node) && !withdrawParameters(round, node)) withdrawResult(view, node);
+    if (ts.isVariableDeclaration(node) && !withdrawVariable(view, node)) sayOnce(view, node);
+  });
 }
 
 export function pruneCasts(view: View): void {
   for (const { tree, draft } of view.files) {
-    if (!draft.casts.size) continue;
+    if ([...draft.casts.values()].every((cast) => view.project.kept.has(cast))) continue;
     walk(tree, (node) => {
-      if ((ts.isAsExpression(node) || ts.isNonNullExpression(node)) && isNeedless(view, node)) view.uncast(node);
+      if (!ts.isAsExpression(node) && !ts.isNonNullExpression(node)) return;
+      const cast = view.mendingCast(node);
+      if (!(cast && view.project.kept.has(cast)) && isNeedless(view, node)) view.uncast(node);
     });
   }
 }
@@ -46,6 +46,7 @@ function annotateInstead({ view }: Round, cast: ts.AsExpression): boolean {
   const value = inner(cast);
   const [draft, origin] = [view.draftOf(cast), view.origin(value)];
   const slot = origin && draft?.declared.assertions[keyOf(origin)]?.to;
+  if (slot && view.project.kept.has(slot)) return false;
   if (!draft || !origin || !slot || draft.casts.has(keyOf(origin)) || isWord(slot.type, "const")) return false;
   const [own, asserted] = [view.typeOf(value), view.typeOf(cast)];
   const isKnown = ({ name }: ts.Symbol): boolean =>
@@ -90,6 +91,7 @@ function withdraw(
 ): boolean {
   const [draft, origin] = [view.draftOf(node), view.origin(node)];
   const slot = origin && draft?.annotation(origin);
+  if (slot && view.project.kept.has(slot)) return false;
   return slot !== undefined && admits(slot) === true && delete draft?.declared.annotations[keyOf(origin as ts.Node)];
 }
 
@@ -165,6 +167,7 @@ function sayOnce(view: View, { name, type, initializer }: ts.VariableDeclaration
   const variable = view.draftOf(name)?.source.variable(view.origin(name) ?? name);
   const [slot] = type ? view.slotsAt(type) : [];
   if (!cast?.to || !slot || slot.documented || !initializer || (variable && isReassigned(variable))) return false;
+  if (view.project.kept.has(slot)) return false;
   const isAsked = view.references(name).some(isTested);
   if (isAsked) cast.to = { type: union(cast.to.type, filter(slot.type, isNullish)) };
   return withdraw(view, name.parent, () => true);

@@ -4,7 +4,7 @@ import type { Compiler, Rendered } from "../compiler";
 import type { Cast, Draft, Project } from "../draft";
 import type { Library } from "../library";
 import { isWritten, keyAt, keyOf, type Variable } from "../source";
-import { inner } from "../syntax";
+import { inner, walk } from "../syntax";
 import { NOTHING, type Fields, type Signature, type Slot, type Type } from "../types";
 import type { Mark } from "../write/printer";
 
@@ -121,7 +121,35 @@ export class View {
 
   uncast(node: ts.Expression): void {
     const origin = this.origin(inner(node));
-    if (origin) this.draftOf(node)?.casts.delete(keyOf(origin));
+    const cast = this.mendingCast(node);
+    if (origin && cast && !this.project.kept.has(cast)) this.draftOf(node)?.casts.delete(keyOf(origin));
+  }
+
+  /** Whether an earlier survey has settled a declaration. */
+  isKept(declaration: ts.Node, slot: Slot | undefined): boolean {
+    const novel = this.draftOf(declaration)?.edit?.novel;
+    const origin = novel && this.origin(declaration);
+    return origin ? !novel.has(origin) : slot !== undefined && this.project.kept.has(slot);
+  }
+
+  /** The statements and class members that hold an edit. Undefined for a file that is all new. */
+  editedParts({ draft, tree, edited }: Rendered): ts.Node[] | undefined {
+    if (!draft.edit) return undefined;
+    const starts = [...draft.edit.novel].map((node) => node.getStart());
+    const count = (node: ts.Node): number => {
+      const [start, end] = edited.original(node.getStart(), node.end);
+      return starts.filter((position) => start <= position && position < end).length;
+    };
+    return tree.statements.filter(count).flatMap((statement): ts.Node[] => {
+      const members = ts.isClassDeclaration(statement) ? statement.members.filter(count) : [];
+      return members.reduce((sum, member) => sum + count(member), 0) === count(statement) ? members : [statement];
+    });
+  }
+
+  /** Visits the code whose types are still to be settled. */
+  walk(visit: (node: ts.Node, file: Rendered) => void): void {
+    for (const file of this.files)
+      for (const part of this.editedParts(file) ?? [file.tree]) walk(part, (node) => visit(node, file));
   }
 
   /** The slots that start where a type does, outermost first. */

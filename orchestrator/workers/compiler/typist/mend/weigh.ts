@@ -214,6 +214,7 @@ class Scale {
   private allows(channel: Channel, type: ts.Type, narrows: boolean): boolean {
     const { view } = this;
     const { declaration, slot, reads } = channel;
+    if (view.isKept(declaration, slot)) return false;
     const written = this.spelled(type);
     const isLocal = ts.isVariableDeclaration(declaration) && channel.isInferred;
     const isWritable =
@@ -279,7 +280,8 @@ class Scale {
   private holdBack(value: ts.Expression): void {
     const target = this.channels.targets.get(value);
     if (!target?.isInferred || !target.slot || this.costs.planned.has(target) || !this.costs.of(value)) return;
-    if (target.writes.length > 1) this.round.places.touch(Object.assign(target.slot, { settled: true }));
+    if (target.writes.length > 1 && !this.view.isKept(target.declaration, target.slot))
+      this.round.places.touch(Object.assign(target.slot, { settled: true }));
   }
 
   private write(channel: Channel, type: ts.Type): void {

@@ -17,7 +17,7 @@ export function renderDescribed(
   const { newline, indent, semicolon, quote } = draft.source.style;
   const shapes = shapesIn(project, draft);
   const imports = new Imports(project, draft, locate, new Set());
-  const printer = new Printer(draft.source.style, imports, project.gathering);
+  const printer = new Printer(draft.source.style, imports, project);
   const slot = draft.annotation(draft.source.tree) ?? slotOf(NOTHING);
   const { type } = slot;
   const declare = patterns.length ? "" : "declare ";

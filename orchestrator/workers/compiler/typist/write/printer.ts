@@ -1,4 +1,5 @@
 /** Writes types as text in a file's own style, marking where each part went. */
+import type { Project } from "../draft";
 import type { Piece } from "../edits";
 import type { Style } from "../source";
 import { isIdentifierName } from "../syntax";
@@ -50,14 +51,15 @@ export class Printer {
   constructor(
     private readonly style: Style,
     private readonly naming: Naming,
-    private readonly gathering: boolean,
+    private readonly project: Pick<Project, "gathering" | "kept">,
   ) {}
 
   /** `optional` leaves out `undefined`, which a `?` or a default value already says. */
   slot(slot: Slot, optional = false, tight = false): Text {
-    const blank = slot.open && isBlank(slot.type) && (this.gathering || isNothing(present(slot.type)));
+    const gathering = this.project.gathering && !this.project.kept.has(slot);
+    const blank = slot.open && isBlank(slot.type) && (gathering || isNothing(present(slot.type)));
     const type = optional ? filter(slot.type, (part) => !isWord(part, "undefined")) : slot.type;
-    if (blank) return [{ mark: slot }, this.gathering ? "any" : "unknown"];
+    if (blank) return [{ mark: slot }, gathering ? "any" : "unknown"];
     if (!tight || !this.isLoose(type)) return [{ mark: slot }, ...this.type(type)];
     return [{ mark: slot }, "(", ...this.type(type), ")"];
   }

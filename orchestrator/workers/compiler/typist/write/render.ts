@@ -27,7 +27,7 @@ export function shapesIn(project: Project, draft: Draft): Shape[] {
   const types = [...draft.slots().map((slot) => slot.type), ...fixed.flatMap(typesOf)];
   const local = (shape: Shape): boolean => isLocal(project, draft, shape);
   const shapes = new Set([...fixed, ...project.reachable(types, local)].filter(local));
-  return project.inOrder(shapes);
+  return project.inOrder(shapes, draft);
 }
 
 export function render(project: Project, draft: Draft, locate: Locate): Rendering {
@@ -37,7 +37,7 @@ export function render(project: Project, draft: Draft, locate: Locate): Renderin
   const inlined = usedOnce(project, draft, all);
   const shapes = all.filter((shape) => !inlined.has(shape));
   const imports = new Imports(project, draft, locate, inlined);
-  const printer = new Printer(source.style, imports, project.gathering);
+  const printer = new Printer(source.style, imports, project);
   const edits = new Edits<Mark>();
   const keyword = exportsAsEs(draft) ? "export " : "";
 
