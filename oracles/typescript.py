@@ -60,6 +60,11 @@ def _lines(subject: Subject) -> int:
     return sum(bool(line.strip()) for source in subject.scope for line in _text(subject.base, source).split("\n"))
 
 
+def debt_budget(lines: int) -> int:
+    """How many forced casts that much JavaScript may need."""
+    return max(LEAST_BUDGET, lines // LINES_PER_FORCED_CAST)
+
+
 def _request(subject: Subject, changed: list[str]) -> dict[str, object]:
     """The `Request` of judge/protocol.ts, without `whole` and `incremental`."""
     base, head = subject.base, subject.head
@@ -219,7 +224,7 @@ class Judge:
     def _debt(self, reach: _Reach, subject: Subject) -> GateResult:
         casts = [Finding.model_validate(cast) for cast in self._ask("forced casts", subject, reach)]
         casts.sort(key=lambda cast: cast.file)
-        budget = max(LEAST_BUDGET, _lines(subject) // LINES_PER_FORCED_CAST)
+        budget = debt_budget(_lines(subject))
         if len(casts) <= budget:
             return GateResult(name="debt", result="pass", notes=tuple(casts))
         over = f" (one of {len(casts)} forced casts; the budget is {budget})"

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from orchestrator.comparison.records import CompareResult
     from orchestrator.guard import GrowthGuard
     from orchestrator.querying.api import QueryResult, query
+    from orchestrator.ratcheting.api import RatchetResult, ratchet
     from orchestrator.reporting.api import ReportResult, report
     from orchestrator.results import CheckResult, CleanResult, Event, PlanResult, RunResult
 
@@ -26,6 +27,7 @@ __all__ = [
     "GrowthGuard",
     "PlanResult",
     "QueryResult",
+    "RatchetResult",
     "ReportResult",
     "RunResult",
     "StepstoneError",
@@ -36,6 +38,7 @@ __all__ = [
     "demo",
     "plan",
     "query",
+    "ratchet",
     "report",
     "run",
     "status",
@@ -46,6 +49,8 @@ _MODULES = {
     "GrowthGuard": "guard",
     "QueryResult": "querying.api",
     "query": "querying.api",
+    "RatchetResult": "ratcheting.api",
+    "ratchet": "ratcheting.api",
     "ReportResult": "reporting.api",
     "report": "reporting.api",
 }

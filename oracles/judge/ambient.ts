@@ -138,16 +138,18 @@ function checkAugmentation(analysis: Analysis, node: ts.InterfaceDeclaration, re
   }
 }
 
+/** A declaration that is a hatch whatever the original does. */
+export function ambientHatch(node: ts.Node): string | undefined {
+  if (ts.isModuleDeclaration(node) && !node.body) return `${quote(node)} has no body, so all that it exports is \`any\``;
+  const inlines = ts.isEnumDeclaration(node) && hasModifier(node, K.ConstKeyword);
+  return inlines && node.getSourceFile().isDeclarationFile
+    ? "a declared `const enum` puts its own values in place of the real ones"
+    : undefined;
+}
+
 export function checkAmbient(analysis: Analysis, pair: Pair, node: ts.Node, report: Report): void {
-  if (ts.isModuleDeclaration(node) && !node.body) {
-    report.findings.push(analysis.finding(node, `${quote(node)} has no body, so all that it exports is \`any\``));
-  } else if (ts.isEnumDeclaration(node) && hasModifier(node, K.ConstKeyword) && pair.after.file.isDeclarationFile) {
-    report.findings.push(
-      analysis.finding(node, "a declared `const enum` puts its own values in place of the real ones"),
-    );
-  } else if (ts.isInterfaceDeclaration(node)) {
-    checkAugmentation(analysis, node, report);
-  } else if (ts.isStatement(node)) {
-    checkValue(analysis, pair, node, report);
-  }
+  const reason = ambientHatch(node);
+  if (reason) report.findings.push(analysis.finding(node, reason));
+  else if (ts.isInterfaceDeclaration(node)) checkAugmentation(analysis, node, report);
+  else if (ts.isStatement(node)) checkValue(analysis, pair, node, report);
 }

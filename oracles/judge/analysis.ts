@@ -34,6 +34,10 @@ export class Pair {
   }
 }
 
+/** All that a rule needs, if it looks neither at the original nor at other files. */
+export type Compiled = Pick<Analysis, "checker" | "program">;
+export type Named = Pick<Pair, "after">;
+
 function whyUnread(name: string): string {
   return ts.sys.fileExists(name)
     ? "the compiler cannot read this file"

@@ -1,7 +1,7 @@
 // Claims that the compiler does not prove: assertions, and the forced casts that the debt gate budgets.
 
 import ts from "typescript";
-import type { Analysis, Pair } from "./analysis";
+import type { Analysis, Compiled, Named, Pair } from "./analysis";
 import { isAnyValue, resultOf } from "./any";
 import type { Cast, Finding } from "./protocol";
 import { enclosingFunction, inner, isAssignment, isFunction, keyOf, lineAt, lineOf, quote, walk } from "./syntax";
@@ -45,7 +45,7 @@ export function usesOf(parameter: ts.TypeParameterDeclaration, nodes: readonly (
   return uses;
 }
 
-function launders({ checker }: Analysis, node: ts.SignatureDeclaration): string | undefined {
+function launders({ checker }: Compiled, node: ts.SignatureDeclaration): string | undefined {
   const parameters = node.typeParameters ?? [];
   const chosen = parameters.find((it) => {
     if (usesOf(it, [...node.parameters, ...parameters.filter((other) => other !== it)])) return false;
@@ -59,7 +59,7 @@ function launders({ checker }: Analysis, node: ts.SignatureDeclaration): string 
   return idle ? `${quote(node.type)} is claimed by a function that checks nothing` : undefined;
 }
 
-function whyForced(analysis: Analysis, node: ts.Node): string | undefined {
+function whyForced(analysis: Compiled, node: ts.Node): string | undefined {
   if (ts.isFunctionLike(node)) return launders(analysis, node);
   if (!isCast(node)) return undefined;
   if (innerCast(node)) return `a cast of a cast: ${quote(node)}`;
@@ -103,14 +103,19 @@ function countSignatures(texts: string[]): Map<string, number> {
   return counts;
 }
 
-/** Whether an `any` value goes where a type is promised, with no cast to show it. */
-function trustsAny({ checker }: Analysis, node: ts.Node): boolean {
-  let value: ts.Expression | undefined;
+/** A value that is stored or returned under a written type. */
+export function annotated(node: ts.Node): { value?: ts.Expression; type?: ts.TypeNode } {
   if (ts.isVariableDeclaration(node) || ts.isPropertyDeclaration(node) || ts.isParameter(node))
-    value = node.type && node.initializer;
-  else if (ts.isReturnStatement(node)) value = enclosingFunction(node)?.type && node.expression;
-  else if (ts.isArrowFunction(node)) value = node.type && !ts.isBlock(node.body) ? node.body : undefined;
-  else if (isAssignment(node)) value = node.right;
+    return { value: node.initializer, type: node.type };
+  if (ts.isReturnStatement(node)) return { value: node.expression, type: enclosingFunction(node)?.type };
+  return ts.isArrowFunction(node) && !ts.isBlock(node.body) ? { value: node.body, type: node.type } : {};
+}
+
+/** Whether an `any` value goes where a type is promised, with no cast to show it. */
+function trustsAny({ checker }: Compiled, node: ts.Node): boolean {
+  const written = annotated(node);
+  let value = written.type && written.value;
+  if (isAssignment(node)) value = node.right;
   else if (ts.isPropertyAssignment(node)) value = node.initializer;
   if (!value || NEVER_ANY.has(value.kind) || !isAnyValue(checker, value)) return false;
   const promised = checker.getContextualType(value);
@@ -131,17 +136,30 @@ function textOf(node: ts.Node): string {
 
 /** Every claim in a file, once. The figures are sums over these. */
 export function castsOf(analysis: Analysis, pair: Pair, declared: () => Map<string, number>): Cast[] {
+  const documented = pair.judged.original?.text.match(/@overload\b/g)?.length ?? 0;
+  return claims(analysis, pair, { documented, declared, trustsAny: (node) => trustsAny(analysis, node) });
+}
+
+/** What a file's own text does not say. */
+interface Beyond {
+  /** The overloads in the original's JSDoc. */
+  documented: number;
+  declared: () => Map<string, number>;
+  trustsAny: (node: ts.Node) => boolean;
+}
+
+export function claims(analysis: Compiled, pair: Named, { documented, declared, trustsAny }: Beyond): Cast[] {
+  const { file } = pair.after;
   const casts: Cast[] = [];
   const add = (node: ts.Node, kind: Cast["kind"], assertions = 1) => {
-    const line = ts.isNonNullExpression(node) ? lineAt(pair.file, node.end) : lineOf(isCast(node) ? node.type : node);
+    const line = ts.isNonNullExpression(node) ? lineAt(file, node.end) : lineOf(isCast(node) ? node.type : node);
     casts.push({ line, kind, text: textOf(node), assertions });
   };
-  let documented = pair.judged.original?.text.match(/@overload\b/g)?.length ?? 0;
   const seen = new Map<string, number>();
   const firstHalves = new Set<ts.Node>();
   const isOverload = (node: ts.Node, name: string) =>
     ts.forEachChild(node.parent, (it) => isFunction(it) && it.kind === node.kind && (keyOf(it.name) ?? name) === name);
-  walk(pair.file, (node) => {
+  walk(file, (node) => {
     if (whyForced(analysis, node)) {
       const half = isCast(node) ? innerCast(node) : undefined;
       const isPair = !!half && !whyForced(analysis, half);
@@ -152,7 +170,7 @@ export function castsOf(analysis: Analysis, pair: Pair, declared: () => Map<stri
     }
     const definite = (ts.isVariableDeclaration(node) || ts.isPropertyDeclaration(node)) && node.exclamationToken;
     if (ts.isNonNullExpression(node) || definite) add(node, "non-null");
-    else if (trustsAny(analysis, node)) add(node, "assertion");
+    else if (trustsAny(node)) add(node, "assertion");
     const name = overloaded(node);
     if (name === undefined || !isOverload(node, name)) return;
     const nth = (seen.get(name) ?? 0) + 1;

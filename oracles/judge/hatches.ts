@@ -2,7 +2,7 @@
 
 import ts from "typescript";
 import { checkAmbient } from "./ambient";
-import type { Analysis, Pair } from "./analysis";
+import type { Analysis, Compiled, Named } from "./analysis";
 import { isAny, isAnyName, isAnyValue, isLooseFunction, resultOf } from "./any";
 import { checkEach } from "./passes";
 import type { Report } from "./protocol";
@@ -11,17 +11,19 @@ import { isWritten, lineAt, quote, walk } from "./syntax";
 const K = ts.SyntaxKind;
 
 /** Where comments suppress errors. */
-export function suppressions(file: ts.SourceFile): RegExpExecArray[] {
+export function suppressions(file: ts.SourceFile): { line: number; reason: string }[] {
   const matches = [...file.text.matchAll(/@ts-(ignore|nocheck|expect-error)/gi)];
   if (!matches.length) return [];
   const literals: ts.Node[] = [];
   walk(file, (node) => {
     if (ts.isLiteralExpression(node) || ts.isTemplateLiteralToken(node)) literals.push(node);
   });
-  return matches.filter(({ index }) => !literals.some((it) => it.getStart() <= index && index < it.end));
+  return matches
+    .filter(({ index }) => !literals.some((it) => it.getStart() <= index && index < it.end))
+    .map((match) => ({ line: lineAt(file, match.index), reason: `\`${match[0]}\` suppresses errors` }));
 }
 
-function typeHatch({ checker, program }: Analysis, node: ts.Node): string | undefined {
+export function typeHatch({ checker, program }: Compiled, node: ts.Node): string | undefined {
   if (node.kind === K.AnyKeyword) return "the `any` keyword";
   const extended = ts.isExpressionWithTypeArguments(node) && ts.isPartOfTypeNode(node);
   const named = ts.isTypeReferenceNode(node) && !ts.isConstTypeReference(node);
@@ -39,7 +41,7 @@ function typeHatch({ checker, program }: Analysis, node: ts.Node): string | unde
   return isLooseFunction(program, type) ? "the `Function` type takes any call and returns `any`" : undefined;
 }
 
-function isUntypedRequire({ checker }: Analysis, { after }: Pair, node: ts.Node): boolean {
+function isUntypedRequire({ checker }: Compiled, { after }: Named, node: ts.Node): boolean {
   if (!after.isRequire(node) || !isAnyValue(checker, node)) return false;
   let use: ts.Node = node;
   while (ts.isParenthesizedExpression(use.parent)) use = use.parent;
@@ -56,19 +58,20 @@ function isAnyImport(analysis: Analysis, name: ts.Identifier): boolean {
   return !!(symbol.flags & ts.SymbolFlags.Value) && isAny(checker.getTypeOfSymbol(symbol));
 }
 
-function valueHatch(analysis: Analysis, pair: Pair, node: ts.Node): string | undefined {
-  const { checker } = analysis;
-  if (isUntypedRequire(analysis, pair, node)) return `${quote(node)} is untyped`;
-  if (
+function importHatch(analysis: Analysis, node: ts.Node): string | undefined {
+  const imports =
     ts.isImportClause(node) ||
     ts.isImportSpecifier(node) ||
     ts.isNamespaceImport(node) ||
-    ts.isImportEqualsDeclaration(node)
-  ) {
-    return node.name && isAnyImport(analysis, node.name)
-      ? `the import ${quote(node.name)} is typed \`any\``
-      : undefined;
-  }
+    ts.isImportEqualsDeclaration(node);
+  return imports && node.name && isAnyImport(analysis, node.name)
+    ? `the import ${quote(node.name)} is typed \`any\``
+    : undefined;
+}
+
+export function valueHatch(analysis: Compiled, pair: Named, node: ts.Node): string | undefined {
+  const { checker } = analysis;
+  if (isUntypedRequire(analysis, pair, node)) return `${quote(node)} is untyped`;
   // An annotation that is `any` has been reported as a type.
   if ("type" in node && node.type) return undefined;
   if (ts.isVariableDeclaration(node) || ts.isParameter(node) || ts.isBindingElement(node)) {
@@ -97,12 +100,9 @@ export function hatches(analysis: Analysis): Report {
   return checkEach(analysis, "no hatches", (pair) => {
     const report: Report = { findings: [], notes: [] };
     const { file } = pair;
-    for (const match of suppressions(file)) {
-      const reason = `\`${match[0]}\` suppresses errors`;
-      report.findings.push({ file: pair.judged.target, line: lineAt(file, match.index), reason });
-    }
+    for (const found of suppressions(file)) report.findings.push({ file: pair.judged.target, ...found });
     walk(file, (node) => {
-      const reason = typeHatch(analysis, node) ?? valueHatch(analysis, pair, node);
+      const reason = typeHatch(analysis, node) ?? importHatch(analysis, node) ?? valueHatch(analysis, pair, node);
       if (reason) report.findings.push(analysis.finding(node, reason));
       checkAmbient(analysis, pair, node, report);
     });

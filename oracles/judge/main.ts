@@ -6,8 +6,9 @@ import { forcedCasts } from "./casts";
 import { facts } from "./facts";
 import { figures } from "./figures";
 import { hatches } from "./hatches";
-import type { Question } from "./protocol";
+import type { Question, Text } from "./protocol";
 import { sameProgram } from "./same";
+import { tally } from "./tally";
 
 const METHODS = {
   strict: (analysis: Analysis) => ({ findings: analysis.errors, notes: [] }),
@@ -21,8 +22,11 @@ const METHODS = {
 
 let latest: { id: number; analysis: Analysis } | undefined;
 
+type Message = { method: keyof typeof METHODS; params: Question } | { method: "tally"; params: Text[] };
+
 function answer(line: string): unknown {
-  const { method, params } = JSON.parse(line) as { method: keyof typeof METHODS; params: Question };
+  const { method, params } = JSON.parse(line) as Message;
+  if (method === "tally") return tally(params);
   if (latest?.id !== params.id) {
     // Lets the last checker be collected while the next one is built.
     latest = undefined;

@@ -32,6 +32,19 @@ export interface Declared {
   spans: [number, number][];
 }
 
+/** A file to count, outside any project. */
+export interface Text {
+  path: string;
+  text: string;
+}
+
+export interface Tally {
+  /** For JavaScript: the lines that hold code. */
+  lines: number[];
+  hatches: { line: number; reason: string }[];
+  casts: Cast[];
+}
+
 export type Format = "commonjs" | "module";
 
 /** A TypeScript file to judge. */

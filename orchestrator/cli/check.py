@@ -1,9 +1,13 @@
+import os
 from typing import Annotated
 
 import typer
+from typer import Option
 
 import orchestrator
+from oracles.errors import StepstoneError
 from orchestrator.cli import options
+from orchestrator.cli.growth import show_ratchet
 from orchestrator.cli.output import reporting_failures, show, show_json
 from orchestrator.cli.progress import showing_progress
 from orchestrator.cli.summary import show_gates, show_notes
@@ -12,20 +16,48 @@ from orchestrator.cli.summary import show_gates, show_notes
 @options.with_settings(options.SCOPE)
 def check(
     context: typer.Context,
-    base: Annotated[str, typer.Option("--base", metavar="REV", help="The commit from before the migration.")],
+    base: Annotated[
+        str | None,
+        Option("--base", metavar="REV", help="The commit from before the migration. For --ratchet: the target branch."),
+    ] = None,
+    ratchet: Annotated[
+        bool, Option("--ratchet", help="Only fail if JavaScript, hatches or casts grow. It installs nothing.")
+    ] = False,
+    staged: Annotated[bool, Option("--staged", help="For --ratchet: judge the staged changes.")] = False,
+    allow: Annotated[
+        list[str] | None, Option("--allow", metavar="MEASURE", help="For --ratchet: let this grow. Repeatable.")
+    ] = None,
+    github: Annotated[
+        bool, Option("--github", help="For --ratchet: print annotations. The default in GitHub Actions.")
+    ] = False,
     folder: options.Folder = None,
     as_json: options.Json = False,
 ) -> None:
-    """Run the gates on the commit at HEAD, whoever migrated it."""
+    """Run the gates on the commit at HEAD, whoever migrated it, or the ratchet on any change."""
+    result: orchestrator.CheckResult | orchestrator.RatchetResult
+    where, given = options.chosen(context, folder), options.given(context)
     with reporting_failures(as_json):
-        with showing_progress() as render:
-            result = orchestrator.check(
-                options.chosen(context, folder),
-                base=base,
-                on_event=render,
-                **options.given(context),
+        if ratchet:
+            for name, value in given.items():
+                if value is not None and name not in ("source", "exclude"):
+                    raise StepstoneError(f"--ratchet has no use for --{name.replace('_', '-')}.", "Drop one of them.")
+            source, exclude = given.get("source"), given.get("exclude")
+            result = orchestrator.ratchet(
+                where, base=base, staged=staged, allow=allow or (), source=source, exclude=exclude
             )
-        (show_json if as_json else _show_check)(result)
+        elif staged or allow or github:
+            raise StepstoneError("--staged, --allow and --github need --ratchet.", "Add it, or drop them.")
+        elif base is None:
+            raise StepstoneError("`check` needs --base.", "Give it the commit from before the migration.")
+        else:
+            with showing_progress() as render:
+                result = orchestrator.check(where, base=base, on_event=render, **given)
+        if as_json:
+            show_json(result)
+        elif isinstance(result, orchestrator.CheckResult):
+            _show_check(result)
+        else:
+            show_ratchet(result, github=github or os.environ.get("GITHUB_ACTIONS") == "true")
     raise typer.Exit(0 if result.passed else 1)
 
 

@@ -101,7 +101,7 @@ class Roles:
         for folder, marked, lines in self._marked:
             if (not folder or path.startswith(f"{folder}/")) and matches_gitignore(lines, within(folder, path)):
                 return marked
-        if role is not Role.TEST_SUPPORT and is_javascript(path) and (shown := _by_content(self._tree.read(path))):
+        if role is not Role.TEST_SUPPORT and is_javascript(path) and (shown := by_content(self._tree.read(path))):
             return shown
         nearest = self._packages.nearest(path)
         if role is Role.SOURCE and nearest.folder not in self._packages.members and nearest.dependencies:
@@ -120,7 +120,7 @@ def _marked_as(attributes: str, name: str) -> list[str]:
     return lines
 
 
-def _by_content(source: bytes) -> Role | None:
+def by_content(source: bytes) -> Role | None:
     header = _FIRST_COMMENTS.match(source[:2000])
     if (header and _GENERATED.search(header[0])) or re.search(rb"(?m)^//# sourceMappingURL=\S+\s*\Z", source):
         return Role.GENERATED

@@ -1,0 +1,1 @@
+"""The ratchet: fails a change that adds JavaScript, hatches or casts."""
