@@ -38,6 +38,7 @@ def demo(
 def _show_tour(folder: Path, branch: str) -> None:
     is_python = (folder / "pyproject.toml").is_file()
     tour = {
+        "stepstone report --html report.html": "a page with the files to review first",
         f"git diff main {branch}": "each file, before and after",
         f"git log --stat main..{branch}": f"{'a' if is_python else 'a rename and an edit'} commit for each layer",
         f"git switch {branch}": "",
