@@ -163,8 +163,8 @@ def test_the_api_is_lazy_and_status_never_loads_the_engine(make):
     script = """
 import sys, orchestrator
 assert "pydantic" not in sys.modules
-assert all(getattr(orchestrator, name) for name in orchestrator.__all__)
 import orchestrator.cli
 print(orchestrator.status().state, sorted({"sqlmodel", "networkx", "orchestrator.engine"} & set(sys.modules)))
+assert all(getattr(orchestrator, name) for name in orchestrator.__all__)
 """
     assert subprocess.check_output([sys.executable, "-c", script], cwd=project.folder, text=True) == "passed []\n"
