@@ -96,10 +96,19 @@ class StackBranch(BaseModel, frozen=True):
     """What its pull request goes against."""
     files: tuple[str, ...]
     lines: int
-    """Changed ones."""
+    """Changed ones, in those files."""
     description: Path
+    title: str = ""
+    number: int = 0
+    """It stays while the branches before it are merged."""
+    aim: int = 0
+    """The `stack_lines` that it was cut for."""
+    carried: int = 0
+    """The user's commits on it."""
     published: bool = True
-    """False if the branch was left alone."""
+    """False if the branch was left alone, so that `name` is a spare one."""
+    notes: tuple[str, ...] = ()
+    remedy: str | None = None
 
 
 class RunResult(BaseModel, frozen=True):

@@ -9,7 +9,7 @@ from orchestrator.cli.progress import duration
 
 if TYPE_CHECKING:
     from oracles.gate import Finding, GateResult
-    from orchestrator.results import RunResult
+    from orchestrator.results import RunResult, StackBranch
 
 _SHOWN = 20
 _BUGS = 5
@@ -63,6 +63,7 @@ def show_run(result: "RunResult") -> None:
     if more := len(result.bugs[_BUGS:]):
         show(f"  and {more} more: see `bugs` in `{in_folder(result.folder, f'stepstone status {result.run} --json')}`")
     _show_agents(result)
+    _show_stack(result.stack)
     show_notes(result.notes)
     if result.warnings:
         show("Warnings", "bold yellow")
@@ -86,6 +87,20 @@ def show_run(result: "RunResult") -> None:
     else:
         show(f"Branch: {result.branch} does not have this result")
     show(f"Next: {in_folder(result.folder, result.next_command)}")
+
+
+def _show_stack(stack: "Sequence[StackBranch]") -> None:
+    if not stack:
+        return
+    show(f"Stack, to merge in this order into {stack[0].onto}", "bold")
+    for branch in stack:
+        yours = f", and {count(branch.carried, 'commit')} of yours" if branch.carried else ""
+        show(f"  {branch.name}  {branch.title} ({count(branch.lines, 'changed line')}{yours})")
+        for note in branch.notes:
+            show(f"    {note}", "yellow")
+        if branch.remedy:
+            show(f"    Next: {branch.remedy}", "yellow")
+    show(f"  Their pull request descriptions are in {stack[0].description.parent}")
 
 
 def _show_agents(result: "RunResult") -> None:

@@ -2,16 +2,19 @@
 
 import functools
 import json
+import time
 from collections.abc import Mapping
 from dataclasses import asdict
 
 from oracles.gate import Finding
-from orchestrator.engine import commits, publishing
+from orchestrator.engine import commits
+from orchestrator.engine.publishing import Publisher
 from orchestrator.engine.reporter import printable
 from orchestrator.engine.state import Layout, Migrated, State
 from orchestrator.engine.steps import Step, reached
 from orchestrator.git.history import Change, History
 from orchestrator.git.trees import Snapshot
+from orchestrator.results import Event
 from orchestrator.store.journal import Journal
 from orchestrator.store.schema import BEFORE_ALL, NO_BRANCH, Checkpoint, Edit, Outcome, Review, to_json
 
@@ -20,6 +23,7 @@ class Checkpoints:
     def __init__(self, base: Snapshot, history: History, journal: Journal) -> None:
         self._base = base
         self.history = history
+        self.publisher = Publisher(base.repository, history, journal)
         self._journal = journal
         self._run = journal.run.id
         self._tips = [checkpoint.tip for checkpoint in journal.checkpoints()]
@@ -44,7 +48,7 @@ class Checkpoints:
             assert parent == self.tip, "a commit is a pure function of the store"
         reached(Step.COMMITS_RESTORED)
         if self.tip != self._base.commit:
-            self.publish()
+            self.publish(final=False)
 
     def state(self, layout: Layout, count: int | None = None) -> State:
         """At the last checkpoint, or after this many."""
@@ -73,7 +77,7 @@ class Checkpoints:
         changes = commits.changes(self._base, layout, before, middle)
         self._add(changes, messages, self._outcomes(len(self), before, after), reviews)
         if publish and self.tip != self._base.commit:
-            self.publish()
+            self.publish(final=False)
 
     def add_polish(self, layout: Layout, before: State, after: State) -> None:
         files = sorted(layout.targets[file] for file, each in after.migrated.items() if each != before.migrated[file])
@@ -81,7 +85,7 @@ class Checkpoints:
         message = f"Polish the types of {len(files)} file{'s' * (len(files) != 1)}\n\n{listing}"
         changes = commits.changes(self._base, layout, before, after)
         self._add(changes, ("", message), self._outcomes(len(self), before, after), [])
-        self.publish()
+        self.publish(final=False)
 
     def _add(
         self, changes: list[Change], messages: tuple[str, str], outcomes: list[Outcome], reviews: list[Review]
@@ -110,11 +114,21 @@ class Checkpoints:
         del self._tips[layer:]
         reached(Step.REWOUND)
 
-    def publish(self) -> None:
+    def publish(self, *, final: bool = True) -> None:
         self.history.move(self.tip)
         reached(Step.REF_MOVED)
-        if self._journal.run.branch != NO_BRANCH:
-            publishing.publish(self._base.repository, self.history, self._journal, self.tip)
+        run = self._journal.run
+        # A base that needs no migration needs no branch either.
+        if run.branch == NO_BRANCH or not (self._tips or self.publisher.find(run.branch) or _has_scope(run.plan)):
+            return
+        placed = self.publisher.publish(self.tip, final=final)
+        if placed and placed.was:
+            yours = f"your {placed.carried} commits" if placed.carried > 1 else "your commit"
+            message = (
+                f"Carried {yours} on {placed.name} over to the new result, which the gates judged alone. "
+                f"The branch was at {placed.was[:7]}."
+            )
+            self._journal.log(Event(kind="note", message=message, time=time.time()))
 
     def _review(self, layout: Layout, file: str, migrated: Migrated) -> Review:
         target = layout.targets[file]
@@ -154,3 +168,7 @@ class Checkpoints:
 
 def _findings(stored: str) -> tuple[Finding, ...]:
     return tuple(Finding(**finding) for finding in json.loads(stored))
+
+
+def _has_scope(plan: str) -> bool:
+    return any(map(json.loads(plan).get, ("targets", "blocked")))

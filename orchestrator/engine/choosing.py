@@ -5,6 +5,7 @@ import re
 import time
 
 from orchestrator.contracts import Plan, Settings
+from orchestrator.engine.publishing import spares
 from orchestrator.git.repository import Repository
 from orchestrator.settings import shaping
 from orchestrator.store import runs
@@ -14,7 +15,10 @@ from orchestrator.store.schema import Run, digest, to_json
 
 
 def choose_base(database: Database, repository: Repository, head: str) -> str:
-    """HEAD, unless the user has only checked out our result to look at it."""
+    """HEAD, unless the user has only checked out our result to look at it, or is at work on a branch of a stack."""
+    stacked = runs.last_stacked(database, repository.prefix)
+    if stacked and repository.current_branch() in [each["name"] for each in json.loads(stacked.stack or "[]")]:
+        return stacked.base
     shown = runs.with_checkpoint(database, repository.prefix, head)
     return shown.base if shown and shown.branch == repository.current_branch() else head
 
@@ -59,6 +63,15 @@ def choose_branch(database: Database, repository: Repository, settings: Settings
     return branch
 
 
+def _beside(repository: Repository, base: str, branch: str) -> str:
+    """A run on the result branch itself goes elsewhere, or the next would take the user's commits for ours."""
+
+    def is_base(name: str) -> bool:
+        return repository.commit(f"refs/heads/{name}") == base and repository.current_branch() in (name, None)
+
+    return next((name for name in (branch, *spares(branch)) if not is_base(name)), branch)
+
+
 def new_run(repository: Repository, base: str, settings: Settings, plan: Plan, branch: str) -> Run:
     author = repository.author()
     return Run(
@@ -67,7 +80,7 @@ def new_run(repository: Repository, base: str, settings: Settings, plan: Plan, b
         identity=identity(settings),
         settings=to_json(settings),
         plan=to_json(plan),
-        branch=branch,
+        branch=branch and _beside(repository, base, branch),
         author=author.name,
         email=author.email,
         date=f"@{int(time.time())} {time.strftime('%z')}",

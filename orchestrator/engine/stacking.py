@@ -1,12 +1,233 @@
-"""Cuts a finished migration into a stack of branches."""
+"""Writes a finished migration as a stack of branches, each of which has passed the gates and the tests by itself."""
 
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from rapidfuzz.distance import LCSseq
+
+from arms import Files
 from oracles.errors import StepstoneError
+from oracles.gate import GateResult
 from orchestrator.contracts import Verdict
+from orchestrator.engine import commits, examining
+from orchestrator.engine.bisecting import failed_tests
+from orchestrator.engine.cutting import cut
 from orchestrator.engine.loop import Loop
+from orchestrator.engine.publishing import LeftAlone
+from orchestrator.engine.pull_requests import Edited, PullRequest
+from orchestrator.engine.reporter import printable
 from orchestrator.engine.site import Site
 from orchestrator.engine.state import State
+from orchestrator.git.command import GitFailed
+from orchestrator.git.history import Change
+from orchestrator.git.replaying import Conflict
 from orchestrator.results import StackBranch
+from orchestrator.store import runs
+
+
+@dataclass(frozen=True)
+class _Piece:
+    number: int
+    request: PullRequest
+    start: str
+    tip: str
+    """As the gates saw it, with no commit of the user's below."""
+    notes: tuple[str, ...]
 
 
 def write(site: Site, loop: Loop, state: State, verdict: Verdict) -> list[StackBranch]:
-    raise StepstoneError("This version writes no stack.", "Drop --stack.")
+    if not state.migrated:
+        return []
+    if failed_tests(verdict):
+        loop.reporter.note("No stack was written, since the result does not pass the tests.")
+        return []
+    return _Stack(site, loop, state, verdict).write()
+
+
+class _Stack:
+    def __init__(self, site: Site, loop: Loop, state: State, verdict: Verdict) -> None:
+        self._bench, self._reporter = loop.bench, loop.reporter
+        self._history, self._publisher = loop.checkpoints.history, loop.checkpoints.publisher
+        self._base, self._layout = loop.bench.base, loop.bench.layout
+        self._state, self._verdict = state, verdict
+        run = loop.bench.journal.run
+        self._prefix = f"{run.branch}-stack"
+        self._folder = site.database.home.folder / "stacks" / run.branch.rpartition("/")[2]
+        last = runs.last_stacked(site.database, run.project, run.branch)
+        self._old = [StackBranch(**each) for each in json.loads(last.stack or "[]")] if last else []
+
+    def write(self) -> list[StackBranch]:
+        files, aim = self._cut()
+        pieces = list(self._pieces(files))
+        # Before any branch moves.
+        found = {each.number: self._publisher.find(self._name(each.number)) for each in self._old}
+        self._folder.mkdir(parents=True, exist_ok=True)
+        branches: list[StackBranch] = []
+        for piece in pieces:
+            branches.append(self._place(piece, branches, found, len(pieces), aim))
+        self._clear(branches)
+        return branches
+
+    @cached_property
+    def _edited(self) -> dict[str, Edited]:
+        def compare(file: str) -> Edited:
+            entry, migrated = self._base.files.get(file), self._state.migrated[file]
+            old, new = (self._base.content(entry) if entry else b"").splitlines(), migrated.content.splitlines()
+            same = LCSseq.similarity(old, new)
+            return Edited(file, self._layout.targets[file], len(new) - same, len(old) - same, migrated)
+
+        return {file: compare(file) for file in self._state.migrated}
+
+    def _cut(self) -> tuple[dict[int, Files], int]:
+        plan, aim = self._bench.office.plan, self._bench.office.settings.stack_lines
+        units = [tuple(self._state.only(unit.files).migrated) for layer in plan.layers for unit in layer]
+        lines = {file: each.added + each.removed for file, each in self._edited.items()}
+        still_open = [each for each in self._old if not lines.keys().isdisjoint(each.files)]
+        earlier = {file: each.number for each in still_open for file in each.files}
+        first = 1 + max((each.number for each in self._old), default=0)
+        if still_open and still_open[0].aim != aim:
+            if all(self._publisher.is_untouched(self._name(each.number)) for each in still_open):
+                earlier, first = {}, still_open[0].number
+            else:
+                aim = still_open[0].aim
+                self._reporter.note(
+                    f"The stack keeps its cut of {aim} lines, since it has commits of yours. "
+                    "To cut it anew, rename the branches that have them."
+                )
+        return cut(list(filter(None, units)), plan.graph(), lines, aim, earlier, first), aim
+
+    def _pieces(self, numbered: Mapping[int, Files]) -> Iterator[_Piece]:
+        """Files that do not pass without the next ones share a branch with them."""
+        before, start = State(), self._base.commit
+        waiting: list[int] = []
+        notes: list[str] = []
+        for place, number in enumerate(numbered, 1):
+            waiting.append(number)
+            files = [file for each in waiting for file in numbered[each]]
+            after = before.merged(self._state.only(files))
+            self._reporter.say(f"Stack: running every gate on part {place} of {len(numbered)}")
+            gates, fault = self._judge(after)
+            if fault:
+                notes = [printable(f"It has more files, since with fewer {fault}")]
+                continue
+            request = PullRequest(
+                verb=commits.verb(self._base, after),
+                files=[self._edited[file] for file in sorted(files)],
+                others=self._shared(before, after),
+                gates=gates,
+                bugs=self._verdict.bugs,
+                left=len(self._state.migrated) - len(after.migrated),
+            )
+            tip = self._commit(start, before, after, waiting[0])
+            yield _Piece(waiting[0], request, start, tip, tuple(notes))
+            before, start, waiting, notes = after, tip, [], []
+
+    def _judge(self, state: State) -> tuple[Sequence[GateResult], str | None]:
+        """The gates, apart from the files that are still to come. And what fails here, but not in the whole result."""
+        pending = self._state.migrated.keys() - state.migrated.keys()
+        if not pending:
+            return self._verdict.gates, None
+        verdict = self._bench.judge_final(state)
+        if failed_tests(verdict):
+            verdict = self._bench.judge_final(state, trial=2)
+        known, gates = set(self._verdict.findings), []
+        for gate in verdict.gates:
+            excused = set(self._layout.about(pending, gate.findings) if gate.name != "tests" else ())
+            left = tuple(finding for finding in gate.findings if finding not in excused)
+            new = [finding for finding in left if finding not in known]
+            if gate.result != "pass" and (new or not gate.findings):
+                return (), f"the {gate.name} gate fails" + (f": {new[0]}".partition("\n")[0] if new else ".")
+            gates.append(gate.model_copy(update={"findings": left, "result": gate.result if left else "pass"}))
+        return gates, None
+
+    def _shared(self, before: State, after: State) -> dict[str, str]:
+        own = {self._layout.targets[file] for file in after.migrated}.union(after.migrated)
+        old = self._layout.edits(before) if before.migrated else {}
+        shared = {}
+        for change in commits.changes(self._base, self._layout, before, after):
+            if (path := change.path.removeprefix(self._base.repository.prefix)) not in own:
+                existed = old[path] is not None if path in old else change.path in self._base.entries
+                shared[path] = "removed" if change.content is None else "changed" if existed else "added"
+        return shared
+
+    def _commit(self, parent: str, before: State, after: State, number: int) -> str:
+        """As in a checkpoint: renames, edits, and then each file's run-time edits."""
+        proven = examining.proven_parts(self._bench, before, after)
+        middle = commits.with_texts(after, proven)
+        messages = commits.messages(self._layout, before, middle, commits.verb(self._base, middle), f"part {number}")
+        tip = self._history.commit(parent, commits.changes(self._base, self._layout, before, middle), *messages)
+        for file in proven:
+            target, migrated = self._layout.targets[file], after.migrated[file]
+            change = Change(self._base.from_root(target), migrated.content, self._base.mode(file))
+            tip = self._history.commit(tip, [change], "", commits.review_message(target, migrated))
+        return tip
+
+    def _place(
+        self, piece: _Piece, lower: Sequence[StackBranch], found: Mapping[int, str | None], total: int, aim: int
+    ) -> StackBranch:
+        name, notes, tip = self._name(piece.number), list(piece.notes), piece.tip
+        carried = 0
+        if lower and lower[-1].commit != piece.start:
+            replayer = self._history.replayer
+            try:
+                tip = replayer.replay(replayer.between(piece.start, piece.tip), lower[-1].commit)
+                carried = sum(each.carried for each in lower)
+            except (Conflict, GitFailed) as error:
+                why = f"they conflict with it in {error.paths[0]}" if isinstance(error, Conflict) else error.reason
+                notes.append(printable(f"It lacks your commits below it: {why}. Merge those, and run this again."))
+        old_lower = [each for each in self._old if each.number < piece.number]
+        below = [commit for each in old_lower for commit in (each.commit, found[each.number]) if commit]
+        try:
+            placed = self._publisher.place(name, tip, below, self._deleted_at(piece.number, found))
+        except LeftAlone as left:
+            raise StepstoneError(
+                f"The branch {name} of the stack could not be written: {left.why}.",
+                "Rename the branch that is in its way, and run the command again.",
+            ) from None
+        onto = lower[-1].name if lower else self._trunk()
+        description = self._folder / f"{piece.number:02}.md"
+        text = piece.request.description(len(lower) + 1, total, onto, carried + placed.carried)
+        description.write_text(text, encoding="utf-8")
+        return StackBranch(
+            name=placed.name,
+            commit=placed.commit,
+            onto=onto,
+            files=tuple(each.source for each in piece.request.files),
+            lines=sum(each.added + each.removed for each in piece.request.files),
+            description=description,
+            title=piece.request.title,
+            number=piece.number,
+            aim=aim,
+            carried=placed.carried,
+            published=placed.obstacle is None,
+            notes=tuple(filter(None, [*notes, placed.obstacle])),
+            remedy=placed.remedy,
+        )
+
+    def _deleted_at(self, number: int, found: Mapping[int, str | None]) -> str | None:
+        """Where a deleted branch was, if only the branches above it still have the user's commits on it."""
+        old = next((each for each in self._old if each.number == number and each.carried), None)
+        if old is None or found[number]:
+            return None
+        return old.commit if any(it and self._history.is_ancestor(old.commit, it) for it in found.values()) else None
+
+    def _clear(self, branches: Sequence[StackBranch]) -> None:
+        """Remove the branches whose files others have taken. A merged one is the user's to delete."""
+        numbers = {each.number for each in branches}
+        for old in self._old:
+            if old.number in numbers:
+                continue
+            (self._folder / f"{old.number:02}.md").unlink(missing_ok=True)
+            if not self._state.migrated.keys().isdisjoint(old.files) and not self._publisher.remove(old.name):
+                self._reporter.note(f"{old.name} is no longer part of the stack. It stays, with any commits of yours.")
+
+    def _trunk(self) -> str:
+        current = self._base.repository.current_branch()
+        if current and self._publisher.find(current) == self._base.commit:
+            return current
+        return self._old[0].onto if current and self._old else self._base.commit
+
+    def _name(self, number: int) -> str:
+        return f"{self._prefix}/{number:02}"

@@ -1,4 +1,4 @@
-"""Writes commits in a private repository, and publishes them to one branch of the user's."""
+"""Writes commits in a private repository, and publishes them to branches of the user's."""
 
 import os
 import shlex
@@ -10,10 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from orchestrator.git.command import ISOLATED, Git, GitFailed
+from orchestrator.git.replaying import Replayer
 from orchestrator.git.repository import Author, Repository
 from orchestrator.git.trees import Entry
 
 _RESULT = "refs/heads/result"
+_OUTGOING = "refs/heads/outgoing"
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class History:
         self._git = Git(folder, {**ISOLATED, **signed, "GIT_DIR": str(folder)}, holds)
         self._action = f"stepstone in /{repository.prefix}"
         self._tip = ""
+        self.replayer = Replayer(self._git)
 
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True, exist_ok=True)
@@ -88,17 +91,23 @@ class History:
         self._git.run("update-ref", _RESULT, commit, self._tip)
         self._tip = commit
 
-    def publish(self, branch: str, *, force: bool) -> str | None:
-        """Move the user's branch to our tip. Returns git's reason if it would not."""
+    def publish(self, branch: str, commit: str, *, force: bool, is_ours: bool) -> str | None:
+        """Move the user's branch. Returns git's reason if it would not. The reflog says whether the commit is ours."""
+        self._git.run("update-ref", _OUTGOING, commit)
         # Unlike `update-ref`, a fetch refuses to move a branch that is checked out.
         quiet = ("--no-tags", "--no-prune", "--no-write-fetch-head", "--no-recurse-submodules", "--quiet")
-        move = f"{'+' * force}{_RESULT}:refs/heads/{branch}"
+        move = f"{'+' * force}{_OUTGOING}:refs/heads/{branch}"
+        action = self._action if is_ours else "stepstone, with your commits"
         try:
-            self._user.run("fetch", *quiet, str(self._folder), move, environment={"GIT_REFLOG_ACTION": self._action})
+            self._user.run("fetch", *quiet, str(self._folder), move, environment={"GIT_REFLOG_ACTION": action})
         except GitFailed as error:
             return error.reason or "git refused to move it"
         # A fetch between shallow repositories can succeed and move nothing.
-        return None if self._repository.commit(f"refs/heads/{branch}") == self._tip else "git did not move it"
+        return None if self._repository.commit(f"refs/heads/{branch}") == commit else "git did not move it"
+
+    def remove(self, branch: str, commit: str) -> bool:
+        """Only if it is still at this commit."""
+        return self._user.ask("update-ref", "-d", f"refs/heads/{branch}", commit) is not None
 
     def last_published(self, branch: str) -> str | None:
         """The commit to which we moved the branch, if its reflog says that nobody has moved it since."""

@@ -151,6 +151,7 @@ class Journal:
                 session.exec(delete(table).where(col(table.run) == self.run.id, col(table.layer) >= layer))
             session.add_all(outcomes)
 
-    def branch(self) -> Branch:
+    def branch(self, name: str) -> Branch:
+        """A new row, not yet added, if the store does not know the branch."""
         with self._transaction() as session:
-            return session.get_one(Branch, self.run.branch)
+            return session.get(Branch, name) or Branch(name=name, project=self.run.project)

@@ -30,6 +30,14 @@ def with_checkpoint(database: Database, project: str, commit: str) -> Run | None
         return session.exec(query.where(Run.branch != NO_BRANCH).order_by(col(Run.id).desc())).first()
 
 
+def last_stacked(database: Database, project: str, branch: str | None = None) -> Run | None:
+    """The run that wrote a stack last, of this result branch or of any."""
+    with database.transaction() as session:
+        query = select(Run).where(Run.project == project, Run.stack != "[]")
+        query = query if branch is None else query.where(Run.branch == branch)
+        return session.exec(query.order_by(col(Run.started).desc())).first()
+
+
 def branch_owner(database: Database, name: str) -> str | None:
     """The project whose results go to this branch."""
     with database.transaction() as session:

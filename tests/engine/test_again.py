@@ -66,24 +66,6 @@ def test_changed_settings_or_a_changed_plan_start_a_new_run(make, monkeypatch):
     assert starts[1].endswith("the plan differs from that of run 1")
 
 
-def test_commits_on_the_result_branch_are_never_lost(make):
-    project = make(a="")
-    branch = orchestrator.run(project.folder).branch
-    project.git("switch", "--quiet", branch)
-    mine = project.commit({"mine.txt": "my work"})
-    project.git("switch", "--quiet", "main")
-
-    repeated = orchestrator.run(project.folder)
-    project.commit({"b.old": toy.module("b")})
-    newer = orchestrator.run(project.folder)
-
-    assert project.git("rev-parse", branch) == mine
-    assert (repeated.published, newer.published) == (True, False)
-    assert newer.notes == (f"The branch {branch} was left alone: it is not where stepstone left it.",)
-    follow(project, newer)
-    assert project.git("branch", "--contains", newer.commit)
-
-
 def test_a_branch_that_the_user_moved_back_is_left(make):
     project = make(a="", b="use a")
     branch = orchestrator.run(project.folder).branch
