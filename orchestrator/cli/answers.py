@@ -27,6 +27,10 @@ def answer(folder: Path, name: str | None, *, as_json: bool = False, **question:
         lines = [*_symbols(result.symbols), *(line for file in result.files for line in _file(file))]
         if question.get("sql"):
             lines += _table(result.columns, result.rows)
+        elif "state" in result.columns:
+            # Those of a folder. The old path adds nothing.
+            shown = result.columns[1:]
+            lines += _table(shown, [{column: row[column] for column in shown} for row in result.rows], "file")
         elif result.columns:
             lines += _list(result.rows, next((noun for flag, noun in _NOUNS.items() if question.get(flag)), ""))
         # A path may hold a line break, which must not pass for a line of ours.
@@ -136,9 +140,9 @@ def _list(rows: "Sequence[Row]", noun: str) -> Iterator[str]:
         yield count(len(rows), noun) + (f": {_kinds(rows)}" if rows and noun == "cast" else "")
 
 
-def _table(columns: Sequence[str], rows: "Sequence[Row]") -> Iterator[str]:
+def _table(columns: Sequence[str], rows: "Sequence[Row]", noun: str = "row") -> Iterator[str]:
     cells = [list(columns), *(["" if value is None else str(value) for value in row.values()] for row in rows)]
     widths = [min(_WIDEST // 2, max(len(line[index]) for line in cells)) for index in range(len(columns))]
     for line in cells:
-        yield "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip()
-    yield count(len(rows), "row")
+        yield "  ".join(map(str.ljust, line, widths)).rstrip()
+    yield count(len(rows), noun)

@@ -11,12 +11,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import typer
-
 from oracles.errors import StepstoneError, Stopped
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
+    from typer import Exit
 
     from orchestrator.results import Handoff, RunResult
 
@@ -89,13 +88,15 @@ def reporting_failures(as_json: bool, so_far: "Callable[[], RunResult | None]" =
     try:
         yield
         return
-    except (typer.Exit, BrokenPipeError):
+    except BrokenPipeError:
         raise
     except StepstoneError as error:
         code, message, next_step = error.exit_code, error.message, error.next_step
     except KeyboardInterrupt:
         code, message, next_step = INTERRUPTED, "Interrupted.", "Run the command again when you are ready."
     except Exception as error:
+        if isinstance(error, exit_type()):
+            raise
         code, message, next_step = BUG, f"stepstone met a bug of its own: {error!r:.300}.", _log(error)
     result = None
     with suppress(StepstoneError):
@@ -112,7 +113,14 @@ def reporting_failures(as_json: bool, so_far: "Callable[[], RunResult | None]" =
     show(next_step, stderr=True)
     if as_json:
         show_json(result, error={"message": message, "next_step": next_step})
-    raise typer.Exit(code)
+    raise exit_type()(code)
+
+
+def exit_type() -> "type[Exit]":
+    """Imported late, since `query` answers without typer."""
+    from typer import Exit
+
+    return Exit
 
 
 def _log(error: Exception) -> str:

@@ -11,7 +11,7 @@ def query(
     context: typer.Context,
     name: Annotated[
         str | None,
-        typer.Argument(metavar="[NAME]", help="A symbol or a file. With a list: a file or folder.", show_default=False),
+        typer.Argument(metavar="[NAME]", help="A symbol, a file or a folder.", show_default=False),
     ] = None,
     casts: Annotated[bool, Option("--casts", help="List the casts that are left.")] = False,
     blocked: Annotated[bool, Option("--blocked", help="List the blocked files, with the reasons.")] = False,

@@ -1,14 +1,14 @@
 """Answers a plainly written `query` without typer, which takes longer to read arguments than we take to answer."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import typer
-
 from orchestrator.cli.answers import answer
+from orchestrator.cli.output import exit_type
 
 _SWITCHES = {"--casts": "casts", "--blocked": "blocked", "--bugs": "bugs", "--json": "as_json"}
 _VALUES = {"--search": "search", "--sql": "sql", "--run": "run", "-C": "folder"}
@@ -39,10 +39,13 @@ def answered(arguments: Sequence[str]) -> bool:
     try:
         answer(Path(start, given.pop("folder", ".")), given.pop("name", None), **given)
         sys.stdout.flush()
-    except typer.Exit as exit:
-        sys.exit(exit.exit_code)
     except BrokenPipeError:
         # As after `| head`. Python would try to flush once more on its way out, and complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
+    except exit_type() as exit:
+        sys.exit(exit.exit_code)
+    finally:
+        # Or Python would look through every object for cycles on its way out.
+        gc.freeze()
     return True

@@ -2,6 +2,8 @@
 
 import os
 import sqlite3
+from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 
 from oracles.errors import StepstoneError
@@ -11,7 +13,7 @@ from orchestrator.git.repository import Repository
 from orchestrator.querying import searching, views
 from orchestrator.querying.answers import QueryResult
 from orchestrator.querying.describing import Describer, rows
-from orchestrator.querying.naming import Names
+from orchestrator.querying.naming import Names, Unknown
 from orchestrator.querying.sql import execute
 from orchestrator.store.home import Home
 
@@ -41,13 +43,13 @@ def query(
 ) -> QueryResult:
     """What the latest or the numbered run knows, also while it runs. Ask one thing.
 
-    `name` is a symbol or a file. With `casts`, `blocked` or `bugs`, it is the file or folder to keep the list to.
+    `name` is a symbol, a file or a folder. With `casts`, `blocked` or `bugs`, it narrows the list.
     """
     lists = [view for view, asked in zip(_LISTS, (casts, blocked, bugs), strict=True) if asked]
     texts = [text for text in (None if lists else name, search, sql) if text is not None]
     if len(lists) + len(texts) != 1 or not all(text.strip() for text in texts):
         raise StepstoneError(
-            "`query` answers one question at a time.",
+            "`query` answers one question at a time." if lists or texts[1:] else "`query` needs a question.",
             "Give a symbol or a file, or one of --casts, --blocked, --bugs, --search TEXT and --sql QUERY.",
         )
     with explained():
@@ -68,7 +70,15 @@ def query(
             elif name is None:
                 result = _search(connection, result, texts[0])
             else:
-                result = _describe(connection, result, names, name, by_plan=about["arm"] == "durable")
+                try:
+                    result = _describe(connection, result, names, name, by_plan=about["arm"] == "durable")
+                except Unknown:
+                    if run is None and about["state"] in ("running", "stopped") and about["earlier"]:
+                        with suppress(StepstoneError):
+                            known = query(folder, name, run=about["earlier"])
+                            note = f"Run {number} has not come to it, so this is what run {known.run} knew."
+                            return replace(known, notes=(*known.notes, note))
+                    raise
         return (
             replace(result, changed=_changed(repository, about["project"], result, names)) if result.moved else result
         )
@@ -83,6 +93,13 @@ def _list(connection: sqlite3.Connection, result: QueryResult, view: str, files:
     return replace(result, columns=_LISTS[view], rows=kept, notes=tuple(notes))
 
 
+def _folder(connection: sqlite3.Connection, result: QueryResult, files: set[str]) -> QueryResult:
+    casts = Counter(file for (file,) in connection.execute("SELECT file FROM casts"))
+    found = rows(connection, "SELECT file, path, state, coalesce(model, worker) AS author FROM files ORDER BY path")
+    kept = tuple(row | {"casts": casts[row["file"]]} for row in found if row["file"] in files)
+    return replace(result, columns=tuple(kept[0]), rows=kept)
+
+
 def _search(connection: sqlite3.Connection, result: QueryResult, text: str) -> QueryResult:
     hits = searching.search(connection, text)
     notes = (f"These are the best {searching.MOST} matches. Add a word to see fewer.",) * (len(hits) > searching.MOST)
@@ -95,12 +112,18 @@ def _describe(
 ) -> QueryResult:
     file = names.file(name)
     symbols = set() if file else names.symbol(name)
-    if file := file or (None if symbols else names.file_by_suffix(name)):
+    if not file and not symbols:
+        file, symbols = names.at_line(name)
+    if not symbols and not file and (files := names.folder(name)):
+        return _folder(connection, result, files)
+    if not symbols and (file := file or names.file_by_suffix(name)):
         return replace(result, files=(Describer(connection, [file], by_plan=by_plan).file(file),))
     if symbols := symbols or names.symbol(name, any_case=True):
         found = Describer(connection, {file for file, _ in symbols}, by_plan=by_plan).symbols(symbols)
         found.sort(key=lambda symbol: (symbol.name != name, not symbol.exported, symbol.path, symbol.line))
         return replace(result, symbols=tuple(found))
+    if files := names.folder_by_suffix(name):
+        return _folder(connection, result, files)
     if not _keeps_symbols(connection):
         note = f"Run {result.run} recorded no symbols, so these are the lines that have the name."
         if (searched := _search(connection, replace(result, notes=(note,)), name)).rows:
@@ -108,7 +131,8 @@ def _describe(
     error = names.unknown(name, "symbol or file", (each for _, each in names.symbols))
     (left,) = connection.execute("SELECT count(*) FROM files WHERE state IN ('pending', 'blocked')").fetchone()
     more = f" It has no symbols of the {left} file{'s' * (left != 1)} that it has not migrated." if left else ""
-    raise StepstoneError(error.message + more, error.next_step)
+    more += f" It is a run of {result.base[:12]}, and HEAD has moved since." * result.moved
+    raise Unknown(error.message + more, error.next_step)
 
 
 def _keeps_symbols(connection: sqlite3.Connection) -> bool:

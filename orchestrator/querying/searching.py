@@ -40,8 +40,13 @@ def search(connection: sqlite3.Connection, text: str) -> list[Hit]:
         folded = line.casefold()
         return all(part in folded for part in parts)
 
-    candidates = list(_lines(connection, lambda line: has(stems, line)))
-    literal = [hit for hit in candidates if has(typed, hit.text)]
+    candidates, literal = [], []
+    for hit in _lines(connection, lambda line: has(stems, line)):
+        candidates.append(hit)
+        if has(typed, hit.text):
+            literal.append(hit)
+            if len(literal) == _INDEXED:
+                break
     indexed = list(islice(dict.fromkeys([*literal, *candidates]), _INDEXED))
     ranked = _ranked(indexed, words) if words else []
     # What has the very text comes first, also inside a word, where the index does not see it.

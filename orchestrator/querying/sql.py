@@ -14,6 +14,7 @@ SECONDS = 10.0
 MOST_ROWS = 1_000_000
 MOST_BYTES = 200_000_000
 _READING = {sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE}
+_PLAIN = {str, int, type(None)}
 _PRAGMAS = {"table_info", "table_xinfo", "table_list"}
 _WRITING = re.compile(r"not authorized|authorization denied|cannot (modify|VACUUM)|readonly|may not be")
 _NARROW = "Narrow it with WHERE or LIMIT, and check that each recursion ends."
@@ -34,8 +35,9 @@ def execute(connection: sqlite3.Connection, statement: str) -> tuple[tuple[str, 
         rows: list[Row] = []
         size = 0
         for row in cursor:
-            rows.append(dict(zip(columns, map(_plain, row), strict=True)))
-            size += sum(len(value) if isinstance(value, str | bytes) else 8 for value in row)
+            values = [value if type(value) in _PLAIN else _plain(value) for value in row]
+            rows.append(dict(zip(columns, values, strict=True)))
+            size += sum([len(value) if type(value) is str else 8 for value in values])
             if len(rows) > MOST_ROWS or size > MOST_BYTES:
                 limits = f"{MOST_ROWS:,} rows or {MOST_BYTES // 10**6} MB"
                 raise StepstoneError(f"The query gives more than {limits}.", _NARROW)

@@ -45,6 +45,7 @@ def test_a_symbol(shop, cli):
         ("money:add", ["Money.add"]),
         ("lib/cart.old:add", ["Cart.add"]),
         ("exports.round", ["round"]),
+        ("lib/money.new:3", ["Money.add"]),
         ("getcookiejar", ["getCookieJar"]),
     ],
 )
@@ -70,6 +71,15 @@ def test_ways_to_name_a_file(shop, within, name):
     assert (file.origins, [each["kept"] for each in file.attempts]) == ({"observed": 1}, [False, True])
 
 
+def test_a_folder_and_a_line_of_an_old_path(shop, cli):
+    assert [(row["path"], row["casts"]) for row in query(shop.folder, "lib").rows] == [
+        ("lib/cart.new", 1),
+        ("lib/money.new", 1),
+    ]
+    assert re.search(r"app/cart.new +migrated .*\n1 file\n", cli("query", "app/", "-C", shop.folder).stdout)
+    assert [each.path for each in query(shop.folder, "lib/money.old:3").files] == ["lib/money.new"]
+
+
 def test_files_that_are_not_migrated_say_why(shop, cli):
     assert "relies on magic" in cli("query", "magic", "-C", shop.folder).stdout
     assert "syntax error" in cli("query", "draft.old", "-C", shop.folder).stdout
@@ -84,7 +94,7 @@ def test_files_that_are_not_migrated_say_why(shop, cli):
         (["mony.old"], "Did you mean `money.old`"),
         (["zzz"], "no symbols of the 2 files"),
         (["nowhere", "--casts"], "no file or folder"),
-        ([], "one question at a time"),
+        ([], "needs a question"),
         (["--casts", "--bugs"], "one question at a time"),
         (["round", "--search", "x"], "one question at a time"),
         (["round", "--run", "9" * 30], "There is no run 999"),
@@ -220,6 +230,8 @@ def test_an_answer_says_when_head_has_moved(make, cli):
     result = query(project.folder, "f")
     assert (result.commit, result.head, result.moved, result.changed) == (first.commit, head, True, ("a.new",))
     assert query(project.folder, "g").changed == ()
+    with pytest.raises(StepstoneError, match="HEAD has moved since"):
+        query(project.folder, "new")
     assert (
         f"HEAD has moved since, to {head[:12]}. Changed there: a.new." in cli("query", "f", "-C", project.folder).stdout
     )
@@ -259,6 +271,19 @@ def test_while_a_run_is_under_way_and_after_a_kill(make, hold):
         process.wait()
     result = query(project.folder, "f")
     assert result.state == "stopped" and "type f: A" in project.read(result.commit, "a.new")
+
+
+def test_the_earlier_run_answers_until_the_next_has_come_to_a_symbol(make, hold):
+    project = make(a="type f: A")
+    first = orchestrator.run(project.folder)
+    project.commit({"a.old": "untyped\ntype f: B\nworker: waits\n"})
+    with project.started("run"):
+        hold.waiters()
+        result = query(project.folder, "f")
+        assert (result.run, result.commit, result.symbols[0].type) == (1, first.commit, "A")
+        assert (result.changed, len(result.notes)) == (("a.new",), 1)
+        with pytest.raises(StepstoneError, match="no symbols of the 1 file"):
+            query(project.folder, "f", run=2)
 
 
 def test_a_cycle_shares_its_attempts_and_their_cost(make, serve, cli):
@@ -311,7 +336,7 @@ def test_it_loads_no_heavy_library(shop):
     finished = subprocess.run([sys.executable, "-c", script], cwd=shop.folder, capture_output=True, text=True)
     loaded = set(finished.stderr.split())
     assert finished.stdout.count("True of") == 4 and "sqlite3" in loaded
-    assert not loaded & {"pydantic", "sqlmodel", "sqlalchemy", "rich", "git", "networkx", "numpy", "jinja2"}
+    assert not loaded & {"typer", "pydantic", "sqlmodel", "sqlalchemy", "rich", "git", "networkx", "numpy", "jinja2"}
 
 
 def test_the_manual_has_every_column(shop):
