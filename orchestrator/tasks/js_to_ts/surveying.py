@@ -13,6 +13,7 @@ from oracles import process
 from oracles.gate import Tree
 from oracles.node import ServiceFailed
 from orchestrator.contracts import Context, Earlier, Edits
+from orchestrator.planner.packages import read_text
 from orchestrator.planner.project import Project
 from orchestrator.tasks.js_to_ts import linters
 from orchestrator.tasks.js_to_ts.build import Build, emits_elsewhere
@@ -95,10 +96,19 @@ class Surveyor:
         survey, targets = Survey.model_validate(recalled), self._targets
         if survey.format != evidence.FORMAT:
             return Changes(obstacle="another version of stepstone made it").model_dump(mode="json")
-        then = Version(earlier.base, survey.evidence, {file: each.path for file, each in survey.contracts.items()})
-        now = Version(self.base, targets, self.build.contracts)
+        # A stand-in that was merged says nothing that the survey does not know.
+        known = {file for file, path in self.build.contracts.items() if self._stands_in(path, file, survey)}
+        lifted = {file: each.path for file, each in survey.contracts.items() if file not in known}
+        then = Version(earlier.base, survey.evidence, lifted)
+        now = Version(self.base, targets, {it: path for it, path in self.build.contracts.items() if it not in known})
         imports = {file: self.project.imports(file) for file in targets}
         return changes.between(then, now, earlier.renames, imports).model_dump(mode="json")
+
+    def _stands_in(self, path: str, source: str, survey: Survey) -> bool:
+        """One that took the place of a contract has no mark."""
+        written = survey.declarations.get(source)
+        is_marked = path in self.project.merged.stand_ins
+        return written is not None and (is_marked or read_text(self.base, path) == written.text)
 
     def _observe_all(self, command: str, timeout: float) -> JsonValue:
         observations = self._observe(list(self._targets), command, timeout)
