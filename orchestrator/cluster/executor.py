@@ -39,6 +39,7 @@ def connected(settings: Settings, local: Local, journal: Journal, reporter: Repo
     with link.hushed(), _event_loop() as loop:
         try:
             cluster = Cluster(settings, local, journal, reporter, members, loop)
+            reporter.say(f"Connecting to the cluster at {link.address}")
             threads = cluster.wait_for(members.join())
             hint = f"; --jobs {sum(threads)} would use them all" if sum(threads) > settings.jobs else ""
             workers = f"{len(threads)} worker{'s' * (len(threads) != 1)}"

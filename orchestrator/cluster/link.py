@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import re
 import ssl
 import uuid
 import warnings
@@ -44,6 +45,7 @@ class Link:
         except Exception as error:
             cause = error.__cause__ or error
             why = "it did not answer" if isinstance(cause, TimeoutError) else str(cause).rpartition(": ")[2].rstrip(".")
+            why = re.sub(r"^\[Errno \d+\] | \(_ssl\.c:\d+\)$", "", why)
             tls = "that its certificate and yours have one authority" if self._security else "whether it needs TLS"
             raise Stopped(
                 f"Could not connect to a Dask scheduler at {self.address}: {why[:200] or type(cause).__name__}.",
@@ -101,11 +103,21 @@ class Link:
         security = self._dask.Security(
             tls_ca_file=ca, tls_client_cert=cert, tls_client_key=key, require_encryption=True
         )
+
+        def refuse_passphrase() -> str:
+            # OpenSSL would ask on the terminal, for every connection.
+            raise StepstoneError(
+                f"{key} has a passphrase, which Dask cannot use.",
+                "Give --tls-key a copy without one, as `openssl pkey -in KEY -out COPY` writes it.",
+            )
+
         try:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_cert_chain(str(cert), key, refuse_passphrase)
             security.get_connection_args("client")
         except ssl.SSLError as error:
+            why = error.reason.replace("_", " ").lower() if error.reason else "not PEM"
             raise StepstoneError(
-                f"Cannot use {ca}, {cert} and {key} for TLS: {(error.reason or 'not PEM').replace('_', ' ').lower()}.",
+                f"Cannot use {ca}, {cert} and {key} for TLS: {why}.",
                 "Give --tls-ca the authority's certificate, --tls-cert your own, and --tls-key the key to that.",
             ) from error
         return security

@@ -92,6 +92,14 @@ class Local:
         return folder
 
 
+def require_usable(settings: Settings) -> None:
+    """All that can be known without a connection."""
+    if settings.executor == "dask":
+        from orchestrator.cluster.link import Link
+
+        Link(settings)
+
+
 @contextmanager
 def chosen(settings: Settings, local: Local, journal: Journal, reporter: Reporter) -> Iterator[Executor]:
     """Entered before the task is prepared, so that a wrong address costs no time."""

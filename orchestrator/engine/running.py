@@ -95,6 +95,7 @@ def proceed(
         task = stack.enter_context(closing(registry.task(settings.task, EditedTree(base), settings)))
         plan = task.plan()
         regrouped(arm, plan, settings)  # A faulty arm leaves no run behind.
+        executors.require_usable(settings)
         if run and not choosing.has_plan(run, plan):
             why_new = f"the plan differs from that of run {run.id}"
             run = None

@@ -2,6 +2,7 @@
 
 import random
 import socket
+import subprocess
 import sys
 
 import pytest
@@ -21,14 +22,25 @@ from orchestrator.git.trees import Snapshot
         (["--scheduler=tcp://OURS", "--tls-ca=test.txt"], "is not encrypted"),
         (["--scheduler=tls://OURS"], "TLS needs --tls-ca"),
         (["--scheduler=OURS", "--tls-ca=test.txt", "--tls-cert=gone"], "Give --tls-cert a PEM file"),
-        (["--scheduler=OURS", "--tls-ca=test.txt", "--tls-cert=test.txt", "--tls-key=test.txt"], "for TLS: no cert"),
+        (["--scheduler=OURS", "--tls-ca=test.txt", "--tls-cert=test.txt", "--tls-key=test.txt"], "for TLS: not PEM"),
     ],
 )
 def test_wrong_flags_are_refused_before_any_connection(make, cli, sockets, deaf, monkeypatch, flags, says):
-    monkeypatch.chdir(make(a="").folder)
+    project = make(a="")
+    monkeypatch.chdir(project.folder)
     code, _, stderr = cli("run", "--executor=dask", *(flag.replace("OURS", deaf) for flag in flags))
     assert code == 2 and says in " ".join(stderr.split())
     assert not any(line.startswith("connect") for line in sockets())
+    assert not project.query("SELECT id FROM run")
+
+
+def test_a_key_with_a_passphrase_is_refused_without_asking_for_it(make, cli, deaf, tmp_path):
+    key, cert = tmp_path / "member.key", tmp_path / "member.pem"
+    request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -subj /CN=member -passout pass:secret"
+    subprocess.run([*request.split(), "-keyout", key, "-out", cert], check=True, capture_output=True)
+    flags = ["--scheduler", deaf, "--tls-ca", cert, "--tls-cert", cert, "--tls-key", key]
+    code, _, stderr = cli("run", "-C", make(a="").folder, *flags)
+    assert code == 2 and "member.key has a passphrase" in stderr
 
 
 @pytest.fixture
