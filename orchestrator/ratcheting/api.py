@@ -9,11 +9,12 @@ from pydantic import BaseModel
 from oracles.errors import StepstoneError
 from oracles.gate import Finding
 from oracles.tally import Measure, tally, text_of
+from oracles.typescript import debt_budget
 from orchestrator.contracts import Settings
 from orchestrator.failures import explained
 from orchestrator.git.repository import Repository
 from orchestrator.git.trees import Snapshot
-from orchestrator.planner.paths import is_javascript, is_typescript
+from orchestrator.planner.paths import is_declaration, is_javascript, is_typescript
 from orchestrator.ratcheting import bases, growth
 from orchestrator.registry import suggest
 from orchestrator.settings import resolve
@@ -68,7 +69,8 @@ def ratchet(
         settings = resolve(repository.folder, {"source": source, "exclude": exclude})
         head = None if staged else repository.head()
         heads = [head] if head else [each for name in ("HEAD", "MERGE_HEAD") if (each := repository.commit(name))]
-        found, pairs, notes = None, [], []
+        found, notes, within_debt = None, [], False
+        pairs: list[growth.Pair] = []
         if not heads:
             notes.append("The first commit has no base.")
         else:
@@ -79,11 +81,13 @@ def ratchet(
                     raise
                 found = bases.Base(heads[0], "HEAD")
             pairs = _pairs(repository, found.commit, head, settings)
+            # It reads the whole project, so it is asked only when it decides.
+            within_debt = growth.strains_debt(pairs) and _is_within_debt(repository, found.commit, head, settings)
             if found.commit == head:
                 notes.append(f"HEAD has no commit that {found.name} lacks. Name an earlier one with --base.")
             if head and repository.is_dirty():
                 notes.append("The working tree has uncommitted changes. They are left out: add --staged for the index.")
-    measures = tuple(_weigh(pairs, measure, measure in allowed) for measure in MEASURES)
+    measures = tuple(_weigh(pairs, measure, measure in allowed, within_debt) for measure in MEASURES)
     return RatchetResult(
         passed=all(measure.result != "fail" for measure in measures),
         base=found.commit if found else None,
@@ -129,16 +133,28 @@ def _pairs(repository: Repository, base: str, head: str | None, settings: Settin
     return [growth.Pair(old, new) for old, new in zip(read[::2], read[1::2], strict=True)]
 
 
-def _weigh(pairs: Sequence[growth.Pair], measure: Measure, is_allowed: bool) -> Growth:
+def _is_within_debt(repository: Repository, base: str, head: str | None, settings: Settings) -> bool:
+    from orchestrator.ratcheting import changes
+
+    with Snapshot(repository, base) as before, changes.Changed(before, head) as after:
+        texts = {path: text_of(after.content(after.files[path])) for path in changes.sources(after, settings)}
+    code = [text for path, text in texts.items() if not is_declaration(path)]
+    lines = sum(bool(line.strip()) for text in code for line in text.split("\n"))
+    counted = tally([(path, text) for path, text in texts.items() if is_typescript(path)])
+    return sum(place.measure == "forced_casts" for places in counted for place in places) <= debt_budget(lines)
+
+
+def _weigh(pairs: Sequence[growth.Pair], measure: Measure, is_allowed: bool, within_debt: bool) -> Growth:
     before = sum(len(pair.old.of(measure)) for pair in pairs)
     after = sum(len(pair.new.of(measure)) for pair in pairs)
-    traded = growth.traded(pairs, measure)
+    traded = growth.traded(pairs, measure, within_debt=within_debt)
     grew = after - traded > before
+    findings = growth.blame(pairs, measure, within_debt=within_debt) if grew else []
     return Growth(
         name=measure,
         result="pass" if not grew else "allowed" if is_allowed else "fail",
         before=before,
         after=after,
         traded=traded,
-        findings=tuple(sorted(growth.blame(pairs, measure), key=lambda it: (it.file, it.line))) if grew else (),
+        findings=tuple(sorted(findings, key=lambda it: (it.file, it.line))),
     )

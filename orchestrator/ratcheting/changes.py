@@ -91,6 +91,11 @@ def counted(base: Snapshot, head: Changed, settings: Settings) -> list[Change]:
     return [each for each in changes if each in chosen or (not each.new and declaration_of(each.old or "") in added)]
 
 
+def sources(head: Changed, settings: Settings) -> list[str]:
+    scope = _Scope(EditedTree(head), settings)
+    return [path for path in head.files if _is_code(path) and path in scope]
+
+
 class _Scope:
     """The JavaScript that a run would migrate, and the TypeScript that is a source."""
 

@@ -50,18 +50,26 @@ class _Spot(NamedTuple):
     text: str
 
 
-def traded(pairs: Sequence[Pair], measure: Measure) -> int:
-    """The new casts that took the place of something worse: JavaScript, or a hatch."""
+def strains_debt(pairs: Sequence[Pair]) -> bool:
+    """Whether conversions bring more forced casts than their own lines pay for."""
+    return 0 < _converted(pairs, "forced_casts", False) < _brought(pairs, "forced_casts")
+
+
+def traded(pairs: Sequence[Pair], measure: Measure, *, within_debt: bool = False) -> int:
+    """The new casts that took the place of something worse: JavaScript, or a hatch.
+
+    `within_debt` says that the whole project keeps to the debt gate's budget.
+    """
     mended = max(0, -_gain(pairs, "hatches")) if measure == "casts" else 0
-    return max(0, min(_gain(pairs, measure), _converted(pairs, measure) + mended))
+    return max(0, min(_gain(pairs, measure), _converted(pairs, measure, within_debt) + mended))
 
 
-def blame(pairs: Sequence[Pair], measure: Measure) -> list[Finding]:
+def blame(pairs: Sequence[Pair], measure: Measure, *, within_debt: bool = False) -> list[Finding]:
     """The new places of a measure that grew. Those that were only moved are left out."""
     if measure == "javascript_lines":
         return list(_longer_files(pairs))
     # If the conversions kept within their allowance, the fault is elsewhere.
-    if _converted(pairs, measure) == _gain(filter(_is_new_typescript, pairs), measure):
+    if _converted(pairs, measure, within_debt) == _brought(pairs, measure):
         pairs = [pair for pair in pairs if not _is_new_typescript(pair)]
     old, new = (
         [
@@ -91,13 +99,17 @@ def _gain(pairs: Iterable[Pair], measure: Measure) -> int:
     return sum(pair.gain(measure) for pair in pairs)
 
 
-def _converted(pairs: Sequence[Pair], measure: Measure) -> int:
+def _brought(pairs: Sequence[Pair], measure: Measure) -> int:
+    return _gain(filter(_is_new_typescript, pairs), measure)
+
+
+def _converted(pairs: Sequence[Pair], measure: Measure, within_debt: bool) -> int:
     """The casts that new TypeScript may bring, and does. JavaScript was unchecked on every line."""
     gone = -_gain(pairs, "javascript_lines")
     if gone <= 0 or measure not in ("casts", "forced_casts"):
         return 0
-    most = max(gone, debt_budget(gone)) if measure == "casts" else debt_budget(gone)
-    return min(_gain(filter(_is_new_typescript, pairs), measure), most)
+    most = max(gone, debt_budget(gone)) if measure == "casts" or within_debt else debt_budget(gone)
+    return min(_brought(pairs, measure), most)
 
 
 def _is_new_typescript(pair: Pair) -> bool:

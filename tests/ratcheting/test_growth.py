@@ -90,6 +90,14 @@ def test_converting(project, files, failing):
     assert {name: len(places) for name, places in grown(project).items()} == failing
 
 
+def test_a_conversion_may_use_the_debt_budget_of_the_whole_project(project):
+    base = project.commit({"lib/long.js": "step();\n" * 500, "lib/clean.ts": casts(1, "as never")})
+    project.commit({"lib/old.js": None, "lib/old.ts": casts(4, "as never")})
+    assert grown(project, base=base) == {}
+    project.commit({"lib/old.ts": casts(5, "as never")})
+    assert list(grown(project, base=base)) == ["forced_casts"]
+
+
 def test_a_hatch_may_become_a_cast_and_javascript_outside_the_scope_may_be_converted(project):
     mended = LOOSE.replace(": any = 1", " = 1 as unknown")
     project.commit({"lib/loose.ts": mended, "lib/old.js": None, "lib/old.ts": casts(5)})
