@@ -38,7 +38,7 @@ def for_run(
     if run.bugs:
         yield Step(text=f"Look at {count(len(run.bugs), 'suspected bug')} in the original.", section="bugs")
     if health.alarms:
-        yield Step(text=f"Act on the run's health: {_alarms(health)}.", section="health")
+        yield Step(text=f"Act on {count(len(health.alarms), 'health figure')}.", section="health")
     if run.state in ("passed", "failed"):
         yield _last(run)
 
@@ -48,11 +48,6 @@ def failed_gates(run: RunResult) -> list[GateResult]:
     blocked = {finding.file for finding in run.blocked}
     failed = [gate for gate in run.gates if gate.result != "pass"]
     return [gate for gate in failed if not gate.findings or {each.file for each in gate.findings} - blocked]
-
-
-def _alarms(health: Health) -> str:
-    first, *rest = health.alarms
-    return first.title[:1].lower() + first.title[1:] + (f", and {len(rest)} more" if rest else "")
 
 
 def _review(files: Sequence[FileReview]) -> Iterator[Step]:
@@ -102,7 +97,7 @@ def for_comparison(comparison: ComparisonReport, state: str) -> Iterator[Step]:
         yield Step(text="Prefer no arm on this evidence: none differs from another beyond the noise.")
     for arm, health in comparison.health.items():
         if health.alarms:
-            yield Step(text=f"Act on the health of {arm}: {_alarms(health)}.", section="health")
+            yield Step(text=f"Act on {count(len(health.alarms), 'health figure')} of {arm}.", section="health")
     yield from _of_episodes(comparison.result) if comparison.result else ()
     if trials and not failed:
         yield Step(text="To review one trial's files, report on its run.", command=f"stepstone report {trials[-1].run}")

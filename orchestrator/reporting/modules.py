@@ -19,6 +19,10 @@ CASTS = {
     "require": "require cast",
 }
 RUNTIME_EDIT, FINDING, BUG, NOTE = "run-time edit", "finding", "suspected bug", "gate note"
+_DECLINED = """
+    SELECT id, json_extract(reply, '$.findings') FROM attempt
+    WHERE run = ? AND state = 'replied' AND json_extract(reply, '$.files') = '{}' AND NOT json_extract(reply, '$.done')
+"""
 
 
 class Mark(NamedTuple):
@@ -44,7 +48,7 @@ class Attempt:
 
     @property
     def failed(self) -> bool:
-        return self.result in ("rejected", "raised")
+        return self.result in ("rejected", "raised", "declined")
 
 
 @dataclass
@@ -82,12 +86,15 @@ class Module:
 def read_attempts(connection: sqlite3.Connection, run: RunResult) -> list[Attempt]:
     query = "SELECT id, reply FROM attempt WHERE run = ? AND state = 'raised'"
     raised = dict(connection.execute(query, (run.run,)).fetchall())
+    declined = dict(connection.execute(_DECLINED, (run.run,)).fetchall())
 
     def result(row: sqlite3.Row) -> str:
         if row["state"] in ("called", "lost"):
             return "under way" if (row["state"], run.state) == ("called", "running") else "cut short"
         if row["state"] == "raised":
             return "raised"
+        if row["attempt"] in declined:
+            return "declined"
         if row["kept"]:
             return "reused" if row["state"] == "reused" else "kept"
         return "not judged" if row["passed"] is None else "passed alone" if row["passed"] else "rejected"
@@ -95,7 +102,7 @@ def read_attempts(connection: sqlite3.Connection, run: RunResult) -> list[Attemp
     def findings(row: sqlite3.Row) -> list[Finding]:
         if row["attempt"] in raised:
             return [Finding(file=row["unit"], line=1, reason=json.loads(raised[row["attempt"]]))]
-        return [Finding(**each) for each in json.loads(row["findings"] or "[]")]
+        return [Finding(**each) for each in json.loads(row["findings"] or declined.get(row["attempt"]) or "[]")]
 
     return [
         Attempt(

@@ -59,6 +59,9 @@ def test_a_reviewer_filters_the_files_and_opens_one(make, visit):
     assert "Run 1 failed" in page.inner_text("h1")
     assert texts(page, ".entry b") == ["hub.new", "parser.new", "printer.new", "refused.old"]
 
+    page.click(".entry:has-text('refused.old')")
+    assert "declined" in page.text_content("#pane")
+
     page.fill("#search", "PARS")
     assert (texts(page, ".entry b"), page.inner_text("#tally")) == (["parser.new"], "1 of 4 shown")
     page.click(".entry:visible")
