@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from orchestrator.workers.compiler.changes import gist
 from orchestrator.workers.compiler.evidence import updated
 from tests.worker.history import OPTIONS, Version, tsconfig
 
@@ -140,6 +141,22 @@ def test_a_new_field_and_a_new_member_of_an_object_are_declared(first):
 
 
 @slow
+def test_what_an_edit_makes_needless_goes(first):
+    tag = "function tag(words) {\n  const made = { size: words.length, spare: 1 };\n  return wrap(made);\n}\n"
+    wrap = "function wrap(made) {\n  return made.size + made.spare;\n}\n"
+    find = "function find(words) {\n  const found = words.match(/a/);\n  return found.length;\n}\n"
+    second = first.then(
+        {"lib/text.js": [("module.exports = { shout", f"{tag}{wrap}{find}module.exports = {{ tag, find, shout")]}
+    )
+    assert second.drafts["lib/text.js"].count("!") == 1
+    assert "spare: number" in second.drafts["lib/text.js"]
+    edit = [(", spare: 1", ""), (" + made.spare", ""), ("  return found.", "  if (!found) return 0;\n  return found.")]
+    third = followed(second.then({"lib/text.js": edit}))
+    assert "spare" not in third.drafts["lib/text.js"]
+    assert find.replace("(words)", "(words: string)").replace(*edit[2]) in third.drafts["lib/text.js"]
+
+
+@slow
 def test_a_renamed_file_keeps_its_draft(first):
     uses = [("'./text'", "'./words'")]
     second = followed(first.then({"lib/index.js": uses}, {"lib/text.js": "lib/words.js"}))
@@ -207,3 +224,10 @@ def test_new_observations_replace_those_of_the_same_files():
         "files": ["c.js", "", "b.js"],
         "facts": {"site 0:1": ["string"], "site 2:2": ["object 2:3"]},
     }
+
+
+def test_the_gist_of_declarations_is_their_types():
+    text = "export declare function f(a: string | null, b: number): 1 | 60;\n"
+    assert gist(text) == gist("/**\n * Does it.\n */\n" + text.replace("1 | 60", "60 | 1"))
+    for other in ("a: string, b: number | null", "a: number, b: string | null", "a: string | null, b?: number"):
+        assert gist(text) != gist(text.replace("a: string | null, b: number", other))

@@ -31,6 +31,7 @@ from orchestrator.tasks.js_to_ts.install import Installation, InstallFailed
 from orchestrator.tasks.js_to_ts.scaffold import Scaffold
 from orchestrator.tasks.js_to_ts.stale import Stale
 from orchestrator.tasks.js_to_ts.surveying import Surveyor
+from orchestrator.workers.compiler.changes import gist
 from orchestrator.workers.compiler.evidence import Survey
 
 Record = TypeVar("Record", bound=BaseModel)
@@ -131,6 +132,7 @@ class JsToTs:
         targets, known = self.plan().targets, self._survey.declarations
         used = {key for file in brief.sources for key in self._survey.uses.get(file, ())} - brief.sources.keys()
         views = {targets.get(key, key): known[key].text for key in used if key in known} | brief.declarations
+        views = {path: gist(text) for path, text in views.items()}
         drafts = {file: self._draft(file) for file in brief.sources}
         return [dict(sorted(each.items())) for each in (brief.sources, brief.targets, views, drafts, self._rules)]
 

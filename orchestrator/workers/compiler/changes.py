@@ -1,5 +1,7 @@
 """What has changed in a project since its last survey, as far as types can tell."""
 
+import functools
+import hashlib
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -67,6 +69,13 @@ def between(then: Version, now: Version, renames: Mapping[str, str], imports: Ma
         changed=tuple(changed),
         imports={file: tuple(sorted(files)) for file, files in imports.items()},
     )
+
+
+@functools.lru_cache(maxsize=4096)
+def gist(declarations: str) -> str:
+    """A digest that leaves out doc comments, and the order in a union, which follows what the compiler saw first."""
+    pieces = re.split(r"([,:;=<>{}])", re.sub(r"(?ms)^\s*/\*\*.*?\*/", "", declarations))
+    return hashlib.sha256(repr([sorted(re.findall(r"\w+|\S", piece)) for piece in pieces]).encode()).hexdigest()
 
 
 def _changed_contract(then: Version, now: Version, earlier: Mapping[str, str], changed: Collection[str]) -> str | None:

@@ -3,7 +3,7 @@ import ts from "typescript";
 import { Draft, noDeclarations, type Cast, type Declarations, type Project } from "../draft";
 import { chooseExports, exportsOf, exportsUses } from "../modules";
 import { keyOf, type Source } from "../source";
-import { inner, isAssignment, isAsync, isCallable, lineOf } from "../syntax";
+import { enclosingCallable, inner, isAssignment, isAsync, isCallable, lineOf } from "../syntax";
 import { slotsIn, type Slot } from "../types";
 import type { FileState } from "../workbench";
 import { Match } from "./match";
@@ -125,6 +125,25 @@ export function keep(project: Project, draft: Draft, state: FileState): void {
   if (draft.edit) draft.edit.order = shapes;
   [...draft.slots(), ...shapes].forEach(mark);
   for (const cast of draft.casts.values()) project.kept.add(cast);
+}
+
+/** The local variables that new code uses start from their earlier types, but are weighed again. */
+export function loosenLocals(project: Project, { draft, past }: Version): void {
+  const declarations = past?.match.added.flatMap((node) => draft.source.variable(node)?.declarations ?? []) ?? [];
+  for (const node of declarations.filter(ts.isVariableDeclaration).filter(enclosingCallable)) {
+    const slot = draft.annotation(node);
+    if (slot?.documented) continue;
+    if (slot) project.kept.delete(slot);
+    draft.edit?.novel.add(node);
+  }
+}
+
+/** An edit can make the other casts in its function needless. */
+export function loosenCasts(project: Project, { draft, past }: Version): void {
+  for (const [key, cast] of draft.casts) {
+    const fn = enclosingCallable(draft.source.nodes.get(key) as ts.Node);
+    if (fn && !past?.match.isSame(fn)) project.kept.delete(cast);
+  }
 }
 
 /** Whether a type names a module by a specifier that its file no longer has. */

@@ -13,7 +13,7 @@ export interface Change {
 
 interface Entry {
   name: string;
-  /** The words of its declarations, in no order: the compiler's order in a union is not its meaning. */
+  /** Of its declarations. */
   words: string[];
   /** The interface that requires it. */
   within?: string;
@@ -30,7 +30,7 @@ export function changeBetween(before: string, after: string): Change | undefined
   const main = new Set([old, now].flatMap((entries) => entries.get(MAIN)?.words ?? []));
   for (const key of new Set([...old.keys(), ...now.keys()])) {
     const versions = [old.get(key), now.get(key)];
-    if (versions[0]?.words.sort().join() === versions[1]?.words.sort().join()) continue;
+    if (versions[0]?.words.join() === versions[1]?.words.join()) continue;
     for (const { name, within, isType } of versions.filter((one) => one !== undefined)) {
       change.names.add(name);
       if (within ?? isType) change.types.add(within ?? name);
@@ -141,8 +141,20 @@ function entriesOf(text: string): Map<string, Entry> {
   return entries;
 }
 
-/** Without comments, and without the paths by which types are reached. */
+/** Without comments and the paths by which types are reached. The compiler's order in a union is not its meaning. */
 function wordsOf(node: ts.Node | undefined): string[] {
-  const code = (node?.getText() ?? "").replace(/\/\*[^]*?\*\/|\bimport\([^)]*\)\./g, "");
-  return code.match(/[\p{L}\d_$]+|[?[]|\.\.\./gu) ?? [];
+  if (!node) return [];
+  if (ts.isParenthesizedTypeNode(node)) return wordsOf(node.type);
+  if (ts.isUnionTypeNode(node))
+    return node.types
+      .map(wordsOf)
+      .sort()
+      .flatMap((words) => ["|", ...words]);
+  if (ts.isImportTypeNode(node) && node.qualifier)
+    return [node.qualifier, ...(node.typeArguments ?? [])].flatMap(wordsOf);
+  if (ts.isTypeReferenceNode(node)) return [node.typeName, ...(node.typeArguments ?? [])].flatMap(wordsOf);
+  const words: string[] = [];
+  node.forEachChild((part) => void words.push(...wordsOf(part)));
+  const { operator = "" } = node as { operator?: ts.SyntaxKind };
+  return words.length ? [`(${node.kind} ${operator}`, ...words, ")"] : [node.getText()];
 }

@@ -1,4 +1,4 @@
-/** The survey of a base that follows an earlier one. Only what has changed has a draft; stand-ins serve for the rest. */
+/** The survey of a base that follows an earlier one. Only what changed has a draft; stand-ins serve for the rest. */
 import fs from "node:fs";
 import path from "node:path";
 import ts from "typescript";
@@ -17,7 +17,7 @@ import { record, sorted, type Survey } from "../record";
 import { importsOf, requireCalls } from "../requires";
 import { settingOf } from "../setting";
 import { Source, keyOf } from "../source";
-import { StandIns } from "../standins";
+import { StandIns, type Declaration } from "../standins";
 import type { Request } from "../survey";
 import { enclosingCallable, isTarget, lineOf } from "../syntax";
 import { namesIn, type Name } from "../types";
@@ -25,7 +25,7 @@ import { noteTestedNames, openLibrary, packagesOf, type FileState } from "../wor
 import { PACKAGE } from "../write/imports";
 import { share } from "../write/sharing";
 import { blamedFor } from "./blame";
-import { carry, keep, restore, versionOf, type Version } from "./carry";
+import { carry, keep, loosenCasts, loosenLocals, restore, versionOf, type Version } from "./carry";
 import { changeBetween } from "./changes";
 import { Dependants } from "./dependants";
 import { Earlier, Unusable } from "./earlier";
@@ -253,7 +253,9 @@ class Follower {
     const { observations } = request;
     reseed({ view: new View(compiler, library), edited, near, described, observations, open: (key) => this.open(key) });
     this.openOwners();
+    for (const version of edited) loosenLocals(project, version);
     mendEdits(compiler, library, this.isSmall, (view, scope) => this.openBlamed(view, scope));
+    for (const version of edited) loosenCasts(project, version);
   }
 
   private chooseImports({ draft, past }: Version): void {
@@ -371,12 +373,9 @@ class Follower {
     record(result, outcome, { standIns, imported, packages: this.packages });
     for (const { path, evidence, uses, declaration } of before) {
       const now = result.declarations[path];
-      const isSame = evidence
-        ? !(path in request.texts) && evidence.draft !== null && evidence.draft === result.evidence[path].draft
-        : declaration?.text === now.text;
-      if (!isSame) continue;
-      if (evidence) [result.evidence[path], result.uses[path]] = [evidence, uses];
-      if (!changeBetween(declaration.text, now.text)) result.declarations[path] = declaration;
+      const isSame = !(path in request.texts) && evidence?.draft && evidence.draft === result.evidence[path].draft;
+      if (isSame) [result.evidence[path], result.uses[path]] = [evidence, uses];
+      if (declaration && isAlike(declaration, now)) result.declarations[path] = declaration;
     }
   }
 
@@ -396,6 +395,12 @@ class Follower {
     const all = [...kept, ...this.project.bugs.values()];
     return sorted(new Map(all.map((bug) => [`${bug.file}:${bug.line} ${bug.reason}`, bug])).values());
   }
+}
+
+/** Whether at most the order in unions differs. */
+function isAlike(one: Declaration, other: Declaration): boolean {
+  const letters = ({ text }: Declaration): string => [...text].sort().join("");
+  return one.path === other.path && letters(one) === letters(other) && !changeBetween(one.text, other.text);
 }
 
 /** What an importer's choice of form rests on. */

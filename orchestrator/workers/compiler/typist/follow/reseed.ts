@@ -13,6 +13,7 @@ import { enclosingCallable, isCallable, isReference, lineOf, type Callable } fro
 import { NOTHING, fields, filter, isBlank, isNullish, isWord, namesIn, partsOf, union } from "../types";
 import type { Fields, Member, Signature, Slot, Type } from "../types";
 import { SEEDED, isStale, nodeKey, type Version } from "./carry";
+import { mentionOf } from "./changes";
 import { EarlierNames } from "./precedent";
 
 export interface Reseeding {
@@ -101,6 +102,7 @@ class Reseeder {
       else if (version) this.takeDocumented(version, shape, twin);
     }
     for (const [shape, twin] of twins) this.takeMembers(shape, twin);
+    this.dropLostMembers();
     for (const [key, bug] of fresh.bugs) if (this.isInEdit(bug.file, bug.line)) project.bugs.set(key, bug);
   }
 
@@ -216,6 +218,20 @@ class Reseeder {
     const isInherited = (base: Type): boolean => namesIn(base).some(({ name }) => name === "Pick");
     if (!shape.bases.some(isInherited) && twin.bases.some(isInherited))
       shape.bases.push(...twin.bases.filter(isInherited));
+  }
+
+  /** A member of a plain object goes with the last code that mentions it. */
+  private dropLostMembers(): void {
+    const { project, given } = this;
+    const present = memberNames(given.edited.flatMap(({ draft }) => [...draft.source.nodes.values()]));
+    const isGone = ({ name, claim }: Member): boolean =>
+      this.lost.has(name) &&
+      !present.has(name) &&
+      !/^(jsdoc|declaration file)$/.test(claim?.origin ?? "") &&
+      !project.elsewhere.some((text) => mentionOf([name]).test(text));
+    for (const { type, doc, keyword } of given.edited.flatMap(({ draft }) => project.shapesOf(draft.path)))
+      if (type.kind === "fields" && doc === undefined && !keyword)
+        type.members = type.members.filter((one) => !isGone(one));
   }
 
   /** A member that holds a function has its parameters. */
