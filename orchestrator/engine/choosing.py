@@ -17,8 +17,12 @@ from orchestrator.store.schema import Run, digest, to_json
 def choose_base(database: Database, repository: Repository, head: str) -> str:
     """HEAD, unless the user has only checked out our result to look at it, or is at work on a branch of a stack."""
     stacked = runs.last_stacked(database, repository.prefix)
-    if stacked and repository.current_branch() in [each["name"] for each in json.loads(stacked.stack or "[]")]:
-        return stacked.base
+    stack = json.loads(stacked.stack or "[]") if stacked else []
+    if stacked and repository.current_branch() in [each["name"] for each in stack]:
+        # The user may have rebased it since.
+        fork = repository.git.ask("merge-base", "--end-of-options", head, stack[0]["onto"])
+        is_later = fork and repository.git.ask("merge-base", "--is-ancestor", stacked.base, fork) is not None
+        return fork if fork and is_later else stacked.base
     shown = runs.with_checkpoint(database, repository.prefix, head)
     return shown.base if shown and shown.branch == repository.current_branch() else head
 

@@ -66,7 +66,7 @@ class PullRequest:
             "Suspected bugs in the original, left as they are": map(_finding, self._own(self.bugs)),
         }
         for heading, items in sections.items():
-            if lines := [f"- {item}" for item in items]:
+            if lines := [f"- {item}" for item in dict.fromkeys(items)]:
                 more = [f"- and {len(lines) - _LISTED} more, which `stepstone report` lists"] if lines[_LISTED:] else []
                 paragraphs += [f"## {heading}", "\n".join(lines[:_LISTED] + more)]
         return "\n\n".join(paragraphs) + "\n"

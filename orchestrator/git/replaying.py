@@ -1,6 +1,7 @@
 """Finds the user's commits on a branch of ours, and makes them again on another commit. It needs no working tree."""
 
 import os
+import posixpath
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -62,7 +63,7 @@ class Replayer:
                 raise Conflict(commit.name, [])
             return onto
         tree, conflicts = self._picked_tree(commit, onto)
-        if conflicts:
+        if conflicts := conflicts or self._strayed(commit, onto, tree):
             raise Conflict(commit.name, conflicts)
         if tree == self._tree(onto) and self._tree(commit.name) != self._tree(commit.parents[0]):
             return onto
@@ -75,6 +76,15 @@ class Replayer:
         # Before git 2.40 the merge base cannot be named, so both sides are given one parent.
         sibling = self._git.text("commit-tree", "-p", commit.parents[0], "-m", "onto", f"{onto}^{{tree}}")
         return self._merge(sibling, commit.name)
+
+    def _strayed(self, commit: Commit, onto: str, tree: str) -> list[str]:
+        """Git would follow `a.ts` to an `a.js` that is blocked by now, and write TypeScript into it."""
+        meant, edited = self._changed(commit.parents[0], commit.name), self._changed(onto, tree)
+        stems = {posixpath.splitext(path)[0] for path in meant - edited}
+        return sorted(path for path in edited - meant if posixpath.splitext(path)[0] in stems)
+
+    def _changed(self, older: str, newer: str) -> set[str]:
+        return set(self._git.text("diff-tree", "-r", "-z", "--name-only", older, newer).split("\0")[:-1])
 
     def _merge(self, one: str, other: str) -> tuple[str, list[str]]:
         """The tree, and the paths in conflict."""

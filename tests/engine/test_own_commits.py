@@ -60,6 +60,15 @@ def test_a_conflict_leaves_the_branch_and_says_how_to_go_on(migrated):
     assert branches(project) == [branch]
 
 
+def test_an_edit_does_not_follow_its_file_back_into_the_old_language(migrated):
+    project, branch = migrated
+    mine = edit_on(project, branch, "a.new", "three", "mine")
+    move_main(project, "six", "six\nsyntax error")
+
+    assert "conflicts with the new result in a.old" in orchestrator.run(project.folder).notes[0]
+    assert project.git("rev-parse", branch) == mine
+
+
 @pytest.mark.slow
 def test_an_amended_commit_of_ours_is_the_users_and_so_is_work_on_the_spare_branch(migrated):
     project, branch = migrated

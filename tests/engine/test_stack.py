@@ -155,6 +155,18 @@ def test_the_user_may_restack_it_and_delete_a_lower_branch(stacked):
 
 
 @pytest.mark.slow
+def test_a_run_on_a_rebased_branch_starts_from_where_it_leaves_main(stacked):
+    project, names = stacked
+    moved = project.commit({"theirs.txt": "work"})
+    project.git("rebase", "--quiet", "main", names[0])
+
+    result = orchestrator.run(project.folder, stack_lines=1)
+
+    assert (result.base, result.stack[0].onto) == (moved, "main")
+    assert [each.carried for each in result.stack] == [0, 0, 0]
+
+
+@pytest.mark.slow
 def test_a_branch_in_conflict_is_left_and_the_stack_goes_round_it(stacked):
     project, names = stacked
     mine = edit_on(project, names[1], "b.new", "six", "mine")
