@@ -3,7 +3,7 @@
 Every tree of a run is `base + task.scaffold(migrated files) + accepted patches`.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Literal, Protocol, runtime_checkable
@@ -216,6 +216,14 @@ class Context(Protocol):
 
     def note(self, message: str) -> None:
         """Tell the user something at the end of the run. A repeated note is kept once."""
+
+
+@runtime_checkable
+class Historian(Protocol):
+    """A context that knows the base's history, as that of a run does."""
+
+    def before_deleting(self, paths: Collection[str]) -> Iterator[Edits]:
+        """For each commit that deleted one of these files, the latest first: what takes the base back to before it."""
 
 
 class Task(Protocol):

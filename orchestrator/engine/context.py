@@ -2,7 +2,7 @@
 
 import json
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -14,6 +14,7 @@ from orchestrator.engine.reporter import Reporter
 from orchestrator.engine.steps import Step, reached
 from orchestrator.engine.workspace import Workspaces
 from orchestrator.failures import require_room
+from orchestrator.git.lineage import before_deleting
 from orchestrator.git.trees import Snapshot
 from orchestrator.store.journal import Journal
 from orchestrator.store.schema import Memory, to_json
@@ -45,6 +46,13 @@ class RunContext:
 
     def earlier(self) -> Earlier | None:
         return self._earlier
+
+    def before_deleting(self, paths: Collection[str]) -> Iterator[Edits]:
+        repository = self._base.repository
+        for commit in before_deleting(repository, self._base.commit, paths):
+            with Snapshot(repository, commit) as then:
+                edits = self._base.edits_to(then)
+            yield edits
 
     def remember(self, key: str, compute: Callable[[], JsonValue]) -> JsonValue:
         with self._turns.setdefault(key, threading.Lock()):

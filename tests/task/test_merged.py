@@ -104,6 +104,13 @@ def test_a_stand_in_goes_with_its_source():
     assert merge(files) == merge(KINDS["modules"])
 
 
+def test_what_the_projects_own_typescript_loads_gets_a_stand_in():
+    declarations = {path: Declaration(path=declaration_of(path), text="", uses=()) for path in MODULES}
+    files = KINDS["modules"] | {"src/own.ts": "import './a.js'"}
+    assert "src/a.d.ts" in merge(files, ["src/b.js"], declarations=declarations)
+    assert "src/a.d.ts" not in merge(files, declarations=declarations)
+
+
 def test_the_users_later_edits_to_the_scaffold_stay():
     files = merge(KINDS["own tsconfig"], ["lib/b.js"])
     manifest = loads(files["package.json"])

@@ -1,4 +1,4 @@
-"""TypeScript of the base that no gate checks: type tests, examples, and merged files that load a source."""
+"""TypeScript of the base that is in no gate's scope: type tests, examples, and files that were merged."""
 
 import json
 import re
@@ -29,13 +29,18 @@ def find(project: Project, build: Build) -> list[str]:
     """Only those that import something of the project's can have been broken."""
     names = "|".join(map(re.escape, [".", *project.packages.by_name]))
     imports = re.compile(rf"""(from|import|require)\s*\(?\s*['"]({names})""".encode())
-    merged = project.merged.files if project.merged else ()
-    return [path for path in merged if project.imports(path) & project.plan.targets.keys()] + [
+    return [
         path
         for path in project.base.paths()
         if is_typescript(path) and not is_declaration(path) and path not in build.typescript
         if project.roles.of(path) not in (Role.VENDORED, Role.GENERATED) and imports.search(project.base.read(path))
     ]
+
+
+def merged(project: Project) -> list[str]:
+    """All of them if one loads a source, since it may pass that source's types on."""
+    files = project.merged.files if project.merged else []
+    return files if any(project.imports(path) & project.plan.targets.keys() for path in files) else []
 
 
 def new_errors(files: Sequence[str], after: Path, before: Callable[[], Path]) -> tuple[Finding, ...]:

@@ -129,6 +129,9 @@ class Config:
             wanted["paths"] = paths
         if not own_build:
             wanted |= {name: False for name in ("allowJs", "checkJs") if old.get(name)}
+        elif old.get("checkJs") and (not old.get("strict") or False in map(old.get, _STRICT)):
+            # JavaScript that passed the looser checks would fail the build until it is migrated.
+            wanted["checkJs"] = False
         if not own_build or str(old.get("target", "es5")).lower() in ("es3", "es5"):
             wanted["target"] = "esnext"
         implied = "commonjs" if own_build and wanted.get("target") else ""

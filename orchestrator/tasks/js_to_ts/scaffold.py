@@ -13,7 +13,7 @@ from orchestrator.planner.paths import declaration_of, is_declaration, is_javasc
 from orchestrator.planner.project import Project
 from orchestrator.planner.roles import CERTAIN
 from orchestrator.tasks.js_to_ts import linters, manifest
-from orchestrator.tasks.js_to_ts.build import Build
+from orchestrator.tasks.js_to_ts.build import Build, emits_elsewhere
 from orchestrator.tasks.js_to_ts.config import Config
 from orchestrator.tasks.js_to_ts.patterns import all_possible, globs, possible
 from orchestrator.workers.compiler.evidence import Survey
@@ -80,9 +80,9 @@ class Scaffold:
         return {**changed, **dict.fromkeys(sorted(deleted))}
 
     def needs(self, migrated: frozenset[str]) -> list[str]:
-        """The declarations that stand in for what the migrated sources import, directly or through one another."""
+        """The declarations that stand in for what the TypeScript imports, directly or through one another."""
         found: set[str] = set()
-        pending = [key for source in migrated for key in self._survey.uses.get(source, ())]
+        pending = [key for source in migrated for key in self._survey.uses.get(source, ())] + self._loaded
         while pending:
             key = pending.pop()
             declaration = self._survey.declarations.get(key)
@@ -90,6 +90,14 @@ class Scaffold:
                 found.add(key)
                 pending += declaration.uses
         return sorted(found)
+
+    @cached_property
+    def _loaded(self) -> list[str]:
+        """The sources that the project's own TypeScript loads. Without `allowJs`, it cannot see them any more."""
+        project, existing = self._project, self._build.existing
+        if existing and emits_elsewhere(existing) and existing["compilerOptions"].get("allowJs"):
+            return []
+        return sorted({it for path in self._build.typescript for it in project.imports(path)} & {*project.plan.targets})
 
     @cached_property
     def _earlier(self) -> set[str]:

@@ -28,6 +28,7 @@ from orchestrator.tasks.js_to_ts.baseline import Baseline
 from orchestrator.tasks.js_to_ts.build import Build, decide
 from orchestrator.tasks.js_to_ts.config import Config
 from orchestrator.tasks.js_to_ts.install import Installation, InstallFailed
+from orchestrator.tasks.js_to_ts.origin import Origin
 from orchestrator.tasks.js_to_ts.scaffold import Scaffold
 from orchestrator.tasks.js_to_ts.stale import Stale
 from orchestrator.tasks.js_to_ts.surveying import Surveyor
@@ -70,15 +71,7 @@ class JsToTs:
         if not project.plan.targets:
             self._installation.ensure({})
             return
-        chosen = self._remember("typings", typings.Typings, self._choose_typings)
-        existing = context.remember("tsconfig", lambda: self._read_tsconfig(chosen))
-        self._build = decide(
-            project, existing if isinstance(existing, dict) else None, maps_extensions=chosen.maps_extensions
-        )
-        unmet = self._remember("unmet checks", _Places, self._find_unmet_checks).root
-        self._config = Config(project, self._build, chosen.compiler, unmet)
-        observations = context.remember("observations", lambda: self._observe(chosen))
-        self._survey = self._remember("survey", Survey, lambda: self._take_survey(chosen, observations))
+        chosen, unmet = self._gather()
         self._build = self._build.having_lifted(self._survey.contracts)
         config = Config(project, self._build, chosen.compiler, unmet)
 
@@ -165,7 +158,7 @@ class JsToTs:
             # What stayed JavaScript is in the scope too, so that "complete" names it.
             subject = Subject(self._base, head, folder, dict.fromkeys(self._project.scope) | scope)
             verdict = self._judge_whole(subject, self._scripts_before_tests(head, folder))
-            return self._with_remarks(verdict, folder, files) if files else verdict
+            return self._with_remarks(self._with_merged(verdict, folder), folder, files) if files else verdict
         subject = Subject(self._base, head, folder, scope)
         gates = self._judge.static_gates(whole=False, incremental=stage == "layer")
         verdict = Verdict(gates=tuple(gate.judge(subject) for gate in gates))
@@ -216,6 +209,20 @@ class JsToTs:
         self._baseline = self._remember("baseline", Baseline, record)
         if failed := self._baseline.run.failed:
             context.note(f"{failed} of the project's tests already failed at the base, and are not held against it.")
+
+    def _gather(self) -> tuple[typings.Typings, dict[str, list[str]]]:
+        """All up to the survey. Returns the typings, and the checks of form that the sources fail."""
+        context, project = self._context, self._project
+        chosen = self._remember("typings", typings.Typings, self._choose_typings)
+        existing = context.remember("tsconfig", lambda: self._read_tsconfig(chosen))
+        self._build = decide(
+            project, existing if isinstance(existing, dict) else None, maps_extensions=chosen.maps_extensions
+        )
+        unmet = self._remember("unmet checks", _Places, self._find_unmet_checks).root
+        self._config = Config(project, self._build, chosen.compiler, unmet)
+        observations = context.remember("observations", lambda: self._observe(chosen, context))
+        self._survey = self._remember("survey", Survey, lambda: self._take_survey(chosen, observations))
+        return chosen, unmet
 
     def _with_earlier_build(self, command: str) -> str:
         """The tests load merged files through their output, which an install without hooks has not written."""
@@ -283,18 +290,17 @@ class JsToTs:
         existing = self._build.existing
         return _Places(style_checks.broken(self._project, existing["compilerOptions"]) if existing else {})
 
-    def _observe(self, chosen: typings.Typings) -> JsonValue:
+    def _observe(self, chosen: typings.Typings, context: Context) -> JsonValue:
         command = self._project.test_command
         if self._baseline is None or command is None:
             return None
         self._install(chosen)
         # Instrumented tests may hang where the real ones do not, and that is no reason to wait long.
         timeout = min(self._settings.test_timeout, 60 + 10 * self._baseline.seconds)
-        return self._surveyor.observe(self._with_earlier_build(command), timeout)
+        return self._surveyor(context).observe(self._with_earlier_build(command), timeout)
 
-    @property
-    def _surveyor(self) -> Surveyor:
-        return Surveyor(self._context, self._base, self._project, self._build, self._installation)
+    def _surveyor(self, context: Context) -> Surveyor:
+        return Surveyor(context, self._base, self._project, self._build, self._installation)
 
     @functools.cached_property
     def _observed_types(self) -> dict[str, str]:
@@ -310,7 +316,31 @@ class JsToTs:
 
     def _take_survey(self, chosen: typings.Typings, observations: JsonValue) -> Survey:
         self._install(chosen)
-        return self._surveyor.survey(self._config.files(()), observations)
+        config = self._config.files(())
+        survey = self._surveyor(self._context).survey(config, observations)
+        stand_ins = self._project.merged.stand_ins
+        if not survey.followed and any(
+            path in stand_ins and source not in survey.contracts for source, path in self._build.contracts.items()
+        ):
+            if origin := self._surveyed_origin():
+                return self._surveyor(origin.since).survey(config, self._observe(chosen, origin.since))
+            self._context.note(
+                "The types of the merged stand-ins could not be kept, so files may be blocked. Run stepstone in the "
+                "clone that began the migration, or in one with its history (`git fetch --unshallow`), with --fresh."
+            )
+        return survey
+
+    def _surveyed_origin(self) -> Origin | None:
+        try:
+            if origin := Origin.find(self._project, self._context):
+                self._context.say("Reading the project as it was before the merged part, to find the same types again")
+                with closing(JsToTs(origin, self._settings)) as task:
+                    task._start(origin.then)
+                    task._gather()
+        except StepstoneError as error:
+            self._context.say(f"That earlier commit cannot serve: {error.message}")
+            return None
+        return origin
 
     def _draft(self, file: str) -> str | None:
         evidence = self._survey.evidence.get(file)
@@ -336,6 +366,17 @@ class JsToTs:
         """What decides a verdict, besides the code."""
         sources = hashlib.sha256(b"".join(file.read_bytes() for file in sorted(SOURCE.rglob("*.ts"))))
         return {"config": self._config.rules, "judge": sources.hexdigest()}
+
+    def _with_merged(self, verdict: Verdict, folder: Path) -> Verdict:
+        """The build compiles the merged files too, so a new error in one fails the strict gate."""
+        errors = bystanders.new_errors(bystanders.merged(self._project), folder, self._base_with_config)
+        gates = [
+            gate.model_copy(update={"result": "fail", "findings": (*gate.findings, *errors)})
+            if errors and gate.name == "strict" and gate.result != "could not run"
+            else gate
+            for gate in verdict.gates
+        ]
+        return verdict.model_copy(update={"gates": tuple(gates)})
 
     def _with_remarks(self, verdict: Verdict, folder: Path, files: Sequence[str]) -> Verdict:
         """Adds what the user should look at, though it fails no gate."""

@@ -52,6 +52,8 @@ class Survey(BaseModel, frozen=True):
     bugs: tuple[Finding, ...] = ()
     """What the types suggest is wrong in the original, at its own lines. The code is left as it is."""
     notes: tuple[str, ...] = ()
+    followed: bool = False
+    """Whether it kept the types of an earlier survey."""
     format: str = ""
     setting: str = ""
     """A digest of the compiler's options and the installed versions that the drafts were checked under."""
@@ -107,7 +109,9 @@ def follow(
     params = _request(folder, targets, entries, observations, committed) | {"earlier": earlier} | changes.model_dump()
     with closing(Service(SOURCE)) as service:
         reply = service.call("", "follow", params)
-    return Survey.model_validate(reply["survey"] | {"format": FORMAT}) if "survey" in reply else str(reply["reason"])
+    if "survey" not in reply:
+        return str(reply["reason"])
+    return Survey.model_validate(reply["survey"] | {"format": FORMAT, "followed": True})
 
 
 def updated(earlier: Any, fresh: Any, renames: Mapping[str, str]) -> JsonValue:

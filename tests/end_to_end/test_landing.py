@@ -1,0 +1,118 @@
+"""A real migration, merged piece by piece while main moves."""
+
+import pytest
+
+from tests.end_to_end import shop
+from tests.end_to_end.kinds import KINDS
+from tests.end_to_end.migrated import Migrated
+from tests.engine.harness import Project
+from tests.engine.users import edit_on, merge, own_commits
+from tests.task.bench import shell, untracked_or_changed
+
+pytestmark = pytest.mark.slow
+STACK = ("--stack-lines", "1")
+TWICE = """\
+const format = require('../lib/money');
+
+module.exports = function twice(cents) {
+  return format(2 * cents);
+};
+"""
+
+
+def passes_in_a_clone(project, branch):
+    folder = project.folder.with_name(f"clone-{project.git('rev-parse', branch)}")
+    project.git("clone", "--quiet", "--branch", branch, ".", str(folder))
+    shell("npm install --no-audit --prefer-offline && npm test", folder)
+    assert untracked_or_changed(folder) == []
+
+
+def names(migrated):
+    return [each["name"] for each in migrated.result["stack"]]
+
+
+@pytest.mark.parametrize(("kind", "how"), [*zip(KINDS, ["squash", "rebase", "merge", "squash"], strict=True)])
+def test_each_branch_passes_alone_and_the_rest_follows_a_merged_one(tmp_path, kind, how):
+    first = Migrated.of(tmp_path, KINDS[kind], *STACK)
+    project, whole = first.project, first.project.tree(shop.BRANCH)
+    assert len(names(first)) == 3
+    for branch in names(first):
+        passes_in_a_clone(project, branch)
+
+    merge(project, names(first)[0], how)
+    second = Migrated.run(project, *STACK)
+
+    assert (names(second), second.result["worker_calls"]) == (names(first)[1:], 0)
+    assert project.tree(shop.BRANCH) == project.tree(names(second)[-1]) == whole
+
+
+def test_the_team_goes_on_working_until_all_is_merged_and_after(tmp_path):
+    first = Migrated.of(tmp_path, shop.FILES, *STACK)
+    project, (money, *_, last) = first.project, names(first)
+    edit_on(project, last, "index.ts", "'use strict';", "// Reviewed.\n'use strict';")
+    merge(project, money, "squash")
+    edit_on(project, "main", "lib/box.js", "(1 + rates.tax)", "(rates.tax + 1)", "Theirs")
+
+    second = Migrated.run(project, *STACK)
+    assert (names(second), own_commits(project, last)) == (names(first)[1:], ["Mine"])
+    assert "(rates.tax + 1)" in project.read(last, "lib/box.ts")
+    passes_in_a_clone(project, last)
+
+    merge(project, last, "rebase")
+    assert "nothing is left to migrate" in project.stepstone("run", *STACK).stdout
+    project.commit({"extra/twice.js": TWICE})
+
+    third = Migrated.run(project, *STACK)
+    assert [each["files"] for each in third.result["stack"]] == [["extra/twice.js"]]
+    assert "twice(cents: number)" in third.read("extra/twice.ts")
+    assert third.is_untouched("lib/money.ts") and third.read("package.json").count('"build"') == 1
+    third.clone()
+
+
+HOLDER = {
+    "package.json": shop.FILES["package.json"],
+    ".gitignore": "node_modules/\n",
+    "lib/view.js": "module.exports = function view(app, options) {\n  return app.title + options.suffix;\n};\n",
+    "lib/app.js": """\
+var view = require('./view');
+
+var app = module.exports = function (title) {
+  function made() {}
+  Object.setPrototypeOf(made, app);
+  made.title = title;
+  return made;
+};
+
+app.render = function render() {
+  return view(this, { suffix: '!' });
+};
+""",
+    "index.js": "var app = require('./lib/app');\n\nmodule.exports = app('shop');\n",
+    "test/app.test.js": "require('node:test')('renders', () => require('node:assert').ok(require('..').render()));\n",
+}
+
+
+def test_a_merged_file_that_no_longer_compiles_fails_the_run_without_any_test(tmp_path):
+    first = Migrated.of(tmp_path, HOLDER, "--no-tests", *STACK)
+    project = first.project
+    project.git("merge", "--quiet", names(first)[0])
+    edit_on(project, "main", "lib/app.d.ts", "export type {", "export type Gone = 1;\nexport type { Gone as Kept,")
+    project.commit({"lib/view.ts": project.read("main", "lib/view.ts") + "type Used = import('./app').Kept;\n"})
+
+    result = project.json("run", "--no-tests", code=1)
+
+    assert shop.failed_gates(result).keys() == {"strict"}
+    assert any(place.startswith("lib/view.ts:") for place in shop.failed_gates(result)["strict"])
+
+
+def test_a_clone_without_the_store_finds_the_same_types_again(tmp_path):
+    first = Migrated.of(tmp_path, HOLDER, *STACK)
+    merge(first.project, names(first)[0], "rebase")
+    # No source can take this in, so the stand-in cannot serve as a contract.
+    edit_on(first.project, "main", "lib/app.d.ts", "export =", "declare global {}\nexport =")
+    first.project.git("clone", "--quiet", ".", str(tmp_path / "other"))
+
+    rest = Migrated.run(Project(tmp_path / "other"))
+
+    assert rest.project.query("SELECT key FROM memory WHERE key = 'origin: survey'")
+    assert rest.project.tree(shop.BRANCH) == first.project.tree(shop.BRANCH)
