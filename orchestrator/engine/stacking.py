@@ -1,5 +1,6 @@
 """Writes a finished migration as a stack of branches, each of which has passed the gates and the tests by itself."""
 
+import itertools
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -59,8 +60,8 @@ class _Stack:
         self._old = [StackBranch(**each) for each in json.loads(last.stack or "[]")] if last else []
 
     def write(self) -> list[StackBranch]:
-        files, aim = self._cut()
-        pieces = list(self._pieces(files))
+        files, aim, first = self._cut()
+        pieces = list(self._pieces(files, first))
         # Before any branch moves.
         found = {each.number: self._publisher.find(self._name(each.number)) for each in self._old}
         self._folder.mkdir(parents=True, exist_ok=True)
@@ -71,6 +72,16 @@ class _Stack:
         return branches
 
     @cached_property
+    def _unchanged(self) -> State:
+        """A task that edits files in place also plans those that were merged. They need no branch."""
+
+        def is_unchanged(file: str) -> bool:
+            entry = self._base.files.get(file) if self._layout.targets[file] == file else None
+            return entry is not None and self._base.content(entry) == self._state.migrated[file].content
+
+        return self._state.only(filter(is_unchanged, self._state.migrated))
+
+    @cached_property
     def _edited(self) -> dict[str, Edited]:
         def compare(file: str) -> Edited:
             entry, migrated = self._base.files.get(file), self._state.migrated[file]
@@ -78,11 +89,12 @@ class _Stack:
             same = LCSseq.similarity(old, new)
             return Edited(file, self._layout.targets[file], len(new) - same, len(old) - same, migrated)
 
-        return {file: compare(file) for file in self._state.migrated}
+        return {file: compare(file) for file in self._state.migrated if file not in self._unchanged.migrated}
 
-    def _cut(self) -> tuple[dict[int, Files], int]:
+    def _cut(self) -> tuple[dict[int, Files], int, int]:
+        """The files by branch, the lines that they are cut for, and the number of the first new branch."""
         plan, aim = self._bench.office.plan, self._bench.office.settings.stack_lines
-        units = [tuple(self._state.only(unit.files).migrated) for layer in plan.layers for unit in layer]
+        units = [tuple(filter(self._edited.__contains__, unit.files)) for layer in plan.layers for unit in layer]
         lines = {file: each.added + each.removed for file, each in self._edited.items()}
         still_open = [each for each in self._old if not lines.keys().isdisjoint(each.files)]
         earlier = {file: each.number for each in still_open for file in each.files}
@@ -96,17 +108,18 @@ class _Stack:
                     f"The stack keeps its cut of {aim} lines, since it has commits of yours. "
                     "To cut it anew, rename the branches that have them."
                 )
-        return cut(list(filter(None, units)), plan.graph(), lines, aim, earlier, first), aim
+        return cut(list(filter(None, units)), plan.graph(), lines, aim, earlier, first), aim, first
 
-    def _pieces(self, numbered: Mapping[int, Files]) -> Iterator[_Piece]:
+    def _pieces(self, numbered: Mapping[int, Files], first: int) -> Iterator[_Piece]:
         """Files that do not pass without the next ones share a branch with them."""
         before, start = State(), self._base.commit
+        new_numbers = itertools.count(first)
         waiting: list[int] = []
         notes: list[str] = []
         for place, number in enumerate(numbered, 1):
             waiting.append(number)
             files = [file for each in waiting for file in numbered[each]]
-            after = before.merged(self._state.only(files))
+            after = before.merged(self._unchanged, self._state.only(files))
             self._reporter.say(f"Stack: running every gate on part {place} of {len(numbered)}")
             gates, fault = self._judge(after)
             if fault:
@@ -120,8 +133,9 @@ class _Stack:
                 bugs=self._verdict.bugs,
                 left=len(self._state.migrated) - len(after.migrated),
             )
-            tip = self._commit(start, before, after, waiting[0])
-            yield _Piece(waiting[0], request, start, tip, tuple(notes))
+            own = waiting[0] if waiting[0] < first else next(new_numbers)
+            tip = self._commit(start, before, after, own)
+            yield _Piece(own, request, start, tip, tuple(notes))
             before, start, waiting, notes = after, tip, [], []
 
     def _judge(self, state: State) -> tuple[Sequence[GateResult], str | None]:
@@ -156,7 +170,8 @@ class _Stack:
         """As in a checkpoint: renames, edits, and then each file's run-time edits."""
         proven = examining.proven_parts(self._bench, before, after)
         middle = commits.with_texts(after, proven)
-        messages = commits.messages(self._layout, before, middle, commits.verb(self._base, middle), f"part {number}")
+        verb = commits.verb(self._base, middle)
+        messages = commits.messages(self._layout, before.merged(self._unchanged), middle, verb, f"part {number}")
         tip = self._history.commit(parent, commits.changes(self._base, self._layout, before, middle), *messages)
         for file in proven:
             target, migrated = self._layout.targets[file], after.migrated[file]
@@ -220,7 +235,7 @@ class _Stack:
             if old.number in numbers:
                 continue
             (self._folder / f"{old.number:02}.md").unlink(missing_ok=True)
-            if not self._state.migrated.keys().isdisjoint(old.files) and not self._publisher.remove(old.name):
+            if not self._edited.keys().isdisjoint(old.files) and not self._publisher.remove(old.name):
                 self._reporter.note(f"{old.name} is no longer part of the stack. It stays, with any commits of yours.")
 
     def _trunk(self) -> str:

@@ -80,7 +80,7 @@ def test_files_that_fail_the_tests_alone_share_a_branch(make):
 
     stack = stack_of(project, test="test -e c.new -o ! -e b.new")
 
-    assert cuts(stack) == {1: "a", 2: "bc", 4: "d"}
+    assert cuts(stack) == {1: "a", 2: "bc", 3: "d"}
     assert "the tests gate fails: test.txt:7" in stack[1].notes[0]
 
 

@@ -43,6 +43,14 @@ def test_a_model_writes_the_library(project, serve, arm, calls, commits):
 
 
 @slow
+def test_a_stack_ends_in_the_whole_library(project, serve):
+    serve(copying())
+    result = orchestrator.run(project.folder, stack_lines=60, **OPTIONS)
+    assert len(result.stack) > 1 and result.stack[0].title.startswith("Write ")
+    assert project.tree(result.stack[-1].name) == project.tree(result.branch)
+
+
+@slow
 @pytest.mark.parametrize(("arm", "stops"), [("monolith", 2), ("durable", 4), ("stateless-rag", 2)])
 def test_a_person_writes_the_library(project, arm, stops):
     options = {"task": "spec-to-library", "workers": ["handoff"], "arm": arm}

@@ -40,6 +40,19 @@ def test_the_sample_passes_outright(tmp_path):
     assert not project.git("diff", "--name-only", "--diff-filter=m", "main", BRANCH)
 
 
+@pytest.mark.slow
+def test_a_merged_branch_leaves_the_stack(tmp_path):
+    files = {"a.py": TWICE, "b.py": "from a import twice\ndef four():\n    return twice(2)\n", "tests/test_a.py": TEST}
+    project = Project.create(tmp_path / "project", files)
+    first, second = orchestrator.run(project.folder, python=sys.executable, stack_lines=1).stack
+    project.git("merge", "--quiet", first.name)
+
+    (left,) = orchestrator.run(project.folder, python=sys.executable, stack_lines=1).stack
+
+    assert (left.name, left.files, left.onto) == (second.name, ("b.py",), "main")
+    assert project.git("log", "--format=%s", f"main..{left.name}") == "Migrate 1 file (part 2)"
+
+
 def test_odd_files_a_partial_one_and_a_kill(tmp_path):
     latin = "# -*- coding: latin-1 -*-\ndef greet(name='é'):\n    return name\n".encode("latin-1")
     files = {
