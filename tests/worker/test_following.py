@@ -176,6 +176,19 @@ def test_the_types_of_a_deleted_file_go_to_those_that_still_need_them(first):
 
 
 @slow
+def test_a_type_that_several_files_need_is_not_copied_into_each(tmp_path):
+    make = "function make() {\n  return { name: 'tea', price: 4, unit: 'g' };\n}\nmodule.exports = { make };\n"
+    line = "function line(item) {\n  return item.name + item.price + item.unit;\n}\nmodule.exports = { line };\n"
+    test = "for (const file of 'ab') require(`./lib/${file}`).line(require('./lib/item').make());\n"
+    files = {"package.json": "{}", "lib/item.js": make, "lib/a.js": line, "lib/b.js": line, "test.js": test}
+    before = Version(tmp_path, files).take()
+    assert "price: number" in before.drafts["lib/item.js"]
+    after = before.then({"lib/item.js": None, "lib/goods.js": make, "test.js": [("lib/item", "lib/goods")]})
+    assert after.fallback.startswith("lib/item.js is gone, and several files need its type")
+    assert "".join(after.drafts.values()).count("price: number") == 1
+
+
+@slow
 def test_files_that_were_merged_leave_the_others_as_they_are(first):
     merged = {}
     for file in ("lib/money.js", "lib/cart.js"):

@@ -23,6 +23,7 @@ import { enclosingCallable, isTarget, lineOf } from "../syntax";
 import { namesIn, type Name } from "../types";
 import { noteTestedNames, openLibrary, packagesOf, type FileState } from "../workbench";
 import { PACKAGE } from "../write/imports";
+import { shapesIn } from "../write/render";
 import { share } from "../write/sharing";
 import { blamedFor } from "./blame";
 import { carry, keep, loosenCasts, loosenLocals, restore, versionOf, type Version } from "./carry";
@@ -70,6 +71,7 @@ class Follower {
   private readonly restored = new Map<string, Draft>();
   /** The files that mention one which has moved or is gone. */
   private readonly orphans: string[];
+  private readonly gone: string[];
   private opened?: Library;
 
   constructor(private readonly request: Sequel) {
@@ -77,7 +79,7 @@ class Follower {
     this.imports = new Map(Object.entries(request.imports));
     this.earlier = new Earlier(request.earlier, targets, new Map(Object.entries(renames)), (file) => this.read(file));
     this.result = this.earlier.survey;
-    const gone = this.goneKeys();
+    const gone = (this.gone = this.goneKeys());
     const moved = new Set([...Object.values(renames), ...gone]);
     this.orphans = Object.entries(this.result.declarations)
       .filter(
@@ -126,6 +128,7 @@ class Follower {
         throw new Unusable("most of its types no longer check");
       for (const file of broken) this.open(file);
     }
+    this.requireOneHome();
     const isKnown = (key: string): boolean => key in result.declarations;
     for (const [file, uses] of Object.entries(result.uses)) result.uses[file] = uses.filter(isKnown);
     for (const declaration of Object.values(result.declarations)) declaration.uses = declaration.uses.filter(isKnown);
@@ -228,6 +231,16 @@ class Follower {
       )?.resolvedFileName;
       if (file && /\.[cm]?tsx?$/.test(file)) throw new Unusable(`${name} has types now`);
     }
+  }
+
+  /** Each file that still needs a type of a deleted one declares it, and copies would drift apart. */
+  private requireOneHome(): void {
+    const { project } = this;
+    const homeless = [...project.drafts.values()].flatMap((draft) =>
+      shapesIn(project, draft).filter(({ owner }) => this.gone.includes(owner)),
+    );
+    const copied = homeless.find((shape, at) => homeless.indexOf(shape) < at);
+    if (copied) throw new Unusable(`${copied.owner} is gone, and several files need its type ${copied.name}`);
   }
 
   private takeEdits(): void {
