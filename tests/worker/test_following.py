@@ -244,3 +244,5 @@ def test_the_gist_of_declarations_is_their_types():
     assert gist(text) == gist("/**\n * Does it.\n */\n" + text.replace("1 | 60", "60 | 1"))
     for other in ("a: string, b: number | null", "a: number, b: string | null", "a: string | null, b?: number"):
         assert gist(text) != gist(text.replace("a: string | null, b: number", other))
+    one, other = "((a: string) => 1)", "((b: string) => 1)"
+    assert gist(f"let f: {one} | {other};") == gist(f"let f: {other} | {one} | {other};")

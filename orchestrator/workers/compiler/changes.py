@@ -14,6 +14,7 @@ from oracles.gate import Tree
 NEAR_BYTES = 150_000
 """This much of the code around an edit is observed with it."""
 _FEW_LINES = 500
+_WORD = re.compile(r"\w+|\S")
 _SETTING = re.compile(
     r"\.[cm]?tsx?$|(^|/)(package(-lock)?\.json|npm-shrinkwrap\.json|tsconfig[^/]*\.json|yarn\.lock|pnpm-lock\.yaml)$"
 )
@@ -74,8 +75,16 @@ def between(then: Version, now: Version, renames: Mapping[str, str], imports: Ma
 @functools.lru_cache(maxsize=4096)
 def gist(declarations: str) -> str:
     """A digest that leaves out doc comments, and the order in a union, which follows what the compiler saw first."""
-    pieces = re.split(r"([,:;=<>{}])", re.sub(r"(?ms)^\s*/\*\*.*?\*/", "", declarations))
-    return hashlib.sha256(repr([sorted(re.findall(r"\w+|\S", piece)) for piece in pieces]).encode()).hexdigest()
+    lines = re.sub(r"(?ms)^\s*/\*\*.*?\*/", "", declarations).split("\n")
+    # A union of functions has no place at which to split.
+    words = [
+        sorted(set(_WORD.findall(line)))
+        if ") | (" in line
+        else [sorted(_WORD.findall(piece)) for piece in re.split(r"([,:;=<>{}])", line)]
+        for line in lines
+        if line
+    ]
+    return hashlib.sha256(repr(words).encode()).hexdigest()
 
 
 def _changed_contract(then: Version, now: Version, earlier: Mapping[str, str], changed: Collection[str]) -> str | None:

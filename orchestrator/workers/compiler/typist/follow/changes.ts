@@ -141,15 +141,14 @@ function entriesOf(text: string): Map<string, Entry> {
   return entries;
 }
 
-/** Without comments and the paths by which types are reached. The compiler's order in a union is not its meaning. */
+/** Without comments and the paths by which types are reached. The compiler orders and repeats a union's members. */
 function wordsOf(node: ts.Node | undefined): string[] {
   if (!node) return [];
   if (ts.isParenthesizedTypeNode(node)) return wordsOf(node.type);
-  if (ts.isUnionTypeNode(node))
-    return node.types
-      .map(wordsOf)
-      .sort()
-      .flatMap((words) => ["|", ...words]);
+  if (ts.isUnionTypeNode(node)) {
+    const members = new Map(node.types.map(wordsOf).map((words) => [words.join(), words]));
+    return [...members.values()].sort().flatMap((words) => ["|", ...words]);
+  }
   if (ts.isImportTypeNode(node) && node.qualifier)
     return [node.qualifier, ...(node.typeArguments ?? [])].flatMap(wordsOf);
   if (ts.isTypeReferenceNode(node)) return [node.typeName, ...(node.typeArguments ?? [])].flatMap(wordsOf);

@@ -410,10 +410,11 @@ class Follower {
   }
 }
 
-/** Whether at most the order in unions differs. */
+/** Whether they differ at most in how unions are printed. */
 function isAlike(one: Declaration, other: Declaration): boolean {
-  const letters = ({ text }: Declaration): string => [...text].sort().join("");
-  return one.path === other.path && letters(one) === letters(other) && !changeBetween(one.text, other.text);
+  const words = ({ text }: Declaration): string =>
+    text.replace(/.*\|.*/g, (line) => [...new Set(line.match(/\w+|\S/g))].sort().join());
+  return one.path === other.path && words(one) === words(other) && !changeBetween(one.text, other.text);
 }
 
 /** What an importer's choice of form rests on. */
