@@ -40,13 +40,13 @@ export function changeBetween(before: string, after: string): Change | undefined
   return change.names.size ? change : undefined;
 }
 
-/** The declarations and members whose types mention one of these. */
+/** The declarations and members whose types mention one of these. A constant that only has one takes nothing. */
 export function namesTaking(types: Set<string>, texts: string[]): string[] {
   const mention = mentionOf(types);
   return texts
     .filter((text) => types.size && mention.test(text))
     .flatMap((text) => [...entriesOf(text).values()])
-    .flatMap(({ name, words }) => (words.some((word) => types.has(word)) ? name : []));
+    .flatMap(({ name, words }) => (words.length > 1 && words.some((word) => types.has(word)) ? name : []));
 }
 
 export function mentionOf(names: Iterable<string>): RegExp {

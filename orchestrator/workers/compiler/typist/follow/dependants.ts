@@ -62,12 +62,15 @@ export class Dependants {
       ...types,
       ...namesTaking(types, texts),
     ]);
-    const mention = mentionOf(names);
+    // Many files have a type of their own under a common name.
+    const isOwn = (file: string, name: string): boolean =>
+      types.has(name) && textOf(file).includes(`interface ${name} {`);
+    const namesFor = (file: string): Set<string> => new Set([...names].filter((name) => !isOwn(file, name)));
     const isWhole = (file: string): boolean => uses[file].some((key) => changes.get(key)?.isWhole);
     return new Map(
       files
-        .filter((file) => isWhole(file) || mention.test(textOf(file)))
-        .map((file) => [file, isWhole(file) ? undefined : names]),
+        .filter((file) => isWhole(file) || mentionOf(namesFor(file)).test(textOf(file)))
+        .map((file) => [file, isWhole(file) ? undefined : namesFor(file)]),
     );
   }
 
