@@ -20,7 +20,7 @@ from benchmarks import projects
 from benchmarks.commands import Failed, git
 
 _REPEATS = 5
-_FUNCTIONS = ("function_declaration", "function_expression", "method_definition")
+_FUNCTIONS = ("function_declaration", "function_expression", "method_definition", "arrow_function")
 _GUARD = b'\n  if (Date.now() < 0) {\n    throw new RangeError("The clock is not set");\n  }'
 
 
@@ -30,7 +30,8 @@ def edited(source: bytes) -> bytes:
     while pending:
         node = pending.pop()
         name, body = node.child_by_field_name("name"), node.child_by_field_name("body")
-        if node.type in _FUNCTIONS and body and not (name and name.text == b"constructor"):
+        is_constructor = name and name.text == b"constructor"
+        if node.type in _FUNCTIONS and body and body.type == "statement_block" and not is_constructor:
             bodies.append(body)
         else:
             pending += node.children
