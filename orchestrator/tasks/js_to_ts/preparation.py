@@ -1,0 +1,271 @@
+"""All that comes before the first unit: the installs, the baseline, the evidence and the scaffold."""
+
+import functools
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel, JsonValue, RootModel
+
+from oracles.errors import StepstoneError
+from oracles.gate import Subject, Tree
+from oracles.node import require_node
+from oracles.typescript import Judge
+from orchestrator.contracts import Context, Edits, Settings
+from orchestrator.planner import tsconfig
+from orchestrator.planner.jsonc import Document
+from orchestrator.planner.packages import read_text
+from orchestrator.planner.paths import is_typescript, listed
+from orchestrator.planner.project import Project
+from orchestrator.planner.roles import CERTAIN
+from orchestrator.tasks.js_to_ts import baseline, guidance, linters, manifest, style_checks, typings
+from orchestrator.tasks.js_to_ts.baseline import Baseline
+from orchestrator.tasks.js_to_ts.build import Build, decide
+from orchestrator.tasks.js_to_ts.config import Config
+from orchestrator.tasks.js_to_ts.install import Installation
+from orchestrator.tasks.js_to_ts.origin import Origin
+from orchestrator.tasks.js_to_ts.scaffold import Scaffold
+from orchestrator.tasks.js_to_ts.surveying import Surveyor
+from orchestrator.workers.compiler.evidence import Survey
+
+Record = TypeVar("Record", bound=BaseModel)
+_Places = RootModel[dict[str, list[str]]]
+_Texts = RootModel[dict[str, str]]
+
+
+class Preparation:
+    # `complete` sets these.
+    build: Build
+    survey: Survey
+    scaffold: Scaffold
+    config: Config
+    merged_declarations: dict[str, str]
+
+    def __init__(self, base: Tree, settings: Settings, project: Project, context: Context) -> None:
+        """What a run and a check share: the base's installation, and its baseline."""
+        self._base = base
+        self._settings = settings
+        self._project = project
+        self.context = context
+        self._plan = project.plan
+        require_node()
+        self.installation = Installation(context, "dependencies", self._base)
+        self.baseline: Baseline | None = None
+        if self._settings.no_tests:
+            context.note("No tests were run, so only the static gates vouch for the result.")
+            return
+        command = self._project.test_command
+        if command is None:
+            raise baseline.no_tests(self._base)
+
+        def record() -> Baseline:
+            self.installation.ensure({})
+            folder = self._furnished("base", {})
+            built = self._with_earlier_build(command)
+            return baseline.record(context, self.installation, folder, built, self._settings.test_timeout)
+
+        self.baseline = self._remember("baseline", Baseline, record)
+        if failed := self.baseline.run.failed:
+            context.note(f"{failed} of the project's tests already failed at the base, and are not held against it.")
+
+    def complete(self) -> None:
+        """The rest, which only a run needs."""
+        project, context = self._project, self.context
+        if not project.plan.targets:
+            self.installation.ensure({})
+            return
+        chosen, unmet = self._gather()
+        self.build = self.build.having_lifted(self.survey.contracts)
+        config = Config(project, self.build, chosen.compiler, unmet)
+
+        public = typings.public(project, self.survey, chosen.added) if self.build.declarations else {}
+        dependencies = manifest.with_dependencies(project, chosen.added, public)
+        lock = context.remember("lock file", lambda: self._update_lock(dependencies, chosen))
+        if project.manager.lock_file and isinstance(lock, str):
+            dependencies[project.manager.lock_file] = lock.encode()
+        self.installation.ensure(dependencies, chosen.summary)
+        self.merged_declarations = {}
+        if project.merged:
+            self.merged_declarations = self._remember("merged declarations", _Texts, self._declare_merged).root
+        emit_first = self.installation.generates and chosen.compiler >= (5, 6, 0)
+        self.scaffold = Scaffold(project, self.build, config, self.survey, dependencies, emit_first=emit_first)
+        # The survey takes a stand-in for a contract, but the user never wrote or published it.
+        remarks = [note for note in self.survey.notes if not note.startswith(tuple(project.merged.stand_ins))]
+        for note in (*chosen.notes, *config.notes, *self._build_notes(), *remarks):
+            context.note(note)
+
+    @functools.cached_property
+    def observed_types(self) -> dict[str, str]:
+        def describe() -> _Texts:
+            observations = self.context.remember("observations", lambda: None)
+            texts = {file: read_text(self._base, file) for file in (*self._plan.targets, *self._project.postponed)}
+            return _Texts.model_validate(guidance.describe_observations(texts, observations) if observations else {})
+
+        return self._remember("observed types", _Texts, describe).root
+
+    def base_with_config(self) -> Path:
+        return self._furnished("base", self.config.files(()))
+
+    def draft(self, file: str) -> str | None:
+        evidence = self.survey.evidence.get(file)
+        return draft if isinstance(evidence, dict) and isinstance(draft := evidence.get("draft"), str) else None
+
+    def used_by(self, file: str) -> set[str]:
+        project = self._project
+        # The survey lists no merged file, of which a draft may import types.
+        typed = project.imports_of_typescript(file, self.draft(file) or "") if project.merged else set()
+        return {*project.imports(file), *self.survey.uses.get(file, ()), *filter(is_typescript, typed)}
+
+    def _gather(self) -> tuple[typings.Typings, dict[str, list[str]]]:
+        """All up to the survey. Returns the typings, and the checks of form that the sources fail."""
+        context, project = self.context, self._project
+        chosen = self._remember("typings", typings.Typings, self._choose_typings)
+        existing = context.remember("tsconfig", lambda: self._read_tsconfig(chosen))
+        self.build = decide(
+            project, existing if isinstance(existing, dict) else None, maps_extensions=chosen.maps_extensions
+        )
+        unmet = self._remember("unmet checks", _Places, self._find_unmet_checks).root
+        self.config = Config(project, self.build, chosen.compiler, unmet)
+        observations = context.remember("observations", lambda: self._observe(chosen, context))
+        self.survey = self._remember("survey", Survey, lambda: self._take_survey(chosen, observations))
+        return chosen, unmet
+
+    def _with_earlier_build(self, command: str) -> str:
+        """The tests load merged files through their output, which an install without hooks has not written."""
+        merged = self._project.merged
+        if not merged.beside or self.installation.generates:
+            return command
+        return f"{self._project.manager.name} run {merged.script} && {command}"
+
+    def _remember(self, key: str, kind: type[Record], compute: Callable[[], Record]) -> Record:
+        return kind.model_validate(self.context.remember(key, lambda: compute().model_dump(mode="json")))
+
+    def _furnished(self, name: str, edits: Edits) -> Path:
+        folder = self.context.workspace(name, edits)
+        self.installation.furnish(folder)
+        return folder
+
+    def _choose_typings(self) -> typings.Typings:
+        folder = self.installation.ensure({})
+        self.context.say("Looking up types for the dependencies")
+        with self.context.waiting_for("install"):
+            chosen = typings.choose(self._project, folder)
+        if "typescript" not in chosen.added or self._project.manager.name != "npm":
+            return chosen
+        # Only npm refuses to install over a peer's range.
+        for candidate in (chosen, typings.with_older_compiler(chosen)):
+            if self.installation.peers_accept("typescript", self._with_dependencies(candidate), candidate.summary):
+                return candidate
+        raise StepstoneError(
+            "A dependency accepts no current TypeScript as its peer; `npm explain typescript` names it.",
+            "Upgrade it, or add `legacy-peer-deps=true` to .npmrc. Then commit, and run the command again.",
+        )
+
+    def _with_dependencies(self, chosen: typings.Typings) -> dict[str, bytes]:
+        return manifest.with_dependencies(self._project, chosen.added)
+
+    def _install(self, chosen: typings.Typings) -> Path:
+        return self.installation.ensure(self._with_dependencies(chosen), chosen.summary)
+
+    def _read_tsconfig(self, chosen: typings.Typings) -> JsonValue:
+        """With what it extends, which may be a package."""
+        if "tsconfig.json" not in self._base:
+            return None
+        installed = self._install(chosen)
+
+        def read(path: str) -> str:
+            file = installed / path
+            return file.read_text(errors="surrogateescape") if file.is_file() else ""
+
+        return tsconfig.effective(read, "tsconfig.json")
+
+    def _update_lock(self, edits: Edits, chosen: typings.Typings) -> str | None:
+        name = self._project.manager.lock_file
+        if name is None:
+            return None
+        self.installation.ensure(edits, chosen.summary)
+        text = self.installation.lock()
+        if text and name.endswith(".json") and not self._project.packages.root.name:
+            # npm names such a project after its folder, which here is ours.
+            lock = Document(text)
+            lock.remove(["name"])
+            return bytes(lock).decode()
+        return text
+
+    def _find_unmet_checks(self) -> _Places:
+        existing = self.build.existing
+        return _Places(style_checks.broken(self._project, existing["compilerOptions"]) if existing else {})
+
+    def _observe(self, chosen: typings.Typings, context: Context) -> JsonValue:
+        command = self._project.test_command
+        if self.baseline is None or command is None:
+            return None
+        self._install(chosen)
+        # Instrumented tests may hang where the real ones do not, and that is no reason to wait long.
+        timeout = min(self._settings.test_timeout, 60 + 10 * self.baseline.seconds)
+        return self._surveyor(context).observe(self._with_earlier_build(command), timeout)
+
+    def _surveyor(self, context: Context) -> Surveyor:
+        return Surveyor(context, self._base, self._project, self.build, self.installation)
+
+    def _take_survey(self, chosen: typings.Typings, observations: JsonValue) -> Survey:
+        self._install(chosen)
+        config = self.config.files(())
+        survey = self._surveyor(self.context).survey(config, observations)
+        stand_ins = self._project.merged.stand_ins
+        if not survey.followed and any(
+            path in stand_ins and source not in survey.contracts for source, path in self.build.contracts.items()
+        ):
+            if origin := self._surveyed_origin():
+                return self._surveyor(origin.since).survey(config, self._observe(chosen, origin.since))
+            self.context.note(
+                "The types of the merged stand-ins could not be kept, so files may be blocked. Run stepstone in the "
+                "clone that began the migration, or in one with its history (`git fetch --unshallow`), with --fresh."
+            )
+        return survey
+
+    def _surveyed_origin(self) -> Origin | None:
+        try:
+            if origin := Origin.find(self._project, self.context):
+                self.context.say("Reading the project as it was before the merged part, to find the same types again")
+                Preparation(origin, self._settings, Project(origin, self._settings), origin.then)._gather()
+        except StepstoneError as error:
+            self.context.say(f"That earlier commit cannot serve: {error.message}")
+            return None
+        return origin
+
+    def _declare_merged(self) -> _Texts:
+        """What facts would say of the merged files that the sources use."""
+        used = {path for file in self._plan.targets for path in self.used_by(file) if is_typescript(path)}
+        if not used:
+            return _Texts({})
+        subject = Subject(self._base, self._base, self.base_with_config(), {path: path for path in sorted(used)})
+        with closing(Judge()) as judge:
+            return _Texts(judge.declarations(subject))
+
+    def _build_notes(self) -> list[str]:
+        notes = []
+        certain = [role.value for role in CERTAIN]
+        if skipped := sorted(self._plan.skipped, key=lambda each: each.reason not in certain):
+            first = ", ".join(f"{each.file} ({each.reason})" for each in skipped[:5])
+            notes.append(f"Skipped: {first}" + (", and others that `stepstone plan` lists." if skipped[5:] else "."))
+        if names := linters.judging_typescript(self._project):
+            notes.append(
+                f"The tests run {' and '.join(names)}, now told to ignore the new TypeScript, whose types may not "
+                "be in its style. Run its automatic fixes on those files, and then let it see them again."
+            )
+        unlifted = [path for source, path in self.build.contracts.items() if source not in self.survey.contracts]
+        if own := sorted(
+            {*(self.build.contracts.values() if self.build.in_the_way else unlifted)} - self.build.superseded
+        ):
+            notes.append(
+                f"The project's own declarations ({listed(own)}) are unchanged, and remain its published types."
+            )
+        if (
+            self.build.beside
+            and not (self._project.manager.runs_hooks or self._project.merged.beside)
+            and "test" in self._project.packages.root.scripts
+        ):
+            notes.append("This project does not run `pretest` or `prepare`, so its `test` script now builds first.")
+        return notes
