@@ -61,7 +61,7 @@ def show_run(result: "RunResult") -> None:
         show("Suspected bugs in the original, left as they are", "bold")
     show_findings(result.bugs[:_BUGS], "  ")
     if more := len(result.bugs[_BUGS:]):
-        show(f"  and {more} more: see `bugs` in `{in_folder(result.folder, f'stepstone status {result.run} --json')}`")
+        show(f"  and {more} more: see `{in_folder(result.folder, f'stepstone query --bugs --run {result.run}')}`")
     _show_agents(result)
     _show_stack(result.stack)
     show_notes(result.notes)
@@ -69,6 +69,9 @@ def show_run(result: "RunResult") -> None:
         show("Warnings", "bold yellow")
     for warning in result.warnings:
         show(f"  {warning}")
+    if result.gates and result.files.migrated:
+        show("To see what to review first", "bold")
+        show(f"  {in_folder(result.folder, f'stepstone report {result.run} --html report.html')}")
     if any((result.gates, result.blocked, result.notes, result.warnings, result.handoffs, result.model_calls)):
         show()
     if result.state == "passed" and not result.files.total:
