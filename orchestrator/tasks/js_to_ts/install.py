@@ -12,6 +12,7 @@ from oracles.errors import StepstoneError, Stopped
 from oracles.gate import Tree
 from orchestrator.contracts import Context, Edits
 from orchestrator.planner.packages import LOCK_FILES, Manager, Packages, find_manager, read_text
+from orchestrator.tasks.js_to_ts.linking import mirror
 
 INSTALL_HOOKS = ("preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare")
 _TIMEOUT = 1800
@@ -104,9 +105,7 @@ class Installation:
         if stale:
             (folder / _STAMP).unlink(missing_ok=True)
             for path in self._modules:
-                shutil.rmtree(folder / path, ignore_errors=True)
-                leave_out = shutil.ignore_patterns(".stepstone*", ".cache")
-                shutil.copytree(self._folder / path, folder / path, True, leave_out, _link, dirs_exist_ok=True)
+                mirror(self._folder / path, folder / path)
         for path in self._generated:
             if stale or not (folder / path).exists():
                 # A copy, since a generator that runs again writes in place.
@@ -192,10 +191,3 @@ def _stamp_of(folder: Path) -> str:
         return (folder / _STAMP).read_text()
     except FileNotFoundError:
         return ""
-
-
-def _link(source: str, target: str) -> None:
-    try:
-        os.link(source, target)
-    except OSError:
-        shutil.copy2(source, target)
