@@ -111,7 +111,8 @@ class Loop:
         states, allowed = [checkpoint], _MOST_REDONE * len(bench.layout.targets)
         for number in range(first, len(self.layers)):
             views = self._begin(number, states[-1])
-            offers = {files: self.reuse.offer(files, seen) for files, seen in views.items()}
+            with bench.pool.batch():
+                offers = {files: self.reuse.offer(files, seen) for files, seen in views.items()}
             reused = {files: offer.unit for files, offer in offers.items() if offer and offer.unit}
             rest = {files: seen for files, seen in views.items() if files not in reused}
             if (allowed := allowed - sum(map(len, rest))) < 0:

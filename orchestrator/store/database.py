@@ -21,6 +21,7 @@ class Database:
         self.home = home
         # Re-entrant, since an interrupt can leave it with the thread that has to clean up.
         self._turn = threading.RLock()
+        self._batch: Session | None = None
         self._engine = create_engine("sqlite://", creator=self._connect, poolclass=StaticPool)
         # Left to itself, the driver begins no transaction for DDL, which would then survive a rollback.
         event.listen(self._engine, "begin", lambda connection: connection.exec_driver_sql("BEGIN IMMEDIATE"))
@@ -40,10 +41,23 @@ class Database:
     @contextmanager
     def transaction(self) -> Iterator[Session]:
         try:
-            with self._turn, Session(self._engine, expire_on_commit=False) as session, session.begin():
-                yield session
+            with self._turn:
+                if self._batch:
+                    yield self._batch
+                    return
+                with Session(self._engine, expire_on_commit=False) as session, session.begin():
+                    yield session
         except DBAPIError as error:
             raise self.home.explain(error.orig or error) from error
+
+    @contextmanager
+    def batch(self) -> Iterator[None]:
+        """This thread's transactions become one, which waits for the disk once. Other threads wait for its end."""
+        with self.transaction() as self._batch:
+            try:
+                yield
+            finally:
+                self._batch = None
 
     def _connect(self) -> sqlite3.Connection:
         connection = sqlite3.connect(self.home.database, isolation_level=None, check_same_thread=False)

@@ -30,6 +30,7 @@ class Pool:
     def __init__(self, database: Database, run: Run) -> None:
         self._run = run
         self._transaction = database.transaction
+        self.batch = database.batch
         self._sources: dict[int, int] = {}
         """For each reused attempt of this start, the one that it copies."""
         self._offered: dict[str, str | None] = {}
