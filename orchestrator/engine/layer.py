@@ -44,10 +44,8 @@ class Crew:
                 return result
             return units.migrate(bench, files, views[files])
 
-        def announced(files: Files, result: State) -> State:
-            is_reused = files in offers and any(
-                it.attempt == offers[files].reply.attempt for it in result.migrated.values()
-            )
+        def announced(result: State) -> State:
+            is_reused = any(bench.pool.is_reused(each.attempt) for each in result.migrated.values())
             self._announce(result, "Reused" if is_reused else "Accepted")
             return result
 
@@ -59,11 +57,9 @@ class Crew:
         results: dict[Files, State] = {}
         for group in groups.values():
             for result in units.accept_together(bench, {files: replies[files] for files in group}, views[group[0]]):
-                results[tuple(result.migrated)] = announced(tuple(result.migrated), result)
+                results[tuple(result.migrated)] = announced(result)
         rest = [files for files in order if files not in results]
-        results.update(
-            zip(rest, pausing.all_of(bench.halt, lambda it: announced(it, alone(it)), rest, jobs), strict=True)
-        )
+        results.update(zip(rest, pausing.all_of(bench.halt, lambda it: announced(alone(it)), rest, jobs), strict=True))
         return [results[files] for files in views]
 
     def _announce(self, result: State, verb: str) -> None:

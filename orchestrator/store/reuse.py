@@ -89,6 +89,9 @@ class Pool:
                 return None  # It has been offered and has failed, so the unit is owed a new reply.
             return self._adopt(session, Attempt(**source.model_dump(exclude={"id", "run"})), source)
 
+    def is_reused(self, attempt: int) -> bool:
+        return attempt in self._sources
+
     def offers_among(self, attempts: Collection[int]) -> dict[int, str]:
         """Each with its worker."""
         if not (attempts and self.others):
