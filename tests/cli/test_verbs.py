@@ -52,7 +52,7 @@ def test_the_summary_shows_the_first_suspected_bugs_and_how_to_see_the_rest(make
 
     shown = capsys.readouterr().out
     assert "a.js:5: it is never a number" in shown and "a.js:6" not in shown
-    assert "and 2 more" in shown and "status 1 --json" in shown
+    assert "and 2 more" in shown and "query --bugs --run 1" in shown
 
 
 def test_a_stopped_run_exits_3_with_its_state_and_the_error_in_json(make, hold, cli):
