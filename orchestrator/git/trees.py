@@ -117,7 +117,7 @@ class EditedTree:
         self._edits = edits or {}
 
     def paths(self) -> list[str]:
-        return sorted(path for path in {*self._snapshot.files, *self._edits} if path in self)
+        return list(self._paths)
 
     def read(self, path: str) -> bytes:
         if path not in self:
@@ -127,3 +127,7 @@ class EditedTree:
 
     def __contains__(self, path: str) -> bool:
         return self._edits[path] is not None if path in self._edits else path in self._snapshot.files
+
+    @cached_property
+    def _paths(self) -> list[str]:
+        return sorted(path for path in {*self._snapshot.files, *self._edits} if path in self)

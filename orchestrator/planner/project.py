@@ -38,6 +38,7 @@ class Project:
             None if settings.no_tests else settings.test or find_test_command(self.packages.root, self.manager)
         )
         self._modules: dict[str, syntax.Module] = {}
+        self._imports: dict[str, set[str]] = {}
 
     def module(self, path: str) -> syntax.Module:
         if path not in self._modules:
@@ -48,7 +49,10 @@ class Project:
         """The tracked files that a file loads."""
         if is_typescript(path):
             return self.imports_of_typescript(path, read_text(self.base, path))
-        return {file for specifier in self.module(path).specifiers for file in self.resolver.resolve(path, specifier)}
+        if path not in self._imports:
+            names = self.module(path).specifiers
+            self._imports[path] = {file for name in names for file in self.resolver.resolve(path, name)}
+        return set(self._imports[path])
 
     def imports_of_typescript(self, path: str, text: str) -> set[str]:
         return {file for name in syntax.typescript_specifiers(text) for file in self.resolver.resolve(path, name)}

@@ -137,13 +137,13 @@ class Installation:
         """Its `node_modules` folders, and the other files that the tree does not have."""
         modules, files = [], []
         for parent, folders, names in os.walk(folder):
-            here = Path(parent).relative_to(folder)
+            here = f"{parent}/".removeprefix(f"{folder}/")
             if "node_modules" in folders:
-                modules.append((here / "node_modules").as_posix())
+                modules.append(f"{here}node_modules")
             folders[:] = [name for name in folders if name not in ("node_modules", ".git", ".yarn")]
-            files += [(here / name).as_posix() for name in names if not Path(parent, name).is_symlink()]
+            files += [here + name for name in names if here + name not in self._tree]
         not_generated = {".git", "package.json", *LOCK_FILES}
-        return modules, [path for path in files if path not in self._tree and path not in not_generated]
+        return modules, [path for path in files if path not in not_generated and not (folder / path).is_symlink()]
 
     def _install(self, folder: Path, what: str, scripts: bool) -> None:
         name = self.manager.name

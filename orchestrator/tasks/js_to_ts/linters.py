@@ -47,12 +47,13 @@ def scripts(
 ) -> dict[str, str]:
     """The scripts that need flags, where an ignore file is not enough. These globs replace the `earlier` ones."""
     judging, tested = judging_typescript(project), _run_by_tests(project)
-    is_ignored = bool(output) and (_is_flat(project) or ".eslintignore" in ignore_files(project))
+    is_flat = _is_flat(project)
+    is_ignored = bool(output) and (is_flat or ".eslintignore" in ignore_files(project))
     version = re.search(r"\d+", project.packages.root.dependencies.get("eslint", ""))
     changed = {}
     for name, old in project.packages.root.scripts.items():
         ignored = [
-            *(output if _is_flat(project) else ()),
+            *(output if is_flat else ()),
             *(typescript if "eslint" in judging and name in tested else ()),
         ]
         flags = [f'--ignore-pattern "{glob}"' for glob in ignored]
