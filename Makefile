@@ -4,15 +4,15 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
 
-.PHONY: demo test test-slow lint format benchmark
+.PHONY: demo test test-slow lint format benchmark bytecode
 
 demo: .venv/.installed
 	$(BIN)/stepstone demo
 
-test: .venv/.installed-dev
+test: bytecode
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
 
-test-slow: .venv/.installed-dev
+test-slow: bytecode
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m slow $(ARGS)
 
 lint: .venv/.installed-dev node_modules
@@ -29,6 +29,10 @@ benchmark: .venv/.installed-dev
 format: .venv/.installed-dev
 	$(BIN)/ruff check --fix .
 	$(BIN)/ruff format .
+
+# The tests start hundreds of processes, and under PYTHONDONTWRITEBYTECODE each would compile the source again.
+bytecode: .venv/.installed-dev
+	$(BIN)/python -m compileall -q arms oracles orchestrator
 
 $(BIN)/pip:
 	@test -n "$(PYTHON)" || { echo "Python 3.11 or later is needed. Name one with: make PYTHON=/path/to/python"; exit 2; }
