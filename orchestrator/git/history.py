@@ -47,6 +47,8 @@ class History:
         self._git = Git(folder, {**ISOLATED, **signed, "GIT_DIR": str(folder)}, holds)
         self._action = f"stepstone in /{repository.prefix}"
         self._tip = ""
+        self._indexed = ("", "")
+        """The commit whose tree the index holds, and that tree."""
         self.replayer = Replayer(self._git)
 
         shutil.rmtree(folder, ignore_errors=True)
@@ -67,7 +69,10 @@ class History:
 
     def commit(self, parent: str, changes: Sequence[Change], rename_message: str, edit_message: str) -> str:
         """Commit pure renames and then edits, so that `git blame` sees through both. Returns the last commit."""
-        self._git.run("read-tree", parent)
+        if self._indexed[0] != parent:
+            self._indexed = ("", "")
+            self._git.run("read-tree", parent)
+            self._indexed = (parent, self._git.text("rev-parse", f"{parent}^{{tree}}"))
         renames = {change.renamed_from: change.path for change in changes if change.renamed_from}
         entries = self._entries() if renames else {}
         renames = {old: new for old, new in renames.items() if old in entries}
@@ -143,8 +148,10 @@ class History:
             return parent
         gone = Entry("0", "0" * len(parent))
         records = "".join(f"{' '.join(entry or gone)}\t{path}\0" for path, entry in entries.items())
+        before, self._indexed = self._indexed[1], ("", "")
         self._git.run("update-index", "-z", "--index-info", stdin=os.fsencode(records))
         tree = self._git.text("write-tree", "--missing-ok")  # a partial clone lacks blobs that nobody asked for
-        if tree == self._git.text("rev-parse", f"{parent}^{{tree}}"):
-            return parent
-        return self._git.text("commit-tree", "-p", parent, tree, stdin=f"{message}\n".encode())
+        if tree != before:
+            parent = self._git.text("commit-tree", "-p", parent, tree, stdin=f"{message}\n".encode())
+        self._indexed = (parent, tree)
+        return parent
