@@ -90,6 +90,16 @@ class Publisher:
         """Whether it is gone, or holds nothing but our commits."""
         return self._is_ours(self._journal.branch(name), self.find(name))
 
+    def unmerged(self, name: str, found: str, below: Sequence[str]) -> list[str]:
+        """The user's commits on a branch that is at `found`, from the first whose changes the base lacks."""
+        ours, replayer = self._journal.branch(name).tip, self._history.replayer
+        if ours is None or found == ours:
+            return []
+        try:
+            return replayer.missing(replayer.besides(ours, found, [self._base, *below]), self._base)
+        except GitFailed:
+            return []
+
     def remove(self, name: str) -> bool:
         """Only a branch that is just as we left it. Returns whether it is gone."""
         found, branch = self.find(name), self._journal.branch(name)

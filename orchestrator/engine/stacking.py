@@ -24,8 +24,10 @@ from orchestrator.engine.state import State
 from orchestrator.git.command import GitFailed
 from orchestrator.git.history import Change
 from orchestrator.git.replaying import Conflict
+from orchestrator.git.trees import Snapshot
 from orchestrator.results import StackBranch
 from orchestrator.store import runs
+from orchestrator.store.schema import Run
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,14 @@ class _Piece:
 
 
 def write(site: Site, loop: Loop, state: State, verdict: Verdict) -> list[StackBranch]:
+    stack = _Stack(site, loop, state, verdict)
     if not state.migrated:
+        stack.note_left_behind(())
         return []
     if failed_tests(verdict):
         loop.reporter.note("No stack was written, since the result does not pass the tests.")
         return []
-    return _Stack(site, loop, state, verdict).write()
+    return stack.write()
 
 
 class _Stack:
@@ -56,20 +60,32 @@ class _Stack:
         run = loop.bench.journal.run
         self._prefix = f"{run.branch}-stack"
         self._folder = site.database.home.folder / "stacks" / run.branch.rpartition("/")[2]
-        last = runs.last_stacked(site.database, run.project, run.branch)
-        self._old = [StackBranch(**each) for each in json.loads(last.stack or "[]")] if last else []
+        self._old = _branches_of(runs.last_stacked(site.database, run.project, run.branch), self._base)
+        # Before any branch moves.
+        self._found = {each.number: self._publisher.find(self._name(each.number)) for each in self._old}
 
     def write(self) -> list[StackBranch]:
         files, aim, first = self._cut()
         pieces = list(self._pieces(files, first))
-        # Before any branch moves.
-        found = {each.number: self._publisher.find(self._name(each.number)) for each in self._old}
         self._folder.mkdir(parents=True, exist_ok=True)
         branches: list[StackBranch] = []
         for piece in pieces:
-            branches.append(self._place(piece, branches, found, len(pieces), aim))
+            branches.append(self._place(piece, branches, len(pieces), aim))
         self._clear(branches)
+        self.note_left_behind(branches)
         return branches
+
+    def note_left_behind(self, branches: Sequence[StackBranch]) -> None:
+        """Name the user's commits that only a branch which has left the stack still has."""
+        for old in self._old:
+            tip = self._found[old.number] or self._deleted_at(old.number)
+            if tip is None or any(each.number == old.number for each in branches):
+                continue
+            if left := self._publisher.unmerged(self._name(old.number), tip, self._below(old.number)):
+                self._reporter.note(
+                    f"{self._name(old.number)} is no longer part of the stack, but has commits of yours that the base "
+                    f"lacks. Before you delete it, keep them with `git cherry-pick {' '.join(it[:12] for it in left)}`."
+                )
 
     @cached_property
     def _unchanged(self) -> State:
@@ -179,9 +195,7 @@ class _Stack:
             tip = self._history.commit(tip, [change], "", commits.review_message(target, migrated))
         return tip
 
-    def _place(
-        self, piece: _Piece, lower: Sequence[StackBranch], found: Mapping[int, str | None], total: int, aim: int
-    ) -> StackBranch:
+    def _place(self, piece: _Piece, lower: Sequence[StackBranch], total: int, aim: int) -> StackBranch:
         name, notes, tip = self._name(piece.number), list(piece.notes), piece.tip
         carried = 0
         if lower and lower[-1].commit != piece.start:
@@ -192,10 +206,8 @@ class _Stack:
             except (Conflict, GitFailed) as error:
                 why = f"they conflict with it in {error.paths[0]}" if isinstance(error, Conflict) else error.reason
                 notes.append(printable(f"It lacks your commits below it: {why}. Merge those, and run this again."))
-        old_lower = [each for each in self._old if each.number < piece.number]
-        below = [commit for each in old_lower for commit in (each.commit, found[each.number]) if commit]
         try:
-            placed = self._publisher.place(name, tip, below, self._deleted_at(piece.number, found))
+            placed = self._publisher.place(name, tip, self._below(piece.number), self._deleted_at(piece.number))
         except LeftAlone as left:
             raise StepstoneError(
                 f"The branch {name} of the stack could not be written: {left.why}.",
@@ -221,12 +233,17 @@ class _Stack:
             remedy=placed.remedy,
         )
 
-    def _deleted_at(self, number: int, found: Mapping[int, str | None]) -> str | None:
+    def _below(self, number: int) -> list[str]:
+        lower = [each for each in self._old if each.number < number]
+        return [commit for each in lower for commit in (each.commit, self._found[each.number]) if commit]
+
+    def _deleted_at(self, number: int) -> str | None:
         """Where a deleted branch was, if only the branches above it still have the user's commits on it."""
         old = next((each for each in self._old if each.number == number and each.carried), None)
-        if old is None or found[number]:
+        if old is None or self._found[number]:
             return None
-        return old.commit if any(it and self._history.is_ancestor(old.commit, it) for it in found.values()) else None
+        tips = filter(None, self._found.values())
+        return old.commit if any(self._history.is_ancestor(old.commit, tip) for tip in tips) else None
 
     def _clear(self, branches: Sequence[StackBranch]) -> None:
         """Remove the branches whose files others have taken. A merged one is the user's to delete."""
@@ -246,3 +263,15 @@ class _Stack:
 
     def _name(self, number: int) -> str:
         return f"{self._prefix}/{number:02}"
+
+
+def _branches_of(run: Run | None, base: Snapshot) -> list[StackBranch]:
+    """With their files under the names that the base has for them."""
+    if run is None:
+        return []
+    repository = base.repository
+    renames = repository.renames(run.base, base.commit) if repository.commit(run.base) else {}
+    return [
+        StackBranch(**each | {"files": [renames.get(file, file) for file in each["files"]]})
+        for each in json.loads(run.stack or "[]")
+    ]

@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from orchestrator.git.command import Git, GitFailed
@@ -36,10 +37,22 @@ class Replayer:
 
         A rebased copy of our commit counts as ours. An amended one does not: it holds someone's edit.
         """
-        sides = ("--ignore-missing", "--cherry-pick", f"{ours}...{found}", *(f"^{each}" for each in known))
-        if self._git.ask("cat-file", "-e", ours) is None or self._list("--left-only", *sides):
+        if self._git.ask("cat-file", "-e", ours) is None or self.besides(found, ours, known):
             return None
-        return self._list("--right-only", *sides)
+        return self.besides(ours, found, known)
+
+    def besides(self, one: str, other: str, known: Sequence[str]) -> list[Commit]:
+        """The commits of `other` that are not those of `one` or of `known`, nor a rebased copy."""
+        excluded = (f"^{each}" for each in known)
+        return self._list("--right-only", "--ignore-missing", "--cherry-pick", f"{one}...{other}", *excluded)
+
+    def missing(self, commits: Sequence[Commit], base: str) -> list[str]:
+        """Those after the longest start of them whose changes `base` has, perhaps squashed."""
+        for count in range(len(commits), 0, -1):
+            with suppress(Conflict):
+                if self.replay(commits[:count], base) == base:
+                    return [each.name for each in commits[count:] if len(each.parents) == 1]
+        return [each.name for each in commits if len(each.parents) == 1]
 
     def replay(self, commits: Sequence[Commit], onto: str) -> str:
         """As a rebase does, it leaves out plain merges, and commits whose changes are there already."""

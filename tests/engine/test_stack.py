@@ -137,6 +137,33 @@ def test_the_rest_keep_their_names_once_a_branch_is_merged(stacked, how):
 
     assert [each.name for each in stack] == names[1:]
     assert own_commits(project, names[2]) == ["On 3"] and "mine" in project.read(names[2], "a.new")
+    assert not any("commits of yours" in note for note in orchestrator.status(project.folder).notes)
+
+
+def test_a_branch_follows_its_file_to_a_new_name(stacked):
+    project, names = stacked
+    edit_on(project, names[1], "b.new", "four", "mine", "On 2")
+    project.git("mv", "b.old", "z.old")
+    edit_on(project, "main", "c.old", "use b", "use z")
+
+    stack = stack_of(project)
+
+    assert cuts(stack) == {1: "a", 2: "z", 3: "c"}
+    assert own_commits(project, names[2]) == ["On 2"] and "mine" in project.read(names[2], "z.new")
+
+
+@pytest.mark.parametrize("how", WAYS)
+def test_a_commit_that_missed_the_merge_of_its_branch_is_named(stacked, how):
+    project, names = stacked
+    edit_on(project, names[0], "a.new", "two", "mine")
+    edit_on(project, names[0], "a.new", "mine", "better")
+    merge(project, names[0], how)
+    late = commit_on(project, names[0], {"late.txt": "work"})
+
+    notes = orchestrator.run(project.folder, stack_lines=1).notes
+
+    (note,) = (each for each in notes if "commits of yours" in each)
+    assert note.startswith(names[0]) and note.endswith(f"`git cherry-pick {late[:12]}`.")
 
 
 @pytest.mark.slow
