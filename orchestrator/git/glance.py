@@ -26,6 +26,11 @@ def differing(repository: Repository, old: str, new: str) -> set[str] | None:
     return None if answer is None else set(answer.split("\0")[:-1])
 
 
+def paths(repository: Repository, commit: str) -> set[str]:
+    """Those of its files, from the root. There are none if the repository lacks it."""
+    return set((_ask(repository.root, "ls-tree", "-r", "-z", "--name-only", commit) or "").split("\0")[:-1])
+
+
 def _ask(folder: Path, *arguments: str) -> str | None:
     kept = {name: value for name, value in os.environ.items() if not name.startswith("GIT_") or _KEPT.fullmatch(name)}
     try:

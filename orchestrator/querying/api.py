@@ -3,14 +3,15 @@
 import os
 import sqlite3
 from collections import Counter
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 
 from oracles.errors import StepstoneError
 from orchestrator.failures import explained
 from orchestrator.git import glance
 from orchestrator.git.repository import Repository
-from orchestrator.querying import searching, views
+from orchestrator.querying import merged, searching, views
 from orchestrator.querying.answers import QueryResult
 from orchestrator.querying.describing import Describer, rows
 from orchestrator.querying.naming import Names, Unknown
@@ -54,34 +55,74 @@ def query(
         )
     with explained():
         repository, head = glance.locate(folder)
-        home = Home(repository.common)
+        question = _Question(repository, head, name, lists[0] if lists else None, search, sql)
+        return question.ask(run) if run is not None else question.ask_all()
+
+
+@dataclass(frozen=True)
+class _Question:
+    repository: Repository
+    head: str | None
+    name: str | None
+    view: str | None
+    search: str | None
+    sql: str | None
+
+    def ask(self, run: int) -> QueryResult:
+        with self._opened(run) as (connection, about):
+            return self._answer(connection, about)
+
+    def ask_all(self) -> QueryResult:
+        """The latest run, and earlier ones for what it does not know."""
+        answers, unknown = [], None
+        with self._opened(None) as (connection, about):
+            earlier = merged.by_run(connection, self.repository, about) if self.view != "blocked" else {}
+            try:
+                answers.append(self._answer(connection, about))
+            except Unknown as error:
+                unknown = error
+        if self.sql is not None:
+            flags = ", ".join(f"--run {number}" for number in earlier)
+            return replace(
+                answers[0], notes=(f"The views lack the merged files. For those, add {flags}.",) * bool(flags)
+            )
+        for number, files in earlier.items():
+            with suppress(Unknown):
+                if (part := merged.only(self.ask(number), files)).notes or (self.view and not answers):
+                    answers.append(part)
+        if answers:
+            return merged.joined(answers)
+        if not self.view and about["state"] in ("running", "stopped") and about["earlier"]:
+            with suppress(StepstoneError):
+                known = self.ask(about["earlier"])
+                note = f"Run {about['run']} has not come to it, so this is what run {known.run} knew."
+                return replace(known, notes=(*known.notes, note))
+        assert unknown
+        raise unknown
+
+    @contextmanager
+    def _opened(self, run: int | None) -> Iterator[tuple[sqlite3.Connection, sqlite3.Row]]:
+        home = Home(self.repository.common)
         with views.snapshot(home) as connection:
-            number = views.choose(connection, repository.prefix, run)
+            number = views.choose(connection, self.repository.prefix, run)
             views.define(connection, home, [number])
-            about = connection.execute("SELECT * FROM runs WHERE run = ?", (number,)).fetchone()
-            base, tip = about["base"], about["tip"]
-            result = QueryResult(number, about["state"], base, tip, head, moved=head not in (base, tip))
-            names = Names(connection, repository.root / about["project"], repository.folder)
-            if sql is not None:
-                columns, found = execute(connection, sql)
-                return replace(result, columns=columns, rows=tuple(found))
-            if lists:
-                result = _list(connection, result, lists[0], names.files_under(name) if name else None)
-            elif name is None:
-                result = _search(connection, result, texts[0])
-            else:
-                try:
-                    result = _describe(connection, result, names, name, by_plan=about["arm"] == "durable")
-                except Unknown:
-                    if run is None and about["state"] in ("running", "stopped") and about["earlier"]:
-                        with suppress(StepstoneError):
-                            known = query(folder, name, run=about["earlier"])
-                            note = f"Run {number} has not come to it, so this is what run {known.run} knew."
-                            return replace(known, notes=(*known.notes, note))
-                    raise
-        return (
-            replace(result, changed=_changed(repository, about["project"], result, names)) if result.moved else result
-        )
+            yield connection, connection.execute("SELECT * FROM runs WHERE run = ?", (number,)).fetchone()
+
+    def _answer(self, connection: sqlite3.Connection, about: sqlite3.Row) -> QueryResult:
+        repository, base, tip, name = self.repository, about["base"], about["tip"], self.name
+        result = QueryResult(about["run"], about["state"], base, tip, self.head, moved=self.head not in (base, tip))
+        names = Names(connection, repository.root / about["project"], repository.folder)
+        if self.sql is not None:
+            columns, found = execute(connection, self.sql)
+            return replace(result, columns=columns, rows=tuple(found))
+        if self.view:
+            result = _list(connection, result, self.view, names.files_under(names.spelled(name)) if name else None)
+        elif name is None:
+            result = _search(connection, result, self.search or "")
+        else:
+            result = _describe(connection, result, names, names.spelled(name), by_plan=about["arm"] == "durable")
+        changed = _changed(repository, about["project"], result, names) if result.moved else ()
+        return replace(result, changed=changed)
 
 
 def _list(connection: sqlite3.Connection, result: QueryResult, view: str, files: set[str] | None) -> QueryResult:

@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 import sqlite3
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +13,7 @@ from oracles.errors import StepstoneError
 from orchestrator.querying.text import encoded
 
 _LISTED = 8
+_ACCENTED = re.compile(r"[a-zA-Z]*[^\0-\x7f]")
 
 
 class Unknown(StepstoneError):
@@ -37,6 +39,14 @@ class Names:
     def symbols(self) -> list[tuple[str, str]]:
         """Each one's file and name."""
         return [(file, name) for file, name in self._connection.execute("SELECT file, name FROM symbols")]
+
+    def spelled(self, name: str) -> str:
+        """With its accents as the run has them: an é is one character or two, and looks the same."""
+        if name.isascii():
+            return name
+        known = "\0".join([*self._files, *(each for _, each in self.symbols)])
+        forms = [name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)]
+        return next((it for it in forms if all(part in known for part in _ACCENTED.findall(it))), name)
 
     def file(self, name: str) -> str | None:
         """By its whole path, old or new."""

@@ -346,3 +346,32 @@ def test_the_manual_has_every_column(shop):
             (row,) = re.findall(rf"^\| `{view}` \|.*\|(.*)\|$", manual, re.M)
             columns = [each["name"] for each in connection.execute(f"PRAGMA table_info({view})")]
             assert re.findall(r"`(\w+)`", row) == columns[1:], view
+
+
+def test_the_run_that_migrated_a_merged_file_answers_for_it(make):
+    project = make(a="type add: number|cast forced a", b="use a|type add: string|cast forced b", c="type gone: 1")
+    first = orchestrator.run(project.folder, stack_lines=1)
+    project.git("merge", "--quiet", first.stack[0].name)
+    project.git("rm", "--quiet", "c.old")
+    project.commit({"a.new": project.read("main", "a.new") + "edited\n"})
+    orchestrator.run(project.folder)
+
+    both = query(project.folder, "add")
+
+    assert (both.run, [each.path for each in both.symbols], both.changed) == (2, ["b.new", "a.new"], ("a.new",))
+    assert re.fullmatch(r"Merged earlier, .* \(run 1\): a.new. Changed since: a.new.", both.notes[0])
+    assert [row["text"] for row in query(project.folder, casts=True).rows] == ["cast forced b", "cast forced a"]
+    assert [row["path"] for row in query(project.folder, search="number").rows] == ["a.new"]
+    assert (query(project.folder, "a.new").run, query(project.folder, "a.new", bugs=True).rows) == (1, ())
+    assert "--run 1" in query(project.folder, sql="SELECT 1").notes[0]
+    assert len(query(project.folder, casts=True, run=2).rows) == 1
+    with pytest.raises(StepstoneError, match="knows no"):
+        query(project.folder, "gone")
+
+
+@pytest.mark.parametrize(("saved", "typed"), [("\u00e9", "e\u0301"), ("e\u0301", "\u00e9")])
+def test_an_accent_may_be_typed_in_either_form(make, saved, typed):
+    project = make(**{f"caf{saved}": f"type th{saved}: string"})
+    orchestrator.run(project.folder)
+    assert query(project.folder, f"caf{typed}.old").files[0].path == f"caf{saved}.new"
+    assert query(project.folder, f"th{typed}").symbols[0].name == f"th{saved}"
