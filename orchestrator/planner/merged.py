@@ -7,9 +7,17 @@ from functools import cached_property
 from typing import Any
 
 from oracles.gate import Tree
-from orchestrator.planner import tsconfig
+from orchestrator.planner import syntax, tsconfig
 from orchestrator.planner.packages import Package, read_text, strings_in
-from orchestrator.planner.paths import TYPESCRIPT_FOR, declaration_of, is_declaration, is_typescript, matches_gitignore
+from orchestrator.planner.paths import (
+    TYPESCRIPT_FOR,
+    declaration_of,
+    is_declaration,
+    is_javascript,
+    is_typescript,
+    join,
+    matches_gitignore,
+)
 from orchestrator.planner.roles import Role, Roles
 
 STAND_IN = "// Stands in for JavaScript that is not migrated yet."
@@ -48,6 +56,28 @@ class Merged:
     def stand_ins(self) -> list[str]:
         mark = STAND_IN.encode()
         return [path for path in self._typescript if is_declaration(path) and self._base.read(path).startswith(mark)]
+
+    @cached_property
+    def orphans(self) -> list[str]:
+        """The stand-ins whose source was deleted or renamed."""
+        if not self.stand_ins:
+            return []
+        code = [*filter(is_javascript, self._base.paths()), *self.code]
+        return sorted(set(self.stand_ins).difference(map(declaration_of, code)))
+
+    def is_imported(self, declaration: str) -> bool:
+        """Whether the merged code may mean it. An alias is taken to, if it ends in the same name."""
+        stem = declaration.rpartition(".d.")[0]
+        stems = {stem, stem.removesuffix("/index")}
+        for path in self.code:
+            for specifier in syntax.typescript_specifiers(read_text(self._base, path)):
+                name = re.sub(r"\.[cm]?jsx?$", "", specifier)
+                if name.startswith("."):
+                    if (join(posixpath.dirname(path), name) or "index") in stems:
+                        return True
+                elif posixpath.basename(name) in map(posixpath.basename, stems):
+                    return True
+        return False
 
     @cached_property
     def script(self) -> str | None:

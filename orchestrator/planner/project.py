@@ -204,8 +204,10 @@ class Project:
             files = f"{len(self._done)} files are" if self._done[1:] else "1 file is"
             start = "Recognised an earlier migration" if self.scope else "Nothing is left to migrate"
             yield f"{start}: {files} TypeScript already ({listed(self._done)})."
-        if merged.stand_ins and self.scope:
-            yield f"Recognised the stand-ins of an earlier migration: {listed(merged.stand_ins)}."
+        if self.scope and (stand_ins := [path for path in merged.stand_ins if path not in merged.orphans]):
+            yield f"Recognised the stand-ins of an earlier migration: {listed(stand_ins)}."
+        if kept := [path for path in merged.orphans if not self.scope or merged.is_imported(path)]:
+            yield f"These stand in for JavaScript that is gone: {listed(kept)}. Delete each once nothing imports it."
         if self.output:
             yield (
                 f"Git tracks JavaScript that the build overwrites: {listed(self.output)}. "

@@ -6,7 +6,7 @@ from tests.end_to_end import shop
 from tests.end_to_end.kinds import KINDS
 from tests.end_to_end.migrated import Migrated
 from tests.engine.harness import Project
-from tests.engine.users import edit_on, merge, own_commits
+from tests.engine.users import commit_on, edit_on, merge, own_commits
 from tests.task.bench import shell, untracked_or_changed
 
 pytestmark = pytest.mark.slow
@@ -59,7 +59,10 @@ def test_the_team_goes_on_working_until_all_is_merged_and_after(tmp_path):
     passes_in_a_clone(project, last)
 
     merge(project, last, "rebase")
-    assert "nothing is left to migrate" in project.stepstone("run", *STACK).stdout
+    late = commit_on(project, last, {"late.txt": "work"})
+    shown = project.stepstone("run", *STACK).stdout
+    assert "nothing is left to migrate" in shown and late[:12] in shown
+    assert project.json("query", "lib/money.js")["files"][0]["path"] == "lib/money.ts"
     project.commit({"extra/twice.js": TWICE})
 
     third = Migrated.run(project, *STACK)
@@ -116,3 +119,30 @@ def test_a_clone_without_the_store_finds_the_same_types_again(tmp_path):
 
     assert rest.project.query("SELECT key FROM memory WHERE key = 'origin: survey'")
     assert rest.project.tree(shop.BRANCH) == first.project.tree(shop.BRANCH)
+
+
+def test_a_clone_without_the_store_drops_what_an_edit_took_from_a_stand_in(tmp_path):
+    files = HOLDER | {"lib/app.js": HOLDER["lib/app.js"] + "\napp.legacy = function legacy() {\n  return 1;\n};\n"}
+    first = Migrated.of(tmp_path, files, *STACK)
+    merge(first.project, names(first)[0], "squash")
+    assert "legacy" in first.project.read("main", "lib/app.d.ts")
+    first.project.commit({"lib/app.js": HOLDER["lib/app.js"]})
+    first.project.git("clone", "--quiet", ".", str(tmp_path / "other"))
+
+    rest = Migrated.run(Project(tmp_path / "other"))
+
+    assert "legacy" not in rest.read("lib/app.ts") and not rest.result["bugs"]
+
+
+def test_a_stand_in_does_not_outlive_its_renamed_source(tmp_path):
+    first = Migrated.of(tmp_path, HOLDER, *STACK)
+    project = first.project
+    merge(project, names(first)[0], "squash")
+    project.git("mv", "lib/app.js", "lib/site.js")
+    edited = {path: project.read("main", path) for path in ("index.js", "lib/view.ts")}
+    project.commit({path: text.replace("/app'", "/site'") for path, text in edited.items()})
+    project.commit({"lib/site.d.ts": project.read("main", "lib/app.d.ts")})
+
+    Migrated.run(project)
+
+    assert project.git("ls-tree", "--name-only", f"{shop.BRANCH}:lib").split() == ["site.ts", "view.ts"]

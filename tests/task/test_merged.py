@@ -104,6 +104,15 @@ def test_a_stand_in_goes_with_its_source():
     assert merge(files) == merge(KINDS["modules"])
 
 
+@pytest.mark.parametrize(("importer", "stays"), [("import './b.js'", True), ("import './c.js'", False)])
+def test_a_stand_in_goes_when_its_source_is_renamed_and_nothing_imports_it(importer, stays):
+    declarations = {path: Declaration(path=declaration_of(path), text="", uses=()) for path in MODULES}
+    files = merge(KINDS["modules"], ["src/a.js"], uses={"src/a.js": ("src/b.js",)}, declarations=declarations)
+    files |= {"src/c.js": files.pop("src/b.js"), "src/a.ts": importer}
+    assert ("src/b.d.ts" in merge(files)) == stays
+    assert any("gone: src/b.d.ts" in note for note in project(files).plan.notes) == stays
+
+
 def test_what_the_projects_own_typescript_loads_gets_a_stand_in():
     declarations = {path: Declaration(path=declaration_of(path), text="", uses=()) for path in MODULES}
     files = KINDS["modules"] | {"src/own.ts": "import './a.js'"}

@@ -213,23 +213,27 @@ class Preparation:
         self._install(chosen)
         config = self.config.files(())
         survey = self._surveyor(self.context).survey(config, observations)
-        stand_ins = self._project.merged.stand_ins
-        if not survey.followed and any(
-            path in stand_ins and source not in survey.contracts for source, path in self.build.contracts.items()
-        ):
-            if origin := self._surveyed_origin():
-                return self._surveyor(origin.since).survey(config, self._observe(chosen, origin.since))
+        stood_for = [source for source, path in self.build.contracts.items() if path in self._project.merged.stand_ins]
+        if survey.followed or not stood_for:
+            return survey
+        is_lifted = all(source in survey.contracts for source in stood_for)
+        # An edit may have outdated a stand-in, which as a contract would promise members that are gone.
+        if origin := self._surveyed_origin(if_changed=stood_for if is_lifted else None):
+            return self._surveyor(origin.since).survey(config, self._observe(chosen, origin.since))
+        if not is_lifted:
             self.context.note(
                 "The types of the merged stand-ins could not be kept, so files may be blocked. Run stepstone in the "
                 "clone that began the migration, or in one with its history (`git fetch --unshallow`), with --fresh."
             )
         return survey
 
-    def _surveyed_origin(self) -> Origin | None:
+    def _surveyed_origin(self, if_changed: list[str] | None) -> Origin | None:
         try:
-            if origin := Origin.find(self._project, self.context):
-                self.context.say("Reading the project as it was before the merged part, to find the same types again")
-                Preparation(origin, self._settings, Project(origin, self._settings), origin.then)._gather()
+            origin = Origin.find(self._project, self.context)
+            if origin is None or (if_changed is not None and origin.edits.keys().isdisjoint(if_changed)):
+                return None
+            self.context.say("Reading the project as it was before the merged part, to find the same types again")
+            Preparation(origin, self._settings, Project(origin, self._settings), origin.then)._gather()
         except StepstoneError as error:
             self.context.say(f"That earlier commit cannot serve: {error.message}")
             return None

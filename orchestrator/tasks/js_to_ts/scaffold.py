@@ -51,7 +51,7 @@ class Scaffold:
         files = {declaration.path: self._text(key).encode() for key, declaration in needed.items()}
         files |= self._config.files([each.path for each in needed.values() if each.ambient])
         files |= self._dependencies
-        own = self._own_declarations(migrated)
+        own = dict.fromkeys(self._unused) | self._own_declarations(migrated)
         files |= {path: text.encode() for path, text in own.items() if text is not None}
         deleted = {path for path in own if path not in files}
 
@@ -98,6 +98,11 @@ class Scaffold:
         if existing and emits_elsewhere(existing) and existing["compilerOptions"].get("allowJs"):
             return []
         return sorted({it for path in self._build.typescript for it in project.imports(path)} & {*project.plan.targets})
+
+    @cached_property
+    def _unused(self) -> list[str]:
+        merged = self._project.merged
+        return [path for path in merged.orphans if not merged.is_imported(path)]
 
     @cached_property
     def _earlier(self) -> set[str]:
