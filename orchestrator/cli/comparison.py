@@ -166,13 +166,14 @@ def _efforts(*efforts: "Effort") -> Row:
 
 
 def _saving(each: "Saving") -> Row:
+    crossover = f"{each.crossover}, then lost" if each.crossover and (each.share or 0) < 0 else each.crossover
     return {
         "Arm": each.arm,
         "Measure": _EFFORTS[each.measure],
         "Without reuse": _amount(each.measure, each.forget),
         "With reuse": _amount(each.measure, each.reuse),
         "Saved": _percent(each.share),
-        "Crossover N*": each.crossover or ("unknown" if None in (each.forget, each.reuse) else "not reached"),
+        "Crossover N*": crossover or ("unknown" if None in (each.forget, each.reuse) else "not reached"),
     }
 
 
