@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from orchestrator.workers.compiler.changes import gist
+from orchestrator.workers.compiler.changes import NEAR_BYTES, gist
 from orchestrator.workers.compiler.evidence import updated
 from tests.worker.history import OPTIONS, Version, tsconfig
 
@@ -69,6 +69,111 @@ module.exports = { bill };
 """,
     "test.js": "require('./lib').bill('ann', { name: 'tea', price: 4 });\n",
 }
+CLUB = {
+    "lib/club.js": """\
+'use strict';
+const { EventEmitter } = require('events');
+const { names } = require('./names');
+
+class Club extends EventEmitter {
+  constructor() {
+    super();
+    this.members = new Map();
+    this.tags = [];
+    this.notes = null;
+  }
+
+  join(member) {
+    this.members.set(member.id, member);
+    this.tags.push(member.id);
+    this.notes = [member.id];
+  }
+
+  all(open) {
+    if (!open) return new Map();
+    return this.members;
+  }
+
+  line() {
+    return names(this.tags) + this.notes.length;
+  }
+}
+
+module.exports = Club;
+""",
+    "lib/names.js": "'use strict';\nexports.names = function (words) {\n  return [...words].join();\n};\n",
+    "lib/queue.js": """\
+'use strict';
+const state = { seen: new Map(), hits: 0 };
+let cache = new Map();
+
+function Queue() {
+  this.done = 0;
+}
+
+Queue.prototype.add = function (job) {
+  if (!job.trim()) return;
+  this.done += 1;
+  state.seen.set(job, 1);
+  state.hits += 1;
+  cache.set(job, 1);
+};
+
+Queue.prototype.finished = function () {
+  return this.done;
+};
+
+function count(all) {
+  return [...all].length;
+}
+
+Queue.prototype.cached = function () {
+  return count(cache);
+};
+
+module.exports = Queue;
+""",
+}
+CLUB_TEST = """\
+const club = new (require('./lib/club'))();
+club.join({ id: 'ann' }), club.all(true), club.all(false), club.line();
+const queue = new (require('./lib/queue'))();
+queue.add('wash'), queue.finished(), queue.cached();
+"""
+TYPEDEF = """\
+/**
+ * @typedef {Object} Item
+ * @property {string} name
+ * @property {number} price
+ */
+
+"""
+ITEM = """\
+/** @typedef {'g' | 'kg'} Unit */
+
+/** @returns {Item} */
+function make() {
+  return { name: 'tea', price: 4 };
+}
+
+module.exports = { make };
+"""
+SHELF = """\
+'use strict';
+const { make } = require('./item');
+
+class Shelf {
+  constructor() {
+    this.items = [];
+  }
+
+  fill() {
+    this.items.push(make());
+  }
+}
+
+module.exports = Shelf;
+"""
 
 
 @pytest.fixture(scope="module")
@@ -154,6 +259,85 @@ def test_what_an_edit_makes_needless_goes(first):
     third = followed(second.then({"lib/text.js": edit}))
     assert "spare" not in third.drafts["lib/text.js"]
     assert find.replace("(words)", "(words: string)").replace(*edit[2]) in third.drafts["lib/text.js"]
+
+
+@slow
+def test_a_value_of_another_sort_is_typed_as_in_a_first_run(tmp_path):
+    files = {"package.json": "{}", **CLUB, "test.js": CLUB_TEST}
+    club = [
+        ("members = new Map()", "members = []"),
+        ("members.set(member.id, member)", "members.push(member)"),
+        ("return new Map()", "return []"),
+        ("tags = []", "tags = new Set()"),
+        ("tags.push", "tags.add"),
+        ("notes = null", "notes = []"),
+    ]
+    queue = [
+        ("done = 0", "done = []"),
+        ("done += 1", "done.push(job)"),
+        ("seen: new Map(), hits: 0", "seen: new Set(), hits: []"),
+        ("seen.set(job, 1)", "seen.add(job)"),
+        ("hits += 1", "hits.push(job)"),
+        ("cache = new Map()", "cache = []"),
+        ("cache.set(job, 1)", "cache.push(job)"),
+    ]
+    second = followed(Version(tmp_path, files).take().then({"lib/club.js": club, "lib/queue.js": queue}))
+    assert second.drafts == Version(tmp_path, second.files).take().drafts
+    assert "declare members: Member[];" in second.drafts["lib/club.js"]
+    assert "finished(): string[];" in second.drafts["lib/queue.js"]
+    assert "words: Set<string>" in second.drafts["lib/names.js"]
+
+
+@slow
+def test_a_value_of_the_same_sort_keeps_its_type_and_so_does_a_namesake(tmp_path):
+    tally = """\
+class Tally {
+  constructor() {
+    this.count = 0;
+    this.last = null;
+    this.size = 0;
+  }
+}
+class Box {
+  constructor(size) {
+    this.size = size;
+  }
+}
+let latest = null;
+function keep(value) {
+  latest = value;
+}
+module.exports = { Tally, Box, keep };
+"""
+    use = "const { Tally, Box, keep } = require('./tally');\nconst tally = new Tally();\n"
+    use += "tally.count = 'many';\ntally.last = new Date();\nnew Box('big');\nkeep(true);\n"
+    # The file that gave these types is too far away to be seeded again.
+    use += f"// {'-' * NEAR_BYTES}\n"
+    before = Version(tmp_path, {"package.json": "{}", "lib/tally.js": tally, "lib/use.js": use}).take()
+    edit = [("count = 0", "count = 1"), ("size = 0", "size = false")]
+    edit += [("last = null", "last = undefined"), ("= null", "= undefined")]
+    draft = followed(before.then({"lib/tally.js": edit})).drafts["lib/tally.js"]
+    for kept in ("count: string | number;", "last?: Date;", "size: boolean;", "size: string;"):
+        assert f"declare {kept}" in draft
+    assert "let latest: boolean | undefined = undefined;" in draft
+
+
+@slow
+def test_a_typedef_that_is_renamed_moved_or_deleted_leaves_nothing_behind(tmp_path):
+    files = {"package.json": "{}", "lib/item.js": f"'use strict';\n{TYPEDEF}{ITEM}", "lib/shelf.js": SHELF}
+    before = Version(tmp_path, files).take()
+    assert "items: Item[]" in before.drafts["lib/shelf.js"]
+
+    renamed = followed(before.then({"lib/item.js": files["lib/item.js"].replace("Item", "Product")}))
+    assert renamed.drafts == {file: draft.replace("Item", "Product") for file, draft in before.drafts.items()}
+
+    imported = "/** @typedef {import('./types').Item} Item */\n\n"
+    types = f"'use strict';\n{TYPEDEF}exports.version = 1;\n"
+    edit = [(TYPEDEF, imported), ("/** @typedef {'g' | 'kg'} Unit */\n\n", "")]
+    moved = followed(before.then({"lib/item.js": edit, "lib/types.js": types}))
+    assert [file for file, draft in moved.drafts.items() if "interface Item" in draft] == ["lib/types.js"]
+    assert "items: Item[]" in moved.drafts["lib/shelf.js"]
+    assert "Unit" not in moved.drafts["lib/item.js"]
 
 
 @slow

@@ -169,7 +169,7 @@ function novelNodes(source: Source, before: Source, match: Match): Set<ts.Node> 
       : ts.isVariableDeclaration(node) || ts.isPropertyDeclaration(node)
         ? node.initializer
         : undefined;
-    const isReplaced = value !== undefined && !match.then.has(inner(value)) && !isOnlyRenamed(value, old);
+    const isReplaced = value !== undefined && !match.then.has(inner(value)) && !saysTheSame(value, old);
     if (isReplaced || statedOf(node) !== statedOf(old)) novel.add(node);
   }
   const { form } = exportsOf(source);
@@ -178,13 +178,15 @@ function novelNodes(source: Source, before: Source, match: Match): Set<ts.Node> 
   return novel;
 }
 
-function isOnlyRenamed(value: ts.Expression, old: ts.Node): boolean {
+/** Whether a declaration's value is only renamed, or is absent or a truth value as it was. */
+function saysTheSame(value: ts.Expression, old: ts.Node): boolean {
   const { initializer } = old as ts.VariableDeclaration;
+  if (!initializer) return false;
+  const areBoth = (form: RegExp): boolean => [value, initializer].every((one) => form.test(one.getText()));
   return (
-    ts.isIdentifier(value) &&
-    initializer !== undefined &&
-    ts.isIdentifier(initializer) &&
-    initializer.text !== "undefined"
+    areBoth(/^(null|undefined|void 0)$/) ||
+    areBoth(/^(true|false)$/) ||
+    (ts.isIdentifier(value) && ts.isIdentifier(initializer) && initializer.text !== "undefined")
   );
 }
 

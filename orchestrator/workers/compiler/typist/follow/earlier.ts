@@ -2,7 +2,7 @@
 import type { Compiler } from "../compiler";
 import type { Project, Shape, Visible } from "../draft";
 import type { Survey } from "../record";
-import type { Name } from "../types";
+import type { Claim, Name } from "../types";
 import { unpack, type FileState } from "../workbench";
 
 /** The earlier survey cannot serve, for the reason in the message. */
@@ -60,13 +60,20 @@ export class Earlier {
     }
   }
 
-  /** `moved` holds the present name of each class, by `source#name`. */
-  moveClasses(moved: Map<string, Required<Pick<Name, "name" | "from">>>): void {
+  /** `moved` holds the present name of each type, by `source#name`. */
+  moveTypes(moved: Map<string, Required<Pick<Name, "name" | "from">>>): void {
     for (const state of moved.size ? this.states.values() : []) {
       eachObject(state, (part: Partial<Name & Shape>) => {
         const to = moved.get(`${part.from ?? part.owner}#${part.name}`);
         if (to && part.kind === "name") Object.assign(part, to);
         else if (to && to.from === part.owner) part.name = to.name;
+        else if (to && part.form === "type") Object.assign(part, { name: to.name, owner: to.from });
+      });
+      // A claim holds only while it names the type.
+      eachObject(state, (part: Partial<Claim>) => {
+        if (!part.origin || typeof part.type !== "string") return;
+        for (const [old, { name, from }] of moved)
+          part.type = part.type.replaceAll(`${old}<`, () => `${from}#${name}<`);
       });
     }
   }

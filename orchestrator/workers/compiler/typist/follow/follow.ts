@@ -31,6 +31,7 @@ import { changeBetween } from "./changes";
 import { Dependants } from "./dependants";
 import { Earlier, Unusable } from "./earlier";
 import { reseed } from "./reseed";
+import { movedDefinitions } from "./typedefs";
 
 interface Sequel extends Request {
   earlier: Survey;
@@ -88,7 +89,7 @@ class Follower {
       )
       .map(([key]) => key);
     this.findEdited(gone);
-    this.earlier.moveClasses(this.movedClasses());
+    this.earlier.moveTypes(this.movedTypes());
     this.earlier.restore(this.project);
     for (const key of [...gone, ...this.earlier.merged.keys()])
       for (const all of [this.result.evidence, this.result.uses, this.result.declarations, this.result.contracts])
@@ -195,8 +196,8 @@ class Follower {
     }
   }
 
-  /** The classes that have another name now, or are in another file. */
-  private movedClasses(): Map<string, Required<Pick<Name, "name" | "from">>> {
+  /** The classes and JSDoc types that have another name now, or are in another file. */
+  private movedTypes(): Map<string, Required<Pick<Name, "name" | "from">>> {
     const moved = new Map<string, Required<Pick<Name, "name" | "from">>>();
     const isNewIn = ({ draft, past }: Version, name: string): boolean =>
       (classesOf(draft.source).has(name) ||
@@ -213,6 +214,11 @@ class Follower {
         if (now && now !== name) moved.set(`${file}#${name}`, { name: now, from: file });
         else if (home) moved.set(`${file}#${name}`, { name, from: home.draft.path });
       }
+    }
+    for (const [old, { name, from }] of movedDefinitions([...this.edited.values()])) {
+      const shape = this.earlier.states.get(old.from)?.shapes.find((one) => one.name === old.name);
+      // The project's own declaration file outranks JSDoc, and still has the name.
+      if (!shape?.keyword) moved.set(`${old.from}#${old.name}`, { name, from });
     }
     return moved;
   }

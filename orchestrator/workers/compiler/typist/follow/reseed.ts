@@ -15,6 +15,7 @@ import type { Fields, Member, Signature, Slot, Type } from "../types";
 import { SEEDED, isStale, nodeKey, type Version } from "./carry";
 import { mentionOf } from "./changes";
 import { EarlierNames } from "./precedent";
+import { Shifts } from "./shifts";
 
 export interface Reseeding {
   /** Of the drafts with their earlier types. */
@@ -87,8 +88,15 @@ class Reseeder {
       typing.members.fill(kind, twin, twin.type as Fields);
       twins.push([shape, twin]);
     }
+    const { edited, near } = this.given;
+    const shifts = new Shifts(project, typing, edited);
     typing.fill();
-    for (const version of this.given.edited) this.takeDeclarations(version);
+    for (const draft of shifts.all.length ? [...edited.map(({ draft }) => draft), ...near] : []) {
+      this.shiftDeclarations(draft, shifts);
+      this.shiftExpressions(draft, shifts);
+    }
+    for (const version of edited) this.takeDeclarations(version);
+    for (const draft of near) this.takeNovel(draft);
     for (const draft of this.given.described.keys()) this.takeDescribed(draft);
 
     for (const twin of fresh.shapes.values()) {
@@ -101,7 +109,10 @@ class Reseeder {
       else if (twin.node) twins.push([shape, twin]);
       else if (version) this.takeDocumented(version, shape, twin);
     }
-    for (const [shape, twin] of twins) this.takeMembers(shape, twin);
+    for (const [shape, twin] of twins) {
+      this.takeMembers(shape, twin);
+      this.shiftMembers(shape, twin, shifts);
+    }
     this.dropLostMembers();
     for (const [key, bug] of fresh.bugs) if (this.isInEdit(bug.file, bug.line)) project.bugs.set(key, bug);
   }
@@ -123,12 +134,76 @@ class Reseeder {
       const fn = isCallable(node) ? node : enclosingCallable(node);
       if (fn && !past?.match.isSame(fn) && !edit?.novel.has(node)) this.revise(version, node, slot);
     }
+    this.takeNovel(draft);
+    declared.pending = { ...fresh.pending, ...declared.pending };
+  }
+
+  private takeNovel({ path, declared, source, edit }: Draft): void {
+    const fresh = (this.fresh.drafts.get(path) as Draft).declared;
     for (const name of SEEDED) {
       const own: Record<string, unknown> | undefined = declared[name];
       for (const [key, value] of Object.entries(fresh[name] ?? {}))
         if (own && (!edit || edit.novel.has(source.nodes.get(nodeKey(key)) as ts.Node))) own[key] = value;
     }
-    declared.pending = { ...fresh.pending, ...declared.pending };
+  }
+
+  /** A value of another sort changes the declarations that it passes through, whether or not their code was edited. */
+  private shiftDeclarations({ declared, source, edit, path }: Draft, shifts: Shifts): void {
+    if (!edit) return;
+    const fresh = (this.fresh.drafts.get(path) as Draft).declared;
+    for (const [key, own] of Object.entries(declared.annotations)) {
+      const node = source.nodes.get(key) as ts.Node;
+      const role = key + (isCallable(node) ? "@result" : "");
+      const twin = fresh.annotations[key] ?? { type: fresh.expected[role] ?? NOTHING };
+      const pair = { own, twin, shift: shifts.ofDeclaration(node), seen: declared.expected[role] };
+      if (!shifts.reaches(pair) || !this.given.open(path)) continue;
+      shifts.update(pair);
+      if (this.project.kept.has(own)) continue;
+      // As in a first run, the compiler infers what seeding leaves to it.
+      delete declared.annotations[key];
+      edit.novel.add(node);
+    }
+    // A literal whose type was inferred may now need one, as `{ list: [] }` does.
+    for (const write of shifts.all.flatMap(({ writes }) => writes)) {
+      const holder = ts.findAncestor(write, (node) => !isPartOfLiteral(node)) as ts.Node;
+      if (holder.getSourceFile() === source.tree && !isCallable(holder) && !declared.annotations[keyOf(holder)])
+        edit.novel.add(holder);
+    }
+  }
+
+  /** The code that handles such a value is settled again, since its casts were for the old sort. */
+  private shiftExpressions({ declared, source, edit, casts, path }: Draft, shifts: Shifts): void {
+    const { expected } = (this.fresh.drafts.get(path) as Draft).declared;
+    const statements = new Set<ts.Node | undefined>();
+    const statementOf = (node?: ts.Node): ts.Node | undefined => ts.findAncestor(node, ts.isStatement);
+    for (const [key, node] of source.nodes) {
+      if (!edit || !ts.isExpression(node) || isCallable(node) || (ts.isIdentifier(node) && !isReference(node)))
+        continue;
+      const isReached = (own: Slot): boolean => shifts.reaches({ own, twin: { type: expected[key] ?? NOTHING } });
+      if (!shifts.isMentionedBy(source, node) && !isReached({ type: declared.expected[key] ?? NOTHING })) continue;
+      const asserted = declared.assertions[key]?.to;
+      if (asserted && isReached(asserted)) delete declared.assertions[key];
+      delete declared.expected[key];
+      edit.novel.add(node);
+      statements.add(statementOf(node));
+    }
+    for (const [key, cast] of casts)
+      if (statements.has(statementOf(source.nodes.get(key)))) this.project.kept.delete(cast);
+  }
+
+  private shiftMembers(shape: Shape, twin: Shape, shifts: Shifts): void {
+    if (shape.type.kind !== "fields" || twin.type.kind !== "fields" || shape.doc !== undefined) return;
+    // The fields of a class with a foreign base wait outside its shape until the compiler asks for them.
+    const waiting = ({ drafts }: Project): Member[] =>
+      Object.entries(drafts.get(shape.owner)?.declared.pending ?? {}).flatMap(([key, member]) =>
+        nodeKey(key) === twin.node ? member : [],
+      );
+    const offered = [...twin.type.members, ...waiting(this.fresh)];
+    for (const own of [...shape.type.members, ...waiting(this.project)]) {
+      const member = offered.find(({ name }) => name === own.name);
+      const pair = member && !own.static && { own, twin: member, shift: shifts.ofMember(twin, own.name) };
+      if (pair && shifts.reaches(pair) && this.given.open(shape.owner)) shifts.update(pair);
+    }
   }
 
   /** A declaration in an edited function follows the tests, if they now see a sort of value there that they did not. */
@@ -174,7 +249,9 @@ class Reseeder {
 
   /** A shape whose JSDoc is gone stays for as long as something mentions it. */
   private undocument(shape: Shape): void {
-    if (!shape.keyword) shape.doc = undefined;
+    if (shape.keyword || shape.doc === undefined) return;
+    shape.doc = undefined;
+    if (!this.project.elsewhere.some((text) => mentionOf([shape.name]).test(text))) this.project.offered.delete(shape);
   }
 
   /** A shape from JSDoc stays as it was mended, unless that JSDoc has changed. */
@@ -263,6 +340,10 @@ class Reseeder {
     const nodes = [...(version?.draft.edit?.novel ?? [])];
     return version !== undefined && (!version.past || nodes.some((node) => lineOf(node) === line));
   }
+}
+
+function isPartOfLiteral(node: ts.Node): boolean {
+  return ts.isObjectLiteralElement(node) || ts.isObjectLiteralExpression(node) || ts.isArrayLiteralExpression(node);
 }
 
 function memberNames(nodes: ts.Node[]): Set<string> {
