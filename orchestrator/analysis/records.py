@@ -63,3 +63,8 @@ class Health(BaseModel, frozen=True):
     @property
     def alarms(self) -> tuple[Figure, ...]:
         return tuple(figure for figure in self.figures if figure.needs_action)
+
+    @property
+    def blamed(self) -> tuple[Cluster, ...]:
+        """Those with more against their root than that it failed too."""
+        return tuple(cluster for cluster in self.clusters if cluster.cascade or not cluster.root_failed)

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 
 from orchestrator.analysis.bursts import slopes
 
-_FEWEST_RUNS = 3
+_FEWEST_RUNS = 5
+"""With fewer, even sizes that do not overlap would not pass the correction."""
 
 BySize = Mapping[int, Sequence[int]]
 """For each size of scope, each run's number of failing modules."""

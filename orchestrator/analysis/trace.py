@@ -64,6 +64,7 @@ class Trace:
     """For each judged worker call: whether it claimed to be done, and whether it passed."""
     loads: tuple[Load, ...] = ()
     capacity: int = 40_000
+    arm: str = "durable"
 
     @cached_property
     def graph(self) -> Graph:

@@ -11,7 +11,11 @@ from orchestrator.results import RunResult
 
 
 def for_run(
-    run: RunResult, files: Sequence[FileReview], scaffold: Sequence[ScaffoldChange], health: Health
+    run: RunResult,
+    files: Sequence[FileReview],
+    scaffold: Sequence[ScaffoldChange],
+    health: Health,
+    redone: Sequence[str],
 ) -> Iterator[Step]:
     if run.state == "running":
         yield Step(text="Wait for the run to end. This report goes as far as its last checkpoint.")
@@ -22,6 +26,10 @@ def for_run(
             yield Step(text="Resume the run. It keeps all accepted work.", command=run.next_command)
         else:
             yield Step(text="Resume this trial with its `stepstone compare` command.")
+    roots = _roots(files, health)
+    for root, blocked in roots.items():
+        text = f"Correct the types in {root}, which may be why {count(blocked, 'file')} could not be migrated."
+        yield Step(text=text, section="files")
     for gate in failed_gates(run):
         yield Step(text=f"Mend what fails the {gate.name} gate: {count(len(gate.findings), 'finding')}.")
     if blocked := run.files.blocked:
@@ -32,6 +40,9 @@ def for_run(
             text=f"Read the run-time edits in {count(edits, 'commit')}: they change the program.", section="files"
         )
     yield from _review(files)
+    if redone:
+        names = ", ".join(redone[:3]) + f" and {len(redone) - 3} more" * (len(redone) > 3)
+        yield Step(text=f"If you have reviewed the earlier result, only these are new: {names}.", section="files")
     if scaffold:
         more = f" and {count(len(scaffold) - 1, 'other shared file')}" if scaffold[1:] else ""
         yield Step(text=f"Check {scaffold[0].file}{more}.", section="scaffold")
@@ -40,7 +51,7 @@ def for_run(
     if health.alarms:
         yield Step(text=f"Act on {count(len(health.alarms), 'health figure')}.", section="health")
     if run.state in ("passed", "failed"):
-        yield _last(run)
+        yield _last(run, doubted=bool(roots))
 
 
 def failed_gates(run: RunResult) -> list[GateResult]:
@@ -48,6 +59,14 @@ def failed_gates(run: RunResult) -> list[GateResult]:
     blocked = {finding.file for finding in run.blocked}
     failed = [gate for gate in run.gates if gate.result != "pass"]
     return [gate for gate in failed if not gate.findings or {each.file for each in gate.findings} - blocked]
+
+
+def _roots(files: Sequence[FileReview], health: Health) -> dict[str, int]:
+    """The migrated files that are blamed for blocked ones, and for how many."""
+    blocked = {each.file for each in files if each.outcome == "blocked"}
+    targets = {each.file: each.target for each in files if each.outcome in ("migrated", "partial")}
+    found = {each.root: len(blocked.intersection(each.dependants)) for each in health.blamed}
+    return {targets[root]: number for root, number in found.items() if number and root in targets}
 
 
 def _review(files: Sequence[FileReview]) -> Iterator[Step]:
@@ -61,7 +80,7 @@ def _review(files: Sequence[FileReview]) -> Iterator[Step]:
         yield Step(text=f"Review the {count(len(changed), 'changed file')}.", section="files")
 
 
-def _last(run: RunResult) -> Step:
+def _last(run: RunResult, *, doubted: bool) -> Step:
     if not run.branch:
         return Step(text="This run is a trial, and has no branch. `stepstone compare --trees FOLDER` writes its files.")
     if not run.files.migrated and not run.files.partial:
@@ -69,7 +88,7 @@ def _last(run: RunResult) -> Step:
     if not run.published:
         remedy = run.next_command if "diff" not in run.next_command.split()[:2] else None
         return Step(text=f"{run.branch} does not have this result, which is commit {run.commit[:12]}.", command=remedy)
-    if failed_gates(run):
+    if doubted or failed_gates(run):
         return Step(text=f"The work so far is on {run.branch}.", command=run.next_command)
     if run.stack:
         branches = f"{len(run.stack)} stacked branches" if run.stack[1:] else "stack"
@@ -85,14 +104,19 @@ def for_comparison(comparison: ComparisonReport, state: str) -> Iterator[Step]:
     elif state == "stopped":
         yield Step(text="Run the same `stepstone compare` command again. It repeats no finished trial.")
     trials = comparison.result.trials if comparison.result else ()
-    verdicts = [each.verdict for each in comparison.result.differences] if comparison.result else []
+    differences = comparison.result.differences if comparison.result else ()
+    verdicts = [each.verdict for each in differences]
     if failed := [trial for trial in trials if trial.state == "failed"]:
         text = f"{count(len(failed), 'trial')} failed. See why, starting with {failed[0].arm} at size {failed[0].size}."
         yield Step(text=text, command=f"stepstone report {failed[0].run}")
     if real := verdicts.count("beyond the noise"):
         yield Step(text=f"Look at the {count(real, 'difference')} beyond the noise.", section="differences")
-    if unclear := verdicts.count("too few replicates"):
-        yield Step(text=f"Raise --replicates: there are too few to tell {count(unclear, 'difference')} from noise.")
+    unclear = [each.size for each in differences if each.verdict == "too few replicates"]
+    # A whole repository is the same scope each time.
+    if more := sum(size != "all" or any(trial.problem for trial in trials) for size in unclear):
+        yield Step(text=f"Raise --replicates: there are too few to tell {count(more, 'difference')} from noise.")
+    elif unclear and all(trial.size == "all" for trial in trials):
+        yield Step(text="Give a smaller --size with --replicates, to tell the differences from noise.")
     elif verdicts and not real:
         yield Step(text="Prefer no arm on this evidence: none differs from another beyond the noise.")
     for arm, health in comparison.health.items():

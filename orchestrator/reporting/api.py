@@ -79,15 +79,15 @@ def _choose(
 
 def _of_run(connection: sqlite3.Connection, repository: Repository, run: RunResult) -> tuple[ReportResult, Page]:
     attempts = modules.read_attempts(connection, run)
-    ranked = risk.rank(modules.read(connection, run, attempts))
+    its_health = health.of_run(connection, run.run)
+    ranked = risk.rank(modules.read(connection, run, attempts, its_health.blamed))
     files, in_order = tuple(review for _, review in ranked), [module for module, _ in ranked]
     shared = scaffold.read(connection, repository, run, in_order)
     changes = tuple(each.change for each in shared)
-    its_health = health.of_run(connection, run.run)
     result = ReportResult(
         state=run.state,
         verdict=_verdict(run),
-        next_steps=tuple(advice.for_run(run, files, changes, its_health)),
+        next_steps=tuple(advice.for_run(run, files, changes, its_health, modules.redone(in_order))),
         folder=run.folder,
         run=run,
         files=files,

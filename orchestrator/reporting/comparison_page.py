@@ -16,7 +16,7 @@ _LEADS = {
     "Effort": "To see a trial's files, report on its run.",
     "Savings": "N* is the fewest episodes whose summed savings exceed what reuse costs at first.",
     "Episodes": "Each figure is given without reuse, and then with it.",
-    "Runs": "Those that its last finished command did not cover. Give `compare` all the sizes again to plot them too.",
+    "Runs": "Those that no plot has. Give `compare` all the sizes again to plot them too.",
 }
 _ORDER = ("beyond the noise", "within the noise", "too few replicates")
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from oracles.gate import Finding
+from orchestrator.analysis.records import Cluster
 from orchestrator.reporting import diffs
 from orchestrator.reporting.records import Outcome
 from orchestrator.results import RunResult
@@ -23,14 +24,23 @@ _DECLINED = """
     SELECT id, json_extract(reply, '$.findings') FROM attempt
     WHERE run = ? AND state = 'replied' AND json_extract(reply, '$.files') = '{}' AND NOT json_extract(reply, '$.done')
 """
+_PAST = """
+    SELECT c.attempt AS reused, a.id, passed, claim.findings, json_array_length(first.brief, '$.findings') AS was_told,
+        (SELECT json_group_array(key) FROM json_each(a.brief, '$.targets')) AS files
+    FROM certificates c JOIN attempt first ON first.id = c.first_attempt
+        JOIN attempt a ON a.run = first.run AND a.unit = first.unit AND a.id < first.id
+        JOIN claim ON claim.attempt = a.id
+"""
 
 
 class Mark(NamedTuple):
-    """Something about one line: of the original for a suspected bug, and otherwise of the new text."""
+    """Something about one line."""
 
     kind: str
     line: int
     text: str
+    original: bool = False
+    """The line is one of the source, and not of the new text."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +81,10 @@ class Module:
     marks: list[Mark] = field(default_factory=list)
     origins: list[Mark] = field(default_factory=list)
     attempts: list[Attempt] = field(default_factory=list)
+    past: list[Attempt] = field(default_factory=list)
+    """If it is reused: those that came before its patch, in the run that wrote that."""
+    victims: int = 0
+    """The files whose failure is put down to it."""
 
     @property
     def rejections(self) -> int:
@@ -80,7 +94,7 @@ class Module:
             named = {finding.file for finding in attempt.findings}
             return len(attempt.files) == 1 or not named or not named.isdisjoint((self.file, self.target))
 
-        return sum(each.failed and each.id != self.attempt and is_own(each) for each in self.attempts)
+        return sum(each.failed and each.id != self.attempt and is_own(each) for each in (*self.past, *self.attempts))
 
 
 def read_attempts(connection: sqlite3.Connection, run: RunResult) -> list[Attempt]:
@@ -123,7 +137,9 @@ def author(worker: str, model: str | None) -> str:
     return f"{worker} ({model})" if model else worker
 
 
-def read(connection: sqlite3.Connection, run: RunResult, attempts: Sequence[Attempt]) -> list[Module]:
+def read(
+    connection: sqlite3.Connection, run: RunResult, attempts: Sequence[Attempt], blamed: Sequence[Cluster]
+) -> list[Module]:
     """The connection has the views of this run alone."""
     plan = json.loads(connection.execute("SELECT plan FROM run WHERE id = ?", (run.run,)).fetchone()[0])
     query = "SELECT file, state, layer, attempt, worker, model, reused FROM files WHERE state != 'skipped'"
@@ -146,7 +162,29 @@ def read(connection: sqlite3.Connection, run: RunResult, attempts: Sequence[Atte
     for file, *origin in connection.execute("SELECT file, origin, line, name FROM origins"):
         modules[file].origins.append(Mark(*origin))
     _compare(connection, list(modules.values()), are_new=bool(plan.get("outline")))
+    _recall(connection, [module for module in modules.values() if module.reused])
+    for cluster in blamed:
+        modules[cluster.root].victims = len(cluster.dependants)
     return list(modules.values())
+
+
+def redone(modules: Sequence[Module]) -> list[str]:
+    """What a worker wrote anew in a run that reused the rest."""
+    return [each.target for each in modules if each.attempt and not each.reused] * any(it.reused for it in modules)
+
+
+def _recall(connection: sqlite3.Connection, reused: Sequence[Module]) -> None:
+    """A reused patch is as risky as when it was written."""
+    past = defaultdict(list)
+    # The first version of the store has no claims, and no reused file.
+    for row in connection.execute(_PAST) if reused else ():
+        past[row["reused"]].append(row)
+    for module in reused:
+        for row in past[module.attempt]:
+            findings = [Finding(**each) for each in json.loads(row["findings"])]
+            result = "passed alone" if row["passed"] else "rejected"
+            module.past.append(Attempt(row["id"], "", json.loads(row["files"]), "", result, findings, 0, None))
+            module.repaired |= bool(row["passed"] and row["was_told"])
 
 
 def _remarks(connection: sqlite3.Connection, run: RunResult) -> Iterator[tuple[str, Mark]]:
@@ -165,7 +203,7 @@ def _remarks(connection: sqlite3.Connection, run: RunResult) -> Iterator[tuple[s
         NOTE: [each for gate in gates for each in gate.notes if each not in edits],
     }
     for kind, findings in kinds.items():
-        yield from ((each.file, Mark(kind, each.line, each.reason)) for each in findings)
+        yield from ((each.file, Mark(kind, each.line, each.reason, original=kind == BUG)) for each in findings)
 
 
 def suspected_bugs(connection: sqlite3.Connection) -> list[Finding]:
@@ -181,14 +219,24 @@ def _compare(connection: sqlite3.Connection, modules: Sequence[Module], *, are_n
         if module.attempt or (module.outcome == "blocked" and answered):
             by_attempt[module.attempt or answered[-1]].append(module)
     query = """
-        SELECT json_extract(brief, '$.sources'), json_array_length(brief, '$.findings'), json_extract(reply, '$.files')
+        SELECT json_extract(brief, '$.sources'), json_array_length(brief, '$.findings'), json_extract(reply, '$.files'),
+            json_extract(reply, '$.findings')
         FROM attempt WHERE id = ?
     """
     for attempt, own in by_attempt.items():
-        stored_sources, was_told, stored_files = connection.execute(query, (attempt,)).fetchone()
+        stored_sources, was_told, stored_files, excuses = connection.execute(query, (attempt,)).fetchone()
         sources, files = json.loads(stored_sources), json.loads(stored_files or "{}")
         for module in own:
             source = "" if are_new else sources.get(module.file, "")
             module.diff = diffs.between(source, files.get(module.target, source))
             earlier = (each.result for each in module.attempts if each.id < attempt)
             module.repaired = bool(was_told) and "passed alone" in earlier
+            if module.outcome == "blocked" and module.file != module.target:
+                # A worker gives its reasons at the source's lines, and a gate at the patch's.
+                own_words = {
+                    (it["line"], it["reason"]) for it in json.loads(excuses or "[]") if it["file"] == module.file
+                }
+                module.marks = [
+                    mark._replace(original=True) if (mark.line, mark.text) in own_words else mark
+                    for mark in module.marks
+                ]

@@ -21,6 +21,7 @@ MARKS = {
 """Points for each."""
 ORIGINS = {"observed": 0.3, "inferred": 0.1}
 """For each type. Those from the project's own declarations or JSDoc are its authors' word, and get none."""
+VICTIM = 5
 SETBACK = 3
 LINE = 0.02
 MODEL_LINE = 0.2
@@ -29,14 +30,20 @@ REACH = 0.1
 
 
 def rank(modules: Sequence[Module]) -> list[tuple[Module, FileReview]]:
-    """Files that changed the program or fail a gate lead. To review first are those, and half of all the points."""
+    """Files that failed others, changed the program or fail a gate lead. Review first those, and half of the points."""
     reasons = {module.file: _reasons(module) for module in modules}
     risks = {file: round(sum(each.points for each in own), 2) for file, own in reasons.items()}
     left = sum(risks.values()) / 2
     ranked = []
 
     def place(module: Module) -> tuple[object, ...]:
-        return not module.attempt, module.outcome == "pending", not _is_unproven(module), -risks[module.file]
+        return (
+            not module.attempt,
+            module.outcome == "pending",
+            -module.victims,
+            not _is_unproven(module),
+            -risks[module.file],
+        )
 
     for module in sorted(modules, key=lambda module: (*place(module), module.file)):
         kinds = Counter(mark.kind for mark in module.marks)
@@ -59,7 +66,7 @@ def rank(modules: Sequence[Module]) -> list[tuple[Module, FileReview]]:
 
 def _is_unproven(module: Module) -> bool:
     marked = any(mark.kind in (RUNTIME_EDIT, FINDING) for mark in module.marks)
-    return bool(module.attempt) and (marked or module.outcome == "partial")
+    return bool(module.attempt) and (marked or module.outcome == "partial" or module.victims > 0)
 
 
 def _reasons(module: Module) -> tuple[Reason, ...]:
@@ -79,6 +86,7 @@ def _points(module: Module) -> Iterator[tuple[float, str]]:
     yield origins["observed"] * ORIGINS["observed"], f"{count(origins['observed'], 'type')} observed in tests"
     yield origins["inferred"] * ORIGINS["inferred"], count(origins["inferred"], "inferred type")
     yield module.rejections * SETBACK, count(module.rejections, "failed attempt")
+    yield module.victims * VICTIM, f"the root of {count(module.victims, 'failing file')}"
     yield module.repaired * SETBACK, "repaired after a merge"
     lines = max(module.diff.added, module.diff.removed)
     if module.model:

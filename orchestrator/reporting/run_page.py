@@ -8,7 +8,7 @@ from oracles.gate import Finding
 from orchestrator.cli.output import dollars, spend
 from orchestrator.cli.progress import duration
 from orchestrator.reporting import advice, plots, timeline
-from orchestrator.reporting.modules import BUG, FINDING, Module, author
+from orchestrator.reporting.modules import BUG, FINDING, Module, author, redone
 from orchestrator.reporting.records import FileReview, ReportResult
 from orchestrator.reporting.rendering import render
 from orchestrator.reporting.scaffold import Shared
@@ -30,6 +30,7 @@ _FILTERS = {
     "bugs": "With suspected bugs",
     "model": "By a model",
     "retried": "On a later try",
+    "redone": "Done again",
     "reused": "Reused",
     "partial": "Partial",
     "blocked": "Blocked",
@@ -57,7 +58,8 @@ def page(
     """`modules` are in the order of the report's files."""
     index = {path: at for at, module in enumerate(modules) for path in (module.target, module.file)}
     pairs = list(zip(modules, report.files, strict=True))
-    filters = [_filters(*pair) for pair in pairs]
+    new = set(redone(modules))
+    filters = [_filters(module, review, module.target in new) for module, review in pairs]
     looks = [next((look for look in reversed(_LOOKS) if look in own), "migrated") for own in filters]
     passing, looking = Counter(name for own in filters for name in own), Counter(looks)
     gate_notes = (f"{each}" for gate in run.gates for each in gate.notes if each.file not in index)
@@ -92,7 +94,7 @@ def page(
     return render("run.html.j2", report, values, data)
 
 
-def _filters(module: Module, review: FileReview) -> list[str]:
+def _filters(module: Module, review: FileReview, is_redone: bool) -> list[str]:
     holds = {
         "all": True,
         "first": review.review_first,
@@ -101,6 +103,7 @@ def _filters(module: Module, review: FileReview) -> list[str]:
         "bugs": any(mark.kind == BUG for mark in module.marks),
         "model": module.model,
         "retried": module.attempt and (module.rejections or module.repaired),
+        "redone": is_redone,
         "reused": module.reused,
         module.outcome: True,
     }

@@ -23,7 +23,8 @@ _PROVIDERS = {"bedrock": "aws.bedrock", "vertex": "gcp.vertex_ai"}
 _TOKENS = ("input_tokens", "cache_write_tokens", "cache_read_tokens", "output_tokens")
 _ATTEMPT = """
     SELECT id, unit, worker, digest, state, started, ended, passed, claim.findings, cause, drift,
-        json_extract(reply, '$.done') AS claimed, json_extract(reply, '$.findings[0].reason') AS excuse
+        json_extract(reply, '$.done') OR json_extract(reply, '$.files') != '{}' AS offered,
+        json_extract(reply, '$.findings[0].reason') AS excuse
     FROM attempt LEFT JOIN claim ON claim.attempt = id WHERE id = ?
 """
 _CALLS = f"""
@@ -141,7 +142,7 @@ class Ledger:
         if row["state"] != "replied":
             outcome = row["state"]
         elif row["passed"] is None:
-            outcome = "unjudged" if row["claimed"] else "declined"
+            outcome = "unjudged" if row["offered"] else "declined"
         else:
             outcome = "passed" if row["passed"] else "rejected"
         failed = outcome in ("raised", "lost", "declined", "rejected")

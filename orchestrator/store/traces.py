@@ -66,7 +66,7 @@ def read(connection: sqlite3.Connection, run: int) -> Trace:
     if row is None:
         raise no_such_run(run)
     record = _Record(connection, run, Plan.model_validate(json.loads(row[0])))
-    modules = record.modules()
+    modules, settings = record.modules(), Settings().model_dump() | json.loads(row[1])
     calls = [attempt for attempt in record.attempts if not attempt.reused]
     return Trace(
         run,
@@ -76,7 +76,8 @@ def read(connection: sqlite3.Connection, run: int) -> Trace:
             (each.patch["done"], each.passed) for each in calls if each.patch.get("files") and each.passed is not None
         ),
         tuple(map(record.load, calls)),
-        json.loads(row[1]).get("brief_tokens", Settings().brief_tokens),
+        settings["brief_tokens"],
+        settings["arm"],
     )
 
 

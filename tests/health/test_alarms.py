@@ -99,7 +99,7 @@ def test_every_figure_has_a_sentence_and_says_when_data_is_lacking(seed):
 def test_arms_are_resampled_by_run_and_corrected_together():
     chance = random.Random(0)
     arms = {
-        name: [simulated.inherited(chance, (40, 80)[run % 2], gamma, run=run) for run in range(8)]
+        name: [simulated.inherited(chance, (40, 80)[run % 2], gamma, run=run) for run in range(10)]
         for name, gamma in (("linked", 0.8), ("apart", 0))
     }
 
@@ -110,6 +110,7 @@ def test_arms_are_resampled_by_run_and_corrected_together():
     assert linked.needs_action and 0 < low < linked.value < high
     assert not apart.needs_action and abs(apart.value) < 0.1
     assert figures(found["linked"])["scaling"].p_value is not None
+    assert figures(health.of_arms({"few": arms["linked"][:6]})["few"])["scaling"].sentence.startswith("Run five")
     assert {each.name: [point.x for point in each.points] for each in found["apart"].series}["avalanches"] == [40, 80]
     assert "resamples" not in figures(health.of_arms({"few": arms["linked"][:4]})["few"])["cross_term"].text
 

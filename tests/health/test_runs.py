@@ -59,6 +59,18 @@ def test_a_hub_that_cannot_be_mended_is_the_root_of_its_blocked_dependants(make)
     assert (calls("hub"), calls("aid")) == (2, 1)
     assert_hub_is_the_root(found := health_of(project))
     assert figures(found)["fails_once_merged"].value == 0
+    report = orchestrator.report(project.folder)
+    assert (report.files[0].file, report.files[0].reasons[0].text) == ("hub.old", "the root of 5 failing files")
+    assert report.next_steps[0].text.startswith("Correct the types in hub.new")
+    assert "merge" not in report.next_steps[-1].text.lower()
+
+
+def test_a_hub_with_too_few_dependants_for_the_test_is_still_named(make):
+    project = make(**with_hub("stuck", count=2))
+    orchestrator.run(project.folder)
+    root = figures(health_of(project))["root"]
+    assert not root.needs_action and "point at hub.old" in root.sentence
+    assert orchestrator.report(project.folder).files[0].file == "hub.old"
 
 
 @pytest.mark.parametrize("arm", ["durable", BLIND])

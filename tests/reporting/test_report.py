@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import os
+import re
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -80,6 +81,26 @@ def test_a_file_that_a_merge_reopened_says_so(make):
     orchestrator.run(project.folder)
     first = orchestrator.report(project.folder).files[0]
     assert (first.file, first.reasons[0].text) == ("a.old", "repaired after a merge")
+
+
+def test_a_reused_file_keeps_its_risk_and_what_is_new_is_named(make):
+    project = make(a="", b="use a|needs a wide", c="worker: learns", d="", e="")
+    orchestrator.run(project.folder)
+    before = orchestrator.report(project.folder).files
+    project.commit({"d.old": engine.module("d", "more")})
+    assert orchestrator.run(project.folder).files.reused
+
+    after = orchestrator.report(project.folder)
+
+    assert [(each.file, each.reasons) for each in after.files[:2]] == [(each.file, each.reasons) for each in before[:2]]
+    assert any(step.text.endswith("d.new.") for step in after.next_steps)
+
+
+def test_a_workers_reason_is_at_a_line_of_the_source(make, tmp_path):
+    project = make(a="refuse too hard")
+    orchestrator.run(project.folder, **toy.OPTIONS)
+    _, page = written(project, tmp_path)
+    assert re.search(r'"text": ?"too hard", ?"original": ?true', page)
 
 
 def test_a_model_that_changed_the_program_leads_and_its_words_stay_text(make, serve, tmp_path):

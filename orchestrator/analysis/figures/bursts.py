@@ -126,7 +126,7 @@ def _scaling(traces: Sequence[Trace], *, compared: bool) -> Reading:
     for trace in (trace for trace in traces if trace.modules):
         failures.setdefault(len(trace.modules), []).append(len(trace.failed))
     if (exponent := scaling.exponent(failures)) is None:
-        how = "" if compared else ", which `stepstone compare --sizes` runs"
+        how = "" if compared else ", which `stepstone compare --size` runs"
         return _SCALING.lacking(f"it takes failures at two sizes of scope{how}")
     p = scaling.growth_p(failures)
     calm = "The failing share does not grow with the scope beyond chance, so there is no need to split it."
@@ -134,6 +134,6 @@ def _scaling(traces: Sequence[Trace], *, compared: bool) -> Reading:
         exponent,
         f"size to the power of {exponent:.2f}",
         p,
-        "Run three replicates at each size, to learn whether the failing share grows." if p is None else calm,
+        "Run five replicates at each size, to learn whether the failing share grows." if p is None else calm,
         "A larger scope fails more for each module, so migrate it in smaller ones.",
     )

@@ -119,6 +119,8 @@ def _root(spreads: Sequence[Spread]) -> Reading:
         len(hub.failing),
         f"{len(hub.failing)} of {hub.dependants} ({hub.module})",
         min(hub.p_value * len(spreads), 1),
-        "Chance explains that many, so take the failing files one by one.",
+        f"That many could be chance, but their findings point at {root}, so {what}."
+        if root not in spread.trace.failed and any(group[0] == root for group in spread.groups)
+        else "Chance explains that many, so take the failing files one by one.",
         alarm,
     )

@@ -67,11 +67,19 @@ def _gap(traces: Sequence[Trace], modules: Sequence[Module]) -> Iterator[Reading
         when=len(modules) - valid >= max(_FEWEST, valid + 1),
     )
     gap = silent.gap(valid / len(modules), fidelity)
+    late = sum(module.broken and not module.echo for module in modules)
+    remedy = (
+        "let workers see their dependencies' results (--arm durable)"
+        if all(trace.arm == "stateless-rag" for trace in traces)
+        else "review the types that those modules import, or put a stronger worker on the ladder"
+    )
     yield _GAP.of(
         gap,
         f"{gap:+.2f}",
-        "The merged trees were no worse than the units' own gates said, so trust those.",
-        "Patches look better alone than merged, so let workers see their dependencies' results (--arm durable).",
+        "It misses some failures, such as those in the final gates, so go by the share that fails once merged."
+        if silent.gap_is_open(late, sum(module.clean for module in modules))
+        else "The merged trees were no worse than the units' own gates said, so trust those.",
+        f"Patches look better alone than merged, so {remedy}.",
         when=several and gap >= silent.OPEN_GAP,
     )
 

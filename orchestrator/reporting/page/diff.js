@@ -36,7 +36,7 @@ function numbered(rows, marks = [], origins = []) {
     return line;
   });
   for (const origin of origins) now.get(origin.line)?.origins.push(origin);
-  const unplaced = marks.filter((mark) => !(mark.kind === "suspected bug" ? old : now).get(mark.line)?.marks.push(mark));
+  const unplaced = marks.filter((mark) => !(mark.original ? old : now).get(mark.line)?.marks.push(mark));
   return { lines, unplaced };
 }
 

@@ -3,7 +3,7 @@
 
 /**
  * @typedef {string | number | string[]} Row See `Row` in diffs.py.
- * @typedef {{ kind: string, line: number, text: string }} Mark
+ * @typedef {{ kind: string, line: number, text: string, original: boolean }} Mark
  * @typedef {{ worker: string, result: string, findings: string[], cost: string }} Attempt
  * @typedef {object} Module
  * @property {string} file
