@@ -62,12 +62,16 @@ class Bench:
     pool: Pool
     slots: Slots
     _turns: dict[str, threading.Lock] = field(default_factory=dict)
+    _errors: dict[str, BaseException] = field(default_factory=dict)
+    """By turn: what ended it early."""
 
     def call(self, worker: str, brief: Brief, seen: State, check: Check | None = None) -> Reply:
         """A worker's reply to a brief. `seen` holds the tree that it works in, and `check` is for an agent's desk."""
         key = digest(brief)
         with self._turn(worker + key):
             attempt = self.journal.attempt(worker, key)
+            if attempt and attempt.state == "called":
+                raise self._errors[worker + key]  # Another thread made this call, and is about to stop the run.
             if attempt is None or attempt.state == "reused":
                 attempt = self.pool.repeated(worker, key) or attempt or self._call(worker, brief, key, seen, check)
         assert attempt.reply is not None
@@ -121,6 +125,9 @@ class Bench:
             self.halt.check()
         try:
             yield
+        except BaseException as error:
+            self._errors[key] = error
+            raise
         finally:
             lock.release()
 

@@ -1,10 +1,12 @@
 """A unit starts when its own dependencies are accepted, and the result is that of a run that waits for each layer."""
 
 import random
+import time
 
 import pytest
 
 import orchestrator
+from orchestrator.engine.halt import Halt
 from orchestrator.engine.steps import Step
 from tests.engine import timed, toy
 
@@ -98,3 +100,22 @@ def test_any_graph_gives_the_same_history(both, seed):
         modules[f"m{number}"] = "|".join([*(f"use m{each}" for each in used), habit, f"takes {chance.random() / 10}"])
 
     both(jobs=4, **modules)
+
+
+def test_the_loop_gets_the_error_of_a_call_that_it_waited_for(make, monkeypatch):
+    attempt, stop = timed.Worker.attempt, Halt.stop
+
+    def fails_on_b(worker, brief, folder):
+        patch = attempt(worker, brief, folder)
+        if brief.unit == "b.old":
+            time.sleep(1)  # The loop reaches this unit meanwhile.
+            raise orchestrator.Stopped("The service is gone.", "Start it.")
+        return patch
+
+    monkeypatch.setattr(timed.Worker, "attempt", fails_on_b)
+    monkeypatch.setattr(Halt, "stop", lambda halt: (time.sleep(0.5), stop(halt)))
+    monkeypatch.setenv("STEPSTONE_WORKERS", timed.WORKER)
+    monkeypatch.setenv("TOY_AWAIT", "1")
+
+    with pytest.raises(orchestrator.Stopped, match="The service is gone"):
+        orchestrator.run(make(slow="awaits b", a="", b="use a").folder, jobs=3)
