@@ -97,7 +97,7 @@ def test_require_cycle(tmp_path):
     assert layers(migrated) == [[["src/entry.js", "src/folder.js"]], [["src/index.js"]]]
     assert migrated.project.json("plan")["cycles"] == [["src/entry.js", "src/folder.js"]]
     built = (migrated.clone() / "src/entry.js").read_text()
-    assert built.index("module.exports") < built.index("require('./folder')")
+    assert built.index("module.exports") < built.index('require("./folder")')
 
 
 @slow
