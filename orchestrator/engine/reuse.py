@@ -140,6 +140,7 @@ class Reuse:
 
         bench, texts = self.bench, dict[str, str]()
         by_agent: Found | None = None
+        is_partial = is_edited = False
         if not any(isinstance(worker, Agent) for worker in bench.workers.values()):
             return None
         for file, source in brief.sources.items():
@@ -154,4 +155,9 @@ class Reuse:
                     asked["sources"][old], reply["files"][asked["targets"][old]], source
                 )
                 by_agent = found if isinstance(bench.workers[found.attempt.worker], Agent) else by_agent
+                is_partial |= partial.FACT in json.loads(found.last_facts)
+                is_edited |= asked["sources"][old] != source
+        # It would fail as it did, and each run would pay an agent to go on from it.
+        if is_partial and not is_edited:
+            return None
         return (by_agent, Patch(files=texts)) if by_agent else None

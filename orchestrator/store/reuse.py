@@ -24,6 +24,8 @@ class Found:
     """Those of its run."""
     facts: str = "{}"
     """Empty unless it is known to pass in its own layer."""
+    last_facts: str = "{}"
+    """From `latest`: the file's facts in the last checkpoint that names it."""
 
 
 class Pool:
@@ -62,10 +64,13 @@ class Pool:
     def latest(self, file: str) -> Found | None:
         """The attempt that last gave this file its text."""
         with self._transaction() as session:
-            query = select(Attempt).join(Outcome, col(Outcome.attempt) == Attempt.id)
+            query = select(Attempt, Outcome.facts).join(Outcome, col(Outcome.attempt) == Attempt.id)
             query = query.where(Outcome.file == file, col(Outcome.run).in_(self.others))
-            attempt = session.exec(query.order_by(col(Outcome.run).desc(), col(Outcome.layer).desc())).first()
-        return Found(attempt, self.others[attempt.run]) if attempt else None
+            row = session.exec(query.order_by(col(Outcome.run).desc(), col(Outcome.layer).desc())).first()
+        if row is None:
+            return None
+        attempt, facts = row
+        return Found(attempt, self.others[attempt.run], last_facts=facts)
 
     def offer(self, attempt: Attempt, source: Attempt) -> Attempt | None:
         """Record a result in place of a call. None if it has failed in this run."""
