@@ -73,6 +73,7 @@ def test_generated_vendored(tmp_path):
     migrated.clone("npm run generate && npm install --no-audit --prefer-offline && npm test")
 
 
+@slow
 def test_jsx_in_js(tmp_path):
     migrated = Migrated.of(tmp_path, CASES / "jsx-in-js")
     assert {"src/shelf.tsx", "src/markup.ts", "src/range.ts"} <= migrated.paths

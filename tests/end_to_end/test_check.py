@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.end_to_end import shop
 from tests.end_to_end.shop import failed_gates
 from tests.engine.harness import Project
@@ -64,6 +66,7 @@ export = quote;
 }
 
 
+@pytest.mark.slow
 def test_our_own_branch_passes_and_a_file_with_a_syntax_error_is_left_alone(tmp_path):
     draft = "'use strict';\n\nconst = 1;\n"
     project = Project.create(tmp_path / "a café", shop.FILES | {"lib/draft.js": draft})

@@ -27,6 +27,7 @@ def results(result):
     return {gate.name: gate.result for gate in result.gates}
 
 
+@pytest.mark.slow
 def test_the_sample_passes_outright(tmp_path):
     project = Project.create(tmp_path / "box", samples.bundled()["recipe-box"])
     result = orchestrator.run(project.folder, python=sys.executable)

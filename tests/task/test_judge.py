@@ -50,6 +50,7 @@ def test_without_tests_no_gate_claims_them_and_a_blocked_file_is_incomplete(task
     assert any("No tests were run" in note for note in context.notes)
 
 
+@pytest.mark.slow
 def test_check_passes_a_good_head_and_names_the_error_that_breaks_anothers_install(task_for):
     author, context = task_for(FILES)
     author.prepare(context)

@@ -22,7 +22,8 @@ def cloned(task_for, tmp_path):
     return build
 
 
-@pytest.mark.parametrize("fields", [pytest.param({}, marks=pytest.mark.slow), {"files": ["bin", "lib/*.js"]}])
+@pytest.mark.slow
+@pytest.mark.parametrize("fields", [{}, {"files": ["bin", "lib/*.js"]}])
 def test_a_clone_passes_its_tests_and_its_tarball_runs(cloned, tmp_path, fields):
     folder, _ = cloned(with_manifest(**fields))
     shell("npm ci && npm test", folder)
@@ -84,6 +85,7 @@ def test_yarn_plug_and_play_passes_here_and_in_a_clone(task_for, tmp_path, monke
     shell("yarn install --immutable && yarn test", clone(head, tmp_path / "clone"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("manager", "lock_file"), [("pnpm@10.34.10", "pnpm-lock.yaml"), ("yarn@1.22.22", "yarn.lock")])
 def test_other_package_managers_keep_their_lock_file(cloned, tmp_path, monkeypatch, manager, lock_file):
     shell(f"npm install --prefix tools {manager}", tmp_path)
