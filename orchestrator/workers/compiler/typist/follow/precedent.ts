@@ -61,7 +61,7 @@ export class EarlierNames implements Precedent {
     for (const [subject, own] of votes) {
       const [{ type }] = [...own.values()].sort((one, other) => other.count - one.count);
       if (typeof subject !== "string") {
-        typing.signatures.adopt(subject, type);
+        typing.roles.adopt(subject, type);
         continue;
       }
       const [kind, shape] = [objects.find(subject), this.project.shape(type) as Shape];

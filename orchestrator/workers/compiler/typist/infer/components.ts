@@ -37,8 +37,8 @@ import {
   type Type,
 } from "../types";
 import { PACKAGE } from "../write/imports";
-import { ANYTHING, SOME_FUNCTION, SOME_OBJECT } from "./jsdoc";
 import { moduleWord, pascal } from "./naming";
+import { ANYTHING, SOME_FUNCTION, SOME_OBJECT } from "./notation";
 import type { Typing } from "./typing";
 import { isPrimitive } from "./values";
 

@@ -21,7 +21,7 @@ export function seedDescribed(typing: Typing, draft: Draft, uses: ModuleUse[], f
     const groups = [false, true].map((made) => calls.filter(({ node }) => ts.isNewExpression(node) === made));
     const signatures = groups
       .filter((group) => group.length)
-      .map((group) => typing.signatures.ofCalls(group, model ? [model] : []));
+      .map((group) => typing.roles.ofCalls(group, model ? [model] : []));
     // What takes or gives several kinds of object most likely does so for any.
     for (const slot of signatures.flatMap(({ parameters, returns }) => [...parameters, returns])) {
       const named = partsOf(slot.type).filter((part) => part.kind === "name");

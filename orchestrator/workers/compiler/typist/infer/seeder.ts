@@ -120,7 +120,7 @@ export class Seeder {
         ts.isObjectLiteralExpression(node) || isCallable(node) || node.kind === ts.SyntaxKind.ThisKeyword;
       this.expect(
         node,
-        role ? this.typing.signatures.role(role) : this.typing.of(isEvident ? values.of(node) : values.observed(node)),
+        role ? this.typing.roles.of(role) : this.typing.of(isEvident ? values.of(node) : values.observed(node)),
       );
       if (this.draft.declared.imports[keyOf(node)] === "untyped")
         this.draft.declared.assertions[keyOf(node)] = { to: slotOf(this.draft.expected(node)) };

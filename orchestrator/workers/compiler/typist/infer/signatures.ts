@@ -1,25 +1,18 @@
-/** The signatures of the project's own functions, and of the callbacks that they are given. */
+/** The signatures of the project's own functions. */
 import ts from "typescript";
-import { nameFor, type Draft, type Shape } from "../draft";
-import { canExportTypes } from "../modules";
 import {
   boundNames,
   enclosingCallable,
   inner,
   isAsync,
-  isIdentifierName,
-  isLogical,
-  isReserved,
   isTarget,
   isTested,
-  isUnused,
   memberName,
   operatorOf,
   outer,
   readsArguments,
   returnedValues,
   walkOwn,
-  wordFor,
   type Callable,
 } from "../syntax";
 import {
@@ -29,11 +22,9 @@ import {
   VOID,
   arrayOf,
   best,
-  claimOf,
   fields,
   filter,
   global,
-  identity,
   isBlank,
   isNothing,
   isNullish,
@@ -42,30 +33,22 @@ import {
   present,
   slotOf,
   union,
-  type Parameter,
   type Signature,
   type Slot,
   type Type,
 } from "../types";
 import { isPrecise, someFunction, sortOf } from "./blend";
-import type { Call, Role } from "./callbacks";
+import type { Role } from "./callbacks";
 import { choicesOf, needsOf } from "./guards";
-import { isEmptyWord, rankedWords } from "./naming";
+import { isEmptyWord } from "./naming";
 import type { Typing } from "./typing";
 import type { Label } from "./values";
 import { kindOf } from "./values";
 
 export class Signatures {
-  private readonly roles = new Map<Role, Type | undefined>();
   private readonly signatures = new Map<Callable, Signature>();
-  private readonly sameSignature = new Map<string, Type>();
 
   constructor(private readonly typing: Typing) {}
-
-  /** Gives a role the type that JSDoc has for it. */
-  adopt(role: Role, type: Type): void {
-    if (!this.roles.has(role)) this.roles.set(role, type);
-  }
 
   /** One object for each function, so that its annotations and the members that hold it change together. */
   of(fn: Callable): Signature {
@@ -118,119 +101,10 @@ export class Signatures {
           partsOf(given).filter((part) => sortOf(part, project) !== "primitive").length > 1);
       if (!isMixed || !commonest || count(commonest) < 2 || count(commonest) * 2 < roles.length) return NOTHING;
       return rest
-        ? arrayOf(this.role(commonest))
-        : union(this.typing.of(labels.filter((label) => label === "string")), this.role(commonest));
+        ? arrayOf(this.typing.roles.of(commonest))
+        : union(this.typing.of(labels.filter((label) => label === "string")), this.typing.roles.of(commonest));
     });
     return types.every(isNothing) ? undefined : types;
-  }
-
-  role(role: Role): Type {
-    const known = this.roles.get(role);
-    if (known) return known;
-    // The file that calls it most owns it; of equals, the one in the lowest layer.
-    const calls = (path: string): number =>
-      role.calls.filter(({ node }) => this.typing.draftOf(node).path === path).length;
-    const rank = ({ path }: Draft): number =>
-      (this.typing.evidence.heights.get(path) ?? 0) / this.typing.evidence.heights.size - calls(path);
-    const height = ({ node }: Call): number =>
-      canExportTypes(this.typing.draftOf(node)) ? rank(this.typing.draftOf(node)) : Infinity;
-    const first = role.calls.reduce((one, other) => (height(other) < height(one) ? other : one)).node;
-    const context = ts.findAncestor(first, (above) =>
-      role.calls.every(
-        ({ node }) =>
-          node.getSourceFile() !== first.getSourceFile() || (above.pos <= node.pos && node.end <= above.end),
-      ),
-    ) as ts.Node;
-    const declare = (type: Type): Shape => {
-      const { source, path } = this.typing.draftOf(first);
-      const name = this.typing.evidence.names.choose(
-        rankedWords(role.words),
-        context,
-        source,
-        ts.isNewExpression(first) ? "Constructor" : "Function",
-      );
-      return this.typing.evidence.project.add({ name, owner: path, form: "type", bases: [], type });
-    };
-    if (this.roles.has(role)) {
-      this.roles.set(role, nameFor(declare(NOTHING)));
-      return this.role(role);
-    }
-    this.roles.set(role, undefined);
-    const signature = this.ofCalls(role.calls, role.functions);
-    const recursive = this.roles.get(role);
-    if (recursive?.kind === "name") {
-      (this.typing.evidence.project.shape(recursive) as Shape).type = signature;
-      return recursive;
-    }
-    const [name] = rankedWords(role.words);
-    const key = `${signature.parameters.length > 2 ? "" : name} ${identity(signature)}`;
-    const isShort =
-      !signature.self &&
-      partsOf(signature.returns.type).length === 1 &&
-      signature.parameters.every(({ type }) => partsOf(present(type)).length === 1);
-    const isTrivial =
-      isShort &&
-      signature.parameters.length <= (role.calls.length > 5 && name !== "Callback" ? 0 : 1) &&
-      signature.returns.type.kind === "word";
-    const isGeneric = signature.parameters.some(({ type }) => partsOf(type).some((part) => isWord(part, ..."TUVW")));
-    const type = isTrivial || isGeneric ? signature : (this.sameSignature.get(key) ?? nameFor(declare(signature)));
-    this.sameSignature.set(key, type);
-    this.roles.set(role, type);
-    return type;
-  }
-
-  /** The signature that these calls need. `functions` are some that they reach, and give the parameters' names. */
-  ofCalls(calls: Call[], functions: Callable[]): Signature {
-    const { values } = this.typing.evidence;
-    const lists = calls.flatMap((call) => (call.arguments ? [call.arguments] : []));
-    const length = Math.max(0, ...lists.map((list) => list.length));
-    const models = functions.filter((fn) => fn.parameters.length >= length);
-    const parameters: Parameter[] = [];
-    for (let at = 0; at < length; at++) {
-      const given = lists.flatMap((list) => list[at] ?? []);
-      const words = [...models.map((fn) => memberName(fn.parameters[at].name)), ...given.map(wordFor)];
-      const usable = words
-        .map((one) => one?.replace(/^_+/, ""))
-        .find(
-          (one) =>
-            one &&
-            isIdentifierName(one) &&
-            !isReserved(one) &&
-            one !== "undefined" &&
-            !parameters.some(({ name }) => name === one),
-        );
-      const type = this.typing.of(given.flatMap((argument) => values.of(argument)));
-      const fallback = partsOf(type).some((part) => part.kind === "name" && part.name === "Error")
-        ? "error"
-        : sortOf(present(type), this.typing.evidence.project) === "function"
-          ? "callback"
-          : "value";
-      const name = usable ?? (parameters.some((one) => one.name === fallback) ? `${fallback}${at + 1}` : fallback);
-      const open = isBlank(type) || !calls.some(({ callee }) => values.isSeen(callee));
-      const claim = open || !given.some((one) => values.isSeen(inner(one))) ? undefined : claimOf("observed", type);
-      parameters.push({ name, type, open, optional: given.length < lists.length, claim });
-    }
-    if (!lists.length) parameters.push({ name: "args", rest: true, type: arrayOf(UNKNOWN) });
-    const used = calls.filter(({ node }) => !isUnused(node));
-    const results = used.flatMap(({ node }) => values.observed(node));
-    const isPassedOn = used.every(
-      ({ node }) => ts.isReturnStatement(outer(node).parent) || ts.isArrowFunction(outer(node).parent),
-    );
-    const type = !used.length || (isPassedOn && results.includes("undefined")) ? VOID : this.typing.of(results);
-    // A function that returns nothing has the type `void`, which `undefined` does not admit.
-    const mayBeNothing =
-      partsOf(type).some((part) => isWord(part, "undefined")) ||
-      used.every(
-        ({ node }) =>
-          isTested(node) &&
-          !ts.isIfStatement(outer(node).parent) &&
-          ts.isBinaryExpression(outer(node).parent) &&
-          !isLogical(outer(node).parent),
-      );
-    const returns = slotOf(mayBeNothing && !isNothing(present(type)) ? union(type, VOID) : type);
-    const selves = this.typing.of(calls.flatMap(({ self }) => (self ? values.of(self) : ["undefined"])));
-    const self = selves.kind === "name" && this.typing.evidence.project.shape(selves) ? { type: selves } : undefined;
-    return { kind: "signature", parameters, returns, self, construct: ts.isNewExpression(calls[0].node) };
   }
 
   private parameter(node: ts.ParameterDeclaration): Slot {

@@ -38,6 +38,7 @@ import type { Kind } from "./kind";
 import { Members } from "./members";
 import { moduleWord, pascal, rankedWords, type Names } from "./naming";
 import type { Objects } from "./objects";
+import { Roles } from "./roles";
 import { Signatures } from "./signatures";
 import { isPrimitive, kindOf, type Label, type Values } from "./values";
 
@@ -75,6 +76,7 @@ const DEEPEST_CONTENT = 3;
 export class Typing {
   readonly members: Members;
   readonly signatures: Signatures;
+  readonly roles: Roles;
   readonly components: Components;
   private readonly kinds = new Map<Kind, Type>();
   private readonly given = new Map<Label, Type | undefined>();
@@ -83,6 +85,7 @@ export class Typing {
   constructor(readonly evidence: Evidence) {
     this.members = new Members(this);
     this.signatures = new Signatures(this);
+    this.roles = new Roles(this);
     this.components = new Components(this);
   }
 
@@ -336,7 +339,7 @@ export class Typing {
         this.given.set(label, type);
     if (type?.kind !== "name" || type.args || (declared?.form !== "type" && !isForeign)) return;
     for (const role of declared?.type.kind === "signature" ? callbacks.rolesOf(labels) : [])
-      this.signatures.adopt(role, type);
+      this.roles.adopt(role, type);
     for (const label of values
       .distinct(labels)
       .filter((one) => kindOf(one) === "object" && !this.given.get(one) && declared?.type.kind !== "signature")) {
@@ -360,7 +363,7 @@ export class Typing {
       kindOf(labels[0]) === "function" &&
       !roles.some((role) => role.functions.length > 1 || ts.isNewExpression(role.calls[0].node));
     if (roles.length && !isOneOfOurs && !labels.every((label) => kindOf(label) === "class"))
-      return withoutIdle(roles.map((role) => this.signatures.role(role)));
+      return withoutIdle(roles.map((role) => this.roles.of(role)));
     const origins = labels.flatMap((label) => (kindOf(label) === "callback" ? [] : (values.origin(label) ?? [])));
     const made = origins.flatMap((node) => values.makes(node) ?? []);
     const classes = made.map((label) => this.instance(label));
