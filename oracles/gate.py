@@ -1,7 +1,7 @@
 """What every gate is given, and what it answers."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, Protocol
 
@@ -51,6 +51,10 @@ class Subject:
     """A disposable checkout of `head`, with dependencies installed."""
     scope: Mapping[str, str | None]
     """Each file to judge: its path in `base`, and its path in `head`, or None for the gate to find that."""
+    outputs: Mapping[str, str] = field(default_factory=dict)
+    """The path that the branch's build writes for each source, where that build takes out what the compiler adds."""
+    built: Mapping[str, tuple[bytes, bytes]] = field(default_factory=dict)
+    """For each source that was built: the JavaScript that ran at the base, and the file that the build wrote."""
 
 
 class Gate(Protocol):

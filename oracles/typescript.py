@@ -71,14 +71,22 @@ def _request(subject: Subject, changed: list[str]) -> dict[str, object]:
     in_scope = {target: source for source, target in complete.targets(subject).items()}
     # A file that was migrated outside the scope, or was TypeScript already, must stay the same program too.
     others = [path for path in changed if complete.is_typescript(path) and path not in in_scope]
-    renamed = {complete.find_target(path, head): path for path in base.paths()} if others else {}
+    renamed = {new: old for old in base.paths() if old not in head and (new := complete.find_target(old, head))}
+    renamed |= in_scope
     sources = in_scope | {path: path if path in base else renamed.get(path) for path in others}
     old_format, new_format = _formats(base), _formats(head)
+
+    def format_of(target: str, source: str | None) -> str:
+        """The compiler goes by the file's own folder, and Node by the one that the build writes to."""
+        if source is None or new_format(target) != old_format(source):
+            return new_format(target)
+        return new_format(subject.outputs.get(source) or posixpath.splitext(source)[0] + posixpath.splitext(target)[1])
+
     files = [
         {
             "target": target,
             "inScope": target in in_scope,
-            "format": new_format(target),
+            "format": format_of(target, source),
             "original": source and {"path": source, "text": _text(base, source), "format": old_format(source)},
         }
         for target, source in sorted(sources.items())
@@ -87,6 +95,7 @@ def _request(subject: Subject, changed: list[str]) -> dict[str, object]:
     return {
         "folder": str(subject.folder.resolve()),
         "files": files,
+        "renames": {source: target for target, source in renamed.items()},
         "configs": {path: _text(base, path) for path in _own_paths(base) if _CONFIG.fullmatch(path)},
         "changed": [
             path

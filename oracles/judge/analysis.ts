@@ -6,6 +6,7 @@ import { describe, readConfig } from "./config";
 import { Loads } from "./loads";
 import { Names } from "./names";
 import { checkEach } from "./passes";
+import { Places } from "./places";
 import { createProgram, emitDeclarations, isInstalled } from "./program";
 import type { Finding, Judged, Request } from "./protocol";
 import { surroundings } from "./signatures";
@@ -54,7 +55,7 @@ export class Analysis {
   readonly program: ts.Program;
   readonly programId: number;
   readonly pairs: Pair[] = [];
-  readonly loads = new Loads();
+  readonly loads: Loads;
   /** The findings of the strict gate. */
   readonly errors: Finding[];
   private surroundings: Map<ts.SourceFile, string> | undefined;
@@ -62,6 +63,7 @@ export class Analysis {
   constructor(readonly request: Request) {
     const { folder, files, whole } = request;
     const config = readConfig(request);
+    this.loads = new Loads(new Places(folder, request.renames, config.options.rootDirs));
     // The same roots whichever files are judged, so that two judgements of one tree share a checker.
     const roots = new Set([...config.fileNames, ...files.map(({ target }) => path.join(folder, target))]);
     ({ program: this.program, id: this.programId } = createProgram(folder, [...roots], config.options, whole));

@@ -2,6 +2,7 @@
 
 import path from "node:path";
 import ts from "typescript";
+import type { Places } from "./places";
 import { inner, walkCode } from "./syntax";
 
 const SOURCES: Record<string, string[]> = {
@@ -39,16 +40,16 @@ function specifiersIn(name: string): string[] {
 }
 
 /** A file has this name both before and after it is migrated. */
-function builtName(file: string | undefined): string | undefined {
-  return file?.replace(/\.([cm]?)[jt]sx?$/, ".$1js");
+function builtName(file: string | undefined, places: Places): string | undefined {
+  return file && places.running(file).replace(/\.([cm]?)[jt]sx?$/, ".$1js");
 }
 
 /** Whether a later tree gives another answer to a question that a verdict rests on. */
 export type Doubt = (later: Loads) => boolean;
 
 // Made out here, since a closure in a method would keep its analysis alive.
-function doubtResolution(specifier: string, from: string, file: string | undefined): Doubt {
-  return (later) => builtName(later.resolve(specifier, from)) !== builtName(file);
+function doubtResolution(specifier: string, from: string, built: string | undefined): Doubt {
+  return (later) => builtName(later.resolve(specifier, from), later.places) !== built;
 }
 
 function doubtLead(from: string, to: string, leads: boolean): Doubt {
@@ -59,6 +60,8 @@ export class Loads {
   private readonly direct = new Map<string, string[]>();
   private readonly existing = new Map<string, boolean>();
   private doubts: Doubt[] | undefined;
+
+  constructor(readonly places: Places) {}
 
   /** The result of some work, and what could overturn it. */
   doubting<Result>(work: () => Result): [Result, Doubt[]] {
@@ -73,7 +76,7 @@ export class Loads {
   /** The file that a relative specifier names. */
   resolve(specifier: string, from: string): string | undefined {
     const file = this.find(specifier, from);
-    this.doubts?.push(doubtResolution(specifier, from, file));
+    this.doubts?.push(doubtResolution(specifier, from, builtName(file, this.places)));
     return file;
   }
 
@@ -92,12 +95,13 @@ export class Loads {
 
   private find(specifier: string, from: string): string | undefined {
     if (!/^\.\.?(\/|$)/.test(specifier)) return undefined;
-    const name = path.resolve(path.dirname(from), specifier);
+    const name = path.resolve(path.dirname(this.places.running(from)), specifier);
     const extension = path.extname(name);
     const stem = name.slice(0, name.length - extension.length);
     const files = [...(SOURCES[extension] ?? []).map((it) => stem + it), name, ...IMPLIED.map((it) => name + it)];
     const indexes = IMPLIED.map((it) => path.join(name, `index${it}`));
-    return (/(^|\/)\.{0,2}$/.test(specifier) ? indexes : [...files, ...indexes]).find((it) => this.exists(it));
+    const names = /(^|\/)\.{0,2}$/.test(specifier) ? indexes : [...files, ...indexes];
+    return names.flatMap((it) => this.places.lying(it)).find((it) => this.exists(it));
   }
 
   private exists(name: string): boolean {

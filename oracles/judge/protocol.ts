@@ -62,6 +62,8 @@ export interface Request {
   /** Whether a file's pass in an earlier tree counts, if nothing that it can see has changed. */
   incremental: boolean;
   files: Judged[];
+  /** The TypeScript file of each source that has one, whether it is judged or not. */
+  renames: Record<string, string>;
   /** The project's compiler configurations at the base, by path. */
   configs: Record<string, string>;
   /** JavaScript and JSON outside the scope that is new or edited. */
