@@ -16,6 +16,8 @@ from typing import IO
 
 # NODE_TEST_CONTEXT would make a nested `node --test` skip its files.
 _WITHHELD = re.compile(r"GIT_.*|ANTHROPIC_.*|.*_API_KEY|NODE_TEST_CONTEXT")
+UNATTENDED = {"CI": "true"}
+"""For the project's tests and scripts, some of which would otherwise watch for changes or ask questions."""
 _alive: set["Child"] = set()
 _alive_lock = threading.Lock()
 

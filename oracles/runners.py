@@ -99,7 +99,7 @@ def run_tests(folder: Path, command: str, timeout: float, env: Mapping[str, str]
     runners: set[str] = set()
     with tempfile.TemporaryDirectory(prefix="stepstone-tests-") as results:
         ours = {"NODE_OPTIONS": f"--require {preload} {options}".strip(), "STEPSTONE_TEST_RESULTS": results}
-        finished = process.run(command, folder, env={**(env or {}), **ours}, timeout=timeout)
+        finished = process.run(command, folder, env={**process.UNATTENDED, **(env or {}), **ours}, timeout=timeout)
         for report in sorted(Path(results).iterdir()):
             _, runner, kind = report.name.split(".")
             runners.add(runner)

@@ -14,12 +14,12 @@ import traceback
 from typing import IO
 
 from oracles.errors import StepstoneError
-from oracles.node import cache_folder
 from oracles.process import kill_children
 from orchestrator.cluster.messages import Refused
 from orchestrator.cluster.relay import read_frames, write_frame
 from orchestrator.cluster.session import Session
 from orchestrator.engine.halt import Halted
+from orchestrator.engine.places import work_folder
 from orchestrator.engine.workspace import remove
 from orchestrator.failures import explained
 
@@ -29,7 +29,7 @@ _GRACE = 3
 
 class Host:
     def __init__(self, name: str, replies: IO[bytes]) -> None:
-        self._folder = cache_folder() / "cluster" / name
+        self._folder = work_folder() / "cluster" / name
         self._replies = replies
         self._session: Session | None = None
         self._turn = threading.Lock()

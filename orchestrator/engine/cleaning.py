@@ -1,6 +1,7 @@
 """Removes what can be made again, and a run's state when asked."""
 
 from oracles.errors import StepstoneError
+from oracles.node import cache_folder
 from orchestrator.engine.checking import turn_to_check
 from orchestrator.engine.workspace import FINISHED, MANIFEST, cache_of, handoffs_of, remove
 from orchestrator.git.repository import Repository
@@ -24,6 +25,7 @@ def clean(repository: Repository, run: int | None) -> CleanResult:
         for manifest in [*cache.glob(f"*/*{MANIFEST}"), *cache.glob(f"agents-*/*/*{MANIFEST}")]:
             remove(manifest)
         remove(cache)
+        remove(cache_folder() / "workspaces" / cache.name)  # where earlier versions kept them, whatever the path
         for handoffs in handoffs_of(repository).glob("*"):
             if handoffs.name == f"run-{run}" or (handoffs / FINISHED).exists():
                 remove(handoffs)

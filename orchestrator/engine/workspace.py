@@ -16,6 +16,7 @@ from urllib.parse import quote
 
 from oracles.node import cache_folder
 from orchestrator.contracts import Edits
+from orchestrator.engine.places import work_folder
 from orchestrator.git.history import fence
 from orchestrator.git.repository import Repository
 from orchestrator.git.trees import EXECUTABLE, LINK, SUBMODULE, Entry, Snapshot
@@ -37,7 +38,7 @@ class Edited(NamedTuple):
 
 def cache_of(repository: Repository) -> Path:
     """The folder for all of a repository's workspaces. Each subfolder is one project's, for runs or for checks."""
-    return cache_folder() / "workspaces" / short_digest(str(repository.common))
+    return work_folder() / "workspaces" / short_digest(str(repository.common))
 
 
 def handoffs_of(repository: Repository) -> Path:
@@ -102,6 +103,9 @@ class Workspaces:
 
     def _update(self, name: str, snapshot: Snapshot, edits: Edits) -> None:
         if name not in self._known:
+            # The project may be private, and so may the files that are lent to its tests.
+            self._folder.mkdir(parents=True, exist_ok=True)
+            self._folder.chmod(0o700)
             self._known[name] = _Workspace(self._folder / quote(name, safe="").replace(".", "%2E"))
         wanted: dict[str, Entry | Edited] = dict(snapshot.entries)
         deleted = set()

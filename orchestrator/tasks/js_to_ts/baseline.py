@@ -42,7 +42,8 @@ def record(context: Context, installation: Installation, folder: Path, command: 
         run = run_tests(folder, installation.command(command), timeout)
     if run.timed_out:
         raise Stopped(
-            f"`{command}` was still running after {timeout:g} s, before any change.",
+            f"`{command}` was still running after {timeout:g} s, before any change. "
+            f"Its output ends:\n{last_lines(run.output) or '  (it printed nothing)'}\n",
             f"Turn off any watch mode, allow more time with --test-timeout SECONDS, {_OTHERWISE}",
         )
     if not run.passed and (run.code or run.runner):

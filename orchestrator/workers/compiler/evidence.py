@@ -11,6 +11,7 @@ from pydantic import BaseModel, JsonValue
 
 from oracles.gate import Finding
 from oracles.node import TYPESCRIPT, Service
+from oracles.process import UNATTENDED
 from orchestrator.workers.compiler.changes import Changes
 
 SOURCE = Path(__file__).with_name("typist")
@@ -66,7 +67,7 @@ def observe(folder: Path, files: Sequence[str], run_tests: Callable[[Mapping[str
     """
     with closing(Service(SOURCE)) as service, tempfile.TemporaryDirectory(dir=folder.parent) as traces:
         service.call("", "instrument", {"root": str(folder), "files": list(files), "traces": traces})
-        run_tests({})
+        run_tests(UNATTENDED)
         observations: JsonValue = service.call("", "collect", {"traces": traces})
         return observations
 
