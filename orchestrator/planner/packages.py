@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -13,6 +14,8 @@ from orchestrator.planner.paths import Globs, folders_of, join, matches_gitignor
 
 LOCK_FILES = {
     "pnpm-lock.yaml": "pnpm",
+    "bun.lockb": "bun",
+    "bun.lock": "bun",
     "yarn.lock": "yarn",
     "npm-shrinkwrap.json": "npm",
     "package-lock.json": "npm",
@@ -127,37 +130,80 @@ class Manager:
     """None if the project keeps none on purpose."""
     berry: bool
     """Yarn 2 or later."""
-    runs_hooks: bool
-    """Whether it runs `prepare` and `pretest` in this project."""
+    runs_install_hooks: bool
+    """Whether `postinstall` and `prepack` run in this project. For `prepare`, see `runs_prepare`."""
+    runs_pre_hooks: bool
+    """Whether `pretest` runs before `test`, and the like."""
+
+    @property
+    def runs_prepare(self) -> bool:
+        """After a full install. A production install by pnpm or Yarn runs only `postinstall`."""
+        return self.runs_install_hooks and not self.berry
+
+    def run(self, script: str) -> str:
+        """The shell command for a script. It always says `run`, since `bun test` and `bun build` are Bun's own."""
+        return f"{self.name} run {shlex.quote(script)}"
 
 
 def find_manager(tree: Tree, root: Package) -> Manager:
-    declared, _, version = str(root.manifest.get("packageManager", "")).partition("@")
-    present = [file for file in LOCK_FILES if file in tree]
-    if declared in LOCK_FILES.values():
-        name = declared
-    elif present:
-        name = LOCK_FILES[present[0]]
-    else:
-        name = "pnpm" if "pnpm-workspace.yaml" in tree else "yarn" if ".yarnrc.yml" in tree else "npm"
+    name, major = _declared_manager(root)
+    if not name:
+        markers = LOCK_FILES | {"pnpm-workspace.yaml": "pnpm", ".yarnrc.yml": "yarn", "bunfig.toml": "bun"}
+        name = next((manager for file, manager in markers.items() if file in tree), "npm")
     own = [file for file, manager in LOCK_FILES.items() if manager == name]
-    lock_file = next((file for file in own if file in tree), own[-1])
-
-    npmrc = read_text(tree, ".npmrc")
-    disabled = re.search(r"(?m)^\s*(package-lock|lockfile)\s*=\s*false", npmrc)
+    # Bun prefers its text lock file to its binary one, and npm a shrinkwrap to its usual one.
+    lock_file = next((file for file in (reversed(own) if name == "bun" else own) if file in tree), own[-1])
     ignored = matches_gitignore(read_text(tree, ".gitignore").splitlines(), lock_file)
-    berry = name == "yarn" and (
-        ".yarnrc.yml" in tree or "__metadata:" in read_text(tree, "yarn.lock") or version[:1] not in ("", "1")
-    )
+    disabled = "false" in (_setting(tree, name, "package-lock"), _setting(tree, name, "lockfile"))
+    berry = name == "yarn" and (".yarnrc.yml" in tree or "__metadata:" in read_text(tree, "yarn.lock") or major > 1)
+
+    # Yarn 2 and later have no switch for a project's own scripts.
+    runs_scripts = berry or _setting(tree, name, "ignore-scripts") != "true"
+    runs_pre_hooks = runs_scripts and not berry
+    if name == "pnpm":
+        is_old = 0 < major < 9 or re.match(r"lockfileVersion: '?[56]\b", read_text(tree, lock_file))
+        runs_pre_hooks &= (_setting(tree, name, "enable-pre-post-scripts") or str(not is_old).lower()) == "true"
     return Manager(
         name=name,
         lock_file=None if lock_file not in tree and (disabled or ignored) else lock_file,
         berry=berry,
-        runs_hooks=not berry and not re.search(r"(?m)^\s*ignore-scripts\s*(=\s*true)?\s*$", npmrc),
+        runs_install_hooks=runs_scripts,
+        runs_pre_hooks=runs_pre_hooks,
     )
+
+
+def _declared_manager(root: Package) -> tuple[str, int]:
+    """Its name and major version, or "" and 0 for what `package.json` does not say."""
+    engines = root.manifest.get("devEngines")
+    wanted = engines.get("packageManager") if isinstance(engines, dict) else None
+    entries = [each for each in (wanted if isinstance(wanted, list) else [wanted]) if isinstance(each, dict)]
+    # Several entries leave the choice to the lock file.
+    others = [f"{each.get('name')}@{each.get('version', '')}" for each in entries if len(entries) == 1]
+    for declared in (str(root.manifest.get("packageManager", "")), *others):
+        name, _, version = declared.partition("@")
+        if name in LOCK_FILES.values():
+            major = re.search(r"\d+", version)
+            return name, int(major[0]) if major else 0
+    return "", 0
+
+
+def _setting(tree: Tree, manager: str, name: str) -> str | None:
+    """A switch in the project's settings files, each of which spells it in its own way."""
+    camel = re.sub(r"-(\w)", lambda found: found[1].upper(), name)
+    own = {
+        "pnpm": ("pnpm-workspace.yaml", rf"""['"]?{camel}['"]? *:"""),
+        "yarn": (".yarnrc", rf""""?(?:--(?:install\.)?)?{name}"? """),
+        "bun": ("bunfig.toml", rf"[ \t]*(?:install\.)?{camel} *="),
+    }
+    for file, key in (*([own[manager]] if manager in own else []), (".npmrc", rf"[ \t]*{name} *(?:=|(?=\r?$))")):
+        if found := re.findall(rf"""(?m)^{key} *['"]?(\w*)""", read_text(tree, file).removeprefix("\ufeff")):
+            return str(found[-1]).lower() or "true"
+    return None
 
 
 def find_test_command(root: Package, manager: Manager) -> str | None:
     script = root.scripts.get("test", "").strip()
     placeholder = re.fullmatch(r"""(echo\b[^&|;]*(&&|;)?\s*)?(exit \d+|true|:)?""", script)
-    return None if placeholder else f"{manager.name} test"
+    if placeholder:
+        return None
+    return manager.run("test") if manager.name == "bun" else f"{manager.name} test"

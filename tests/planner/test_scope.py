@@ -148,12 +148,38 @@ def test_nothing_to_plan_is_an_error_with_a_next_step(files, settings, message):
         ({".npmrc": "package-lock = false"}, "npm", None),
         ({".gitignore": "package-lock.json"}, "npm", None),
         ({"yarn.lock": ""}, "yarn", "yarn.lock"),
+        ({"bun.lock": "", "bun.lockb": "", "yarn.lock": ""}, "bun", "bun.lock"),
+        ({"bun.lockb": ""}, "bun", "bun.lockb"),
+        ({"package.json": {"packageManager": "bun@1.5.0"}}, "bun", "bun.lock"),
+        ({"package.json": {"devEngines": {"packageManager": {"name": "pnpm"}}}}, "pnpm", "pnpm-lock.yaml"),
+        ({"pnpm-workspace.yaml": "lockfile: false\n"}, "pnpm", None),
         ({"package.json": {"packageManager": "pnpm@10.0.0"}, "package-lock.json": ""}, "pnpm", "pnpm-lock.yaml"),
     ],
 )
 def test_the_package_manager_is_found(files, name, lock_file):
     manager = project(files).manager
     assert (manager.name, manager.lock_file) == (name, lock_file)
+
+
+@pytest.mark.parametrize(
+    ("files", "install_hooks", "pre_hooks"),
+    [
+        ({}, True, True),
+        ({".npmrc": "ignore-scripts\r\n"}, False, False),
+        ({".npmrc": "# ignore-scripts=true\nignore-scripts = false\n"}, True, True),
+        ({"pnpm-workspace.yaml": "ignoreScripts: true # for safety\n"}, False, False),
+        ({"pnpm-workspace.yaml": "enablePrePostScripts: false\n"}, True, False),
+        ({"pnpm-lock.yaml": "lockfileVersion: '9.0'\n", ".npmrc": "enable-pre-post-scripts=false"}, True, False),
+        ({"pnpm-lock.yaml": "lockfileVersion: '6.0'\n"}, True, False),
+        ({"pnpm-lock.yaml": "lockfileVersion: '9.0'\n"}, True, True),
+        ({"yarn.lock": "", ".yarnrc": "--install.ignore-scripts true\n"}, False, False),
+        ({".yarnrc.yml": "enableScripts: false\n"}, True, False),
+        ({"bunfig.toml": "[install]\nignoreScripts = true\n"}, False, False),
+    ],
+)
+def test_each_managers_switches_for_hooks_are_read(files, install_hooks, pre_hooks):
+    manager = project(files).manager
+    assert (manager.runs_install_hooks, manager.runs_pre_hooks) == (install_hooks, pre_hooks)
 
 
 @pytest.mark.parametrize(

@@ -18,14 +18,49 @@ INSTALL_HOOKS = ("preinstall", "install", "postinstall", "prepublish", "preprepa
 _TIMEOUT = 1800
 _STAMP = "node_modules/.stepstone"
 _LOCK = "node_modules/.stepstone-lock"
-_INPUTS = {"package.json", ".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", *LOCK_FILES}
-_ENVIRONMENT = {
-    "HUSKY": "0",
-    "COREPACK_ENABLE_AUTO_PIN": "0",
-    "YARN_ENABLE_IMMUTABLE_INSTALLS": "false",
-    # The compiler cannot read Plug'n'Play archives.
-    "YARN_NODE_LINKER": "node-modules",
-}
+_INPUTS = {"package.json", ".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", "bunfig.toml", *LOCK_FILES}
+
+
+def environment(manager: Manager) -> dict[str, str]:
+    """What to add to the environment of every command that we run with a manager, or that may run one."""
+    variables = {"HUSKY": "0", "COREPACK_ENABLE_AUTO_PIN": "0", "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0"}
+    if manager.berry:
+        # The compiler cannot read Plug'n'Play archives. `--immutable` still wins over the second.
+        variables |= {"YARN_NODE_LINKER": "node-modules", "YARN_ENABLE_IMMUTABLE_INSTALLS": "false"}
+    if manager.name == "pnpm":
+        # Or `pnpm test` first installs what package.json lists, over the packages that the workspace was lent.
+        variables |= {f"{prefix}_config_verify_deps_before_run": "false" for prefix in ("npm", "pnpm")}
+    return variables
+
+
+def frozen_command(manager: Manager, *, production: bool = False, locked: bool = True) -> list[str]:
+    """The install of a fresh clone, which fails on a stale lock file. A plain one if the project keeps none.
+
+    Turn `locked` off for a tree that has no lock file yet.
+    """
+    locked = locked and manager.lock_file is not None
+    if manager.berry:
+        if production:
+            return ["yarn", "workspaces", "focus", "--all", "--production"]
+        return ["yarn", "install", *(["--immutable"] if locked else [])]
+    if manager.name == "npm":
+        dev = "--omit=dev" if production else "--include=dev"
+        return ["npm", "ci" if locked else "install", dev, "--no-audit", "--no-fund"]
+    frozen = ["--frozen-lockfile"] if locked else []
+    if manager.name == "yarn":
+        return ["yarn", "install", *frozen, "--non-interactive", f"--production={str(production).lower()}"]
+    if manager.name == "pnpm":
+        return ["pnpm", "install", *(frozen or ["--no-frozen-lockfile"]), "--prod" if production else "--prod=false"]
+    return ["bun", "install", *frozen, *(["--production"] if production else [])]
+
+
+def pack_command(manager: Manager, destination: Path) -> list[str]:
+    """Run in a package's folder, it leaves one `.tgz` file in `destination`, which is a folder that exists."""
+    if manager.name == "yarn":
+        return ["yarn", "pack", "--out" if manager.berry else "--filename", str(destination / "package.tgz")]
+    if manager.name == "bun":
+        return ["bun", "pm", "pack", "--destination", str(destination)]
+    return [manager.name, "pack", "--pack-destination", str(destination)]
 
 
 class InstallFailed(Stopped):
@@ -79,7 +114,9 @@ class Installation:
 
     def command(self, command: str) -> str:
         """A shell command, made to find the dependencies where this installation put them."""
-        return f"export YARN_NODE_LINKER=node-modules && {command}" if self.manager.berry else command
+        if not self.manager.berry and self.manager.name != "pnpm":
+            return command
+        return f"export {' '.join(f'{name}={value}' for name, value in environment(self.manager).items())} && {command}"
 
     def lock(self) -> str | None:
         """The lock file as the last install left it."""
@@ -148,14 +185,15 @@ class Installation:
     def _install(self, folder: Path, what: str, scripts: bool) -> None:
         name = self.manager.name
         if shutil.which(name) is None:
+            how = "npm install --global bun" if name == "bun" else f"corepack enable {name}"
             raise StepstoneError(
                 f"This project uses {name}, which is not on the PATH.",
-                f"Install it, with `corepack enable {name}` for instance, and run the command again.",
+                f"Install it, with `{how}` for instance, and run the command again.",
             )
         self._context.say(f"Installing {what} with {name}")
         command = _command(self.manager, read_text(self._tree, self.manager.lock_file or ""), scripts)
         with self._context.waiting_for("install"):
-            finished = process.run(command, folder, env=_ENVIRONMENT, timeout=_TIMEOUT)
+            finished = process.run(command, folder, env=environment(self.manager), timeout=_TIMEOUT)
         if finished.code:
             process.raise_if_disk_full(finished.output, folder)
             raise InstallFailed(name, finished)
@@ -171,6 +209,8 @@ def _command(manager: Manager, lock: str, scripts: bool) -> list[str]:
         return ["yarn", "install", *([] if scripts else ["--mode=skip-build"])]
     if manager.name == "yarn":
         flags = ["--non-interactive", "--production=false"]
+    elif manager.name == "bun":
+        flags = [] if manager.lock_file else ["--no-save"]
     elif manager.name == "pnpm":
         flags = ["--no-frozen-lockfile", "--prod=false", "--config.confirmModulesPurge=false"]
     else:

@@ -86,7 +86,7 @@ def scripts(
     new[hook] = after_build(old.get(hook))
     if emit_first and hook == "prepare" and hook in old and new[hook] != old[hook]:
         new["prepare"] = _chain(f"{tsc} --noCheck", old["prepare"], run)
-    if "test" in old and not project.manager.runs_hooks:
+    if "test" in old and not project.manager.runs_pre_hooks:
         # This project never runs `pretest`, so there is no other place.
         new["test"] = old["test"] if old["test"].startswith(f"{run} &&") else f"{run} && {old['test']}"
     elif "test" in old:

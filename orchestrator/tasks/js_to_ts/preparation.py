@@ -268,7 +268,7 @@ class Preparation:
             )
         if (
             self.build.beside
-            and not (self._project.manager.runs_hooks or self._project.merged.beside)
+            and not (self._project.manager.runs_pre_hooks or self._project.merged.beside)
             and "test" in self._project.packages.root.scripts
         ):
             notes.append("This project does not run `pretest` or `prepare`, so its `test` script now builds first.")

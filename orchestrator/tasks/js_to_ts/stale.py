@@ -67,7 +67,7 @@ class Stale:
     def _in_checkout(self, path: str) -> Iterator[tuple[int, str]]:
         """Each job, and each stage of an image, starts from files that git tracks."""
         is_image = bool(_DOCKERFILE.fullmatch(path))
-        prepares = self._project.manager.runs_hooks
+        prepares = self._project.manager.runs_prepare
         is_built = has_sources = is_production = False
         for number, line in self._lines(path):
             starts = re.match(r"(?i)FROM\s+\S+[:/@]|FROM\s+node\b" if is_image else r"\s*(runs-on|steps):", line)
