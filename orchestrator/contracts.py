@@ -27,6 +27,8 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     exclude: tuple[str, ...] = ()
     gate: tuple[str, ...] = ()
     """The user's own, besides the task's."""
+    check: tuple[str, ...] = ()
+    """Commands of the user's own that must work in a fresh clone of the result."""
     test: str | None = None
     no_tests: bool = False
     test_timeout: float = 600
@@ -94,6 +96,8 @@ class Plan(BaseModel, frozen=True):
     """In scope, but known before any edit to be beyond migration. They are in no layer."""
     chosen: dict[str, str] = {}
     """What the task found out by itself, such as the package manager and the test command."""
+    checks: tuple[str, ...] = ()
+    """The commands that must still work in a fresh clone of the result."""
     notes: tuple[str, ...] = ()
     outline: tuple[str, ...] = ()
     """The files of a first unit whose text decides the rest of the plan. The task is then `Growing`."""
@@ -282,6 +286,17 @@ class Keyed(Protocol):
 
     def basis(self, brief: Brief) -> JsonValue:
         """A result is reused where this is the same."""
+
+
+@runtime_checkable
+class Cloning(Protocol):
+    """A task that also tries its result in a fresh clone. That is slow, so it is a verdict of its own."""
+
+    def judge_clone(self, head: Tree, edits: Edits, folder: Path, files: Sequence[str]) -> Verdict:
+        """Called as `judge` is at "final", for `head = base + edits`, unless the tests fail.
+
+        It has the gate "still works". A gate that the final verdict has too is joined with that one.
+        """
 
 
 class Worker(Protocol):

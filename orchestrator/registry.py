@@ -11,7 +11,7 @@ from oracles.errors import StepstoneError
 from oracles.gate import Gate, Tree
 from orchestrator import gating
 from orchestrator.agents import Agent
-from orchestrator.contracts import Settings, Task, Worker
+from orchestrator.contracts import Cloning, Settings, Task, Worker
 
 Kind = Literal["task", "arm", "worker", "gate"]
 
@@ -40,6 +40,8 @@ _PROTOCOLS: dict[Kind, type] = {"task": Task, "arm": Arm, "worker": Worker, "gat
 def task(name: str, base: Tree, settings: Settings) -> Task:
     gates = [_gate(each) for each in settings.gate]
     built: Task = _build("task", name, base, settings)
+    if settings.check and not isinstance(built, Cloning):
+        raise StepstoneError(f"The task {name} has no use for --check.", "Drop it, or add the command to --test.")
     if gates:
         gating.add(built, base, gates)
     return built

@@ -22,7 +22,7 @@ from orchestrator.registry import suggest
 
 FILE = "stepstone.toml"
 _PREFIX = "STEPSTONE_"
-_LISTS = ("workers", "source", "exclude", "gate", "price")
+_LISTS = ("workers", "source", "exclude", "gate", "check", "price")
 _TLS_FILES = {"tls_ca", "tls_cert", "tls_key"}
 _SENDERS = ("anthropic", "command")
 """The workers that send code elsewhere, with the user's keys."""
@@ -43,6 +43,7 @@ class Options(TypedDict, total=False):
     source: Sequence[str] | None
     exclude: Sequence[str] | None
     gate: Sequence[str] | None
+    check: Sequence[str] | None
     test: str | None
     no_tests: bool | None
     test_timeout: float | None
@@ -210,7 +211,9 @@ def _from_environment() -> dict[str, object]:
     for name, text in os.environ.items():
         if not name.startswith(_PREFIX) or not text:
             continue
-        if name in keys:
+        if keys.get(name) == "check" and not text.startswith('["'):
+            values["check"] = [text]  # A command may hold any separator.
+        elif name in keys:
             values[keys[name]] = _split(text, ";" if keys[name] == "price" else ",") if keys[name] in _LISTS else text
         # Only a near miss is an error: plug-ins and scripts share the prefix.
         elif difflib.get_close_matches(name.removeprefix(_PREFIX).lower(), Settings.model_fields, cutoff=0.8):
@@ -251,6 +254,8 @@ def _checked(values: Mapping[str, object], where: str) -> dict[str, object]:
     for price in settings.price:
         if parse_price(price) is None:
             raise refuse("price", f"`{price}` is not [MODEL=]INPUT,OUTPUT[,CACHE_READ], such as 2,10")
+    if not all(command.strip() for command in settings.check):
+        raise refuse("check", "a command is empty")
     if not settings.workers:
         raise refuse("workers", "it must name at least one worker")
     named = {"test": "command", "command": "command", "model": "name", "stronger_model": "name", "python": "path"}

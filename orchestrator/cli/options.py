@@ -27,6 +27,9 @@ Source = Annotated[
 ]
 Exclude = Annotated[list[str] | None, Option("--exclude", metavar="GLOB", help="Files to leave alone. Repeatable.")]
 Gate = Annotated[list[str] | None, Option("--gate", metavar="NAME", help="A gate of your own. Repeatable.")]
+Check = Annotated[
+    list[str] | None, Option("--check", metavar="CMD", help="A command that must work in a fresh clone. Repeatable.")
+]
 Test = Annotated[str | None, Option("--test", metavar="CMD", help="The test command. Default: the project's own.")]
 NoTests = Annotated[bool, Option("--no-tests", help="Do without the project's tests.")]
 TestTimeout = Annotated[
@@ -88,6 +91,7 @@ SCOPE: dict[str, object] = {
     "source": Source,
     "exclude": Exclude,
     "gate": Gate,
+    "check": Check,
     "test": Test,
     "no_tests": NoTests,
     "test_timeout": TestTimeout,

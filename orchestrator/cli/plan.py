@@ -30,7 +30,7 @@ def _show_plan(result: "orchestrator.PlanResult") -> None:
     settings = {
         key.replace("_", " "): ", ".join(value) if isinstance(value, tuple) else value
         for key, value in result.settings.model_dump().items()
-        if key in _ALWAYS_SHOWN or value != type(result.settings).model_fields[key].default
+        if key in _ALWAYS_SHOWN or (key != "check" and value != type(result.settings).model_fields[key].default)
     }
     _section("Settings", [f"{key}: {value}" for key, value in (settings | result.chosen).items()])
     for number, layer in enumerate(result.layers, 1):
@@ -38,6 +38,7 @@ def _show_plan(result: "orchestrator.PlanResult") -> None:
     _section("Cycles", [", ".join(cycle) for cycle in result.cycles])
 
     _section("Tests, which stay as they are and judge the result", [_some(result.tests)] if result.tests else [])
+    _section("Checks, which must still work in a fresh clone", list(result.checks))
     skipped: dict[str, list[str]] = {}
     for each in result.skipped:
         skipped.setdefault(each.reason, []).append(each.file)
