@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Annotated, Literal, Protocol
 
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
+
+from oracles.masking import masked
 
 
 class Finding(BaseModel, frozen=True):
@@ -13,7 +15,7 @@ class Finding(BaseModel, frozen=True):
     """Relative to the project's folder, with forward slashes."""
     line: int
     """From 1."""
-    reason: str
+    reason: Annotated[str, AfterValidator(masked)]
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}: {self.reason}"

@@ -7,6 +7,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from oracles.environments import Environment
+from oracles.masking import masked
+from oracles.process import UNATTENDED
 from oracles.runners import Outcome, TestResult, TestRun
 
 __all__ = ["TestResult", "TestRun", "read_report", "run_pytest"]
@@ -70,9 +72,9 @@ def run_pytest(
         """The same in every checkout."""
         for root in (folder.resolve(), folder.absolute()):
             text = text.replace(f"{root}/", "").replace(str(root), ".")
-        return text
+        return masked(text)
 
-    env = dict(env or {})
+    env = UNATTENDED | dict(env or {})
     with tempfile.TemporaryDirectory(prefix="stepstone-junit-") as scratch:
         report = Path(scratch, "report.xml")
         # Only the older family gives each test's file and line.

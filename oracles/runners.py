@@ -11,6 +11,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from oracles import node, process
+from oracles.masking import masked
 
 Outcome = Literal["pass", "fail", "skip"]
 
@@ -91,7 +92,7 @@ def run_tests(folder: Path, command: str, timeout: float, env: Mapping[str, str]
         """The same in every checkout, and safe to store."""
         for root in (folder.resolve(), folder):
             text = text.replace(f"{root.absolute().as_uri()}/", "").replace(f"{root}/", "").replace(str(root), ".")
-        return _COLOUR.sub("", text).encode(errors="replace").decode()
+        return masked(_COLOUR.sub("", text).encode(errors="replace").decode())
 
     preload = json.dumps(str(node.build(Path(__file__).with_name("recorder")) / "preload.js"), ensure_ascii=False)
     options = (env or {}).get("NODE_OPTIONS", os.environ.get("NODE_OPTIONS", ""))

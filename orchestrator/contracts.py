@@ -33,6 +33,8 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     no_tests: bool = False
     test_timeout: float = 600
     """Seconds that one run of the project's tests may take."""
+    lend: tuple[str, ...] = ()
+    """Untracked files and folders, from the project's folder, that only its tests and checks get a copy of."""
     python: str | None = None
     """For a Python project: the environment to work in. With none, the task builds one."""
     spec: str | None = None
@@ -228,6 +230,17 @@ class Historian(Protocol):
 
     def before_deleting(self, paths: Collection[str]) -> Iterator[Edits]:
         """For each commit that deleted one of these files, the latest first: what takes the base back to before it."""
+
+
+@runtime_checkable
+class Host(Protocol):
+    """A context that has the user's checkout, as those of a run and a check do. Use it through `tasks/world.py`."""
+
+    def hosting(self, folder: Path) -> AbstractContextManager[None]:
+        """Inside, this workspace's tree is a commit of its repository, and it has the lent files."""
+
+    def unlent(self) -> list[str]:
+        """The checkout's ignored files that are not lent. A folder that is ignored whole ends in a slash."""
 
 
 class Task(Protocol):

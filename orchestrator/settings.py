@@ -22,7 +22,7 @@ from orchestrator.registry import suggest
 
 FILE = "stepstone.toml"
 _PREFIX = "STEPSTONE_"
-_LISTS = ("workers", "source", "exclude", "gate", "check", "price")
+_LISTS = ("workers", "source", "exclude", "lend", "gate", "check", "price")
 _TLS_FILES = {"tls_ca", "tls_cert", "tls_key"}
 _SENDERS = ("anthropic", "command")
 """The workers that send code elsewhere, with the user's keys."""
@@ -47,6 +47,7 @@ class Options(TypedDict, total=False):
     test: str | None
     no_tests: bool | None
     test_timeout: float | None
+    lend: Sequence[str] | None
     python: str | None
     spec: str | None
     jobs: int | None
@@ -90,6 +91,12 @@ def resolve(folder: Path, options: Mapping[str, object], *, to_run: bool = False
             checked[key] = os.path.abspath(
                 (folder if where == FILE else Path()) / os.path.expanduser(f"{checked[key]}")
             )
+        if isinstance(lend := checked.get("lend"), tuple) and where != FILE:
+            checked["lend"] = tuple(_in_project(os.path.expanduser(path), folder) for path in lend)
+        # An excluded file is also withheld from models, so no source may take back what another excludes.
+        for key in ("exclude", "lend"):
+            if isinstance(more := checked.get(key), tuple) and isinstance(before := chosen.get(key), tuple):
+                checked[key] = tuple(dict.fromkeys((*before, *more)))
         chosen |= checked
         origins |= dict.fromkeys(checked, where)
     if "task" not in chosen and (task := "spec-to-library" if "spec" in chosen else _other_task(folder)):
@@ -256,6 +263,8 @@ def _checked(values: Mapping[str, object], where: str) -> dict[str, object]:
             raise refuse("price", f"`{price}` is not [MODEL=]INPUT,OUTPUT[,CACHE_READ], such as 2,10")
     if not all(command.strip() for command in settings.check):
         raise refuse("check", "a command is empty")
+    if not all(path.strip() and "\0" not in path for path in settings.lend):
+        raise refuse("lend", "each entry must be a path")
     if not settings.workers:
         raise refuse("workers", "it must name at least one worker")
     named = {"test": "command", "command": "command", "model": "name", "stronger_model": "name", "python": "path"}

@@ -35,6 +35,10 @@ NoTests = Annotated[bool, Option("--no-tests", help="Do without the project's te
 TestTimeout = Annotated[
     float | None, Option("--test-timeout", metavar="SECONDS", help="The limit for one run of the tests. Default: 600.")
 ]
+Lend = Annotated[
+    list[str] | None,
+    Option("--lend", metavar="PATH", help="An ignored file, such as .env, that tests and checks need. Repeatable."),
+]
 Python = Annotated[
     str | None, Option("--python", metavar="PATH", help="A Python project's environment. Default: a new one.")
 ]
@@ -95,6 +99,7 @@ SCOPE: dict[str, object] = {
     "test": Test,
     "no_tests": NoTests,
     "test_timeout": TestTimeout,
+    "lend": Lend,
     "python": Python,
     "spec": Spec,
     "allow_runtime_edits": AllowRuntimeEdits,

@@ -15,6 +15,7 @@ from pathlib import Path
 
 from oracles.errors import StepstoneError, Stopped
 from oracles.gate import Finding, GateResult
+from oracles.masking import masked
 from orchestrator.agents import Agent, AgentBrief, Guide, Paused
 from orchestrator.contracts import Brief, Drafter, Patch, Stage, Verdict, Worker
 from orchestrator.engine import runtime_edits
@@ -215,8 +216,8 @@ class Bench:
     def _log(self, attempt: Attempt, error: BaseException) -> str:
         log = self.journal.logs / f"attempt-{attempt.id}.log"
         log.parent.mkdir(parents=True, exist_ok=True)
-        log.write_text("".join(traceback.format_exception(error)), encoding="utf-8", errors="backslashreplace")
-        summary = str(error).strip().partition("\n")[0][:200]
+        log.write_text(masked("".join(traceback.format_exception(error))), encoding="utf-8", errors="backslashreplace")
+        summary = masked(str(error)).strip().partition("\n")[0][:200]
         return f"the worker {attempt.worker} raised {type(error).__name__}: {summary} (see {log})"
 
 

@@ -3,7 +3,7 @@
 import fcntl
 import json
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -15,6 +15,7 @@ from orchestrator.engine import runtime_edits
 from orchestrator.engine.halt import Halt
 from orchestrator.engine.reporter import Reporter
 from orchestrator.engine.workspace import Workspaces, cache_of
+from orchestrator.engine.world import World
 from orchestrator.git.repository import Repository
 from orchestrator.git.trees import EditedTree, Snapshot
 from orchestrator.results import CheckResult, Listener
@@ -42,7 +43,9 @@ def check(repository: Repository, revision: str, settings: Settings, listener: L
         if repository.is_dirty():
             reporter.note("The working tree has uncommitted changes. They are left out: only HEAD is checked.")
         edits = base.edits_to(head)
-        verdict = task.check(_CheckContext(base, head, edits, reporter), EditedTree(head), edits)
+        verdict = task.check(
+            _CheckContext(base, head, edits, reporter, World(head, settings.lend)), EditedTree(head), edits
+        )
     if settings.allow_runtime_edits and any(gate.name == "tests" and gate.result == "pass" for gate in verdict.gates):
         verdict = runtime_edits.allowed(verdict, {finding.file for finding in verdict.findings})
     return CheckResult(
@@ -70,10 +73,12 @@ def turn_to_check(repository: Repository, on_wait: Callable[[], None]) -> Iterat
 
 
 class _CheckContext:
-    def __init__(self, base: Snapshot, head: Snapshot, edits: Edits, reporter: Reporter) -> None:
+    def __init__(self, base: Snapshot, head: Snapshot, edits: Edits, reporter: Reporter, world: World) -> None:
         self.say = reporter.say
         self.note = reporter.note
         self.waiting_for = reporter.waiting_for
+        self.unlent = world.unlent
+        self._world = world
         self._base = base
         self._head = head
         self._edits = edits
@@ -84,6 +89,9 @@ class _CheckContext:
         # Edits carry no modes, links or files outside the project, so a tree that has all of HEAD's starts from HEAD.
         has_head = bool(self._edits) and self._edits.keys() <= edits.keys()
         return self._workspaces.checkout(name, self._head if has_head else self._base, edits)
+
+    def hosting(self, folder: Path) -> AbstractContextManager[None]:
+        return self._world.hosting(self._workspaces, folder)
 
     def earlier(self) -> None:
         return None

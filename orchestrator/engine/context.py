@@ -3,6 +3,7 @@
 import json
 import threading
 from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from pydantic import JsonValue
@@ -13,6 +14,7 @@ from orchestrator.engine.halt import Halt
 from orchestrator.engine.reporter import Reporter
 from orchestrator.engine.steps import Step, reached
 from orchestrator.engine.workspace import Workspaces
+from orchestrator.engine.world import World
 from orchestrator.failures import require_room
 from orchestrator.git.lineage import before_deleting
 from orchestrator.git.trees import Snapshot
@@ -29,10 +31,13 @@ class RunContext:
         reporter: Reporter,
         halt: Halt,
         earlier: Earlier | None,
+        world: World,
     ) -> None:
         self.say = reporter.say
         self.note = reporter.note
         self.waiting_for = reporter.waiting_for
+        self.unlent = world.unlent
+        self._world = world
         self._base = base
         self._workspaces = workspaces
         self._journal = journal
@@ -43,6 +48,9 @@ class RunContext:
     def workspace(self, name: str, edits: Edits) -> Path:
         self._halt.check()
         return self._workspaces.checkout(f"task-{name}", self._base, edits)
+
+    def hosting(self, folder: Path) -> AbstractContextManager[None]:
+        return self._world.hosting(self._workspaces, folder)
 
     def earlier(self) -> Earlier | None:
         return self._earlier

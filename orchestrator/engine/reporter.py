@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Literal
 
+from oracles.masking import masked
 from orchestrator.engine.halt import Halt
 from orchestrator.results import Event, EventKind, Listener, Progress
 
@@ -45,7 +46,7 @@ class Reporter:
         with self._turn:
             if progress := progress or self._progress:
                 self._progress = progress.model_copy(update={"done": progress.done + advance})
-            event = Event(kind=kind, message=printable(message), time=time.time(), progress=self._progress)
+            event = Event(kind=kind, message=printable(masked(message)), time=time.time(), progress=self._progress)
             if self._journal:
                 # SQLite would write the run's whole row again for each unit, and its plan grows with the units.
                 is_due = kind != "unit" or event.time - self._timed_at > _TIMED_EVERY
@@ -58,6 +59,7 @@ class Reporter:
         self.emit("step", message)
 
     def note(self, message: str) -> None:
+        message = masked(message)
         with self._turn:
             if message not in self.notes:
                 self.emit("note", message)

@@ -10,6 +10,7 @@ from typing import Protocol
 from arms import Arm
 from arms.durable import Durable
 from oracles.errors import StepstoneError
+from oracles.masking import masked
 from orchestrator import registry, telemetry
 from orchestrator.agents import Paused
 from orchestrator.contracts import Growing, Plan, Settings, Task, Verdict
@@ -31,6 +32,7 @@ from orchestrator.engine.slots import Slots
 from orchestrator.engine.state import Layout, State
 from orchestrator.engine.steps import Step, reached
 from orchestrator.engine.workspace import Workspaces, cache_of
+from orchestrator.engine.world import World
 from orchestrator.failures import explained
 from orchestrator.git.history import History
 from orchestrator.git.repository import Author, Repository
@@ -96,6 +98,7 @@ def proceed(
         plan = task.plan()
         regrouped(arm, plan, settings)  # A faulty arm leaves no run behind.
         executors.require_usable(settings)
+        world = World(base, settings.lend)
         if run and not choosing.has_plan(run, plan):
             why_new = f"the plan differs from that of run {run.id}"
             run = None
@@ -115,7 +118,7 @@ def proceed(
             workspaces = Workspaces(base.repository, "run", layout.sources)
             local = executors.Local(task, workers, base, workspaces, site.halt)
             executor = stack.enter_context(executors.chosen(settings, local, journal, reporter))
-            task.prepare(RunContext(base, workspaces, journal, reporter, site.halt, followed))
+            task.prepare(RunContext(base, workspaces, journal, reporter, site.halt, followed, world))
             reporter.count_time(True)
 
             def loop_of(arm: Arm, plan: Plan, layout: Layout) -> Loop:
@@ -224,7 +227,7 @@ def _under_way(journal: Journal, reporter: Reporter, settings: Settings) -> Iter
             reason = error.message if isinstance(error, StepstoneError) else f"It met a bug: {error!r}."
         # On a full disk this fails too. The run then counts as killed, which resumes the same way.
         with contextlib.suppress(Exception):
-            journal.update(state="stopped", stopped_by=printable(reason), **reporter.seconds())
+            journal.update(state="stopped", stopped_by=printable(masked(reason)), **reporter.seconds())
         raise
 
 

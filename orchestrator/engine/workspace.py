@@ -1,4 +1,4 @@
-"""Disposable checkouts in the user's cache, reused so that dependencies stay installed and compilers stay warm."""
+"""Disposable checkouts outside the repository, reused so that dependencies stay installed and compilers stay warm."""
 
 import contextlib
 import hashlib
@@ -9,7 +9,7 @@ import shutil
 import stat
 import threading
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
@@ -17,6 +17,7 @@ from urllib.parse import quote
 from oracles.node import cache_folder
 from orchestrator.contracts import Edits
 from orchestrator.engine.places import work_folder
+from orchestrator.git.cloning import commit_tree
 from orchestrator.git.history import fence
 from orchestrator.git.repository import Repository
 from orchestrator.git.trees import EXECUTABLE, LINK, SUBMODULE, Entry, Snapshot
@@ -101,6 +102,11 @@ class Workspaces:
             workspace.keep_untracked()
         return folder
 
+    def hosting(self, folder: Path, lent: Mapping[str, Path]) -> contextlib.AbstractContextManager[None]:
+        """Commit the tree of the workspace that has this folder, and put the lent files in it for a while."""
+        [workspace] = (each for each in list(self._known.values()) if folder.is_relative_to(each.root))
+        return workspace.hosting(lent)
+
     def _update(self, name: str, snapshot: Snapshot, edits: Edits) -> None:
         if name not in self._known:
             # The project may be private, and so may the files that are lent to its tests.
@@ -134,13 +140,51 @@ class _Workspace:
             tracked, kept = [], []
         self._tracked: set[str] = set(tracked)
         self._kept: set[str] = set(kept)
+        self._loans = root.with_name(f"{root.name}.lent")
+        self._tree: tuple[Snapshot, Mapping[str, Entry | Edited]] | None = None
+        self._is_hosting = False
+        self._take_back()
+
+    @contextlib.contextmanager
+    def hosting(self, lent: Mapping[str, Path]) -> Iterator[None]:
+        if self._is_hosting:
+            yield
+            return
+        assert self._tree
+        snapshot, wanted = self._tree
+        changed = {path: entry.mode for path, entry in wanted.items() if _differs(entry, path, snapshot)}
+        # Made anew, since the last tests may have done anything to it.
+        remove(self.root / ".git")
+        commit_tree(self.root, snapshot, dict.fromkeys(snapshot.entries.keys() - wanted.keys()) | changed)
+        self._is_hosting = True
+        try:
+            self._lend({path: file for path, file in lent.items() if path not in wanted})
+            yield
+        finally:
+            self._is_hosting = False
+            self._take_back()
+
+    def _lend(self, lent: Mapping[str, Path]) -> None:
+        # Listed first, so that after a kill the next use of this workspace takes them back.
+        self._loans.write_text(json.dumps(list(lent)))
+        for folder in sorted(_folders_of(lent)):
+            self._make_folder(folder)
+        for path, file in lent.items():
+            remove(self.root / path)
+            shutil.copy(file, self.root / path)
+
+    def _take_back(self) -> None:
+        with contextlib.suppress(FileNotFoundError, ValueError):
+            for path in json.loads(self._loans.read_bytes()):
+                self._delete(path)
+        self._loans.unlink(missing_ok=True)
 
     def update(self, wanted: Mapping[str, Entry | Edited], deleted: set[str], snapshot: Snapshot) -> None:
         self.root.mkdir(parents=True, exist_ok=True)
         if not (self.root / ".git/objects").is_dir():
             remove(self.root / ".git")
             fence(self.root)
-        self._folders = _folders_of(wanted)
+        self._folders, self._tree = _folders_of(wanted), (snapshot, wanted)
         # A deleted path goes every time, since a build may have emitted a file there.
         for path in (self._tracked | deleted) - wanted.keys() - self._folders:
             self._delete(path)
@@ -216,6 +260,11 @@ class _Workspace:
         else:
             file.write_bytes(content)
             file.chmod(0o755 if entry.mode == EXECUTABLE else 0o644)
+
+
+def _differs(entry: Entry | Edited, path: str, snapshot: Snapshot) -> bool:
+    old = snapshot.entries.get(path)
+    return isinstance(entry, Edited) and not (old and entry.mode == old.mode and entry.content == snapshot.content(old))
 
 
 def _matches(file: Path, found: os.stat_result, mode: str, content: bytes) -> bool:

@@ -18,7 +18,9 @@ def test_flags_beat_the_environment_which_beats_the_file(tmp_path, monkeypatch):
 
     settings = resolve(tmp_path, {"jobs": 5, "source": None})
 
-    assert settings == Settings(jobs=5, test_timeout=5, source=["lib/**"], exclude=["a,b"], workers=["one", "two:Two"])
+    assert settings == Settings(
+        jobs=5, test_timeout=5, source=["lib/**"], exclude=["file", "a,b"], workers=["one", "two:Two"]
+    )
     assert resolve(tmp_path, {}).jobs == 4
 
 

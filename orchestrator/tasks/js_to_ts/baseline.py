@@ -12,6 +12,7 @@ from oracles.gate import Tree
 from oracles.tests import TestRun, run_tests
 from orchestrator.contracts import Context
 from orchestrator.tasks.js_to_ts.install import Installation, last_lines
+from orchestrator.tasks.world import users_world
 
 _OTHERWISE = "name another command with --test CMD, or go without tests with --no-tests."
 
@@ -38,7 +39,7 @@ def no_tests(base: Tree) -> StepstoneError:
 def record(context: Context, installation: Installation, folder: Path, command: str, timeout: float) -> Baseline:
     context.say(f"Running `{command}` on the base")
     started = time.monotonic()
-    with context.waiting_for("tests"):
+    with users_world(context, folder):
         run = run_tests(folder, installation.command(command), timeout)
     if run.timed_out:
         raise Stopped(

@@ -5,7 +5,7 @@ earlier tree gives the same types again, and the rest follows it as it would fol
 """
 
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -14,7 +14,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from oracles.gate import Tree
-from orchestrator.contracts import Context, Earlier, Edits, Historian
+from orchestrator.contracts import Context, Earlier, Edits, Historian, Host
 from orchestrator.planner.project import Project
 
 _MOST_COMMITS = 500
@@ -89,6 +89,12 @@ class _Apart:
 
     def waiting_for(self, what: Literal["install", "tests"]) -> AbstractContextManager[None]:
         return self.context.waiting_for(what)
+
+    def hosting(self, folder: Path) -> AbstractContextManager[None]:
+        return self.context.hosting(folder) if isinstance(self.context, Host) else nullcontext()
+
+    def unlent(self) -> list[str]:
+        return []
 
     def say(self, message: str) -> None:
         self.context.say(message)

@@ -18,6 +18,7 @@ from orchestrator.planner.project import Project
 from orchestrator.tasks.js_to_ts import linters
 from orchestrator.tasks.js_to_ts.build import Build, emits_elsewhere
 from orchestrator.tasks.js_to_ts.install import Installation
+from orchestrator.tasks.world import users_world
 from orchestrator.workers.compiler import changes, evidence
 from orchestrator.workers.compiler.changes import Changes, Version
 from orchestrator.workers.compiler.evidence import Survey
@@ -124,7 +125,7 @@ class Surveyor:
         folder = self._furnished("observe", edits)
 
         def run_tests(environment: Mapping[str, str]) -> None:
-            with self.context.waiting_for("tests"):
+            with users_world(self.context, folder):
                 process.run(self.installation.command(command), folder, env=environment, timeout=timeout)
 
         return evidence.observe(folder, files, run_tests)

@@ -20,6 +20,7 @@ from orchestrator.tasks.js_to_ts import bystanders, guidance, manifest
 from orchestrator.tasks.js_to_ts.install import Installation, InstallFailed
 from orchestrator.tasks.js_to_ts.preparation import Preparation
 from orchestrator.tasks.js_to_ts.stale import Stale
+from orchestrator.tasks.world import users_world
 from orchestrator.workers.compiler.changes import gist
 from orchestrator.workers.compiler.evidence import Survey
 
@@ -199,6 +200,6 @@ class JsToTs:
             tests = TestsGate(
                 command, self._prepared.baseline.run, self._project.test_files, self._settings.test_timeout
             )
-            with self._prepared.context.waiting_for("tests"):
+            with users_world(self._prepared.context, subject.folder):
                 gates.append(tests.judge(subject))
         return Verdict(gates=(*gates, debt), figures=figures)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from oracles.errors import StepstoneError
+from oracles.masking import masked
 from orchestrator.agents import Agent, AgentBrief, Answer, BudgetReached, Command, Desk, Paused, Permit, Throttled
 from orchestrator.contracts import Patch, Settings
 from orchestrator.results import CostRange
@@ -97,7 +98,7 @@ class CommandWorker(Agent):
             failure = f"the command failed with exit code {ended.code}: {said}".removesuffix(": ")
 
         def answer(failure: str | None) -> Answer:
-            output = (ended.stdout + ended.stderr)[-4000:]
+            output = masked(ended.stdout + ended.stderr)[-4000:]
             capped = report.out_of_money and line != presets.command_line(self._command, None)
             reply = _Reply(files=files, failure=failure, out_of_money=capped, output=output)
             return Answer(reply.model_dump(), report.usage)

@@ -1,0 +1,53 @@
+"""Gives a workspace the repository that a clone of it would have."""
+
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from orchestrator.git.command import ISOLATED, Git
+from orchestrator.git.trees import Snapshot
+
+_SIGNED = {
+    f"GIT_{role}_{key}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for key, value in {"NAME": "stepstone", "EMAIL": "stepstone@localhost"}.items()
+}
+
+
+def commit_tree(root: Path, snapshot: Snapshot, changed: Mapping[str, str | None]) -> None:
+    """Commit the files in `root`, which has no repository yet, on top of the snapshot.
+
+    `changed` has the mode of each path that differs from the snapshot, or None if it is gone. The user's objects are
+    borrowed, so this copies no history. There is no remote, so nothing can be pushed.
+    """
+    user, git, home = snapshot.repository, Git(root, ISOLATED | _SIGNED), root / ".git"
+    hashes = "sha1" if len(snapshot.commit) == 40 else "sha256"
+    branch = user.current_branch() or "main"
+    git.run("init", "--quiet", "--template=", f"--object-format={hashes}", f"--initial-branch={branch}")
+    (home / "objects/info/alternates").write_bytes(os.fsencode(user.common / "objects") + b"\n")
+    if (user.common / "shallow").exists():
+        shutil.copyfile(user.common / "shallow", home / "shallow")
+    (home / "packed-refs").write_bytes(user.git.run("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"))
+    (home / "info").mkdir(exist_ok=True)
+    (home / "info/exclude").write_text("node_modules\n")
+
+    commit = snapshot.commit
+    git.run("read-tree", commit)
+    if changed:
+        written = {path: mode for path, mode in changed.items() if mode}
+        paths = b"".join(_quoted(path) + b"\n" for path in written)
+        names = git.text("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=paths).split()
+        records = [f"0 {'0' * len(commit)}\t{path}\0" for path in changed if path not in written]
+        records += [f"{mode} {name}\t{path}\0" for (path, mode), name in zip(written.items(), names, strict=True)]
+        git.run("update-index", "-z", "--index-info", stdin=os.fsencode("".join(records)))
+        tree = git.text("write-tree", "--missing-ok")
+        commit = git.text("commit-tree", "-p", commit, "-m", "Migrate", tree)
+    git.run("update-ref", "HEAD", commit)
+    # Without the files' times in the index, plumbing such as `git diff-index` takes them all for edited.
+    git.ask("update-index", "-q", "--refresh")
+
+
+def _quoted(path: str) -> bytes:
+    """As git reads a name that may hold a line break."""
+    return b'"' + b"".join(b"\\%03o" % byte for byte in os.fsencode(path)) + b'"'
