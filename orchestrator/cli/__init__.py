@@ -11,6 +11,11 @@ __all__ = ["app", "main"]
 
 
 def main() -> None:
+    try:
+        import fcntl  # noqa: F401 - the locks need it, and only Windows lacks it
+    except ImportError:
+        print("stepstone does not run on Windows. Run it in WSL, or on Linux or macOS.", file=sys.stderr)
+        raise SystemExit(2) from None
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         # A file's name need not fit the terminal's encoding.

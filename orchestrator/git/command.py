@@ -1,5 +1,6 @@
 """Runs git through GitPython's command wrapper, shielded from the user's hooks and environment."""
 
+import functools
 import os
 import re
 import shutil
@@ -21,6 +22,7 @@ _ENVIRONMENT = {
     "GIT_NO_REPLACE_OBJECTS": "1",
     "GIT_TERMINAL_PROMPT": "0",
 }
+_INSTALL = "Install git 2.38 or later, and run the command again."
 _CONFIG = (
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
@@ -97,9 +99,18 @@ class Git:
                 process.terminate()
 
 
+@functools.cache
+def _require_version() -> None:
+    """A git from 2.32 to 2.37 serves for all but replaying commits, which says so itself."""
+    found = re.search(r"(\d+)\.(\d+)", subprocess.run(["git", "--version"], capture_output=True, text=True).stdout)
+    if found and (int(found[1]), int(found[2])) < (2, 32):
+        raise StepstoneError(f"git {found[0]} is too old.", _INSTALL)
+
+
 def _wrapper(folder: Path) -> Any:
     if shutil.which("git") is None:
-        raise StepstoneError("`git` is not on the PATH.", "Install git 2.32 or later, and run the command again.")
+        raise StepstoneError("`git` is not on the PATH.", _INSTALL)
+    _require_version()
     # Imported late: the import is slow, and fails where there is no git.
     from git.cmd import Git as Wrapper
 

@@ -5,6 +5,8 @@ import os
 import re
 import shutil
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from oracles import process
@@ -15,10 +17,11 @@ from orchestrator.planner.packages import LOCK_FILES, Manager, Packages, find_ma
 from orchestrator.tasks.js_to_ts.linking import mirror
 
 INSTALL_HOOKS = ("preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare")
-_TIMEOUT = 1800
+TIMEOUT = 1800
+_SHRINKWRAP = "npm-shrinkwrap.json"
 _STAMP = "node_modules/.stepstone"
 _LOCK = "node_modules/.stepstone-lock"
-_INPUTS = {"package.json", ".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", "bunfig.toml", *LOCK_FILES}
+INPUTS = {"package.json", ".npmrc", ".yarnrc", ".yarnrc.yml", "pnpm-workspace.yaml", "bunfig.toml", *LOCK_FILES}
 
 
 def environment(manager: Manager) -> dict[str, str]:
@@ -38,7 +41,7 @@ def frozen_command(manager: Manager, *, production: bool = False, locked: bool =
 
     Turn `locked` off for a tree that has no lock file yet.
     """
-    locked = locked and manager.lock_file is not None
+    locked = locked and manager.lock_file is not None and (manager.lock_file != _SHRINKWRAP or _reads_shrinkwrap())
     if manager.berry:
         if production:
             return ["yarn", "workspaces", "focus", "--all", "--production"]
@@ -65,7 +68,7 @@ def pack_command(manager: Manager, destination: Path) -> list[str]:
 
 class InstallFailed(Stopped):
     def __init__(self, manager: str, finished: process.Finished) -> None:
-        how = f"did not finish in {_TIMEOUT} s" if finished.timed_out else "failed"
+        how = f"did not finish in {TIMEOUT} s" if finished.timed_out else "failed"
         super().__init__(
             f"`{manager} install` {how}:\n{last_lines(finished.output)}\n",
             f"Make `{manager} install` work in a fresh clone, commit any change, and run the command again.",
@@ -118,10 +121,10 @@ class Installation:
             return command
         return f"export {' '.join(f'{name}={value}' for name, value in environment(self.manager).items())} && {command}"
 
-    def lock(self) -> str | None:
+    def lock(self) -> bytes:
         """The lock file as the last install left it."""
         assert self._folder is not None
-        return (self._folder / _LOCK).read_bytes().decode() or None
+        return (self._folder / _LOCK).read_bytes()
 
     def peers_accept(self, package: str, edits: Edits, what: str) -> bool:
         """Install with npm, and tell whether every package that wants this one as its peer got a version it allows."""
@@ -133,7 +136,7 @@ class Installation:
             raise
         # Over an existing tree npm may only warn of a conflict that stops it in a fresh clone.
         with self._context.waiting_for("install"):
-            return "invalid" not in process.run(["npm", "ls", "--prefix=.", package], folder, timeout=_TIMEOUT).output
+            return "invalid" not in process.run(["npm", "ls", "--prefix=.", package], folder, timeout=TIMEOUT).output
 
     def furnish(self, folder: Path) -> None:
         """Hard links keep this quick, and a relative link to a workspace package then points into `folder`."""
@@ -166,7 +169,7 @@ class Installation:
         digest = hashlib.sha256(repr((scripts, manifests)).encode())
         for path in self._tree.paths():
             digest.update(path.encode(errors="surrogateescape") + b"\0")
-            if builds or path.rpartition("/")[2] in _INPUTS:
+            if builds or path.rpartition("/")[2] in INPUTS:
                 digest.update(self._tree.read(path))
         return digest.hexdigest()
 
@@ -192,8 +195,8 @@ class Installation:
             )
         self._context.say(f"Installing {what} with {name}")
         command = _command(self.manager, read_text(self._tree, self.manager.lock_file or ""), scripts)
-        with self._context.waiting_for("install"):
-            finished = process.run(command, folder, env=environment(self.manager), timeout=_TIMEOUT)
+        with self._context.waiting_for("install"), _shrinkwrap_as_usual(self.manager, folder):
+            finished = process.run(command, folder, env=environment(self.manager), timeout=TIMEOUT)
         if finished.code:
             process.raise_if_disk_full(finished.output, folder)
             raise InstallFailed(name, finished)
@@ -202,6 +205,37 @@ class Installation:
 def last_lines(output: str) -> str:
     lines = [line for line in output.splitlines() if line.strip() and not line.startswith(("npm warn", "npm notice"))]
     return "\n".join(f"  {line[:200]}" for line in lines[-12:])
+
+
+def npm_lock_flags(lock: str) -> list[str]:
+    """They keep a lock file in its format, and without registry addresses unless it has some."""
+    addresses = re.search(r'"resolved": "https?://[^"]*/-/', lock)
+    is_first_format = re.search(r'"lockfileVersion": 1\b', lock[:500])
+    omit = f"--omit-lockfile-registry-resolved={str(not addresses).lower()}"
+    return [omit, *(["--lockfile-version=1"] if is_first_format else [])]
+
+
+@contextmanager
+def _shrinkwrap_as_usual(manager: Manager, folder: Path) -> Iterator[None]:
+    """npm 12 neither reads nor updates a shrinkwrap, so for the install it takes the usual lock file's name."""
+    if manager.lock_file != _SHRINKWRAP:
+        yield
+        return
+    usual = folder / "package-lock.json"
+    other = usual.read_bytes() if usual.is_file() else None
+    (folder / _SHRINKWRAP).replace(usual)
+    try:
+        yield
+    finally:
+        # An install script may have run `npm shrinkwrap`, which renames it back.
+        if usual.is_file():
+            usual.replace(folder / _SHRINKWRAP)
+        if other is not None:
+            usual.write_bytes(other)
+
+
+def _reads_shrinkwrap() -> bool:
+    return not re.search(r"(?m)^(1[2-9]|[2-9]\d)\.", process.run(["npm", "--version"], Path("/")).output)
 
 
 def _command(manager: Manager, lock: str, scripts: bool) -> list[str]:
@@ -214,14 +248,13 @@ def _command(manager: Manager, lock: str, scripts: bool) -> list[str]:
     elif manager.name == "pnpm":
         flags = ["--no-frozen-lockfile", "--prod=false", "--config.confirmModulesPurge=false"]
     else:
-        addresses = re.search(r'"resolved": "https?://[^"]*/-/', lock)
         flags = [
             "--prefix=.",
             "--include=dev",
             "--no-audit",
             "--no-fund",
             f"--package-lock={str(manager.lock_file is not None).lower()}",
-            f"--omit-lockfile-registry-resolved={str(not addresses).lower()}",
+            *npm_lock_flags(lock),
         ]
     return [manager.name, "install", *flags, *([] if scripts else ["--ignore-scripts"])]
 

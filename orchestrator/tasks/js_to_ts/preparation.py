@@ -14,12 +14,11 @@ from oracles.node import require_node
 from oracles.typescript import Judge
 from orchestrator.contracts import Context, Edits, Settings
 from orchestrator.planner import tsconfig
-from orchestrator.planner.jsonc import Document
 from orchestrator.planner.packages import read_text
 from orchestrator.planner.paths import is_typescript, listed
 from orchestrator.planner.project import Project
 from orchestrator.planner.roles import CERTAIN
-from orchestrator.tasks.js_to_ts import baseline, guidance, linters, manifest, style_checks, typings
+from orchestrator.tasks.js_to_ts import baseline, guidance, linters, locks, manifest, style_checks, typings
 from orchestrator.tasks.js_to_ts.baseline import Baseline
 from orchestrator.tasks.js_to_ts.build import Build, decide
 from orchestrator.tasks.js_to_ts.config import Config
@@ -82,8 +81,12 @@ class Preparation:
         public = typings.public(project, self.survey, chosen.added) if self.build.declarations else {}
         dependencies = manifest.with_dependencies(project, chosen.added, public)
         lock = context.remember("lock file", lambda: self._update_lock(dependencies, chosen))
+        texts = self._remember(
+            "other lock files", _Texts, lambda: _Texts(locks.others(project, dependencies, chosen.added, context.note))
+        ).root
         if project.manager.lock_file and isinstance(lock, str):
-            dependencies[project.manager.lock_file] = lock.encode()
+            texts[project.manager.lock_file] = lock
+        dependencies |= {name: locks.as_bytes(name, text) for name, text in texts.items()}
         self.installation.ensure(dependencies, chosen.summary)
         self.merged_declarations = {}
         if project.merged:
@@ -185,13 +188,7 @@ class Preparation:
         if name is None:
             return None
         self.installation.ensure(edits, chosen.summary)
-        text = self.installation.lock()
-        if text and name.endswith(".json") and not self._project.packages.root.name:
-            # npm names such a project after its folder, which here is ours.
-            lock = Document(text)
-            lock.remove(["name"])
-            return bytes(lock).decode()
-        return text
+        return locks.finished(self._project, name, self.installation.lock(), chosen.added) or None
 
     def _find_unmet_checks(self) -> _Places:
         existing = self.build.existing

@@ -9,14 +9,13 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from oracles import process
-from oracles.errors import Stopped
-from oracles.node import NODE_TYPES, TYPESCRIPT
-from orchestrator.planner.packages import strings_in
+from oracles.node import NODE_TYPES, OLDEST_NODE, TYPESCRIPT
+from orchestrator.planner.packages import Manager, strings_in
 from orchestrator.planner.paths import declaration_of, folders_of, is_declaration, is_typescript
 from orchestrator.planner.project import Project
 from orchestrator.planner.resolve import package_name
-from orchestrator.tasks.js_to_ts.install import last_lines
+from orchestrator.tasks.js_to_ts.registry import view
+from orchestrator.tasks.js_to_ts.runtime import node_major
 from orchestrator.workers.compiler.evidence import Survey
 
 Version = tuple[int, int, int]
@@ -56,13 +55,13 @@ def choose(project: Project, folder: Path) -> Typings:
         if own:
             notes.append(f"typescript is raised from {_show(own)} to {_OLDER}: the result needs 5.0 or later.")
     if "@types/node" not in declared:
-        added["@types/node"] = f"^{NODE_TYPES}"
+        added["@types/node"] = _node_types(project, compiler, folder)
     elif own and compiler != own:
-        added |= _newer_node_types(folder)
+        added |= _newer_node_types(project.manager, folder)
 
     untyped = _untyped_imports(project, folder)
     with ThreadPoolExecutor(_LOOKUPS) as pool:
-        found = pool.map(lambda name: _look_up(name, untyped[name], folder), untyped)
+        found = pool.map(lambda name: _look_up(project.manager, name, untyped[name], folder), untyped)
         added |= {name: f"~{_show(version)}" for name, version in zip(untyped, found, strict=True) if version}
     # Only npm and Yarn put the Vite that vitest depends on at the top.
     homes = [folder / "node_modules/vite", (folder / "node_modules/vitest").resolve().with_name("vite")]
@@ -117,10 +116,19 @@ def parse_version(text: str) -> Version | None:
     return (int(found[1]), int(found[2]), int(found[3])) if found else None
 
 
-def _newer_node_types(folder: Path) -> dict[str, str]:
+def _node_types(project: Project, compiler: Version, folder: Path) -> str:
+    """Those of the project's Node. Older ones than the pinned release have errors under today's compilers."""
+    major = node_major(project.base, project.packages)
+    # Those of Node 24 refer to libraries that an older compiler lacks.
+    major = major if compiler >= (5, 2, 0) else min(major, 22)
+    found = _look_up(project.manager, "@types/node", (major, 999, 0), folder) if major > OLDEST_NODE else None
+    return f"^{found[0]}.0.0" if found and found[0] > OLDEST_NODE else f"^{NODE_TYPES}"
+
+
+def _newer_node_types(manager: Manager, folder: Path) -> dict[str, str]:
     """A release from before the new compiler has errors under it. The last of the same major does not."""
     old = _version(_manifest(folder / "node_modules/@types/node"))
-    last = _look_up("@types/node", (old[0], 999, 0), folder) if old else None
+    last = _look_up(manager, "@types/node", (old[0], 999, 0), folder) if old else None
     return {"@types/node": f"^{_show(last)}"} if old and last and last > old else {}
 
 
@@ -167,32 +175,16 @@ def _ships_types(home: Path, manifest: dict[str, Any]) -> bool:
     return any(is_declaration(path) and (home / path).is_file() for path in [*siblings, "index.d.ts"])
 
 
-def _look_up(types: str, installed: Version, folder: Path) -> Version | None:
-    latest = _view(types, folder)
+def _look_up(manager: Manager, types: str, installed: Version, folder: Path) -> Version | None:
+    latest = view(manager, types, folder)
     published = {parse_version(text) for text in strings_in(latest.get("versions")) if "-" not in text}
     candidates = {version for version in published if version}
     while version := nearest(installed, candidates):
         # A package that gained types of its own ends in a stub, but its earlier types suit its earlier versions.
-        if not latest.get("deprecated") or not _view(f"{types}@{_show(version)}", folder).get("deprecated"):
+        if not latest.get("deprecated") or not view(manager, f"{types}@{_show(version)}", folder).get("deprecated"):
             return version
         candidates.remove(version)
     return None
-
-
-def _view(package: str, folder: Path) -> dict[str, Any]:
-    """What the project's registry knows of a package. Nothing, if there is no such package."""
-    finished = process.run(["npm", "view", package, "--json", "--silent"], folder, timeout=120)
-    if finished.code and "E404" in finished.output:
-        return {}
-    if finished.code:
-        raise Stopped(
-            f"Could not look up {package}:\n{last_lines(finished.output)}\n",
-            "Check that npm can reach its registry, then run the command again.",
-        )
-    # Node's own warnings may come before or after it.
-    start = re.search(r"(?m)^\s*\{", finished.output)
-    answer: dict[str, Any] = json.JSONDecoder().raw_decode(finished.output, start.end() - 1)[0] if start else {}
-    return answer
 
 
 def _manifest(home: Path) -> dict[str, Any]:
