@@ -16,6 +16,7 @@ from oracles.python.project import Files
 _OLDEST = (3, 10)
 """The oldest Python that this mypy checks for."""
 _OUTPUT_TAIL = 600
+_OPAQUE = Path(__file__).with_name("opaque.py")
 
 
 class CouldNotCheck(Exception):
@@ -47,7 +48,7 @@ class Checker:
             return []
         for path in files.paths:
             _stamp(folder / path)
-        command = [sys.executable, "-P", "-m", "mypy", *self.flags, f"--cache-dir={self.cache}"]
+        command = [sys.executable, "-P", "-m", "mypy", *self.flags, *shadows(files, paths), f"--cache-dir={self.cache}"]
         env = {"MYPYPATH": os.pathsep.join(files.roots(paths)), "MYPY_CACHE_DIR": "", "MYPY_NUM_WORKERS": ""}
         finished = Environment(Path(sys.executable)).run([*command, "--", *paths], folder, env=env)
         records = [json.loads(line) for line in finished.output.splitlines() if line.startswith('{"file"')]
@@ -67,6 +68,12 @@ class Checker:
                 (own or found or [Finding(file="", line=1, reason="")])[0].model_copy(update={"reason": reason})
             )
         return own
+
+
+def shadows(files: Files, checked: Sequence[str]) -> list[str]:
+    """Flags that keep mypy out of the unreadable files, which the checked ones may import."""
+    unreadable = [path for path in files.paths if path not in files.readable and path not in checked]
+    return [word for path in unreadable for word in ("--shadow-file", f"./{path}", str(_OPAQUE))]
 
 
 def _stamp(file: Path) -> None:

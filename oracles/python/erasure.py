@@ -9,7 +9,7 @@ from oracles.python.source import TYPING, Function, Source, bound_by, last_name,
 
 _DECLARERS = {"typing.TypeVar", "typing.ParamSpec", "typing.TypeVarTuple"}
 _TYPE_NODES = (ast.Name, ast.Attribute, ast.Subscript, ast.BinOp, ast.Tuple, ast.List, ast.Constant, ast.Starred)
-_NOISY = ("this", "antigravity", "readline", "rlcompleter", "__future__")
+NOISY = ("this", "antigravity", "readline", "rlcompleter", "__future__")
 """Modules of the standard library that do something when they are imported."""
 
 
@@ -47,7 +47,7 @@ def drop_declarations(source: Source, tree: ast.Module, taken: Collection[str], 
     def is_free(statement: ast.Import | ast.ImportFrom, alias: ast.alias) -> bool:
         module = alias.name if isinstance(statement, ast.Import) else module_of(statement)
         top = module.partition(".")[0]
-        is_quiet = (top in sys.stdlib_module_names and top not in _NOISY) or top in TYPING or module in loaded
+        is_quiet = (top in sys.stdlib_module_names and top not in NOISY) or top in TYPING or module in loaded
         return is_quiet and alias.name != "*" and bound_by(alias) not in taken
 
     kept: list[ast.stmt] = []

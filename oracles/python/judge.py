@@ -10,6 +10,7 @@ from oracles.python.checker import Checker, CouldNotCheck
 from oracles.python.project import Files
 from oracles.python.readers import Readers
 from oracles.python.source import Source, Unreadable
+from oracles.python.stars import Stars
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Judge:
         for source in sources:
             old = self._original(source.path)
             differences += same.differences(old, source, self._readers)
+            differences += self._stars.changes(old, source)
             own = hatches.hatches(source, aliases)
             old_ones = hatches.inherited(hatches.hatches(old, self._aliases), own)
             found += own if source.path in subject.scope else [each for each in own if each not in old_ones]
@@ -96,6 +98,10 @@ class Judge:
     @cached_property
     def _readers(self) -> Readers:
         return Readers(self._base.readable.values())
+
+    @cached_property
+    def _stars(self) -> Stars:
+        return Stars(self._base)
 
     @cached_property
     def _aliases(self) -> frozenset[str]:

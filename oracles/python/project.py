@@ -51,16 +51,21 @@ class Files:
         parts = posixpath.relpath(path, self.root(path) or ".").removesuffix(".py").split("/")
         return ".".join(parts[:-1] if parts[-1] == "__init__" and parts[:-1] else parts)
 
+    def absolute(self, path: str, name: str) -> str:
+        """A dotted name that this file imports, without the dots at its start."""
+        rest = name.lstrip(".")
+        level = len(name) - len(rest)
+        package = self.module(path).split(".")[: None if path.endswith("/__init__.py") else -1]
+        return ".".join([*(package[: len(package) + 1 - level] if level else []), *filter(None, [rest])])
+
     def imports(self, path: str) -> set[str]:
         """The modules that a file may load, by their full names."""
-        package = self.module(path).split(".")[: None if path.endswith("/__init__.py") else -1]
         names: set[str] = set()
         for node in ast.walk(self.source(path).tree):
             if isinstance(node, ast.Import):
                 names.update(each.name for each in node.names)
             elif isinstance(node, ast.ImportFrom):
-                start = package[: len(package) + 1 - node.level] if node.level else []
-                module = ".".join([*start, *filter(None, [node.module])])
+                module = self.absolute(path, "." * node.level + (node.module or ""))
                 for each in node.names:
                     names.add(inner if (inner := f"{module}.{each.name}") in self._modules else module)
         return names

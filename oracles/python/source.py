@@ -2,15 +2,19 @@
 
 import ast
 import io
+import sys
 import tokenize
 import warnings
 from collections.abc import Iterator
 from functools import cached_property
 
+from oracles import limits
 from oracles.gate import Finding
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 TYPING = ("typing", "typing_extensions")
+_FRAMES = 16 * limits.DEEPEST
+"""What a walk of the deepest tree may need."""
 
 
 class Unreadable(Exception):
@@ -23,6 +27,9 @@ class Source:
     def __init__(self, path: str, content: bytes) -> None:
         """Raises `Unreadable`."""
         self.path = path
+        if len(content) > limits.LARGEST:
+            raise Unreadable(self.finding(1, limits.too_large(len(content))))
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
         try:
             self.encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0]
             self.text = content.decode(self.encoding)
@@ -30,9 +37,13 @@ class Source:
         except UnicodeDecodeError as error:
             line = content.count(b"\n", 0, error.start) + 1
             raise Unreadable(self.finding(line, f"it is not {error.encoding} text; declare its encoding")) from error
-        except (SyntaxError, ValueError, LookupError, RecursionError) as error:
+        except (RecursionError, MemoryError) as error:  # The second is how the parser's own stack overflows.
+            raise Unreadable(self.finding(1, limits.TOO_DEEP)) from error
+        except (SyntaxError, ValueError, LookupError) as error:
             reason = f"syntax: {getattr(error, 'msg', error)}"
             raise Unreadable(self.finding(getattr(error, "lineno", None) or 1, reason)) from error
+        if deepest := _too_deep(self.tree):
+            raise Unreadable(self.finding(deepest, limits.TOO_DEEP))
 
     def finding(self, at: ast.AST | int, reason: str) -> Finding:
         return Finding(file=self.path, line=at if isinstance(at, int) else getattr(at, "lineno", 1), reason=reason)
@@ -48,6 +59,27 @@ class Source:
                 module = "typing" if node.module in TYPING else node.module
                 prefix = "." * node.level + (f"{module}." if module else "")
                 names |= {bound_by(each): prefix + each.name for each in node.names}
+        return names
+
+    @cached_property
+    def starred(self) -> list[str]:
+        """The modules after `from` in each `import *`."""
+        imports = (node for node in ast.walk(self.tree) if isinstance(node, ast.ImportFrom))
+        return ["." * node.level + (node.module or "") for node in imports if node.names[0].name == "*"]
+
+    def qualified(self, node: Function | ast.ClassDef) -> str:
+        """With the classes and functions around it. The node may be of another parse of this text."""
+        return self._qualified.get((node.lineno, node.col_offset), node.name)
+
+    @cached_property
+    def _qualified(self) -> dict[tuple[int, int], str]:
+        names = {}
+        pending: list[tuple[ast.AST, str]] = [(self.tree, "")]
+        for scope, prefix in pending:
+            for node in within_scope(scope):
+                if isinstance(node, Function | ast.ClassDef):
+                    names[node.lineno, node.col_offset] = prefix + node.name
+                    pending.append((node, f"{prefix}{node.name}."))
         return names
 
     def full_name(self, node: ast.AST) -> str:
@@ -82,6 +114,14 @@ def parse(text: str) -> ast.Module:
             return ast.parse(text, type_comments=True)
         except SyntaxError:
             return ast.parse(text)  # A comment that only looks like a type comment is no error to Python.
+
+
+def _too_deep(tree: ast.AST) -> int | None:
+    """A line at which the tree is past the limit."""
+    level = [tree]
+    for _ in range(limits.DEEPEST + 1):
+        level = [child for node in level for child in ast.iter_child_nodes(node) if child._fields]
+    return min(getattr(node, "lineno", 1) for node in level) if level else None
 
 
 def bound_by(alias: ast.alias) -> str:

@@ -13,7 +13,8 @@ You may add annotations, bare declarations such as `name: str`, `typing.cast("T"
 aliases, protocols, typed dictionaries and `Generic[T]`, under names that the file does not use yet. Start with \
 `from __future__ import annotations`. Import what is not in the standard library under `if TYPE_CHECKING:`. \
 `from a import b` may become `from a import b as b`, to export it. Add no annotation that the program reads, as a \
-dataclass does for its fields.
+dataclass does for its fields and a framework for a function that it is given. In a module that has an `import *`, or \
+that one reads, import under a private name, as in `from typing import cast as _cast`.
 
 Write the types that a maintainer would. Take abstract types such as `Iterable` where the code allows, prefer a \
 precise type to `object`, and a declaration to a cast. If an error cannot go without changing the code, leave it \

@@ -10,10 +10,11 @@ from functools import cached_property
 from oracles.errors import StepstoneError
 from oracles.gate import Finding, Tree
 from oracles.python.project import Files
+from oracles.python.readers import Readers
 from oracles.python.source import Unreadable
 from orchestrator.contracts import Plan, Settings, Skipped
 from orchestrator.planner.layers import arrange
-from orchestrator.planner.paths import Globs, join
+from orchestrator.planner.paths import Globs, join, listed
 
 _TEST_FOLDERS = {"test", "tests", "unittests", "unit_tests"}
 _COLLECTED = re.compile(r"test_.*\.py|.*_test\.py")
@@ -103,7 +104,7 @@ class Project:
                 "environment": self.settings.python or "built from the project's files",
                 "test command": self.test_command or "none",
             },
-            notes=(*layering.notes, *self._notes()),
+            notes=(*layering.notes, *self._notes(paths)),
         )
 
     @cached_property
@@ -166,7 +167,14 @@ class Project:
                 reason = f"{other} has the same module name; give each folder an __init__.py, or exclude one"
                 yield Finding(file=path, line=1, reason=reason)
 
-    def _notes(self) -> Iterator[str]:
+    def _notes(self, paths: list[str]) -> Iterator[str]:
+        readers = Readers(self.files.readable.values())
+        sources = map(self.files.source, paths)
+        if kept := [f"{each.name} ({it.path}:{each.lineno})" for it in sources for each in readers.unannotated(it)]:
+            yield (
+                f"A library or the project's own code may read the annotations of {listed(kept)}. New ones could "
+                "change what the program does, so those are yours to write."
+            )
         for glob in (*self.settings.source, *self.settings.exclude):
             if not any(map(Globs([glob]).__contains__, self.files.paths)):
                 yield f"The glob {glob} matches no Python. Globs start at the project's folder."

@@ -129,11 +129,8 @@ class Workbench:
 
     def _taken(self, module: Module) -> frozenset[str]:
         """A new name must not hide a global one, here or in a module that takes all of this one's."""
-        program, last = self._program, module.name.rpartition(".")[2]
-        takers = [each for each in program.modules.values() if each.source.imported.get("*", "").endswith(f"{last}.*")]
-        trees = {module.tree, *(each.tree for each in takers)}
-        bound = {name for tree in trees for name in program.bindings(tree)}
-        return frozenset(bound | {variable.name for variable in program.names if variable.owner in trees})
+        used = {variable.name for variable in self._program.names if variable.owner is module.tree}
+        return module.reserved.union(self._program.bindings(module.tree), used)
 
 
 def _write(path: str, content: bytes) -> None:

@@ -14,9 +14,10 @@ from typing import Any
 from pydantic import JsonValue
 
 from oracles import process
-from oracles.python.checker import Checker
+from oracles.python.checker import Checker, shadows
 from oracles.python.project import Files
 from oracles.python.source import Function, Source, parameters, within_scope
+from oracles.python.stars import Stars
 from oracles.python.tests import Suite
 from orchestrator.contracts import Edits
 from orchestrator.workers.annotator.instrument import PROBE, instrument, sites
@@ -59,12 +60,15 @@ def survey(
     oldest_python: tuple[int, int] | None,
 ) -> JsonValue:
     """The `drafts` of the files, which were checked against each other, and the `faults` of steps left out."""
+    stars = Stars(files)
     job = {
         "modules": {path: files.module(path) for path in paths},
         "others": [path for path in files.readable if path not in paths],
         "tests": [files.module(path) for path in tests if path.endswith(".py")],
         "roots": files.roots(paths),
-        "flags": [*checker.flags, f"--cache-dir={checker.cache}-annotator"],
+        "flags": [*checker.flags, *shadows(files, paths), f"--cache-dir={checker.cache}-annotator"],
+        "reserved": {path: sorted(stars.reserved(path)) for path in paths},
+        "starred": [path for path in paths if stars.is_involved(path)],
         "observations": observations,
         "oldest_python": oldest_python or (3, 8),
     }

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from oracles.python.source import last_name
 from orchestrator.workers.annotator.program import Module, first_line
-from orchestrator.workers.annotator.spelling import Speller
+from orchestrator.workers.annotator.spelling import AT_RUN_TIME, Speller
 
-_AT_RUN_TIME = ("typing", "collections.abc", "builtins")
 _WIDTH = 79
 
 
@@ -25,32 +24,37 @@ class Edit(NamedTuple):
 def edits(module: Module, speller: Speller, *, postpone: bool) -> Iterator[Edit]:
     late = [text for text in speller.variables.values() if "ParamSpec" in text]
     variables = sorted(text for text in speller.variables.values() if text not in late)
-    is_guarded = late or any(source not in _AT_RUN_TIME for source, _ in speller.imports)
+    is_guarded = late or any(source not in AT_RUN_TIME for source, _ in speller.imports)
     flag = speller.name("typing:TYPE_CHECKING", module.tree) if is_guarded else ""
     wanted: dict[str, list[str]] = defaultdict(list)
+    whole: list[str] = []
     for (source, name), local in sorted(speller.imports.items(), key=lambda each: (each[0][0], _order(each[0][1]))):
-        wanted[source].append(name if local == (name or source) else f"{name} as {local}")
+        if name:
+            wanted[source].append(name if local == name else f"{name} as {local}")
+        else:
+            whole.append(f"import {source}" + f" as {local}" * (local != source))
 
     leading = _leading_imports(module)
     for statement in leading:
         is_short = isinstance(statement, ast.ImportFrom) and statement.lineno == statement.end_lineno
-        if isinstance(statement, ast.ImportFrom) and is_short and statement.module in _AT_RUN_TIME[:2]:
+        if isinstance(statement, ast.ImportFrom) and is_short and statement.module in AT_RUN_TIME[:2]:
             had = [ast.unparse(alias) for alias in statement.names]
             if statement.module in wanted and "*" not in had:
                 names = list(heapq.merge(had, wanted.pop(statement.module), key=_order))
                 yield Edit(*module.span(statement), _import(statement.module, names, ""))
-    running = [_import(source, names, "") for source, names in wanted.items() if source in _AT_RUN_TIME]
-    guarded = _guarded(module, {source: names for source, names in wanted.items() if source not in _AT_RUN_TIME}, late)
+    running = whole + [_import(source, names, "") for source, names in wanted.items() if source in AT_RUN_TIME]
+    guarded = _guarded(module, {source: names for source, names in wanted.items() if source not in AT_RUN_TIME}, late)
 
     futures = [each for each in leading if _source(each) == "__future__"]
     standard = [each for each in leading if each not in futures and _source(each) in sys.stdlib_module_names]
     top = _after(module, futures[-1]) if futures else _top(module)
     end = _after(module, leading[-1]) if leading else top
     blocks: dict[int, list[str]] = defaultdict(list)
+    future = f"from __future__ import {speller.future()}"
     if postpone and futures:
-        yield Edit(top, top, "from __future__ import annotations\n")
+        yield Edit(top, top, f"{future}\n")
     elif postpone:
-        blocks[top].append("from __future__ import annotations")
+        blocks[top].append(future)
     among = []
     if running and standard:
         for line in running:
@@ -100,8 +104,6 @@ def _as_written(module: Module, source: str) -> str:
 
 
 def _import(source: str, names: list[str], indent: str) -> str:
-    if source == "builtins":
-        return f"import builtins{names[0]}"
     line = f"from {source} import {', '.join(names)}"
     if len(indent + line) <= _WIDTH:
         return line

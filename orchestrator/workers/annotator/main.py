@@ -135,7 +135,10 @@ class Annotator:
 def answer_to(job: dict[str, Any]) -> dict[str, object]:
     """The drafts are by path, as text that encodes to the file's bytes with `surrogateescape`."""
     sources = {path: Source(path, Path(path).read_bytes()) for path in (*job["modules"], *job["others"])}
-    modules = {path: Module(sources[path], name) for path, name in job["modules"].items()}
+    modules = {
+        path: Module(sources[path], name, job["reserved"][path], is_starred=path in job["starred"])
+        for path, name in job["modules"].items()
+    }
     program = Program(modules, Readers(sources.values()))
     observations = Observations(program, job["observations"], job["tests"])
     workbench = Workbench(program, job["flags"], observations.modules, tuple(job["oldest_python"]))

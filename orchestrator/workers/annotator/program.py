@@ -4,7 +4,7 @@ import ast
 import bisect
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -38,8 +38,12 @@ def line_starts(data: bytes) -> list[int]:
 class Module:
     """Offsets count bytes of UTF-8, as Python's and mypy's columns do."""
 
-    def __init__(self, source: Source, name: str) -> None:
+    def __init__(self, source: Source, name: str, reserved: Collection[str] = (), *, is_starred: bool = False) -> None:
         self.source = source
+        self.reserved = frozenset(reserved)
+        """The names that mean something in a module that shares its names with this one."""
+        self.is_starred = is_starred
+        """Whether an `import *` gives names to it or takes them from it, so that a new one should be private."""
         self.name = name
         self.tree = source.tree
         self.data = source.text.encode()

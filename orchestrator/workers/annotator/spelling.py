@@ -10,6 +10,8 @@ from orchestrator.workers.annotator import terms
 from orchestrator.workers.annotator.program import Module, Program
 from orchestrator.workers.annotator.terms import Term
 
+AT_RUN_TIME = ("typing", "collections.abc", "builtins")
+"""Other modules are imported under `if TYPE_CHECKING:`."""
 _ADDED_IN = {"Self": (3, 11), "ParamSpec": (3, 10), "Concatenate": (3, 10)}
 _PUBLIC = {"_io": "io", "_collections_abc": "collections.abc", "_asyncio": "asyncio", "_decimal": "decimal"}
 
@@ -75,14 +77,26 @@ class Speller:
         known = [name for name in known if module != "builtins" or "." in name]
         if found := next((name for name in known if name.partition(".")[0] not in hidden), None):
             return found + dot + rest
-        if module == "builtins":
-            return f"{self._import('builtins', '', hidden)}.{top}"
+        # mypy knows `TYPE_CHECKING` by that name only.
+        if module == "builtins" or (top == "TYPE_CHECKING" and self._module.is_starred):
+            return f"{self._import(module, '', hidden)}.{top}"
         return self._import(module, top, hidden) + dot + rest
+
+    def future(self) -> str:
+        """`from __future__ import annotations` binds a name too."""
+        taken = self._namespace.taken
+        if not self._module.is_starred and "annotations" not in taken:
+            return "annotations"
+        return "annotations as " + next(
+            it for number in ("", *range(2, 99)) if (it := f"_annotations{number}") not in taken
+        )
 
     def _import(self, module: str, name: str, hidden: set[str]) -> str:
         if (module, name) not in self.imports:
             prefix = module.rpartition(".")[2].strip("_").title().replace("_", "")
             choices = [name or module, f"_{name or module}" if name.islower() or not name else prefix + name]
+            if self._module.is_starred and module in AT_RUN_TIME:
+                choices = [f"_{name or module}"] * 2
             choices += [f"{choices[1]}{number}" for number in range(2, 99)]
             taken = {*self._namespace.taken, *self.imports.values(), *hidden}
             self.imports[module, name] = next(each for each in choices if each not in taken)

@@ -1,0 +1,13 @@
+"""How large and how deep a source may be. Compilers recurse on a syntax tree, and hold many times a file's size."""
+
+LARGEST = 1_000_000
+"""Bytes."""
+DEEPEST = 500
+"""Levels of the syntax tree. Each link of a chain, such as `a + b + c`, `a.b.c` or `else if`, is one."""
+
+
+def too_large(size: int) -> str:
+    return f"is too large: {size:,} bytes, and the limit is {LARGEST:,}"
+
+
+TOO_DEEP = f"is nested too deeply: past the limit of {DEEPEST} levels, of which each link of a chain is one"
