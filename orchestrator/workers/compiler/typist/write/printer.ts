@@ -79,11 +79,11 @@ export class Printer {
         return ["[", ...this.list(type.elements), "]"];
       case "signature":
         return [type.construct ? "new " : "", ...this.signature(type, " => ")];
-      case "fields":
+      case "fields": {
         if (isRecord(type)) return ["Record<string, ", ...this.slot(type.index), ">"];
-        return this.lines(type).length
-          ? ["{", { mark: type }, " ", ...joined(this.lines(type), "; "), " }"]
-          : ["object"];
+        const lines = this.lines(type);
+        return lines.length ? ["{", { mark: type }, " ", ...joined(lines, "; "), " }"] : ["object"];
+      }
       default: {
         if (!type.parts.length) return ["unknown"];
         const needsBrackets = (part: Type): boolean =>
