@@ -112,6 +112,12 @@ function weaknesses(request: Request, parsed: ts.ParsedCommandLine, source: ts.T
   return findings;
 }
 
+/** Options that TypeScript 6 deprecates are no fault where the project's own compiler is older. */
+function withOwnCompiler(folder: string, options: ts.CompilerOptions): ts.CompilerOptions {
+  const own = ts.sys.readFile(path.join(folder, "node_modules/typescript/package.json")) ?? "";
+  return /"version":\s*"5\./.test(own) ? Object.assign(options, { ignoreDeprecations: "6.0" }) : options;
+}
+
 function pin(options: ts.CompilerOptions): ts.CompilerOptions {
   for (const flag of STRICT) options[flag] = true;
   for (const flag of LOOSE) delete options[flag];
@@ -131,5 +137,5 @@ export function readConfig(request: Request): Config {
   const [parsed, source] = parse(folder, text, ts.sys);
   const errors = ts.getConfigFileParsingDiagnostics(parsed).filter((error) => !NO_INPUTS.has(error.code));
   const findings = [...errors.map((error) => describe(error, folder)), ...weaknesses(request, parsed, source)];
-  return { options: pin(parsed.options), fileNames: parsed.fileNames, findings };
+  return { options: pin(withOwnCompiler(folder, parsed.options)), fileNames: parsed.fileNames, findings };
 }

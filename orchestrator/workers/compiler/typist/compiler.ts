@@ -247,7 +247,8 @@ export class Compiler {
     const renderings = drafts.map((draft) =>
       draft.declared.described
         ? renderDescribed(this.project, draft, this.locate, draft.declared.described)
-        : render(this.project, draft, this.locate),
+        : // The Babel preset of react-scripts rejects `declare` in a class, and cannot be configured.
+          render(this.project, draft, this.locate, !this.options.types?.includes("react-scripts")),
     );
     const names = drafts.map((draft) => this.absolute(draft.target));
     names.forEach((name, at) => this.overlay.set(name, renderings[at].edited.text));

@@ -30,7 +30,8 @@ export function shapesIn(project: Project, draft: Draft): Shape[] {
   return project.inOrder(shapes, draft);
 }
 
-export function render(project: Project, draft: Draft, locate: Locate): Rendering {
+/** Without `declaresFields`, the members of a class go into an interface and a namespace of its name. */
+export function render(project: Project, draft: Draft, locate: Locate, declaresFields: boolean): Rendering {
   const { source, declared } = draft;
   const { newline, semicolon } = source.style;
   const all = shapesIn(project, draft);
@@ -67,7 +68,8 @@ export function render(project: Project, draft: Draft, locate: Locate): Renderin
     (one, other) => Number(one.node !== undefined) - Number(other.node !== undefined),
   )) {
     const node = shape.node ? source.nodes.get(shape.node) : undefined;
-    if (shape.form === "class" && node && ts.isClassLike(node)) writeFields(draft, printer, edits, node, shape);
+    if (shape.form === "class" && node && ts.isClassLike(node))
+      writeFields(draft, printer, edits, node, shape, declaresFields);
     else if (shape.position !== undefined && shape.owner === draft.path)
       edits.insert(shape.position, ...declare(draft, printer, shape, keyword), newline);
     else
@@ -245,13 +247,24 @@ function writeFields(
   edits: Edits<Mark>,
   node: ts.ClassLikeDeclaration,
   shape: Shape,
+  declaresFields: boolean,
 ): void {
   const { text, style } = draft.source;
   const fields = shape.type as Fields;
-  const lines = printer.lines({ ...fields, members: fields.members.filter(({ merged }) => !merged) }, true);
-  const outside = indentAt(text, node.getStart());
-  const merged = printer.lines({ kind: "fields", members: fields.members.filter((member) => member.merged) });
   const name = declaredName(draft.source, node) ?? (ts.isClassDeclaration(node) ? node.name?.text : undefined);
+  const isBeside = !declaresFields && name !== undefined && ts.isClassDeclaration(node);
+  const members = fields.members.filter(({ merged }) => !merged && !isBeside);
+  const lines = printer.lines({ ...fields, members }, true);
+  const outside = indentAt(text, node.getStart());
+  const others = fields.members.filter((member) => !members.includes(member));
+  const statics = others.filter((member) => isBeside && member.static);
+  const merged = printer.lines({ kind: "fields", members: others.filter((member) => !statics.includes(member)) });
+  if (statics.length) {
+    const lets = statics.map((member): Text => [`let ${member.name}: `, ...printer.slot(member)]);
+    const head = `${hasModifier(node, ts.SyntaxKind.ExportKeyword) ? "export " : ""}declare namespace ${name} {`;
+    const body = printer.block(lets, outside + style.indent);
+    edits.insert(startOfComments(node), outside, head, ...body, `${style.newline}${outside}}`, style.newline.repeat(2));
+  }
   if ((merged.length || shape.bases.length) && name) {
     const statement = ts.findAncestor(node, ts.isStatement) as ts.Statement;
     const generics = draft.declared.generics[keyOf(node)];
