@@ -71,7 +71,7 @@ def _request(subject: Subject, changed: list[str]) -> dict[str, object]:
     in_scope = {target: source for source, target in complete.targets(subject).items()}
     # A file that was migrated outside the scope, or was TypeScript already, must stay the same program too.
     others = [path for path in changed if complete.is_typescript(path) and path not in in_scope]
-    renamed = {new: old for old in base.paths() if old not in head and (new := complete.find_target(old, head))}
+    renamed = {new: old for old, new in complete.renames(base, head).items()}
     renamed |= in_scope
     sources = in_scope | {path: path if path in base else renamed.get(path) for path in others}
     old_format, new_format = _formats(base), _formats(head)

@@ -291,6 +291,14 @@ class Growing(Protocol):
 
 
 @runtime_checkable
+class Building(Protocol):
+    """A task whose result may hold files that are built from the migrated ones."""
+
+    def built(self, edits: Edits) -> Edits:
+        """What a commit of `base + edits` holds besides. The same edits give the same answer."""
+
+
+@runtime_checkable
 class Keyed(Protocol):
     """A task that says what a result depends on. For any other, that is the whole brief.
 

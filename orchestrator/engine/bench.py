@@ -192,7 +192,8 @@ class Bench:
         return Verdict.model_validate(json.loads(judgement.verdict))
 
     def _compute(self, key: str, stage: Question, state: State, files: Sequence[str], attempt: int | None) -> Judgement:
-        verdict, started = self.executor.judge(stage, self.layout.edits(state), files)
+        edits = self.layout.edits(state) if stage in ("unit", "layer") else self.layout.whole(state)
+        verdict, started = self.executor.judge(stage, edits, files)
         judged, stored = _STEPS[stage]
         reached(judged)
         self.halt.check()

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from orchestrator.contracts import Edits
 from orchestrator.engine.reporter import printable
 from orchestrator.engine.state import Layout, Migrated, State
 from orchestrator.git.history import Change
@@ -15,9 +14,7 @@ def with_texts(state: State, texts: Mapping[str, str]) -> State:
 
 
 def changes(base: Snapshot, layout: Layout, before: State, after: State) -> list[Change]:
-    # With nothing migrated, the scaffold has nothing to hold up, and stays off the branch.
-    old: Edits = layout.edits(before) if before.migrated else {}
-    new: Edits = layout.edits(after) if after.migrated else {}
+    old, new = layout.whole(before), layout.whole(after)
     found = []
     for path in sorted({*old, *new}):
         if path in old and path in new and old[path] == new[path]:

@@ -174,7 +174,7 @@ class _Stack:
 
     def _shared(self, before: State, after: State) -> dict[str, str]:
         own = {self._layout.targets[file] for file in after.migrated}.union(after.migrated)
-        old = self._layout.edits(before) if before.migrated else {}
+        old = self._layout.whole(before)
         shared = {}
         for change in commits.changes(self._base, self._layout, before, after):
             if (path := change.path.removeprefix(self._base.repository.prefix)) not in own:

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from arms import Files
 from oracles.gate import Finding
-from orchestrator.contracts import Edits, Task, Verdict
+from orchestrator.contracts import Building, Edits, Task, Verdict
 from orchestrator.store.schema import digest
 
 
@@ -92,6 +92,13 @@ class Layout:
         for file, each in state.migrated.items():
             edits[self.targets[file]] = each.content
         return edits
+
+    def whole(self, state: State) -> Edits:
+        """The tree of a state as it is committed. With nothing migrated, the scaffold stays off the branch."""
+        if not state.migrated:
+            return {}
+        edits = self.edits(state)
+        return {**edits, **self.task.built(edits)} if isinstance(self.task, Building) else edits
 
     def about(self, files: Collection[str], findings: Sequence[Finding]) -> tuple[Finding, ...]:
         """The findings that name one of these files, by its source or its target."""

@@ -8,39 +8,53 @@ from typing import Any
 
 from oracles.gate import Tree
 from orchestrator.planner import syntax, tsconfig
-from orchestrator.planner.packages import Package, read_text, strings_in
+from orchestrator.planner.layout import Layouts, from_record, recorded
+from orchestrator.planner.packages import Package, Packages, read_text, strings_in
 from orchestrator.planner.paths import (
     TYPESCRIPT_FOR,
     declaration_of,
     is_declaration,
+    is_inside,
     is_javascript,
     is_typescript,
     join,
     matches_gitignore,
+    within,
 )
 from orchestrator.planner.roles import Role, Roles
 
 STAND_IN = "// Stands in for JavaScript that is not migrated yet."
 """The first line of a source's stand-in."""
+BRIDGE = "// Leads the compiler to a file that has moved."
+"""The first line of a declaration file that does only that."""
 BUILT = "Built by tsc from the TypeScript beside it"
-"""The heading of the build's output in an ignore file."""
+"""The heading of the output in an ignore file, where tsc writes beside the sources."""
 ELSEWHERE = ("noEmit", "emitDeclarationOnly", "outDir", "outFile")
 """The options with which tsc writes no JavaScript beside a source."""
 
+_HEADER = re.compile(rb"(#!.*\n)?// Built from .+ \(\w+\)\. Edit that file")
 _COMPILES = re.compile(r"(?:^|&&)\s*tsc(?: -p (tsconfig\.\w+\.json))?\s*(?:$|&&)")
 
 
 class Merged:
-    def __init__(self, base: Tree, root: Package, roles: Roles) -> None:
+    def __init__(self, base: Tree, packages: Packages, roles: Roles) -> None:
         self._base = base
-        self._scripts = root.scripts
+        self._scripts = packages.root.scripts
+        known = (layout for layout in map(from_record, recorded(packages.root)) if layout.package in packages.members)
+        self.layouts = Layouts(known, packages.members)
+        """Those of the packages that the build script builds."""
         self._roles = roles
         self._typescript = [path for path in base.paths() if is_typescript(path) and "node_modules/" not in path]
         self.code = [path for path in self._typescript if not is_declaration(path)]
         """All TypeScript that is more than declarations."""
 
     def __bool__(self) -> bool:
-        return self.beside or self.only_checked or bool(self.stand_ins)
+        return self.is_built or self._only_checked or bool(self.stand_ins)
+
+    @property
+    def is_built(self) -> bool:
+        """Whether the merged files run only after a build."""
+        return self.beside or bool(self.layouts)
 
     @cached_property
     def files(self) -> list[str]:
@@ -50,7 +64,7 @@ class Merged:
     @cached_property
     def by_old_name(self) -> dict[str, str]:
         """Each TypeScript file, by the names that it may have had."""
-        return {name: path for path in reversed(self.code) for name in old_names(path)}
+        return {name: path for path in reversed(self.code) for name in old_names(self.layouts.unplace(path))}
 
     @cached_property
     def stand_ins(self) -> list[str]:
@@ -62,7 +76,7 @@ class Merged:
         """The stand-ins whose source was deleted or renamed."""
         if not self.stand_ins:
             return []
-        code = [*filter(is_javascript, self._base.paths()), *self.code]
+        code = [*map(self.layouts.place, filter(is_javascript, self._base.paths())), *self.code]
         return sorted(set(self.stand_ins).difference(map(declaration_of, code)))
 
     def is_imported(self, declaration: str) -> bool:
@@ -96,25 +110,40 @@ class Merged:
 
     @cached_property
     def beside(self) -> bool:
-        """Whether the base has our build that writes JavaScript beside each source."""
-        if not (self.script and self.code) or any(map(self.options.get, ELSEWHERE)):
+        """Whether the base has a tsc build that writes JavaScript beside each source, as stepstone 0.1 set up."""
+        if self.layouts or not (self.script and self.code) or any(map(self.options.get, ELSEWHERE)):
             return False
         hooks = " ".join(self._scripts.get(name, "") for name in ("prepare", "prepack"))
         return bool(self._ignored) or (self._has_our_options and f"run {self.script}" in hooks)
 
+    def is_only_checked(self, package: Package) -> bool:
+        """Whether a tool reads the TypeScript that an earlier migration left in this package."""
+        has_code = any(is_inside(package.folder, path) and not self.layouts.of(path) for path in self.files)
+        return self._only_checked and has_code
+
     @cached_property
-    def only_checked(self) -> bool:
+    def _only_checked(self) -> bool:
         """Whether it has our script that only checks, since a tool of the project's reads the TypeScript."""
         checks = self._scripts.get("typecheck") == "tsc --noEmit"
         return checks and bool(self.code) and not self.beside and self._has_our_options
 
     def target(self, path: str) -> str | None:
         """The TypeScript that has taken the place of this JavaScript."""
+        layout = self.layouts.of(path)
+        if layout and layout.kind == "dist" and is_inside(layout.output, path):
+            source = join(layout.sources, within(layout.output, path))
+            return source if source in self._base else self.by_old_name.get(source)
         target = self.by_old_name.get(path)
         return target if target and self and (path not in self._base or self._is_output(path)) else None
 
+    def has_header(self, path: str) -> bool:
+        """Whether the build script wrote this tracked file."""
+        return bool(self.layouts) and is_built_by_script(self._base.read(path))
+
     def _is_output(self, path: str) -> bool:
         """Any other namesake was there before the migration, and blocked it."""
+        if self.layouts:
+            return self.has_header(path)
         return self.beside and (declaration_of(path) in self._base or matches_gitignore(self._ignored, path))
 
     @cached_property
@@ -130,6 +159,10 @@ class Merged:
             and "node" in strings_in(options.get("types"))
             and "esnext" in strings_in(options.get("lib", "esnext"))
         )
+
+
+def is_built_by_script(content: bytes) -> bool:
+    return bool(_HEADER.match(content))
 
 
 def section(lines: list[str], heading: str) -> range | None:

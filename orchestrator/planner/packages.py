@@ -50,6 +50,10 @@ class Package:
         return str(self.manifest.get("name", ""))
 
     @property
+    def is_published(self) -> bool:
+        return bool(self.name and self.manifest.get("version")) and not self.manifest.get("private")
+
+    @property
     def scripts(self) -> dict[str, str]:
         return self.table("scripts")
 

@@ -50,6 +50,10 @@ def within(folder: str, path: str) -> str:
     return path.removeprefix(f"{folder}/") if folder else path
 
 
+def is_inside(folder: str, path: str) -> bool:
+    return path.startswith(f"{folder}/") if folder else not path.startswith("../")
+
+
 def listed(paths: Sequence[str]) -> str:
     """The first few, for a note."""
     return ", ".join(paths[:3]) + (" and others" if paths[3:] else "")

@@ -9,16 +9,26 @@ from functools import cached_property
 from oracles.errors import StepstoneError
 from oracles.gate import Finding, Tree
 from orchestrator.contracts import Plan, Settings, Skipped
-from orchestrator.planner import syntax
+from orchestrator.planner import layout_choice, syntax
 from orchestrator.planner.layers import arrange
+from orchestrator.planner.layout import Layouts
 from orchestrator.planner.merged import Merged, old_names
 from orchestrator.planner.packages import Packages, find_manager, find_test_command, read_text
-from orchestrator.planner.paths import Globs, declaration_of, is_javascript, is_typescript, join, listed, target_of
+from orchestrator.planner.paths import (
+    Globs,
+    declaration_of,
+    is_inside,
+    is_javascript,
+    is_typescript,
+    join,
+    listed,
+    target_of,
+)
 from orchestrator.planner.resolve import Resolver
 from orchestrator.planner.roles import CERTAIN, Role, Roles
 
 _OUTSIDE = "outside --source"
-_OUTPUT = "built from the TypeScript beside it"
+_OUTPUT = "built from TypeScript"
 _TESTS = (Role.TEST, Role.TEST_SUPPORT)
 
 
@@ -29,7 +39,7 @@ class Project:
         self.packages = Packages(base)
         self.manager = find_manager(base, self.packages.root)
         self.roles = Roles(base, self.packages)
-        self.merged = Merged(base, self.packages.root, self.roles)
+        self.merged = Merged(base, self.packages, self.roles)
         self.resolver = Resolver(base, self.packages, self.merged)
         self.output = [path for path in base.paths() if is_javascript(path) and self.merged.target(path)]
         """What the build of an earlier migration wrote, and someone committed."""
@@ -55,7 +65,20 @@ class Project:
         return set(self._imports[path])
 
     def imports_of_typescript(self, path: str, text: str) -> set[str]:
-        return {file for name in syntax.typescript_specifiers(text) for file in self.resolver.resolve(path, name)}
+        home = self.merged.layouts.unplace(path)
+        return {file for name in syntax.typescript_specifiers(text) for file in self.resolver.resolve(home, name)}
+
+    def is_test(self, path: str) -> bool:
+        return self.roles.by_name(path) in _TESTS
+
+    @cached_property
+    def sources(self) -> list[str]:
+        """The scope, and what `--source` leaves for later."""
+        return sorted({*self.scope, *(path for path, reason in self._skipped.items() if reason == _OUTSIDE)})
+
+    @cached_property
+    def layouts(self) -> Layouts:
+        return layout_choice.choose(self, self.sources)
 
     @cached_property
     def entries(self) -> list[str]:
@@ -87,7 +110,7 @@ class Project:
     def test_files(self) -> list[str]:
         """Fixtures included."""
         scope = set(self.scope)
-        return [path for path in self.base.paths() if path not in scope and self.roles.by_name(path) in _TESTS]
+        return [path for path in self.base.paths() if path not in scope and self.is_test(path)]
 
     @cached_property
     def plan(self) -> Plan:
@@ -106,7 +129,8 @@ class Project:
             skipped=tuple(Skipped(file=file, reason=why) for file, why in skipped.items() if file not in tests),
             tests=tuple(sorted(tests)),
             blocked=tuple(blocked.values()),
-            chosen={"package manager": self.manager.name, "test command": self.test_command or "none"},
+            chosen={"package manager": self.manager.name, "test command": self.test_command or "none"}
+            | {f"layout of {it.package}" if it.package else "layout": str(it) for it in self.layouts},
             notes=(*self._recognised(), *layering.notes, *self._notes(files)),
         )
 
@@ -119,7 +143,8 @@ class Project:
         return {
             path: self._target(path)
             for path in sorted(loaded)
-            if declaration_of(path) not in self.base and not self._obstacle(path, [])
+            if not any(map(self.base.__contains__, (declaration_of(path), self.layouts.place(declaration_of(path)))))
+            if not self._obstacle(path, [])
         }
 
     @cached_property
@@ -132,7 +157,8 @@ class Project:
         return [
             path
             for path in self.merged.code
-            if any(name in named or (name in wanted and path in sources) for name in old_names(path))
+            for names in [old_names(self.merged.layouts.unplace(path))]
+            if any(name in named or (name in wanted and path in sources) for name in names)
         ]
 
     @cached_property
@@ -166,7 +192,7 @@ class Project:
         return reached
 
     def _target(self, path: str) -> str:
-        return target_of(path, jsx=self.module(path).jsx)
+        return self.layouts.place(target_of(path, jsx=self.module(path).jsx))
 
     def _blocked(self) -> dict[str, Finding]:
         # The compiler tells `a.js` from `a.jsx` no more than it tells `a.ts` from `a.tsx`.
@@ -193,9 +219,12 @@ class Project:
         stem, extension = posixpath.splitext(path)
         if module.jsx and extension in (".mjs", ".cjs"):
             return 1, f"holds JSX, which TypeScript does not allow in {posixpath.basename(self._target(path))}"
-        taken = [stem + ".ts", stem + ".tsx"] if extension in (".js", ".jsx") else [self._target(path)]
+        taken = [stem + ".ts", stem + ".tsx"] if extension in (".js", ".jsx") else [target_of(path, jsx=False)]
+        taken += map(self.layouts.place, [*taken])
         if rivals := [file for file in taken if file in self.base] + namesakes:
             return 1, f"its TypeScript name collides with {rivals[0]}; rename or remove one of them"
+        if (layout := self.layouts.of(path)) and layout.scripted and not is_inside(layout.home, path):
+            return 1, f"the build covers only {layout.home}/; move the file there, or leave it out with --exclude"
         return None
 
     def _recognised(self) -> Iterable[str]:
@@ -208,10 +237,10 @@ class Project:
             yield f"Recognised the stand-ins of an earlier migration: {listed(stand_ins)}."
         if kept := [path for path in merged.orphans if not self.scope or merged.is_imported(path)]:
             yield f"These stand in for JavaScript that is gone: {listed(kept)}. Delete each once nothing imports it."
-        if self.output:
+        if self.output and not any(layout.committed for layout in merged.layouts):
             yield (
                 f"Git tracks JavaScript that the build overwrites: {listed(self.output)}. "
-                "Move any edit in it to the TypeScript beside it, and untrack it with `git rm --cached`."
+                "Move any edit in it to its TypeScript, and untrack it with `git rm --cached`."
             )
 
     def _notes(self, files: list[str]) -> Iterable[str]:
@@ -223,4 +252,4 @@ class Project:
         if places := [f"{path}:{line}" for path in files for line in self.module(path).computed]:
             yield f"These load a module by a computed name, which the import graph cannot follow: {', '.join(places)}."
         if places := [f"{path}:{line}" for path in files for line in self.module(path).locations]:
-            yield f"These find files from their own location, so keep the build beside the source: {', '.join(places)}."
+            yield f"These find files from their own location, which is that of the built file: {', '.join(places)}."

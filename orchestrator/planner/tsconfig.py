@@ -2,13 +2,13 @@
 
 import json
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from oracles.errors import StepstoneError
 from orchestrator.planner import jsonc
 from orchestrator.planner.packages import strings_in
-from orchestrator.planner.paths import join
+from orchestrator.planner.paths import Globs, is_javascript, is_typescript, join
 
 
 def effective(read: Callable[[str], str], path: str, seen: tuple[str, ...] = ()) -> dict[str, Any]:
@@ -36,6 +36,26 @@ def effective(read: Callable[[str], str], path: str, seen: tuple[str, ...] = ())
         # The compiler's own name for it.
         own_options["pathsBasePath"] = folder
     return merged | own | {"compilerOptions": options | own_options}
+
+
+def emits_elsewhere(config: dict[str, Any] | None) -> bool:
+    options = config["compilerOptions"] if config else {}
+    return bool(options.get("outDir")) and not options.get("noEmit") and not options.get("emitDeclarationOnly")
+
+
+def inputs(config: dict[str, Any], folder: str, paths: Iterable[str]) -> list[str]:
+    """Those of the paths that a configuration in this folder names."""
+    options = config.get("compilerOptions", {})
+    files = {join(folder, path) for path in strings_in(config.get("files"))}
+    include = config.get("include", [] if "files" in config else ["**/*"])
+    exclude = config.get("exclude", ["node_modules", options.get("outDir")])
+    included, excluded = (Globs(join(folder, glob) for glob in strings_in(globs)) for globs in (include, exclude))
+    return [
+        path
+        for path in paths
+        if is_typescript(path) or (is_javascript(path) and options.get("allowJs"))
+        if path in files or (path in included and path not in excluded and "/." not in f"/{path}")
+    ]
 
 
 def aliases(config: dict[str, Any]) -> dict[str, list[str]]:

@@ -105,16 +105,24 @@ class _Scope:
         self._wanted, self._excluded = Globs(settings.source), Globs(settings.exclude)
 
     def __contains__(self, path: str) -> bool:
-        if path in self._excluded:
+        merged = self._project.merged
+        # What a committed build wrote counts once, as its source.
+        if merged.has_header(path) or (is_javascript(path) and merged.layouts and merged.target(path)):
+            return False
+        if path in self._excluded or (is_typescript(path) and self._was_excluded(path)):
             return False
         role = self._project.roles.of(path)
         if is_typescript(path):
-            is_named = path in self._wanted and role not in (*CERTAIN, Role.TEST_SUPPORT, Role.CONFIG)
+            is_named = any(map(self._wanted.__contains__, (path, merged.layouts.unplace(path))))
+            is_named = is_named and role not in (*CERTAIN, Role.TEST_SUPPORT, Role.CONFIG)
             return (role is Role.SOURCE or is_named) and not by_content(self._tree.read(path))
         if self._settings.source and path not in self._wanted:
             return False
         # Only a doubtful file is worth parsing the whole project, to see whether a source loads it.
         return role is Role.SOURCE or path in self._planned
+
+    def _was_excluded(self, path: str) -> bool:
+        return self._project.merged.layouts.unplace(path) in self._excluded
 
     @cached_property
     def _project(self) -> Project:

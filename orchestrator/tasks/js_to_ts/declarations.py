@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from orchestrator.planner.layout import Layout, from_record, recorded
 from orchestrator.planner.merged import STAND_IN
 from orchestrator.planner.packages import Package, read_text, strings_in
 from orchestrator.planner.paths import declaration_of, is_declaration, is_javascript, join, within
@@ -42,7 +43,8 @@ class OwnDeclarations:
     def contracts(self) -> dict[str, str]:
         """By source: its sibling, or else what `package.json` pairs it with. No file serves two sources."""
         base, found = self._project.base, dict[str, str]()
-        siblings = [(source, declaration_of(source)) for source in self._project.plan.targets]
+        beside = {source: declaration_of(source) for source in self._project.plan.targets}
+        siblings = [(source, it) for source, path in beside.items() for it in (self._project.layouts.place(path), path)]
         described = {declaration_of(path) for path in self._project.javascript}
         named = [(pair.source, pair.declaration) for pair in self.pairs if pair.declaration not in described]
         for source, path in (*siblings, *named):
@@ -58,20 +60,27 @@ class OwnDeclarations:
         text = read_text(base, path)
         if f"{path}.map" in base or "//# sourceMappingURL=" in text or text.startswith(STAND_IN):
             return True
+        if self._project.merged.has_header(path):
+            return True
         if not (options.get("allowJs") or options.get("checkJs")) or options.get("noEmit"):
             return False
         if folder := self._output_folder():
             return path.startswith(f"{folder}/")
         return bool(options.get("emitDeclarationOnly"))
 
-    def mirror(self, code: list[str]) -> Mirror | None:
+    def mirror(self, layout: Layout, code: list[str]) -> Mirror | None:
         """Where the project's users look for declarations that are built, if that is not beside this code."""
         base, merged = self._project.base, self._project.merged
         mirrors = [
             _mirror(declaration_of(pair.source), pair.declaration)
             for pair in self.pairs
+            if pair.package.folder == layout.package
             if pair.declaration not in base or self.is_built(pair.declaration)
         ]
+        for record in recorded(self._project.packages.root):
+            if from_record(record).package == layout.package:
+                known = record.get("declarations")
+                return Mirror(join(known["from"]), known["to"]) if isinstance(known, dict) and "to" in known else None
         if merged.beside:
             root, folder = (join(str(merged.options.get(name) or "")) for name in ("rootDir", "declarationDir"))
             mirrors = [Mirror(root, folder)]

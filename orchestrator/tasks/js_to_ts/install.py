@@ -154,6 +154,10 @@ class Installation:
         (folder / _STAMP).write_text(self._stamp)
 
     @property
+    def is_ready(self) -> bool:
+        return self._folder is not None
+
+    @property
     def generates(self) -> bool:
         """Whether the project's install scripts write files of their own."""
         return bool(self._generated)

@@ -16,16 +16,15 @@ from pydantic import JsonValue
 from oracles.gate import Tree
 from orchestrator.contracts import Context, Earlier, Edits, Historian, Host
 from orchestrator.planner.project import Project
+from orchestrator.tasks.js_to_ts.unmoved import Edited
 
 _MOST_COMMITS = 500
 
 
 @dataclass(frozen=True)
-class Origin:
+class Origin(Edited):
     """A tree, and an earlier run of it."""
 
-    now: Tree
-    edits: Edits
     context: Context
     renames: Mapping[str, str] = field(default_factory=dict)
 
@@ -38,16 +37,6 @@ class Origin:
             if not Project(origin, project.settings).merged:
                 return origin
         return None
-
-    def paths(self) -> list[str]:
-        return sorted(path for path in {*self.now.paths(), *self.edits} if path in self)
-
-    def read(self, path: str) -> bytes:
-        content = self.edits.get(path)
-        return self.now.read(path) if content is None else content
-
-    def __contains__(self, path: str) -> bool:
-        return self.edits[path] is not None if path in self.edits else path in self.now
 
     @property
     def base(self) -> Tree:

@@ -18,9 +18,9 @@ from orchestrator.planner.packages import read_text
 from orchestrator.planner.paths import is_typescript, listed
 from orchestrator.planner.project import Project
 from orchestrator.planner.roles import CERTAIN
-from orchestrator.tasks.js_to_ts import baseline, guidance, linters, locks, manifest, style_checks, typings
+from orchestrator.tasks.js_to_ts import baseline, guidance, locks, manifest, style_checks, typings
 from orchestrator.tasks.js_to_ts.baseline import Baseline
-from orchestrator.tasks.js_to_ts.build import Build, decide
+from orchestrator.tasks.js_to_ts.build import Build
 from orchestrator.tasks.js_to_ts.config import Config
 from orchestrator.tasks.js_to_ts.install import Installation
 from orchestrator.tasks.js_to_ts.origin import Origin
@@ -76,7 +76,7 @@ class Preparation:
             return
         chosen, unmet = self._gather()
         self.build = self.build.having_lifted(self.survey.contracts)
-        config = Config(project, self.build, chosen.compiler, unmet)
+        config = Config(self.build, chosen.compiler, unmet)
 
         public = typings.public(project, self.survey, chosen.added) if self.build.declarations else {}
         dependencies = manifest.with_dependencies(project, chosen.added, public)
@@ -91,10 +91,10 @@ class Preparation:
         self.merged_declarations = {}
         if project.merged:
             self.merged_declarations = self._remember("merged declarations", _Texts, self._declare_merged).root
-        emit_first = self.installation.generates and chosen.compiler >= (5, 6, 0)
-        self.scaffold = Scaffold(project, self.build, config, self.survey, dependencies, emit_first=emit_first)
+        self.scaffold = Scaffold(self.build, config, self.survey, dependencies)
         # The survey takes a stand-in for a contract, but the user never wrote or published it.
-        remarks = [note for note in self.survey.notes if not note.startswith(tuple(project.merged.stand_ins))]
+        stand_ins = tuple(map(project.layouts.unplace, project.merged.stand_ins))
+        remarks = [note for note in self.survey.notes if not note.startswith(stand_ins)]
         for note in (*chosen.notes, *config.notes, *self._build_notes(), *remarks):
             context.note(note)
 
@@ -109,6 +109,18 @@ class Preparation:
 
     def base_with_config(self) -> Path:
         return self._furnished("base", self.config.files(()))
+
+    def installed_base(self) -> Path:
+        if not self.installation.is_ready:
+            self.installation.ensure({})
+        return self._furnished("base", {})
+
+    def evidence(self, file: str) -> JsonValue:
+        """With where the sources go, since the survey names each file as if it stayed."""
+        evidence, project = self.survey.evidence[file], self._project
+        moves: dict[str, JsonValue] = {folder: folder for folder in project.packages.members}
+        moves |= {layout.output: layout.sources for layout in project.layouts if layout.kind == "moved"}
+        return evidence | {"moves": moves} if isinstance(evidence, dict) else evidence
 
     def draft(self, file: str) -> str | None:
         evidence = self.survey.evidence.get(file)
@@ -125,21 +137,20 @@ class Preparation:
         context, project = self.context, self._project
         chosen = self._remember("typings", typings.Typings, self._choose_typings)
         existing = context.remember("tsconfig", lambda: self._read_tsconfig(chosen))
-        self.build = decide(
-            project, existing if isinstance(existing, dict) else None, maps_extensions=chosen.maps_extensions
-        )
+        self.build = Build.of(project, existing if isinstance(existing, dict) else None)
         unmet = self._remember("unmet checks", _Places, self._find_unmet_checks).root
-        self.config = Config(project, self.build, chosen.compiler, unmet)
+        self.config = Config(self.build, chosen.compiler, unmet)
         observations = context.remember("observations", lambda: self._observe(chosen, context))
         self.survey = self._remember("survey", Survey, lambda: self._take_survey(chosen, observations))
         return chosen, unmet
 
     def _with_earlier_build(self, command: str) -> str:
         """The tests load merged files through their output, which an install without hooks has not written."""
-        merged = self._project.merged
-        if not merged.beside or self.installation.generates:
+        project = self._project
+        if not project.merged.is_built or (project.merged.beside and self.installation.generates):
             return command
-        return f"{self._project.manager.name} run {merged.script} && {command}"
+        build = Build.of(project, None)
+        return f"{f'node {build.script} --quick' if build.script else project.manager.run(build.script_name or 'build')} && {command}"
 
     def _remember(self, key: str, kind: type[Record], compute: Callable[[], Record]) -> Record:
         return kind.model_validate(self.context.remember(key, lambda: compute().model_dump(mode="json")))
@@ -251,11 +262,6 @@ class Preparation:
         if skipped := sorted(self._plan.skipped, key=lambda each: each.reason not in certain):
             first = ", ".join(f"{each.file} ({each.reason})" for each in skipped[:5])
             notes.append(f"Skipped: {first}" + (", and others that `stepstone plan` lists." if skipped[5:] else "."))
-        if names := linters.judging_typescript(self._project):
-            notes.append(
-                f"The tests run {' and '.join(names)}, now told to ignore the new TypeScript, whose types may not "
-                "be in its style. Run its automatic fixes on those files, and then let it see them again."
-            )
         unlifted = [path for source, path in self.build.contracts.items() if source not in self.survey.contracts]
         if own := sorted(
             {*(self.build.contracts.values() if self.build.in_the_way else unlifted)} - self.build.superseded
@@ -263,10 +269,7 @@ class Preparation:
             notes.append(
                 f"The project's own declarations ({listed(own)}) are unchanged, and remain its published types."
             )
-        if (
-            self.build.beside
-            and not (self._project.manager.runs_pre_hooks or self._project.merged.beside)
-            and "test" in self._project.packages.root.scripts
-        ):
-            notes.append("This project does not run `pretest` or `prepare`, so its `test` script now builds first.")
+        for layout in self.build.scripted:
+            if layout.package not in [each.package for each in self._project.merged.layouts]:
+                notes.append(f"In {layout.package or 'this project'}, {layout}.")
         return notes

@@ -13,11 +13,13 @@ from oracles import process
 from oracles.gate import Tree
 from oracles.node import ServiceFailed
 from orchestrator.contracts import Context, Earlier, Edits
+from orchestrator.planner import tsconfig
 from orchestrator.planner.packages import read_text
 from orchestrator.planner.project import Project
 from orchestrator.tasks.js_to_ts import linters
-from orchestrator.tasks.js_to_ts.build import Build, emits_elsewhere
+from orchestrator.tasks.js_to_ts.build import Build
 from orchestrator.tasks.js_to_ts.install import Installation
+from orchestrator.tasks.js_to_ts.unmoved import unmoved
 from orchestrator.tasks.world import users_world
 from orchestrator.workers.compiler import changes, evidence
 from orchestrator.workers.compiler.changes import Changes, Version
@@ -78,7 +80,12 @@ class Surveyor:
     @property
     def _targets(self) -> dict[str, str]:
         # What is postponed gets real types in its stand-in, so that the scope is not written against `unknown`.
-        return self.project.plan.targets | self.project.postponed
+        targets = self.project.plan.targets | self.project.postponed
+        return {source: self.project.layouts.unplace(target) for source, target in targets.items()}
+
+    @property
+    def _contracts(self) -> dict[str, str]:
+        return {source: self.project.layouts.unplace(path) for source, path in self.build.contracts.items()}
 
     @property
     def _entries(self) -> list[str]:
@@ -100,9 +107,10 @@ class Surveyor:
         # A stand-in that was merged says nothing that the survey does not know.
         known = {file for file, path in self.build.contracts.items() if self._stands_in(path, file, survey)}
         lifted = {file: each.path for file, each in survey.contracts.items() if file not in known}
-        then = Version(earlier.base, survey.evidence, lifted)
-        now = Version(self.base, targets, {it: path for it, path in self.build.contracts.items() if it not in known})
-        imports = {file: self.project.imports(file) for file in targets}
+        then = Version(unmoved(earlier.base), survey.evidence, lifted)
+        contracts = {file: path for file, path in self._contracts.items() if file not in known}
+        now = Version(unmoved(self.base), targets, contracts)
+        imports = {file: set(map(self.project.merged.layouts.unplace, self.project.imports(file))) for file in targets}
         return changes.between(then, now, earlier.renames, imports).model_dump(mode="json")
 
     def _stands_in(self, path: str, source: str, survey: Survey) -> bool:
@@ -121,7 +129,7 @@ class Surveyor:
 
     def _observe(self, files: Sequence[str], command: str, timeout: float) -> JsonValue:
         self.context.say("Observing types while the tests run")
-        edits = linters.turned_off(self.project, builds_with_tsc=emits_elsewhere(self.build.existing))
+        edits = linters.turned_off(self.project, builds_with_tsc=tsconfig.emits_elsewhere(self.build.existing))
         folder = self._furnished("observe", edits)
 
         def run_tests(environment: Mapping[str, str]) -> None:
@@ -131,7 +139,7 @@ class Surveyor:
         return evidence.observe(folder, files, run_tests)
 
     def _follow(self, config: Edits, observations: JsonValue, before: JsonValue, since: Changes) -> Survey | str:
-        folder, committed = self._furnished("base", config), self.project.javascript
+        folder, committed = self._unmoved(config), self.project.javascript
         try:
             return evidence.follow(
                 folder, self._targets, self._entries, observations, before, since, committed=committed
@@ -147,13 +155,16 @@ class Surveyor:
     def _survey_all(self, config: Edits, observations: JsonValue) -> Survey:
         self.context.say("Working out declarations")
         return evidence.survey(
-            self._furnished("base", config),
+            self._unmoved(config),
             self._targets,
             self._entries,
             observations,
-            contracts=self.build.contracts,
+            contracts=self._contracts,
             committed=self.project.javascript,
         )
+
+    def _unmoved(self, config: Edits) -> Path:
+        return self._furnished("base", {**unmoved(self.base).edits, **config})
 
     def _furnished(self, name: str, edits: Edits) -> Path:
         folder = self.context.workspace(name, edits)

@@ -3,23 +3,23 @@
 import functools
 import hashlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import JsonValue
 
-from oracles import process
+from oracles import complete
 from oracles.errors import StepstoneError
-from oracles.gate import Finding, Subject, Tree
+from oracles.gate import Finding, GateResult, Subject, Tree
 from oracles.tests import TestsGate
 from oracles.typescript import SOURCE, Judge
 from orchestrator.agents import AgentBrief
 from orchestrator.contracts import Brief, Context, Edits, Plan, Settings, Stage, Verdict
-from orchestrator.planner.packages import Packages, read_text
+from orchestrator.planner.packages import read_text
 from orchestrator.planner.project import Project
-from orchestrator.tasks.js_to_ts import bystanders, guidance, manifest
+from orchestrator.tasks.js_to_ts import bystanders, committing, guidance, shipped
 from orchestrator.tasks.js_to_ts.install import Installation, InstallFailed
 from orchestrator.tasks.js_to_ts.preparation import Preparation
-from orchestrator.tasks.js_to_ts.stale import Stale
 from orchestrator.tasks.world import users_world
 from orchestrator.workers.compiler.changes import gist
 from orchestrator.workers.compiler.evidence import Survey
@@ -53,6 +53,9 @@ class JsToTs:
     def scaffold(self, migrated: frozenset[str]) -> Edits:
         return self._prepared.scaffold.files(migrated) if migrated else {}
 
+    def built(self, edits: Edits) -> Edits:
+        return committing.output(self._prepared, edits)
+
     def furnish(self, folder: Path) -> None:
         self._prepared.installation.furnish(folder)
 
@@ -73,7 +76,7 @@ class JsToTs:
                 for file in sorted(used.difference(files))
                 if isinstance(declaration := facts.get(file, {}).get("declaration"), str)
             },
-            evidence={file: self._survey.evidence[file] for file in files if file in self._survey.evidence},
+            evidence={file: self._prepared.evidence(file) for file in files if file in self._survey.evidence},
             findings=tuple(findings),
         )
 
@@ -105,7 +108,9 @@ class JsToTs:
         )
 
     def derived_from(self, path: str) -> list[str]:
-        return [self._survey.declarations[path].path] if path in self._survey.declarations else []
+        if path not in self._survey.declarations:
+            return []
+        return sorted({self._survey.declarations[path].path, self._prepared.scaffold.stand_in(path)})
 
     def measure(self, head: Tree, folder: Path, files: Sequence[str]) -> dict[str, float]:
         scope: dict[str, str | None] = {file: self.plan().targets[file] for file in files}
@@ -114,12 +119,13 @@ class JsToTs:
     def judge(self, stage: Stage, head: Tree, folder: Path, files: Sequence[str]) -> Verdict:
         targets = self.plan().targets
         scope: dict[str, str | None] = {file: targets[file] for file in files}
+        outputs = {file: output for file in files if (output := self._prepared.build.output(targets[file]))}
         if stage == "final":
             # What stayed JavaScript is in the scope too, so that "complete" names it.
-            subject = Subject(self._base, head, folder, dict.fromkeys(self._project.scope) | scope)
-            verdict = self._judge_whole(subject, self._scripts_before_tests(head, folder))
-            return self._with_remarks(self._with_merged(verdict, folder), folder, files) if files else verdict
-        subject = Subject(self._base, head, folder, scope)
+            subject = Subject(self._base, head, folder, dict.fromkeys(self._project.scope) | scope, outputs)
+            verdict = self._judge_whole(subject, self._steps_before_tests())
+            return self._with_remarks(self._with_merged(verdict, folder), folder) if files else verdict
+        subject = Subject(self._base, head, folder, scope, outputs)
         gates = self._judge.static_gates(whole=False, incremental=stage == "layer")
         verdict = Verdict(gates=tuple(gate.judge(subject) for gate in gates))
         excused = {"same program"} if self._settings.allow_runtime_edits else set()
@@ -155,47 +161,65 @@ class JsToTs:
     def _with_merged(self, verdict: Verdict, folder: Path) -> Verdict:
         """The build compiles the merged files too, so a new error in one fails the strict gate."""
         errors = bystanders.new_errors(bystanders.merged(self._project), folder, self._prepared.base_with_config)
-        gates = [
-            gate.model_copy(update={"result": "fail", "findings": (*gate.findings, *errors)})
-            if errors and gate.name == "strict" and gate.result != "could not run"
-            else gate
-            for gate in verdict.gates
-        ]
+        gates = [_with_findings(gate, "strict", errors) for gate in verdict.gates]
         return verdict.model_copy(update={"gates": tuple(gates)})
 
-    def _with_remarks(self, verdict: Verdict, folder: Path, files: Sequence[str]) -> Verdict:
+    def _with_remarks(self, verdict: Verdict, folder: Path) -> Verdict:
         """Adds what the user should look at, though it fails no gate."""
         project, build = self._project, self._prepared.build
         notes = {
-            "complete": Stale(project, build, {file: project.plan.targets[file] for file in files}).findings(),
             "strict": bystanders.new_errors(bystanders.find(project, build), folder, self._prepared.base_with_config),
         }
         bugs = tuple(
-            bug for bug in self._survey.bugs if bug.file not in {*project.postponed, *project.merged.stand_ins}
+            bug
+            for bug in self._survey.bugs
+            if bug.file not in {*project.postponed, *map(project.layouts.unplace, project.merged.stand_ins)}
         )
         gates = [gate.model_copy(update={"notes": (*gate.notes, *notes.get(gate.name, ()))}) for gate in verdict.gates]
         return verdict.model_copy(update={"gates": tuple(gates), "bugs": bugs})
 
-    def _scripts_before_tests(self, head: Tree, folder: Path) -> list[str]:
-        """What has to run first, in the cases where the tests gate would not know to."""
-        old, new = self._project.packages.root.scripts, Packages(head).root.scripts
+    def _steps_before_tests(self) -> list[str]:
+        """What an install would have run. No hook runs before `--test CMD`, or where the user's settings say so."""
+        project, build = self._project, self._prepared.build
+        steps = [f"node {build.script} --quick"] if build.script else []
         # What the base's install generated may have been built from the old sources.
-        if self._prepared.installation.generates and "prepare" in old:
-            return ["prepare"]
-        if self._project.merged.beside:
-            return [manifest.build_script(self._project, self._prepared.build)]
-        if self._prepared.baseline is None or new.get("pretest") == old.get("pretest"):
-            return []
-        # The user's own npm settings may turn `pretest` off.
-        hooks_off = process.run(["npm", "config", "get", "ignore-scripts"], folder).output.strip() == "true"
-        return [manifest.build_script(self._project, self._prepared.build)] if hooks_off else []
+        if self._prepared.installation.generates and "prepare" in project.packages.root.scripts:
+            return [*steps, project.manager.run("prepare")]
+        return steps or [project.manager.run(name) for name in [build.script_name] if name]
 
-    def _judge_whole(self, subject: Subject, scripts: Sequence[str]) -> Verdict:
-        gates = [gate.judge(subject) for gate in self._judge.static_gates()]
+    @functools.cached_property
+    def _ran_at_base(self) -> dict[str, bytes]:
+        """What the project's own tsc made of the sources that it compiled."""
+        project = self._project
+        own = [it for it in project.scope if (layout := project.layouts.of(it)) and layout.kind == "own"]
+        if not own or project.merged.beside:
+            return {}
+        return shipped.build(self._base, self._prepared.installed_base(), {path: path for path in own}).texts
+
+    def _with_build(self, subject: Subject) -> tuple[Subject, list[Finding]]:
+        """With the files that the branch's own build writes, and a finding if it leaves one out."""
+        targets = complete.targets(subject)
+        with self._prepared.context.waiting_for("install"):
+            made = shipped.build(subject.head, subject.folder, targets)
+        built = {file: (self._ran_at_base.get(file) or self._base.read(file), it) for file, it in made.texts.items()}
+        reasons = [
+            f"the build wrote no {path}:\n{made.output}" for file, path in subject.outputs.items() if file not in built
+        ]
+        reasons += [
+            f"the committed {path} is not what the build writes"
+            for file, path in made.paths.items()
+            if path in subject.head and subject.head.read(path) != made.texts[file]
+        ]
+        findings = [Finding(file="package.json", line=1, reason=reason) for reason in reasons[:1]]
+        return replace(subject, outputs={**subject.outputs, **made.paths}, built=built), findings
+
+    def _judge_whole(self, subject: Subject, before_tests: Sequence[str]) -> Verdict:
+        subject, unbuilt = self._with_build(subject)
+        gates = [_with_findings(gate.judge(subject), "same program", unbuilt) for gate in self._judge.static_gates()]
         debt, figures = self._judge.debt_gate().judge(subject), self._judge.figures(subject)
         if self._prepared.baseline and (command := self._project.test_command):
             self._prepared.context.say(f"Running `{command}` on the result")
-            steps = [*(f"{self._project.manager.name} run {name}" for name in scripts), command]
+            steps = [*before_tests, command]
             command = self._prepared.installation.command(" && ".join(steps))
             tests = TestsGate(
                 command, self._prepared.baseline.run, self._project.test_files, self._settings.test_timeout
@@ -203,3 +227,9 @@ class JsToTs:
             with users_world(self._prepared.context, subject.folder):
                 gates.append(tests.judge(subject))
         return Verdict(gates=(*gates, debt), figures=figures)
+
+
+def _with_findings(gate: GateResult, name: str, findings: Sequence[Finding]) -> GateResult:
+    if not findings or gate.name != name or gate.result == "could not run":
+        return gate
+    return gate.model_copy(update={"result": "fail", "findings": (*gate.findings, *findings)})

@@ -1,4 +1,5 @@
 /** Migrates one unit: writes its declarations in, then mends it against the tree that it will join. */
+import path from "node:path";
 import { Compiler } from "./compiler";
 import { Draft, Project, type Finding } from "./draft";
 import { finish } from "./mend/passes";
@@ -12,6 +13,12 @@ interface Request {
   sources: Record<string, string>;
   targets: Record<string, string>;
   evidence: Record<string, FileEvidence>;
+}
+
+function moved(file: string, moves: Record<string, string>): string {
+  const folders = Object.keys(moves).filter((folder) => !folder || file.startsWith(`${folder}/`));
+  const [folder] = folders.sort((a, b) => b.length - a.length);
+  return folder === undefined ? file : path.posix.join(moves[folder], path.posix.relative(folder, file));
 }
 
 export function attempt({ root, sources, targets, evidence }: Request): {
@@ -29,7 +36,8 @@ export function attempt({ root, sources, targets, evidence }: Request): {
     for (const shape of shapes)
       if (shape.owner === file || !project.shape({ name: shape.name, from: shape.owner })) project.add(shape);
     for (const [other, offered] of Object.entries(visible))
-      if (other === file || !project.visible.has(other)) project.visible.set(other, offered);
+      if (other === file || !project.visible.has(other))
+        project.visible.set(other, { ...offered, target: moved(offered.target, evidence[file].moves ?? {}) });
   }
   noteTestedNames(project);
   const compiler = new Compiler(root, project);

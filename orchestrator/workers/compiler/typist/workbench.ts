@@ -17,6 +17,8 @@ export interface FileEvidence {
   state: string;
   /** Of the types in the draft. */
   origins?: Entry[];
+  /** Where the files below each folder go. The survey names them as if they stayed. */
+  moves?: Record<string, string>;
 }
 
 export interface FileState {

@@ -1,0 +1,60 @@
+"""The shared files of one tree, while the steps of the scaffold edit them."""
+
+from collections.abc import Mapping
+
+from orchestrator.contracts import Edits
+from orchestrator.planner.jsonc import Document
+from orchestrator.planner.packages import read_text
+from orchestrator.tasks.js_to_ts.build import Build
+
+
+class Branch:
+    def __init__(self, build: Build, migrated: frozenset[str], files: Mapping[str, bytes | None]) -> None:
+        self.build = build
+        self.project = project = build.project
+        self.layouts = project.layouts
+        self.targets = {source: project.plan.targets[source] for source in sorted(migrated)}
+        """The TypeScript of each source that this tree migrates."""
+        self.outputs = {source: it for source, target in self.targets.items() if (it := build.output(target))}
+        """The JavaScript that tsc makes of each."""
+        self.script = build.script
+        """The build script's path, if any package needs it."""
+        self.build_command = project.manager.run(build.script_name) if build.script_name else None
+        """What builds everything, from the project's folder."""
+        self._files: dict[str, bytes | Document | None] = dict(files)
+
+    @property
+    def built(self) -> list[str]:
+        """Every path that tsc or the build script writes, for the merged files too."""
+        return sorted(self.build.written(self.paths(), self.read))
+
+    def paths(self) -> set[str]:
+        """What git tracks in this tree, apart from a committed build."""
+        base = set(self.project.base.paths()).difference(self.targets, self.build.tracked_output)
+        return {
+            path for path in (*base, *self._files, *self.targets.values()) if self._files.get(path, b"") is not None
+        }
+
+    def read(self, path: str) -> str:
+        """Nothing for a file that is not there, or that a worker writes."""
+        if path not in self._files:
+            return read_text(self.project.base, path)
+        return bytes(self._files[path] or b"").decode(errors="surrogateescape")
+
+    def write(self, path: str, text: str) -> None:
+        self._files[path] = text.encode(errors="surrogateescape")
+
+    def delete(self, path: str) -> None:
+        self._files[path] = None
+
+    def json(self, path: str) -> Document:
+        """Edits to it are kept, until the file is written."""
+        document = self._files.get(path)
+        if not isinstance(document, Document):
+            document = self._files[path] = Document(self.read(path) or "{}\n")
+        return document
+
+    def edits(self) -> Edits:
+        base = self.project.base
+        files = {path: None if it is None else bytes(it) for path, it in sorted(self._files.items())}
+        return {path: data for path, data in files.items() if data != (base.read(path) if path in base else None)}

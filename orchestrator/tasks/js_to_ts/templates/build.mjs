@@ -1,0 +1,319 @@
+// Compiles the TypeScript with tsc, and puts the JavaScript where the project runs it from.
+// Its settings are under "tsBuild" in package.json.
+//
+//   build.mjs               check the types, and build
+//   build.mjs --quick       build only if a source has changed, and check nothing
+//   build.mjs --maps        add source maps, for debuggers and coverage
+//   build.mjs --check       write nothing, and fail if the output is not current
+//   build.mjs --watch CMD   run a command, and build whenever a source changes
+
+import { execSync, spawn, spawnSync } from "node:child_process";
+import { createHash } from "node:crypto";
+import fs from "node:fs";
+import { createRequire } from "node:module";
+import os from "node:os";
+import path from "node:path";
+import { fileURLToPath } from "node:url";
+
+const { join, dirname, relative } = path.posix;
+const caller = process.cwd();
+process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+
+const watchAt = process.argv.indexOf("--watch");
+const command = watchAt < 0 ? null : process.argv.slice(watchAt + 1);
+const flags = process.argv.slice(1, command ? watchAt : undefined);
+const [quick, maps, checkOnly] = ["--quick", "--maps", "--check"].map((flag) => flags.includes(flag));
+
+const HEADER = /^(?:#!.*\n)?\/\/ Built from (.+) \((\w+)\)\. Edit that file, not this one\.\r?$/m;
+const IGNORED = /^(# Written by the build, which keeps this list\.(\r?\n))([^]*?)(# End of the build's output\.)/m;
+const read = (file) => (fs.existsSync(file) ? fs.readFileSync(file, "utf8").replace(/^\uFEFF/, "") : "");
+const manifest = JSON.parse(read("package.json"));
+const { packages } = manifest.tsBuild;
+const scratch = [];
+process.on("exit", () => scratch.forEach((folder) => fs.rmSync(folder, { recursive: true, force: true })));
+
+function fail(message) {
+  console.error(message);
+  process.exit(1);
+}
+
+function temporary() {
+  scratch.push(fs.mkdtempSync(path.join(os.tmpdir(), "ts-build-")));
+  return scratch[scratch.length - 1];
+}
+
+function git(args, input) {
+  return (spawnSync("git", args, { input, encoding: "utf8", maxBuffer: 2 ** 30 }).stdout || "").split("\0");
+}
+
+function filesIn(folder) {
+  let entries = [];
+  try {
+    entries = fs.readdirSync(folder, { withFileTypes: true });
+  } catch {
+    // A folder that is missing or closed to us holds nothing of ours.
+  }
+  return entries.flatMap((entry) => {
+    if (entry.name === "node_modules" || entry.name === ".git") return [];
+    return entry.isDirectory() ? filesIn(join(folder, entry.name)) : entry.isFile() ? [join(folder, entry.name)] : [];
+  });
+}
+
+// What is built
+
+const rebase = (file, from, to) => join(to, relative(from, file));
+const isDeclaration = (file) => /\.d\.[cm]?ts$/.test(file);
+const emitted = (file) => file.replace(/\.([cm]?)ts(x?)$/, ".$1js$2");
+const declared = (file) => file.replace(/(?:\.d)?\.([cm]?)[jt]sx?$/, ".d.$1ts");
+
+/** The files that one source gives: each has its `path`, and the `staged` file of tsc unless it is a copy. */
+function outputsOf(pkg, source) {
+  const { sources, output, declarations, undeclared = [], jsxInJs = [] } = pkg;
+  const isOwn = !relative(sources, source).startsWith("../");
+  const home = isOwn ? rebase(source, sources, output) : source;
+  const files = [];
+  if (!/\.[cm]?tsx?$/.test(source)) return pkg.copies && /\.([cm]?jsx?|json)$/.test(source) ? [{ path: home }] : [];
+  if (isOwn && !isDeclaration(source)) {
+    const plain = home.replace(/\.tsx$/, ".js");
+    files.push({ path: jsxInJs.includes(plain) ? plain : emitted(home), staged: emitted(source), isCode: true });
+  }
+  if (!declarations || undeclared.includes(dirname(home))) return files;
+  const types = declared(declarations.to ? rebase(home, declarations.from, declarations.to) : home);
+  if (isDeclaration(source)) {
+    const isImported = /^(import|export)\b/m.test(read(source)) && !read(source).startsWith("// Leads the compiler");
+    return isImported || !fs.existsSync(source) ? [{ path: types }] : [];
+  }
+  files.push({ path: types, staged: declared(source) });
+  if (declarations.maps) files.push({ path: `${types}.map`, staged: `${declared(source)}.map` });
+  return files;
+}
+
+function plan(pkg) {
+  let sources = [...filesIn(pkg.sources), ...(pkg.declarations?.also || [])];
+  if (pkg.committed) {
+    const ignored = git(["check-ignore", "--stdin", "-z"], sources.join("\0"));
+    sources = sources.filter((source) => !ignored.includes(source));
+  }
+  return sources.sort().flatMap((source) => {
+    const outputs = outputsOf(pkg, source);
+    if (!outputs.length) return [];
+    const text = read(source);
+    const digest = createHash("sha256").update(`${maps && !pkg.committed}${text.replace(/\r/g, "")}`);
+    const stamp = digest.digest("hex").slice(0, 8);
+    return outputs.map((file) => ({ ...file, source, text, stamp }));
+  });
+}
+
+const isCurrent = (file) => file.path.endsWith(".map") || HEADER.exec(read(file.path))?.[2] === file.stamp;
+
+// Compiling
+
+function installedCompiler() {
+  try {
+    const home = createRequire(path.resolve("package.json")).resolve("typescript/package.json");
+    const [major, minor] = JSON.parse(read(home)).version.split(".").map(Number);
+    return { bin: path.join(home, "../bin/tsc"), canSkipChecks: major * 100 + minor >= 506 };
+  } catch {
+    return null;
+  }
+}
+
+/** A production install has no compiler, and still has to build. */
+function borrowedCompiler() {
+  const cwd = temporary();
+  const { typescript } = { ...manifest.dependencies, ...manifest.devDependencies };
+  fs.writeFileSync(path.join(cwd, "package.json"), JSON.stringify({ private: true, dependencies: { typescript } }));
+  if (fs.existsSync(".npmrc")) fs.copyFileSync(".npmrc", path.join(cwd, ".npmrc"));
+  const npm = "npm install --prefix . --no-global --no-workspaces --no-dry-run --ignore-scripts --no-audit --no-fund";
+  try {
+    execSync(process.versions.bun ? "bun install" : npm, { cwd, stdio: "pipe" });
+  } catch (error) {
+    fail(`${error.stderr}\nCould not fetch typescript@${typescript}. Install the dev dependencies, and build again.`);
+  }
+  return { bin: path.join(cwd, "node_modules/typescript/bin/tsc"), isBorrowed: true };
+}
+
+function tscArguments(compiler, config, stage) {
+  const group = packages.filter((pkg) => (pkg.config || "tsconfig.json") === config);
+  const declares = !compiler.isBorrowed && group.some((pkg) => pkg.declarations);
+  const options = {
+    project: config,
+    rootDir: ".",
+    outDir: stage,
+    noEmit: false,
+    noEmitOnError: false,
+    newLine: "lf",
+    jsx: "preserve",
+    useDefineForClassFields: true,
+    sourceMap: maps,
+    inlineSourceMap: false,
+    declaration: declares,
+    declarationMap: declares && group.some((pkg) => pkg.declarations?.maps),
+    pretty: Boolean(process.stdout.isTTY),
+  };
+  return [compiler.bin, ...Object.entries(options).flatMap(([name, value]) => [`--${name}`, String(value)])];
+}
+
+// A coverage tool around this script would otherwise measure the compiler too.
+const env = { ...process.env, NODE_V8_COVERAGE: "" };
+
+/** Whether a line that tsc adds to CommonJS would change how the source runs. */
+function isAdded(line, source) {
+  const code = source.replace(/^\s*(\/\/.*|\/\*[^]*?\*\/)/gm, "").replace(/`(?:\\[^]|[^`\\])*`/g, "``");
+  const exportsValue = /^export\s+(?!=|type\b|interface\b|declare\b|import\s+type\b|\{\s*\})/m.test(code);
+  const importsValue = /^import\s+(?!type\b|[\w$]+\s*=)/m.test(code);
+  if (line !== '"use strict";') return !exportsValue;
+  return !exportsValue && !importsValue && !/^(#!.*)?\s*((["']).*\3;?\s*)*(["'])use strict\4/.test(code);
+}
+
+function finished(pkg, file, stage) {
+  let text = file.staged ? read(path.join(stage, file.staged)) : file.text;
+  const source = relative(dirname(file.path), file.source);
+  if (file.path.endsWith(".json")) return text;
+  if (file.path.endsWith(".map")) {
+    const map = JSON.parse(text);
+    return JSON.stringify({ ...map, sourceRoot: "", sources: [source], mappings: `;${map.mappings}` });
+  }
+  let lines = text.replace(file.isCode ? /^\/\/# sourceMappingURL=.*$/m : "", "").split("\n");
+  const isMapped = maps && file.isCode && !pkg.committed;
+  if (file.isCode) {
+    // A CommonJS file is strict only if it says so, has no __esModule, and may run where there is no `module`.
+    for (const line of ['"use strict";', 'Object.defineProperty(exports, "__esModule", { value: true });']) {
+      if (lines.includes(line) && isAdded(line, file.text)) lines[lines.indexOf(line)] = null;
+    }
+    const last = lines.lastIndexOf("module.exports = module.exports;");
+    if (last >= 0) lines[last] = null;
+    lines = lines.flatMap((line) => (line === null ? (isMapped ? [""] : []) : [line]));
+  }
+  const top = lines[0]?.startsWith("#!") ? 1 : 0;
+  lines.splice(top, 0, `// Built from ${file.source} (${file.stamp}). Edit that file, not this one.`);
+  text = `${lines.join("\n").trimEnd()}\n`;
+  if (!isMapped) return text;
+  const map = JSON.parse(read(path.join(stage, `${file.staged}.map`)));
+  const mappings = map.mappings.split(";");
+  mappings.splice(top, 0, "");
+  const json = JSON.stringify({ ...map, sourceRoot: "", sources: [source], mappings: mappings.join(";") });
+  return `${text}//# source${"Mapping"}URL=data:application/json;base64,${Buffer.from(json).toString("base64")}\n`;
+}
+
+// Writing
+
+const changed = [];
+
+function write(file, text, mode) {
+  if (read(file).replace(/\r/g, "") !== text.replace(/\r/g, "") || !fs.existsSync(file)) {
+    changed.push(file);
+    if (checkOnly) return;
+    fs.mkdirSync(dirname(file), { recursive: true });
+    fs.writeFileSync(file, text);
+  }
+  if (mode && !checkOnly && (fs.statSync(file).mode & 0o111) === 0) fs.chmodSync(file, mode);
+}
+
+/** The output of a source that is gone. A copy of it that another tool made has the same first line, and stays. */
+function isStale(pkg, file) {
+  if (pkg.copies) return true;
+  const source = /\.([cm]?jsx?|d\.[cm]?ts)$/.test(file) && HEADER.exec(read(file))?.[1];
+  if (!source || relative(pkg.sources, source).startsWith("../")) return false;
+  return outputsOf(pkg, source).some((each) => each.path === file);
+}
+
+function keepIgnored(pkg, files) {
+  const home = pkg.package || ".";
+  const [ignoreFile, npmignore] = [join(home, ".gitignore"), join(home, ".npmignore")];
+  const rules = read(ignoreFile);
+  const [, start, newline, old, end] = IGNORED.exec(rules) || [];
+  if (!start) return;
+  const names = [...files.map((file) => file.path), ...(pkg.unpublished ? [npmignore] : [])];
+  const lines = names.map((name) => `/${relative(home, name).replace(/[[\]*?\\]/g, "\\$&")}${newline}`).sort();
+  const isSame = lines.join("") === old.split(/(?<=\n)/).sort().join("");
+  if (!isSame) write(ignoreFile, rules.replace(IGNORED, () => start + lines.join("") + end));
+  // npm obeys .gitignore where there is no .npmignore, and would leave the build out.
+  const heading = "# Made from .gitignore by the build. Edit that file, not this one.";
+  if (pkg.unpublished && (!fs.existsSync(npmignore) || read(npmignore).startsWith(heading))) {
+    write(npmignore, [heading, rules.replace(IGNORED, "").trimEnd(), ...pkg.unpublished, ""].join("\n"));
+  }
+}
+
+/** Without a `stage`, only what needs no compiler is written. */
+function place(pkg, planned, stage) {
+  const tracked = new Set(pkg.committed ? [] : git(["ls-files", "-z"]));
+  const isOurs = (file) => HEADER.test(read(file)) || /\.(map|json)$/.test(file);
+  const isTaken = ({ path: file }) => tracked.has(file) || (fs.existsSync(file) && !isOurs(file));
+  for (const { path: file, source } of planned.filter((each) => each.isCode && isTaken(each))) {
+    fail(`${source} would be built over ${file}, which the build did not write or git tracks. Remove or rename one.`);
+  }
+  const files = planned.filter((file) => !isTaken(file));
+  for (const file of files) {
+    if (file.staged && !(stage && fs.existsSync(path.join(stage, file.staged)))) continue;
+    const isProgram = !isDeclaration(file.path) && (file.text.startsWith("#!") || fs.statSync(file.source).mode & 0o100);
+    write(file.path, finished(pkg, file, stage), isProgram && 0o755);
+  }
+  const wanted = new Set(planned.map((file) => file.path));
+  for (const file of new Set([pkg.output, pkg.declarations?.to || pkg.output].flatMap(filesIn))) {
+    if (wanted.has(file) || tracked.has(file) || !isOurs(file) || !isStale(pkg, file)) continue;
+    changed.push(file);
+    if (!checkOnly) for (const name of [file, `${file}.map`]) fs.rmSync(name, { force: true });
+  }
+  keepIgnored(pkg, files);
+}
+
+/** Returns what tsc says, if it fails. */
+function build(compiler, config, checks) {
+  const stage = temporary();
+  const args = [...tscArguments(compiler, config, stage), ...(!checks && compiler.canSkipChecks ? ["--noCheck"] : [])];
+  const tsc = spawnSync(process.execPath, args, { env, encoding: "utf8", maxBuffer: 2 ** 30 });
+  const said = tsc.status === 0 ? "" : tsc.stdout + tsc.stderr || "tsc was stopped.";
+  for (const pkg of packages.filter((each) => (each.config || "tsconfig.json") === config)) {
+    const files = plan(pkg);
+    const missing = files.find((file) => file.isCode && !fs.existsSync(path.join(stage, file.staged)));
+    if (missing) fail(said || `${config} does not include ${missing.source}. Add it there.`);
+    // Codes from 1002 to 1199 are errors of syntax, after which the output means nothing.
+    if (/ TS1[01]\d\d:/.test(said) && !command) fail(said);
+    place(pkg, files, stage);
+  }
+  return checks ? said : "";
+}
+
+function watch(compiler, config) {
+  const stage = temporary();
+  const args = [...tscArguments(compiler, config, stage), "--watch", "--preserveWatchOutput", "--locale", "en"];
+  const tsc = spawn(process.execPath, args, { env, stdio: ["ignore", "pipe", "inherit"] });
+  const group = packages.filter((pkg) => (pkg.config || "tsconfig.json") === config);
+  process.prependListener("exit", () => tsc.kill());
+  tsc.stdout.setEncoding("utf8").on("data", (text) => {
+    if (/error.* TS\d+/.test(text)) process.stderr.write(text);
+    if (text.includes("Watching for file changes")) for (const pkg of group) place(pkg, plan(pkg), stage);
+  });
+  // tsc does not watch the files that are only copied.
+  for (const pkg of group.filter((each) => each.copies)) setInterval(() => place(pkg, plan(pkg)), 1000);
+}
+
+const configs = [...new Set(packages.map((pkg) => pkg.config || "tsconfig.json"))];
+const installed = installedCompiler();
+const checks = Boolean(installed) && !quick && !command;
+const needsTsc = (file) => file.staged && (installed || file.isCode) && !isCurrent(file);
+const isHandWritten = (file) => !file.isCode && fs.existsSync(file.path) && !HEADER.test(read(file.path));
+if (checks || packages.some((pkg) => plan(pkg).some((file) => needsTsc(file) && !isHandWritten(file)))) {
+  const compiler = installed || borrowedCompiler();
+  const buildAll = () => configs.map((config) => build(compiler, config, checks)).join("");
+  let errors = buildAll();
+  // TypeScript outside the sources' folder reads the built declarations, which were outdated until now.
+  if (errors && !checkOnly && changed.some(isDeclaration)) errors = buildAll();
+  if (errors) fail(errors);
+} else {
+  for (const pkg of packages) place(pkg, plan(pkg));
+}
+if (checkOnly && changed.length) fail(`These are not current. Build, and commit them:\n${changed.join("\n")}`);
+
+if (command) {
+  if (installed) for (const config of configs) watch(installed, config);
+  if (command.length) {
+    const child = spawn(command[0], command.slice(1), { cwd: caller, stdio: "inherit", shell: os.platform() === "win32" });
+    child.on("error", (error) => fail(`Could not run ${command[0]}: ${error.message}`));
+    child.on("exit", (code) => process.exit(code ?? 1));
+    for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => child.kill(signal));
+  } else {
+    for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(0));
+  }
+}
