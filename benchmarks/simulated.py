@@ -16,7 +16,7 @@ from oracles import process
 from oracles.gate import Finding, GateResult, Tree
 from orchestrator.contracts import Brief, Context, Edits, Patch, Plan, Settings, Stage, Verdict
 from orchestrator.planner.project import Project
-from orchestrator.tasks.js_to_ts.build import decide
+from orchestrator.tasks.js_to_ts.build import Build
 from orchestrator.tasks.js_to_ts.config import Config
 from orchestrator.tasks.js_to_ts.scaffold import Scaffold
 from orchestrator.workers.compiler.evidence import Survey
@@ -38,8 +38,8 @@ class Rename:
 
     def prepare(self, context: Context) -> None:
         project, survey = self._project, Survey(evidence={}, uses={}, declarations={})
-        build = decide(project, None, maps_extensions=False)
-        self._scaffold = Scaffold(project, build, Config(project, build, (6, 0, 0), {}), survey, {}, emit_first=False)
+        build = Build.of(project, None)
+        self._scaffold = Scaffold(build, Config(build, (6, 0, 0), {}), survey, {})
 
     def scaffold(self, migrated: frozenset[str]) -> Edits:
         return self._scaffold.files(migrated)

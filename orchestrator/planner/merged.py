@@ -32,7 +32,7 @@ BUILT = "Built by tsc from the TypeScript beside it"
 ELSEWHERE = ("noEmit", "emitDeclarationOnly", "outDir", "outFile")
 """The options with which tsc writes no JavaScript beside a source."""
 
-_HEADER = re.compile(rb"(#!.*\n)?// Built from .+ \(\w+\)\. Edit that file")
+_HEADER = re.compile(rb"(#!.*\n)?(// Built from .+ \(\w+\)|# Made from \.gitignore by the build)\. Edit that file")
 _COMPILES = re.compile(r"(?:^|&&)\s*tsc(?: -p (tsconfig\.\w+\.json))?\s*(?:$|&&)")
 
 

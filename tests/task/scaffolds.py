@@ -3,7 +3,7 @@
 from orchestrator.planner import tsconfig
 from orchestrator.planner.packages import read_text
 from orchestrator.tasks.js_to_ts import manifest
-from orchestrator.tasks.js_to_ts.build import decide
+from orchestrator.tasks.js_to_ts.build import Build
 from orchestrator.tasks.js_to_ts.config import Config
 from orchestrator.tasks.js_to_ts.scaffold import Scaffold
 from orchestrator.workers.compiler.evidence import Survey
@@ -12,17 +12,17 @@ from tests.planner.trees import project
 PACKAGE = {"name": "p", "scripts": {"test": "node --test"}}
 
 
-def planned(files, *, maps_extensions=True):
+def planned(files):
     found = project({"package.json": PACKAGE, **files})
     existing = tsconfig.effective(lambda path: read_text(found.base, path), "tsconfig.json")
-    return found, decide(found, existing if "tsconfig.json" in files else None, maps_extensions=maps_extensions)
+    return found, Build.of(found, existing if "tsconfig.json" in files else None)
 
 
-def scaffold(files, migrated=None, *, emit_first=False, **survey):
+def scaffold(files, migrated=None, **survey):
     found, build = planned(files)
     survey = Survey(**{"evidence": {}, "uses": {}, "declarations": {}, **survey})
     build = build.having_lifted(survey.contracts)
     dependencies = manifest.with_dependencies(found, {"typescript": "6.0.3"})
-    made = Scaffold(found, build, Config(found, build, (6, 0, 3), {}), survey, dependencies, emit_first=emit_first)
+    made = Scaffold(build, Config(build, (6, 0, 3), {}), survey, dependencies)
     edits = made.files(frozenset(found.plan.targets if migrated is None else migrated))
     return {path: data and data.decode() for path, data in edits.items()}

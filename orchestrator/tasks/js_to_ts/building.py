@@ -44,7 +44,8 @@ def add_settings(branch: Branch, configs: Mapping[str, str], unpublished: Mappin
 def _record(branch: Branch, layout: Layout, config: str) -> dict[str, Any]:
     build, layouts = branch.build, branch.layouts
     mirror = build.mirrors.get(layout.package)
-    details = {"from": mirror.root or ".", "to": mirror.folder, "also": build.mirrored(layout)} if mirror else {}
+    details: dict[str, Any] = {}
+    details |= {"from": mirror.root or ".", "to": mirror.folder, "also": build.mirrored(layout)} if mirror else {}
     details = {key: value for key, value in (details | {"maps": build.maps_declarations(layout)}).items() if value}
     undeclared = sorted(path or "." for path in build.undeclared if layouts.of(f"{path}/a".lstrip("/")) is layout)
     return {

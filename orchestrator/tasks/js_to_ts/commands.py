@@ -19,7 +19,8 @@ _STATIC = re.compile(
 _WATCHES = re.compile(
     r"(?<![\w:.-])(?:nodemon|supervisor|node-dev|watchify|pm2-dev|webpack-dev-server|budo|onchange|chokidar"
     r"|(?:webpack|parcel) (?:serve|watch)|(?:react-scripts|craco) (?:start|test)|next dev|gulp watch|vite dev"
-    r"|vite(?:st)?(?= +-|\s*$)|--watch(?:All|-path)?(?!=false)|--hot|(?:mocha|babel|webpack|rollup|ava|forever)\b.* -c?w)"
+    r"|vite(?:st)?(?= +-|\s*$)|--watch(?:All|-path)?(?!=false)|--hot"
+    r"|(?:mocha|babel|webpack|rollup|ava|forever)\b.* -c?w)"
     r"(?![\w:.-])"
 )
 

@@ -13,6 +13,7 @@ from oracles import process
 from oracles.errors import StepstoneError, Stopped
 from oracles.gate import Tree
 from orchestrator.contracts import Context, Edits
+from orchestrator.planner.merged import is_built_by_script
 from orchestrator.planner.packages import LOCK_FILES, Manager, Packages, find_manager, read_text
 from orchestrator.tasks.js_to_ts.linking import mirror
 
@@ -112,7 +113,9 @@ class Installation:
             # Two installs from the same files may choose different versions.
             (folder / _STAMP).write_text(f"{digest} {uuid.uuid4().hex}")
         self._folder, self._stamp = folder, _stamp_of(folder)
-        self._modules, self._generated = self._untracked(folder)
+        self._modules, written = self._untracked(folder)
+        # What the build script wrote belongs to the base's sources, and each workspace builds its own.
+        self._generated = [path for path in written if not is_built_by_script((folder / path).read_bytes())]
         return folder
 
     def command(self, command: str) -> str:

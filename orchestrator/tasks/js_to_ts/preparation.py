@@ -150,7 +150,8 @@ class Preparation:
         if not project.merged.is_built or (project.merged.beside and self.installation.generates):
             return command
         build = Build.of(project, None)
-        return f"{f'node {build.script} --quick' if build.script else project.manager.run(build.script_name or 'build')} && {command}"
+        first = f"node {build.script} --quick" if build.script else project.manager.run(build.script_name or "build")
+        return f"{first} && {command}"
 
     def _remember(self, key: str, kind: type[Record], compute: Callable[[], Record]) -> Record:
         return kind.model_validate(self.context.remember(key, lambda: compute().model_dump(mode="json")))

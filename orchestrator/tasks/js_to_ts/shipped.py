@@ -10,10 +10,10 @@ from oracles import process
 from oracles.gate import Tree
 from orchestrator.planner import tsconfig
 from orchestrator.planner.layout import SETTINGS, from_record, recorded
-from orchestrator.planner.packages import Package, Packages, find_manager, read_text
+from orchestrator.planner.packages import Manager, Package, Packages, find_manager, read_text
 from orchestrator.planner.paths import folders_of, is_declaration, is_inside, join, within
 from orchestrator.tasks.js_to_ts import commands
-from orchestrator.tasks.js_to_ts.install import ENVIRONMENT, last_lines
+from orchestrator.tasks.js_to_ts.install import environment, last_lines
 
 _TIMEOUT = 1800
 
@@ -35,9 +35,9 @@ def build(tree: Tree, folder: Path, files: Mapping[str, str]) -> Shipped:
     # What is there already proves nothing.
     for path in {path for paths in candidates.values() for path in paths}.intersection(before):
         (folder / path).unlink()
-    said = ""
-    for package, command in _commands(tree, packages):
-        said += process.run(command, folder / package.folder, env=ENVIRONMENT, timeout=_TIMEOUT).output
+    said, manager = "", find_manager(tree, packages.root)
+    for package, command in _commands(tree, packages, manager):
+        said += process.run(command, folder / package.folder, env=environment(manager), timeout=_TIMEOUT).output
     found = {
         source: next((it for it in paths if (folder / it).is_file()), None) for source, paths in candidates.items()
     }
@@ -67,9 +67,8 @@ def _contents(folder: Path, *, read: bool = True) -> Iterator[tuple[str, tuple[b
                 yield file.relative_to(folder).as_posix(), (file.read_bytes() if read else b"", file.stat().st_mode)
 
 
-def _commands(tree: Tree, packages: Packages) -> Iterator[tuple[Package, str]]:
+def _commands(tree: Tree, packages: Packages, manager: Manager) -> Iterator[tuple[Package, str]]:
     """For each package that tsc builds: the steps of its script that do so."""
-    manager = find_manager(tree, packages.root)
     for package in packages.members.values():
         names = sorted(package.scripts, key=lambda name: (name != "build:ts", name != "build", "test" in name))
         for name in names:
