@@ -1,0 +1,181 @@
+"""The gate "still works", with real npm. The builds here only copy files, so no compiler is installed."""
+
+import json
+
+import pytest
+
+from oracles.errors import StepstoneError
+from oracles.works.contents import Comparison
+from oracles.works.steps import Manifests
+from oracles.works.tarballs import Tarball
+from orchestrator.tasks.js_to_ts import clones
+from tests.planner.trees import MemoryTree, project
+from tests.task.bench import FolderContext
+
+LIBRARY = {"name": "@me/demo", "version": "1.0.0", "bin": {"demo": "cli.js"}}
+SOURCES = {
+    "index.js": "module.exports = { ...require('./lib/a') };\n",
+    "lib/a.js": "exports.one = 1;\nexports.two = 2;\n",
+    "cli.js": "#!/usr/bin/env node\nthrow new Error('it was run');\n",
+    ".gitignore": "node_modules\nlib/certs/\n",
+}
+
+
+@pytest.fixture
+def judge(tmp_path):
+    def judged(files, changes, **settings):
+        base = project(files, no_tests=True, **settings)
+        context = judged.context = FolderContext(base.base, tmp_path)
+        edits = {path: None if it is None else MemoryTree({path: it}).read(path) for path, it in changes.items()}
+        judged.clones, judged.head = clones.Clones(base, context), (base.base.edited(edits), edits)
+        result = judged.clones.judge(*judged.head)
+        assert str(tmp_path) not in result.model_dump_json() + json.dumps(context.stored)
+        return result
+
+    return judged
+
+
+def first_lines(findings):
+    return [f"{finding.file}: {finding.reason.splitlines()[0]}" for finding in findings]
+
+
+def moved(text, **fields):
+    """A migration of lib/a.js, whose build writes the old path."""
+    scripts = {"build": "mkdir -p lib && cp src/a.ts lib/a.js && touch lib/a.d.ts", "prepare": "npm run -s build"}
+    return {
+        "lib/a.js": None,
+        "src/a.ts": text,
+        ".gitignore": SOURCES[".gitignore"] + "/lib/a.js\n/lib/a.d.ts\n",
+        "package.json": {**LIBRARY, "scripts": scripts, **fields},
+    }
+
+
+def test_a_package_that_ships_the_same_passes_and_its_built_clone_can_be_read(judge):
+    changes = moved(SOURCES["lib/a.js"], files=["index.js", "lib/a.js", "lib/a.d.ts"])
+
+    result = judge({**SOURCES, "package.json": LIBRARY}, changes)
+
+    assert (result.result, result.findings, result.notes) == ("pass", (), ())
+    assert list(judge.context.stored) == ["still works: tarballs"]
+    assert json.loads(judge.context.stored["still works: tarballs"])[""]["loads"]['require("@me/demo")']["names"] == [
+        "one",
+        "two",
+    ]
+    built = judge.clones.head(*judge.head)
+    assert (built / "lib/a.js").read_text() == SOURCES["lib/a.js"]
+    assert not list(built.rglob("*planted*"))
+
+
+def test_a_leak_a_lost_file_other_exports_and_a_bin_that_cannot_run_all_fail(judge):
+    changes = moved("exports.two = 2;\nexports.one = 1;\n", files=["index.js", "lib"]) | {"cli.js": "run();\n"}
+
+    result = judge({**SOURCES, "data.txt": "", "package.json": LIBRARY}, changes)
+
+    assert first_lines(result.findings) == [
+        "data.txt: the base's tarball has this file, and the branch's lacks it",
+        "package.json: the tarball would gain a file that git ignores: lib/certs/stepstone-planted.js",
+        "package.json: the tarball would gain a file that git ignores: lib/certs/stepstone-planted.pem",
+        "package.json: the tarball would gain a file that git ignores: lib/stepstone-planted-later.env",
+        "cli.js: `bin demo` is no longer executable: it lost its execute bit or its `#!` line",
+        'package.json: require("@me/demo") gives other exports: their order was one, two, and is two, one',
+        "package.json: index.js, as the entry point loads it, gives other exports: "
+        "their order was one, two, and is two, one",
+        "package.json: lib/a.js, as the entry point loads it, gives other exports: "
+        "their order was one, two, and is two, one",
+    ]
+
+
+def test_scripts_are_held_to_what_they_did_at_the_base(judge, tmp_path):
+    scripts = {
+        "lint": "sh lint.sh",
+        "lint:old": "echo broken; exit 3",
+        "format:check": "true",
+        "build": "cp a.* out.txt",
+        "coverage": f"touch {tmp_path.name} && codecov",
+    }
+    lint = 'test -e a.js || { printf "$PWD/b.js\\n  1:1  warning  meh\\n\\n$PWD/a.ts\\n  2:1  error  bad\\n"; exit 1; }'
+    base = {"package.json": {"scripts": scripts}, "a.js": "1", "b.js": "", "out.txt": "1", "lint.sh": lint}
+    now = {name: it for name, it in scripts.items() if name != "format:check"} | {"typecheck": "exit 2"}
+
+    result = judge(base, {"package.json": {"scripts": now}, "a.js": None, "a.ts": "2"})
+
+    assert sorted(first_lines(result.findings)) == [
+        "a.ts: `npm run lint` fails in a fresh clone: bad",
+        "out.txt: `npm run build` changes this tracked file in a fresh clone",
+        "package.json: `npm run format:check` worked at the base, and is gone",
+        "package.json: `npm run lint` fails in a fresh clone: it exits with code 1",
+        "package.json: `npm run typecheck` fails in a fresh clone: it exits with code 2",
+    ]
+    assert first_lines(result.notes) == [
+        "package.json: `npm run coverage` was not run, since it runs `codecov`; --check can ask for it",
+        "package.json: `npm run lint:old` already fails at the base: it exits with code 3 (broken)",
+    ]
+    assert not list(tmp_path.glob(f"*/{tmp_path.name}"))
+
+
+def test_a_stale_lock_file_fails_and_so_does_a_production_install_that_builds_nothing(judge):
+    manifest = {"name": "app", "private": True, "scripts": {"start": "node server.js"}}
+    lock = {"name": "app", "lockfileVersion": 3, "requires": True, "packages": {"": {"name": "app"}}}
+    scripts = manifest["scripts"] | {"prepare": "test ! -e node_modules/tool || cp src/server.ts server.js"}
+    base = {"package.json": manifest, "package-lock.json": lock, "server.js": ""}
+    changes = {
+        "package.json": manifest | {"scripts": scripts, "devDependencies": {"tool": "file:tool"}},
+        "tool/package.json": {"name": "tool", "version": "1.0.0"},
+        "server.js": None,
+        "src/server.ts": "",
+    }
+
+    assert first_lines(judge(base, changes).findings) == [
+        "package.json: `npm ci` fails in a fresh clone: it exits with code 1",
+        "package.json: `npm ci --omit=dev` fails in a fresh clone: it exits with code 1",
+    ]
+    assert first_lines(judge(base, changes | {"package-lock.json": None}).findings) == [
+        "package.json: the file that `start` names is not there after `npm install --omit=dev`: server.js"
+    ]
+
+
+def test_the_users_own_check_must_work_at_the_base_and_on_the_branch(judge):
+    base, changes = {"a.js": ""}, {"a.js": None, "a.ts": ""}
+
+    assert first_lines(judge(base, changes, check=["node a.js"]).findings) == [
+        "package.json: `node a.js` fails in a fresh clone: it exits with code 1"
+    ]
+    with pytest.raises(StepstoneError, match=r"The check `node b\.js` fails at the base, before any change"):
+        judge(base, changes, check=["node b.js"])
+
+
+def test_a_plan_lists_what_will_be_tried():
+    scripts = {"test": "xo && ava", "lint": "xo", "build": "vite build", "start": "vite", "deploy": "gh-pages"}
+    files = {
+        "package.json": {"private": True, "workspaces": ["ui"], "scripts": scripts},
+        "package-lock.json": "{}",
+        "ui/package.json": {"name": "ui", "version": "1.0.0", "scripts": {"types": "tsc"}},
+    }
+
+    assert clones.listed(project(files, check=["./smoke a,b"])) == (
+        "npm ci",
+        "npm run types (in ui)",
+        "npm run build",
+        "./smoke a,b",
+        "npm pack (in ui)",
+        "npm ci --omit=dev",
+    )
+
+
+@pytest.mark.parametrize(
+    ("main", "is_compiled", "files", "passes"),
+    [
+        ("dist/a.js", True, ["src/a.ts", "dist/a.js", "types/a.d.ts"], True),
+        ("dist/a.js", False, ["src/a.ts", "dist/a.js"], False),
+        ("src/a.js", True, ["src/a.ts", "dist/a.js"], False),
+        ("dist/a.js", True, ["src/a.js", "src/a.ts", "dist/a.js"], False),
+        ("dist/a.js", True, ["src/a.js", "dist/a.js", "types/private/a.d.ts"], False),
+        ("dist/a.js", True, ["src/a.js", "dist/a.js", "dist/a.js.map"], False),
+    ],
+)
+def test_what_may_differ_in_a_tarball(main, is_compiled, files, passes):
+    base = Manifests(MemoryTree({"src/a.js": "", "private/a.js": ""}), [""])
+    old = Tarball(files=("src/a.js", "dist/a.js"), named={"main": main})
+    new = Tarball(files=tuple(files), named={"main": main})
+
+    assert (not list(Comparison(base, base, "", old, new, is_compiled).findings())) is passes
