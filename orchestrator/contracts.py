@@ -181,6 +181,21 @@ class Verdict(BaseModel, frozen=True):
     def findings(self) -> tuple[Finding, ...]:
         return tuple(finding for gate in self.gates for finding in gate.findings)
 
+    def joined(self, other: "Verdict") -> "Verdict":
+        """With the other's gates too. A gate that both have passes only if it does in both."""
+        gates, added = list(self.gates), {gate.name: gate for gate in other.gates}
+        for place, old in enumerate(gates):
+            if new := added.pop(old.name, None):
+                gates[place] = GateResult(
+                    name=old.name,
+                    result=new.result if old.result == "pass" else old.result,
+                    findings=tuple(dict.fromkeys((*old.findings, *new.findings))),
+                    notes=tuple(dict.fromkeys((*old.notes, *new.notes))),
+                )
+        # New ones follow the tests.
+        place = next((place + 1 for place, gate in enumerate(gates) if gate.name == "tests"), len(gates))
+        return self.model_copy(update={"gates": (*gates[:place], *added.values(), *gates[place:])})
+
 
 class Earlier(Protocol):
     """The run that this one follows."""

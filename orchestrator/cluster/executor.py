@@ -84,7 +84,7 @@ class Cluster:
         return attempt
 
     def judge(self, question: Question, edits: Edits, files: Sequence[str]) -> Judged:
-        if question == "layer" or question == "final":
+        if question == "layer" or question == "final" or question == "clone":
             return self._local.judge(question, edits, files)
         tree = self._packer.of_edits(edits)
         done = self._do(Job(messages.Judge(question, tuple(files), tree.pages), tree.blobs), files[0])

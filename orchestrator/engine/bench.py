@@ -17,7 +17,7 @@ from oracles.errors import StepstoneError, Stopped
 from oracles.gate import Finding, GateResult
 from oracles.masking import masked
 from orchestrator.agents import Agent, AgentBrief, Guide, Paused
-from orchestrator.contracts import Brief, Drafter, Patch, Stage, Verdict, Worker
+from orchestrator.contracts import Brief, Cloning, Drafter, Patch, Stage, Verdict, Worker
 from orchestrator.engine import runtime_edits
 from orchestrator.engine.desk import Check, Office, RunDesk
 from orchestrator.engine.executor import Executor, Question
@@ -31,13 +31,14 @@ from orchestrator.failures import is_full_disk, require_room
 from orchestrator.git.trees import Snapshot
 from orchestrator.store.journal import Journal
 from orchestrator.store.reuse import Pool
-from orchestrator.store.schema import Attempt, Claim, Judgement, digest, to_json
+from orchestrator.store.schema import NO_BRANCH, Attempt, Claim, Judgement, digest, to_json
 
 _STEPS: dict[str, tuple[Step, Step]] = {
     "figures": (Step.UNIT_JUDGED, Step.UNIT_STORED),
     "unit": (Step.UNIT_JUDGED, Step.UNIT_STORED),
     "layer": (Step.LAYER_JUDGED, Step.LAYER_STORED),
     "final": (Step.FINAL_JUDGED, Step.FINAL_STORED),
+    "clone": (Step.FINAL_JUDGED, Step.FINAL_STORED),
 }
 
 
@@ -112,6 +113,18 @@ class Bench:
         """A later trial runs the gates again on the same tree."""
         return self._judge("final", state, sorted(state.migrated), trial=trial)
 
+    def judge_clone(self, state: State) -> Verdict:
+        """What only a fresh clone shows. A trial of a comparison has no branch to clone."""
+        if not isinstance(self.layout.task, Cloning) or self.journal.run.branch == NO_BRANCH:
+            return Verdict(gates=())
+        return self._allowing_edits(self._verdict("clone", state, sorted(state.migrated)), state)
+
+    def with_clone(self, state: State, final: Verdict) -> Verdict:
+        """The final verdict of this state, joined with that of its fresh clone unless the tests fail."""
+        if any(gate.name == "tests" and gate.result != "pass" for gate in final.gates):
+            return final
+        return final.joined(self.judge_clone(state))
+
     def measure(self, state: State, files: Sequence[str]) -> dict[str, float]:
         """The figures of one unit."""
         if not isinstance(self.layout.task, Guide):
@@ -180,8 +193,11 @@ class Bench:
         self, stage: Stage, state: State, files: Sequence[str], attempt: int | None = None, trial: int = 1
     ) -> Verdict:
         verdict = self._verdict(stage, state, files, attempt, trial)
+        return allow_partial(stage, self._allowing_edits(verdict, state), state)
+
+    def _allowing_edits(self, verdict: Verdict, state: State) -> Verdict:
         edited = [self.layout.targets[file] for file, each in state.migrated.items() if each.runtime_edits]
-        return allow_partial(stage, runtime_edits.allowed(verdict, edited), state)
+        return runtime_edits.allowed(verdict, edited)
 
     def _verdict(
         self, stage: Question, state: State, files: Sequence[str], attempt: int | None = None, trial: int = 1

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, Protocol, runtime_checkable
 
 from orchestrator.agents import Agent, AgentBrief, Command, Guide, Ran
-from orchestrator.contracts import Brief, Edits, Patch, Settings, Stage, Task, Verdict, Worker
+from orchestrator.contracts import Brief, Cloning, Edits, Patch, Settings, Stage, Task, Verdict, Worker
 from orchestrator.engine.halt import Halt
 from orchestrator.engine.reporter import Reporter
 from orchestrator.engine.workspace import Workspaces
@@ -17,7 +17,7 @@ from orchestrator.failures import require_room
 from orchestrator.git.trees import EditedTree, Snapshot
 from orchestrator.store.journal import Journal
 
-Question = Stage | Literal["figures"]
+Question = Stage | Literal["figures", "clone"]
 
 
 class Judged(NamedTuple):
@@ -76,6 +76,9 @@ class Local:
             if question == "figures":
                 assert isinstance(self.task, Guide)
                 verdict = Verdict(gates=(), figures=self.task.measure(head, folder, files))
+            elif question == "clone":
+                assert isinstance(self.task, Cloning)
+                verdict = self.task.judge_clone(head, edits, folder, files)
             else:
                 verdict = self.task.judge(question, head, folder, files)
         if not verdict.passed:

@@ -1,7 +1,7 @@
 """The run loop.
 
 For each layer that has no checkpoint yet: migrate its units in parallel, merge them, make the merge pass, and commit.
-Then run every gate on the whole. If a unit fails only now, block it, go back to its layer, and go on from there.
+Then run every gate on the whole, and on a fresh clone. If a unit fails only now, block it and go back to its layer.
 Where earlier runs have results for most units, all layers are put together first, and one verdict checks them.
 Polish comes last, so that it spends only what the migration has left.
 """
@@ -12,11 +12,12 @@ from functools import cached_property
 from itertools import pairwise
 
 from arms import Arm, Files
+from oracles.gate import GateResult
 from orchestrator.contracts import Keyed, Verdict
 from orchestrator.engine import examining, merging, polishing
 from orchestrator.engine.ahead import Ahead
 from orchestrator.engine.bench import Bench
-from orchestrator.engine.bisecting import failed_tests, first_guilty
+from orchestrator.engine.bisecting import blame, failed_gate
 from orchestrator.engine.checkpoints import Checkpoints
 from orchestrator.engine.layer import Crew
 from orchestrator.engine.reporter import Reporter
@@ -50,7 +51,7 @@ class Loop:
     def run(self) -> tuple[State, Verdict]:
         with self._ahead.running():
             state, verdict = self._migrate()
-        if self.bench.office.settings.polish and state.migrated and not failed_tests(verdict):
+        if self.bench.office.settings.polish and state.migrated and not failed_gate(verdict):
             layers = len(self.layers)
             state, verdict = polishing.polish(self.bench, self.checkpoints, self.reporter, layers, self.jobs, verdict)
             self._keep(state, 0, layers)
@@ -66,19 +67,28 @@ class Loop:
         while True:
             state = self.checkpoints.state(self.bench.layout)
             state, verdict = self._at_once(state) or self._by_layers(state)
+            if state.migrated and not self._late_failures(state, verdict):
+                verdict = self.bench.with_clone(state, verdict)
             if late := self._late_failures(state, verdict):
                 self._rewind(state, late, "by the final gates")
                 continue
-            if not failed_tests(verdict):
+            gate = failed_gate(verdict)
+            if gate is None or not self._drop_cause(state, gate):
                 return state, verdict
-            self.reporter.say("Tests fail: looking for the unit that breaks them")
-            # By the plan's units, so that one fault costs every arm the same files.
-            planned = [[unit.files for unit in layer] for layer in self.bench.office.plan.layers]
-            guilty = first_guilty(self.bench, state, planned)
-            if guilty is None:
-                self.reporter.note("The tests fail even with no file migrated, so no file was blocked for them.")
-                return state, verdict
-            self._rewind(state, guilty, "for breaking the tests")
+
+    def _drop_cause(self, state: State, gate: GateResult) -> bool:
+        self.reporter.say(f"The {gate.name} gate fails: looking for the cause")
+        # By the plan's units, so that one fault costs every arm the same files.
+        planned = [[unit.files for unit in layer] for layer in self.bench.office.plan.layers]
+        found = blame(self.bench, state, gate, planned)
+        if found and found.shared:
+            self.reporter.note(found.shared)
+            # No patch is at fault, so each stays on offer for the run that follows the mend.
+            self.checkpoints.rewind(found.guilty)
+        elif found:
+            why = "for breaking the tests" if gate.name == "tests" else f"by the {gate.name} gate"
+            self._rewind(state, found.guilty, why)
+        return found is not None
 
     def _by_layers(self, state: State) -> tuple[State, Verdict]:
         self.bench.pool.seal(self.checkpoints.tip)
@@ -197,11 +207,11 @@ class Loop:
             return Verdict(gates=())
         self.reporter.say("Running every gate on the result")
         verdict = self.bench.judge_final(state)
-        if failure := failed_tests(verdict):
+        if failure := failed_gate(verdict):
             # A flaky test would send the search after an innocent unit.
             self.reporter.say("Tests fail: running them once more")
             verdict = self.bench.judge_final(state, trial=2)
-            if not failed_tests(verdict):
+            if not failed_gate(verdict):
                 which = "; ".join(map(str, failure.findings[:3]))
                 self.reporter.note(f"The tests failed once and then passed, so they may be flaky: {which}")
         return verdict

@@ -89,7 +89,7 @@ def _admit(bench: Bench, state: State, before: Verdict, group: Sequence[State]) 
         return state, before
     together = state.merged(*group)
     if bench.judge_layer(together).passed:
-        after = bench.judge_final(together)
+        after = bench.with_clone(together, bench.judge_final(together))
         allowed = {gate.name: len(gate.findings) for gate in before.gates if gate.result != "pass"}
         holds = all(gate.result == "pass" or len(gate.findings) <= allowed.get(gate.name, -1) for gate in after.gates)
         if holds and _improves(before.figures, after.figures):

@@ -11,9 +11,10 @@ from rapidfuzz.distance import LCSseq
 from arms import Files
 from oracles.errors import StepstoneError
 from oracles.gate import GateResult
+from oracles.works import STILL_WORKS
 from orchestrator.contracts import Verdict
 from orchestrator.engine import commits, examining
-from orchestrator.engine.bisecting import failed_tests
+from orchestrator.engine.bisecting import failed_gate
 from orchestrator.engine.cutting import cut
 from orchestrator.engine.loop import Loop
 from orchestrator.engine.publishing import LeftAlone
@@ -45,8 +46,8 @@ def write(site: Site, loop: Loop, state: State, verdict: Verdict) -> list[StackB
     if not state.migrated:
         stack.note_left_behind(())
         return []
-    if failed_tests(verdict):
-        loop.reporter.note("No stack was written, since the result does not pass the tests.")
+    if gate := failed_gate(verdict):
+        loop.reporter.note(f"No stack was written, since the result does not pass the {gate.name} gate.")
         return []
     return stack.write()
 
@@ -160,11 +161,11 @@ class _Stack:
         if not pending:
             return self._verdict.gates, None
         verdict = self._bench.judge_final(state)
-        if failed_tests(verdict):
+        if failed_gate(verdict):
             verdict = self._bench.judge_final(state, trial=2)
         known, gates = set(self._verdict.findings), []
-        for gate in verdict.gates:
-            excused = set(self._layout.about(pending, gate.findings) if gate.name != "tests" else ())
+        for gate in self._bench.with_clone(state, verdict).gates:
+            excused = set(self._layout.about(pending, gate.findings) if gate.name not in ("tests", STILL_WORKS) else ())
             left = tuple(finding for finding in gate.findings if finding not in excused)
             new = [finding for finding in left if finding not in known]
             if gate.result != "pass" and (new or not gate.findings):

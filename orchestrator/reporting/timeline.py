@@ -22,7 +22,7 @@ _SHOWN_FINDINGS = 5
 _GROUPS = {"accepted": "Passed", "rejected": "Failed", "other": "Not judged"}
 _VERDICTS = """
     SELECT stage, ended, CASE WHEN NOT passed THEN json_extract(verdict, '$.gates') END
-    FROM judgement WHERE run = ? AND stage != 'figures' ORDER BY ended
+    FROM judgement WHERE run = ? AND stage NOT IN ('figures', 'clone') ORDER BY ended
 """
 _CALLS = "SELECT *, started + coalesce(seconds, 0) AS ended FROM calls ORDER BY ended"
 

@@ -196,8 +196,9 @@ def test_a_file_that_fails_only_the_final_verdict_is_blocked_and_left_out_of_his
 def test_no_unit_is_blamed_for_tests_that_fail_without_any(make):
     result = orchestrator.run(make(a="", b="").folder, test="test ! -e project.cfg")
 
-    assert (result.state, result.files.migrated, result.blocked) == ("failed", 2, ())
-    assert "no file was blocked" in result.notes[0]
+    assert (result.state, result.files.migrated, result.commit) == ("failed", 0, result.base)
+    assert set(reasons(result).values()) == {"migrating any file breaks a test: test.txt:7: `adds up` fails"}
+    assert "The tests fail even with no file migrated" in result.notes[0]
 
 
 def test_no_unit_is_blamed_for_a_flaky_test(make, tmp_path):

@@ -86,7 +86,7 @@ def test_files_that_fail_the_tests_alone_share_a_branch(make):
 
 def test_a_result_that_fails_the_tests_gets_no_stack(make):
     result = orchestrator.run(make(a="").folder, stack=True, test="false")
-    assert result.stack == () and "No stack was written" in result.notes[-1]
+    assert (result.state, result.stack, result.commit) == ("failed", (), result.base)
 
 
 @pytest.mark.parametrize("text", ["`", "``a` b", "<b>x</b>", "[a](b) @me #1", "a\n\n# b", "\\`*x*", "a\r| b |"])

@@ -8,6 +8,8 @@ The migration turns `NAME.old` into `NAME.new`, with the word `untyped` replaced
     shuns NAME        the unit's gate fails, and names this file, while NAME is judged with it
     hides a flaw      only the final verdict's merged gate sees it
     breaks tests      once migrated, the tests fail
+    breaks the clone  once migrated, a fresh clone fails, if the task is `Shipped`
+    fails lint        the same, with a finding that names this file
     syntax error      the plan blocks it
     gate unavailable  its gate cannot run while the file in $TOY_HOLD exists
     worker: HABIT     see `Worker.attempt`
@@ -26,6 +28,7 @@ from oracles.gate import Finding, GateResult
 from orchestrator.contracts import Brief, Patch, Plan, Skipped, Unit, Verdict
 
 TASK = "tests.engine.toy:Task"
+SHIPPED = "tests.engine.toy:Shipped"
 WORKER = "tests.engine.toy:Worker"
 EXPERT = "tests.engine.toy:Expert"
 DRAFTER = "tests.engine.toy:Drafter"
@@ -184,6 +187,18 @@ class Task:
         if self.settings.test not in (None, "wait"):
             failed = failed or process.run(self.settings.test, folder).code != 0
         return [Finding(file="test.txt", line=7, reason="`adds up` fails")] if failed else []
+
+
+class Shipped(Task):
+    """It also tries a fresh clone, in which the user's checks run."""
+
+    def judge_clone(self, head, edits, folder, files):
+        record(f"clone {' '.join(files)}")
+        texts = {target(path): text(head.read(target(path))) for path in files}
+        failed = [check for check in self.settings.check if process.run(check, folder).code]
+        failed += ["build"] * any("breaks the clone" in each for each in texts.values())
+        findings = [Finding(file="project.cfg", line=1, reason=f"`{each}` fails: {len(files)}") for each in failed]
+        return Verdict(gates=[gate("still works", findings + self._lines(texts, "fails lint", "`lint` fails"))])
 
 
 class Worker:
