@@ -7,8 +7,11 @@ from oracles.gate import Tree
 
 MANIFEST = "package.json"
 
-_RUNS_SCRIPT = re.compile(r"(?:npm|pnpm|yarn)(?: +-\S+)*(?: +run(?:-script)?)?(?: +-\S+)* +([\w:.-]+)")
+_RUNS_SCRIPT = re.compile(r"(?:npm|pnpm|yarn|bun(?= +run))(?: +-\S+)*(?: +run(?:-script)?)?(?: +-\S+)* +([\w:.-]+)")
 _IGNORES_FAILURE = re.compile(r"\|\||(?:;|^|&&) *(?:true|:|exit(?: +0)?) *(?=$|;|&&)|(?<!&)& *$|--passWithNoTests")
+_QUOTED = re.compile(r""""(?:[^"\\]|\\.)*"|'[^']*'|\$\([^()]*\)|`[^`]*`""")
+_HIDES_FAILURE = re.compile(r"\||[;\n]\s*\S|(?<![&<>])&(?![&>])")
+_PASSES_ON = re.compile(r"\|\| *(?:false|exit(?! +0)\b)|set -\w*e|pipefail|\$\?")
 
 
 class Scripts:
@@ -40,3 +43,8 @@ class Scripts:
     def ignored_failures(self, command: str) -> int:
         """How many places would let the command succeed although a part of it failed."""
         return sum(len(_IGNORES_FAILURE.findall(step)) for step in self.steps(command))
+
+    def hides_failure(self, command: str) -> bool:
+        """Whether the command's exit code may be that of something which runs after the tests, as in a pipe."""
+        steps = self.steps(command)
+        return any(_HIDES_FAILURE.search(_QUOTED.sub("", step)) and not _PASSES_ON.search(step) for step in steps)

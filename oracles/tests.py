@@ -1,20 +1,21 @@
 """The tests gate: the project's own tests, unchanged, pass as they did at the base."""
 
-import posixpath
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 
-from oracles import complete, process
+from oracles import complete, outputs
 from oracles.gate import Finding, GateResult, Subject
-from oracles.runners import TestResult, TestRun, run_tests
+from oracles.runners import PRINTED, TestResult, TestRun, run_tests
 from oracles.scripts import MANIFEST, Scripts
 
 __all__ = ["TestResult", "TestRun", "TestsGate", "run_tests"]
 
 _VOLATILE = re.compile(r"[\w.+/-]*\d[\w.+/-]*")
+_IS_TOOL = re.compile(r"(?!.*/typescript/bin/).*node_modules/")
 _OUTPUT_TAIL = 600
 _MOST_LISTED = 30
+_MOST_FLAKY = 10
 
 
 def _exact(test: TestResult) -> Hashable:
@@ -37,6 +38,10 @@ def _without(
         if available[key(test)] < 0:
             left.append(test)
     return left
+
+
+def _common(tests: Sequence[TestResult], others: Sequence[TestResult]) -> list[TestResult]:
+    return _without(tests, _without(tests, others, _exact), _exact)
 
 
 def _lost(baseline: TestRun, run: TestRun, same_script: bool) -> list[TestResult]:
@@ -64,7 +69,27 @@ class TestsGate:
     __test__ = False  # Keeps pytest from collecting it.
     name = "tests"
 
-    def __init__(self, command: str, baseline: TestRun, test_files: Sequence[str], timeout: float) -> None:
+    def __init__(
+        self,
+        command: str,
+        baseline: TestRun,
+        test_files: Sequence[str],
+        timeout: float,
+        *,
+        run_script: Callable[[str], str] = "npm run {}".format,
+        tries: int = 2,
+        more_baselines: Callable[[], Iterable[TestRun]] = tuple,
+        missing: Sequence[str] = (),
+    ) -> None:
+        """`run_script` gives the shell command for a script of package.json.
+
+        Tests that fail are run up to `tries` times, and `more_baselines` then gives further runs at the base.
+        `missing` names files for want of which tests may fail at the base.
+        """
+        self._run_script = run_script
+        self._tries = tries
+        self._more_baselines = more_baselines
+        self._missing = missing
         self._command = command
         self._baseline = baseline
         self._test_files = test_files
@@ -75,10 +100,9 @@ class TestsGate:
             finding = self._about_script(subject, "the tests did not finish at the base, so there is no baseline")
             return GateResult(name=self.name, result="could not run", findings=(finding,))
         notes = list(self._baseline_notes(subject))
-        findings = [*self._edited_tests(subject), *self._weakened_script(subject)] or list(self._build(subject))
-        if not findings:
-            findings = self._run(subject, notes)
-            findings += self._rewritten_tests(subject)
+        findings = [*self._edited_tests(subject), *self._weakened_script(subject)]
+        findings = findings or list(outputs.rebuild(subject, self._command, self._run_script, self._timeout))
+        findings = findings or self._rebuilt_tests(subject) or self._run(subject, notes)
         result = GateResult(name=self.name, result="fail" if findings else "pass")
         return result.model_copy(update={"findings": tuple(findings), "notes": tuple(notes)})
 
@@ -110,11 +134,12 @@ class TestsGate:
     def _baseline_notes(self, subject: Subject) -> Iterator[Finding]:
         baseline = self._baseline
         failed = [test for test in baseline.tests if test.outcome == "fail"]
-        yield from self._about_tests(subject, failed, "already failed at the base")
+        lacks = f"fails at the base too, whose copy lacks {', '.join(self._missing)}"
+        yield from self._about_tests(subject, failed, lacks if self._missing else "already failed at the base")
         if baseline.code and not baseline.passed:
             yield self._about_script(subject, "no test passed at the base, so the tests prove nothing")
         elif not baseline.tests:
-            yield self._about_script(subject, "the runner gave no result for each test, so only its exit code counts")
+            yield self._about_script(subject, "the runner gave no result for each test, so only exit codes count")
 
     def _edited_tests(self, subject: Subject) -> Iterator[Finding]:
         for path in self._test_files:
@@ -125,12 +150,15 @@ class TestsGate:
             elif (old := subject.base.read(path)) != (new := subject.head.read(path)):
                 yield Finding(file=path, line=_first_difference(old, new), reason="this test file was edited")
 
-    def _rewritten_tests(self, subject: Subject) -> Iterator[Finding]:
-        """A build step can do to a test what no commit shows. Tests may write to their own data, though."""
-        for path in filter(complete.is_javascript, self._test_files):
-            file = subject.folder / path
-            if path in subject.head and not (file.is_file() and file.read_bytes() == subject.head.read(path)):
-                yield Finding(file=path, line=1, reason="the test command rewrites this test file")
+    def _rebuilt_tests(self, subject: Subject) -> list[Finding]:
+        """An install or a build can do to a test what no commit shows."""
+        return [
+            Finding(file=path, line=1, reason="the build rewrites this test file")
+            for path in filter(complete.is_javascript, self._test_files)
+            if path in subject.head
+            and not ((file := subject.folder / path).is_file() and file.read_bytes() == subject.head.read(path))
+            and path not in self._baseline.rewritten
+        ]
 
     def _keeps_script(self, subject: Subject) -> bool:
         old, new = (Scripts(tree).steps(self._command) for tree in (subject.base, subject.head))
@@ -141,58 +169,60 @@ class TestsGate:
         if new > old:
             yield self._about_script(subject, "the test script now ignores a failure")
         # Without results from inside the runner, nothing else shows that the same tests ran.
-        elif (not self._baseline.tests or self._baseline.runner == "tap") and not self._keeps_script(subject):
+        elif (not self._baseline.tests or self._baseline.runner in ("tap", PRINTED)) and not self._keeps_script(
+            subject
+        ):
             yield self._about_script(subject, "the test script no longer runs what it ran at the base")
 
-    def _build(self, subject: Subject) -> Iterator[Finding]:
-        """Remove JavaScript that an earlier build left, and build again unless the command does."""
-        stale = list(subject.folder.glob("*.tsbuildinfo"))
-        for source, target in complete.targets(subject).items():
-            stem, suffix = posixpath.splitext(target)
-            for output in sorted({source, stem + suffix.replace("tsx", "js").replace("ts", "js")} - {target}):
-                if output in subject.head:
-                    yield Finding(file=output, line=1, reason=f"the tests would run this file in place of {target}")
-                elif (subject.folder / output).is_file():
-                    stale.append(subject.folder / output)
-        for file in stale:
-            file.unlink()
-
-        old, new = Scripts(subject.base), Scripts(subject.head)
-        # The build is the first of these that the migration added or changed.
-        for name in ("pretest", "prepare", "build"):
-            steps = new.steps(new.by_name.get(name, ""))
-            if name not in new.by_name or steps == old.steps(old.by_name.get(name, "")):
-                continue
-            # npm can be set to skip `pretest`, so a caller that built ahead gets its build back.
-            is_hook = name == "pretest" and "test" in new.called_by(self._command) and not stale
-            if not is_hook and not set(steps) <= set(new.steps(self._command)):
-                built = process.run(["npm", "run", name], subject.folder, timeout=self._timeout)
-                if built.code:
-                    reason = f"`npm run {name}` failed: {built.output[-_OUTPUT_TAIL:].strip()}"
-                    yield Finding(file=MANIFEST, line=new.line_of(name), reason=reason)
-            return
-
     def _run(self, subject: Subject, notes: list[Finding]) -> list[Finding]:
-        same_script = self._keeps_script(subject)
-        run = run_tests(subject.folder, self._command, self._timeout)
-        lost = _lost(self._baseline, run, same_script)
-        if not run.timed_out and (lost or self._broken(run)):
-            first, first_lost = run, lost
-            run = run_tests(subject.folder, self._command, self._timeout)
-            again = _lost(self._baseline, run, same_script)
-            flaky = _without(first_lost, again, _exact)
-            lost = _without(first_lost, flaky, _exact)
-            notes += self._about_tests(subject, flaky, "is flaky: it passed when run again")
-            # Each run may have had a flaky test of its own, which then explains its exit code.
-            if not lost and not run.timed_out and (not self._broken(first) or (again and first_lost and run.failed)):
-                return []
-        broken = self._broken(run)
-        if broken and not (lost and run.failed):
-            return [self._about_script(subject, f"{broken}: {run.output[-_OUTPUT_TAIL:].strip()}")]
-        return list(self._regressions(subject, lost, run))
+        """A test is lost only if no run passes it, and the base passes it each time."""
+        baseline, same_script = self._baseline, self._keeps_script(subject)
+        first = run = self._run_once(subject)
+        lost = at_first = _lost(baseline, run, same_script)
+        runs = [run]
 
-    def _broken(self, run: TestRun) -> str | None:
-        """What is wrong with a run as a whole."""
+        def holds() -> bool:
+            # Each run may have had a flaky test of its own, which then explains its exit code.
+            is_explained = all(
+                each.failed and not self._did_not_run(each) and _lost(baseline, each, same_script) for each in runs
+            )
+            return not lost and (is_explained or not all(self._broken(subject, each) for each in runs))
+
+        def may_be_flaky() -> bool:
+            """Not so where the build is broken, or where many tests fail together time after time."""
+            return not self._did_not_run(run) and len(lost) <= _MOST_FLAKY
+
+        while not holds() and not run.timed_out and len(runs) < (self._tries if may_be_flaky() else 2):
+            runs.append(run := self._run_once(subject))
+            lost = _common(lost, _lost(baseline, run, same_script))
+        notes += self._about_tests(subject, _without(at_first, lost, _exact), "is flaky: it passed when run again")
+        for again in self._more_baselines() if lost and may_be_flaky() else ():
+            # A base that now fails at large has lost its database, say, and excuses nothing.
+            if 2 * again.passed >= baseline.passed:
+                failed = [test for test in again.tests if test.outcome == "fail"]
+                flaky = _common(_common(lost, failed), _lost(baseline, again, same_script=True))
+                notes += self._about_tests(subject, flaky, "is flaky: it also failed at the base when run again")
+                lost = _without(lost, flaky, _exact)
+            if not lost:
+                break
+        rewritten = [
+            Finding(file=path, line=1, reason="the test command rewrites this test file")
+            for path in first.rewritten
+            # Tests may write to their own data, and to the fixtures that they write to at the base.
+            if complete.is_javascript(path) and path not in baseline.rewritten
+        ]
+        if holds():
+            return rewritten
+        broken = self._broken(subject, run)
+        if broken and not (lost and run.failed):
+            return [self._about_script(subject, f"{broken}: {run.output[-_OUTPUT_TAIL:].strip()}"), *rewritten]
+        return [*self._regressions(subject, lost, run), *rewritten]
+
+    def _run_once(self, subject: Subject) -> TestRun:
+        guess = self._baseline.runner == PRINTED
+        return run_tests(subject.folder, self._command, self._timeout, watched=self._test_files, guess=guess)
+
+    def _did_not_run(self, run: TestRun) -> str | None:
         baseline = self._baseline
         if run.timed_out:
             return f"the tests did not finish in {self._timeout:g} seconds"
@@ -200,8 +230,24 @@ class TestsGate:
             return f"no test ran, and {baseline.passed} passed at the base"
         if baseline.passed and run.runner != baseline.runner:
             return f"the tests ran under {run.runner}, and under {baseline.runner} at the base"
+        return None
+
+    def _broken(self, subject: Subject, run: TestRun) -> str | None:
+        """What is wrong with a run as a whole."""
+        baseline = self._baseline
+        if why := self._did_not_run(run):
+            return why
         if run.code and (not baseline.code or (baseline.failed and not run.failed) or run.code < 0):
             return f"`{self._command}` exited with code {run.code}"
+        failed = [each for each in run.programs if each.outcome == "fail"]
+        failed = _without(failed, [each for each in baseline.programs if each.outcome == "fail"], _exact)
+        passed = [each for each in baseline.programs if each.outcome == "pass"]
+        for program in _without(passed, [each for each in run.programs if each.outcome == "pass"], _exact):
+            if _common([program], failed):
+                return f"`{program.name}` fails now, which the exit code of `{self._command}` does not show"
+            is_test = program.file in self._test_files or _IS_TOOL.match(program.file)
+            if is_test and not baseline.tests and Scripts(subject.base).hides_failure(self._command):
+                return f"`{program.name}` passed at the base and did not run now"
         return None
 
     def _regressions(self, subject: Subject, lost: list[TestResult], run: TestRun) -> Iterator[Finding]:

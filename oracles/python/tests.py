@@ -10,6 +10,7 @@ from oracles.gate import Finding, GateResult, Subject
 from oracles.junit import TestResult, TestRun, run_pytest
 from oracles.python.settings import changed_for_pytest
 
+_TRIES = 4
 _MOST_LISTED = 30
 _OUTPUT_TAIL = 600
 
@@ -33,9 +34,13 @@ class Suite:
         return run_pytest(self.environment, folder, self.command, timeout=self.timeout, env=ours | dict(env or {}))
 
 
-def judge_tests(subject: Subject, suite: Suite, baseline: TestRun, test_files: Sequence[str]) -> GateResult:
+def judge_tests(
+    subject: Subject, suite: Suite, baseline: TestRun, test_files: Sequence[str], missing: Sequence[str] = ()
+) -> GateResult:
+    """`missing` names files for want of which tests may fail at the base."""
     base, head = subject.base, subject.head
-    notes = list(_about([each for each in baseline.tests if each.outcome == "fail"], "already failed at the base"))
+    why = f"fails at the base too, whose copy lacks {', '.join(missing)}" if missing else "already failed at the base"
+    notes = list(_about([each for each in baseline.tests if each.outcome == "fail"], why))
     findings = list(changed_for_pytest(base, head))
     for path in test_files:
         if path not in head or head.read(path) != base.read(path):
@@ -43,7 +48,9 @@ def judge_tests(subject: Subject, suite: Suite, baseline: TestRun, test_files: S
     if not findings:
         run = suite.run(subject.folder)
         lost = _lost(baseline, run)
-        if lost and not run.timed_out:
+        for _ in range(_TRIES - 1):
+            if not lost or run.timed_out:
+                break
             run = suite.run(subject.folder)
             again = {each.name for each in _lost(baseline, run)}
             notes += _about([each for each in lost if each.name not in again], "is flaky: it passed when run again")

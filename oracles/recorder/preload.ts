@@ -2,51 +2,14 @@
 // to a folder. It sets no global, since some runners look for leaks.
 
 import { EventEmitter } from "node:events";
-import fs from "node:fs";
 import Module from "node:module";
-import path from "node:path";
+import { Readable } from "node:stream";
 import { isMainThread } from "node:worker_threads";
+import { askForReport, askJest } from "./flags";
+import { keepRecorder, watchExit } from "./processes";
+import { VARIABLE, append, claim, copyOutput, flush, folder, mainScript, record, type Outcome } from "./report";
 
-const VARIABLE = "STEPSTONE_TEST_RESULTS";
-const folder = process.env[VARIABLE] ?? "";
-// Tests replace such things with stubs.
-const { openSync, writeSync } = fs;
-const { stringify } = JSON;
-const stem = path.join(folder, `${process.hrtime.bigint().toString().padStart(20, "0")}-${process.pid}`);
-
-type Outcome = "pass" | "fail" | "skip";
 type Emit = (this: object, event: string, ...details: unknown[]) => boolean;
-
-interface Test {
-  name: string;
-  outcome: Outcome;
-  file?: string;
-  line?: number;
-  message?: string;
-}
-
-/** Makes this process the one that reports. Runners that its tests start in turn are not the project's tests. */
-function claim(): void {
-  delete process.env[VARIABLE];
-}
-
-const reports = new Map<string, { descriptor?: number; unwritten: string }>();
-
-function append(name: string, text: string): void {
-  const report = reports.get(name) ?? { unwritten: "" };
-  reports.set(name, report);
-  report.unwritten += text;
-  try {
-    writeSync((report.descriptor ??= openSync(`${stem}.${name}`, "a")), report.unwritten);
-    report.unwritten = "";
-  } catch {
-    // A test has mocked the file system or polluted a prototype. We try again with the next result, and at exit.
-  }
-}
-
-function record(runner: string, test: Test): void {
-  append(`${runner}.lines`, `${stringify({ __proto__: null, ...test })}\n`);
-}
 
 function messageOf(error: unknown): string {
   if (typeof error !== "object" || error === null) return typeof error === "string" ? error : "";
@@ -71,6 +34,17 @@ function* ancestry(object: object | null): Iterable<object> {
   for (let it = object; it; it = Object.getPrototypeOf(it) as object | null) yield it;
 }
 
+interface Suite {
+  _bail?: boolean;
+  suites?: Suite[];
+}
+
+/** Otherwise a test that fails at the base would hide all later ones. */
+function neverBail(suite: Suite | undefined): void {
+  if (suite?._bail) suite._bail = false;
+  suite?.suites?.forEach(neverBail);
+}
+
 /** Takes the prototype or an instance of any class, and watches it if that is mocha's runner. */
 function watchMocha(runner: { emit: Emit }): void {
   // In parallel mode the main process hears of every test too.
@@ -78,8 +52,9 @@ function watchMocha(runner: { emit: Emit }): void {
   if ([...ancestry(runner)].some((it) => watched.has(it))) return;
   watched.add(runner);
   const outcomes: Record<string, Outcome | undefined> = { pass: "pass", fail: "fail", pending: "skip" };
-  listen(runner, (event, subject, error) => {
+  listen(runner, function (event, subject, error) {
     if (event === "start") claim();
+    if (event === "start" || event === "fail") neverBail((this as { suite?: Suite }).suite);
     const outcome = outcomes[event];
     if (!outcome) return;
     const test = subject as { fullTitle?(): string; title?: string; file?: string };
@@ -119,12 +94,14 @@ function watchTape(test: { emit: Emit }): void {
 interface Jasmine {
   execute(...args: unknown[]): unknown;
   addReporter(reporter: object): void;
+  env?: { configure?(options: object): void };
 }
 
 function watchJasmine(prototype: Jasmine): void {
   const { execute } = prototype;
   prototype.execute = function (...args) {
     claim();
+    this.env?.configure?.({ stopOnSpecFailure: false });
     this.addReporter({
       reporterCapabilities: { parallel: true },
       specDone(spec: { fullName: string; status: string; filename?: string; failedExpectations: unknown[] }) {
@@ -155,6 +132,7 @@ let sawNodeTest = false;
 
 function watchNodeTest(stream: { emit: Emit }): void {
   claim();
+  watched.add(stream);
   const titles: string[] = [];
   listen(stream, (event, subject) => {
     const test = subject as NodeTestEvent;
@@ -168,6 +146,16 @@ function watchNodeTest(stream: { emit: Emit }): void {
   });
 }
 
+/** With all files in one process, Node makes its stream of results before it preloads anything. */
+function watchEarlierStream(): void {
+  const prototype = Readable.prototype as { push(...args: unknown[]): boolean };
+  const { push } = prototype;
+  prototype.push = function (this: { emit: Emit }, ...args) {
+    if (this.constructor?.name === "TestsStream" && !watched.has(this)) watchNodeTest(this);
+    return push.apply(this, args);
+  };
+}
+
 /** Node's own runner and mocha as an ES module offer nothing to patch, but they report through emitters. */
 function watchEmitters(): void {
   const emitter = EventEmitter as typeof EventEmitter & { init(this: object, ...args: unknown[]): void };
@@ -179,12 +167,27 @@ function watchEmitters(): void {
   };
 }
 
+interface Jest {
+  run(argv?: string[], ...rest: unknown[]): unknown;
+}
+
+/** react-scripts and its like start jest from their own code. */
+function watchedJest(jest: Jest): Jest {
+  const run: Jest["run"] = (argv = process.argv.slice(2), ...rest) => {
+    const edited = [...argv];
+    if (process.env[VARIABLE]) askJest(edited);
+    return jest.run(edited, ...rest);
+  };
+  return Object.create(Object.prototype, { ...Object.getOwnPropertyDescriptors(jest), run: { value: run, enumerable: true } }) as Jest;
+}
+
 function watchModules(): void {
   const loader = Module.prototype as Module & { load(file: string): void };
   const { load } = loader;
   loader.load = function (file) {
     load.call(this, file);
     const exported: unknown = this.exports;
+    if (/\/node_modules\/jest\/build\/(jest|index)\.js$/.test(file)) this.exports = watchedJest(exported as Jest);
     if (typeof exported !== "function" || !file.includes("/node_modules/")) return;
     const prototype = exported.prototype as Jasmine & { emit: Emit };
     if (file.endsWith("/lib/runner.js") && prototype) watchMocha(prototype);
@@ -193,30 +196,23 @@ function watchModules(): void {
   };
 }
 
-/** Asks a runner's command line for a report that we can read. */
-function askForReport(): void {
-  const { argv } = process;
-  const script = argv[1] && fs.existsSync(argv[1]) ? fs.realpathSync(argv[1]) : "";
-  const runner = /\/node_modules\/(jest|vitest|ava)(?:-cli)?\/(?:bin\/|entrypoints\/)?(?:jest|vitest|cli)\.m?js$/.exec(
-    script,
-  )?.[1];
-  if (!runner || argv.some((it) => it.startsWith("--outputFile"))) return;
+/** Each file of a tap suite prints TAP to the runner, whatever reporter that has. */
+function watchTapChild(script: string): void {
   claim();
-  const add = (...flags: string[]) => argv.splice(argv.includes("--") ? argv.indexOf("--") : argv.length, 0, ...flags);
-  if (runner === "jest") add("--json", `--outputFile=${stem}.jest.json`);
-  if (runner === "vitest") add("--reporter=default", "--reporter=json", `--outputFile.json=${stem}.vitest.json`);
-  if (runner !== "ava") return;
-  if (!argv.includes("--tap") && !argv.includes("-t")) add("--tap");
-  const write = process.stdout.write.bind(process.stdout) as (...args: unknown[]) => boolean;
-  process.stdout.write = (chunk: string | Uint8Array, ...rest: unknown[]) => {
-    append("ava.tap", Buffer.from(chunk).toString());
-    return write(chunk, ...rest);
-  };
+  append("node-tap.tap", `# file: ${script}\n`);
+  copyOutput("node-tap.tap");
+  process.on("uncaughtExceptionMonitor", () => append("node-tap.tap", `\nnot ok - ${script}\n`));
 }
 
 if (folder && isMainThread) {
-  process.on("exit", () => reports.forEach((_, name) => append(name, "")));
-  askForReport();
+  const script = mainScript();
+  process.on("exit", flush);
+  keepRecorder(__filename);
+  watchExit(script);
+  if (process.env.TAP_CHILD_ID && script) watchTapChild(script);
+  else askForReport(script);
+  if (process.env[VARIABLE] && /(^| )--(experimental-)?test-isolation[= ]none/.test(process.execArgv.join(" ")))
+    watchEarlierStream();
   if (process.env[VARIABLE]) {
     watchEmitters();
     watchModules();

@@ -248,7 +248,7 @@ class Project:
             if not any(map(Globs([glob]).__contains__, (*self.javascript, *self.merged.by_old_name))):
                 yield f"The glob {glob} matches no JavaScript. Globs start at the project's folder."
         if self.scope and self.test_command is None and not self.settings.no_tests:
-            yield "No test command was found. A run needs --test CMD or --no-tests."
+            yield "No test command was found. If there is one, name it with --test CMD."
         if places := [f"{path}:{line}" for path in files for line in self.module(path).computed]:
             yield f"These load a module by a computed name, which the import graph cannot follow: {', '.join(places)}."
         if places := [f"{path}:{line}" for path in files for line in self.module(path).locations]:

@@ -35,7 +35,7 @@ def wanted(context: Context, base: Tree, run: TestRun, folder: Path) -> list[str
 
     Trying them would tell for certain, but such a file may point the tests at a real database.
     """
-    has_failed = bool(run.code or run.failed)
+    has_failed = run.has_failure
     if not isinstance(context, Host) or not (has_failed or any(test.outcome == "skip" for test in run.tests)):
         return []
     absent = [path for path in context.unlent() if not _LITTER.fullmatch(path) and not (folder / path).exists()]
@@ -80,3 +80,12 @@ def tell_of_baseline(context: Context, run: TestRun, missing: Sequence[str]) -> 
         context.note(f"{what}{effect} {next_step}")
     elif run.failed:
         context.note(f"{run.failed} of the project's tests already failed at the base, and are not held against it.")
+
+
+def tell_of_no_tests(context: Context, why: str) -> None:
+    message = (
+        f"{why}, so no test vouches for the result, and no types are observed, which leaves more of them vague. "
+        "To run some, name a command with --test CMD."
+    )
+    context.say(message)
+    context.note(message)

@@ -1,6 +1,7 @@
 """Each real runner, on a test that passes, two with one name, one that fails and one that is skipped."""
 
 import json
+import shutil
 from collections import Counter
 
 import pytest
@@ -16,6 +17,7 @@ PACKAGES = {
     "jest": "30.5.2",
     "mocha": "12.0.3",
     "old-mocha": "npm:mocha@5.2.0",
+    "tap": "16.3.10",
     "tape": "5.11.0",
     "vitest": "3.2.4",
 }
@@ -25,6 +27,7 @@ BDD = """describe('sum', () => {
   SKIP('waits', () => {});
 });"""
 MOCHA = BDD.replace("SKIP", "it.skip")
+BAILS = MOCHA.replace("() => {\n", "function () { this.bail(true);\n", 1)
 NODE = "const { describe, it } = require('node:test');\n" + MOCHA
 TAPE = """require('tape')('sum', (t) => {
   t.pass('adds'); t.pass('twin'); t.pass('twin'); t.error(new Error('boom'), 'breaks');
@@ -33,6 +36,10 @@ TAPE = """require('tape')('sum', (t) => {
 AVA = """const test = require('ava');
 test('adds', (t) => t.pass()); test('one twin', (t) => t.pass()); test('other twin', (t) => t.pass());
 test('breaks', (t) => t.fail()); test.skip('waits', (t) => t.pass());"""
+NODE_TAP = """require('tap').test('sum', async (t) => {
+  t.pass('adds'); t.pass('twin'); t.fail('breaks', { text: 'a\\nok 9 - quoted\\n' }); t.pass('twin');
+  t.pass('waits', { skip: true });
+});"""
 TAP = r"console.log('TAP version 13\nok 1 adds\nok 2 - twin\nok 3 twin\nnot ok 4 breaks\nok 5 waits # SKIP\n1..5');"
 
 RUNNERS = {
@@ -47,6 +54,15 @@ RUNNERS = {
     "vitest": ("vitest", "vitest run --globals --no-cache", MOCHA),
     "ava": ("ava", "ava a.test.js", AVA),
     "jasmine": ("jasmine", "jasmine a.test.js", BDD.replace("SKIP", "xit").replace("twin", "one twin", 1)),
+    "tap with a reporter": ("node-tap", "tap --no-coverage --bail -R dot a.test.js", NODE_TAP),
+    "mocha that bails": ("mocha", "node node_modules/mocha/bin/mocha.js a.test.js", BAILS),
+    "jest from another script": ("jest", "node -e \"require('jest').run(['--watchman=false', '--bail'])\"", MOCHA),
+    "jest with NODE_OPTIONS": ("jest", "NODE_OPTIONS=--no-warnings jest --watchman=false --outputFile o.json", MOCHA),
+    "vitest with its own report": (
+        "vitest",
+        "vitest run --globals --no-cache --bail 1 --reporter junit --outputFile o.xml; test ! -s o.xml",
+        MOCHA,
+    ),
     "anything that prints TAP": ("tap", "node a.test.js; false", TAP),
 }
 
@@ -78,7 +94,7 @@ def run(tmp_path, installed):
 @pytest.mark.parametrize(("runner", "script", "test"), RUNNERS.values(), ids=RUNNERS)
 def test_each_test_has_its_outcome(run, runner, script, test):
     result = run(script, test)
-    outcomes = Counter((it.name.split()[-1], it.outcome) for it in result.tests)
+    outcomes = Counter((it.name.split()[-1], it.outcome) for it in result.tests if it.name != "sum")
     assert outcomes == {("adds", "pass"): 1, ("twin", "pass"): 2, ("breaks", "fail"): 1, ("waits", "skip"): 1}, result
     assert (result.runner, result.code > 0) == (runner, True)
     assert {it.file for it in result.tests} <= {"a.test.js", ""}
@@ -151,3 +167,42 @@ def test_an_unknown_runner_gives_its_exit_code_and_gets_the_environment(run):
     result = run("node a.test.js", "console.log(process.title); process.exit(3)", env={"NODE_OPTIONS": "--title=kept"})
     assert (result.runner, result.tests, result.code) == (None, (), 3)
     assert result.output.endswith("kept\n")
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        "  ✔ 1) adds (1 ms)\n  ✔ 2) twin\n  ✖ 3) breaks",
+        "  Total:     3\n  Passed:    2\n  Skipped:   0",
+        "1 of 3 tests failed",
+        "2 passed, 1 failed",
+    ],
+)
+def test_an_unknown_runner_that_fails_is_read_from_what_it_prints(tmp_path, printed):
+    (tmp_path / "printed").write_text(printed)
+    result = run_tests(tmp_path, "cat printed; exit 1", 60)
+    assert (result.passed, result.failed) == (2, 1)
+    assert run_tests(tmp_path, "cat printed", 60).tests == ()
+
+
+def test_tests_see_ci_and_their_secrets_are_not_kept(run, monkeypatch):
+    monkeypatch.setenv("CI", "false")
+    monkeypatch.setenv("DB_PASSWORD", "dummy-value")
+    test = "const { CI, DB_PASSWORD: it } = process.env; require('node:test')(`${CI} ${it}`, () => { throw Error(it) })"
+    result = run("node a.test.js", test)
+    assert [(it.name, it.message) for it in result.tests] == [("true ***", "***")]
+    assert "dummy-value" not in result.model_dump_json()
+
+
+def test_node_with_all_files_in_one_process(run, tmp_path):
+    if "--test-isolation" not in process.run("node --help", tmp_path).output:
+        pytest.skip("needs Node 23.6")
+    result = run("node --test --test-isolation=none a.test.js", NODE)
+    assert (result.passed, result.failed) == (3, 1)
+
+
+@pytest.mark.skipif(shutil.which("bun") is None, reason="needs Bun")
+def test_bun_lists_each_test_even_to_an_agent(run):
+    result = run("AGENT=1 bun test --bail 1 2> /dev/null", MOCHA)
+    assert (result.runner, result.passed, result.failed, result.code) == ("bun", 3, 1, 1)
+    assert {(it.file, it.message) for it in result.tests} == {("a.test.js", ""), ("a.test.js", "boom")}

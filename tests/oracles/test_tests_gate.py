@@ -40,13 +40,13 @@ def baseline(tmp_path_factory):
 
 @pytest.fixture
 def judge(tmp_path, baseline):
-    def judge(edits, *, base=BASE, before=baseline, command="npm test", untracked=None, timeout=60):
+    def judge(edits, *, base=BASE, before=baseline, command="npm test", untracked=None, timeout=60, **options):
         migration = {"a.js": None, "a.ts": MIGRATED, "package.json": manifest(pretest=BUILD, test=RUN)}
         head = base | migration | edits
         Memory(head | (untracked or {})).check_out(tmp_path)
         (tmp_path / "node_modules").symlink_to(node.toolchain() / "node_modules")
         subject = Subject(Memory(base), Memory(head), tmp_path, {"a.js": None})
-        result = TestsGate(command, before, ["a.test.js"], timeout).judge(subject)
+        result = TestsGate(command, before, ["a.test.js", "fixture.js"], timeout, **options).judge(subject)
         assert (result.result == "pass") == (not result.findings)
         return [str(it) for it in result.findings], [str(it) for it in result.notes]
 
@@ -102,7 +102,7 @@ def test_a_changed_test_file_fails(judge, test, finding):
         ({"test": f"{BUILD} && node --test --test-name-pattern=twin a.test.js"}, "did not run now"),
         ({"test": "echo 'ok 1 doubles' && echo 1..1"}, "ran under tap"),
         ({"pretest": "exit 7", "test": RUN}, "no test ran"),
-        ({"prepare": "exit 7", "test": RUN}, "`npm run prepare` failed"),
+        ({"prepare": "exit 7", "test": RUN}, "the `prepare` script failed"),
         ({"pretest": f"{BUILD} && echo >> a.test.js", "test": RUN}, "rewrites this test file"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -141,5 +141,55 @@ def test_an_unknown_runner_is_judged_by_its_exit_code(judge, source, script, rea
     base = BASE | {"package.json": manifest(test="node a.test.js"), "a.test.js": test}
     edits = {"a.ts": source, "package.json": manifest(test=f"{BUILD} && {script}")}
     findings, [note] = judge(edits, base=base, before=TestRun(code=0))
-    assert "only its exit code counts" in note
+    assert "only exit codes count" in note
     assert [reason in finding for finding in findings] == ([True] if reason else [])
+
+
+PLAIN = "require('assert').equal(require('./a').twice(2), 4);"
+
+
+@pytest.mark.parametrize("hiding", ["| cat", "|| true", "; exit 0"])
+def test_a_command_that_cannot_fail_does_not_pass_on_its_exit_code(judge, tmp_path_factory, hiding):
+    base = BASE | {"a.test.js": PLAIN, "package.json": manifest()}
+    command = f"node a.test.js {hiding}"
+    before = run_tests(Memory(base).check_out(tmp_path_factory.mktemp("base")), command, 60)
+    edits = {"a.ts": "", "package.json": manifest(build="echo 'exports.twice = (n) => n * 3' > a.js")}
+    [finding], _ = judge(edits, base=base, before=before, command=command)
+    assert "`node a.test.js` fails now" in finding
+
+
+BUILT = "// Built from a.ts (0a1b2c3d). Edit that file, not this one.\n"
+
+
+@pytest.mark.parametrize(
+    ("edits", "finding"),
+    [
+        ({"a.js": BUILT + SOURCE}, None),
+        ({"a.js": BUILT + SOURCE + "// by hand\n"}, "a.js:1: this is not what the build makes of a.ts"),
+        ({"dist/a.js": BUILT + SOURCE}, "dist/a.js:1: the tests would run this file in place of a.ts"),
+    ],
+    ids=["current", "edited", "orphaned"],
+)
+def test_committed_output_must_be_what_the_build_writes(judge, edits, finding):
+    build = {"package.json": manifest(build="cp emitted.txt a.js", test=RUN), "emitted.txt": BUILT + SOURCE}
+    findings, _ = judge(build | edits, command=RUN, run_script=lambda name: f"npm run --silent {name}")
+    assert [it[: len(finding)] for it in findings] == ([finding] if finding else [])
+
+
+def test_a_fixture_that_the_tests_rewrite_at_the_base_too_is_theirs(judge, tmp_path_factory):
+    base = BASE | {"fixture.js": "", "a.test.js": "require('fs').appendFileSync('fixture.js', '//');"}
+    folder = Memory(base).check_out(tmp_path_factory.mktemp("base"))
+    before = run_tests(folder, "node a.test.js", 60, watched=["fixture.js"])
+    assert (before.rewritten, (folder / "fixture.js").read_text()) == (("fixture.js",), "")
+    assert judge({"package.json": BASE["package.json"]}, base=base, before=before, command="node a.test.js")[0] == []
+
+
+@pytest.mark.parametrize(("failing", "is_excused"), [({"doubles", "twin"}, True), (None, False)], ids=["few", "all"])
+def test_a_test_that_also_fails_at_the_base_now_and_then_is_flaky(judge, baseline, failing, is_excused):
+    def failed(test):
+        return test.model_copy(update={"outcome": "fail"}) if not failing or test.name in failing else test
+
+    again = baseline.model_copy(update={"tests": tuple(map(failed, baseline.tests))})
+    edits = {"package.json": manifest(build="echo 'exports.twice = (n) => n * 3' > a.js", test=RUN)}
+    findings, notes = judge(edits, command=RUN, more_baselines=lambda: [baseline, again])
+    assert (not findings, any("also failed at the base" in note for note in notes)) == (is_excused, is_excused)

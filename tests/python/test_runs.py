@@ -125,7 +125,6 @@ def test_check_judges_anyones_work(tmp_path):
 @pytest.mark.parametrize(
     ("files", "options", "message"),
     [
-        ({}, {}, "has no tests"),
         ({"test_a.py": TEST}, {"python": "/no/such/python"}, "no Python at /no/such/python"),
         ({"test_a.py": TEST}, {"python": sys.executable, "test": "echo 1 passed"}, "gave no report from pytest"),
     ],

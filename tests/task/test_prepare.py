@@ -11,10 +11,11 @@ from tests.task.projects import FILES, MIGRATION, with_manifest
 @pytest.mark.parametrize(
     ("files", "settings", "message", "next_step", "exit_code"),
     [
-        (with_manifest(scripts={}), {}, "no test script", "--no-tests", 2),
+        (FILES, {"test": "false | cat"}, "succeeds even if its tests fail", "--test CMD", 2),
+        (FILES, {"test": "node -e 'throw 1' || true"}, "No test passes", "--test CMD", 2),
         ({f"my app/{path}": text for path, text in FILES.items()}, {}, "no package.json", "-C 'my app'", 2),
         (with_manifest(scripts={"test": "x", "postinstall": "exit 7"}), {}, "`npm install` failed", "fresh clone", 3),
-        (FILES, {"test": "sleep 60", "test_timeout": 0.5}, "still running after 0.5 s", "--test-timeout", 3),
+        (FILES, {"test": "echo idle; sleep 60", "test_timeout": 1}, "1 s.*ends:\n  idle", "--test-timeout", 3),
         ({**FILES, "lib/twice.js": "throw new Error('broken');"}, {}, "No test passes", "--test CMD", 2),
     ],
 )

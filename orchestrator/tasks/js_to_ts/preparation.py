@@ -19,7 +19,7 @@ from orchestrator.planner.paths import is_typescript, listed
 from orchestrator.planner.project import Project
 from orchestrator.planner.roles import CERTAIN
 from orchestrator.tasks.js_to_ts import baseline, guidance, locks, manifest, style_checks, typings
-from orchestrator.tasks.js_to_ts.baseline import Baseline
+from orchestrator.tasks.js_to_ts.baseline import Baseline, Suite
 from orchestrator.tasks.js_to_ts.build import Build
 from orchestrator.tasks.js_to_ts.config import Config
 from orchestrator.tasks.js_to_ts.install import Installation
@@ -56,17 +56,10 @@ class Preparation:
             return
         command = self._project.test_command
         if command is None:
-            raise baseline.no_tests(self._base)
-
-        def record() -> Baseline:
-            self.installation.ensure({})
-            folder = self._furnished("base", {})
-            built = self._with_earlier_build(command)
-            return baseline.record(context, self.installation, folder, built, self._settings.test_timeout)
-
-        self.baseline = self._remember("baseline", Baseline, record)
-        if failed := self.baseline.run.failed:
-            context.note(f"{failed} of the project's tests already failed at the base, and are not held against it.")
+            baseline.without_tests(context, project)
+            return
+        self.suite = Suite(context, project, self.installation, command, self._with_earlier_build)
+        self.baseline = self.suite.baseline()
 
     def complete(self) -> None:
         """The rest, which only a run needs."""

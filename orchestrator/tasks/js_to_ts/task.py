@@ -11,7 +11,6 @@ from pydantic import JsonValue
 from oracles import complete
 from oracles.errors import StepstoneError
 from oracles.gate import Finding, GateResult, Subject, Tree
-from oracles.tests import TestsGate
 from oracles.typescript import SOURCE, Judge
 from orchestrator.agents import AgentBrief
 from orchestrator.contracts import Brief, Context, Edits, Plan, Settings, Stage, Verdict
@@ -20,7 +19,6 @@ from orchestrator.planner.project import Project
 from orchestrator.tasks.js_to_ts import bystanders, committing, guidance, shipped
 from orchestrator.tasks.js_to_ts.install import Installation, InstallFailed
 from orchestrator.tasks.js_to_ts.preparation import Preparation
-from orchestrator.tasks.world import users_world
 from orchestrator.workers.compiler.changes import gist
 from orchestrator.workers.compiler.evidence import Survey
 
@@ -220,12 +218,7 @@ class JsToTs:
         if self._prepared.baseline and (command := self._project.test_command):
             self._prepared.context.say(f"Running `{command}` on the result")
             steps = [*before_tests, command]
-            command = self._prepared.installation.command(" && ".join(steps))
-            tests = TestsGate(
-                command, self._prepared.baseline.run, self._project.test_files, self._settings.test_timeout
-            )
-            with users_world(self._prepared.context, subject.folder):
-                gates.append(tests.judge(subject))
+            gates.append(self._prepared.suite.judge(subject, " && ".join(steps), self._prepared.baseline))
         return Verdict(gates=(*gates, debt), figures=figures)
 
 

@@ -179,4 +179,4 @@ class Project:
             if not any(map(Globs([glob]).__contains__, self.files.paths)):
                 yield f"The glob {glob} matches no Python. Globs start at the project's folder."
         if self.test_command is None and not self.settings.no_tests:
-            yield "No tests were found. A run needs --test CMD or --no-tests."
+            yield "No tests were found. If there are some, name their command with --test CMD."

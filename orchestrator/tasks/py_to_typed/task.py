@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -18,10 +19,12 @@ from oracles.python.project import Files
 from oracles.python.tests import Suite, judge_tests
 from orchestrator.agents import AgentBrief
 from orchestrator.contracts import Brief, Context, Edits, Plan, Settings, Stage, Verdict
+from orchestrator.tasks import world
 from orchestrator.tasks.py_to_typed import guidance
 from orchestrator.tasks.py_to_typed.installation import Installation, last_lines
 from orchestrator.tasks.py_to_typed.project import Project
 from orchestrator.tasks.py_to_typed.requirements import Requirements
+from orchestrator.tasks.world import users_world
 from orchestrator.workers.annotator import evidence
 
 _OTHERWISE = "name a pytest command with --test CMD, or go without tests with --no-tests."
@@ -32,6 +35,8 @@ class Baseline(BaseModel, frozen=True):
     seconds: float
     developing: bool
     """Whether the tests needed the project's requirements for development."""
+    missing: tuple[str, ...] = ()
+    """The ignored files that the tests may need."""
 
 
 class PyToTyped:
@@ -139,27 +144,22 @@ class PyToTyped:
         """What a run and a check share. The environment is built from `tree`, which is the base with these edits."""
         self._context = context
         paths, settings = sorted(self.plan().targets), self._settings
-        if not settings.no_tests and self._project.test_command is None:
-            raise StepstoneError(
-                "This project has no tests, so nothing would check how the result behaves.",
-                "Name a pytest command with --test CMD, or go without tests with --no-tests.",
-            )
+        has_tests = not settings.no_tests and self._project.test_command is not None
         self._installation = Installation(context, tree, edits, settings.python)
-        self._installation.ensure(tests=not settings.no_tests and not settings.test)
+        self._installation.ensure(tests=has_tests and not settings.test)
         self._baseline = None
         if settings.no_tests:
             context.note(
                 "No tests were run, so no types were observed, and only the static gates vouch for the result."
             )
+        elif not has_tests:
+            world.tell_of_no_tests(context, "This project has no tests")
         else:
             recorded = context.remember("baseline", lambda: self._record_baseline().model_dump(mode="json"))
             self._baseline = Baseline.model_validate(recorded)
             if self._baseline.developing:
                 self._installation.ensure(developing=True)
-            if failed := self._baseline.run.failed:
-                context.note(
-                    f"{failed} of the project's tests already failed at the base, and are not held against it."
-                )
+            world.tell_of_baseline(context, self._baseline.run, self._baseline.missing)
         self._checker = Checker.of(self._installation.environment, self._installation.home / "mypy")
         self._judge = Judge(self._base, self._checker, paths)
         self._errors_at_base = int(str(context.remember("errors at the base", self._count_errors)))
@@ -178,25 +178,28 @@ class PyToTyped:
         command, folder = self._project.test_command, self._furnished("base", {})
         self._context.say(f"Running `{command}` on the base")
         started = time.monotonic()
-        with self._context.waiting_for("tests"):
+        with users_world(self._context, folder):
             run = self._suite().run(folder)
         seconds = time.monotonic() - started
         if run.timed_out:
             raise Stopped(
-                f"`{command}` was still running after {self._settings.test_timeout:g} s, before any change.",
+                f"`{command}` was still running after {self._settings.test_timeout:g} s, before any change. "
+                f"Its output ends:\n{last_lines(run.output)}\n",
                 f"Allow more time with --test-timeout SECONDS, {_OTHERWISE}",
             )
         lacks_module = any("No module named" in test.message for test in run.tests)
         if (lacks_module or not run.passed) and not developing and self._installation.has_more:
             self._installation.ensure(developing=True)
             return self._record_baseline(developing=True)
+        missing = world.wanted(self._context, self._base, run, folder)
         if not run.passed:
+            first = f"{' '.join(world.lacking(missing))} Or else mend" if missing else "Mend"
             what = f"No test passes in `{command}`" if run.runner else f"`{command}` gave no report from pytest"
             raise StepstoneError(
                 f"{what}, before any change:\n{last_lines(run.output)}\n",
-                f"Mend the tests and commit, name their environment with --python PATH, {_OTHERWISE}",
+                f"{first} the tests and commit, name their environment with --python PATH, {_OTHERWISE}",
             )
-        return Baseline(run=run, seconds=seconds, developing=developing)
+        return Baseline(run=run, seconds=seconds, developing=developing, missing=tuple(missing))
 
     def _count_errors(self) -> int:
         self._context.say("Running mypy on the base")
@@ -222,8 +225,14 @@ class PyToTyped:
         # Instrumented tests may hang where the real ones do not, and that is no reason to wait long.
         suite = self._suite(timeout=60 + 20 * self._baseline.seconds)
         sources = [self._project.files.source(path) for path in sorted(self.plan().targets)]
-        with self._context.waiting_for("tests"):
-            observations = evidence.observe(sources, suite, lambda edits: self._furnished("observe", edits))
+        with ExitStack() as stack:
+
+            def check_out(edits: Edits) -> Path:
+                stack.close()
+                stack.enter_context(users_world(self._context, folder := self._furnished("observe", edits)))
+                return folder
+
+            observations = evidence.observe(sources, suite, check_out)
         if observations is None:
             self._context.note("The tests ran none of the sources, so no types were observed.")
         return observations
@@ -256,6 +265,7 @@ class PyToTyped:
             figures = errors | figures
         if self._baseline:
             self._context.say(f"Running `{self._project.test_command}` on the result")
-            with self._context.waiting_for("tests"):
-                gates.append(judge_tests(subject, self._suite(), self._baseline.run, self._project.test_files))
+            with users_world(self._context, folder):
+                run, missing = self._baseline.run, self._baseline.missing
+                gates.append(judge_tests(subject, self._suite(), run, self._project.test_files, missing))
         return Verdict(gates=tuple(gates), figures=figures, partial=judgement.left)
