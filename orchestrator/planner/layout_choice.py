@@ -91,7 +91,8 @@ def _is_used_unbuilt(project: "Project", package: Package, sources: Sequence[str
 def _can_leave_old_paths(project: "Project", package: Package) -> bool:
     """Whether only what can be edited names a file in `src`: no user, test or other code."""
     base, src, dist = project.base, join(package.folder, "src"), join(package.folder, "dist")
-    if package.is_published or "imports" in package.manifest or re.search(r"\bdist\b", str(package.manifest)):
+    has_users = package.is_published or package.manifest.keys() & {"imports", "types", "typings"}
+    if has_users or re.search(r"\bdist\b", str(package.manifest)):
         return False
     for path in base.paths():
         if is_inside(dist, path) or (is_inside(src, path) and is_typescript(path)):

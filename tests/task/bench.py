@@ -62,7 +62,8 @@ def migrate(task: Task, texts: Mapping[str, str]) -> Edits:
     """The edits of a tree in which these sources have this TypeScript."""
     targets = task.plan().targets
     renamed = {targets[source]: text.encode() for source, text in texts.items()}
-    return {**task.scaffold(frozenset(texts)), **dict.fromkeys(texts), **renamed}
+    edits = {**task.scaffold(frozenset(texts)), **dict.fromkeys(texts), **renamed}
+    return {**edits, **task.built(edits)}
 
 
 def shell(command: str, folder: Path) -> str:

@@ -41,14 +41,14 @@ def test_a_lifted_contract_gives_way_to_a_stand_in_and_then_to_the_build():
         "contracts": {"a.js": Contract(path="a.d.ts", text=None)},
     }
     assert "a.d.ts" not in scaffold(files, ["c.js"], **survey)
-    assert scaffold(files, ["b.js"], **survey)["a.d.ts"] == "stand-in"
+    assert scaffold(files, ["b.js"], **survey).items() >= {"a.d.ts": None, "src/a.d.ts": "stand-in"}.items()
     last = scaffold(files, **survey)
     assert last["a.d.ts"] is None and matches_gitignore(last[".gitignore"].splitlines(), "a.d.ts")
     assert loads(last["tsconfig.json"])["compilerOptions"]["declaration"]
 
 
 def test_a_contract_elsewhere_becomes_a_re_export_of_what_is_published():
-    fields = {"main": "a.js", "types": "types/index.d.ts", "files": ["a.js", "types"]}
+    fields = {"name": "p", "version": "1.0.0", "main": "a.js", "types": "types/index.d.ts", "files": ["a.js", "types"]}
     files = {"package.json": fields, "a.js": "", "types/index.d.ts": "ours"}
     edits = scaffold(files, contracts={"a.js": Contract(path="types/index.d.ts", text="export * from '../a';")})
     assert edits["types/index.d.ts"] == "export * from '../a';"
@@ -64,10 +64,8 @@ def test_declarations_that_tsc_wrote_are_built_in_the_same_place():
     }
     edits = scaffold(files, ["src/a.js"])
     assert [path for path, text in edits.items() if text is None] == ["types/a.d.ts", "types/a.d.ts.map"]
-    assert (
-        loads(edits["tsconfig.build.json"])["compilerOptions"].items()
-        >= {"declarationDir": "types", "rootDir": "src"}.items()
-    )
+    (settings,) = loads(edits["package.json"])["tsBuild"]["packages"]
+    assert settings["declarations"] == {"from": "src", "to": "types", "maps": True}
     ignored = edits[".gitignore"].splitlines()
     assert matches_gitignore(ignored, "types/a.d.ts") and not matches_gitignore(ignored, "types/b.d.ts")
 

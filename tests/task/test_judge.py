@@ -24,7 +24,7 @@ def test_a_units_facts_reach_the_brief_of_what_imports_it(task_for):
     assert results(verdict) == dict.fromkeys(STATIC, "pass")
 
     brief = task.brief(["bin/twice.js"], verdict.facts, [])
-    assert "(n: number) => number" in brief.declarations["lib/twice.ts"]
+    assert "(n: number) => number" in brief.declarations["src/lib/twice.ts"]
     assert brief.sources == {"bin/twice.js": FILES["bin/twice.js"]}
     assert brief.evidence == {"bin/twice.js": "bin/twice.ts"}
 
@@ -62,4 +62,4 @@ def test_check_passes_a_good_head_and_names_the_error_that_breaks_anothers_insta
     edits = migrate(author, {**MIGRATION, "lib/twice.js": MIGRATION["lib/twice.js"].replace("number", "string")})
     verdict = checker.check(context, context.base.edited(edits), edits)
     assert results(verdict)["strict"] == "fail"
-    assert ("lib/twice.ts", 3) in {(finding.file, finding.line) for finding in verdict.findings}
+    assert ("src/lib/twice.ts", 3) in {(finding.file, finding.line) for finding in verdict.findings}

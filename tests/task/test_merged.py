@@ -30,7 +30,7 @@ ESLINT = {"eslint": "9", "typescript-eslint": "8"}
 
 
 def package(**fields):
-    return {"package.json": PACKAGE | fields}
+    return {"package.json": PACKAGE | {"version": "1.0.0"} | fields}
 
 
 KINDS = {
@@ -46,6 +46,9 @@ KINDS = {
     "built declarations": MODULES | package(type="module", main="index.js", types="types/index.d.ts", files=["src"]),
     "vite": JSX | package(type="module", devDependencies={"vite": "7", "react": "19"}),
     "babel": JSX | package(devDependencies={"@babel/core": "7"}),
+    "application": {"src/a.js": "require('./b')", "src/b.js": "", "src/c.js": ""}
+    | package(private=True, main="src/a.js", scripts={"start": "node src/a.js"}),
+    "scripts off": COMMONJS | package() | {".npmrc": "ignore-scripts=true"},
     "workspaces": package(workspaces=["p/*"])
     | {"p/a/package.json": {"name": "a", "files": ["lib"], "main": "lib/a.js"}, "p/a/lib/a.js": "", "p/a/lib/b.js": ""}
     | {"p/b/package.json": {"name": "b"}, "p/b/index.js": "require('a')", "p/b/lib/c.js": ""},
@@ -76,8 +79,9 @@ def test_only_what_is_left_is_planned():
     plan = project(merge(KINDS["commonjs"], ["lib/a.js", "lib/b.js"])).plan
     # Only a merged file loads the script.
     assert set(plan.targets) == {"index.js", "bin/run.js", "lib/deep/c.js", "lib/deep/d.cjs", "scripts/util.js"}
-    assert plan.imports["index.js"] == ("lib/a.ts", "lib/deep/c.js")
-    assert plan.notes == ("Recognised an earlier migration: 2 files are TypeScript already (lib/a.ts, lib/b.ts).",)
+    assert plan.imports["index.js"] == ("lib/deep/c.js", "src/lib/a.ts")
+    (note,) = plan.notes
+    assert note == "Recognised an earlier migration: 2 files are TypeScript already (src/lib/a.ts, src/lib/b.ts)."
 
 
 @pytest.mark.parametrize("settings", [{}, {"source": ["index.js", "lib/**/*.js"]}])
@@ -88,19 +92,19 @@ def test_nothing_is_left_once_all_is_merged(settings):
 
 
 def test_committed_output_is_no_source_but_an_old_namesake_still_blocks():
-    files = merge(KINDS["commonjs"] | {"twin.js": "", "twin.ts": ""}, ["lib/b.js"]) | {"lib/b.js": '"use strict";'}
+    files = merge(KINDS["commonjs"] | {"twin.js": "", "twin.ts": ""}, ["lib/b.js"])
+    files["lib/b.js"] = "// Built from src/lib/b.ts (0123abcd). Edit that file, not this one.\n"
     plan = project(files).plan
     assert [finding.file for finding in plan.blocked] == ["twin.js"]
-    assert {each.file: each.reason for each in plan.skipped}["lib/b.js"] == "built from the TypeScript beside it"
+    assert {each.file: each.reason for each in plan.skipped}["lib/b.js"] == "built from TypeScript"
     assert "git rm --cached" in plan.notes[-1]
-    assert "/lib/**/*.js" in merge(files)[".gitignore"].splitlines()
 
 
 def test_a_stand_in_goes_with_its_source():
     declarations = {path: Declaration(path=declaration_of(path), text="", uses=()) for path in MODULES}
     files = merge(KINDS["modules"], ["src/a.js"], uses={"src/a.js": ("src/b.js",)}, declarations=declarations)
-    assert files["src/b.d.ts"].startswith(STAND_IN)
-    assert "Recognised the stand-ins of an earlier migration: src/b.d.ts." in project(files).plan.notes
+    assert files["ts/src/b.d.ts"].startswith(STAND_IN)
+    assert "Recognised the stand-ins of an earlier migration: ts/src/b.d.ts." in project(files).plan.notes
     assert merge(files) == merge(KINDS["modules"])
 
 
@@ -108,35 +112,33 @@ def test_a_stand_in_goes_with_its_source():
 def test_a_stand_in_goes_when_its_source_is_renamed_and_nothing_imports_it(importer, stays):
     declarations = {path: Declaration(path=declaration_of(path), text="", uses=()) for path in MODULES}
     files = merge(KINDS["modules"], ["src/a.js"], uses={"src/a.js": ("src/b.js",)}, declarations=declarations)
-    files |= {"src/c.js": files.pop("src/b.js"), "src/a.ts": importer}
-    assert ("src/b.d.ts" in merge(files)) == stays
-    assert any("gone: src/b.d.ts" in note for note in project(files).plan.notes) == stays
+    files |= {"src/c.js": files.pop("src/b.js"), "ts/src/a.ts": importer}
+    assert ("ts/src/b.d.ts" in merge(files)) == stays
+    assert any("gone: ts/src/b.d.ts" in note for note in project(files).plan.notes) == stays
 
 
 def test_what_the_projects_own_typescript_loads_gets_a_stand_in():
     declarations = {path: Declaration(path=declaration_of(path), text="", uses=()) for path in MODULES}
     files = KINDS["modules"] | {"src/own.ts": "import './a.js'"}
-    assert "src/a.d.ts" in merge(files, ["src/b.js"], declarations=declarations)
-    assert "src/a.d.ts" not in merge(files, declarations=declarations)
+    assert "ts/src/a.d.ts" in merge(files, ["src/b.js"], declarations=declarations)
+    assert "ts/src/a.d.ts" not in merge(files, declarations=declarations)
 
 
 def test_the_users_later_edits_to_the_scaffold_stay():
     files = merge(KINDS["own tsconfig"], ["lib/b.js"])
     manifest = loads(files["package.json"])
-    manifest["scripts"] = {"test": "mocha", "build": "tsc -p tsconfig.build.json && cp a b"}
+    scripts = manifest["scripts"] = {"test": "mocha", "build": "node tools/build.mjs && cp a b"}
     files |= {
         "package.json": manifest,
         ".gitignore": files[".gitignore"] + "/local.js\n\n# Editors\n.idea",
-        "tsconfig.build.json": "// Ours now.\n" + files["tsconfig.build.json"],
+        "tools/build.mjs": "// Ours now.\n" + files["tools/build.mjs"],
         "lib/deep/new.js": "oops(",
     }
 
     result = merge(files)
 
-    chmod = """node -e "fs.chmodSync('bin/run.js', 0o755)\""""
-    scripts = {"test": "mocha", "build": f"tsc -p tsconfig.build.json && cp a b && {chmod}"}
     assert loads(result["package.json"])["scripts"] == scripts
-    assert result["tsconfig.build.json"] == files["tsconfig.build.json"]
+    assert result["tools/build.mjs"] == files["tools/build.mjs"]
     assert result[".gitignore"].endswith("\n/local.js\n\n# Editors\n.idea")
     ignored = [
         path for path in ("lib/b.js", "lib/deep/new.js") if matches_gitignore(result[".gitignore"].split(), path)

@@ -8,7 +8,7 @@ from orchestrator.planner.jsonc import loads
 from orchestrator.planner.paths import declaration_of, matches_gitignore
 from orchestrator.tasks.js_to_ts.typings import nearest
 from orchestrator.workers.compiler.evidence import Declaration
-from tests.task.scaffolds import planned, scaffold
+from tests.task.scaffolds import scaffold
 
 VITE = {"package.json": {"type": "module", "devDependencies": {"vite": "7"}}, "src/pages/a.jsx": "export default <p />"}
 
@@ -23,12 +23,13 @@ def test_a_commonjs_project_gets_a_short_tsconfig():
             "moduleDetection": "force",
             "lib": ["esnext"],
             "types": ["node"],
+            "rootDirs": ["src", "."],
             "resolveJsonModule": True,
             "declaration": True,
+            "noEmit": True,
             "skipLibCheck": True,
         },
-        "include": ["index.ts", "lib"],
-        "exclude": ["lib/a.test.ts"],
+        "include": ["src"],
     }
 
 
@@ -46,24 +47,35 @@ def test_an_existing_tsconfig_keeps_its_comments_and_loses_its_weaknesses():
     assert config["compilerOptions"].items() >= {**expected, "baseUrl": None, "moduleResolution": None}.items()
     assert config["include"] == ["src/**/*"]
     assert "// Ours." in edits["tsconfig.json"]
-    assert loads(edits["tsconfig.build.json"])["compilerOptions"] == {"noEmit": False}
-    assert config["compilerOptions"]["declaration"] is True
 
 
-def test_scripts_are_chained_with_those_that_exist():
-    old = {"build": "rollup -c", "prepare": "husky || true", "pretest": "eslint .", "test": "mocha"}
-    assert loads(scaffold({"package.json": {"scripts": old}, "a.js": ""})["package.json"])["scripts"] == {
-        "build": "npm run build:ts && rollup -c",
-        "prepare": "npm run build:ts && (husky || true)",
-        "pretest": "npm run build:ts && eslint .",
+def test_every_script_that_uses_the_code_finds_it_built():
+    old = {
+        "build": "rollup -c",
+        "prepare": "husky || true",
+        "pretest": "eslint .",
         "test": "mocha",
-        "build:ts": "tsc",
+        "start": "node a",
+        "seed": "NODE_ENV=dev node seed.js",
+        "dev": "cd . && cross-env A='b && c' nodemon a.js | cat",
+        "lint": "eslint .",
+        "all": "npm run lint && npm test",
+    }
+    if_present = """node -e "fs.existsSync('scripts/build.mjs') && import('./scripts/build.mjs')" -- --quick"""
+    assert loads(scaffold({"package.json": {"scripts": old}, "a.js": ""})["package.json"])["scripts"] == old | {
+        "build:ts": "node scripts/build.mjs",
+        "prebuild": "node scripts/build.mjs",
+        "prepare": f"{if_present} && (husky || true)",
+        "pretest": "node scripts/build.mjs && eslint .",
+        "prestart": if_present,
+        "preseed": "node scripts/build.mjs --quick",
+        "dev": "cd . && cross-env A='b && c' node scripts/build.mjs --watch nodemon a.js | cat",
     }
 
 
-def test_a_generator_gets_the_sources_before_it_and_the_check_after():
-    edits = scaffold({"package.json": {"scripts": {"prepare": "node gen"}}, "a.js": ""}, emit_first=True)
-    assert loads(edits["package.json"])["scripts"]["prepare"] == "tsc --noCheck && node gen && npm run build"
+def test_where_no_hook_runs_the_script_itself_builds_first():
+    edits = scaffold({".npmrc": "ignore-scripts=true", "a.js": ""})
+    assert loads(edits["package.json"])["scripts"]["test"] == "node scripts/build.mjs && node --test"
 
 
 def test_a_project_with_a_compiler_keeps_using_it():
@@ -83,24 +95,8 @@ def test_a_project_with_a_compiler_keeps_using_it():
 
 def test_a_compiler_that_cannot_read_typescript_gets_its_javascript_back():
     edits = scaffold({"package.json": {"devDependencies": {"@babel/core": "7"}}, "src/a.js": "export default <p />"})
-    assert loads(edits["tsconfig.json"])["compilerOptions"]["jsx"] == "react-native"
-    assert "/src/**/*.js" in edits[".gitignore"]
-
-
-@pytest.mark.parametrize(
-    ("file", "text", "maps_extensions", "beside"),
-    [
-        ("a.test.js", "vi.mock('./src/pages/a.jsx')", True, False),
-        ("a.test.js", "vi.mock('./src/pages/a.jsx')", False, True),
-        ("a.test.js", "vi.mock('./src/pages/a')", False, False),
-        ("src/main.js", "import './pages/a.jsx'", False, False),
-        ("src/main.js", "import.meta.glob('./pages/*.{js,jsx}')", True, True),
-        ("src/main.js", "import(`./pages/${name}.jsx`)", True, True),
-        ("src/main.js", "new Worker(new URL('./pages/a.jsx', import.meta.url))", True, True),
-    ],
-)
-def test_a_source_that_is_looked_for_under_its_old_name_is_built(file, text, maps_extensions, beside):
-    assert planned(VITE | {file: text}, maps_extensions=maps_extensions)[1].beside is beside
+    assert loads(edits["tsconfig.json"])["compilerOptions"]["jsx"] == "preserve"
+    assert "/src/a.js" in edits[".gitignore"].splitlines()
 
 
 @pytest.mark.parametrize(
@@ -128,27 +124,8 @@ def test_aliases_and_assets_of_a_bundler_are_declared():
         }
     )
     config = loads(edits["tsconfig.json"])
-    assert (config["compilerOptions"]["paths"], config["include"]) == ({"@/*": ["./src/*"]}, ["src", "types"])
+    assert (config["compilerOptions"]["paths"], config["include"]) == ({"@/*": ["./ts/*", "./src/*"]}, ["ts", "types"])
     assert "declare module '*.svg'" in edits["types/assets.d.ts"]
-
-
-def test_the_build_is_kept_out_of_the_linter():
-    edits = scaffold({".eslintignore": "coverage", "lib/a.js": "", "lib/a.test.js": ""})
-    ignored = edits[".eslintignore"].splitlines()
-    assert [matches_gitignore(ignored, path) for path in ("coverage", "lib/a.js", "lib/a.test.js")] == [
-        True,
-        True,
-        False,
-    ]
-    assert ".prettierignore" not in edits
-
-
-def test_only_a_linter_that_the_tests_run_is_kept_from_the_new_typescript():
-    old = {"test": "npm run style && ava", "style": "xo && prettier --check .", "fix": "xo --fix"}
-    edits = scaffold({"package.json": {"scripts": old}, "lib/a.js": ""})
-    scripts = loads(edits["package.json"])["scripts"]
-    assert scripts.items() >= {**old, "style": 'xo --ignore "lib/**/*.ts" && prettier --check .'}.items()
-    assert matches_gitignore(edits[".prettierignore"].splitlines(), "lib/a.ts")
 
 
 def test_declarations_stand_in_until_their_file_is_migrated():
@@ -164,7 +141,7 @@ def test_declarations_stand_in_until_their_file_is_migrated():
         edits = scaffold(files, migrated, uses={"a.js": ("b.js", "own.js")}, declarations=declarations)
         return [path for path in sorted(edits) if path.endswith(".d.ts")], loads(edits["tsconfig.json"])["include"]
 
-    assert at("a.js")[0] == ["b.d.ts", "c.d.ts", "types/x.d.ts"]
+    assert at("a.js")[0] == ["src/b.d.ts", "src/c.d.ts", "types/x.d.ts"]
     assert "types" in at("a.js")[1]
     assert at("a.js", "b.js")[0] == []
 
@@ -177,10 +154,11 @@ def test_git_ignores_all_that_is_built_and_nothing_that_is_tracked(seed):
     migrated = rng.sample(sources, rng.randint(1, len(sources)))
     declarations = {path: Declaration(path=declaration_of(path), text="", uses=()) for path in sources}
     uses = {path: tuple(rng.sample(sources, 1)) for path in sources}
-    edits = scaffold(dict.fromkeys([*sources, "lib/a/x.test.js"], ""), migrated, uses=uses, declarations=declarations)
+    files = dict.fromkeys([*sources, "lib/a/x.test.js"], "") | {"package.json": {"name": "p", "version": "1.0.0"}}
+    edits = scaffold(files, migrated, uses=uses, declarations=declarations)
 
-    built = {*migrated, *map(declaration_of, migrated)}
-    everything = {*built, *sources, *edits, "lib/a/x.test.js"}
+    built = {*migrated, *map(declaration_of, migrated), ".npmignore"}
+    everything = {*built, *sources, *edits, "lib/a/x.test.js", "lib/new.js", "lib/new.d.ts", "src/i/f0.js"}
     assert {path for path in everything if matches_gitignore(edits[".gitignore"].splitlines(), path)} == built
 
 

@@ -38,10 +38,12 @@ def test_a_clone_passes_its_tests_and_its_tarball_runs(cloned, tmp_path, fields)
 
 
 def test_a_project_that_turns_scripts_and_lock_files_off_still_builds(cloned):
-    folder, context = cloned({**FILES, ".npmrc": "ignore-scripts=true\npackage-lock=false\n"})
+    folder, _ = cloned({**FILES, ".npmrc": "ignore-scripts=true\npackage-lock=false\n"})
     shell("npm install && npm test", folder)
     assert not (folder / "package-lock.json").exists()
-    assert any("builds first" in note for note in context.notes)
+    assert packed(folder) >= BUILT and not any(path.startswith(("src/", "tsconfig")) for path in packed(folder))
+    assert untracked_or_changed(folder) == []
+    shell("npm run build:check && echo 'void 0;' >>src/lib/twice.ts && ! npm run build:check", folder)
 
 
 def test_the_build_never_overwrites_the_projects_own_declarations(cloned):
@@ -57,7 +59,7 @@ def test_each_module_format_builds_a_second_time(cloned):
     files = {"package.json": {"type": "module"}, "src/a.cjs": "module.exports = 1;", "src/a.mjs": "export default 2;"}
     folder, _ = cloned(files, {"src/a.cjs": "export = 1;", "src/a.mjs": "export default 2;"}, no_tests=True)
     shell("npm install && npm run build", folder)
-    assert shell("node -p \"String(require('./src/a.cjs'))\"", folder) == "1\n"
+    assert shell("node -p \"String(require('./dist/a.cjs'))\"", folder) == "1\n"
 
 
 def test_a_project_without_a_manifest_gets_one(cloned):

@@ -101,7 +101,7 @@ class Build:
         """The package script that builds. An earlier run may have added it."""
         scripts, merged = self.project.packages.root.scripts, self.project.merged
         if self.script:
-            known = (name for name, text in scripts.items() if text == f"node {self.script}" and "build" in name)
+            known = (name for name, text in scripts.items() if f"node {self.script}" in text)
             names = ("build", "build:ts", "build:typescript")
             return next((name for name in known if name in names), None) or next(
                 it for it in names if it not in scripts

@@ -54,7 +54,13 @@ def extended(old: str, heading: str, lines: Sequence[str]) -> str:
     if not new:
         return old
     if heading and (place := section(rows, heading)) is not None:
-        return _ended("".join(rows[: place.stop])) + new + "".join(rows[place.stop :])
+        listed = [_ended(row) for row in rows[place.start : place.stop]]
+        # A list that is in order stays so. In any other, the order may have a meaning.
+        is_sorted = listed == sorted(listed) and not any(row.startswith("!") for row in listed)
+        listed += new.splitlines(keepends=True)
+        return _ended("".join(rows[: place.start])) + "".join(
+            [*(sorted(listed) if is_sorted else listed), *rows[place.stop :]]
+        )
     return _ended(old) + (f"{newline * bool(old)}# {heading}{newline}" if heading else "") + new
 
 

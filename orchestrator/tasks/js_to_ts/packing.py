@@ -79,9 +79,10 @@ class _Tarball:
         published = [path for path in code if is_published(within(folder, path))]
         wanted = {declaration_of(path) for path in published} | {build.declaration(path) for path in published}
         described = {declaration_of(path) for path in code} | {build.declaration(path) for path in code}
-        declarations = (
-            sorted(filter(is_declaration, self._built)) if self._layout and build.declares(self._layout) else []
-        )
+        # Those of sources that come later are listed too, so that a migration in pieces ends with the same lists.
+        later = [build.declaration(path) for path in branch.project.sources if layouts.of(path) is self._layout]
+        declares = self._layout and build.declares(self._layout)
+        declarations = sorted({*filter(is_declaration, self._built), *later} - self._paths) if declares else []
         missing = [path for path in declarations if path in wanted and not is_published(within(folder, path))]
         # A declaration file of a withheld source would show its names and values.
         extra = [path for path in declarations if path in described - wanted]

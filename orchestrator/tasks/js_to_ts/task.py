@@ -165,6 +165,8 @@ class JsToTs:
     def _with_remarks(self, verdict: Verdict, folder: Path) -> Verdict:
         """Adds what the user should look at, though it fails no gate."""
         project, build = self._project, self._prepared.build
+        # The build's scripts are ours, and no remark on the migration.
+        ours = {build.helper("build"), build.helper("commonjs")}
         notes = {
             "strict": bystanders.new_errors(bystanders.find(project, build), folder, self._prepared.base_with_config),
         }
@@ -173,7 +175,12 @@ class JsToTs:
             for bug in self._survey.bugs
             if bug.file not in {*project.postponed, *map(project.layouts.unplace, project.merged.stand_ins)}
         )
-        gates = [gate.model_copy(update={"notes": (*gate.notes, *notes.get(gate.name, ()))}) for gate in verdict.gates]
+        gates = [
+            gate.model_copy(
+                update={"notes": (*(it for it in gate.notes if it.file not in ours), *notes.get(gate.name, ()))}
+            )
+            for gate in verdict.gates
+        ]
         return verdict.model_copy(update={"gates": tuple(gates), "bugs": bugs})
 
     def _steps_before_tests(self) -> list[str]:

@@ -157,13 +157,14 @@ function tscArguments(compiler, config, stage) {
 // A coverage tool around this script would otherwise measure the compiler too.
 const env = { ...process.env, NODE_V8_COVERAGE: "" };
 
-/** Whether a line that tsc adds to CommonJS would change how the source runs. */
-function isAdded(line, source) {
-  const code = source.replace(/^\s*(\/\/.*|\/\*[^]*?\*\/)/gm, "").replace(/`(?:\\[^]|[^`\\])*`/g, "``");
-  const exportsValue = /^export\s+(?!=|type\b|interface\b|declare\b|import\s+type\b|\{\s*\})/m.test(code);
-  const importsValue = /^import\s+(?!type\b|[\w$]+\s*=)/m.test(code);
-  if (line !== '"use strict";') return !exportsValue;
-  return !exportsValue && !importsValue && !/^(#!.*)?\s*((["']).*\3;?\s*)*(["'])use strict\4/.test(code);
+/** The lines that tsc adds to CommonJS, and that would change how the source runs. */
+function added(source, output) {
+  // A line that is still there in the output is in a string or a comment.
+  const has = (statement) => (source.match(statement) || []).length > (output.match(statement) || []).length;
+  if (has(/^export\s+(?!=|type\b|interface\b|declare\b|import\s+type\b|\{\s*\})/gm)) return [];
+  const saysStrict = /^(\s|(#!|\/\/).*\r?\n|\/\*([^*]|\*(?!\/))*\*\/|["'][\w ]*["'];?)*?["']use strict["']/.test(source);
+  const isStrict = saysStrict || has(/^import\s+(?!type\b|[\w$]+\s*=)/gm);
+  return ['Object.defineProperty(exports, "__esModule", { value: true });', ...(isStrict ? [] : ['"use strict";'])];
 }
 
 function finished(pkg, file, stage) {
@@ -178,9 +179,7 @@ function finished(pkg, file, stage) {
   const isMapped = maps && file.isCode && !pkg.committed;
   if (file.isCode) {
     // A CommonJS file is strict only if it says so, has no __esModule, and may run where there is no `module`.
-    for (const line of ['"use strict";', 'Object.defineProperty(exports, "__esModule", { value: true });']) {
-      if (lines.includes(line) && isAdded(line, file.text)) lines[lines.indexOf(line)] = null;
-    }
+    for (const line of added(file.text, text)) if (lines.includes(line)) lines[lines.indexOf(line)] = null;
     const last = lines.lastIndexOf("module.exports = module.exports;");
     if (last >= 0) lines[last] = null;
     lines = lines.flatMap((line) => (line === null ? (isMapped ? [""] : []) : [line]));

@@ -1,0 +1,139 @@
+"""The build that a branch carries, as its team uses it from day to day."""
+
+import json
+import os
+import signal
+import subprocess
+
+import pytest
+
+from oracles import process
+from oracles.node import toolchain
+from tests.planner.trees import MemoryTree, project
+from tests.task.bench import clone, packed, shell, untracked_or_changed
+from tests.task.scaffolds import scaffold
+
+PACKAGE = {"name": "p", "version": "1.0.0", "scripts": {"test": "node index.js", "dev": "node --watch index.js"}}
+FILES = {
+    "package.json": PACKAGE,
+    ".gitignore": "node_modules\nlib/certs/\nlib/hidden.js\n",
+    "index.js": "require('./lib/add'); require('./package.json'); require('./lib/hidden')",
+    "lib/add.js": "",
+    "lib/hidden.js": "",
+    "lib/notes.txt": "",
+    "bin/it's.js": "#!/usr/bin/env node\nrequire('..')",
+}
+MIGRATION = {
+    "index.js": "import add = require('./lib/add');\nimport own = require('./package.json');\n"
+    "console.log(own.name, add(1, 2));\n",
+    "lib/add.js": "export = (a: number, b: number) => `sum ${a + b}`;\n",
+    "lib/hidden.js": "export = 'withheld' as const;\n",
+    "bin/it's.js": "#!/usr/bin/env node\n'use strict';\nimport '..';\n",
+}
+QUICK = "node scripts/build.mjs --quick"
+
+
+def branch(folder, files=FILES, migration=MIGRATION, *, installed=True):
+    targets = project(files).plan.targets
+    edits = scaffold(files, migration) | dict.fromkeys(migration) | {targets[it]: migration[it] for it in migration}
+    clone(MemoryTree(files).edited(edits), folder)
+    if installed:
+        (folder / "node_modules").symlink_to(toolchain() / "node_modules")
+    return folder
+
+
+def fails(command, folder):
+    finished = process.run(command, folder, timeout=600)
+    assert finished.code, finished.output
+    return finished.output
+
+
+def untracked(folder):
+    return shell("git ls-files --others --exclude-standard", folder).split()
+
+
+def test_the_old_paths_run_and_ship_and_nothing_else_does(tmp_path):
+    folder = branch(tmp_path)
+    assert shell("npm test --silent", folder) == shell('./bin/"it\'s.js"', folder) == "p sum 3\n"
+    assert untracked_or_changed(folder) == []
+    assert {path.name for path in (folder / "src").rglob("*.*")} == {"index.ts", "add.ts", "hidden.ts", "it's.ts"}
+
+    shell(f"echo .env >>.gitignore && mkdir lib/certs && touch .env lib/certs/key lib/wip.js && {QUICK}", folder)
+    assert untracked(folder) == ["lib/wip.js"]
+    code = {f"{stem}{suffix}" for stem in ("index", "lib/add", "bin/it's") for suffix in (".js", ".d.ts")}
+    assert packed(folder) == {*code, "lib/notes.txt", "lib/wip.js", "package.json"}
+
+
+def test_output_comes_and_goes_with_its_source_and_never_replaces_other_files(tmp_path):
+    folder = branch(tmp_path)
+    shell(f"{QUICK} && cp lib/add.js lib/copy.js && git mv src/lib/add.ts src/lib/sum.ts", folder)
+    assert "Cannot find module './lib/add'" in fails("npm test", folder)
+    assert sorted(path.name for path in (folder / "lib").glob("[acs]*")) == ["copy.js", "sum.d.ts", "sum.js"]
+    assert untracked(folder) == ["lib/copy.js"]
+
+    shell("echo mine >lib/wip.js && echo 'export = 1;' >src/lib/wip.ts", folder)
+    assert "src/lib/wip.ts would be built over lib/wip.js" in fails(QUICK, folder)
+    shell("rm src/lib/wip.ts && git add -f lib/sum.js && echo 'void 0;' >>src/lib/sum.ts", folder)
+    assert "would be built over lib/sum.js" in fails(QUICK, folder)
+    assert (folder / "lib/wip.js").read_text() == "mine\n"
+
+
+def test_a_commonjs_file_is_strict_only_if_it_says_so_or_is_written_as_a_module(tmp_path):
+    probe = "(function (this: unknown) { return this === undefined; })()"
+    migration = {
+        "sloppy.js": f"// 'use strict'\nconst text = `\nexport const a = 1;\n`;\nexport = [{probe}, text.length];\n",
+        "strict.js": f"#!/usr/bin/env node\n/* A licence. */ 'use client'; 'use strict';\nexport = [{probe}];\n",
+        "module.js": f"export const strict = {probe};\n",
+        "page.js": "var greeting = 'hello';\nexport = module.exports as object;\n",
+    }
+    folder = branch(tmp_path, dict.fromkeys(migration, ""), migration)
+    script = """
+        const page = {}; vm.runInNewContext(fs.readFileSync('page.js', 'utf8'), page);
+        const { strict, __esModule } = require('./module.js');
+        JSON.stringify([require('./sloppy')[0], require('./strict')[0], strict, __esModule, page.greeting])"""
+    assert json.loads(shell(f'{QUICK} && node -p "{script}"', folder)) == [False, True, True, True, "hello"]
+
+
+def test_a_production_install_builds_with_a_borrowed_compiler_and_starts_without_one(tmp_path):
+    files = FILES | {"package.json": PACKAGE | {"scripts": {"start": "node index.js"}}}
+    folder = branch(tmp_path, files, installed=False)
+    shell("npm install --omit=dev --no-package-lock --no-audit --prefer-offline", folder)
+    assert not (folder / "node_modules/typescript").exists()
+    assert shell("node index.js", folder) == "p sum 3\n"
+    assert shell("npm_config_offline=true npm_config_cache=none npm start --silent", folder) == "p sum 3\n"
+
+
+def test_an_edit_shows_under_the_dev_script(tmp_path):
+    folder = branch(tmp_path)
+    command = ["npm", "run", "dev", "--silent"]
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, text=True, start_new_session=True) as dev:
+        try:
+            assert any("p sum 3" in line for line in dev.stdout)
+            shell("sed 's/sum/total/' src/lib/add.ts >new && mv new src/lib/add.ts", folder)
+            assert any("p total 3" in line for line in dev.stdout)
+        finally:
+            os.killpg(dev.pid, signal.SIGTERM)
+
+
+def test_a_source_map_leads_to_the_line_of_the_typescript(tmp_path):
+    thrower = "interface A {\n  a: 1;\n}\n\n\nexport = (a: A) => {\n  throw new Error(String(a));\n};\n"
+    folder = branch(tmp_path, {"a.js": ""}, {"a.js": thrower})
+    command = """node scripts/build.mjs --quick --maps && node --enable-source-maps -e "require('./a')()" """
+    assert "src/a.ts:7:9" in fails(command, folder)
+    assert "sourceMappingURL" not in shell(f"{QUICK} && cat a.js", folder)
+
+
+@pytest.mark.parametrize("kind", ["commonjs", "module"])
+def test_a_path_into_another_package_or_through_main_keeps_its_types(tmp_path, kind):
+    exported, imported = {
+        "commonjs": ("export = 1;\n", "import one = require('{}');\nconst text: string = one;\n"),
+        "module": ("export default 1;\n", "import one from '{}';\nconst text: string = one;\n"),
+    }[kind]
+    uses = {"p/b/far.js": "../a/lib/one.js", "p/b/deep/near.js": "../../a/lib/one.js"}
+    uses |= {"p/a/bin/run.js": "..", "p/b/main.js": "../a"} if kind == "commonjs" else {}
+    files = {"package.json": {"workspaces": ["p/*"]}, "p/a/lib/one.js": ""}
+    files |= {f"p/{name}/package.json": {"name": name, "type": kind, "main": "lib/one.js"} for name in "ab"}
+    files |= {path: f"require('{specifier}')" for path, specifier in uses.items()}
+    migration = {"p/a/lib/one.js": exported} | {path: imported.format(specifier) for path, specifier in uses.items()}
+    errors = fails("node scripts/build.mjs", branch(tmp_path, files, migration)).strip().splitlines()
+    assert len(errors) == len(uses) and all("'number' is not assignable" in error for error in errors), errors
