@@ -1,11 +1,14 @@
 """Where a package keeps its TypeScript, and where its build writes."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
-from typing import Any, Literal
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
 
 from orchestrator.planner.packages import Package
 from orchestrator.planner.paths import folders_of, is_inside, join, within
+
+if TYPE_CHECKING:
+    from orchestrator.planner.readers import Reader
 
 SETTINGS = "tsBuild"
 """The key of the root `package.json` under which the build script finds its settings."""
@@ -30,6 +33,8 @@ class Layout:
     """Whether git tracks the output, since it is used where nothing builds."""
     bundled: bool = False
     """Whether Node cannot load the sources as they are written."""
+    reader: "Reader | None" = field(default=None, compare=False)
+    """The package's own build tools, if it has any."""
 
     @property
     def scripted(self) -> bool:

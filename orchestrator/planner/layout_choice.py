@@ -31,7 +31,9 @@ def choose(project: "Project", sources: Sequence[str]) -> Layouts:
     for folder in sorted({*by_package, *layouts}):
         package, own = project.packages.members[folder], by_package[folder]
         bundled = _was_bundled(project, package) or any(_needs_bundler(project, source) for source in own)
-        layouts[folder] = replace(layouts.get(folder) or _layout(project, package, own, bundled), bundled=bundled)
+        reader = readers.find(project, package, own)
+        layout = layouts.get(folder) or _layout(project, package, own, bundled, bool(reader and not reader.obstacles))
+        layouts[folder] = replace(layout, bundled=bundled, reader=reader)
     return Layouts((layouts[folder] for folder in sorted(layouts)), project.packages.members)
 
 
@@ -41,14 +43,14 @@ def config_of(project: "Project", package: Package) -> dict[str, Any] | None:
     return tsconfig.effective(lambda file: read_text(project.base, file), path) if path in project.base else None
 
 
-def _layout(project: "Project", package: Package, sources: Sequence[str], bundled: bool) -> Layout:
+def _layout(project: "Project", package: Package, sources: Sequence[str], bundled: bool, is_read: bool) -> Layout:
     folder, merged = package.folder, project.merged
     if merged.beside:
         return Layout(folder, "own", folder, folder)
     if own := _own_build(project, package, sources):
         return own
     # The files that an earlier migration decided by may be TypeScript now, so its decision stands.
-    if merged.is_only_checked(package) or readers.find(project, package, sources, bundled=bundled):
+    if merged.is_only_checked(package) or is_read:
         return Layout(folder, "tool", folder, folder)
     committed = _is_used_unbuilt(project, package, sources)
     src = join(folder, "src")

@@ -9,7 +9,7 @@ from functools import cached_property
 from oracles.errors import StepstoneError
 from oracles.gate import Finding, Tree
 from orchestrator.contracts import Plan, Settings, Skipped
-from orchestrator.planner import layout_choice, syntax
+from orchestrator.planner import layout_choice, readers, syntax
 from orchestrator.planner.layers import arrange
 from orchestrator.planner.layout import Layouts
 from orchestrator.planner.merged import Merged, old_names
@@ -163,7 +163,9 @@ class Project:
 
     @cached_property
     def _skipped(self) -> dict[str, str]:
-        roles = {path: self.roles.of(path) for path in self.javascript}
+        roles = {
+            path: Role.CONFIG if readers.is_configuration(path) else self.roles.of(path) for path in self.javascript
+        }
         # What only a merged file loads is still a source.
         known = roles | {path: self.roles.by_name(path) for path in self.merged.code} if self.merged else roles
         loaded = self._reach(known, [*self.entries, *(path for path in known if known[path] is Role.SOURCE)])
@@ -223,7 +225,9 @@ class Project:
         taken += map(self.layouts.place, [*taken])
         if rivals := [file for file in taken if file in self.base] + namesakes:
             return 1, f"its TypeScript name collides with {rivals[0]}; rename or remove one of them"
-        if (layout := self.layouts.of(path)) and layout.scripted and not is_inside(layout.home, path):
+        if (layout := self.layouts.of(path)) and (reason := readers.why_kept(layout, path)):
+            return 1, reason
+        if layout and layout.scripted and not is_inside(layout.home, path):
             return 1, f"the build covers only {layout.home}/; move the file there, or leave it out with --exclude"
         return None
 
@@ -247,6 +251,7 @@ class Project:
         for glob in (*self.settings.source, *self.settings.exclude):
             if not any(map(Globs([glob]).__contains__, (*self.javascript, *self.merged.by_old_name))):
                 yield f"The glob {glob} matches no JavaScript. Globs start at the project's folder."
+        yield from readers.notes(self.layouts)
         if self.scope and self.test_command is None and not self.settings.no_tests:
             yield "No test command was found. If there is one, name it with --test CMD."
         if places := [f"{path}:{line}" for path in files for line in self.module(path).computed]:

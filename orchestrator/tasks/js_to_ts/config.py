@@ -36,8 +36,9 @@ class Config:
         self._options = every.new() if build.existing is None else every.changed(self._old)
         self._options |= {name: not style_checks.CHECKS[name][0] for name in unmet}
         for layout in self._layouts:
-            if layout.kind == "tool" and not layout.package:
+            if not layout.package:
                 self._options |= readers.options(project, layout)
+        self._options["types"] = list(dict.fromkeys([*self._options["types"], *readers.types(project)]))
         self._options = {name: value for name, value in self._options.items() if self._old.get(name) != value}
         # Most sets of migrated files need the same few declarations.
         self._file_lists = functools.cache(self._find_file_lists)
@@ -117,7 +118,7 @@ class Config:
 
     def _for_package(self, layout: Layout, path: str, declarations: Sequence[str]) -> bytes:
         project, folder = self._project, layout.package or "."
-        wanted = readers.options(project, layout) if layout.kind == "tool" else {}
+        wanted = readers.options(project, layout)
         ambient = [*declarations, *filter(is_declaration, self._build.typescript)]
         needed = [posixpath.relpath(each, folder) for each in self._include([layout], ambient)]
         if path in project.base:

@@ -7,6 +7,7 @@ from orchestrator.planner.packages import read_text
 from orchestrator.planner.paths import within
 from orchestrator.planner.project import Project
 from orchestrator.planner.resolve import look_up
+from orchestrator.tasks.js_to_ts import readers
 from orchestrator.tasks.js_to_ts.declarations import Pair
 
 
@@ -20,6 +21,13 @@ def with_dependencies(
         if name not in public.get("", ()):
             field = "dependencies" if name in root.table("dependencies") else "devDependencies"
             documents[root.path].set([field, name], wanted, alphabetical=True)
+    for name, wanted in readers.overrides(project).items():
+        documents[root.path].set(["overrides", name], wanted)
+    for folder, needed in readers.dependencies(project).items():
+        path = project.packages.members[folder].path
+        for name, wanted in needed.items():
+            document = documents.setdefault(path, Document(read_text(project.base, path)))
+            document.set(["devDependencies", name], wanted, alphabetical=True)
     for folder, names in public.items():
         package = project.packages.members[folder]
         document = documents.setdefault(package.path, Document(read_text(project.base, package.path)))

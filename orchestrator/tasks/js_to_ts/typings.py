@@ -14,6 +14,7 @@ from orchestrator.planner.packages import Manager, strings_in
 from orchestrator.planner.paths import declaration_of, folders_of, is_declaration, is_typescript
 from orchestrator.planner.project import Project
 from orchestrator.planner.resolve import package_name
+from orchestrator.tasks.js_to_ts import readers
 from orchestrator.tasks.js_to_ts.registry import view
 from orchestrator.tasks.js_to_ts.runtime import node_major
 from orchestrator.workers.compiler.evidence import Survey
@@ -29,8 +30,6 @@ class Typings(BaseModel, frozen=True):
     """Version ranges by package."""
     compiler: Version
     """The TypeScript that the result depends on."""
-    maps_extensions: bool = False
-    """Whether the project's Vite finds `a.ts` when JavaScript asks for `a.js`."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -46,9 +45,9 @@ def choose(project: Project, folder: Path) -> Typings:
     declared = project.packages.root.dependencies
     added, notes = {}, []
     own = _version(_manifest(folder / "node_modules/typescript")) if "typescript" in declared else None
-    compiler = (
-        own if own and own >= (5, 0, 0) else parse_version(_OLDER if own or _has_old_config(project) else TYPESCRIPT)
-    )
+    # Next and react-scripts want options that TypeScript 6 deprecates.
+    needs_older = own or _has_old_config(project) or readers.frameworks(project)
+    compiler = own if own and own >= (5, 0, 0) else parse_version(_OLDER if needs_older else TYPESCRIPT)
     assert compiler is not None
     if compiler != own:
         added["typescript"] = _show(compiler)
@@ -63,11 +62,7 @@ def choose(project: Project, folder: Path) -> Typings:
     with ThreadPoolExecutor(_LOOKUPS) as pool:
         found = pool.map(lambda name: _look_up(project.manager, name, untyped[name], folder), untyped)
         added |= {name: f"~{_show(version)}" for name, version in zip(untyped, found, strict=True) if version}
-    # Only npm and Yarn put the Vite that vitest depends on at the top.
-    homes = [folder / "node_modules/vite", (folder / "node_modules/vitest").resolve().with_name("vite")]
-    vite = min(filter(None, (_version(_manifest(home)) for home in homes)), default=(0, 0, 0))
-    maps = vite >= (6, 1, 0) and "jest" not in project.packages.dependencies
-    return Typings(added=dict(sorted(added.items())), compiler=compiler, maps_extensions=maps, notes=tuple(notes))
+    return Typings(added=dict(sorted(added.items())), compiler=compiler, notes=tuple(notes))
 
 
 def with_older_compiler(chosen: Typings) -> Typings:

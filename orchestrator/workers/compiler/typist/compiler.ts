@@ -248,7 +248,7 @@ export class Compiler {
       draft.declared.described
         ? renderDescribed(this.project, draft, this.locate, draft.declared.described)
         : // The Babel preset of react-scripts rejects `declare` in a class, and cannot be configured.
-          render(this.project, draft, this.locate, !this.options.types?.includes("react-scripts")),
+          render(this.project, draft, this.locate, !this.options.types?.some((it) => it.endsWith("react-scripts"))),
     );
     const names = drafts.map((draft) => this.absolute(draft.target));
     names.forEach((name, at) => this.overlay.set(name, renderings[at].edited.text));
