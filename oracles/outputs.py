@@ -18,8 +18,10 @@ _PLAIN_FIRST = ("build:ts", "build", "pretest", "prepare", "postinstall")
 _OUTPUT_TAIL = 600
 
 
-def rebuild(subject: Subject, command: str, run_script: Callable[[str], str], timeout: float) -> Iterator[Finding]:
-    """Remove all output, committed or not, and build again unless the test command does."""
+def rebuild(
+    subject: Subject, command: str, run_script: Callable[[str], str], timeout: float, *, builds: bool
+) -> Iterator[Finding]:
+    """Remove all output, committed or not, and build again unless the test command does. With `builds`, it does."""
     folder, head = subject.folder, subject.head
     outputs = {path: source for path, source in _outputs(subject).items() if os.path.lexists(folder / path)}
     committed = {path: source for path, source in outputs.items() if path in head}
@@ -33,7 +35,7 @@ def rebuild(subject: Subject, command: str, run_script: Callable[[str], str], ti
     for name in (changed or (present if outputs else []))[:1]:
         # A manager can be set to skip `pretest`, so a caller that built ahead gets its build back.
         is_hook = name == "pretest" and "test" in new.called_by(command) and not outputs
-        if committed or not (is_hook or set(new.steps(new.by_name[name])) <= set(new.steps(command))):
+        if committed or not (builds or is_hook or set(new.steps(new.by_name[name])) <= set(new.steps(command))):
             built = process.run(run_script(name), folder, env=process.UNATTENDED, timeout=timeout)
             if built.code:
                 reason = f"the `{name}` script failed: {masked(built.output)[-_OUTPUT_TAIL:].strip()}"

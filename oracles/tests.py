@@ -77,16 +77,18 @@ class TestsGate:
         timeout: float,
         *,
         run_script: Callable[[str], str] = "npm run {}".format,
+        builds: bool = False,
         tries: int = 2,
         more_baselines: Callable[[], Iterable[TestRun]] = tuple,
         missing: Sequence[str] = (),
     ) -> None:
-        """`run_script` gives the shell command for a script of package.json.
+        """`run_script` gives the shell command for a script of package.json, and `builds` says that `command` builds.
 
         Tests that fail are run up to `tries` times, and `more_baselines` then gives further runs at the base.
         `missing` names files for want of which tests may fail at the base.
         """
         self._run_script = run_script
+        self._builds = builds
         self._tries = tries
         self._more_baselines = more_baselines
         self._missing = missing
@@ -101,7 +103,9 @@ class TestsGate:
             return GateResult(name=self.name, result="could not run", findings=(finding,))
         notes = list(self._baseline_notes(subject))
         findings = [*self._edited_tests(subject), *self._weakened_script(subject)]
-        findings = findings or list(outputs.rebuild(subject, self._command, self._run_script, self._timeout))
+        findings = findings or list(
+            outputs.rebuild(subject, self._command, self._run_script, self._timeout, builds=self._builds)
+        )
         findings = findings or self._rebuilt_tests(subject) or self._run(subject, notes)
         result = GateResult(name=self.name, result="fail" if findings else "pass")
         return result.model_copy(update={"findings": tuple(findings), "notes": tuple(notes)})

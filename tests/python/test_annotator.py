@@ -169,3 +169,23 @@ def test_any_draft_erases_to_the_original(newline):
         )
         assert differences(old, Source("a.py", text.encode()), Readers([])) == []
         assert text.startswith("#!") and text.count("# a comment") == 2 and text.count("\n") == text.count(newline)
+
+
+def test_a_class_that_is_named_as_the_tests_run_counts_as_its_base(tmp_path, monkeypatch):
+    monkeypatch.setenv("TENANT", "OnlyTheTestsSawIt")
+    test = """import fractions, os, lib
+def test_it():
+    lib.same(type(os.environ["TENANT"], (lib.Row,), {})())
+    lib.same(fractions.Fraction())
+"""
+    tree = Tree({"lib.py": "class Row: ...\ndef same(value):\n    return value\n", "test_lib.py": test})
+    source, suite = Files(tree).source("lib.py"), Suite(Environment.find(sys.executable), [], ["."], 100)
+
+    def checkout(edits):
+        for path in tree.paths():
+            (tmp_path / path).write_bytes(edits.get(path, tree.read(path)))
+        return tmp_path
+
+    observations = evidence.observe([source], suite, checkout, lambda words: words - {"lib", "Row", "test_lib"})
+    assert "OnlyTheTestsSawIt" not in str(observations)
+    assert "same(value: Fraction | Row)" in evidence.describe(source, observations)

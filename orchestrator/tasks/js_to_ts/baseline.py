@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
 from oracles.errors import StepstoneError, Stopped
 from oracles.gate import GateResult, Subject
@@ -61,7 +61,7 @@ class Suite:
             for number in range(2, 2 + _MORE_BASELINES):
                 yield TestRun.model_validate(self.context.remember(f"baseline {number}", again))
 
-        def again() -> dict[str, object]:
+        def again() -> JsonValue:
             self.context.say("Running the tests on the base again, to tell whether they are flaky")
             return self._run(self._folder(), guess=baseline.run.runner == PRINTED).model_dump(mode="json")
 
@@ -71,6 +71,7 @@ class Suite:
             self.project.test_files,
             self.project.settings.test_timeout,
             run_script=lambda name: self.installation.command(self.project.manager.run(name)),
+            builds=command != self.command,
             tries=_TRIES,
             more_baselines=more_baselines,
             missing=baseline.missing,

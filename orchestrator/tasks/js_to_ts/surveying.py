@@ -9,9 +9,9 @@ from pathlib import Path
 
 from pydantic import BaseModel, JsonValue
 
-from oracles import process
 from oracles.gate import Tree
 from oracles.node import ServiceFailed
+from oracles.runners import run_tests
 from orchestrator.contracts import Context, Earlier, Edits
 from orchestrator.planner import tsconfig
 from orchestrator.planner.packages import read_text
@@ -20,6 +20,7 @@ from orchestrator.tasks.js_to_ts import linters
 from orchestrator.tasks.js_to_ts.build import Build
 from orchestrator.tasks.js_to_ts.install import Installation
 from orchestrator.tasks.js_to_ts.unmoved import unmoved
+from orchestrator.tasks.js_to_ts.withholding import withheld, without_unspelled
 from orchestrator.tasks.world import users_world
 from orchestrator.workers.compiler import changes, evidence
 from orchestrator.workers.compiler.changes import Changes, Version
@@ -132,17 +133,24 @@ class Surveyor:
         edits = linters.turned_off(self.project, builds_with_tsc=tsconfig.emits_elsewhere(self.build.existing))
         folder = self._furnished("observe", edits)
 
-        def run_tests(environment: Mapping[str, str]) -> None:
+        def run(environment: Mapping[str, str]) -> None:
             with users_world(self.context, folder):
-                process.run(self.installation.command(command), folder, env=environment, timeout=timeout)
+                run_tests(folder, self.installation.command(command), timeout, environment)
 
-        return evidence.observe(folder, files, run_tests)
+        return without_unspelled(evidence.observe(folder, files, run), self.project, folder)
 
     def _follow(self, config: Edits, observations: JsonValue, before: JsonValue, since: Changes) -> Survey | str:
         folder, committed = self._unmoved(config), self.project.javascript
         try:
             return evidence.follow(
-                folder, self._targets, self._entries, observations, before, since, committed=committed
+                folder,
+                self._targets,
+                self._entries,
+                observations,
+                before,
+                since,
+                committed=committed,
+                withheld=withheld(self.project),
             )
         except ServiceFailed as failure:
             # Only time is lost, since the whole survey needs nothing of the earlier one.
@@ -161,6 +169,7 @@ class Surveyor:
             observations,
             contracts=self._contracts,
             committed=self.project.javascript,
+            withheld=withheld(self.project),
         )
 
     def _unmoved(self, config: Edits) -> Path:

@@ -19,7 +19,8 @@ from oracles.python.project import Files
 from oracles.python.tests import Suite, judge_tests
 from orchestrator.agents import AgentBrief
 from orchestrator.contracts import Brief, Context, Edits, Plan, Settings, Stage, Verdict
-from orchestrator.tasks import world
+from orchestrator.planner.paths import Globs
+from orchestrator.tasks import spelling, world
 from orchestrator.tasks.py_to_typed import guidance
 from orchestrator.tasks.py_to_typed.installation import Installation, last_lines
 from orchestrator.tasks.py_to_typed.project import Project
@@ -232,10 +233,13 @@ class PyToTyped:
                 stack.enter_context(users_world(self._context, folder := self._furnished("observe", edits)))
                 return folder
 
-            observations = evidence.observe(sources, suite, check_out)
+            observations = evidence.observe(sources, suite, check_out, self._unspelled)
         if observations is None:
             self._context.note("The tests ran none of the sources, so no types were observed.")
         return observations
+
+    def _unspelled(self, words: set[str]) -> set[str]:
+        return spelling.unspelled(words, spelling.committed(self._base, Globs(self._settings.exclude).__contains__))
 
     def _survey(self, observations: JsonValue) -> JsonValue:
         self._context.say("Working out annotations")

@@ -4,10 +4,11 @@ import bisect
 import errno
 import json
 import os
+import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -25,11 +26,16 @@ from orchestrator.workers.annotator.instrument import PROBE, instrument, sites
 _MOST_DESCRIBED = 6
 
 
-def observe(sources: Sequence[Source], suite: Suite, checkout: Callable[[Edits], Path]) -> JsonValue:
+def observe(
+    sources: Sequence[Source],
+    suite: Suite,
+    checkout: Callable[[Edits], Path],
+    unspelled: Callable[[set[str]], set[str]] = lambda words: set(),
+) -> JsonValue:
     """Run the tests on instrumented sources. None if they reach none of them.
 
     The result has `classes`, each with its bases, and by file and site the shapes that were `seen`, and those of
-    arguments to calls that `raised`.
+    arguments to calls that `raised`. `unspelled` picks the words that no committed file has, which are not kept.
     """
     starts = [0]
     for source in sources:
@@ -41,13 +47,34 @@ def observe(sources: Sequence[Source], suite: Suite, checkout: Callable[[Edits],
         suite.run(folder, path=[Path(scratch)])
         # A killed process can leave half a line at the end.
         lines = {line for log in Path(scratch).glob("*.log") for line in log.read_text().split("\n")[:-1]}
-    for kind, key, value in map(json.loads, sorted(lines)):
+    for kind, key, value in _without_made_up([json.loads(line) for line in sorted(lines)], unspelled):
         if kind == "class":
             found["classes"][key] = value
         else:
             index = bisect.bisect(starts, key) - 1
             found[kind].setdefault(sources[index].path, {}).setdefault(str(key - starts[index]), []).append(value)
     return found if found["seen"] else None
+
+
+def _without_made_up(records: list[Any], unspelled: Callable[[set[str]], set[str]]) -> Iterator[Any]:
+    """Code can name a class after any value. Such a class counts as the nearest of its bases that has a real name."""
+    installed = {key for kind, key, _ in records if kind == "installed"}
+    bases = {key: value for kind, key, value in records if kind == "class"}
+    words = {name: set(re.findall(r"\w+", name.replace("<locals>", ""))) for each in bases.values() for name in each}
+    unknown = unspelled({word for name in words.keys() - installed for word in words[name]})
+    real = {name for name in words if name in installed or words[name].isdisjoint(unknown)}
+    nearest = {name: next(filter(real.__contains__, each), "builtins:object") for name, each in bases.items()}
+
+    def renamed(shape: Any) -> Any:
+        return [*map(renamed, shape)] if isinstance(shape, list) else nearest.get(shape, shape)
+
+    for kind, key, value in records:
+        if kind == "class":
+            for at, name in enumerate(value):
+                if name == nearest[key]:
+                    yield kind, name, [each for each in value[at:] if each in real]
+        elif kind != "installed":
+            yield kind, key, renamed(value)
 
 
 def survey(

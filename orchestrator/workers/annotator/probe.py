@@ -21,6 +21,7 @@ _ALWAYS = 40
 """How many of a site's first values are looked into. Later ones are sampled, unless their class is new there."""
 _ITEMS = 12
 _DEPTH = 3
+_HEAP_TYPE = 1 << 9
 _MOST_SHAPES = 60
 _COLLECTIONS = {id(each) for each in (list, set, frozenset, collections.deque)}
 _MAPPINGS = {id(each) for each in (dict, collections.defaultdict, collections.OrderedDict)}
@@ -38,11 +39,23 @@ _kinds: set[tuple[int, int]] = set()
 _shapes: dict[tuple[str, int], set[Any]] = collections.defaultdict(set)
 
 
+def _is_installed(cls: type) -> bool:
+    """Whether Python or a dependency gave it its name, and not the project or its tests as they ran."""
+    if not cls.__flags__ & _HEAP_TYPE:
+        return True
+    members = vars(sys.modules.get(cls.__module__, sys))
+    is_outside = str(members.get("__file__") or sys.prefix).startswith((sys.prefix, sys.base_prefix))
+    return is_outside and cls.__qualname__.partition(".")[0] in members
+
+
 def _name(cls: type) -> str:
     if _id(cls) not in _classes:
         names = [f"{each.__module__}:{each.__qualname__}" for each in cls.__mro__]
         _classes[_id(cls)] = cls, names[0]
         _write(_log, (_dumps(["class", names[0], names]) + "\n").encode())
+        for each, name in zip(cls.__mro__, names):  # noqa: B905 - the project's Python may be old
+            if _is_installed(each):
+                _write(_log, (_dumps(["installed", name, None]) + "\n").encode())
     return _classes[_id(cls)][1]
 
 

@@ -15,7 +15,7 @@ from oracles.process import UNATTENDED
 from orchestrator.workers.compiler.changes import Changes
 
 SOURCE = Path(__file__).with_name("typist")
-FORMAT = f"1 {TYPESCRIPT}"
+FORMAT = f"2 {TYPESCRIPT}"
 """A survey can follow only one of the same format. The number goes up when `FileState` or a node's key changes."""
 _SITE = re.compile(r" (\d+):")
 
@@ -80,6 +80,7 @@ def survey(
     *,
     contracts: Mapping[str, str] | None = None,
     committed: Sequence[str] | None = None,
+    withheld: Sequence[str] = (),
 ) -> Survey:
     """Work out each source's declarations from observations, JSDoc, use and call sites. Writes nothing.
 
@@ -87,8 +88,11 @@ def survey(
     `entries` are the sources that the package's users load directly. `observations` is None without tests.
     `contracts` names the project's own declaration file for each source that has one.
     `committed` lists the JavaScript that git tracks. Any other is generated, so no declaration is put beside it.
+    The declarations of `withheld` files hold none of their values or comments.
     """
-    params = _request(folder, targets, entries, observations, committed) | {"contracts": dict(contracts or {})}
+    params = _request(folder, targets, entries, observations, committed, withheld) | {
+        "contracts": dict(contracts or {})
+    }
     with closing(Service(SOURCE)) as service:
         return Survey.model_validate(service.call("", "survey", params) | {"format": FORMAT})
 
@@ -102,12 +106,17 @@ def follow(
     changes: Changes,
     *,
     committed: Sequence[str] | None = None,
+    withheld: Sequence[str] = (),
 ) -> Survey | str:
     """The same from the `earlier` survey, of which all is kept that still holds. Or the reason why that cannot serve.
 
     `observations` are those of the edited sources and the ones near them.
     """
-    params = _request(folder, targets, entries, observations, committed) | {"earlier": earlier} | changes.model_dump()
+    params = (
+        _request(folder, targets, entries, observations, committed, withheld)
+        | {"earlier": earlier}
+        | changes.model_dump()
+    )
     with closing(Service(SOURCE)) as service:
         reply = service.call("", "follow", params)
     if "survey" not in reply:
@@ -139,6 +148,7 @@ def _request(
     entries: Sequence[str],
     observations: JsonValue,
     committed: Sequence[str] | None,
+    withheld: Sequence[str],
 ) -> dict[str, object]:
     return {
         "root": str(folder),
@@ -146,4 +156,5 @@ def _request(
         "entries": list(entries),
         "observations": observations,
         "committed": None if committed is None else list(committed),
+        "withheld": list(withheld),
     }

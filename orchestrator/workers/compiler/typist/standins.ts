@@ -9,6 +9,7 @@ import type { Draft } from "./draft";
 import { Edits } from "./edits";
 import type { View } from "./mend/view";
 import { nodeAt, walk } from "./syntax";
+import { withoutValues } from "./withheld";
 import { PACKAGE } from "./write/imports";
 
 export interface Declaration {
@@ -35,6 +36,7 @@ export class StandIns {
     private readonly compiler: Compiler,
     /** Whether git tracks a JavaScript file. */
     readonly isCommitted: (file: string) => boolean,
+    private readonly withheld: string[] = [],
   ) {}
 
   /** The source, the JavaScript file or the package that a specifier means. A file that stays gets its declarations now. */
@@ -84,13 +86,16 @@ export class StandIns {
     // Without JSDoc a function's parameters come out unknown, and its callers tell more.
     const text = fs.readFileSync(file, "utf8");
     if (/\bfunction\b|=>/.test(text) && !/@(param|returns?|type)\s*\{|\bclass\s/.test(text)) return;
+    const isWithheld = this.withheld.includes(relative);
+    // The keys of mere data may be secrets too, so its importers say which members it has.
+    if (isWithheld && !/\b(function|class)\b|=>|\)\s*\{/.test(text)) return;
     const program = this.compiler.compileJavaScript([file]);
     const tree = program.getSourceFile(file);
     const exported = tree && program.getTypeChecker().getSymbolAtLocation(tree)?.exports?.size;
     const declaration =
       exported && !program.getSyntacticDiagnostics(tree).length ? this.emit(program, tree, relative) : undefined;
     if (declaration && !/export = .*\n[^]*^export [^=]|^declare const _exports: unknown/m.test(declaration.text))
-      this.offer(relative, declaration);
+      this.offer(relative, isWithheld ? { ...declaration, text: withoutValues(declaration.text) } : declaration);
   }
 
   private offer(key: string, declaration: Declaration): void {

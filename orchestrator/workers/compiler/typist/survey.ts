@@ -36,6 +36,8 @@ export interface Request {
   /** By source: the project's own declaration file for it. */
   contracts?: Record<string, string>;
   committed?: string[] | null;
+  /** The files whose values must show in no declaration. */
+  withheld?: string[];
 }
 
 export function survey(request: Request): Survey {
@@ -64,7 +66,7 @@ function surveyWith(request: Request): { result: Survey; lifted: string[] } {
   compiler.isFrugal = isLarge(project);
   if (compiler.isFrugal) v8.setFlagsFromString(`--heap-growing-percent=${FRUGAL_GROWTH}`);
   const tracked = committed && new Set(committed);
-  const standIns = new StandIns(compiler, (file) => tracked?.has(file) ?? true);
+  const standIns = new StandIns(compiler, (file) => tracked?.has(file) ?? true, request.withheld);
   const imported = new Map(
     drafts.map((draft) => [draft.path, importsOf(draft.source).map((specifier) => standIns.keyFor(draft, specifier))]),
   );

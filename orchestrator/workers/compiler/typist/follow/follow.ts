@@ -98,7 +98,7 @@ class Follower {
     this.compiler = new Compiler(root, this.project, () => share(this.project));
     this.earlier.lend(this.compiler);
     const tracked = committed && new Set(committed);
-    this.standIns = new StandIns(this.compiler, (file) => tracked?.has(file) ?? true);
+    this.standIns = new StandIns(this.compiler, (file) => tracked?.has(file) ?? true, request.withheld);
     for (const [key, declaration] of Object.entries(this.result.declarations))
       if (!(key in targets)) this.standIns.others[key] = declaration;
     this.project.elsewhere = Object.entries(this.result.evidence).flatMap(([file, { draft }]) =>

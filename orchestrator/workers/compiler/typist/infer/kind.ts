@@ -3,6 +3,9 @@ import ts from "typescript";
 import { isAccess, isTested, type Callable } from "../syntax";
 import { type Label } from "./values";
 
+/** Among observed keys, it stands for those that no committed file spells. */
+export const OTHER_KEY = "*";
+
 export interface Use {
   /** The access, or the property of a literal. */
   node: ts.Node;
@@ -11,6 +14,8 @@ export interface Use {
   labels: Label[];
   /** It is a definition by a call, such as `Object.defineProperty`. */
   defines?: boolean;
+  /** It stores a function under a name that only the tests saw. */
+  isUnnamed?: boolean;
 }
 
 export interface Kind {

@@ -114,6 +114,7 @@ export class Members {
     if (kind.calls.length) type.signatures = kind.calls.map((fn) => typing.signatures.of(fn));
     const indexed = kind.indexed.filter((use) => this.isOnly(kind, use));
     if (!maker && !kind.holder && (this.isTable(kind) || indexed.some(isWrite))) type.index = { type: UNKNOWN };
+    if (!isClass && kind.indexed.some((use) => use.isUnnamed)) type.index = { type: UNKNOWN };
   }
 
   /** An object without a prototype is made to be a table. */

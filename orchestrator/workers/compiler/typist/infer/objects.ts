@@ -22,7 +22,7 @@ import {
 import { definitionsIn } from "./definitions";
 import { Flow, type Resolve } from "./flow";
 import { Generics } from "./generics";
-import { addUse, isEvidence, type Kind, type Use } from "./kind";
+import { OTHER_KEY, addUse, isEvidence, type Kind, type Use } from "./kind";
 import { Lineage } from "./lineage";
 import { absorbReceivers, findCopies, findDefinedMethods, findHolders, findMakers } from "./makers";
 import { singular } from "./naming";
@@ -228,8 +228,9 @@ export class Objects {
       else if (name !== undefined) addUse(kind, name, use);
       else {
         const keys = kind.holder || kind.maker ? values.recorded(`keys ${values.site(node)}`) : [];
-        for (const known of keys) addUse(kind, known, use);
-        if (!keys.length) kind.indexed.push(use);
+        for (const known of keys) if (known !== OTHER_KEY) addUse(kind, known, use);
+        if (keys.includes(OTHER_KEY)) kind.indexed.push({ ...use, isUnnamed: true });
+        else if (!keys.length) kind.indexed.push(use);
       }
     }
   }
