@@ -1,6 +1,7 @@
 """The gate itself. The head is tried first, and the base only where its answer is needed."""
 
 import posixpath
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeVar, get_args
 
@@ -17,6 +18,7 @@ from oracles.works.steps import Manifests, Step, join
 from oracles.works.tarballs import Tarball
 
 Record = TypeVar("Record")
+_IGNORES_FAILURE = re.compile(r"(?:\|\||;) *(?:true|:|exit 0|echo)(?!\w)")
 
 
 class StillWorks:
@@ -27,6 +29,8 @@ class StillWorks:
         self._host, self._tested, self._own, self._timeout = host, tested, own, timeout
         self._manifests = base.manifests
         self._checks = checks.find(base.manifests, tested, own)
+        self._hopeless: set[str] = set()
+        """The checks that are known to fail at the base, and that later heads need not wait for."""
         self.base = Clone(base, base.manifests, self._checks, timeout, host)
 
     def clone(self, head: Side) -> Clone:
@@ -34,6 +38,7 @@ class StillWorks:
         old = self._manifests
         added = [it for it in checks.find(head.manifests, self._tested) if it.name not in old.scripts(it.folder)]
         kept = [now for check in self.base.checks if (now := checks.as_in(head.manifests, check))]
+        kept = [check for check in kept if check.kind == "build" or check.key not in self._hopeless]
         ordered = sorted((*added, *kept), key=lambda check: get_args(Kind).index(check.kind))
         return Clone(head, old, ordered, self._timeout, self._host)
 
@@ -57,7 +62,7 @@ class StillWorks:
         elif not findings:
             reason = "nothing can be tried, since the dependencies do not install in a fresh clone, even of the base"
             return GateResult(name=STILL_WORKS, result="could not run", findings=(_at_root(reason), *notes))
-        findings, notes = list(dict.fromkeys(findings)), list(dict.fromkeys(notes))
+        findings, notes = list(dict.fromkeys(findings)), sorted(set(notes), key=str)
         return GateResult(
             name=STILL_WORKS, result="fail" if findings else "pass", findings=tuple(findings), notes=tuple(notes)
         )
@@ -91,13 +96,21 @@ class StillWorks:
                     )
             return outcomes
 
-        return self._remembered("checks", dict[str, Outcome], compute)
+        outcomes = self._remembered("checks", dict[str, Outcome], compute)
+        self._hopeless = {key for key, outcome in outcomes.items() if outcome.failure}
+        return outcomes
 
     def _scripts(self, head: Clone, notes: list[Finding]) -> Iterator[Finding]:
         outcomes, known = head.checked(), {check.key for check in self.base.checks}
         for check in self.base.checks:
-            if check.key not in outcomes and not self._base_checks()[check.key].failure:
-                now = checks.as_in(head.side.manifests, check)
+            now = checks.as_in(head.side.manifests, check)
+            if check.key in outcomes and not _is_weakened(check, self._manifests, head.side.manifests):
+                continue
+            if (old := self._base_checks()[check.key]).failure:
+                notes.append(self._about(head, check, f"already fails at the base: {_end(old)}"))
+            elif now and not now.danger:
+                yield self._about(head, check, "now ignores a failure")
+            else:
                 why = f"cannot be tried now, since it runs `{now.danger}`" if now else "is gone"
                 yield self._about(head, check, f"worked at the base, and {why}")
         for check in head.checks:
@@ -195,6 +208,11 @@ def is_deployed(manifests: Manifests) -> bool:
     names = (posixpath.basename(path).lower().split(".") for path in manifests.tree.paths())
     has_image = any(not {"dockerfile", "containerfile", "procfile"}.isdisjoint(name) for name in names)
     return has_image or any("start" in manifests.scripts(folder) for folder in manifests.members)
+
+
+def _is_weakened(check: Check, base: Manifests, head: Manifests) -> bool:
+    old, new = (len(_IGNORES_FAILURE.findall(each.scripts(check.folder).get(check.name, ""))) for each in (base, head))
+    return new > old
 
 
 def _are_within(builds: Iterable[Check], steps: Iterable[Step]) -> bool:

@@ -61,7 +61,8 @@ class _Search:
             else:
                 good = middle
         passing, unit, rest = order[:good], order[good], order[bad:]
-        if not good and gate.name == "tests" and (bare := self._failure(())):
+        bare = self._failure(()) if not good and gate.name == "tests" else None
+        if bare and _kinds(bare.findings) & _kinds(gate.findings):
             return self._shared(order, bare, "any file", "The tests fail even with no file migrated")
         if not good or self._was_seen(gate):
             folder = _folder(unit)

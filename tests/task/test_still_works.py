@@ -90,12 +90,14 @@ def test_scripts_are_held_to_what_they_did_at_the_base(judge, tmp_path):
         "lint": "sh lint.sh",
         "lint:old": "echo broken; exit 3",
         "format:check": "true",
+        "types": "test -e a.js",
         "build": "cp a.* out.txt",
         "coverage": f"touch {tmp_path.name} && codecov",
     }
     lint = 'test -e a.js || { printf "$PWD/b.js\\n  1:1  warning  meh\\n\\n$PWD/a.ts\\n  2:1  error  bad\\n"; exit 1; }'
     base = {"package.json": {"scripts": scripts}, "a.js": "1", "b.js": "", "out.txt": "1", "lint.sh": lint}
     now = {name: it for name, it in scripts.items() if name != "format:check"} | {"typecheck": "exit 2"}
+    now["types"] += " || true"
 
     result = judge(base, {"package.json": {"scripts": now}, "a.js": None, "a.ts": "2"})
 
@@ -105,8 +107,9 @@ def test_scripts_are_held_to_what_they_did_at_the_base(judge, tmp_path):
         "package.json: `npm run format:check` worked at the base, and is gone",
         "package.json: `npm run lint` fails in a fresh clone: it exits with code 1",
         "package.json: `npm run typecheck` fails in a fresh clone: it exits with code 2",
+        "package.json: `npm run types` now ignores a failure",
     ]
-    assert first_lines(result.notes) == [
+    assert sorted(first_lines(result.notes)) == [
         "package.json: `npm run coverage` was not run, since it runs `codecov`; --check can ask for it",
         "package.json: `npm run lint:old` already fails at the base: it exits with code 3 (broken)",
     ]
