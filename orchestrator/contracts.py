@@ -335,6 +335,14 @@ class Cloning(Protocol):
         """
 
 
+@runtime_checkable
+class Tidying(Protocol):
+    """A task that formats what the workers write."""
+
+    def tidy(self, patch: Patch) -> Patch:
+        """The same program in the project's style. It is what gets recorded and judged. Called from any thread."""
+
+
 class Worker(Protocol):
     """Proposes a patch for one unit. It is built with no arguments, and never commits or judges."""
 

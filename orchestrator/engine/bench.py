@@ -17,7 +17,7 @@ from oracles.errors import StepstoneError, Stopped
 from oracles.gate import Finding, GateResult
 from oracles.masking import masked
 from orchestrator.agents import Agent, AgentBrief, Guide, Paused
-from orchestrator.contracts import Brief, Cloning, Drafter, Patch, Stage, Verdict, Worker
+from orchestrator.contracts import Brief, Cloning, Drafter, Patch, Stage, Tidying, Verdict, Worker
 from orchestrator.engine import runtime_edits
 from orchestrator.engine.desk import Check, Office, RunDesk
 from orchestrator.engine.executor import Executor, Question
@@ -171,7 +171,8 @@ class Bench:
         reached(Step.INTENT_STORED)
         reply: Patch | str
         try:
-            state, reply = "replied", Patch.model_validate(ask())
+            task, patch = self.layout.task, Patch.model_validate(ask())
+            state, reply = "replied", task.tidy(patch) if isinstance(task, Tidying) else patch
         except Paused:
             self.halt.check()
             self.journal.drop_attempt(attempt)

@@ -18,10 +18,11 @@ from orchestrator.planner.packages import read_text
 from orchestrator.planner.paths import is_typescript, listed
 from orchestrator.planner.project import Project
 from orchestrator.planner.roles import CERTAIN
-from orchestrator.tasks.js_to_ts import baseline, guidance, locks, manifest, style_checks, typings
+from orchestrator.tasks.js_to_ts import baseline, guidance, linters, locks, manifest, style_checks, typings
 from orchestrator.tasks.js_to_ts.baseline import Baseline, Suite
 from orchestrator.tasks.js_to_ts.build import Build
 from orchestrator.tasks.js_to_ts.config import Config
+from orchestrator.tasks.js_to_ts.formatting import Formatter
 from orchestrator.tasks.js_to_ts.install import Installation
 from orchestrator.tasks.js_to_ts.origin import Origin
 from orchestrator.tasks.js_to_ts.scaffold import Scaffold
@@ -50,6 +51,7 @@ class Preparation:
         self._plan = project.plan
         require_node()
         self.installation = Installation(context, "dependencies", self._base)
+        self.formatter = Formatter(context, project, self.installation)
         self.baseline: Baseline | None = None
         if self._settings.no_tests:
             context.note("No tests were run, so only the static gates vouch for the result.")
@@ -84,7 +86,9 @@ class Preparation:
         self.merged_declarations = {}
         if project.merged:
             self.merged_declarations = self._remember("merged declarations", _Texts, self._declare_merged).root
-        self.scaffold = Scaffold(self.build, config, self.survey, dependencies)
+        linting = self._remember("linting", linters.Linting, lambda: linters.inspect(project, self.installed_base()))
+        self.scaffold = Scaffold(self.build, config, self.survey, dependencies, linting)
+        self.survey = self.formatter.prepare(linting.tools, self.survey, self.scaffold)
         # The survey takes a stand-in for a contract, but the user never wrote or published it.
         stand_ins = tuple(map(project.layouts.unplace, project.merged.stand_ins))
         remarks = [note for note in self.survey.notes if not note.startswith(stand_ins)]

@@ -10,7 +10,7 @@ from orchestrator.planner import tsconfig
 from orchestrator.planner.merged import STAND_IN
 from orchestrator.planner.paths import declaration_of, folders_of, is_inside, join, within
 from orchestrator.planner.roles import CERTAIN
-from orchestrator.tasks.js_to_ts import building, ignoring, manifest, packing, readers, scripts
+from orchestrator.tasks.js_to_ts import building, coverage, ignoring, linters, manifest, packing, readers, scripts
 from orchestrator.tasks.js_to_ts.branch import Branch
 from orchestrator.tasks.js_to_ts.bridges import Bridges
 from orchestrator.tasks.js_to_ts.build import Build
@@ -21,7 +21,14 @@ _TYPES = ("types", "typings", "exports")
 
 
 class Scaffold:
-    def __init__(self, build: Build, config: Config, survey: Survey, dependencies: Mapping[str, bytes]) -> None:
+    def __init__(
+        self,
+        build: Build,
+        config: Config,
+        survey: Survey,
+        dependencies: Mapping[str, bytes],
+        linting: linters.Linting | None = None,
+    ) -> None:
         """`dependencies` holds each `package.json` that gains dependencies, and the lock file."""
         self._project = build.project
         self._base = build.project.base
@@ -29,6 +36,7 @@ class Scaffold:
         self._config = config
         self._survey = survey
         self._dependencies = dependencies
+        self._linting = linting or linters.Linting()
 
     def files(self, migrated: frozenset[str]) -> Edits:
         return self.branch(migrated).edits() if migrated else {}
@@ -43,6 +51,8 @@ class Scaffold:
         building.add_scripts(branch, self._config.compiler)
         readers.follow(branch)
         scripts.follow(branch)
+        linters.follow(branch, self._linting)
+        coverage.follow(branch)
         self._point_types(branch)
         # These come last, since they cover all that the other steps add.
         unpublished = packing.follow(branch)

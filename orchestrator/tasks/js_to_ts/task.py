@@ -13,7 +13,7 @@ from oracles.errors import StepstoneError
 from oracles.gate import Finding, GateResult, Subject, Tree
 from oracles.typescript import SOURCE, Judge
 from orchestrator.agents import AgentBrief
-from orchestrator.contracts import Brief, Context, Edits, Plan, Settings, Stage, Verdict
+from orchestrator.contracts import Brief, Context, Edits, Patch, Plan, Settings, Stage, Verdict
 from orchestrator.planner.packages import read_text
 from orchestrator.planner.project import Project
 from orchestrator.tasks.js_to_ts import bystanders, committing, guidance, shipped
@@ -49,7 +49,10 @@ class JsToTs:
             self._prepared.complete()
 
     def scaffold(self, migrated: frozenset[str]) -> Edits:
-        return self._prepared.scaffold.files(migrated) if migrated else {}
+        return self._prepared.formatter.scaffold(self._prepared.scaffold.files(migrated)) if migrated else {}
+
+    def tidy(self, patch: Patch) -> Patch:
+        return self._prepared.formatter.patch(patch)
 
     def built(self, edits: Edits) -> Edits:
         return committing.output(self._prepared, edits)
@@ -149,6 +152,8 @@ class JsToTs:
 
     def close(self) -> None:
         self._judge.close()
+        if hasattr(self, "_prepared"):
+            self._prepared.formatter.close()
 
     @functools.cached_property
     def _rules(self) -> dict[str, str]:

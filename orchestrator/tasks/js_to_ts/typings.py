@@ -14,7 +14,7 @@ from orchestrator.planner.packages import Manager, strings_in
 from orchestrator.planner.paths import declaration_of, folders_of, is_declaration, is_typescript
 from orchestrator.planner.project import Project
 from orchestrator.planner.resolve import package_name
-from orchestrator.tasks.js_to_ts import readers
+from orchestrator.tasks.js_to_ts import linters, readers
 from orchestrator.tasks.js_to_ts.registry import view
 from orchestrator.tasks.js_to_ts.runtime import node_major
 from orchestrator.workers.compiler.evidence import Survey
@@ -57,6 +57,8 @@ def choose(project: Project, folder: Path) -> Typings:
         added["@types/node"] = _node_types(project, compiler, folder)
     elif own and compiler != own:
         added |= _newer_node_types(project.manager, folder)
+
+    added |= linters.dependencies(project, folder, compiler)
 
     untyped = _untyped_imports(project, folder)
     with ThreadPoolExecutor(_LOOKUPS) as pool:
