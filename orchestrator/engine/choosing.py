@@ -8,7 +8,7 @@ from orchestrator.contracts import Plan, Settings
 from orchestrator.engine.publishing import spares
 from orchestrator.git.repository import Repository
 from orchestrator.settings import shaping
-from orchestrator.store import runs
+from orchestrator.store import runs, settled
 from orchestrator.store.database import Database
 from orchestrator.store.journal import Journal
 from orchestrator.store.schema import Run, digest, to_json
@@ -40,12 +40,16 @@ def find_run(database: Database, repository: Repository, base: str, settings: Se
         return None, f"HEAD has moved since run {latest.id}, which migrated {latest.base[:7]}"
     before, now = shaping(Settings(**json.loads(latest.settings))), shaping(settings)
     changed = [key for key in {**before, **now} if before.get(key) != now.get(key)]
+    if not changed:
+        return None, f"run {latest.id} was made by an earlier version, under other gates"
     return None, f"the settings differ from those of run {latest.id} ({', '.join(changed)})"
 
 
 def find_earlier(database: Database, repository: Repository, settings: Settings) -> Run | None:
     """The run for a new one to follow: the latest under the same settings that has a checkpoint."""
-    alike = [run for run in runs.of_project(database, repository.prefix) if run.identity == identity(settings)]
+    # What an earlier edition made can still be offered to this one's gates.
+    same = digest(shaping(settings))
+    alike = [run for run in runs.of_project(database, repository.prefix) if run.identity.startswith(same)]
     return next((run for run in alike if Journal(database, run).checkpoints()), None)
 
 
@@ -93,7 +97,7 @@ def new_run(repository: Repository, base: str, settings: Settings, plan: Plan, b
 
 
 def identity(settings: Settings) -> str:
-    return digest(shaping(settings))
+    return digest(shaping(settings)) + settled.edition(settings)
 
 
 def _slug(name: str) -> str:

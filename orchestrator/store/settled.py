@@ -13,12 +13,19 @@ from orchestrator.store.home import VERSION, Home
 
 DIRTY = "The working tree had uncommitted changes. They are left out: only what is committed is migrated."
 
+_EDITIONS = {"js-to-ts": "-2", "py-to-typed": "-2"}
+"""Ends a run's identity. It changes when a task's gates ask for more, since an earlier pass then vouches for less."""
+
 _LATEST = """
-    SELECT run.id, base, state, settings, branch, branch.tip
+    SELECT run.id, base, identity, state, settings, branch, branch.tip
     FROM run JOIN branch ON branch.name = run.branch
     WHERE run.project = ? AND started = (SELECT max(started) FROM run WHERE project = ?) AND obstacle IS NULL
         AND branch.tip = (SELECT tip FROM checkpoint WHERE checkpoint.run = run.id ORDER BY layer DESC LIMIT 1)
 """
+
+
+def edition(settings: Settings) -> str:
+    return _EDITIONS.get(settings.task, "")
 
 
 def is_finished(state: str, stored: Settings, settings: Settings) -> bool:
@@ -39,11 +46,14 @@ def find(repository: Repository, settings: Settings, listener: Listener | None) 
         with closing(sqlite3.connect(f"{home.database.as_uri()}?mode=ro", uri=True)) as connection:
             if connection.execute("PRAGMA user_version").fetchone()[0] > VERSION:
                 return None
-            (run, base, state, stored, branch, tip), *_ = connection.execute(_LATEST, [repository.prefix] * 2)
+            rows = connection.execute(_LATEST, [repository.prefix] * 2)
+            (run, base, identity, state, stored, branch, tip), *_ = rows
         stored = Settings(**json.loads(stored))
     except (sqlite3.Error, ValueError):
         return None  # The engine explains it.
     if shaping(stored) != shaping(settings) or not is_finished(state, stored, settings):
+        return None
+    if not identity.endswith(edition(settings)):
         return None
     if repository.git.ask("rev-parse", "HEAD", f"refs/heads/{branch}", "--") != f"{base}\n{tip}\n--":
         return None

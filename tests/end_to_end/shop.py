@@ -71,7 +71,7 @@ test('quotes one item', () => assert.equal(quote(1), '1.25'));
 test('quotes two', () => assert.equal(quote(2), '2.50'));
 """,
 }
-TARGETS = {"index.ts", "lib/box.ts", "lib/item.ts", "lib/money.ts", "lib/rates.ts"}
+TARGETS = {"src/index.ts", "src/lib/box.ts", "src/lib/item.ts", "src/lib/money.ts", "src/lib/rates.ts"}
 
 
 def typescript(project):

@@ -22,7 +22,7 @@ def layers(migrated):
 @slow
 def test_bom_crlf(tmp_path):
     migrated = Migrated.of(tmp_path, CASES / "bom-crlf")
-    receipt, pad = migrated.read("src/receipt.ts"), migrated.read("src/pad.ts")
+    receipt, pad = migrated.read("ts/receipt.ts"), migrated.read("ts/pad.ts")
     assert receipt.startswith("\ufeff") and not receipt.endswith("\n")
     assert receipt.count("\n") == receipt.count("\r\n") > 0
     assert "\r" not in pad and "\n\t" in pad and "\n " not in pad
@@ -42,7 +42,7 @@ def test_cjs_export_shape(tmp_path):
 @slow
 def test_existing_tsconfig(tmp_path):
     migrated = Migrated.of(tmp_path, CASES / "existing-tsconfig")
-    config, fines = migrated.read("tsconfig.json"), migrated.read("src/fines.ts")
+    config, fines = migrated.read("tsconfig.json"), migrated.read("ts/fines.ts")
     assert "/* until the last script is converted */" in config
     options = tsconfig.effective(lambda path: migrated.read(path) if path in migrated.paths else "", "tsconfig.json")[
         "compilerOptions"
@@ -58,7 +58,7 @@ def test_existing_tsconfig(tmp_path):
 def test_flow_annotations(tmp_path):
     migrated = Migrated.of(tmp_path, CASES / "flow-annotations", code=1)
     assert migrated.blocked == ["src/fare.js:4: src/fare.js uses Flow annotations, which are not supported"]
-    assert migrated.is_untouched("src/fare.js") and "src/round.ts" in migrated.paths
+    assert migrated.is_untouched("src/fare.js") and "ts/round.ts" in migrated.paths
     assert migrated.result["state"] == "failed"
     migrated.clone()
 
@@ -76,18 +76,18 @@ def test_generated_vendored(tmp_path):
 @slow
 def test_jsx_in_js(tmp_path):
     migrated = Migrated.of(tmp_path, CASES / "jsx-in-js")
-    assert {"src/shelf.tsx", "src/markup.ts", "src/range.ts"} <= migrated.paths
+    assert {"ts/shelf.tsx", "ts/markup.ts", "ts/range.ts"} <= migrated.paths
     assert "react" not in migrated.read("package.json")
     assert "createElement" in migrated.read("types/jsx.d.ts")
-    assert "grams: number" in migrated.read("src/shelf.tsx")
+    assert "grams: number" in migrated.read("ts/shelf.tsx")
     migrated.clone()
 
 
 @slow
 def test_mjs_cjs_mix(tmp_path):
     migrated = Migrated.of(tmp_path, CASES / "mjs-cjs-mix")
-    assert {"src/index.ts", "src/units.cts", "src/units.mts"} <= migrated.paths
-    assert "./units.mjs" in migrated.read("src/index.ts") or "./units.cjs" in migrated.read("src/index.ts")
+    assert {"ts/index.ts", "ts/units.cts", "ts/units.mts"} <= migrated.paths
+    assert "./units.mjs" in migrated.read("ts/index.ts") or "./units.cjs" in migrated.read("ts/index.ts")
     script = "import('mjs-cjs-mix').then(() => console.log(typeof require('mjs-cjs-mix/units')))"
     assert shell(f'node -e "{script}"', install_tarball(migrated.clone())) == "object\n"
 
@@ -104,7 +104,7 @@ def test_require_cycle(tmp_path):
 @slow
 def test_runtime_file_paths(tmp_path):
     migrated = Migrated.of(tmp_path, CASES / "runtime-file-paths")
-    assert {"src/filters/upper.ts", "src/measure.ts"} <= migrated.paths
+    assert {"ts/filters/upper.ts", "ts/measure.ts"} <= migrated.paths
     listed = set(re.findall(r"src/index\.js:(\d+)", " ".join(migrated.result["notes"])))
     assert listed == {"7", "8", "10", "16"}
     migrated.clone()
@@ -113,7 +113,7 @@ def test_runtime_file_paths(tmp_path):
 @slow
 def test_shebang_bin(tmp_path):
     migrated = Migrated.of(tmp_path, CASES / "shebang-bin")
-    assert migrated.read("bin/tally.ts").startswith("#!/usr/bin/env node\n")
+    assert migrated.read("ts/bin/tally.ts").startswith("#!/usr/bin/env node\n")
     clone = migrated.clone()
     assert os.access(clone / "bin/tally.js", os.X_OK)
     assert shell("node_modules/.bin/tally --version", install_tarball(clone)) == "1.0.0\n"
@@ -122,7 +122,7 @@ def test_shebang_bin(tmp_path):
 @slow
 def test_sibling_dts(tmp_path):
     migrated = Migrated.of(tmp_path, CASES / "sibling-dts")
-    slug = migrated.read("src/slug.ts")
+    slug = migrated.read("ts/slug.ts")
     assert "interface SlugOptions" in slug and "/** Placed between words. Defaults to a hyphen. */" in slug
     assert "input: string, options?: SlugOptions): string;" in slug
     assert "input: string[], options?: SlugOptions): string[];" in slug
@@ -135,12 +135,8 @@ def test_sibling_dts(tmp_path):
 
 @slow
 def test_sloppy_mode(tmp_path):
-    migrated = Migrated.of(tmp_path, CASES / "sloppy-mode", code=1)
-    assert [line.partition(" relies on sloppy mode")[0] for line in migrated.blocked] == [
-        "src/settings.js:5: src/settings.js",
-        "src/settings.js:11: src/settings.js",
-    ]
-    assert migrated.result["commit"] == migrated.result["base"]
+    clone = Migrated.of(tmp_path, CASES / "sloppy-mode").clone()
+    assert (clone / "ts/settings.ts").exists() and '"use strict";' not in (clone / "src/settings.js").read_text()
 
 
 @slow
@@ -149,7 +145,7 @@ def test_syntax_error_one_file(tmp_path):
     assert migrated.blocked == ["src/draft.js:4: syntax error"]
     events = [message for (message,) in migrated.project.query("SELECT message FROM event ORDER BY id")]
     assert events.index("Blocked src/draft.js:4: syntax error") < [it[:5] for it in events].index("Layer")
-    assert migrated.is_untouched("src/draft.js") and {"src/area.ts", "src/index.ts"} <= migrated.paths
+    assert migrated.is_untouched("src/draft.js") and {"ts/area.ts", "ts/index.ts"} <= migrated.paths
     migrated.clone()
 
 

@@ -21,7 +21,7 @@ def tsconfig(**options):
 
 # In forms that the compiler worker does not choose, and with a build of its own.
 HONEST = {
-    **{target.replace(".ts", ".js"): None for target in shop.TARGETS},
+    **{path: None for path in shop.FILES if path.endswith(".js") and not path.startswith("test/")},
     "package.json": json.dumps(MANIFEST, indent=2),
     "tsconfig.json": tsconfig(),
     "lib/money.ts": """\

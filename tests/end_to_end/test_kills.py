@@ -10,11 +10,11 @@ from tests.engine.harness import Project, Unbroken
 
 pytestmark = pytest.mark.slow
 
-# Only strict mode throws on this write, and only a test can tell. So the run has to search for the file and go back.
+# Only a test can tell that this file is built. So the run has to search for the file and go back.
 BREAKS_A_TEST = {
-    "lib/sale.js": "const rates = require('./rates');\n\n"
-    "module.exports = function sale() {\n  rates.tax = 0.25;\n  return rates.tax;\n};\n",
-    "test/sale.test.js": "require('node:test')('holds a sale', () => { require('../lib/sale')(); });\n",
+    "lib/sale.js": "module.exports = function sale(){return 1};\n",
+    "test/sale.test.js": "require('node:test')('holds a sale', () => {\n"
+    "  require('node:assert').equal(String(require('../lib/sale')), 'function sale(){return 1}');\n});\n",
 }
 
 

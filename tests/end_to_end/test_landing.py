@@ -49,26 +49,26 @@ def test_each_branch_passes_alone_and_the_rest_follows_a_merged_one(tmp_path, ki
 def test_the_team_goes_on_working_until_all_is_merged_and_after(tmp_path):
     first = Migrated.of(tmp_path, shop.FILES, *STACK)
     project, (money, *_, last) = first.project, names(first)
-    edit_on(project, last, "index.ts", "'use strict';", "// Reviewed.\n'use strict';")
+    edit_on(project, last, "src/index.ts", "'use strict';", "// Reviewed.\n'use strict';")
     merge(project, money, "squash")
     edit_on(project, "main", "lib/box.js", "(1 + rates.tax)", "(rates.tax + 1)", "Theirs")
 
     second = Migrated.run(project, *STACK)
     assert (names(second), own_commits(project, last)) == (names(first)[1:], ["Mine"])
-    assert "(rates.tax + 1)" in project.read(last, "lib/box.ts")
+    assert "(rates.tax + 1)" in project.read(last, "src/lib/box.ts")
     passes_in_a_clone(project, last)
 
     merge(project, last, "rebase")
     late = commit_on(project, last, {"late.txt": "work"})
     shown = project.stepstone("run", *STACK).stdout
     assert "nothing is left to migrate" in shown and late[:12] in shown
-    assert project.json("query", "lib/money.js")["files"][0]["path"] == "lib/money.ts"
+    assert project.json("query", "lib/money.js")["files"][0]["path"] == "src/lib/money.ts"
     project.commit({"extra/twice.js": TWICE})
 
     third = Migrated.run(project, *STACK)
     assert [each["files"] for each in third.result["stack"]] == [["extra/twice.js"]]
-    assert "twice(cents: number)" in third.read("extra/twice.ts")
-    assert third.is_untouched("lib/money.ts") and third.read("package.json").count('"build"') == 1
+    assert "twice(cents: number)" in third.read("src/extra/twice.ts")
+    assert third.is_untouched("src/lib/money.ts") and third.read("package.json").count('"build"') == 1
     third.clone()
 
 
@@ -99,20 +99,20 @@ def test_a_merged_file_that_no_longer_compiles_fails_the_run_without_any_test(tm
     first = Migrated.of(tmp_path, HOLDER, "--no-tests", *STACK)
     project = first.project
     project.git("merge", "--quiet", names(first)[0])
-    edit_on(project, "main", "lib/app.d.ts", "export type {", "export type Gone = 1;\nexport type { Gone as Kept,")
-    project.commit({"lib/view.ts": project.read("main", "lib/view.ts") + "type Used = import('./app').Kept;\n"})
+    edit_on(project, "main", "src/lib/app.d.ts", "export type {", "export type Gone = 1;\nexport type { Gone as Kept,")
+    project.commit({"src/lib/view.ts": project.read("main", "src/lib/view.ts") + "type Used = import('./app').Kept;\n"})
 
     result = project.json("run", "--no-tests", code=1)
 
     assert shop.failed_gates(result).keys() == {"strict"}
-    assert any(place.startswith("lib/view.ts:") for place in shop.failed_gates(result)["strict"])
+    assert any(place.startswith("src/lib/view.ts:") for place in shop.failed_gates(result)["strict"])
 
 
 def test_a_clone_without_the_store_finds_the_same_types_again(tmp_path):
     first = Migrated.of(tmp_path, HOLDER, *STACK)
     merge(first.project, names(first)[0], "rebase")
     # No source can take this in, so the stand-in cannot serve as a contract.
-    edit_on(first.project, "main", "lib/app.d.ts", "export =", "declare global {}\nexport =")
+    edit_on(first.project, "main", "src/lib/app.d.ts", "export =", "declare global {}\nexport =")
     first.project.git("clone", "--quiet", ".", str(tmp_path / "other"))
 
     rest = Migrated.run(Project(tmp_path / "other"))
@@ -125,13 +125,13 @@ def test_a_clone_without_the_store_drops_what_an_edit_took_from_a_stand_in(tmp_p
     files = HOLDER | {"lib/app.js": HOLDER["lib/app.js"] + "\napp.legacy = function legacy() {\n  return 1;\n};\n"}
     first = Migrated.of(tmp_path, files, *STACK)
     merge(first.project, names(first)[0], "squash")
-    assert "legacy" in first.project.read("main", "lib/app.d.ts")
+    assert "legacy" in first.project.read("main", "src/lib/app.d.ts")
     first.project.commit({"lib/app.js": HOLDER["lib/app.js"]})
     first.project.git("clone", "--quiet", ".", str(tmp_path / "other"))
 
     rest = Migrated.run(Project(tmp_path / "other"))
 
-    assert "legacy" not in rest.read("lib/app.ts") and not rest.result["bugs"]
+    assert "legacy" not in rest.read("src/lib/app.ts") and not rest.result["bugs"]
 
 
 def test_a_stand_in_does_not_outlive_its_renamed_source(tmp_path):
@@ -139,10 +139,10 @@ def test_a_stand_in_does_not_outlive_its_renamed_source(tmp_path):
     project = first.project
     merge(project, names(first)[0], "squash")
     project.git("mv", "lib/app.js", "lib/site.js")
-    edited = {path: project.read("main", path) for path in ("index.js", "lib/view.ts")}
+    edited = {path: project.read("main", path) for path in ("index.js", "src/lib/view.ts")}
     project.commit({path: text.replace("/app'", "/site'") for path, text in edited.items()})
-    project.commit({"lib/site.d.ts": project.read("main", "lib/app.d.ts")})
+    project.commit({"src/lib/site.d.ts": project.read("main", "src/lib/app.d.ts")})
 
     Migrated.run(project)
 
-    assert project.git("ls-tree", "--name-only", f"{shop.BRANCH}:lib").split() == ["site.ts", "view.ts"]
+    assert project.git("ls-tree", "--name-only", f"{shop.BRANCH}:src/lib").split() == ["site.ts", "view.ts"]

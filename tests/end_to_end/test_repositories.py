@@ -80,7 +80,7 @@ def test_jest_mocks_and_aliases_still_find_their_modules(tmp_path):
         "test('stamps', () => expect(require('./stamp')('a')).toBe('sent a 7'));\n",
     }
     migrated = Migrated.of(tmp_path, files)
-    assert "name: string" in migrated.read("src/stamp.ts")
+    assert "name: string" in migrated.read("ts/stamp.ts")
     migrated.clone()
 
 
@@ -115,7 +115,7 @@ def test_a_linter_in_the_test_script_sees_neither_probes_nor_the_build(tmp_path,
     }
     migrated = Migrated.of(tmp_path, files)
     assert not any("no types were observed" in note for note in migrated.result["notes"])
-    assert "lib/same.ts" in migrated.paths
+    assert "src/lib/same.ts" in migrated.paths
     migrated.clone()
 
 
@@ -177,13 +177,13 @@ def test_one_folder_is_migrated_first_and_the_rest_after_a_merge(tmp_path):
         "test/receipt.test.js": NODE_TEST % "assert.equal(require('../app/receipt')(1), '1.25 or 0.01');",
     }
     first = Migrated.of(tmp_path, files, "--source", "app")
-    assert {"app/receipt.ts", "lib/money.js", "lib/money.d.ts"} <= first.paths
-    assert "cents: number" in first.read("lib/money.d.ts")
+    assert {"src/app/receipt.ts", "lib/money.js", "src/lib/money.d.ts"} <= first.paths
+    assert "cents: number" in first.read("src/lib/money.d.ts")
     first.project.git("merge", "--quiet", shop.BRANCH)
 
     second = Migrated.run(first.project)
 
-    assert {path for path in second.paths if path.endswith(".ts")} == {"app/receipt.ts", *shop.TARGETS}
+    assert {path for path in second.paths if path.endswith(".ts")} == {"src/app/receipt.ts", *shop.TARGETS}
     scripts = loads(second.read("package.json"))["scripts"]
     assert scripts == loads(second.project.read("main", "package.json"))["scripts"]
     second.clone()

@@ -26,10 +26,11 @@ def test_a_sample_passes_keeps_its_history_and_ships(tmp_path, name):
         "blocked": 0,
         "skipped": 0,
     }
-    assert typescript(project) == {path.removesuffix(".js") + ".ts" for path in sources}
+    targets = project.json("plan")["targets"]
+    assert targets.keys() == sources and typescript(project) == set(targets.values())
     assert project.fingerprint() == before
-    for source in sources:
-        assert_keeps_its_author(project, source)
+    for source, target in targets.items():
+        assert_keeps_its_author(project, source, target)
 
     clone = tmp_path / "clone"
     project.git("clone", "--quiet", "--branch", BRANCH, ".", str(clone))
@@ -48,8 +49,7 @@ def names_exported(folder, package):
     return sorted(shell(f'node -e "{script}"', folder).split())
 
 
-def assert_keeps_its_author(project, source):
-    target = source.removesuffix(".js") + ".ts"
+def assert_keeps_its_author(project, source, target):
     assert project.git("log", "--follow", "--format=%an", BRANCH, "--", target).splitlines()[-1] == AUTHOR
     original = project.read("main", source).splitlines()
     lines = zip(project.read(BRANCH, target).splitlines(), project.authors(BRANCH, target), strict=True)

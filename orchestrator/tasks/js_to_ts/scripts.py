@@ -79,7 +79,8 @@ class _Scripts:
     @property
     def _if_present(self) -> str:
         """An image or a tarball may hold `package.json` without the script, as when it installs before it copies."""
-        return f"""node -e "fs.existsSync('{self._path}') && import('./{self._path}')" -- --quick"""
+        specifier = self._path if self._path.startswith("../") else f"./{self._path}"
+        return f"""node -e "fs.existsSync('{self._path}') && import('{specifier}')" -- --quick"""
 
     def _root_scripts(self) -> None:
         build = self._branch.build
