@@ -194,7 +194,7 @@ def test_a_file_that_fails_only_the_final_verdict_is_blocked_and_left_out_of_his
 
 
 def test_no_unit_is_blamed_for_tests_that_fail_without_any(make):
-    result = orchestrator.run(make(a="", b="").folder, test="test ! -e project.cfg")
+    result = orchestrator.run(make(a="", b="").folder, test="false")
 
     assert (result.state, result.files.migrated, result.commit) == ("failed", 0, result.base)
     assert set(reasons(result).values()) == {"migrating any file breaks a test: test.txt:7: `adds up` fails"}
