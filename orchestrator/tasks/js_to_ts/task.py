@@ -16,7 +16,7 @@ from orchestrator.agents import AgentBrief
 from orchestrator.contracts import Brief, Context, Edits, Patch, Plan, Settings, Stage, Verdict
 from orchestrator.planner.packages import read_text
 from orchestrator.planner.project import Project
-from orchestrator.tasks.js_to_ts import bystanders, committing, guidance, shipped
+from orchestrator.tasks.js_to_ts import bystanders, clones, committing, guidance, shipped
 from orchestrator.tasks.js_to_ts.install import Installation, InstallFailed
 from orchestrator.tasks.js_to_ts.preparation import Preparation
 from orchestrator.workers.compiler.changes import gist
@@ -25,7 +25,8 @@ from orchestrator.workers.compiler.evidence import Survey
 
 class JsToTs:
     _prepared: Preparation
-    """`prepare` or `check` sets it."""
+    _clones: clones.Clones
+    """`prepare` or `check` sets these."""
 
     def __init__(self, base: Tree, settings: Settings) -> None:
         self._base = base
@@ -40,12 +41,17 @@ class JsToTs:
     def _survey(self) -> Survey:
         return self._prepared.survey
 
+    @functools.cached_property
+    def _plan(self) -> Plan:
+        project = self._project
+        return project.plan.model_copy(update={"checks": clones.listed(project) if project.scope else ()})
+
     def plan(self) -> Plan:
-        return self._project.plan
+        return self._plan
 
     def prepare(self, context: Context) -> None:
         if self._project.scope:
-            self._prepared = Preparation(self._base, self._settings, self._project, context)
+            self._begin(context)
             self._prepared.complete()
 
     def scaffold(self, migrated: frozenset[str]) -> Edits:
@@ -124,7 +130,7 @@ class JsToTs:
         if stage == "final":
             # What stayed JavaScript is in the scope too, so that "complete" names it.
             subject = Subject(self._base, head, folder, dict.fromkeys(self._project.scope) | scope, outputs)
-            verdict = self._judge_whole(subject, self._steps_before_tests())
+            verdict = self._judge_whole(subject, self._steps_before_tests() if files else ())
             return self._with_remarks(self._with_merged(verdict, folder), folder) if files else verdict
         subject = Subject(self._base, head, folder, scope, outputs)
         gates = self._judge.static_gates(whole=False, incremental=stage == "layer")
@@ -134,13 +140,16 @@ class JsToTs:
             return verdict
         return Verdict(gates=verdict.gates, facts=self._judge.facts(subject))
 
+    def judge_clone(self, head: Tree, edits: Edits, folder: Path, files: Sequence[str]) -> Verdict:
+        return Verdict(gates=(self._clones.judge(head, edits),))
+
     def check(self, context: Context, head: Tree, edits: Edits) -> Verdict:
         if not self._project.scope:
             raise StepstoneError(
                 "There is no JavaScript to migrate at the base: its sources are TypeScript already.",
                 "Give --base a commit from before the migration.",
             )
-        self._prepared = Preparation(self._base, self._settings, self._project, context)
+        self._begin(context)
         installation = Installation(context, "head", head)
         try:
             folder = installation.ensure(edits, "the dependencies of HEAD", again=True)
@@ -148,12 +157,21 @@ class JsToTs:
             # Most often `prepare` met a type error, and the gates say more about that than npm does.
             folder = installation.ensure(edits, "them again, without scripts,", scripts=False, again=True)
             context.note(f"`{installation.manager.name} install` fails at HEAD unless its scripts are turned off.")
-        return self._judge_whole(Subject(self._base, head, folder, dict.fromkeys(self._project.scope)), ())
+        verdict = self._judge_whole(Subject(self._base, head, folder, dict.fromkeys(self._project.scope)), ())
+        if any(gate.name == "tests" and gate.result != "pass" for gate in verdict.gates):
+            context.note("The still works gate was not run, since the tests fail.")
+            return verdict
+        return verdict.joined(self.judge_clone(head, edits, folder, ()))
 
     def close(self) -> None:
         self._judge.close()
         if hasattr(self, "_prepared"):
             self._prepared.formatter.close()
+
+    def _begin(self, context: Context) -> None:
+        self._prepared = Preparation(self._base, self._settings, self._project, context)
+        baseline = self._prepared.baseline
+        self._clones = clones.Clones(self._project, context, tests_pass=bool(baseline and not baseline.run.code))
 
     @functools.cached_property
     def _rules(self) -> dict[str, str]:
