@@ -20,6 +20,8 @@ from oracles.errors import StepstoneError, Stopped
 
 TYPESCRIPT = "6.0.3"
 NODE_TYPES = "20.19.43"
+LEXER = "2.2.0"
+"""Of cjs-module-lexer, with which Node finds the names that an ES module can import from CommonJS."""
 OLDEST_NODE = 20
 MEMORY = 3_000_000_000
 """Bytes for all services together. Past that, idle processes are ended, at the price of a cold start."""
@@ -80,11 +82,11 @@ def toolchain() -> Path:
 
     def install(folder: Path) -> None:
         require_node()
-        packages = {"typescript": TYPESCRIPT, "@types/node": NODE_TYPES}
+        packages = {"typescript": TYPESCRIPT, "@types/node": NODE_TYPES, "cjs-module-lexer": LEXER}
         (folder / "package.json").write_text(json.dumps({"private": True, "dependencies": packages}))
         _set_up(["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund"], folder, "install TypeScript")
 
-    return _make_once(cache_folder() / "toolchains" / f"typescript-{TYPESCRIPT}-{NODE_TYPES}", install)
+    return _make_once(cache_folder() / "toolchains" / f"typescript-{TYPESCRIPT}-{NODE_TYPES}-{LEXER}", install)
 
 
 @functools.cache

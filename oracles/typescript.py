@@ -24,8 +24,12 @@ LEAST_BUDGET = 3
 _CONFIG = re.compile(r"(.*/)?tsconfig[^/]*\.json")
 
 
+def _decoded(content: bytes) -> str:
+    return content.decode("utf-8-sig", errors="replace")
+
+
 def _text(tree: Tree, path: str) -> str:
-    return tree.read(path).decode("utf-8-sig", errors="replace")
+    return _decoded(tree.read(path))
 
 
 def _own_paths(tree: Tree) -> list[str]:
@@ -88,6 +92,8 @@ def _request(subject: Subject, changed: list[str]) -> dict[str, object]:
             "inScope": target in in_scope,
             "format": format_of(target, source),
             "original": source and {"path": source, "text": _text(base, source), "format": old_format(source)},
+            "trimmed": source in subject.outputs,
+            "built": [_decoded(it) for it in subject.built[source]] if source in subject.built else None,
         }
         for target, source in sorted(sources.items())
         if complete.is_typescript(target)

@@ -2,7 +2,7 @@
 
 import path from "node:path";
 import ts from "typescript";
-import { describe, readConfig } from "./config";
+import { type BaseBuild, baseBuild, describe, readConfig } from "./config";
 import { Loads } from "./loads";
 import { Names } from "./names";
 import { checkEach } from "./passes";
@@ -10,7 +10,7 @@ import { Places } from "./places";
 import { createProgram, emitDeclarations, isInstalled } from "./program";
 import type { Finding, Judged, Request } from "./protocol";
 import { surroundings } from "./signatures";
-import { lineOf } from "./syntax";
+import { lineOf, parse } from "./syntax";
 
 /** A judged file, with what it was at the base. Both are read on demand: a file that passed before needs neither. */
 export class Pair {
@@ -46,9 +46,7 @@ function whyUnread(name: string): string {
 }
 
 function parseOriginal({ original }: Judged): Names | undefined {
-  if (!original) return undefined;
-  const how = { languageVersion: ts.ScriptTarget.Latest, jsDocParsingMode: ts.JSDocParsingMode.ParseNone };
-  return new Names(ts.createSourceFile(original.path, original.text, how, true));
+  return original ? new Names(parse(original.path, original.text)) : undefined;
 }
 
 export class Analysis {
@@ -56,6 +54,7 @@ export class Analysis {
   readonly programId: number;
   readonly pairs: Pair[] = [];
   readonly loads: Loads;
+  readonly base: BaseBuild;
   /** The findings of the strict gate. */
   readonly errors: Finding[];
   private surroundings: Map<ts.SourceFile, string> | undefined;
@@ -63,6 +62,7 @@ export class Analysis {
   constructor(readonly request: Request) {
     const { folder, files, whole } = request;
     const config = readConfig(request);
+    this.base = baseBuild(request);
     this.loads = new Loads(new Places(folder, request.renames, config.options.rootDirs));
     // The same roots whichever files are judged, so that two judgements of one tree share a checker.
     const roots = new Set([...config.fileNames, ...files.map(({ target }) => path.join(folder, target))]);

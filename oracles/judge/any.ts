@@ -2,10 +2,30 @@
 
 import ts from "typescript";
 import type { Names } from "./names";
+import { isInstalled } from "./program";
 import { inner, isAssignment, isWritten, outer } from "./syntax";
 
 export function isAny(type: ts.Type): boolean {
   return !!(type.flags & ts.TypeFlags.Any);
+}
+
+/** Whether a type is `any`, or has it for an element, a member of the project's own, or a result. */
+export function holdsAny(checker: ts.TypeChecker, type: ts.Type, depth = 3): boolean {
+  if (isAny(type) || !depth) return isAny(type);
+  const holds = (part: ts.Type) => holdsAny(checker, part, depth - 1);
+  if (type.isUnionOrIntersection()) return type.types.some(holds);
+  if (!(type.flags & ts.TypeFlags.Object)) return false;
+  const isOwn = (node: ts.Node | undefined) => !node || !isInstalled(node.getSourceFile().fileName);
+  const { objectFlags } = type as ts.ObjectType;
+  if (objectFlags & ts.ObjectFlags.Reference && checker.getTypeArguments(type as ts.TypeReference).some(holds))
+    return true;
+  if (!(objectFlags & ts.ObjectFlags.Mapped) && !isOwn(type.getSymbol()?.declarations?.[0])) return false;
+  const members = type.getProperties().filter((it) => isOwn(it.declarations?.[0]));
+  return [
+    ...checker.getIndexInfosOfType(type).map((it) => it.type),
+    ...members.map((it) => checker.getTypeOfSymbol(it)),
+    ...type.getCallSignatures().map((it) => it.getReturnType()),
+  ].some(holds);
 }
 
 /** `let x;` has no type of its own: each read gets that of the last assignment. */

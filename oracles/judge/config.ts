@@ -68,6 +68,19 @@ function baseOptions({ folder, configs }: Request): ts.CompilerOptions {
     .options;
 }
 
+export interface BaseBuild {
+  /** Whether the base's own `tsc` wrote the JavaScript that ran. */
+  compilesJavaScript: boolean;
+  /** Whether it made that strict. */
+  isStrict: boolean;
+}
+
+export function baseBuild(request: Request): BaseBuild {
+  const { allowJs, checkJs, outDir, noEmit, emitDeclarationOnly, strict, alwaysStrict } = baseOptions(request);
+  const compilesJavaScript = !!(allowJs ?? checkJs) && !!outDir && !noEmit && !emitDeclarationOnly;
+  return { compilesJavaScript, isStrict: compilesJavaScript && !!(alwaysStrict ?? strict) };
+}
+
 /** Where the first of these keys is written, in the configuration or one that it extends. */
 function locate(folder: string, root: ts.TsConfigSourceFile, keys: string[]): Omit<Finding, "reason"> {
   const extended = (root.extendedSourceFiles ?? []).map((name) => ts.readJsonConfigFile(name, ts.sys.readFile));

@@ -3,11 +3,24 @@
 import ts from "typescript";
 import type { Analysis } from "./analysis";
 import type { Names } from "./names";
+import { mayBeScript, mayLoseExports } from "./onlookers";
 import { access, assignment, identifier, rewrite, type Shape, shape } from "./shape";
 import type { Reject, Side } from "./side";
-import { enclosingFunction, findCode, inner, isAssignment, isWritten, lineOf, outer, quote, walkCode } from "./syntax";
+import {
+  enclosingFunction,
+  findCode,
+  inner,
+  isAnonymous,
+  isAssignment,
+  isTypeScript,
+  isWritten,
+  lineOf,
+  outer,
+  quote,
+  walkCode,
+} from "./syntax";
 
-export function exportAssignments(names: Names): ts.BinaryExpression[] {
+function exportAssignments(names: Names): ts.BinaryExpression[] {
   return findCode(names.file, isAssignment).filter(({ left }) => names.isModuleExports(left));
 }
 
@@ -23,9 +36,9 @@ function chainOf(link: ts.Node): { members: ts.Node[]; holder: ts.Node } {
 
 function alwaysRuns(holder: ts.Node): boolean {
   const statement = ts.isVariableDeclaration(holder) ? holder.parent.parent : holder;
-  return (
-    (ts.isExpressionStatement(statement) || ts.isVariableStatement(statement)) && ts.isSourceFile(statement.parent)
-  );
+  const isPlain =
+    ts.isExpressionStatement(statement) || ts.isVariableStatement(statement) || ts.isImportEqualsDeclaration(statement);
+  return isPlain && ts.isSourceFile(statement.parent);
 }
 
 /** Whether `exports` and `module.exports` are only ever assigned together. */
@@ -40,6 +53,8 @@ function staysAliased(names: Names): boolean {
 /** Whether `module.exports` has this value already when the file ends. */
 function isExported(value: ts.Node, names: Names): boolean {
   if (names.isModuleExports(value)) return true;
+  if (mayLoseExports(names) && !names.aliasesModuleExports(names.bindingOf(value)?.declarations[0] ?? value))
+    return false;
   if (names.isFree(value, "exports")) return staysAliased(names);
   const binding = names.bindingOf(value);
   if (!binding) return false;
@@ -52,9 +67,10 @@ function isExported(value: ts.Node, names: Names): boolean {
     if (inChain) return alwaysRuns(holder) && names.isSettled(value, holder);
   }
   const [alias] = binding.declarations;
-  if (!ts.isVariableDeclaration(alias) || !alias.initializer || (last && last.pos > alias.pos)) return false;
-  const { initializer } = alias;
-  const isAlias = names.isModuleExports(initializer) || (names.isFree(initializer, "exports") && staysAliased(names));
+  if (last && last.pos > alias.pos) return false;
+  const initializer = ts.isVariableDeclaration(alias) ? alias.initializer : undefined;
+  const isAlias =
+    names.aliasesModuleExports(alias) || (!!initializer && names.isFree(initializer, "exports") && staysAliased(names));
   return isAlias && alwaysRuns(alias) && names.isSettled(value, alias);
 }
 
@@ -83,6 +99,7 @@ function witness(
   const later = names.file.statements.filter(
     (it) => it.pos >= link.end && !ts.isFunctionDeclaration(it) && !ts.isEmptyStatement(it),
   );
+  if (later.length && names.hasEval) return later[0];
   if (later.length && !isTimeless(link.right, link, names)) return later[0];
 
   const leadsBack = (argument: ts.Node): boolean => {
@@ -111,7 +128,7 @@ function witness(
 }
 
 /** Takes `const x = value; export = x` for `export = value`, where the name is new and serves nothing else. */
-function inline(before: Side, after: Side, value: Shape, original: ts.Node): Shape {
+function inline(before: Side, after: Side, value: Shape): Shape {
   const { node } = value;
   const binding = after.names.bindingOf(node);
   if (!binding || !ts.isIdentifier(node) || !before.names.isUnused(node.text)) return value;
@@ -121,12 +138,9 @@ function inline(before: Side, after: Side, value: Shape, original: ts.Node): Sha
   if (index < 0 || !(isLast || ts.isFunctionDeclaration(declaration))) return value;
   const take = () => after.shapes.splice(index, 1)[0];
 
-  if (ts.isFunctionDeclaration(declaration) || ts.isClassDeclaration(declaration)) {
-    const named = take();
-    const anonymous = (ts.isFunctionExpression(original) || ts.isClassExpression(original)) && !original.name;
-    return anonymous ? { ...named, children: named.children.filter((it) => it.node !== declaration.name) } : named;
-  }
-  if (binding.references.length > 1) return value;
+  if (ts.isFunctionDeclaration(declaration) || ts.isClassDeclaration(declaration)) return take();
+  const gainsName = ts.isVariableDeclaration(declaration) && isAnonymous(declaration.initializer ?? declaration);
+  if (binding.references.length > 1 || gainsName) return value;
   const { label, children } = take();
   if (!label.startsWith("load ")) return children[0].children[1] ?? value;
   return children[0]?.label.startsWith("(whole)") ? shape(label, declaration) : value;
@@ -171,16 +185,22 @@ export function alignExportEquals(analysis: Analysis, before: Side, after: Side,
     !before.shapes.some(({ node }) => node === holder && ts.isExpressionStatement(node)) ||
     assignments.length === exportAssignments(after.names).length
   ) {
+    // The build takes `module.exports = module.exports` out.
+    const isIdle = isTypeScript(after.names.file) && after.names.isModuleExports(written.node);
+    if (!isIdle && mayBeScript(before.names)) {
+      const advice = "write `export = module.exports as T`, which the build takes out";
+      return reject(exported.node, `the original can run as a plain script, where there is no \`module\`; ${advice}`);
+    }
     if (isExported(written.node, after.names)) return;
     return reject(exported.node, `${quote(exported.node)} may replace what the original leaves in \`module.exports\``);
   }
   const respelled = respell(before, after, last);
-  const observer = witness(analysis, before.names, last, after.names.file.fileName, respelled);
+  const observer = witness(analysis, before.names, last, after.imports.migrated.fileName, respelled);
   if (observer) {
     const seen = `${quote(observer)} (line ${lineOf(observer)} of the original)`;
     reject(exported.node, `\`export =\` runs last, so it would follow ${seen}; keep the assignment as well`);
   }
-  let value = inline(before, after, written, inner(last.right));
+  let value = inline(before, after, written);
   const [statement] = before.shapes.splice(
     before.shapes.findIndex(({ node }) => node === holder),
     1,

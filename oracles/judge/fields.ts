@@ -52,9 +52,12 @@ function assignedKeys(owner: ts.ClassLikeDeclaration, isInherited: (key: string)
 }
 
 /** The fields added to a class, if its instances end up with the same properties in the same order. */
-function harmless(analysis: Analysis, before: ts.ClassLikeDeclaration, after: ts.ClassLikeDeclaration): ts.Node[] {
-  const base = after.heritageClauses?.find(({ token }) => token === ts.SyntaxKind.ExtendsKeyword)?.types[0];
-  const assigned = assignedKeys(before, (key) => !!base && !!analysis.checker.getTypeAtLocation(base).getProperty(key));
+function harmless(analysis: Analysis, [before, after, typed]: ts.ClassLikeDeclaration[]): ts.Node[] {
+  const base = typed.heritageClauses?.find(({ token }) => token === ts.SyntaxKind.ExtendsKeyword)?.types[0];
+  const inherited = (key: string) => base && analysis.checker.getTypeAtLocation(base).getProperty(key);
+  // A field would hide a setter from the assignment.
+  const isPlain = (key: string) => !((inherited(key)?.flags ?? 0) & ts.SymbolFlags.Accessor);
+  const assigned = assignedKeys(before, (key) => !!inherited(key)).filter(isPlain);
   const [old, now] = [instanceKeys(fieldsOf(before)), instanceKeys(fieldsOf(after))];
   const order = (keys: (string | undefined)[]) => [...new Set([...keys, ...assigned])].join();
   if (order(old) !== order(now)) return [];
@@ -71,11 +74,13 @@ export function unemittedFields({ program }: Analysis, file: ts.SourceFile): ts.
   return fields.filter((it) => !it.initializer && !ts.isPrivateIdentifier(it.name));
 }
 
-/** The fields of a migrated file that make no difference at run time. */
-export function idleFields(analysis: Analysis, before: ts.SourceFile, after: ts.SourceFile): ts.Node[] {
-  const originals = findCode(before, ts.isClassLike);
+/** The fields of a migrated file, or of the file that was built from it, that make no difference at run time. */
+export function idleFields(analysis: Analysis, before: ts.SourceFile, after: ts.SourceFile, migrated: ts.SourceFile) {
+  const [originals, typed] = [before, migrated].map((file) => findCode(file, ts.isClassLike));
+  const gainsFields = (it: ts.ClassLikeDeclaration, i: number) =>
+    originals[i] && typed[i] && fieldsOf(it).some((field) => !field.initializer);
   const added = findCode(after, ts.isClassLike).flatMap((it, i) =>
-    originals[i] ? harmless(analysis, originals[i], it) : [],
+    gainsFields(it, i) ? harmless(analysis, [originals[i], it, typed[i]]) : [],
   );
   return [...added, ...unemittedFields(analysis, after)];
 }

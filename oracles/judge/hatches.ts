@@ -3,8 +3,9 @@
 import ts from "typescript";
 import { checkAmbient } from "./ambient";
 import type { Analysis, Compiled, Named } from "./analysis";
-import { isAny, isAnyName, isAnyValue, isLooseFunction, resultOf } from "./any";
+import { holdsAny, isAny, isAnyName, isAnyValue, isLooseFunction, resultOf } from "./any";
 import { checkEach } from "./passes";
+import { isInstalled } from "./program";
 import type { Report } from "./protocol";
 import { isWritten, lineAt, quote, walk } from "./syntax";
 
@@ -23,21 +24,32 @@ export function suppressions(file: ts.SourceFile): { line: number; reason: strin
     .map((match) => ({ line: lineAt(file, match.index), reason: `\`${match[0]}\` suppresses errors` }));
 }
 
+/** Whether one of the project's generic types makes `any` of arguments that hold none. No line then spells it. */
+function launders(checker: ts.TypeChecker, node: ts.Node, type: ts.Type): boolean {
+  const name = ts.isTypeReferenceNode(node) ? node.typeName : ts.isExpressionWithTypeArguments(node) && node.expression;
+  const given = (node as ts.NodeWithTypeArguments).typeArguments;
+  const found = name && given ? checker.getSymbolAtLocation(name) : undefined;
+  const symbol = found && found.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(found) : found;
+  const declaration = symbol?.declarations?.[0];
+  if (!symbol || !declaration || isInstalled(declaration.getSourceFile().fileName)) return false;
+  const isLoose = (it: ts.Type) => holdsAny(checker, it);
+  if (given?.some((it) => isLoose(checker.getTypeFromTypeNode(it)))) return false;
+  return isLoose(type) && !isLoose(checker.getDeclaredTypeOfSymbol(symbol));
+}
+
 export function typeHatch({ checker, program }: Compiled, node: ts.Node): string | undefined {
   if (node.kind === K.AnyKeyword) return "the `any` keyword";
   const extended = ts.isExpressionWithTypeArguments(node) && ts.isPartOfTypeNode(node);
   const named = ts.isTypeReferenceNode(node) && !ts.isConstTypeReference(node);
-  if (!(
-    named ||
-    extended ||
+  const computed =
     ts.isIndexedAccessTypeNode(node) ||
     ts.isTypeQueryNode(node) ||
-    ts.isImportTypeNode(node)
-  )) {
-    return undefined;
-  }
+    ts.isImportTypeNode(node) ||
+    ts.isConditionalTypeNode(node);
+  if (!named && !extended && !computed) return undefined;
   const type = checker.getTypeAtLocation(node);
   if (isAny(type)) return `the type ${quote(node)} is \`any\``;
+  if (launders(checker, node, type)) return `the type ${quote(node)} works out to one with \`any\` in it`;
   return isLooseFunction(program, type) ? "the `Function` type takes any call and returns `any`" : undefined;
 }
 

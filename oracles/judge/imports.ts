@@ -1,11 +1,12 @@
-// Gives `require` and every form of `import` one shape: which module is loaded, and what is taken from it.
+// Gives each load of a module one shape: which module it is, and what is taken from it.
 
 import { isBuiltin } from "node:module";
 import ts from "typescript";
 import type { Analysis } from "./analysis";
 import type { Names } from "./names";
+import { mayBeReadEarly } from "./onlookers";
 import { erase, type Shape, shape } from "./shape";
-import { enclosingFunction, inner, isErased, isTypeScript, isWritten, keyOf, member, outer, walk } from "./syntax";
+import { enclosingFunction, inner, isErased, isTypeScript, isWritten, keyOf, member, walk } from "./syntax";
 
 /** Stands for the value of `module.exports`, where a key would name one of its properties. */
 const WHOLE = "(whole)";
@@ -22,8 +23,9 @@ export class Imports {
     private readonly analysis: Analysis,
     private readonly names: Names,
     /** The migrated file, from which both sides' specifiers are resolved. */
-    private readonly migrated: ts.SourceFile,
+    readonly migrated: ts.SourceFile,
     private readonly commonjs: boolean,
+    private readonly original = names,
   ) {}
 
   load(specifier: string, node: ts.Node, taken: [key: string, local: string][]): Shape {
@@ -38,11 +40,7 @@ export class Imports {
   /** The shapes of a top-level statement or declarator that only loads a module. */
   shapes(node: ts.Node): Shape[] | undefined {
     if (ts.isImportDeclaration(node) && ts.isStringLiteral(node.moduleSpecifier)) {
-      const loads = this.imported(
-        node,
-        node.moduleSpecifier.text,
-        node.importClause && this.taken(node, node.importClause),
-      );
+      const loads = this.imported(node, node.moduleSpecifier.text, node.importClause && takenBy(node.importClause));
       return node.attributes && loads.length ? [...loads, erase(node.attributes, new Set())] : loads;
     }
     if (ts.isImportEqualsDeclaration(node) && !node.modifiers) {
@@ -109,71 +107,106 @@ export class Imports {
     return [];
   }
 
-  private taken(node: ts.ImportDeclaration, { name, namedBindings }: ts.ImportClause): Taken[] {
-    const taken: Taken[] = name ? [["default", name]] : [];
-    if (namedBindings && ts.isNamespaceImport(namedBindings)) {
-      const whole = this.commonjs && this.isAsGoodAsModule(node, namedBindings.name);
-      taken.push([whole ? WHOLE : NAMESPACE, namedBindings.name]);
-    } else {
-      const elements = namedBindings?.elements.filter((it) => !isErased(it)) ?? [];
-      taken.push(...elements.map((it): Taken => [(it.propertyName ?? it.name).text, it.name]));
-    }
-    // The default import of a module that has no default export is the module itself.
-    const isWhole = (key: string) => key === "default" && this.commonjs && !this.hasDefault(node);
-    return taken.map(([key, local]) => [isWhole(key) ? WHOLE : key, local]);
+  private required(node: ts.VariableDeclaration): Shape[] | undefined {
+    const found = pickedBy(node);
+    const specifier = found && this.specifier(found.from);
+    if (!found || specifier === undefined || !this.areConstant(found.taken, specifier)) return undefined;
+    // A member is read even if nothing uses it.
+    const taken = found.taken.filter(([key, local]) => key !== WHOLE || this.names.hasEval || this.isUsed(local));
+    return [
+      this.load(
+        specifier,
+        node,
+        taken.map(([key, local]) => [key, local.text]),
+      ),
+    ];
   }
 
-  private hasDefault(node: ts.ImportDeclaration): boolean {
-    const module = this.analysis.checker.getSymbolAtLocation(node.moduleSpecifier);
-    return !!module?.exports?.has(ts.InternalSymbolName.Default) || this.isCompiledEsModule(node);
-  }
-
-  private isCompiledEsModule(node: ts.ImportDeclaration): boolean {
-    const module = this.analysis.checker.getSymbolAtLocation(node.moduleSpecifier);
-    const file = module?.declarations?.find(ts.isSourceFile);
-    if (!file || file.isDeclarationFile || !isTypeScript(file)) return false;
-    return !module?.exports?.has(ts.InternalSymbolName.ExportEquals);
-  }
-
-  /** `import * as` copies a CommonJS module's own properties. That serves code that only reads them. */
-  private isAsGoodAsModule(node: ts.ImportDeclaration, local: ts.Identifier): boolean {
-    if (this.isCompiledEsModule(node)) return true;
-    return (this.names.bindingOf(local)?.references ?? []).every((reference) => {
-      const use = outer(reference).parent;
-      if (!ts.isPropertyAccessExpression(use) || isWritten(use) || use.name.text === "default") return false;
-      const declarations = this.analysis.checker.getSymbolAtLocation(use)?.declarations ?? [];
-      return !declarations.some((it) => ts.isClassLike(it.parent));
+  /** Whether `const` would do for these variables, as an import becomes one. */
+  private areConstant(taken: Taken[], specifier?: string): boolean {
+    const { names, original, analysis, migrated } = this;
+    const inCycle = () => {
+      const file = specifier && analysis.loads.resolve(specifier, migrated.fileName);
+      return !!file && analysis.loads.leads(file, migrated.fileName);
+    };
+    return taken.every(([, local]) => {
+      const binding = names.bindingOf(local);
+      const isEarly = (use: ts.Node) =>
+        use.pos < local.pos && !enclosingFunction(use) && !ts.isExportSpecifier(use.parent);
+      if (binding?.declarations.length !== 1 || binding.references.some((use) => isWritten(use) || isEarly(use)))
+        return false;
+      if (ts.getCombinedNodeFlags(local.parent) & ts.NodeFlags.Const) return true;
+      const old = original.lookUp(local.text, original.file);
+      return !names.hasEval && !(old && mayBeReadEarly(original, old, inCycle));
     });
   }
 
-  private required(node: ts.VariableDeclaration): Shape[] | undefined {
-    const { name, initializer } = node;
-    if (!initializer) return undefined;
-    const property = ts.isOptionalChain(inner(initializer)) ? undefined : member(initializer);
-    const specifier = this.specifier(property?.owner ?? initializer);
-    if (specifier === undefined) return undefined;
-    const taken: Taken[] = [];
-    if (ts.isIdentifier(name)) taken.push([property?.key ?? WHOLE, name]);
-    else if (property || ts.isArrayBindingPattern(name)) return undefined;
-    else {
-      for (const element of name.elements) {
-        const key = keyOf(element.propertyName ?? element.name);
-        const plain = !element.initializer && !element.dotDotDotToken;
-        if (key === undefined || !plain || !ts.isIdentifier(element.name)) return undefined;
-        taken.push([key, element.name]);
-      }
+  /** Joins neighbouring loads of one module. In CommonJS, so it does with what is then picked from the module. */
+  join(shapes: Shape[]): Shape[] {
+    const joined: Shape[] = [];
+    const spent = new Set<ts.Node>();
+    for (const next of shapes) {
+      const last = joined.at(-1);
+      const picked = this.commonjs && last?.label.startsWith("load ") ? this.picked(last, next, spent) : undefined;
+      const more = picked ?? (next.label.startsWith("load ") && last?.label === next.label ? next.children : undefined);
+      if (last && more) joined[joined.length - 1] = { ...last, children: [...last.children, ...more] };
+      else joined.push(next);
     }
-    if (!taken.every(([, local]) => this.isConstant(local))) return undefined;
-    return [this.load(specifier, node, this.used(taken))];
+    const isSpent = ({ label }: Shape) => {
+      const binding = label.startsWith(WHOLE) && this.names.lookUp(label.split(" ")[2], this.names.file);
+      return !!binding && !this.names.hasEval && binding.references.every((it) => spent.has(it));
+    };
+    // A getter can tell in which order CommonJS reads the members.
+    const rank = ({ label }: Shape) => (this.commonjs && !label.startsWith(WHOLE) ? "~" : label);
+    return joined.map((it) => {
+      if (!it.label.startsWith("load ")) return it;
+      const taken = [...new Map(it.children.map((child) => [child.label, child])).values()].filter(
+        (one) => !isSpent(one),
+      );
+      return { ...it, children: taken.sort((a, b) => Number(rank(a) > rank(b)) - Number(rank(a) < rank(b))) };
+    });
   }
 
-  /** Whether `const` would do for a variable, as an import becomes one. */
-  private isConstant(local: ts.Identifier): boolean {
-    const binding = this.names.bindingOf(local);
-    const isEarly = (use: ts.Node) =>
-      use.pos < local.pos && !enclosingFunction(use) && !ts.isExportSpecifier(use.parent);
-    return binding?.declarations.length === 1 && !binding.references.some((use) => isWritten(use) || isEarly(use));
+  /** What `const { a } = y` or `import a = y.a` takes from the module that has just been loaded as `y`. */
+  private picked(load: Shape, { node, label }: Shape, spent: Set<ts.Node>): Shape[] | undefined {
+    const declares = label.startsWith("variable ") || ts.isImportEqualsDeclaration(node);
+    const found = declares && !this.names.hasEval ? pickedBy(node) : undefined;
+    if (!found || found.taken.some(([key]) => key === WHOLE) || !found.taken.length) return undefined;
+    const isLoaded =
+      ts.isIdentifier(found.from) && load.children.some((it) => it.label === `${WHOLE} as ${keyOf(found.from)}`);
+    if (!isLoaded || !this.areConstant(found.taken)) return undefined;
+    spent.add(found.from);
+    return found.taken.map(([key, local]) => shape(`${key} as ${local.text}`, node));
   }
+}
+
+function takenBy({ name, namedBindings }: ts.ImportClause): Taken[] {
+  const taken: Taken[] = name ? [["default", name]] : [];
+  if (namedBindings && ts.isNamespaceImport(namedBindings)) return [...taken, [NAMESPACE, namedBindings.name]];
+  const elements = namedBindings?.elements.filter((it) => !isErased(it)) ?? [];
+  return [...taken, ...elements.map((it): Taken => [(it.propertyName ?? it.name).text, it.name])];
+}
+
+/** The names that a declaration takes from one value: all of it, a member, or the members in a plain pattern. */
+function pickedBy(node: ts.Node): { from: ts.Node; taken: Taken[] } | undefined {
+  if (ts.isImportEqualsDeclaration(node)) {
+    const name = node.moduleReference;
+    return ts.isQualifiedName(name) ? { from: name.left, taken: [[name.right.text, node.name]] } : undefined;
+  }
+  if (!ts.isVariableDeclaration(node) || !node.initializer) return undefined;
+  const { name, initializer } = node;
+  const property = ts.isOptionalChain(inner(initializer)) ? undefined : member(initializer);
+  const from = property?.owner ?? inner(initializer);
+  if (ts.isIdentifier(name)) return { from, taken: [[property?.key ?? WHOLE, name]] };
+  if (property || ts.isArrayBindingPattern(name)) return undefined;
+  const taken: Taken[] = [];
+  for (const element of name.elements) {
+    const key = keyOf(element.propertyName ?? element.name);
+    const plain = !element.initializer && !element.dotDotDotToken;
+    if (key === undefined || !plain || !ts.isIdentifier(element.name)) return undefined;
+    taken.push([key, element.name]);
+  }
+  return { from, taken };
 }
 
 /** Whether a statement does nothing but give a name to a function or a literal. */
@@ -200,19 +233,4 @@ export function raiseLoads(shapes: Shape[], leadsBack: (module: string) => boole
     raised.splice(rises ? raised.findLastIndex((it) => !isInert(it)) + 1 : raised.length, 0, next);
   }
   return raised;
-}
-
-/** Joins neighbouring loads of one module, and puts what they take in one order. */
-export function joinLoads(shapes: Shape[]): Shape[] {
-  const joined: Shape[] = [];
-  for (const next of shapes) {
-    if (!next.label.startsWith("load ")) {
-      joined.push(next);
-      continue;
-    }
-    const earlier = joined.at(-1)?.label === next.label ? joined.pop() : undefined;
-    const taken = new Map([...(earlier?.children ?? []), ...next.children].map((it) => [it.label, it]));
-    joined.push({ ...(earlier ?? next), children: [...taken.values()].sort((a, b) => (a.label < b.label ? -1 : 1)) });
-  }
-  return joined;
 }

@@ -3,6 +3,8 @@
 import ts from "typescript";
 import { enclosingFunction, inner, isFunction, isWritten, member, walkCode } from "./syntax";
 
+export const MODULE_VARIABLES = ["exports", "module", "require", "__dirname", "__filename", "arguments"];
+
 export interface Binding {
   declarations: ts.Node[];
   references: ts.Identifier[];
@@ -91,7 +93,19 @@ export class Names {
 
   /** Whether a new top-level declaration of this name would meet no other use of it. */
   isUnused(name: string): boolean {
-    return !this.free.has(name) && !this.lookUp(name, this.file);
+    return !this.hasEval && !MODULE_VARIABLES.includes(name) && !this.free.has(name) && !this.lookUp(name, this.file);
+  }
+
+  /** The code in a string can use any of the file's names, and any global. */
+  get hasEval(): boolean {
+    return this.free.has("eval");
+  }
+
+  /** `import x = module.exports`, or the variable that it compiles to. */
+  aliasesModuleExports(node: ts.Node): boolean {
+    if (ts.isVariableDeclaration(node)) return !!node.initializer && this.isModuleExports(node.initializer);
+    const name = ts.isImportEqualsDeclaration(node) ? node.moduleReference : node;
+    return ts.isQualifiedName(name) && name.right.text === "exports" && this.isFree(name.left, "module");
   }
 
   isFree(expression: ts.Node, name: string): boolean {

@@ -22,6 +22,8 @@ function holds(pass: Pass, analysis: Analysis, { judged, file }: Pair): boolean 
   const [old, now] = [pass.judged.original, judged.original];
   if (pass.judged.format !== judged.format || old?.format !== now?.format) return false;
   if (old?.path !== now?.path || old?.text !== now?.text) return false;
+  if (pass.judged.trimmed !== judged.trimmed || pass.judged.built?.join("\0") !== judged.built?.join("\0"))
+    return false;
   const unchanged =
     pass.program === analysis.programId ||
     (pass.surroundings !== undefined && pass.surroundings === analysis.surroundingsOf(file));

@@ -54,6 +54,10 @@ export interface Judged {
   /** What it was at the base, unless it is new. */
   original: { path: string; text: string; format: Format } | null;
   format: Format;
+  /** Whether its build takes out what the compiler adds to CommonJS, and so keeps sloppy code sloppy. */
+  trimmed: boolean;
+  /** The JavaScript that ran at the base, and the file that the branch's build wrote. */
+  built: [ran: string, written: string] | null;
 }
 
 export interface Request {

@@ -18,7 +18,7 @@ export type Reject = (node: ts.Node, reason: string) => void;
 export const EXPORT = ts.SyntaxKind[ts.SyntaxKind.ExportKeyword];
 
 /** The specifiers of `export { ... }` that name values. */
-export function exportedValues(node: ts.NamedExports, imports: Imports): ts.ExportSpecifier[] {
+function exportedValues(node: ts.NamedExports, imports: Imports): ts.ExportSpecifier[] {
   return node.elements.filter((it) => !isErased(it) && imports.isValue(it.name));
 }
 
@@ -51,7 +51,7 @@ function shapesOf(node: ts.Statement, imports: Imports, omitted: ReadonlySet<ts.
 
 export function readSide(names: Names, imports: Imports, omitted: ReadonlySet<ts.Node>): Side {
   const { statements } = names.file;
-  // The output is always strict. Whether the original minds is a question of its own.
+  // Whether the built file is strict, and whether that matters, is a question of its own.
   const directives = prologue(statements).filter(isUseStrict);
   const code = statements.filter((it) => !isErased(it) && !ts.isEmptyStatement(it) && !directives.includes(it));
   return { names, imports, shapes: code.flatMap((it) => shapesOf(it, imports, omitted)) };

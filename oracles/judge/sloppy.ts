@@ -1,14 +1,11 @@
-// Compiled TypeScript is strict. This finds where a file without "use strict" would then act differently.
+// Finds all that could act differently in strict and in sloppy code. What it does not find is proven not to matter.
 
 import ts from "typescript";
-import type { Analysis } from "./analysis";
-import type { Binding, Names } from "./names";
+import { MODULE_VARIABLES, type Names } from "./names";
 import {
-  dotted,
   enclosingFunction,
   findCode,
   inner,
-  isAssignment,
   isFunction,
   isUseStrict,
   isWritten,
@@ -20,35 +17,45 @@ import {
   receiverOf,
   walkCode,
 } from "./syntax";
+import { Writes } from "./writes";
 
 const K = ts.SyntaxKind;
-const MODULE_VARIABLES = ["exports", "module", "require", "__dirname", "__filename", "arguments"];
-const CONSTANTS = ["undefined", "NaN", "Infinity"];
 
 type Reliance = [node: ts.Node, how: string];
 
-function isStrict(node: ts.Node): boolean {
-  return !!ts.findAncestor(node, (it) => {
-    const body = isFunction(it) ? it.body : ts.isSourceFile(it) ? it : undefined;
-    if (body && (ts.isBlock(body) || ts.isSourceFile(body))) return prologue(body.statements).some(isUseStrict);
-    return ts.isClassLike(it);
-  });
+export function isStrict({ statements }: ts.SourceFile | ts.Block): boolean {
+  return prologue(statements).some(isUseStrict);
 }
 
-function* freeNames(analysis: Analysis, names: Names): Iterable<Reliance> {
-  const inBlocks = findCode(names.file, ts.isFunctionDeclaration).filter((it) => !isStrict(it.parent));
-  for (const [name, uses] of names.free) {
-    const write = uses.find((use) => isWritten(use) && !isStrict(use));
-    if (write && !MODULE_VARIABLES.includes(name)) {
-      const declarations = analysis.checker.resolveName(name, undefined, ts.SymbolFlags.Value, false)?.declarations;
-      const exists = name in globalThis || declarations?.some((it) => analysis.isInstalled(it));
-      if (!exists || CONSTANTS.includes(name)) yield [write, `it assigns to \`${name}\`, which is not declared`];
-    }
-    for (const declaration of inBlocks.filter((it) => it.name?.text === name)) {
-      const scope = enclosingFunction(declaration) ?? names.file;
-      const use = uses.find((it) => it.pos >= scope.pos && it.end <= scope.end);
-      if (use) yield [use, `it uses the function \`${name}\` outside the block that declares it`];
-    }
+/** Whether code is strict whatever its file is. */
+function isAlwaysStrict(node: ts.Node): boolean {
+  return !!ts.findAncestor(
+    node,
+    (it) => ts.isClassLike(it) || (isFunction(it) && ts.isBlock(it.body) && isStrict(it.body)),
+  );
+}
+
+function* variables(names: Names): Iterable<Reliance> {
+  const uses = findCode(names.file, ts.isIdentifier).filter((it) => !isAlwaysStrict(it));
+  for (const use of uses.filter(isWritten)) {
+    const declaration = names.bindingOf(use)?.declarations[0];
+    if (declaration && ts.isFunctionExpression(declaration))
+      yield [use, `it assigns to a function's own name, ${quote(use)}`];
+    if (!declaration && !MODULE_VARIABLES.includes(use.text))
+      yield [use, `it assigns to ${quote(use)}, which is not declared`];
+  }
+  for (const declaration of findCode(names.file, ts.isFunctionDeclaration)) {
+    const { name, parent } = declaration;
+    const scope = enclosingFunction(declaration) ?? names.file;
+    if (!name || parent === scope || (parent.parent === scope && isFunction(scope)) || isAlwaysStrict(parent)) continue;
+    const block = ts.isCaseOrDefaultClause(parent) ? parent.parent : ts.isBlock(parent) ? parent : declaration;
+    const within = (node: ts.Node, { pos, end }: ts.Node) => node.pos >= pos && node.end <= end;
+    const outside = [
+      ...(names.free.get(name.text) ?? []),
+      ...(names.lookUp(name.text, block.parent)?.references ?? []),
+    ];
+    const use = outside.find((it) => within(it, scope) && !within(it, block));
+    if (use) yield [use, `it uses the function ${quote(name)} outside the block that declares it`];
   }
 }
 
@@ -82,20 +89,27 @@ function mayFollow(later: ts.Node, write: ts.Node): boolean {
   return later.pos >= (loop?.pos ?? outer(write).parent.end);
 }
 
+function isReader(call: ts.CallExpression, list: ts.Node): boolean {
+  const callee = call.expression.getText();
+  return /\.apply$/.test(callee)
+    ? call.arguments[1] === list
+    : /(slice|join|indexOf)\.call$|^Array\.from$/.test(callee);
+}
+
 function* aliasedArguments(names: Names): Iterable<Reliance> {
   for (const use of names.free.get("arguments") ?? []) {
     const owner = receiverOf(use);
-    if (!owner || !isFunction(owner) || isStrict(use)) continue;
-    if (member(use.parent)?.key === "callee") yield [use, "it reads `arguments.callee`"];
+    if (!owner || !isFunction(owner) || isAlwaysStrict(use)) continue;
     if (owner.parameters.some((it) => it.initializer || it.dotDotDotToken || !ts.isIdentifier(it.name))) continue;
+    const isCopied = ts.isSpreadElement(use.parent) || (ts.isCallExpression(use.parent) && isReader(use.parent, use));
+    // Code that gets the object itself may write to it, at once or later.
     const mutates =
-      ts.isCallExpression(use.parent) &&
-      /\b(shift|unshift|splice|reverse|sort)\.(call|apply)$/.test(use.parent.expression.getText());
+      !isCopied && !ts.isPropertyAccessExpression(use.parent) && !ts.isElementAccessExpression(use.parent);
     const writes = mutates || (ts.isElementAccessExpression(use.parent) && isWritten(use.parent));
     for (const [index, { name }] of owner.parameters.entries()) {
       if (!reaches(use, index, names)) continue;
       const references = names.bindingOf(name)?.references ?? [];
-      if (references.some((it) => isWritten(it) && mayFollow(use, it))) {
+      if (references.some((it) => isWritten(it) && (mutates || mayFollow(use, it)))) {
         yield [use, `\`arguments\` follows the reassigned parameter ${quote(name)}`];
       } else if (writes && references.some((it) => mayFollow(it, mutates ? use : use.parent))) {
         yield [use, `writing to \`arguments\` changes the parameter ${quote(name)}`];
@@ -107,114 +121,48 @@ function* aliasedArguments(names: Names): Iterable<Reliance> {
 /** The expressions that stand for a function: itself, and the uses of its name. */
 function mentionsOf(owner: ts.Node, names: Names): ts.Node[] {
   const holder = outer(owner).parent;
-  const declared = [ts.isFunctionLike(owner) && owner.name, ts.isVariableDeclaration(holder) && holder.name];
-  const named = ts.isFunctionDeclaration(owner) || ts.isFunctionExpression(owner) ? declared : [];
-  return [owner, ...named.flatMap((name) => (name && names.bindingOf(name)?.references) || [])];
+  const isHeld = ts.isVariableDeclaration(holder) && ts.isIdentifier(holder.name);
+  const declared = [ts.isFunctionLike(owner) && owner.name, isHeld && holder.name];
+  const uses = declared.flatMap((name) => (name && ts.isIdentifier(name) && names.bindingOf(name)?.references) || []);
+  return isHeld || ts.isFunctionDeclaration(owner) ? uses : [owner, ...uses];
 }
 
-function isCalledBare(mention: ts.Node): boolean {
+/** Whether this mention of a function can only call it with an object, and hands it to nobody. */
+function givesObject(mention: ts.Node, names: Names): boolean {
   const callee = outer(mention);
   const { parent } = callee;
-  if (ts.isCallExpression(parent)) return parent.expression === callee;
-  if (!/^(call|apply)$/.test(member(parent)?.key ?? "") || !ts.isCallExpression(parent.parent)) return false;
-  return /^(null|undefined|void 0)$/.test(parent.parent.arguments[0]?.getText() ?? "undefined");
+  if (ts.isNewExpression(parent)) return parent.expression === callee;
+  if (!/^(call|apply|bind)$/.test(member(parent)?.key ?? "")) return false;
+  const call = outer(parent).parent;
+  const given = ts.isCallExpression(call) && call.expression === outer(parent) && call.arguments[0];
+  if (!given) return false;
+  const value = inner(given);
+  // At the top of a CommonJS file, `this` is `exports`.
+  const isExports = (value.kind === K.ThisKeyword && !receiverOf(value)) || names.isFree(value, "module");
+  return isExports || ts.isObjectLiteralExpression(value) || ts.isNewExpression(value);
 }
 
-function* globalThisUses(names: Names): Iterable<Reliance> {
-  const byOwner = new Map<ts.Node, ts.Node[]>();
-  walkCode(names.file, (node) => {
-    const owner = node.kind === K.ThisKeyword && receiverOf(node);
-    if (owner) byOwner.set(owner, [...(byOwner.get(owner) ?? []), node]);
-  });
-  const isGuard = ({ parent }: ts.Node) =>
-    ts.isBinaryExpression(parent) && parent.operatorToken.kind === K.InstanceOfKeyword;
-  const isPassedOn = ({ parent }: ts.Node) =>
-    ts.isCallExpression(parent) && /^(call|apply|bind)$/.test(member(parent.expression)?.key ?? "");
-  for (const [owner, uses] of byOwner) {
-    const use = uses.find((it) => !isPassedOn(it));
-    if (!use || uses.some(isGuard) || isStrict(owner) || /\bnew\.target\b/.test(owner.getText())) continue;
-    if (mentionsOf(owner, names).some(isCalledBare)) yield [use, "`this` is the global object in a plain call"];
-  }
+/** Whether a function starts with `if (!(this instanceof F)) return …`, after which `this` is an object. */
+function guardOf(owner: ts.Node): ts.IfStatement | undefined {
+  const first = isFunction(owner) && ts.isBlock(owner.body) ? owner.body.statements[0] : undefined;
+  if (!first || !ts.isIfStatement(first) || first.elseStatement) return undefined;
+  const then = ts.isBlock(first.thenStatement) ? first.thenStatement.statements.at(-1) : first.thenStatement;
+  const leaves = !!then && (ts.isReturnStatement(then) || ts.isThrowStatement(then));
+  const name = /^!\s*\(\s*this\s+instanceof\s+([\w$]+)\s*\)$/.exec(first.expression.getText())?.[1];
+  return leaves && name !== undefined && name === keyOf((owner as ts.FunctionDeclaration).name) ? first : undefined;
 }
 
-/** An object with properties that cannot be written. */
-interface Locked {
-  from: ts.Node;
-  refuses: (key: string | undefined) => boolean;
-  /** Its keys, where they are in sight. */
-  keys: (string | undefined)[];
-}
-
-function lockedObjects(names: Names): [Binding, Locked][] {
-  const found: [Binding, Locked][] = [];
-  const add = (subject: ts.Node, locked: Locked) => {
-    const holder = outer(locked.from).parent;
-    for (const name of [subject, ts.isVariableDeclaration(holder) ? holder.name : subject]) {
-      const binding = names.bindingOf(name);
-      if (binding && !binding.references.some(isWritten)) found.push([binding, locked]);
-    }
-  };
-  const keysOf = (subject: ts.Node | undefined) => {
-    const declaration = subject && names.bindingOf(subject)?.declarations[0];
-    const object = declaration && ts.isVariableDeclaration(declaration) ? declaration.initializer : subject;
-    return object && ts.isObjectLiteralExpression(object) ? object.properties.map(({ name }) => keyOf(name)) : [];
-  };
-  walkCode(names.file, (from) => {
-    if (ts.isObjectLiteralExpression(from)) {
-      const setters = from.properties.filter(ts.isSetAccessor).map(({ name }) => keyOf(name));
-      const keys = from.properties.filter(ts.isGetAccessor).map(({ name }) => keyOf(name));
-      if (keys.length) add(from, { from, keys: [], refuses: (key) => keys.includes(key) && !setters.includes(key) });
-    }
-    if (!ts.isCallExpression(from) || !from.arguments.length) return;
-    const [subject, name, descriptor] = from.arguments;
-    const callee = dotted(from.expression);
-    const keys = keysOf(subject);
-    if (callee === "Object.freeze") add(subject, { from, keys, refuses: () => true });
-    if ((callee === "Object.seal" || callee === "Object.preventExtensions") && keys.length) {
-      add(subject, { from, keys: [], refuses: (key) => key !== undefined && !keys.includes(key) });
-    }
-    if (callee === "Object.defineProperty" && keysOf(descriptor).length && ts.isStringLiteral(name)) {
-      const writable =
-        keysOf(descriptor).includes("set") || /\bwritable['"]?\s*:(?!\s*false)/.test(descriptor.getText());
-      if (!writable) add(subject, { from, keys: [], refuses: (key) => key === name.text });
-    }
-  });
-  return found;
-}
-
-function* ignoredWrites(names: Names): Iterable<Reliance> {
-  const writesThrough = (binding: Binding | undefined) =>
-    (binding?.references ?? [])
-      .filter((it) => "expression" in it.parent && it.parent.expression === it)
-      .map(({ parent }) => parent)
-      .filter(
-        (it) =>
-          (ts.isPropertyAccessExpression(it) || ts.isElementAccessExpression(it)) && isWritten(it) && !isStrict(it),
-      );
-  const parameterWrites = ({ name }: ts.ParameterDeclaration) => {
-    const binding = names.bindingOf(name);
-    return binding?.references.some(isWritten) ? [] : writesThrough(binding);
-  };
-  for (const [binding, { from, refuses, keys }] of lockedObjects(names)) {
-    const writes = writesThrough(binding).filter(
-      (it) => it.pos >= from.end || enclosingFunction(it) !== enclosingFunction(from),
-    );
-    for (const use of binding.references) {
-      const call = use.parent;
-      const callee =
-        ts.isCallExpression(call) && use.pos >= from.end && names.bindingOf(call.expression)?.declarations[0];
-      const parameter = callee && isFunction(callee) && callee.parameters[call.arguments.indexOf(use)];
-      if (parameter) writes.push(...parameterWrites(parameter));
-      // Callers can hand an exported object back to a function that writes one of its keys.
-      const link = ts.findAncestor(use, (it) => (ts.isFunctionLike(it) ? "quit" : isAssignment(it)));
-      if (link && isAssignment(link) && /^(module\.)?exports\b/.test(dotted(link.left))) {
-        const all = findCode(names.file, ts.isParameter).flatMap(parameterWrites);
-        writes.push(...all.filter((it) => keys.includes(member(it)?.key ?? "")));
-      }
-    }
-    for (const write of writes) {
-      if (refuses(member(write)?.key)) yield [write, `a write to ${quote(write)}, which is read-only, would throw`];
-    }
+function* receivers(names: Names): Iterable<Reliance> {
+  const seen = new Set<ts.Node>();
+  for (const use of findCode(names.file, (it): it is ts.Node => it.kind === K.ThisKeyword)) {
+    const owner = receiverOf(use);
+    if (!owner || seen.has(owner) || isAlwaysStrict(owner)) continue;
+    const guard = guardOf(owner);
+    if (guard && use.pos >= guard.pos && (use.end <= guard.expression.end || use.pos >= guard.end)) continue;
+    seen.add(owner);
+    const isPlain = ts.isFunctionDeclaration(owner) || ts.isFunctionExpression(owner);
+    if (!isPlain || !mentionsOf(owner, names).every((it) => givesObject(it, names)))
+      yield [use, "`this` is the global object in a plain call of this function, and an object in any other"];
   }
 }
 
@@ -222,30 +170,26 @@ function forbidden(node: ts.Node, names: Names): string | undefined {
   if (ts.isWithStatement(node)) return "it has a `with` statement";
   if (ts.isNumericLiteral(node) && /^0\d/.test(node.getText())) return `it has the legacy literal ${quote(node)}`;
   if (ts.isDeleteExpression(node) && ts.isIdentifier(inner(node.expression))) return "it deletes a variable";
-  if (ts.isCallExpression(node) && names.isFree(node.expression, "eval")) {
-    return /^['"`]\s*(var|function)\s/.test(node.arguments[0]?.getText() ?? "") ? "`eval` declares a name" : undefined;
-  }
-  const access = ts.isPropertyAccessExpression(node) ? member(node) : undefined;
-  const binding = access && names.bindingOf(access.owner);
-  if (!access || !binding?.declarations.every(ts.isFunctionLike) || binding.references.some(isWritten))
-    return undefined;
-  if (access.key === "caller" || access.key === "arguments") return `it uses ${quote(node)}`;
-  const readOnly = access.key === "name" || access.key === "length";
-  const throws = readOnly && isWritten(node) && !ts.isDeleteExpression(node.parent);
-  return throws ? `a write to ${quote(node)}, which is read-only, would throw` : undefined;
+  if (ts.isCallExpression(node) && names.isFree(node.expression, "eval"))
+    return "`eval` runs its code in the file's mode";
+  const access = ts.isPropertyAccessExpression(node) || ts.isElementAccessExpression(node) ? member(node) : undefined;
+  if (!access) return undefined;
+  const isOurs = names
+    .bindingOf(access.owner)
+    ?.declarations.some((it) => !ts.isParameter(it) && !ts.isBindingElement(it));
+  const looksUp = access.key === "callee" ? names.isFree(access.owner, "arguments") : access.key === "caller";
+  return looksUp || (access.key === "arguments" && isOurs) ? `it uses ${quote(node)}` : undefined;
 }
 
-export function sloppyReliance(analysis: Analysis, names: Names): Reliance[] {
-  if (isStrict(names.file)) return [];
-  const found = [
-    ...freeNames(analysis, names),
-    ...aliasedArguments(names),
-    ...globalThisUses(names),
-    ...ignoredWrites(names),
-  ];
+/** A file's own `"use strict"` is left out of account, so this serves for a change in either direction. */
+export function sloppyReliance(names: Names): Reliance[] {
+  const found = [...variables(names), ...aliasedArguments(names), ...receivers(names)];
+  for (const write of new Writes(names).doubtful()) {
+    if (!isAlwaysStrict(write)) found.push([write, `only strict code throws if the write to ${quote(write)} fails`]);
+  }
   walkCode(names.file, (node) => {
     const how = forbidden(node, names);
-    if (how && !isStrict(node)) found.push([node, how]);
+    if (how && !isAlwaysStrict(node)) found.push([node, how]);
   });
   return [...new Map(found)].sort(([a], [b]) => a.pos - b.pos);
 }

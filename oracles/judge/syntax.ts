@@ -20,6 +20,15 @@ export function isTypeScript(file: ts.SourceFile): boolean {
   return /\.[cm]?tsx?$/.test(file.fileName);
 }
 
+export function parse(name: string, text: string): ts.SourceFile {
+  const how = { languageVersion: ts.ScriptTarget.Latest, jsDocParsingMode: ts.JSDocParsingMode.ParseNone };
+  return ts.createSourceFile(name, text, how, true);
+}
+
+export function syntaxError(file: ts.SourceFile): ts.Diagnostic | undefined {
+  return (file as ts.SourceFile & { parseDiagnostics: ts.Diagnostic[] }).parseDiagnostics[0];
+}
+
 function isThisParameter(node: ts.Node): boolean {
   return ts.isParameter(node) && ts.isIdentifier(node.name) && node.name.text === "this";
 }
@@ -105,6 +114,12 @@ export function inner(node: ts.Node): ts.Node {
 /** The expression with all the parentheses and casts around it. */
 export function outer(node: ts.Node): ts.Node {
   return isWrapper(node.parent) && node.parent.expression === node ? outer(node.parent) : node;
+}
+
+/** A function or class that takes its `name` from a variable that it is put in. */
+export function isAnonymous(expression: ts.Node): boolean {
+  const node = inner(expression);
+  return ts.isArrowFunction(node) || ((ts.isFunctionExpression(node) || ts.isClassExpression(node)) && !node.name);
 }
 
 export function isAssignment(node: ts.Node): node is ts.BinaryExpression {

@@ -3,8 +3,9 @@
 import json
 import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from oracles.complete import is_javascript
 from oracles.gate import GateResult, Subject
@@ -83,12 +84,17 @@ class Bench:
         before = Memory({"package.json": "{}", **base})
         after = Memory({"package.json": base.get("package.json", "{}"), "tsconfig.json": tsconfig(), **head})
         sources = scope or [path for path in before.paths() if is_javascript(path)]
-        return Subject(before, after, after.check_out(self.folder), dict.fromkeys(sources))
+        return Subject(before, after, after.check_out(self.folder), dict.fromkeys(sources), {it: it for it in sources})
 
     def project(self, base: Files, head: Files, scope: list[str] | None = None, *, whole: bool = True) -> Judgement:
         subject = self.subject(base, head, scope)
         gates = [*self.judge.static_gates(whole=whole), self.judge.debt_gate(whole=whole)]
         return Judgement(self.judge, subject, {gate.name: gate.judge(subject) for gate in gates})
+
+    def same_program(self, before: str, after: str, **fields: Any) -> list[str]:
+        """The findings on `a.js` migrated to `a.ts`, with other `outputs`, or with `built` files."""
+        subject = replace(self.subject({"a.js": before}, {"a.ts": after}), **fields)
+        return [str(finding) for finding in self.judge.static_gates(whole=False)[-1].judge(subject).findings]
 
     def file(self, before: str | bytes, after: str | bytes, others: Files | None = None) -> Judgement:
         """`a.js` migrated to `a.ts`. Other files are in both trees, except TypeScript, which is new."""

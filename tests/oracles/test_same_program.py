@@ -25,17 +25,34 @@ ACCEPTED = {
         "function f() { return (require('./b') as typeof import('./b')).one; }",
     ),
     "computed require": ("const m = require(__dirname);", "const m = require(__dirname) as { n: 1 };"),
-    "named imports": (
+    "names taken from an import": (
         "const { one, two: t } = require('./b');\nt(), one;",
-        "import { one, two as t } from './b';\nt(), one;",
+        "import b = require('./b');\nconst { one, two: t } = b;\nt(), one;",
     ),
-    "property as a named import": ("var t = require('./b').two;\nt();", "import { two as t } from './b.js';\nt();"),
+    "property taken from an import": (
+        "var t = require('./b').two;\nvar one = require('./b').one;\nt(), one;",
+        "import b = require('./b.js');\nimport t = b.two;\nvar one = b.one;\nt(), one;",
+    ),
+    "listed exports": (
+        F + "module.exports = { g: f };",
+        F + "module.exports = { g: f };\ndeclare namespace module.exports { export { f as g } }\n"
+        "import api = module.exports;\nexport = api;",
+    ),
+    "exported values given names": (
+        "exports.n = 1;\nexports.a = class B {};\nexports.f = function () { return module.exports.n; };",
+        "const n = 1;\nexports.n = n;\nclass B {}\nexports.a = B;\n"
+        "const f = module.exports.f = function () { return exports.n; };\n"
+        "declare namespace exports { export { n, B as a, f } }\nexport = exports;",
+    ),
+    "exported object given a name in place": (
+        F + "module.exports = { f };",
+        F + "const api = module.exports = { f };\nexport = api;",
+    ),
+    "name shown to Node": (
+        "module.exports = { f: x => x };",
+        "export = { f: (x: 1) => x };\n0 && (module.exports.f = 0);",
+    ),
     "import for its effect": ("require('./b');", "import './b';"),
-    "default import of CommonJS": ("const fn = require('./fn');\nfn();", "import fn from './fn';\nfn();"),
-    "namespace import that is only read": (
-        "const fs = require('fs');\nfs.stat;",
-        "import * as fs from 'node:fs';\nfs.stat;",
-    ),
     "type imports and exports": (
         "",
         "import type { Stats } from 'fs';\nimport { Dirent, PathLike } from 'fs';\nexport type T = Stats | Dirent;\n"
@@ -47,7 +64,7 @@ ACCEPTED = {
         "export = f;\nimport b = require('./b');\nf.n = b.one;\n" + F,
     ),
     "export equals of a call": ("module.exports = Date.now();\n" + F, "export = Date.now();\n" + F),
-    "re-exported module": ("module.exports = require('./fn');", "import fn = require('./fn');\nexport = fn;"),
+    "re-exported module": ("module.exports = require('./fn');", "export = require('./fn') as typeof import('./fn');"),
     "exported function given a statement": ("module.exports = function f() {};", F + "export = f;"),
     "exported object given a name": ("module.exports = { n: 1 };", "const api = { n: 1 };\nexport = api;"),
     "assignment kept in a cycle": (
@@ -77,28 +94,9 @@ ACCEPTED = {
         "exports = module.exports = f;\n" + F,
         "declare let exports: typeof f;\nexports = module.exports = f;\n" + F + "export = exports;",
     ),
-    "properties set through the exported name": (
-        "exports = module.exports = f;\nmodule.exports.a = 1;\nexports.b = () => exports.a;\n" + F,
-        "export = f;\nf.a = 1;\nf.b = () => f.a;\n" + F,
-    ),
     "import raised over inert code": (
         F + "const n = { a: [1] };\nconst b = require('./b');\nb.two();",
         "import b = require('./b');\n" + F + "const n = { a: [1] };\nb.two();",
-    ),
-    "export list": (F + "const c = 1;\nmodule.exports = { f, b: c };", F + "const c = 1;\nexport { f, c as b };"),
-    "export modifiers": (
-        F + "class A {}\nconst n = 1;\nmodule.exports = { n, A, f };",
-        "export " + F + "export class A {}\nexport const n: number = 1;",
-    ),
-    "exported values": (
-        "exports.n = 1;\nmodule.exports.f = function () { return exports.n; };",
-        "export const n = 1;\nexport function f() { return n; }",
-    ),
-    "class under another name": ("exports.a = class B {};", "class B {}\nexport { B as a };"),
-    "exported methods": ("module.exports = { f() {}, n: 1 };", "export function f() {}\nexport const n = 1;"),
-    "re-exported names": (
-        "const { one } = require('./b');\nexports.two = require('./b').two;\nexports.one = one;",
-        "export { one } from './b';\nexport { two } from './b';",
     ),
     "namespace merged with a value": (
         F + "module.exports = f;",
@@ -137,11 +135,6 @@ REJECTED = {
     "comparison read as type arguments": ("a<b>(c);", "a<b>(c);", "a.ts:1"),
     "shorthand __proto__": ("x = { __proto__ };", "x = { __proto__: __proto__ as T };", "a.ts:1"),
     "enum for an object": ("const E = { A: 0 };", "enum E { A }", "`enum E { A }` was"),
-    "another class under that name": (
-        "exports.a = class B {};",
-        "class B { f() {} }\nexport { B as a };",
-        "is not in the original",
-    ),
     "namespace with values": (F, F + "namespace f { export const n = 1; }", "is not in the original"),
     "definite field": ("class A extends B {}", "class A extends B { x!: number }", "write `declare`"),
     "field that hides a prototype's value": (
@@ -157,20 +150,89 @@ REJECTED = {
     "field no longer defined": ("class A { x; }", "class A { declare x: 1; }", "is missing"),
     "dropped import": ("var b = require('./b');", "import b = require('./b');", "drops this import"),
     "reassigned import": ("var b = require('./b');\nb = 1;", "import b = require('./b');\nb = 1;", "a.ts:1"),
-    "another name imported": (
+    "named import": ("const { one } = require('./b');\none;", "import { one } from './b';\none;", "at each use"),
+    "default import": ("const fn = require('./fn');\nfn();", "import fn from './fn';\nfn();", "or wraps it"),
+    "namespace import": ("const b = require('./b');\nb.one;", "import * as b from './b';\nb.one;", "or wraps it"),
+    "another name taken": (
         "const { one } = require('./b');\none;",
-        "import { two as one } from './b';\none;",
+        "import b = require('./b');\nconst { two: one } = b;\none;",
         "a.ts:1",
     ),
-    "namespace import that is called": (
-        "const fn = require('./fn');\nfn();",
-        "import * as fn from './fn';\nfn();",
+    "names taken in another order": (
+        "const { one, two } = require('./b');",
+        "import b = require('./b');\nconst { two, one } = b;",
         "a.ts:1",
     ),
-    "namespace import that is patched": (
-        "const b = require('./b');\nb.x = 1;",
-        "import * as b from './b';\nb.x = 1;",
+    "read that the compiler drops": (
+        "const { one, two } = require('./b');\none;",
+        "import b = require('./b');\nimport one = b.one;\nimport two = b.two;\none;",
         "a.ts:1",
+    ),
+    "names taken later": (
+        "const { one } = require('./b');\nf();",
+        "import b = require('./b');\nf();\nconst { one } = b;",
+        "a.ts:",
+    ),
+    "new name in sight of eval": (
+        "const { one } = require('./b');\neval('typeof b');",
+        "import b = require('./b');\nconst { one } = b;\neval('typeof b');",
+        "a.ts:",
+    ),
+    "variable that eval could assign": (
+        "var b = require('./b');\neval('b = 1'), b;",
+        "import b = require('./b');\neval('b = 1'), b;",
+        "a.ts:1",
+    ),
+    "variable that is read before its line": (
+        "f();\nvar b = require('./b');\nfunction f() { return b; }",
+        "f();\nimport b = require('./b');\nfunction f() { return b; }",
+        "a.ts:2",
+    ),
+    "export list": (F + "module.exports = { f };", F + "export { f };", "add `__esModule`"),
+    "export modifier": ("exports.n = 1;", "export const n = 1;", "add `__esModule`"),
+    "function that gains a name": ("module.exports = function () {};", F + "export = f;", "a.ts:1"),
+    "arrow that gains a name": ("module.exports = () => 1;", "const f = () => 1;\nexport = f;", "a.ts:"),
+    "property that gains a name": ("exports.f = () => 1;", "const f = () => 1;\nexports.f = f;", "a.ts:"),
+    "another class under that name": (
+        "exports.a = class B {};",
+        "class B { f() {} }\nexports.a = B;",
+        "is not in the original",
+    ),
+    "keys hidden in a variable": (
+        F + "module.exports = { f };",
+        F + "const api = { f };\nexport = api;",
+        "could import `f` from the original, and no longer can",
+    ),
+    "key hidden by a bracket": ("module.exports = { f: x => x };", "export = { f: (x: 1) => x };", "could import `f`"),
+    "keys set through the exported name": (
+        "module.exports = f;\nmodule.exports.a = 1;\n" + F,
+        "export = f;\nf.a = 1;\n" + F,
+        "could import `a`",
+    ),
+    "key that is only hinted": (
+        F + "module.exports = { f };",
+        F + "export = { f };\n0 && (module.exports.g = 0);",
+        "could not import `g`",
+    ),
+    "re-export hidden in a variable": (
+        "module.exports = require('./b');",
+        "import b = require('./b');\nexport = b;",
+        "the names of `./b` no longer reach",
+    ),
+    "exports touched in a page": (
+        "if (typeof exports === 'object') exports.n = 1;",
+        "if (typeof exports === 'object') exports.n = 1;\nexport = exports;",
+        "can run as a plain script",
+    ),
+    "exports restored after another module replaced them": (
+        "exports.n = 1;\nf(module);",
+        "exports.n = 1;\nf(module);\nexport = exports;",
+        "may replace",
+    ),
+    "field that hides a setter": (
+        "class B { set x(v) {} }\nclass A extends B { constructor() { super(); this.x = 1; } }",
+        "class B { set x(v: 1) {} }\nclass A extends B { x: 1; constructor() { super(); this.x = 1; } }",
+        "write `declare`",
     ),
     "hoisted require": (
         "exports.n = 1;\nrequire('./back');",
@@ -180,11 +242,6 @@ REJECTED = {
     "import raised over an effect": (
         "const n = Date.now();\nrequire('./b');",
         "import './b';\nconst n = Date.now();",
-        "code has moved",
-    ),
-    "import raised in a cycle": (
-        "const n = 1;\nexports.n = n;\nrequire('./back');",
-        "import './back';\nexport const n = 1;",
         "code has moved",
     ),
     "stale exports taken for the exported name": (
@@ -228,23 +285,11 @@ REJECTED = {
         "may replace",
     ),
     "appended export after a condition": (
-        F + "if (f.n) module.exports = f;",
-        F + "if (f.n) module.exports = f;\nexport = f;",
+        F + "if (f.n) module.exports = f;\nrequire('./b');",
+        F + "if (f.n) module.exports = f;\nrequire('./b');\nexport = f;",
         "may replace",
     ),
     "export default": (F + "module.exports = f;", F + "export default f;", "use `export =`"),
-    "added export": (F + "module.exports = {};", "export " + F, "does not export `f`"),
-    "lost export": (F + "module.exports = { f, g: f };", "export " + F, "is missing"),
-    "export made live": (
-        "let n = 0;\nfunction f() { n++; }\nmodule.exports = { n, f };",
-        "export let n = 0;\nexport function f() { n++; }",
-        "copies it once",
-    ),
-    "call that no longer goes through exports": (
-        "exports.f = function () {};\nexports.g = function () { exports.f(); };",
-        "export function f() {}\nexport function g() { f(); }",
-        "`f` was `exports.f`",
-    ),
     "lost shebang": ("#!/usr/bin/env node\n1;", "1;", "`#!` line"),
 }
 
@@ -269,12 +314,6 @@ def test_restating_module_exports_excuses_nothing_else(bench):
     assert set(bench.file(UMD, UMD.replace("(make)", "(make: () => 1)") + "export = module.exports;").failed) == {
         "no hatches"
     }
-
-
-def test_a_default_import_of_an_es_module_is_not_the_module(bench):
-    base = {"a.js": "const b = require('./b');\nb.n;", "b.js": "exports.default = { n: 1 };"}
-    head = {"a.ts": "import b from './b';\nb.n;", "b.ts": "export default { n: 1 };"}
-    assert [it.split(": ")[0] for it in bench.project(base, head).findings("same program")] == ["a.ts:1"]
 
 
 def test_es_modules_keep_their_imports(bench):

@@ -1,4 +1,4 @@
-"""Files without "use strict". Node runs each both ways, to show that the gate is right about it."""
+"""Files without "use strict" that some tool makes strict. Node runs each both ways, to show that the gate is right about it."""
 
 import json
 
@@ -31,22 +31,41 @@ RELIES = {
     "function in a block": "if (true) { function f() { return 1; } }\nexports.r = f();",
     "with": "with (Math) exports.r = PI;",
     "octal": "exports.r = 010;",
+    "this in a callback": "[1].forEach(function () { exports.r = typeof this; });",
+    "this in a method that is taken off": "var m = { m() { return typeof this; } }.m;\nexports.r = m();",
+    "this on a primitive": "function f() { return typeof this; }\nexports.r = f.call(1);",
+    "this passed on": "function g() { 'use strict'; return typeof this; }\nfunction f() { return g.call(this); }\n"
+    "exports.r = f();",
+    "write to a primitive": "function tag(it) { it.code = 1; }\ntag('boom');",
+    "write to another's object": "Math.PI = 3;",
+    "delete": "function drop(it) { delete it.length; }\ndrop([]);",
+    "object that is frozen elsewhere": "var o = {};\n[o].forEach(Object.freeze);\no.a = 1;",
+    "object that is frozen in a later turn": "var o = {};\nfor (var i of [1, 2]) { o[i] = i; Object.freeze(o); }",
+    "frozen exports": "Object.freeze(exports);\nexports.r = 1;",
+    "name of an exported function": "module.exports = function () {};\nmodule.exports.name = 'f';",
+    "function's own name": "(function f() { f = 1; })();",
+    "arguments handed on": "function set(list) { 'use strict'; list[0] = 2; }\n"
+    "function f(a) { set(arguments); return a; }\nexports.r = f(1);",
+    "function in a block that hides another": "function f() { return 1; }\n{ function f() { return 2; } }\n"
+    "exports.r = f();",
+    "eval of any text": "exports.r = eval(['(function () { return typeof th', 'is; })()'].join(''));",
     "eval that declares": "eval('var x = 1');\nexports.r = x;",
 }
 
 ORDINARY = {
     "arguments.length": "function f(a, b) { if (arguments.length < 2) b = 1; return arguments.length + b; }\nf(1);",
     "other arguments": "function f(a) { a = a || 1; return [].slice.call(arguments, 1) + arguments[1]; }\nf(0, 1);",
-    "loop over the rest": "function f(a) { a = {}; for (var i = 1; i < 2; i++) a.x = arguments[i]; }\nf(0, 1);",
+    "loop over the rest": "function f(a) { a = 0; for (var i = 1; i < 2; i++) a += arguments[i]; }\nf(0, 1);",
     "arguments read first": "function f(a) { a = [].slice.call(arguments); return a; }\nexports.r = f(1);",
     "default parameter": "function f(a = 0) { a = 2; return arguments[0]; }\nexports.r = f(1);",
-    "constructor without new": "function F() { if (!(this instanceof F)) return new F(); this.a = 1; }\nF();",
-    "method": "function m() { return this.a; }\nexports.r = { a: 1, m: m }.m();",
-    "wrapper given this": "(function () { this.r = 1; }).call(this);",
-    "this passed on": "function f() { return Math.max.apply(this, [1]); }\nexports.r = f();",
+    "constructor without new": "function F() { if (!(this instanceof F)) return new F(); String(this); }\nF();",
+    "constructor that is only constructed": "function F() { String(this); }\nnew F();",
+    "wrapper given this": "exports.r = (function () { return typeof this; }).call(this);",
+    "class": "class A { m() { this.a = 1; } }\nnew A().m();",
+    "object that is filled and returned": "function f(k) { var o = {}; o[k] = 1; return o; }\nexports.r = f('a');",
+    "prototype and statics": "function F() {}\nF.prototype.a = 1;\nF.b = 2;\nmodule.exports = F;",
     "frozen after it is filled": "var o = {};\no.a = 1;\nexports.r = Object.freeze(o);",
-    "copy of a frozen object": "exports.d = Object.freeze({ a: 1 });\nvar o = Object.assign({}, exports.d);\no.a = 2;",
-    "existing globals": "exports = module.exports = {};\nsetTimeout = setTimeout;",
+    "exports replaced": "exports = module.exports = {};\nexports.r = 1;",
     "strict function": "function f(a) { 'use strict'; a = 2; return arguments[0]; }\nexports.r = f(1);",
     "function used in its block": "if (true) { function f() { return 1; } exports.r = f(); }",
 }
@@ -72,21 +91,29 @@ def test_node_agrees_with_the_examples(tmp_path):
 
 @pytest.mark.parametrize("code", RELIES.values(), ids=RELIES)
 def test_reliance_is_rejected(bench, code):
-    findings = bench.file(code, code).findings("same program")
+    findings = bench.same_program(code, code, outputs={})
     assert any("a.js relies on sloppy mode" in finding for finding in findings), findings
 
 
 @pytest.mark.parametrize("code", ORDINARY.values(), ids=ORDINARY)
 def test_an_ordinary_file_is_accepted(bench, code):
-    assert bench.file(code, code).findings("same program") == []
+    assert bench.same_program(code, code, outputs={}) == []
 
 
 def test_the_finding_has_the_line_of_the_migrated_file(bench):
     code = RELIES["reassigned parameter"]
-    [finding] = bench.file(code, "type N = number;\n\n" + code.replace("(a)", "(a: N)")).findings("same program")
+    [finding] = bench.same_program(code, "type N = number;\n\n" + code.replace("(a)", "(a: N)"), outputs={})
     assert finding.startswith("a.ts:3: ")
 
 
 def test_a_strict_original_relies_on_nothing(bench):
     code = "'use strict';\n" + RELIES["reassigned parameter"]
-    assert bench.file(code, code).findings("same program") == []
+    assert bench.same_program(code, code, outputs={}) == []
+
+
+def test_a_build_that_keeps_the_mode_needs_the_source_to_keep_it(bench):
+    code, strict = RELIES["write to a primitive"], "'use strict';\n"
+    assert bench.same_program(code, code) == []
+    assert "relies on sloppy mode" in bench.same_program(code, strict + code)[0]
+    assert "relies on sloppy mode" in bench.same_program("require('os');\n" + code, "import 'os';\n" + code)[0]
+    assert "ran as strict code" in bench.same_program(strict + code, code)[0]

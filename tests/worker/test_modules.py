@@ -88,32 +88,36 @@ def test_the_result_passes_every_gate(migration):
     [
         ("index.js", "import path = require('path');"),
         ("index.js", "const unused = require('./effect') as typeof import('./effect');"),
-        ("index.js", "import { Point } from './point';"),
+        ("index.js", "import Point = point.Point;"),
         ("index.js", "import measure = require('untyped');"),
         ("index.js", "return (require('./clock') as typeof import('./clock')).now();"),
         ("index.js", "export = { Point, lazy, size: () => measure(path.sep) + CODES.ok };"),
+        ("point.js", "declare namespace module.exports {"),
         ("point.js", "export { Point };"),
-        ("clock.js", "export const now = () => Date.now();"),
+        ("point.js", "export = api;"),
+        ("index.js", "const { CODES } = vendor;"),
+        ("clock.js", "const now = module.exports.now = () => Date.now();"),
         ("ping.js", "declare const exports: PingExports;"),
         ("ping.js", "export = exports;"),
         ("shelf.js", "class ShelfImpl {}"),
-        ("shelf.js", "export { ShelfImpl as implementation };"),
-        ("shelf.js", "export function count(n: number) {"),
-        ("shelf.js", "export const twice = (n: number) => n * 2 + LIMIT;"),
-        ("stock.js", "import { implementation as Shelf } from './shelf';"),
+        ("shelf.js", "exports.implementation = ShelfImpl;"),
+        ("shelf.js", "export { LIMIT, ShelfImpl as implementation, count, twice };"),
+        ("shelf.js", "const count = module.exports.count = function (n: number) {"),
+        ("shelf.js", "const twice = module.exports.twice = (n: number) => n * 2 + exports.LIMIT;"),
+        ("stock.js", "import Shelf = shelf.implementation;"),
         ("stock.js", "import os = require('os');"),
         ("stock.js", "import util = require('util');"),
         ("stock.js", "import Wrapper = require('./made/Wrapper');"),
         ("stock.js", "class Stock extends Shelf {"),
         ("stock.js", "export = Stock;"),
-        ("codes.js", "const codes = Object.freeze({ ok: 1 });"),
+        ("codes.js", "export = Object.freeze({ ok: 1 });"),
         ("ticket.js", "module.exports = ticket;"),
         ("ticket.js", "export { _static as static };"),
         ("ticket.js", "export = ticket;"),
         ("early.js", "module.exports = { Early };"),
         ("early.js", "export = module.exports as { Early: typeof Early };"),
         ("pong.js", "import ping = require('./ping');"),
-        ("late.js", "const { Early } = require('./early') as typeof import('./early');"),
+        ("late.js", "const { Early } = early;"),
     ],
 )
 def test_forms(migration, source, line):
@@ -147,3 +151,20 @@ def test_a_file_that_no_type_can_mend_is_reported_at_its_own_line_and_still_decl
     migration = migrate(tmp_path, {"box.js": source})
     assert [finding.split(": ")[:2] for finding in migration.findings] == [["box.js:3", "TS1117"]]
     assert "size: number" in migration.survey.declarations["box.js"].text
+
+
+def test_typescript_that_takes_names_with_es_imports_still_compiles(tmp_path):
+    sources = {
+        "plain.js": "function one() { return 1; }\nmodule.exports = { one };\n",
+        "mixed.js": "module.exports = { two() { return 2; }, three: 3 };\n",
+        "shape.js": "/** @typedef {{ x: number }} Spot */\nclass Shape {}\nexports.Shape = Shape;\n",
+    }
+    merged = """\
+import { one } from './plain';
+import { two, three } from './mixed';
+import { Shape } from './shape';
+import type { Spot } from './shape';
+export const all: [Shape, Spot] = [new Shape(), { x: one() + two() + three }];
+"""
+    migration = migrate(tmp_path, sources, others={"merged.ts": merged})
+    assert (migration.findings, migration.failures, migration.errors_in(merged)) == ([], [], "")

@@ -17,10 +17,14 @@ result of `JSON.parse` a type. Declare no value that does not exist.
 3. The same program: with its types erased, each file is its original. Keep every statement, name and comment. Do not \
 turn `var` into `const`, add a check, or reorder code. Declare a class's fields as `declare name: T`.
 
-Modules may change only like this. In CommonJS, `const x = require("y")` becomes `import x = require("y")`, and \
-`const { a } = require("y")` becomes `import { a } from "y"`. Any other `require` becomes `require("y") as T`. \
-`module.exports = x` becomes `export = x`, and `module.exports = { a, b }` may become `export { a, b }`. \
-Use `import type` for types. ES imports and exports stay as they are.
+In CommonJS, never write ES imports or exports of values: they compile to another module. `const x = require("y")` \
+becomes `import x = require("y")`. `const { a } = require("y")` becomes `import y = require("y")` and then \
+`const { a } = y`, or `import A = y.A` for a class. Any other `require` becomes `require("y") as T`. A last \
+`module.exports = x` becomes `export = x`. Keep `exports.a = a`, and end the file with \
+`declare namespace exports { export { a } }` and `export = exports`. To export types beside `module.exports = { a }`, \
+keep that line and add `declare namespace module.exports { export { a }; export type { T } }`, \
+`import api = module.exports` and `export = api`. Neither add nor remove "use strict". Use `import type` for types. \
+In an ES module, imports and exports stay as they are.
 
 Write the types that a maintainer would: named interfaces, generics and overloads. Use the types that dependencies \
 export. Prefer a precise type to `unknown` or `object`, and a declaration to a cast. Avoid `as unknown as T`: a whole \

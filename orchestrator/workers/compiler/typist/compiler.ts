@@ -221,7 +221,14 @@ export class Compiler {
     const { parent } = declaration;
     if (ts.isModuleBlock(parent) && ts.isIdentifier(parent.parent.name))
       return this.nameInProject(parent.parent, `${parent.parent.name.text}.${name}`);
-    const isExported = ts.isSourceFile(parent) && hasModifier(declaration, ts.SyntaxKind.ExportKeyword);
+    const isListed = (node: ts.Node): boolean =>
+      ts.isExportSpecifier(node)
+        ? node.name.text === name && !node.propertyName
+        : ts.forEachChild(node, isListed) === true;
+    const isExported =
+      ts.isSourceFile(parent) &&
+      (hasModifier(declaration, ts.SyntaxKind.ExportKeyword) ||
+        parent.statements.filter(ts.isModuleDeclaration).some(isListed));
     return isExported && !fileName.includes("/node_modules/")
       ? { kind: "name", name, from: this.admit(fileName) }
       : undefined;

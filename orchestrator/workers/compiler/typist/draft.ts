@@ -55,7 +55,11 @@ export interface Cast {
   forced?: boolean;
 }
 
-export type ImportForm = "whole" | "named" | "cast" | "untyped";
+/**
+ * `whole` is `import y = require("y")`. `named` adds `const { a } = y` to that, and `alias` adds `import a = y.a`.
+ * The other two keep the call, and cast it to the module's type or to one of our making.
+ */
+export type ImportForm = "whole" | "named" | "alias" | "cast" | "untyped";
 
 /** What other files may import as types from a module. */
 export interface Visible {
@@ -84,6 +88,8 @@ export interface Declarations {
   inCycle: boolean;
   /** What to call the exported value, if it has no name and needs one. */
   exportName?: string;
+  /** Whether TypeScript may take names from it with `import { … }`, which a bare `export = { … }` does not allow. */
+  byName?: boolean;
   /** Set for a module that has no types and is not migrated. Its draft has no code, and renders as declarations. */
   described?: Described;
   /** The file's classes that other files use as types. */

@@ -7,6 +7,7 @@ interface Edit<Mark> {
   start: number;
   end: number;
   pieces: Piece<Mark>[];
+  isLast?: boolean;
 }
 
 interface Kept {
@@ -61,6 +62,11 @@ export class Edits<Mark = never> {
     this.edits.splice(replacement < 0 ? this.edits.length : replacement, 0, { start: at, end: at, pieces });
   }
 
+  /** Goes after all else that is inserted at the same position, such as the cast that ends a statement. */
+  insertLast(at: number, ...pieces: Piece<Mark>[]): void {
+    this.edits.push({ start: at, end: at, pieces, isLast: true });
+  }
+
   /** Holds a place for pieces that the caller fills in before `apply`. */
   insertLater(at: number, pieces: Piece<Mark>[]): void {
     this.edits.push({ start: at, end: at, pieces });
@@ -81,7 +87,8 @@ export class Edits<Mark = never> {
       text += original.slice(done, end);
       done = end;
     };
-    for (const edit of [...this.edits].sort((one, other) => one.start - other.start)) {
+    const rank = ({ start, isLast }: Edit<Mark>): number => start + (isLast ? 0.5 : 0);
+    for (const edit of this.edits.toSorted((one, other) => rank(one) - rank(other))) {
       keepUpTo(edit.start);
       for (const piece of edit.pieces) {
         if (typeof piece === "string") text += piece;

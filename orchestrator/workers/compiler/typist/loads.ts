@@ -3,7 +3,7 @@ import ts from "typescript";
 import type { Compiler } from "./compiler";
 import { describe, type Importer } from "./described";
 import type { Draft, ImportForm } from "./draft";
-import { declarationOf, importForm, importsOf, requireCalls, type Imported } from "./requires";
+import { declarationOf, importForm, importsOf, requireCalls } from "./requires";
 import { keyOf } from "./source";
 import type { StandIns } from "./standins";
 import { requireBehind } from "./syntax";
@@ -52,24 +52,24 @@ export function describeUntyped(compiler: Compiler, standIns: StandIns): Map<Dra
   return described;
 }
 
-export function compilesImports({ module = ts.ModuleKind.NodeNext }: ts.CompilerOptions): boolean {
-  return module === ts.ModuleKind.CommonJS || (module >= ts.ModuleKind.Node16 && module <= ts.ModuleKind.NodeNext);
-}
+type Earlier = (call: ts.CallExpression, key: string) => ImportForm | undefined;
 
-/** `about` tells of the module with a key. A form that `settled` gives stays. */
+/**
+ * `draftOf` gives the draft of the module with a key. A form that `settled` gives stays.
+ * `taken` tells how names were taken from a module that has not changed since.
+ */
 export function chooseImports(
-  compiler: Compiler,
   standIns: StandIns,
   draft: Draft,
-  about: (key: string) => Pick<Imported, "draft" | "leadsBack">,
-  settled: (call: ts.CallExpression, key: string) => ImportForm | undefined = () => undefined,
+  draftOf: (key: string) => Draft | undefined,
+  settled?: Earlier,
+  taken?: Earlier,
 ): void {
   for (const { call, specifier } of requireCalls(draft.source)) {
     const key = standIns.keyFor(draft, specifier);
     const typed = standIns.isTyped(draft, specifier);
     const form =
-      settled(call, key) ??
-      importForm(draft, call, { typed, ...about(key), compilesImports: compilesImports(compiler.options) });
+      settled?.(call, key) ?? importForm(draft, call, { typed, draft: draftOf(key), earlier: taken?.(call, key) });
     if (form) draft.declared.imports[keyOf(call)] = form;
   }
   for (const { declarationList } of draft.source.tree.statements.filter(ts.isVariableStatement)) {

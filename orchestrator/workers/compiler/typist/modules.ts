@@ -2,39 +2,40 @@
 import path from "node:path";
 import ts from "typescript";
 import type { Draft } from "./draft";
-import { type Declarations } from "./draft";
+import { isFresh, lexed, mayBeScript, mayLoseExports } from "./onlookers";
 import { isReassigned, type Source } from "./source";
 import {
   accessName,
   assigned,
+  camelCase,
   dotted,
   enclosingCallable,
   inner,
-  invocationOf,
   isAccess,
   isAssignment,
+  isCallTo,
   isFunctionValue,
-  isIdentifierName,
-  isReserved,
   isTarget,
+  isThis,
   loadBehind,
   operatorOf,
   outer,
   required,
   thisUses,
+  walk,
   writeTo,
   type Assignment,
 } from "./syntax";
 
-/** `exports.name = value` at the top level, and the ES export that replaces it. */
+/** `exports.name = value` at the top level, and the top-level name that stands for the value. */
 export interface NamedExport {
   name: string;
   statement: ts.ExpressionStatement;
   value: ts.Expression;
-  /** `export { local as name }` for a variable; a declaration called `local` for a function or class; or `export const`. */
+  /** The value is a variable already, or it becomes the declaration of a function or class, or that of a constant. */
   form: "alias" | "declaration" | "constant";
   local: string;
-  /** The file's own reads of `exports.name`, which the compiler writes again for an exported constant. */
+  /** The file's own reads of `exports.name`. */
   reads: ts.PropertyAccessExpression[];
 }
 
@@ -43,14 +44,14 @@ export type Exports =
   | { form: "es" | "none" }
   /**
    * `module.exports = value` is the last thing that happens, so `export =`, which is emitted last, can replace it.
-   * With `hoisted`, the value is first declared under `name`.
+   * With `hoisted`, the value can first be declared under `name`.
    */
   | { form: "replaced"; statement: ts.ExpressionStatement; value: ts.Expression; name?: string; hoisted?: boolean }
-  /** The statement stays where it is, and `export = name` is added. */
-  | { form: "repeated"; name: string }
+  /** The statement stays, and `export = name` is added. With `restated`, that is `module.exports as typeof name`. */
+  | { form: "repeated"; name: string; restated?: boolean }
   /** Properties are set on an `exports` that we declare. With `value`, that is first put in place of the object. */
-  | { form: "properties"; name: "exports"; value?: ts.Expression }
-  /** Each property is set once, and becomes an ES export. */
+  | { form: "properties"; name: "exports"; value?: ts.Expression; restated?: boolean }
+  /** Each property is set once, to a value that has a name. A namespace called `exports` lists those. */
   | { form: "named"; exports: NamedExport[] }
   /** Anything else: the code stays, and `export = module.exports as T` states its type. */
   | { form: "stated"; assignments: Assignment[] };
@@ -69,45 +70,61 @@ export function chooseExports(draft: Draft): void {
   const { source, declared } = draft;
   const exports = findExports(source);
   known.set(source, exports);
-  if (exports.form === "replaced" && !exports.name) {
-    const { value } = exports;
-    const own = isDeclarable(value) ? value.name?.text : undefined;
-    // Named imports can be taken only from a variable.
-    const isData =
-      !isFunctionValue(value) && !isDeclarable(value) && required(value) === undefined && !mayListExports(draft);
-    const called = path.posix
-      .basename(source.path)
-      .replace(/\.\w+$/, "")
-      .replace(/[^\w$]+(.?)/g, (_, next: string) => next.toUpperCase());
-    const names = isData && !declared.entry ? [called, `${called}Module`] : [];
-    const name =
-      own ??
-      declared.exportName ??
-      names.find((one) => isIdentifierName(one) && !isReserved(one) && one !== "index" && source.isUnused(one));
-    if (name === undefined || !source.isUnused(name)) return;
+  const passesOn = lexed(source).reexports.length > 0;
+  // One more assignment to `module.exports` would hide from Node what is passed on, throw in a page, or undo another.
+  if (exports.form === "properties" || exports.form === "repeated")
+    exports.restated = passesOn || mayBeScript(source) || mayLoseExports(source);
+  if (exports.form === "replaced" && !exports.name && !passesOn && !mayListExports(draft)) {
+    const name = nameForValue(draft, exports.value);
+    if (name === undefined) return;
     Object.assign(exports, { name, hoisted: true });
-    source.hoist(name, value as ts.Node as ts.Declaration);
+    source.hoist(name, exports.value as ts.Node as ts.Declaration);
   }
-  const named = exports.form === "properties" && !exports.value && mayExportEs(declared) && namedExports(source);
+  // An interface serves an entry's users better, and in a cycle inferred types would depend on themselves.
+  const isInner = !declared.entry && !declared.inCycle;
+  const named = exports.form === "properties" && !exports.value && !exports.restated && isInner && namedExports(source);
   if (!named) return;
   known.set(source, { form: "named", exports: named });
   for (const { form, local, value } of named)
     if (form !== "alias") source.hoist(local, value as ts.Node as ts.Declaration);
 }
 
-/** ES exports add `__esModule`, which changes what `import x from` gives a package's transpiled users. */
-function mayExportEs({ entry, inCycle }: Declarations): boolean {
-  return !entry && !inCycle;
+function nameForValue({ source, declared }: Draft, value: ts.Expression): string | undefined {
+  if (isDeclarable(value)) return [value.name.text].find((name) => isFresh(source, name));
+  const called = camelCase(path.posix.basename(source.path).replace(/\.\w+$/, ""));
+  const isData = !isAnonymous(value) && required(value) === undefined;
+  const isWanted = declared.byName || (!declared.entry && !(staysAssigned(source, value) && hasThis(value)));
+  const names = isData && isWanted ? [called, `${called}Module`, "api"].filter((name) => name !== "index") : [];
+  return [declared.exportName ?? [], names].flat().find((name) => isFresh(source, name));
 }
 
-function isDeclarable(value: ts.Node): value is ts.FunctionExpression | ts.ClassExpression {
-  return ts.isFunctionExpression(value) || ts.isClassExpression(value);
+function isDeclarable(value: ts.Node): value is (ts.FunctionExpression | ts.ClassExpression) & { name: ts.Identifier } {
+  return (ts.isFunctionExpression(value) || ts.isClassExpression(value)) && value.name !== undefined;
+}
+
+/** A declaration would give it a `name`, which it does not get from an assignment to a property. */
+export function isAnonymous(expression: ts.Expression): boolean {
+  const value = inner(expression);
+  return (isFunctionValue(value) || ts.isClassExpression(value)) && !isDeclarable(value);
+}
+
+/** Whether a hoisted value has to follow `module.exports =` still: to have no name, or to show Node its keys. */
+export function staysAssigned(source: Source, value: ts.Expression): boolean {
+  return isAnonymous(value) || (value.getText().startsWith("{") && lexed(source).exports.length > 0);
+}
+
+/** Behind `module.exports`, which is `any`, the compiler would take `this` for `any` too. */
+function hasThis(value: ts.Node): boolean {
+  let found = false;
+  walk(value, (node) => void (found ||= isThis(node)));
+  return found;
 }
 
 function namedExports(source: Source): NamedExport[] | undefined {
   const accesses = exportsUses(source).map((use) => use.parent);
   if (!accesses.every(ts.isPropertyAccessExpression) || exportsUses(source).some((use) => use.parent.pos !== use.pos))
     return undefined;
+  if (source.topLevel("module") || source.topLevel("exports")) return undefined;
   const found: NamedExport[] = [];
   for (const { name, assignment } of exportedProperties(source)) {
     const { parent: statement, right: value } = assignment;
@@ -115,26 +132,21 @@ function namedExports(source: Source): NamedExport[] | undefined {
     if (!isPlain || operatorOf(assignment) !== "=" || /^(default|__esModule)$/.test(name)) return undefined;
     if (/\/[/*]/.test(source.text.slice(statement.getStart(), value.getStart()))) return undefined;
     const reads = accesses.filter((access) => access.name.text === name && access !== assignment.left);
-    const variable = source.variable(value);
-    const isFree = (local: string): boolean =>
-      source.isUnused(local) && !isReserved(local) && !found.some((one) => one.local === local);
-    // An imported name would be exported through a getter, and could no longer be replaced.
-    const isAlias = variable && !isReassigned(variable) && !variable.declarations.some(loadBehind);
-    const own = isDeclarable(value) ? (value.name?.text ?? name) : undefined;
-    const isDeclaration = own !== undefined && isFree(own) && (ts.isClassExpression(value) || own === name);
-    const keepsReceiver = (read: ts.PropertyAccessExpression): boolean =>
-      !invocationOf(read) || (isFunctionValue(value) && !thisUses(value).length);
     const isReadable = (read: ts.PropertyAccessExpression): boolean =>
       !isTarget(read) &&
       !ts.isDeleteExpression(read.parent) &&
-      !source.lookup(name, read) &&
-      keepsReceiver(read) &&
+      !source.lookup("exports", read) &&
       (read.pos >= statement.end || enclosingCallable(read) !== undefined);
-    if (isAlias && !reads.length && variable.declarations[0].pos < statement.pos)
+    if (!reads.every(isReadable) || isAssignment(value)) return undefined;
+    const variable = source.variable(value);
+    const isFree = (local: string): boolean => isFresh(source, local) && !found.some((one) => one.local === local);
+    const isSet = (declaration: ts.Node): boolean =>
+      declaration.pos < statement.pos || ts.isFunctionDeclaration(declaration);
+    if (variable && !isReassigned(variable) && isSet(variable.declarations[0]))
       found.push({ name, statement, value, form: "alias", local: variable.name, reads });
-    else if (isDeclaration && !reads.length)
-      found.push({ name, statement, value, form: "declaration", local: own, reads });
-    else if (isFree(name) && reads.every(isReadable) && !isAssignment(value))
+    else if (isDeclarable(value) && isFree(value.name.text))
+      found.push({ name, statement, value, form: "declaration", local: value.name.text, reads });
+    else if (isFree(name) && !(isFunctionValue(value) && thisUses(value).length))
       found.push({ name, statement, value, form: "constant", local: name, reads });
     else return undefined;
   }
@@ -212,10 +224,12 @@ function findExports(source: Source): Exports {
     : { form: "stated", assignments };
 }
 
-/** The pairs in `module.exports = { a, b: c }`, if an ES export list could say the same. */
+/** The pairs in `module.exports = { a, b: c }`, if a namespace could list the same. */
 export function exportList(source: Source): { local: string; exported: string }[] | undefined {
   const exports = exportsOf(source);
   if (exports.form !== "replaced" || exports.hoisted || exportsUses(source).length > 1) return undefined;
+  // The namespace is called `module.exports`, and so hides the rest of `module`.
+  if (source.free.get("module")?.length !== 1) return undefined;
   if (!ts.isObjectLiteralExpression(exports.value)) return undefined;
   const pairs = exports.value.properties.flatMap((property) => {
     const value = ts.isPropertyAssignment(property)
@@ -225,21 +239,44 @@ export function exportList(source: Source): { local: string; exported: string }[
         : undefined;
     const variable = value && source.variable(value);
     if (!variable || isReassigned(variable) || !property.name || !ts.isIdentifier(property.name)) return [];
-    // An imported name would be exported through a getter, and could no longer be replaced.
-    const imported = variable.declarations.some(loadBehind);
-    return imported || property.name.text === "default" ? [] : [{ local: variable.name, exported: property.name.text }];
+    return property.name.text === "default" ? [] : [{ local: variable.name, exported: property.name.text }];
   });
   return pairs.length && pairs.length === exports.value.properties.length ? pairs : undefined;
 }
 
-export function mayListExports({ source, declared }: Draft): boolean {
-  return mayExportEs(declared) && exportList(source) !== undefined;
+/** The name under which a file that lists its exports passes them to `export =`. */
+export function aliasName({ source, declared }: Draft): string | undefined {
+  // The project's own declarations give the object a type, which a list would lose.
+  if (!exportList(source) || (declared.exportName && !declared.byName)) return undefined;
+  return ["api", "moduleApi"].find((name) => isFresh(source, name));
+}
+
+export function mayListExports(draft: Draft): boolean {
+  return aliasName(draft) !== undefined;
+}
+
+/** What a namespace lists for the file, if its exports have such a form. */
+export function listedExports(draft: Draft): { local: string; exported: string }[] | undefined {
+  const exports = exportsOf(draft.source);
+  if (exports.form === "named") return exports.exports.map(({ local, name }) => ({ local, exported: name }));
+  return mayListExports(draft) ? exportList(draft.source) : undefined;
+}
+
+/** Whether a copy of a top-level value would lose something: a class is a type too, and a symbol is unique. */
+export function isNominal(source: Source, local: string): boolean {
+  const [declaration] = source.topLevel(local)?.declarations ?? [];
+  if (!declaration) return false;
+  if (loadBehind(declaration)) return /^k?[A-Z]/.test(local);
+  const value = ts.isVariableDeclaration(declaration) ? declaration.initializer : declaration;
+  if (!value || ts.isClassLike(value)) return value !== undefined;
+  if (ts.isFunctionDeclaration(value) || ts.isFunctionExpression(value)) return /^[A-Z]/.test(local);
+  return isCallTo(value, "Symbol") || isCallTo(value, "Symbol.for");
 }
 
 /** The name that a namespace must merge with to export types beside `export =`. */
 export function namespaceName(source: Source): string | undefined {
   const exports = exportsOf(source);
-  const name = "name" in exports ? exports.name : undefined;
+  const name = "name" in exports && !("restated" in exports && exports.restated) ? exports.name : undefined;
   return name && source.topLevel(name)?.declarations.some(loadBehind) ? undefined : name;
 }
 
@@ -249,11 +286,7 @@ export function takesValues(source: Source): boolean {
   return declaration !== undefined && declaredName(source, declaration) !== undefined;
 }
 
-/** Whether the migrated file has ES exports, and so can put `export` before a type. */
-export function exportsAsEs(draft: Draft): boolean {
-  return /^(es|named)$/.test(exportsOf(draft.source).form) || mayListExports(draft);
-}
-
 export function canExportTypes(draft: Draft): boolean {
-  return exportsAsEs(draft) || namespaceName(draft.source) !== undefined;
+  const { form } = exportsOf(draft.source);
+  return form === "es" || form === "named" || mayListExports(draft) || namespaceName(draft.source) !== undefined;
 }

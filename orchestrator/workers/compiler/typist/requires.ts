@@ -1,12 +1,10 @@
 /** Chooses a TypeScript form for each `require`, such that the emitted program is the original. */
 import ts from "typescript";
 import type { Draft, ImportForm } from "./draft";
-import { exportedProperties, exportsOf, exportsUses } from "./modules";
+import { isNominal, listedExports } from "./modules";
+import { hasEval, mayBeReadEarly } from "./onlookers";
 import { Source, isReassigned } from "./source";
-import { boundNames, dotted, enclosingCallable, isAccess, isTarget, requireBehind, required } from "./syntax";
-
-/** Modules whose functions are commonly replaced at run time, after which a live binding differs from a copy. */
-const OFTEN_PATCHED = /^(node:)?(fs|child_process|https?|http2|dns|os|crypto|timers|process|module|tty)(\/|$)/;
+import { boundNames, dotted, enclosingCallable, isAccess, requireBehind, required } from "./syntax";
 
 export function requireCalls(source: Source): { call: ts.CallExpression; specifier: string }[] {
   return (source.free.get("require") ?? []).flatMap(({ parent }) => {
@@ -19,10 +17,8 @@ export interface Imported {
   typed: boolean;
   /** The draft that the specifier resolves to. */
   draft?: Draft;
-  /** Whether it loads the importer in turn, and so may be only half loaded. */
-  leadsBack: boolean;
-  /** Whether the compiler turns ES imports into `require` calls in this file. */
-  compilesImports: boolean;
+  /** The form that an earlier survey settled on. */
+  earlier?: ImportForm;
 }
 
 /** The declaration in `const name = require("y")`, or in `const name = require("y").member`. */
@@ -40,23 +36,29 @@ export function importForm(draft: Draft, call: ts.CallExpression, imported: Impo
   const list = declaration.parent as ts.VariableDeclarationList;
   if (!ts.isVariableStatement(list.parent) || list.parent.parent !== source.tree) return "cast";
   // An import is a statement of its own, so a list can be split only if all of it loads modules.
-  if (!list.declarations.every((one) => one === declaration || isWholeLoad(source, one))) return "cast";
-  if (list.declarations.length > 1 && (!isWholeLoad(source, declaration) || hasComment(list.getText()))) return "cast";
+  if (!list.declarations.every((one) => one === declaration || isWholeLoad(draft, one))) return "cast";
+  if (list.declarations.length > 1 && (!isWholeLoad(draft, declaration) || hasComment(list.getText()))) return "cast";
   const frame =
     source.text.slice(list.getStart(), list.declarations.pos) +
     source.text.slice(declaration.pos, declaration.name.getStart()) +
     source.text.slice(declaration.name.end, declaration.end);
-  if (hasComment(frame) || !isImportable(source, declaration)) return "cast";
-  if (isWholeLoad(source, declaration)) return "whole";
+  if (hasComment(frame) || !isImportable(draft, declaration)) return "cast";
+  if (isWholeLoad(draft, declaration)) return "whole";
 
-  const keys = takenBy(declaration).map(({ member }) => member ?? "default");
-  const settled = imported.draft?.declared.described
-    ? true
-    : imported.draft
-      ? isSettled(imported.draft.source, keys) &&
-        !(imported.leadsBack && exportsOf(imported.draft.source).form !== "replaced")
-      : !OFTEN_PATCHED.test(required(call) ?? "") || keys.every((key) => /^[A-Z]/.test(key));
-  return imported.compilesImports && settled && keys.length && !keys.includes("default") ? "named" : "cast";
+  const taken = takenBy(declaration);
+  if (hasEval(source) || !taken.length || taken.some(({ member }) => member === undefined)) return "cast";
+  // The compiler leaves out an alias that nothing uses, and with it the read.
+  const isUsed = taken.every(({ name }) => source.variable(name)?.references.length);
+  if (!isUsed || hasComment(declaration.name.getText())) return "named";
+  if (imported.earlier === "named" || imported.earlier === "alias") return imported.earlier;
+  return taken.some(({ member = "" }) => needsAlias(required(call) ?? "", member, imported.draft)) ? "alias" : "named";
+}
+
+/** A constant holds only the value: not a class's type, a symbol's identity, or what a function asserts. */
+function needsAlias(specifier: string, member: string, module: Draft | undefined): boolean {
+  if (!module) return /^(k?[A-Z][a-z]|URL)/.test(member) || /^(node:)?assert\b/.test(specifier);
+  const local = listedExports(module)?.find(({ exported }) => exported === member)?.local;
+  return local !== undefined && isNominal(module.source, local);
 }
 
 /** Each name that a declaration takes from a module, with the member that it gets if that is a plain one. */
@@ -71,33 +73,24 @@ export function takenBy({ name, initializer }: ts.VariableDeclaration): { name: 
   });
 }
 
-function isWholeLoad(source: Source, declaration: ts.VariableDeclaration): boolean {
+function isWholeLoad(draft: Draft, declaration: ts.VariableDeclaration): boolean {
   return (
-    ts.isIdentifier(declaration.name) && requireBehind(declaration) !== undefined && isImportable(source, declaration)
+    ts.isIdentifier(declaration.name) && requireBehind(declaration) !== undefined && isImportable(draft, declaration)
   );
 }
 
 /** The compiler drops an import that nothing uses, and the module's effects with it. Nor is an import hoisted. */
-function isImportable(source: Source, declaration: ts.VariableDeclaration): boolean {
+function isImportable({ source, declared }: Draft, declaration: ts.VariableDeclaration): boolean {
+  if (hasEval(source) && !(declaration.parent.flags & ts.NodeFlags.Const)) return false;
   const variables = boundNames(declaration.name).flatMap((name) => source.variable(name) ?? []);
   const uses = variables.flatMap((variable) => variable.references);
   const isEarly = (use: ts.Node): boolean => use.pos < declaration.pos && !enclosingCallable(use);
+  if (variables.some((variable) => mayBeReadEarly(source, variable, declared.inCycle))) return false;
   return !variables.some(isReassigned) && uses.length > 0 && !uses.some(isEarly);
 }
 
 function hasComment(code: string): boolean {
   return /\/[/*]/.test(code.replace(/(['"`]).*?\1/g, ""));
-}
-
-/** Whether a module has these exports for good once it has loaded. */
-function isSettled(source: Source, names: string[]): boolean {
-  const writes = [
-    ...exportsUses(source),
-    ...exportedProperties(source)
-      .filter(({ name }) => names.includes(name))
-      .map(({ assignment }) => assignment.left),
-  ];
-  return exportsOf(source).form !== "stated" && !writes.some((node) => isTarget(node) && enclosingCallable(node));
 }
 
 export function isImportLike(statement: ts.Statement): boolean {

@@ -214,3 +214,11 @@ function styleOf(tree: ts.SourceFile): Style {
 export function indentAt(text: string, position: number): string {
   return /^[ \t]*/.exec(text.slice(text.lastIndexOf("\n", position - 1) + 1, position))?.[0] ?? "";
 }
+
+/** After a trailing comment, if the line has no more code. */
+export function endOfLine(text: string, position: number): number {
+  // In code without semicolons, a statement's own may open the next line.
+  const from = /\n\s*;$/.test(text.slice(0, position)) ? text.slice(0, position - 1).trimEnd().length : position;
+  const rest = /^[ \t]*(\/\/[^\r\n]*|\/\*[^\r\n]*?\*\/[ \t]*)?(?=\r?\n|$)/.exec(text.slice(from));
+  return from + (rest?.[0].length ?? 0);
+}

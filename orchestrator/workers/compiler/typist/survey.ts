@@ -8,6 +8,7 @@ import v8 from "node:v8";
 import { Compiler } from "./compiler";
 import { Contracts, stays } from "./contract/contracts";
 import { Draft, Project, noDeclarations } from "./draft";
+import { noteNamedImports } from "./importers";
 import { seed } from "./infer/seed";
 import { declareJsx } from "./jsx";
 import { chooseImports, describeUntyped, reach } from "./loads";
@@ -71,6 +72,7 @@ function surveyWith(request: Request): { result: Survey; lifted: string[] } {
     drafts.map((draft) => [draft.path, importsOf(draft.source).map((specifier) => standIns.keyFor(draft, specifier))]),
   );
   const reached = new Map(drafts.map((draft) => [draft.path, reach(imported, draft.path)]));
+  noteNamedImports(compiler);
   const contracts = new Contracts(compiler, request.contracts ?? {});
   for (const draft of drafts) {
     draft.declared.inCycle = reached.get(draft.path)?.has(draft.path) ?? false;
@@ -78,11 +80,7 @@ function surveyWith(request: Request): { result: Survey; lifted: string[] } {
   }
   contracts.lift();
   const described = describeUntyped(compiler, standIns);
-  for (const draft of drafts)
-    chooseImports(compiler, standIns, draft, (key) => ({
-      draft: project.drafts.get(key),
-      leadsBack: reached.get(key)?.has(draft.path) ?? false,
-    }));
+  for (const draft of drafts) chooseImports(standIns, draft, (key) => project.drafts.get(key));
   noteTestedNames(project);
   declareJsx(compiler, standIns, imported);
 

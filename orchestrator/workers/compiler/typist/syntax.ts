@@ -348,3 +348,7 @@ export function accumulatorOf(call: ts.Node): ts.Expression | undefined {
     ? start
     : undefined;
 }
+
+export function camelCase(words: string): string {
+  return words.replace(/[^\w$]+(.?)/g, (_, next: string) => next.toUpperCase());
+}

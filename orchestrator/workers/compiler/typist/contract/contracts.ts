@@ -6,7 +6,8 @@ import { declarationPath } from "../described";
 import { Draft } from "../draft";
 import { pascal } from "../infer/naming";
 import { canExportTypes, declaredName, namespaceName, takesValues } from "../modules";
-import { isReserved, lineOf, loadBehind, walk } from "../syntax";
+import { isFresh } from "../onlookers";
+import { lineOf, loadBehind, walk } from "../syntax";
 import { word, type Name } from "../types";
 import { ContractFile, MAIN, type TypeDeclaration } from "./file";
 import { Implementations } from "./implementations";
@@ -52,7 +53,8 @@ export class Contracts {
         continue;
       }
       const name = file.main ?? file.exported.get("default") ?? "api";
-      draft.declared.exportName = [name, `${name}Module`].find((one) => draft.source.isUnused(one) && !isReserved(one));
+      draft.declared.exportName = [name, `${name}Module`].find((one) => isFresh(draft.source, one));
+      draft.declared.byName = !file.main;
       this.contracts.push({ file, draft, implementations: new Map(), owners: new Map() });
     }
   }

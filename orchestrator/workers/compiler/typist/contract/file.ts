@@ -7,6 +7,19 @@ export type TypeDeclaration = ts.InterfaceDeclaration | ts.TypeAliasDeclaration;
 /** Stands for the module's own value, as `export =` gives it. */
 export const MAIN = "export=";
 
+function listOf({ body }: ts.ModuleDeclaration): readonly ts.Statement[] {
+  return body && ts.isModuleDeclaration(body) ? listOf(body) : body && ts.isModuleBlock(body) ? body.statements : [];
+}
+
+function isListing(node: ts.Node): node is ts.ModuleDeclaration {
+  const [first] = ts.isModuleDeclaration(node) && /^(module|exports)$/.test(node.name.text) ? listOf(node) : [];
+  return first !== undefined && ts.isExportDeclaration(first) && !first.isTypeOnly;
+}
+
+function isAliasOfExports(node: ts.Node): boolean {
+  return ts.isImportEqualsDeclaration(node) && node.moduleReference.getText() === "module.exports";
+}
+
 export class ContractFile {
   readonly tree: ts.SourceFile;
   /** The name in `export = name`. */
@@ -28,7 +41,9 @@ export class ContractFile {
     text: string,
   ) {
     this.tree = ts.createSourceFile(path, text, ts.ScriptTarget.Latest, true);
-    const assignment = this.tree.statements.find(ts.isExportAssignment);
+    // A stand-in lists its exports in a namespace, which says what ES exports would.
+    const listing = this.tree.statements.find(isListing);
+    const assignment = listing ? undefined : this.tree.statements.find(ts.isExportAssignment);
     const name = assignment && dotted(assignment.expression);
     if (assignment?.isExportEquals) this.main = name;
     if (assignment && !name) this.obstacle = "it exports an expression";
@@ -36,7 +51,10 @@ export class ContractFile {
     if (/generated|do not (edit|modify)/i.test(text.slice(0, this.tree.statements[0]?.getStart())))
       this.obstacle = "it is generated";
     if (!ts.isExternalModule(this.tree)) this.obstacle = "it is no module";
-    this.read(this.tree.statements, !assignment && !this.tree.statements.some(ts.isExportDeclaration));
+    const statements = this.tree.statements.flatMap((node) =>
+      node === listing ? [...listOf(listing)] : listing && isAliasOfExports(node) ? [] : [node],
+    );
+    this.read(statements, !assignment && !statements.some(ts.isExportDeclaration));
   }
 
   /** With `isOpen`, a declaration is exported without saying so. */
@@ -79,6 +97,10 @@ export class ContractFile {
   }
 
   private readImport(node: ts.ImportDeclaration | ts.ImportEqualsDeclaration): void {
+    const alias =
+      ts.isImportEqualsDeclaration(node) && ts.isQualifiedName(node.moduleReference) && node.moduleReference;
+    const module = alias && this.imported.get(alias.left.getText());
+    if (module && !module.name) return void this.imported.set(node.name.text, { ...module, name: alias.right.text });
     const literal = ts.isImportDeclaration(node)
       ? node.moduleSpecifier
       : (node.moduleReference as ts.ExternalModuleReference).expression;

@@ -43,6 +43,7 @@ export function versionOf(
     ...noDeclarations(flags.entry || old?.entry === true),
     inCycle: flags.inCycle || old?.inCycle === true,
     exportName: old?.exportName,
+    byName: old?.byName,
   });
   chooseExports(draft);
   if (!before) return { draft };

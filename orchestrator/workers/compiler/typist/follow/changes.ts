@@ -83,7 +83,9 @@ export function partsMentioning(tree: ts.SourceFile, given: Set<string>): ts.Nod
 /** The names whose types follow from the code in a statement or a member. */
 function inferredIn(part: ts.Node, mention: RegExp): string[] {
   const names: string[] = [];
-  if (ts.isImportDeclaration(part) || ts.isImportEqualsDeclaration(part)) {
+  if (ts.isImportEqualsDeclaration(part)) {
+    if (ts.isQualifiedName(part.moduleReference)) names.push(part.name.text);
+  } else if (ts.isImportDeclaration(part)) {
     walk(
       part,
       (node) => void (ts.isImportSpecifier(node) && mention.test(node.getText()) && names.push(node.name.text)),

@@ -4,22 +4,22 @@ import path from "node:path";
 import ts from "typescript";
 import { Compiler } from "../compiler";
 import { patternsFor, usesOf, type Importer } from "../described";
-import { Project, typesOf, type Draft, type Finding } from "../draft";
+import { Draft, Project, typesOf, type Finding } from "../draft";
 import { JSX } from "../jsx";
 import type { Library } from "../library";
-import { chooseImports, compilesImports, describeUntyped, reach } from "../loads";
+import { chooseImports, describeUntyped, reach } from "../loads";
 import type { Scope } from "../mend/doubts";
 import { errorsIn, type Outcome } from "../mend/loop";
 import { finishEdits, isSmall, mendEdits } from "../mend/passes";
 import { View } from "../mend/view";
-import { classesOf, declaredName, exportsOf, exportsUses } from "../modules";
+import { classesOf, declaredName, exportsOf, isNominal, listedExports } from "../modules";
 import { record, sorted, type Survey } from "../record";
 import { importsOf, requireCalls } from "../requires";
 import { settingOf } from "../setting";
 import { Source, keyOf } from "../source";
 import { StandIns, type Declaration } from "../standins";
 import type { Request } from "../survey";
-import { enclosingCallable, isTarget, lineOf } from "../syntax";
+import { lineOf } from "../syntax";
 import { namesIn, type Name } from "../types";
 import { noteTestedNames, openLibrary, packagesOf, type FileState } from "../workbench";
 import { PACKAGE } from "../write/imports";
@@ -187,7 +187,7 @@ class Follower {
     // The form of an import or an export can rest on other files.
     for (const key of gone) for (const file of importersOf(key)) add(file);
     for (const [file, { draft, past }] of [...this.edited]) {
-      if (!past || loadingOf(draft.source) !== loadingOf(past.source))
+      if (!past || loadingOf(draft) !== loadingOf(new Draft(past.source, draft.target, past.state.declared)))
         for (const importer of importersOf(file)) add(importer);
       const known = past ? importsOf(past.source) : [];
       const below = importsOf(draft.source).every((one) => known.includes(one)) ? [] : [...reach(this.imports, file)];
@@ -225,9 +225,6 @@ class Follower {
 
   /** What the checks of the drafts would not find. */
   private requireSameSetting(): void {
-    const states = [...this.earlier.states.values()];
-    const hasNamed = states.some(({ declared }) => Object.values(declared.imports).includes("named"));
-    if (hasNamed && !compilesImports(this.compiler.options)) throw new Unusable("the compiler's `module` has changed");
     for (const key of Object.keys(this.result.declarations).filter((one) => one.startsWith(PACKAGE))) {
       const name = key.slice(PACKAGE.length);
       const file = this.compiler.resolve(
@@ -286,15 +283,12 @@ class Follower {
     const isNew = (key: string): boolean =>
       calls.some(({ call, specifier }) => !earlierForm(call) && this.standIns.keyFor(draft, specifier) === key);
     chooseImports(
-      this.compiler,
       this.standIns,
       draft,
-      (key) => ({
-        draft: this.project.drafts.get(key) ?? (isNew(key) ? this.draftOf(key) : undefined),
-        leadsBack: (this.edited.has(key) || isNew(key)) && reach(this.imports, key).has(draft.path),
-      }),
+      (key) => this.project.drafts.get(key) ?? (isNew(key) ? this.draftOf(key) : undefined),
       // A cast stays, since mending may be what asked for it.
       (call) => [earlierForm(call)].find((form) => form === "cast" || form === "untyped"),
+      (call, key) => (this.edited.has(key) ? undefined : earlierForm(call)),
     );
   }
 
@@ -424,8 +418,7 @@ function isAlike(one: Declaration, other: Declaration): boolean {
 }
 
 /** What an importer's choice of form rests on. */
-function loadingOf(source: Source): string {
-  const isLate = (node: ts.Expression): boolean => isTarget(node) && enclosingCallable(node) !== undefined;
-  const late = exportsUses(source).flatMap((use) => [use, use.parent as ts.Expression].filter(isLate));
-  return [exportsOf(source).form, ...late.map((node) => node.getText())].join();
+function loadingOf(draft: Draft): string {
+  const nominal = listedExports(draft)?.filter(({ local }) => isNominal(draft.source, local)) ?? [];
+  return [exportsOf(draft.source).form, ...nominal.map(({ exported }) => exported)].join();
 }

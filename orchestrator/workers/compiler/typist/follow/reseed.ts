@@ -56,8 +56,8 @@ class Reseeder {
     for (const shape of project.shapes.values()) this.fresh.add(shape);
     for (const [file, visible] of project.visible) this.fresh.visible.set(file, visible);
     for (const { path, source, target, declared } of [...drafts, ...described.keys()]) {
-      const { entry, inCycle, exportName, imports } = declared;
-      const blank = { ...noDeclarations(entry), inCycle, exportName, imports, described: declared.described };
+      const { entry, inCycle, exportName, byName, imports } = declared;
+      const blank = { ...noDeclarations(entry), inCycle, exportName, byName, imports, described: declared.described };
       this.fresh.drafts.set(path, new Draft(source, target, blank));
     }
     const twinOf = (draft: Draft): Draft => this.fresh.drafts.get(draft.path) as Draft;

@@ -28,7 +28,7 @@ import {
   union,
   type Type,
 } from "../types";
-import { mendImport } from "./declarations";
+import { mendImport, takenFrom } from "./declarations";
 import { demandOfName, demandOfUses } from "./demand";
 import { reflect } from "./reflect";
 import type { Round } from "./round";
@@ -158,9 +158,17 @@ export function mendAnys(
     if (isSettled(loop.expression)) round.castTo(loop.expression, holder(best(view.expected(node), byUse, UNKNOWN)));
   };
 
+  const visitTaken = (node: ts.Node): void => {
+    const names = ts.isVariableDeclaration(node) || ts.isImportEqualsDeclaration(node) ? boundNames(node.name) : [];
+    if (!takenFrom(view, node) || !names.some((name) => isAny(view.typeOf(name)))) return;
+    found.push(node);
+    mendImport(round, node);
+  };
+
   const visit = (node: ts.Node): void => {
     if (isCallable(node)) visitFunction(node);
-    else if (view.project.gathering || !MAY_BE_ANY.has(node.kind) || view.isInserted(node)) return;
+    else if (view.project.gathering || !MAY_BE_ANY.has(node.kind)) return;
+    else if (view.isInserted(node)) visitTaken(node);
     else if ((ts.isVariableDeclaration(node) && !ts.isCatchClause(node.parent)) || ts.isPropertyDeclaration(node))
       visitVariable(node);
     else if (

@@ -3,12 +3,14 @@ import ts from "typescript";
 import { declarationOf } from "../requires";
 import { keyOf } from "../source";
 import {
+  assigned,
   boundNames,
   dotted,
   inner,
   isAsync,
   isCallable,
   isTarget,
+  loadBehind,
   memberName,
   requireBehind,
   required,
@@ -17,6 +19,7 @@ import { STRING, UNKNOWN, best, fields, global, isVague, present, slotOf, union,
 import { demandOfUses, valueOf } from "./demand";
 import { reflect } from "./reflect";
 import type { Round } from "./round";
+import type { View } from "./view";
 
 export function markDefinite({ view, places }: Round, declaration: ts.Node): boolean {
   const isBare =
@@ -63,32 +66,47 @@ export function mendRedeclared({ view, places }: Round, node: ts.Node): boolean 
   );
 }
 
-/** An import that does not check goes back to a `require`, with its type stated. */
-export function mendImport({ view, places }: Round, node: ts.Node): boolean {
-  const draft = view.draftOf(node);
-  const statement = ts.findAncestor(
+/** The `require` behind `import a = y.a` or `const { a } = y`, if a node is in such a statement of ours. */
+export function takenFrom(view: View, node: ts.Node): ts.CallExpression | undefined {
+  const statement = ts.findAncestor(node, ({ parent }) => parent && ts.isSourceFile(parent));
+  if (!statement || !(ts.isVariableStatement(statement) || ts.isImportEqualsDeclaration(statement))) return undefined;
+  const { name } = ts.isVariableStatement(statement) ? statement.declarationList.declarations[0] : statement;
+  const [first] = boundNames(name);
+  const variable = first && view.isInserted(first) ? view.draftOf(node)?.source.topLevel(first.text) : undefined;
+  return variable && loadBehind(variable.declarations[0]);
+}
+
+function requireAround(view: View, node: ts.Node): ts.Node | undefined {
+  const holder = ts.findAncestor(
     node,
     (above) =>
-      ts.isImportDeclaration(above) ||
-      ts.isImportEqualsDeclaration(above) ||
-      (ts.isAsExpression(above) && required(above.expression) !== undefined),
+      ts.isImportEqualsDeclaration(above) || (ts.isAsExpression(above) && required(above.expression) !== undefined),
   );
   const literal =
-    statement &&
-    (ts.isImportDeclaration(statement)
-      ? statement.moduleSpecifier
-      : ts.isAsExpression(statement)
-        ? (statement.expression as ts.CallExpression).arguments[0]
-        : ((statement as ts.ImportEqualsDeclaration).moduleReference as ts.ExternalModuleReference).expression);
-  const call = literal && view.origin(literal)?.parent;
+    holder &&
+    (ts.isAsExpression(holder)
+      ? (holder.expression as ts.CallExpression).arguments[0]
+      : ((holder as ts.ImportEqualsDeclaration).moduleReference as ts.ExternalModuleReference).expression);
+  return literal && view.origin(literal)?.parent;
+}
+
+/** An alias that does not check becomes a constant. Any other import goes back to a `require`, with its type stated. */
+export function mendImport(round: Round, node: ts.Node): boolean {
+  const { view, places } = round;
+  const draft = view.draftOf(node);
+  const call = takenFrom(view, node) ?? requireAround(view, node);
   const form = call && draft?.declared.imports[keyOf(call)];
   if (!draft || !call || !form || form === "untyped") return false;
+  // One statement can have many errors, and they call for one step back.
+  if (round.imports.has(call)) return true;
+  round.imports.add(call);
   // The imports that one declaration was split into stand or fall together.
   const list = declarationOf(call as ts.CallExpression)?.parent as ts.VariableDeclarationList | undefined;
   for (const other of list?.declarations.flatMap((one) => requireBehind(one) ?? []) ?? [])
     if (draft.declared.imports[keyOf(other)] === "whole") draft.declared.imports[keyOf(other)] = "cast";
-  draft.declared.imports[keyOf(call)] = form === "named" ? "cast" : "untyped";
-  if (form !== "named") draft.declared.assertions[keyOf(call)] = { to: slotOf(draft.expected(call)) };
+  draft.declared.imports[keyOf(call)] = form === "alias" ? "named" : form === "named" ? "cast" : "untyped";
+  if (form === "whole" || form === "cast")
+    draft.declared.assertions[keyOf(call)] = { to: slotOf(draft.expected(call)) };
   return places.touch();
 }
 
@@ -122,7 +140,7 @@ export function nameExport(round: Round, node: ts.Node): boolean {
   const [draft, origin] = [view.draftOf(node), declaration && view.origin(declaration)];
   const made =
     declaration && ts.isVariableDeclaration(declaration) && ts.isIdentifier(declaration.name)
-      ? declaration.initializer
+      ? declaration.initializer && assigned(declaration.initializer)
       : undefined;
   const exported =
     declaration && ts.isExportAssignment(declaration)

@@ -31,7 +31,15 @@ import { mendAssignment } from "./assignments";
 import { mendCall } from "./calls";
 import { mendCast } from "./casts";
 import { mendBaseArguments, mendHeritage, mendMemberKind, mendOverride } from "./classes";
-import { declareFree, markDefinite, mendCircular, mendImport, mendRedeclared, nameExport } from "./declarations";
+import {
+  declareFree,
+  markDefinite,
+  mendCircular,
+  mendImport,
+  mendRedeclared,
+  nameExport,
+  takenFrom,
+} from "./declarations";
 import { mendWrite } from "./indexes";
 import { mendInserted } from "./inserted";
 import { mendComparison, mendIterable, mendOperands } from "./operators";
@@ -121,6 +129,7 @@ export function mendDiagnostic(round: Round, error: ts.Diagnostic): boolean {
   const mend = BY_CODE.get(code);
   const isOurs = round.view.isInserted(node) && code !== 2352;
   if (isOurs && mend === mendMemberKind) return mend(round, node);
+  if (isOurs && takenFrom(round.view, node)) return mendImport(round, node);
   if (isOurs) return (mend === mendImport && mendImport(round, node)) || mendInserted(round, node, code);
   noteSuspect(round.view, error, node);
   return mend?.(round, node) ?? false;

@@ -14,6 +14,8 @@ export class Round {
   readonly places: Places;
   casts = 0;
   isWaiting = false;
+  /** The `require` calls whose form has changed in this round. */
+  readonly imports = new Set<ts.Node>();
   private readonly tried = new Set<string>();
   private readonly cast = new Set<ts.Node>();
 
@@ -184,7 +186,7 @@ export class Round {
     )
       return false;
     if (this.cast.has(origin)) return true;
-    if (/^(whole|named)$/.test(draft.declared.imports[keyOf(origin)] ?? "")) return false;
+    if (/^(whole|named|alias)$/.test(draft.declared.imports[keyOf(origin)] ?? "")) return false;
     // Brackets would end an optional chain, and change what it skips.
     if (
       cast.to &&

@@ -46,9 +46,9 @@ export class View {
     const [start, end] = file.edited.original(node.getStart(file.tree), node.end);
     const { nodes, text } = file.draft.source;
     const found = nodes.get(keyAt(start, end, node.kind));
-    // A call of an exported constant has lost the `exports.` that it began with.
-    const dropped = found ? undefined : /(module\.)?exports\.$/.exec(text.slice(Math.max(0, start - 15), start));
-    return dropped ? nodes.get(keyAt(start - dropped[0].length, end, node.kind)) : found;
+    // A read of an export may have lost the `module.` that it began with.
+    const whole = start - "module.".length;
+    return found ?? (text.startsWith("module.exports", whole) ? nodes.get(keyAt(whole, end, node.kind)) : undefined);
   }
 
   /** The nodes of this compilation that stand for original ones. */

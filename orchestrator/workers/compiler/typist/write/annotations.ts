@@ -2,7 +2,7 @@
 import ts from "typescript";
 import type { Cast, Draft } from "../draft";
 import type { Edits } from "../edits";
-import { declaredName, exportsOf } from "../modules";
+import { declaredName } from "../modules";
 import { indentAt, keyOf } from "../source";
 import { isAnyAssignment, isCallable, isInvocation, required, type Callable } from "../syntax";
 import { VOID, type Signature } from "../types";
@@ -249,5 +249,5 @@ function headOf({ source }: Draft, fn: Callable): { start: number; text: string 
     };
   }
   const start = (ts.findAncestor(fn, ts.isStatement) as ts.Statement).getStart();
-  return { start, text: `${exportsOf(source).form === "named" ? "export " : ""}function ${name}` };
+  return { start, text: `function ${name}` };
 }

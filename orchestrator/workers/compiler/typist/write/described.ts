@@ -2,7 +2,7 @@
 import path from "node:path";
 import { Draft, Project, type Described } from "../draft";
 import { Edits } from "../edits";
-import { isIdentifierName, isReserved } from "../syntax";
+import { camelCase, isIdentifierName, isReserved } from "../syntax";
 import { NOTHING, isRecord, slotOf } from "../types";
 import { Imports, PACKAGE, type Locate } from "./imports";
 import { Printer, joined, type Mark, type Text } from "./printer";
@@ -22,7 +22,7 @@ export function renderDescribed(
   const { type } = slot;
   const declare = patterns.length ? "" : "declare ";
   const own = path.posix.basename(draft.path.replace(PACKAGE, "")).replace(/\.\w+$/, "");
-  const camel = own.replace(/[^\w$]+(.?)/g, (_, next: string) => next.toUpperCase());
+  const camel = camelCase(own);
   const name = isIdentifierName(camel) && !isReserved(camel) ? camel : "main";
 
   const lines: Text[] = shapes.map((shape) => [`type `, { mark: shape }, shape.name, " = ", ...printer.slot(shape)]);

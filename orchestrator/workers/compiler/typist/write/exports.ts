@@ -1,21 +1,25 @@
-/** Writes a file's imports and exports in their TypeScript forms. */
+/** Writes a file's exports in their TypeScript forms. CommonJS never gets ES exports: they build another module. */
 import ts from "typescript";
 import type { Draft, Shape } from "../draft";
 import { Project } from "../draft";
 import type { Edits } from "../edits";
 import {
+  aliasName,
   declaredName,
-  exportList,
   exportedProperties,
-  exportsAsEs,
   exportsOf,
   exportsUses,
+  isAnonymous,
+  isNominal,
+  listedExports,
   namespaceName,
+  staysAssigned,
   takesValues,
+  type Exports,
   type NamedExport,
 } from "../modules";
-import { declarationOf, requireCalls, takenBy } from "../requires";
-import { keyOf } from "../source";
+import { fragileKeys } from "../onlookers";
+import { endOfLine } from "../source";
 import { assigned, hasModifier, isIdentifierName, isReserved, isTarget } from "../syntax";
 import { type Name } from "../types";
 import { joined, type Mark, type Printer, type Text } from "./printer";
@@ -32,34 +36,9 @@ function renamed(local: string, exported: string): string {
   return local === exported ? local : `${local} as ${exported}`;
 }
 
-export function writeImports({ source, declared }: Draft, edits: Edits<Mark>): void {
-  const { newline, semicolon } = source.style;
-  for (const { call } of requireCalls(source)) {
-    // An import cannot be cast.
-    if (keyOf(call) in declared.assertions && declared.imports[keyOf(call)] !== "untyped")
-      declared.imports[keyOf(call)] = "cast";
-    const form = declared.imports[keyOf(call)];
-    const declaration = declarationOf(call);
-    if (!declaration || (form !== "whole" && form !== "named")) continue;
-    const { name, initializer = call } = declaration;
-    const list = declaration.parent as ts.VariableDeclarationList;
-    const before = list.declarations[list.declarations.indexOf(declaration) - 1];
-    edits.replace(before?.end ?? list.getStart(), name.getStart(), before ? semicolon + newline : "", "import ");
-    if (form === "whole") continue;
-    if (ts.isObjectBindingPattern(name))
-      for (const element of name.elements) renameWithAs(element.propertyName, element.name, edits);
-    else {
-      const [{ member }] = takenBy(declaration);
-      edits.insert(name.getStart(), member === name.getText() ? "{ " : `{ ${member} as `);
-      edits.insert(name.end, " }");
-    }
-    edits.replace(name.end, call.arguments[0].getStart(), " from ");
-    edits.replace(call.arguments[0].end, initializer.end);
-  }
-}
-
-function renameWithAs(first: ts.Node | undefined, second: ts.Node, edits: Edits<Mark>): void {
-  if (first) edits.replace(first.end, second.getStart(), " as ");
+function braced(names: string[], indent: string): string {
+  const line = names.join(", ");
+  return line.length > 80 ? `{${names.map((name) => `\n${indent}${name}`).join()}\n}` : `{ ${line} }`;
 }
 
 /**
@@ -75,8 +54,9 @@ export function writeExports(
   borrowed: string[],
 ): Text[] {
   const { source } = draft;
-  const { semicolon, newline } = source.style;
+  const { semicolon } = source.style;
   const exports = exportsOf(source);
+  const pairs = listedExports(draft);
   // Where a declaration file listed the public types, the rest are exported only if another file needs them.
   const isListed = Object.keys(draft.declared.reexports).length > 0;
   const own = shapes.filter((shape) => shape.owner === draft.path && (!isListed || shape.shared));
@@ -86,15 +66,12 @@ export function writeExports(
   const reexported = Object.entries(draft.declared.reexports).map(([name, slot]): ExportedType => {
     const type = slot.type as Name;
     // An import in a namespace would make it a value, which cannot merge with a variable.
-    const inline = type.from !== draft.path && !exportsAsEs(draft) && !takesValues(source);
+    const inline = type.from !== draft.path && !source.isEsModule && !pairs && !takesValues(source);
     return { name, local: printer.type({ ...type, inline }).join(""), isClass: !project.shape(type)?.keyword, inline };
   });
 
-  if (exportsAsEs(draft)) {
-    const pairs = exports.form === "named" ? exports.exports : exportList(source);
-    const listed = pairs?.map(({ local }) => local) ?? esExports(source.tree);
-    if (exports.form === "replaced") writeList(exports.statement, exports.value as ts.ObjectLiteralExpression, edits);
-    for (const one of exports.form === "named" ? exports.exports : []) writeNamed(draft, one, edits, classes);
+  if (source.isEsModule) {
+    const listed = esExports(source.tree);
     const types = reexported
       .filter(({ name, isClass }) => !isClass && !own.some((shape) => shape.name === name))
       .map(({ name, local }) => renamed(local, name));
@@ -102,27 +79,34 @@ export function writeExports(
     return hidden.length ? [[`export type { ${hidden.join(", ")} }${semicolon}`]] : [];
   }
 
-  const namespace = namespaceLines(draft, printer, [
+  const types = [
     ...own.filter((shape) => shape.form === "type").map(({ name }) => ({ name, local: name, isClass: false })),
     ...classes.map((name) => ({ name, local: name, isClass: true })),
     ...reexported,
-  ]);
+  ];
+  const isNeeded = draft.declared.byName || types.length > 0 || pairs?.some(({ local }) => isNominal(source, local));
+  if (pairs && exports.form === "named") {
+    for (const one of exports.exports) writeNamed(draft, one, edits);
+    return [listing(draft, printer, "exports", pairs, types), [`export = exports${semicolon}`]];
+  }
+  // Declaration files keep a namespace's types only if `export =` has a plain name.
+  if (pairs && isNeeded)
+    return [
+      listing(draft, printer, "module.exports", pairs, types),
+      [`import ${aliasName(draft)} = module.exports${semicolon}`],
+      [`export = ${aliasName(draft)}${semicolon}`],
+    ];
+
+  const namespace = namespaceLines(draft, printer, types);
   switch (exports.form) {
     case "replaced":
-      if (exports.hoisted && exports.name) {
-        declareValue(draft, exports.statement, exports.value, exports.name, "", edits);
-        return [...namespace, [`export = ${exports.name}${semicolon}`]];
-      }
-      edits.insert(exports.statement.getStart(), ...namespace.flatMap((line) => [...line, newline]));
-      edits.replace(
-        exports.statement.getStart(),
-        (exports.statement.expression as ts.BinaryExpression).left.end,
-        "export",
-      );
-      return [];
+      return writeReplaced(draft, exports, namespace, edits);
     case "repeated":
     case "properties":
-      return [...namespace, [`export = ${exports.name}${semicolon}`]];
+      return [
+        ...namespace,
+        [`export = ${exports.restated ? "module.exports as typeof " : ""}${exports.name}${semicolon}`],
+      ];
     case "stated":
       return [
         [
@@ -143,44 +127,79 @@ export function declareExports(draft: Draft, printer: Printer): Text[] {
   return slot ? [[`declare ${keyword} exports: `, ...printer.slot(slot), draft.source.style.semicolon]] : [];
 }
 
-function writeNamed(draft: Draft, named: NamedExport, edits: Edits<Mark>, classes: string[]): void {
-  const { name, local, form, statement, value, reads } = named;
-  const { newline, semicolon } = draft.source.style;
-  const list = `export { ${renamed(local, name)} }`;
-  for (const read of reads) edits.replace(read.getStart(), read.name.getStart());
-  if (form === "alias") return edits.replace(statement.getStart(), value.end, list);
-  if (form === "constant") return edits.replace(statement.getStart(), value.getStart(), `export const ${name} = `);
-  // A constructor function merges with its class only if neither says `export`.
-  const isDirect = local === name && !(ts.isFunctionExpression(value) && classes.includes(name));
-  declareValue(draft, statement, value, local, isDirect ? "export " : "", edits);
-  if (!isDirect) edits.insert(statement.end, newline, newline, list, semicolon);
+function writeReplaced(
+  draft: Draft,
+  { statement, value, name, hoisted }: Extract<Exports, { form: "replaced" }>,
+  namespace: Text[],
+  edits: Edits<Mark>,
+): Text[] {
+  const { source, declared } = draft;
+  const { semicolon, newline, quote } = source.style;
+  const start = statement.getStart();
+  const hints = fragileKeys(source, value, (node) => draft.cast(node) !== undefined).map((key): Text => {
+    const target = isIdentifierName(key) ? `.${key}` : `[${quote}${JSON.stringify(key).slice(1, -1)}${quote}]`;
+    return [
+      `0 && (module.exports${target} = 0)${semicolon} // eslint-disable-line -- Shows Node the name, for \`import\`.`,
+    ];
+  });
+  const isDeclared = declaredName(source, value) !== undefined;
+  if (!hoisted || !name || !(isDeclared || namespace.length || declared.exportName || declared.byName)) {
+    edits.insert(start, ...namespace.flatMap((line) => [...line, newline]));
+    edits.replace(start, (statement.expression as ts.BinaryExpression).left.end, "export");
+    return hints;
+  }
+  if (isDeclared) declareValue(draft, statement, value, edits);
+  else if (staysAssigned(source, value)) edits.insert(start, `const ${name} = `);
+  else edits.replace(start, value.getStart(), `const ${name} = `);
+  return [...hints, ...namespace, [`export = ${name}${semicolon}`]];
 }
 
-/** Turns `exported = value` into a declaration of that value. */
-function declareValue(
+/** Gives an exported value its top-level name. The assignment stays, at the same point of the program. */
+function writeNamed(
   draft: Draft,
-  statement: ts.ExpressionStatement,
-  value: ts.Expression,
-  name: string,
-  keyword: string,
+  { name, local, form, statement, value, reads }: NamedExport,
   edits: Edits<Mark>,
 ): void {
-  if (!declaredName(draft.source, value))
-    return edits.replace(statement.getStart(), value.getStart(), `const ${name} = `);
-  edits.replace(statement.getStart(), value.getStart(), keyword);
-  if (draft.source.text.slice(value.end, statement.end) === ";") edits.replace(value.end, statement.end);
-  if ((value as ts.FunctionExpression).name) return;
-  const [head] = /^(async\s+)?(function\s*\*|function|class)( (?=\())?/.exec(value.getText()) ?? [""];
-  const start = value.getStart() + head.trimEnd().length;
-  edits.replace(start, value.getStart() + head.length, ` ${name}`);
+  const { text, style } = draft.source;
+  // Only `exports` has the namespace's types.
+  for (const { expression } of reads)
+    if (expression.getText() === "module.exports")
+      edits.replace(expression.getStart(), expression.end - "exports".length);
+  if (form === "alias") return;
+  const head = `const ${local} = `;
+  // Through `exports`, the constant's type would depend on itself.
+  if (isAnonymous(value))
+    return edits.replace(statement.getStart(), value.getStart(), `${head}module.exports.${name} = `);
+  if (form === "declaration") declareValue(draft, statement, value, edits);
+  else edits.replace(statement.getStart(), value.getStart(), head);
+  const target = (statement.expression as ts.BinaryExpression).left.getText();
+  const gap = style.newline.repeat(form === "declaration" ? 2 : 1);
+  const end = Math.max(endOfLine(text, statement.end), value.end);
+  const isOpen = /^[ \t]*[^\s]/.test(text.slice(end, end + 200));
+  edits.insertLast(end, gap, `${target} = ${local}`, isOpen ? ";" : style.semicolon);
 }
 
-function writeList(statement: ts.ExpressionStatement, literal: ts.ObjectLiteralExpression, edits: Edits<Mark>): void {
-  edits.replace(statement.getStart(), literal.getStart(), "export ");
-  for (const property of literal.properties.filter(ts.isPropertyAssignment)) {
-    const [exported, local] = [property.name.getText(), property.initializer.getText()];
-    edits.replace(property.getStart(), property.end, renamed(local, exported));
-  }
+/** Turns `exported = function f() {}` into the declaration of that function, or of a class. */
+function declareValue(draft: Draft, statement: ts.Statement, value: ts.Expression, edits: Edits<Mark>): void {
+  edits.replace(statement.getStart(), value.getStart());
+  if (draft.source.text.slice(value.end, statement.end) === ";") edits.replace(value.end, statement.end);
+}
+
+/** A namespace that exports the file's own declarations, so that a class stays a type and a symbol unique. */
+function listing(
+  { source }: Draft,
+  printer: Printer,
+  name: string,
+  pairs: { local: string; exported: string }[],
+  types: ExportedType[],
+): Text {
+  const { indent, newline } = source.style;
+  const others = new Map(types.map((type) => [type.name, renamed(type.local, type.name)]));
+  for (const { exported } of pairs) others.delete(exported);
+  const values = pairs.map(({ local, exported }) => renamed(local, exported));
+  const lines: Text[] = [[`export ${braced(values, indent)}`]];
+  if (others.size) lines.push([`export type ${braced([...others.values()], indent)}`]);
+  return [`declare namespace ${name} {`, ...printer.block(lines, indent), newline, "}"];
 }
 
 function esExports(tree: ts.SourceFile): string[] {
@@ -220,10 +239,7 @@ function namespaceLines(draft: Draft, printer: Printer, types: ExportedType[]): 
   const listed = exported
     .filter(({ inline }) => !inline)
     .map((type) => renamed((aliased.includes(type) ? "Exported" : "") + type.local, type.name));
-  const wrapped =
-    listed.join(", ").length > 80
-      ? `{${listed.map((type) => `\n${indent}${type}`).join()}\n}`
-      : `{ ${listed.join(", ")} }`;
+  const wrapped = braced(listed, indent);
   const lines: Text[] = listed.length ? [[`export type ${wrapped}`]] : [];
   for (const type of exported.filter(({ inline }) => inline)) lines.push([`export type ${type.name} = ${type.local}`]);
   for (const property of properties.filter((one) => isIdentifierName(one.name))) {

@@ -2,7 +2,7 @@
 import path from "node:path";
 import ts from "typescript";
 import type { Draft, Project, Shape, Visible } from "../draft";
-import { canExportTypes, classesOf, exportList, exportsOf, mayListExports, namespaceName } from "../modules";
+import { canExportTypes, classesOf, exportsOf, listedExports, namespaceName } from "../modules";
 import { takenBy } from "../requires";
 import { keyOf } from "../source";
 import { hasModifier, loadBehind, required } from "../syntax";
@@ -25,8 +25,7 @@ export function visibleOf(project: Project, draft: Draft): Visible {
   const main = source.isEsModule
     ? [...classes].find(([, node]) => hasModifier(node, ts.SyntaxKind.DefaultKeyword))?.[0]
     : namespaceName(source);
-  const pairs = exports.form === "named" ? exports.exports.map(({ local, name }) => ({ local, exported: name })) : [];
-  const renamed = (mayListExports(draft) ? (exportList(source) ?? []) : pairs).filter(
+  const renamed = (listedExports(draft) ?? []).filter(
     ({ local, exported }) => local !== exported && names.includes(local),
   );
   const literal =
@@ -128,7 +127,7 @@ export class Imports implements Naming {
     const isVariable =
       declaration &&
       (ts.isVariableDeclaration(declaration) || ts.isBindingElement(declaration)) &&
-      !/^(whole|named)$/.test(call ? (this.draft.declared.imports[keyOf(call)] ?? "") : "");
+      !/^(whole|alias)$/.test(call ? (this.draft.declared.imports[keyOf(call)] ?? "") : "");
     if (isVariable && !isMain && !type.args && !type.typeOf && !this.taken.has(head) && !rest.length) {
       this.taken.add(head);
       this.wholes.push(`type ${head} = import(${specifier}).${imported}`);
@@ -183,7 +182,7 @@ export class Imports implements Naming {
         const visible = this.project.visible.get(from);
         const isType = !visible || visible.foreign || visible.names.includes(own);
         const taken =
-          form === "named" && isType ? takenBy(declaration).find(({ member }) => member === name) : undefined;
+          form === "alias" && isType ? takenBy(declaration).find(({ member }) => member === name) : undefined;
         if (taken) return taken.name.getText();
       }
     }

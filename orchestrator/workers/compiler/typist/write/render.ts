@@ -3,15 +3,16 @@ import ts from "typescript";
 import type { Draft, Project, Shape } from "../draft";
 import { typesOf } from "../draft";
 import { Edits, type Edited } from "../edits";
-import { canExportTypes, declaredName, exportsAsEs, exportsOf } from "../modules";
+import { canExportTypes, declaredName } from "../modules";
 import { isImportLike } from "../requires";
-import { indentAt, keyOf, startOf } from "../source";
+import { endOfLine, indentAt, keyOf, startOf } from "../source";
 import { hasModifier, type Callable } from "../syntax";
 import { NOTHING, isRecord, namesIn, type Fields, type Parameter, type Slot } from "../types";
 import { writeAnnotations, writePromised } from "./annotations";
-import { declareExports, writeExports, writeImports } from "./exports";
+import { declareExports, writeExports } from "./exports";
 import { Imports, isLocal, type Locate } from "./imports";
 import { Printer, joined, type Mark, type Text } from "./printer";
+import { writeImports } from "./requires";
 
 export interface Rendering {
   edited: Edited<Mark>;
@@ -40,7 +41,7 @@ export function render(project: Project, draft: Draft, locate: Locate, declaresF
   const imports = new Imports(project, draft, locate, inlined);
   const printer = new Printer(source.style, imports, project);
   const edits = new Edits<Mark>();
-  const keyword = exportsAsEs(draft) ? "export " : "";
+  const keyword = source.isEsModule ? "export " : "";
 
   // Declarations are printed first and inserted first, but the imports that they need are known only at the end.
   const firstCode = source.tree.statements.find((statement) => !isImportLike(statement));
@@ -105,7 +106,7 @@ export function render(project: Project, draft: Draft, locate: Locate, declaresF
   else if (lines) firstLines.push(lines, newline, newline);
   const closed = source.text.endsWith("\n");
   if (last.length)
-    edits.insert(
+    edits.insertLast(
       source.text.length,
       closed ? "" : newline,
       /\n\s*\n$/.test(source.text) ? "" : newline,
@@ -263,14 +264,19 @@ function writeFields(
     const lets = statics.map((member): Text => [`let ${member.name}: `, ...printer.slot(member)]);
     const head = `${hasModifier(node, ts.SyntaxKind.ExportKeyword) ? "export " : ""}declare namespace ${name} {`;
     const body = printer.block(lets, outside + style.indent);
-    edits.insert(startOfComments(node), outside, head, ...body, `${style.newline}${outside}}`, style.newline.repeat(2));
+    edits.insert(
+      startOfComments(node as ts.ClassDeclaration),
+      outside,
+      head,
+      ...body,
+      `${style.newline}${outside}}`,
+      style.newline.repeat(2),
+    );
   }
   if ((merged.length || shape.bases.length) && name) {
     const statement = ts.findAncestor(node, ts.isStatement) as ts.Statement;
     const generics = draft.declared.generics[keyOf(node)];
-    const exports = exportsOf(draft.source);
-    const isDirect = exports.form === "named" && exports.exports.some((one) => one.value === node && one.name === name);
-    const keyword = isDirect ? "export " : ts.isClassDeclaration(node) ? node.getText().split(/\bclass\b/, 1)[0] : "";
+    const keyword = ts.isClassDeclaration(node) ? node.getText().split(/\bclass\b/, 1)[0] : "";
     const bases = joined(
       shape.bases.map((base) => printer.type(base)),
       ", ",
@@ -304,14 +310,6 @@ function writeFields(
   const block = printer.block(lines, startsLine ? indentAt(text, first.getStart()) : outside + style.indent);
   const at = startsLine ? endOfLine(text, node.members.pos) : node.members.pos;
   edits.insert(at, ...block, /^\r?\n[ \t]*\r?\n/.test(text.slice(at, at + 40)) ? "" : style.newline);
-}
-
-/** After a trailing comment, if the line has no more code. */
-function endOfLine(text: string, position: number): number {
-  // In code without semicolons, a statement's own may open the next line.
-  const from = /\n\s*;$/.test(text.slice(0, position)) ? text.slice(0, position - 1).trimEnd().length : position;
-  const rest = /^[ \t]*(\/\/[^\r\n]*|\/\*[^\r\n]*?\*\/[ \t]*)?(?=\r?\n|$)/.exec(text.slice(from));
-  return from + (rest?.[0].length ?? 0);
 }
 
 /** The start of a statement's line, or of the comments that belong to it. */
