@@ -35,7 +35,9 @@ EXPORTS = {
     + "exports.f = function inner(x) { return x + 1; }\nexports.C = class Impl {} // The only one.",
     "function": DECLARED + "function main() {}\nmodule.exports = main;\n" + EACH.replace("$", "module.exports"),
     "chain": DECLARED + "function main() {}\nexports = module.exports = main;\n" + EACH.replace("$", "exports"),
-    "defined": DECLARED + EACH.replace("$", "exports") + "Object.defineProperty(exports, '__esModule', { value: true });",
+    "defined": DECLARED
+    + EACH.replace("$", "exports")
+    + "Object.defineProperty(exports, '__esModule', { value: true });",
     "late": DECLARED + EACH.replace("$", "exports") + "exports.bump = function () { exports.n = 5; };",
     "guarded": DECLARED + f"if (typeof module !== 'undefined') module.exports = {ALL};",
     "guarded-properties": DECLARED + "if (typeof exports === 'object') {\n" + EACH.replace("$", "exports") + "}",

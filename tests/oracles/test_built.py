@@ -17,7 +17,9 @@ function tag(it: { sep: string }) { it.sep = sep; return import('os'); }
 class Box { declare size: number; constructor() { this.size = 1; } }
 export = { tag, Box };
 """
-BUILT = "// Built.\n" + ORIGINAL.replace("const { sep } = require('path')", "const path = require('path'), { sep } = path")
+BUILT = "// Built.\n" + ORIGINAL.replace(
+    "const { sep } = require('path')", "const path = require('path'), { sep } = path"
+)
 MARKER = 'Object.defineProperty(exports, "__esModule", { value: true });\n'
 
 WRONG = {
@@ -25,7 +27,10 @@ WRONG = {
     "marker": (MARKER + BUILT, "`exports.__esModule` is set"),
     "format": (BUILT.replace("module.exports =", "export"), "CommonJS has become an ES module"),
     "key order": (BUILT.replace("{ tag, Box }", "{ Box, tag }"), "code has moved"),
-    "hidden names": (BUILT.replace("module.exports", "const api") + "module.exports = api;", "could import `tag`, `Box`"),
+    "hidden names": (
+        BUILT.replace("module.exports", "const api") + "module.exports = api;",
+        "could import `tag`, `Box`",
+    ),
     "read at each use": (BUILT.replace(", { sep } = path", "").replace("= sep", "= path.sep"), "`path.sep` was `sep`"),
     "import made a require": (BUILT.replace("import('os')", "Promise.resolve(require('os'))"), "was `import"),
     "field": (BUILT.replace("Box { ", "Box { other; "), "the field `other`"),

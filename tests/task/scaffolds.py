@@ -18,11 +18,16 @@ def planned(files):
     return found, Build.of(found, existing if "tsconfig.json" in files else None)
 
 
-def scaffold(files, migrated=None, **survey):
+def branch(files, migrated=None, **survey):
     found, build = planned(files)
     survey = Survey(**{"evidence": {}, "uses": {}, "declarations": {}, **survey})
     build = build.having_lifted(survey.contracts)
     dependencies = manifest.with_dependencies(found, {"typescript": "6.0.3"})
     made = Scaffold(build, Config(build, (6, 0, 3), {}), survey, dependencies)
-    edits = made.files(frozenset(found.plan.targets if migrated is None else migrated))
+    return made.branch(frozenset(found.plan.targets if migrated is None else migrated))
+
+
+def scaffold(files, migrated=None, **survey):
+    made = branch(files, migrated, **survey)
+    edits = made.edits() if made.targets else {}
     return {path: data and data.decode() for path, data in edits.items()}

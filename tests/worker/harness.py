@@ -75,7 +75,9 @@ def migrate(tmp_path, sources, test=None, *, others=None, entries=(), package=No
     head = {path: text for path, text in base.items() if path not in sources} | scaffold | patch.files
     for contract in surveyed.contracts.values():
         head = {path: text for path, text in (head | {contract.path: contract.text}).items() if text is not None}
-    subject = Subject(Memory(base), Memory(head), lay_out(tmp_path / "judged", head), targets, {it: it for it in sources})
+    subject = Subject(
+        Memory(base), Memory(head), lay_out(tmp_path / "judged", head), targets, {it: it for it in sources}
+    )
     with closing(Judge()) as judge:
         results = [gate.judge(subject) for gate in (*judge.static_gates(), judge.debt_gate())]
     return Migration(

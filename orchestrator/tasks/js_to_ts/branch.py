@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from oracles.gate import Finding
 from orchestrator.contracts import Edits
 from orchestrator.planner.jsonc import Document
 from orchestrator.planner.packages import read_text
@@ -21,6 +22,8 @@ class Branch:
         """The build script's path, if any package needs it."""
         self.build_command = project.manager.run(build.script_name) if build.script_name else None
         """What builds everything, from the project's folder."""
+        self.broken: list[Finding] = []
+        """What worked at the base, is known not to work here, and cannot be edited."""
         self._files: dict[str, bytes | Document | None] = dict(files)
 
     @property

@@ -10,7 +10,18 @@ from orchestrator.planner import tsconfig
 from orchestrator.planner.merged import STAND_IN
 from orchestrator.planner.paths import declaration_of, folders_of, is_inside, join, within
 from orchestrator.planner.roles import CERTAIN
-from orchestrator.tasks.js_to_ts import building, coverage, ignoring, linters, manifest, packing, readers, scripts
+from orchestrator.tasks.js_to_ts import (
+    building,
+    coverage,
+    deployment,
+    ignoring,
+    linters,
+    manifest,
+    packing,
+    readers,
+    scripts,
+    stripping,
+)
 from orchestrator.tasks.js_to_ts.branch import Branch
 from orchestrator.tasks.js_to_ts.bridges import Bridges
 from orchestrator.tasks.js_to_ts.build import Build
@@ -53,11 +64,14 @@ class Scaffold:
         scripts.follow(branch)
         linters.follow(branch, self._linting)
         coverage.follow(branch)
+        stripping.follow(branch)
         self._point_types(branch)
         # These come last, since they cover all that the other steps add.
         unpublished = packing.follow(branch)
         ignoring.output(branch, unpublished.keys())
         building.add_settings(branch, {it.package: self._config.of(it) for it in self._build.scripted}, unpublished)
+        # It reads the package scripts and the tsconfig files, and adds no file.
+        branch.broken += deployment.follow(branch)
         return branch
 
     def needs(self, migrated: frozenset[str]) -> list[str]:

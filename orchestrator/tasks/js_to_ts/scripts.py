@@ -15,6 +15,7 @@ from orchestrator.tasks.js_to_ts.commands import Step, chain
 
 _INSTALL = ("preinstall", "install", "postinstall", "prepublish", "preprepare", "prepare", "postprepare")
 _LIFECYCLE = (*_INSTALL, "prepack", "postpack", "prepublishOnly", "publish", "postpublish", "version", "stop")
+_DEPLOYS = re.compile(r"(?i)(^|[/.])(docker|container|proc)file(\.|$)")
 _ENTRIES = ("main", "module", "browser", "bin", "exports")
 _RUNS = re.compile(r"\b(node|forever|pm2\S*|bun|electron|ncc|esbuild|pkg)\b|\.[cm]?js\b")
 
@@ -91,7 +92,15 @@ class _Scripts:
         if all(layout.committed for layout in build.scripted) or not self._manager.runs_install_hooks:
             return
         # Users of a published package would run its `postinstall`, and only npm's production install runs `prepare`.
-        is_published = self._package.is_published
+        # An application often lacks `private`, but then it is deployed and says nothing of what to publish.
+        is_deployed = "start" in self.scripts or any(map(_DEPLOYS.search, self._branch.project.base.paths()))
+        is_application = is_deployed and not self._package.manifest.keys() & {
+            "files",
+            "exports",
+            "publishConfig",
+            "bin",
+        }
+        is_published = self._package.is_published and not is_application
         hook = "prepare" if is_published or self._manager.name == "npm" else "postinstall"
         if hook == "postinstall" or self._manager.runs_prepare:
             self.set(hook, chain(self._if_present, self.scripts.get(hook)))

@@ -131,7 +131,11 @@ class JsToTs:
             # What stayed JavaScript is in the scope too, so that "complete" names it.
             subject = Subject(self._base, head, folder, dict.fromkeys(self._project.scope) | scope, outputs)
             verdict = self._judge_whole(subject, self._steps_before_tests() if files else ())
-            return self._with_remarks(self._with_merged(verdict, folder), folder) if files else verdict
+            if not files:
+                return verdict
+            broken = self._prepared.scaffold.branch(frozenset(files)).broken
+            gates = tuple(_with_findings(gate, "complete", broken) for gate in verdict.gates)
+            return self._with_remarks(self._with_merged(verdict.model_copy(update={"gates": gates}), folder), folder)
         subject = Subject(self._base, head, folder, scope, outputs)
         gates = self._judge.static_gates(whole=False, incremental=stage == "layer")
         verdict = Verdict(gates=tuple(gate.judge(subject) for gate in gates))

@@ -28,7 +28,8 @@ const HEADER = /^(?:#!.*\n)?\/\/ Built from (.+) \((\w+)\)\. Edit that file, not
 const IGNORED = /^(# Written by the build, which keeps this list\.(\r?\n))([^]*?)(# End of the build's output\.)/m;
 const read = (file) => (fs.existsSync(file) ? fs.readFileSync(file, "utf8").replace(/^\uFEFF/, "") : "");
 const manifest = JSON.parse(read("package.json"));
-const { packages } = manifest.tsBuild;
+// An image may hold the output and this script without the sources. That output is not stale.
+const packages = manifest.tsBuild.packages.filter((pkg) => filesIn(pkg.sources).some((file) => /\.[cm]?[jt]sx?$/.test(file)));
 const scratch = [];
 process.on("exit", () => scratch.forEach((folder) => fs.rmSync(folder, { recursive: true, force: true })));
 
