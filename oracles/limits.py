@@ -6,8 +6,8 @@ DEEPEST = 500
 """Levels of the syntax tree. Each link of a chain, such as `a + b + c`, `a.b.c` or `else if`, is one."""
 
 
-def too_large(size: int) -> str:
-    return f"is too large: {size:,} bytes, and the limit is {LARGEST:,}"
+def too_large(size: int, limit: int = LARGEST) -> str:
+    return f"is too large: {size:,} bytes, and the limit is {limit:,}"
 
 
 TOO_DEEP = f"is nested too deeply: past the limit of {DEEPEST} levels, of which each link of a chain is one"

@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 import threading
 import weakref
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -28,6 +29,7 @@ MEMORY = 3_000_000_000
 
 _services: "weakref.WeakSet[Service]" = weakref.WeakSet()
 _services_lock = threading.Lock()
+_CONTENTS = ".contents.json"
 _LAUNCHER = Path(__file__).with_name("launch.ts")
 # The compiler makes garbage fast, and recurses deeply on long chains of imports or of operators.
 _NODE = ("node", "--max-old-space-size=4096", "--max-semi-space-size=32", "--stack-size=3900")
@@ -52,19 +54,45 @@ def require_node() -> None:
 
 
 def _make_once(folder: Path, fill: Callable[[Path], None]) -> Path:
-    """Fill a folder under a lock and move it into place, so that a killed build leaves nothing half made."""
-    if folder.is_dir():
+    """Fill a folder under a lock and move it into place, so that a killed build leaves nothing half made.
+
+    One that has lost or changed a file since is filled again.
+    """
+    if _is_whole(folder):
         return folder
     folder.parent.mkdir(parents=True, exist_ok=True)
     with folder.with_name(f"{folder.name}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if not folder.is_dir():
+        if not _is_whole(folder):
             partial = folder.with_name(f"{folder.name}.partial")
             shutil.rmtree(partial, ignore_errors=True)
             partial.mkdir()
             fill(partial)
-            partial.rename(folder)
+            files = [file for file in partial.rglob("*") if file.is_file()]
+            sums = {str(file.relative_to(partial)): zlib.crc32(file.read_bytes()) for file in files}
+            (partial / _CONTENTS).write_text(json.dumps(sums))
+            _move_into(partial, folder)
     return folder
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        sums = json.loads((folder / _CONTENTS).read_bytes())
+        return all(zlib.crc32((folder / name).read_bytes()) == checksum for name, checksum in sums.items())
+    except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):
+        return False
+
+
+def _move_into(partial: Path, folder: Path) -> None:
+    """What else the folder holds stays, since another run may be using it."""
+    if not folder.is_dir():
+        partial.rename(folder)
+        return
+    for new in sorted(partial.iterdir(), key=lambda each: each.name == _CONTENTS):
+        if (folder / new.name).is_dir():
+            (folder / new.name).rename(partial / f"{new.name}.old")
+        new.replace(folder / new.name)
+    shutil.rmtree(partial)
 
 
 def _set_up(command: list[str], cwd: Path, what: str) -> None:
@@ -118,9 +146,9 @@ class ServiceFailed(Exception):
 class Service:
     """Calls into `main.ts` of a source folder, one JSON line each way.
 
-    A request is `{"method", "params"}`, and its reply is `{"result"}` or `{"error"}`. Each `key` (a workspace, say)
-    has a process of its own, which keeps its compiler warm and serves one call at a time. A process may be ended
-    between calls to free memory, so no call may rely on an earlier one.
+    A request is `{"method", "params"}`, and its reply is `{"result"}` or `{"error"}`, after any number of
+    `{"progress"}`. Each `key` (a workspace, say) has a process of its own, which keeps its compiler warm and serves one
+    call at a time. A process may be ended between calls to free memory, so no call may rely on an earlier one.
     """
 
     def __init__(self, source: Path) -> None:
@@ -131,16 +159,18 @@ class Service:
         with _services_lock:
             _services.add(self)
 
-    def call(self, key: str, method: str, params: object) -> Any:
+    def call(self, key: str, method: str, params: object, on_progress: Callable[[str], None] | None = None) -> Any:
         with self._turn(key) as (child, log):
             stdin, stdout = child.process.stdin, child.process.stdout
             assert stdin and stdout
             try:
                 stdin.write(json.dumps({"method": method, "params": params}).encode() + b"\n")
                 stdin.flush()
-                line = stdout.readline()
             except BrokenPipeError:
-                line = b""
+                pass  # It has died, and its log says why.
+            while (line := stdout.readline()).startswith(b'{"progress"') and line.endswith(b"\n"):
+                if on_progress:
+                    on_progress(json.loads(line)["progress"])
             if not line.endswith(b"\n"):
                 log.seek(0)
                 raise ServiceFailed(f"{self._source.name} died: {log.read()[-2000:].decode(errors='replace')}")

@@ -111,6 +111,26 @@ class StackBranch(BaseModel, frozen=True):
     remedy: str | None = None
 
 
+class BlockedFile(BaseModel, frozen=True):
+    file: str
+    line: int
+    reason: str
+    """Its first one. Empty if the cause's `detail` says it."""
+    more: int = 0
+    """How many other findings it has."""
+    under: str | None = None
+    """A blocked file that it depends on, and which may be why it is blocked."""
+
+
+class Cause(BaseModel, frozen=True):
+    title: str
+    detail: str = ""
+    """What fails, if that is the same for all of the files."""
+    next_step: str
+    files: tuple[BlockedFile, ...]
+    """Each comes after the one that it is under."""
+
+
 class RunResult(BaseModel, frozen=True):
     """A run, as the store has it. Counts and times cover all of its starts."""
 
@@ -148,6 +168,8 @@ class RunResult(BaseModel, frozen=True):
     gates: tuple[GateResult, ...]
     figures: dict[str, float]
     blocked: tuple[Finding, ...]
+    causes: tuple[Cause, ...] = ()
+    """The blocked files, each once."""
     partial: tuple[Finding, ...] = ()
     """What is left to do in the partial files, once the run has finished."""
     bugs: tuple[Finding, ...] = ()

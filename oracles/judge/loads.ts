@@ -22,6 +22,9 @@ function specifierOf(node: ts.Node): ts.Node | undefined {
   return loads ? node.arguments[0] : undefined;
 }
 
+/** In characters: twice the limit for a source, which leaves room for its types. */
+const LARGEST = 2_000_000;
+
 /** The specifiers in each file's text. Parsing is what costs, so they outlive an analysis. */
 const specifiers = new Map<string, { text: string; found: string[] }>();
 
@@ -29,13 +32,27 @@ function specifiersIn(name: string): string[] {
   const text = /\.[cm]?[jt]sx?$/.test(name) ? (ts.sys.readFile(name) ?? "") : "";
   const known = specifiers.get(name);
   if (known?.text === text) return known.found;
+  // A file past the limits stays JavaScript. The scanner needs no tree, and errs on the side of more.
+  const found =
+    (text.length > LARGEST ? undefined : parsedSpecifiers(name, text)) ??
+    ts.preProcessFile(text, true, true).importedFiles.map(({ fileName }) => fileName);
+  specifiers.set(name, { text, found });
+  return found;
+}
+
+/** Undefined if the file nests too deeply to parse. */
+function parsedSpecifiers(name: string, text: string): string[] | undefined {
   const found: string[] = [];
   const how = { languageVersion: ts.ScriptTarget.Latest, jsDocParsingMode: ts.JSDocParsingMode.ParseNone };
-  walkCode(ts.createSourceFile(name, text, how), (node) => {
-    const specifier = specifierOf(node);
-    if (specifier && ts.isStringLiteralLike(specifier)) found.push(specifier.text);
-  });
-  specifiers.set(name, { text, found });
+  try {
+    walkCode(ts.createSourceFile(name, text, how), (node) => {
+      const specifier = specifierOf(node);
+      if (specifier && ts.isStringLiteralLike(specifier)) found.push(specifier.text);
+    });
+  } catch (error) {
+    if (error instanceof RangeError) return undefined;
+    throw error;
+  }
   return found;
 }
 

@@ -1,4 +1,3 @@
-import itertools
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +9,7 @@ from orchestrator.cli import options
 from orchestrator.cli.comparison import _interval, _label
 from orchestrator.cli.output import in_folder, reporting_failures, show, show_json, spend
 from orchestrator.cli.progress import duration
+from orchestrator.cli.summary import show_causes
 from orchestrator.reporting.text import one_line
 
 if TYPE_CHECKING:
@@ -36,16 +36,18 @@ def report(
 
 
 def _show(result: "ReportResult") -> None:
+    from orchestrator.causes import open_gates
+
     show(one_line(result.verdict), f"bold {_COLOURS.get(result.state, 'yellow')}")
     if run := result.run:
         show(f"{spend(run)}, {duration(run.seconds.total)}")
         first = [each for each in result.files if each.review_first]
         why = [", ".join(reason.text for reason in each.reasons[:3]) for each in first]
         _list("Review first", [f"{each.target}: {reasons}" for each, reasons in zip(first, why, strict=True)])
-        blocked = {file: str(next(own)) for file, own in itertools.groupby(run.blocked, lambda each: each.file)}
-        findings = [(gate.name, each) for gate in run.gates for each in gate.findings if each.file not in blocked]
-        _list("Failed gates", [f"{name}: {finding}" for name, finding in findings])
-        _list("Blocked", list(blocked.values()))
+        _list("Failed gates", [f"{gate.name}: {each}" for gate in open_gates(run) for each in gate.findings])
+        if run.causes:
+            show("\nBlocked", "bold")
+        show_causes(run.causes, steps=False)
         _list("Suspected bugs", [str(bug) for bug in run.bugs])
     elif result.comparison and result.comparison.result:
         real = [each for each in result.comparison.result.differences if each.verdict == "beyond the noise"]

@@ -1,18 +1,20 @@
 """Renders gates, figures and runs as text."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from orchestrator.cli.output import count, in_folder, show, show_handoffs, spend
 from orchestrator.cli.progress import duration
+from orchestrator.reporting.text import one_line
 
 if TYPE_CHECKING:
     from oracles.gate import Finding, GateResult
-    from orchestrator.results import RunResult, StackBranch
+    from orchestrator.results import Cause, RunResult, StackBranch
 
 _SHOWN = 20
 _BUGS = 5
+_DEEPEST = 4
 _COLOURS = {"pass": "green", "passed": "green", "fail": "red", "failed": "red"}
 
 
@@ -23,12 +25,15 @@ def show_findings(findings: "Sequence[Finding]", indent: str, limit: int = _SHOW
         show(f"{indent}and {len(findings) - limit} more, which --json lists")
 
 
-def show_gates(gates: "Sequence[GateResult]", figures: Mapping[str, float]) -> None:
+def show_gates(gates: "Sequence[GateResult]", figures: Mapping[str, float], blocked: Collection[str] = ()) -> None:
+    """The `blocked` files are listed elsewhere."""
     if gates:
         show("Gates", "bold")
     for gate in gates:
         show(f"  {gate.name:<14} {gate.result}", _COLOURS.get(gate.result, "yellow"))
-        show_findings(gate.findings, "    ")
+        show_findings([each for each in gate.findings if each.file not in blocked], "    ")
+        if left := {each.file for each in gate.findings if each.file in blocked}:
+            show(f"    for the {count(len(left), 'blocked file')} below")
         show_findings(gate.notes, "    ", limit=10, label="note: ")
     if figures:
         show("Figures", "bold")
@@ -43,16 +48,32 @@ def show_notes(notes: Sequence[str]) -> None:
         show(f"  {note}")
 
 
+def show_causes(causes: "Sequence[Cause]", *, steps: bool = True) -> None:
+    for cause in causes:
+        show(f"  {cause.title}:", "yellow")
+        if cause.detail:
+            show(f"    {cause.detail}".replace("\n", "\n      "))
+            show(f"    {count(len(cause.files), 'file')}:")
+        depths: dict[str | None, int] = {None: int(bool(cause.detail))}
+        for each in cause.files[:_SHOWN]:
+            depths[each.file] = min(depths[each.under] + 1, _DEEPEST)
+            indent = "  " * (depths[each.file] + 1)
+            place = f"{each.file}:{each.line}" if each.reason else each.file
+            why = " (needs a blocked file)" * bool(each.under) + f": {each.reason}" * bool(each.reason)
+            more = f" (and {each.more} more)" * bool(each.more)
+            show(f"{indent}{one_line(place)}" + f"{why}{more}".replace("\n", f"\n{indent}  "))
+        if rest := len(cause.files[_SHOWN:]):
+            show(f"    and {count(rest, 'more file')}, which `stepstone query --blocked` lists")
+        if steps:
+            show(f"    Next: {one_line(cause.next_step)}")
+
+
 def show_run(result: "RunResult") -> None:
     """The last lines give the verdict, the spend, the branch and the next command."""
-    show_gates(result.gates, result.figures)
+    show_gates(result.gates, result.figures, {finding.file for finding in result.blocked})
     if result.blocked:
         show("Blocked, and left as they were", "bold")
-    by_file: dict[str, list[Finding]] = {}
-    for finding in result.blocked:
-        by_file.setdefault(finding.file, []).append(finding)
-    for findings in by_file.values():
-        show_findings(findings, "  ", limit=3)
+    show_causes(result.causes)
     if result.partial:
         show("Partial: edited soundly, and not yet passing", "bold")
     for file, left in Counter(finding.file for finding in result.partial).items():
@@ -121,11 +142,13 @@ def _show_agents(result: "RunResult") -> None:
 
 
 def _verdict(result: "RunResult") -> str:
+    from orchestrator.causes import open_gates
+
     files = result.files
     parts = [f"{files.migrated} of {count(files.total, 'file')} migrated"]
     others = {"reused": files.reused, "partial": files.partial, "blocked": files.blocked, "skipped": files.skipped}
     parts += [f"{number} {what}" for what, number in others.items() if number]
-    parts += [f"the {gate.name} gate failed" for gate in result.gates if gate.result != "pass"]
+    parts += [f"the {gate.name} gate failed" for gate in open_gates(result)]
     if result.runtime_edits:
         parts.append(f"{count(len(result.runtime_edits), 'commit')} of run-time edits to review")
     if result.progress and result.state in ("running", "stopped"):

@@ -11,6 +11,7 @@ from oracles.gate import Finding, GateResult
 from oracles.works import STILL_WORKS
 from orchestrator.contracts import Verdict
 from orchestrator.engine.bench import Bench
+from orchestrator.engine.originals import at_sources, texts_of
 from orchestrator.engine.state import State
 
 _BREAKS = {"tests": "breaks a test", STILL_WORKS: f"fails the {STILL_WORKS} gate"}
@@ -38,7 +39,7 @@ def blame(bench: Bench, state: State, gate: GateResult, layers: Sequence[Sequenc
     named = layout.named(sorted(state.migrated), gate.findings) if gate.name == STILL_WORKS else ()
     # Findings that name every file may well have one cause.
     if named and len(named) < len(state.migrated):
-        return Blame(layout.block(named, gate.findings))
+        return Blame(layout.block(named, at_sources(bench, texts_of(bench, state.only(named)), gate.findings)))
     judge = bench.judge_final if gate.name == "tests" else bench.judge_clone
     return _Search(bench, state, gate, judge).run(order)
 

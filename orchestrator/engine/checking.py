@@ -14,11 +14,13 @@ from orchestrator.contracts import Edits, Settings
 from orchestrator.engine import runtime_edits
 from orchestrator.engine.halt import Halt
 from orchestrator.engine.reporter import Reporter
+from orchestrator.engine.vanishing import watching
 from orchestrator.engine.workspace import Workspaces, cache_of
 from orchestrator.engine.world import World
 from orchestrator.git.repository import Repository
 from orchestrator.git.trees import EditedTree, Snapshot
 from orchestrator.results import CheckResult, Listener
+from orchestrator.workspace_paths import plain_gates
 
 
 def check(repository: Repository, revision: str, settings: Settings, listener: Listener | None) -> CheckResult:
@@ -43,16 +45,17 @@ def check(repository: Repository, revision: str, settings: Settings, listener: L
         if repository.is_dirty():
             reporter.note("The working tree has uncommitted changes. They are left out: only HEAD is checked.")
         edits = base.edits_to(head)
-        verdict = task.check(
-            _CheckContext(base, head, edits, reporter, World(head, settings.lend)), EditedTree(head), edits
-        )
+        context = _CheckContext(base, head, edits, reporter, World(head, settings.lend))
+        with watching(context.workspaces, halt):
+            verdict = task.check(context, EditedTree(head), edits)
+            halt.check()
     if settings.allow_runtime_edits and any(gate.name == "tests" and gate.result == "pass" for gate in verdict.gates):
         verdict = runtime_edits.allowed(verdict, {finding.file for finding in verdict.findings})
     return CheckResult(
         passed=verdict.passed,
         base=base_commit,
         head=head_commit,
-        gates=verdict.gates,
+        gates=plain_gates(verdict.gates),
         figures=verdict.figures,
         notes=tuple(reporter.notes),
     )
@@ -82,16 +85,16 @@ class _CheckContext:
         self._base = base
         self._head = head
         self._edits = edits
-        self._workspaces = Workspaces(base.repository, "check")
+        self.workspaces = Workspaces(base.repository, "check")
         self._memories: dict[str, str] = {}
 
     def workspace(self, name: str, edits: Edits) -> Path:
         # Edits carry no modes, links or files outside the project, so a tree that has all of HEAD's starts from HEAD.
         has_head = bool(self._edits) and self._edits.keys() <= edits.keys()
-        return self._workspaces.checkout(name, self._head if has_head else self._base, edits)
+        return self.workspaces.checkout(name, self._head if has_head else self._base, edits)
 
     def hosting(self, folder: Path) -> AbstractContextManager[None]:
-        return self._world.hosting(self._workspaces, folder)
+        return self._world.hosting(self.workspaces, folder)
 
     def earlier(self) -> None:
         return None

@@ -28,10 +28,14 @@ class Halt:
     def __init__(self) -> None:
         self._set = False
         self._interrupted_at: float | None = None
+        self.conditions: list[Callable[[], None]] = []
+        """What else must hold for a result to be sound. Each raises if it does not."""
 
     def check(self) -> None:
         if self._set:
             raise Halted
+        for condition in list(self.conditions):
+            condition()
 
     def stop(self) -> None:
         self._set = True

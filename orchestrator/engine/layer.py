@@ -63,8 +63,8 @@ class Crew:
         return [results[files] for files in views]
 
     def _announce(self, result: State, verb: str) -> None:
-        for file, findings in result.blocked.items():
-            self.reporter.emit("unit", f"Blocked {file}: {findings[0].reason}", advance=1)
+        for file in result.blocked:
+            self.reporter.emit("unit", f"Blocked {file}, as no draft of it passed", advance=1)
         if result.migrated:
             names = (file + " (partial)" * (partial.FACT in each.facts) for file, each in result.migrated.items())
             self.reporter.emit("unit", f"{verb} {', '.join(names)}", advance=len(result.migrated))

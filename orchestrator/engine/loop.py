@@ -20,6 +20,7 @@ from orchestrator.engine.bench import Bench
 from orchestrator.engine.bisecting import blame, failed_gate
 from orchestrator.engine.checkpoints import Checkpoints
 from orchestrator.engine.layer import Crew
+from orchestrator.engine.originals import at_sources, texts_of
 from orchestrator.engine.reporter import Reporter
 from orchestrator.engine.reuse import Reuse
 from orchestrator.engine.state import State
@@ -200,7 +201,8 @@ class Loop:
         findings = [finding for gate in verdict.gates if gate.name in names for finding in gate.findings]
         findings = [finding for finding in findings if finding not in verdict.partial]
         files = self.bench.layout.named(sorted(state.migrated), findings)
-        return self.bench.layout.block(files, findings) if files else None
+        reasons = at_sources(self.bench, texts_of(self.bench, state.only(files)), findings)
+        return self.bench.layout.block(files, reasons) if files else None
 
     def _final(self, state: State) -> Verdict:
         if not state.migrated:

@@ -8,6 +8,7 @@ from arms import Files
 from orchestrator.engine import pausing, units
 from orchestrator.engine.bench import Bench
 from orchestrator.engine.hubs import Hubs
+from orchestrator.engine.originals import at_sources, texts_of
 from orchestrator.engine.reporter import Reporter
 from orchestrator.engine.state import State
 
@@ -32,7 +33,7 @@ def settle(bench: Bench, reporter: Reporter, checkpoint: State, merged: State, j
     if not bench.judge_layer(state).passed:
         state = _drop_breakers(bench, checkpoint, merged, state)
         for file in sorted(state.blocked.keys() - merged.blocked.keys()):
-            reporter.emit("repair", f"Blocked {file}, which fails once merged: {state.blocked[file][0].reason}")
+            reporter.emit("repair", f"Blocked {file}, whose draft fails once merged")
     return state.with_facts(bench.judge_layer(state))
 
 
@@ -115,4 +116,5 @@ def _admit(bench: Bench, state: State, group: Sequence[State]) -> State:
     files = sorted(group[0].migrated)
     guilty = bench.layout.named(files, verdict.findings) or files
     rest = group[0].only(file for file in files if file not in guilty)
-    return _admit(bench, state.merged(bench.layout.block(guilty, verdict.findings)), [rest] if rest.migrated else [])
+    reasons = at_sources(bench, texts_of(bench, group[0].only(guilty)), verdict.findings)
+    return _admit(bench, state.merged(bench.layout.block(guilty, reasons)), [rest] if rest.migrated else [])

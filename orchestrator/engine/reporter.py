@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from oracles.masking import masked
 from orchestrator.engine.halt import Halt
 from orchestrator.results import Event, EventKind, Listener, Progress
+from orchestrator.workspace_paths import without_workspaces
 
 if TYPE_CHECKING:
     from orchestrator.store.journal import Journal
@@ -46,7 +47,8 @@ class Reporter:
         with self._turn:
             if progress := progress or self._progress:
                 self._progress = progress.model_copy(update={"done": progress.done + advance})
-            event = Event(kind=kind, message=printable(masked(message)), time=time.time(), progress=self._progress)
+            message = printable(without_workspaces(masked(message)))
+            event = Event(kind=kind, message=message, time=time.time(), progress=self._progress)
             if self._journal:
                 # SQLite would write the run's whole row again for each unit, and its plan grows with the units.
                 is_due = kind != "unit" or event.time - self._timed_at > _TIMED_EVERY
@@ -59,7 +61,7 @@ class Reporter:
         self.emit("step", message)
 
     def note(self, message: str) -> None:
-        message = masked(message)
+        message = without_workspaces(masked(message))
         with self._turn:
             if message not in self.notes:
                 self.emit("note", message)

@@ -18,6 +18,7 @@ from orchestrator.engine import examining
 from orchestrator.engine.bench import Bench, Reply
 from orchestrator.engine.desk import Lead
 from orchestrator.engine.examining import Examined
+from orchestrator.engine.originals import at_sources
 from orchestrator.engine.partial import Best
 from orchestrator.engine.state import State
 from orchestrator.guard import GrowthGuard
@@ -104,4 +105,4 @@ class Turn:
             if hopeless and not agent.patient:
                 break
             patches.append(patch.files)
-        return (*lead.findings, *(patch.findings if patch else ()))
+        return (*at_sources(bench, lead.draft, lead.findings), *(patch.findings if patch else ()))

@@ -31,6 +31,7 @@ from orchestrator.engine.site import Site, held
 from orchestrator.engine.slots import Slots
 from orchestrator.engine.state import Layout, State
 from orchestrator.engine.steps import Step, reached
+from orchestrator.engine.vanishing import watching
 from orchestrator.engine.workspace import Workspaces, cache_of
 from orchestrator.engine.world import World
 from orchestrator.failures import explained
@@ -109,13 +110,15 @@ def proceed(
         followed = stack.enter_context(followed_by(journal.run, site.database, base))
         flush = stack.enter_context(telemetry.exporting(site.database.home, journal.run.id))
 
-        with _under_way(journal, reporter, settings):
+        layout = Layout(task, plan.targets)
+        workspaces = Workspaces(base.repository, "run", layout.sources)
+
+        with _under_way(journal, reporter, settings), watching(workspaces, site.halt):
             _announce(reporter, journal.run, base, plan, resumed=run is not None, why_new=why_new)
             checkpoints = _checkpoints(site, base, journal)
             for note in registry.remarks(settings):
                 reporter.note(note)
-            layout, pool = Layout(task, plan.targets), Pool(site.database, journal.run)
-            workspaces = Workspaces(base.repository, "run", layout.sources)
+            pool = Pool(site.database, journal.run)
             local = executors.Local(task, workers, base, workspaces, site.halt)
             executor = stack.enter_context(executors.chosen(settings, local, journal, reporter))
             task.prepare(RunContext(base, workspaces, journal, reporter, site.halt, followed, world))

@@ -9,6 +9,7 @@ from orchestrator.agents import Agent, Paused
 from orchestrator.engine import examining
 from orchestrator.engine.bench import Bench, Reply
 from orchestrator.engine.desk import Lead
+from orchestrator.engine.originals import at_sources
 from orchestrator.engine.partial import Best
 from orchestrator.engine.retrying import Turn
 from orchestrator.engine.state import State
@@ -143,7 +144,8 @@ def _try(bench: Bench, worker: str, files: Files, seen: State, climb: _Climb, sp
         climb.best.offer(unit, verdict)
         climb.findings = tuple(dict.fromkeys((*patch.findings, *verdict.findings)))
         # The gates' lines are those of a text that is now thrown away. A worker's own can name the source's.
-        climb.reasons = patch.findings if patch.findings and not patch.done else ()
+        is_explained = patch.findings and not patch.done
+        climb.reasons = (*patch.findings, *(() if is_explained else at_sources(bench, patch.files, verdict.findings)))
         if not climb.lead.stale:
             climb.lead = Lead(patch.files, climb.findings)
     return None

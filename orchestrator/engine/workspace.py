@@ -107,6 +107,21 @@ class Workspaces:
         [workspace] = (each for each in list(self._known.values()) if folder.is_relative_to(each.root))
         return workspace.hosting(lent)
 
+    def are_whole(self) -> bool:
+        """Whether those that have been used are still there."""
+        return all(each.is_whole() for each in list(self._known.values()))
+
+    def lacks(self, path: object) -> bool:
+        """Whether this is a path in a workspace, and its folder is gone too."""
+        return (
+            isinstance(path, str | Path) and Path(path).is_relative_to(self._folder) and not Path(path).parent.exists()
+        )
+
+    def forget(self) -> None:
+        """Each is made anew at the next start, since one that is half deleted may look installed."""
+        for manifest in self._folder.glob(f"*{MANIFEST}"):
+            manifest.unlink(missing_ok=True)
+
     def _update(self, name: str, snapshot: Snapshot, edits: Edits) -> None:
         if name not in self._known:
             # The project may be private, and so may the files that are lent to its tests.
@@ -142,7 +157,7 @@ class _Workspace:
         self._kept: set[str] = set(kept)
         self._loans = root.with_name(f"{root.name}.lent")
         self._tree: tuple[Snapshot, Mapping[str, Entry | Edited]] | None = None
-        self._is_hosting = False
+        self._is_hosting = self._is_made = False
         self._take_back()
 
     @contextlib.contextmanager
@@ -197,6 +212,10 @@ class _Workspace:
                 self._make_folder(path)
             else:
                 self._make_file(path, entry, snapshot)
+        self._is_made = True
+
+    def is_whole(self) -> bool:
+        return not self._is_made or (os.path.isdir(self._top) and (not self._tracked or self._manifest.exists()))
 
     def sweep(self) -> None:
         for path in self._untracked():

@@ -125,6 +125,15 @@ class EditedTree:
         content = self._edits.get(path)
         return self._snapshot.content(self._snapshot.files[path]) if content is None else content
 
+    def links(self) -> dict[str, str]:
+        """Each symbolic link, with its text."""
+        snapshot, prefix = self._snapshot, self._snapshot.repository.prefix
+        return {
+            path.removeprefix(prefix): os.fsdecode(snapshot.content(entry))
+            for path, entry in snapshot.entries.items()
+            if entry.mode == LINK and path.startswith(prefix) and path.removeprefix(prefix) not in self._edits
+        }
+
     def __contains__(self, path: str) -> bool:
         return self._edits[path] is not None if path in self._edits else path in self._snapshot.files
 

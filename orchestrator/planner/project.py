@@ -9,7 +9,7 @@ from functools import cached_property
 from oracles.errors import StepstoneError
 from oracles.gate import Finding, Tree
 from orchestrator.contracts import Plan, Settings, Skipped
-from orchestrator.planner import layout_choice, readers, syntax
+from orchestrator.planner import layout_choice, readers, syntax, unusual
 from orchestrator.planner.layers import arrange
 from orchestrator.planner.layout import Layouts
 from orchestrator.planner.merged import Merged, old_names
@@ -47,6 +47,7 @@ class Project:
         self.test_command = (
             None if settings.no_tests else settings.test or find_test_command(self.packages.root, self.manager)
         )
+        self.links = unusual.links_in(base)
         self._modules: dict[str, syntax.Module] = {}
         self._imports: dict[str, set[str]] = {}
 
@@ -120,7 +121,7 @@ class Project:
         imports = {path: tuple(sorted(self.imports(path))) for path in files}
         layering = arrange(imports, lines)
         tests = {file for file, reason in self._skipped.items() if reason in [role.value for role in _TESTS]}
-        skipped = self._skipped | dict.fromkeys(self.output, _OUTPUT)
+        skipped = self._skipped | dict.fromkeys(self.output, _OUTPUT) | unusual.skipped(self.base, self.links)
         return Plan(
             layers=layering.layers,
             targets={path: self._target(path) for path in files},
@@ -209,6 +210,11 @@ class Project:
 
     def _obstacle(self, path: str, namesakes: list[str]) -> tuple[int, str] | None:
         source, module = self.base.read(path), self.module(path)
+        if module.excess:
+            return module.excess
+        for data in (file for name in sorted(module.static) for file in self.resolver.resolve(path, name)):
+            if data.endswith(".json") and (excess := unusual.json_past_limit(self.base.read(data))):
+                return 1, f"imports {data}, which {excess}"
         try:
             source.decode()
         except UnicodeDecodeError as error:
@@ -229,6 +235,8 @@ class Project:
             return 1, reason
         if layout and layout.scripted and not is_inside(layout.home, path):
             return 1, f"the build covers only {layout.home}/; move the file there, or leave it out with --exclude"
+        if layout and (link := unusual.link_broken_by(path, layout, self.links)):
+            return 1, f"the symbolic link {link} would lose it; put a file that loads it in the link's place"
         return None
 
     def _recognised(self) -> Iterable[str]:

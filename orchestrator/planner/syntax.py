@@ -9,7 +9,7 @@ from pathlib import Path
 import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser, Query, QueryCursor
 
-from oracles import process
+from oracles import limits, process
 
 JAVASCRIPT = Language(tree_sitter_javascript.language())
 
@@ -36,6 +36,8 @@ _QUERY = Query(
 )
 _COMMENTS = re.compile(r"(?ms)^[ \t]*(?://[^\n]*|/\*.*?\*/)")
 _IMPORT = re.compile(r"""\b(?:from|import|require)\s*(?:\(\s*)?['"]([^'"\n]+)['"]""")
+_NO_LEVEL = {"else_clause", "arguments", "pair"}
+"""The compiler has no node for these, or none that it recurses on."""
 _BINDERS = {"formal_parameters", "object_pattern", "array_pattern", "import_clause", "import_specifier", "rest_pattern"}
 
 
@@ -57,10 +59,16 @@ class Module:
     """Whether it uses a browser's global."""
     doubt: int | None
     """The first line that tree-sitter could not read. It can be wrong: see `syntax_error`."""
+    excess: tuple[int, str] | None = None
+    """A line and a reason, if the file is past a limit. Then only a guess at its specifiers is known."""
 
 
 def parse(source: bytes) -> Module:
+    if len(source) > limits.LARGEST:
+        return _unread(source, 1, limits.too_large(len(source)))
     root = Parser(JAVASCRIPT).parse(source).root_node
+    if line := _too_deep(root):
+        return _unread(source, line, limits.TOO_DEEP)
     found = QueryCursor(_QUERY).captures(root)
     static = {text(node)[1:-1] for node in found.get("static", [])}
     called, computed = set(), set()
@@ -86,6 +94,34 @@ def parse(source: bytes) -> Module:
         browser=bool({text(node) for node in names} - {text(node) for node in names if _is_binding(node)}),
         doubt=_first_error(root),
     )
+
+
+def _unread(source: bytes, line: int, reason: str) -> Module:
+    return Module(
+        specifiers=tuple(sorted(set(_IMPORT.findall(source.decode(errors="replace"))))),
+        static=frozenset(),
+        computed=(),
+        locations=(),
+        lines=source.count(b"\n"),
+        shebang=source.startswith(b"#!"),
+        esm=False,
+        jsx=False,
+        browser=False,
+        doubt=None,
+        excess=(line, reason),
+    )
+
+
+def _too_deep(root: Node) -> int | None:
+    """A line at which the tree is past the limit."""
+    pending = [(root, limits.DEEPEST)]
+    while pending:
+        node, room = pending.pop()
+        if room < 0:
+            return _line(node)
+        if node.descendant_count > room:
+            pending += [(child, room - (child.type not in _NO_LEVEL)) for child in reversed(node.named_children)]
+    return None
 
 
 def typescript_specifiers(source: str) -> list[str]:

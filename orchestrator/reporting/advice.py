@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from oracles.gate import GateResult
 from orchestrator.analysis.records import Health
+from orchestrator.causes import open_gates
 from orchestrator.cli.output import count
 from orchestrator.comparison.records import CompareResult
 from orchestrator.reporting.records import ComparisonReport, FileReview, ScaffoldChange, Step
@@ -30,10 +30,10 @@ def for_run(
     for root, blocked in roots.items():
         text = f"Correct the types in {root}, which may be why {count(blocked, 'file')} could not be migrated."
         yield Step(text=text, section="files")
-    for gate in failed_gates(run):
+    for gate in open_gates(run):
         yield Step(text=f"Mend what fails the {gate.name} gate: {count(len(gate.findings), 'finding')}.")
-    if blocked := run.files.blocked:
-        text = f"Mend or exclude the {count(blocked, 'blocked file')}, or add another --worker, and run again."
+    for cause in run.causes:
+        text = f"{cause.title.partition('. ')[0]} ({count(len(cause.files), 'file')}): {cause.next_step}"
         yield Step(text=text, section="blocked")
     if edits := len(run.runtime_edits):
         yield Step(
@@ -52,13 +52,6 @@ def for_run(
         yield Step(text=f"Act on {count(len(health.alarms), 'health figure')}.", section="health")
     if run.state in ("passed", "failed"):
         yield _last(run, doubted=bool(roots))
-
-
-def failed_gates(run: RunResult) -> list[GateResult]:
-    """Without those that fail only because files are blocked, which has its own remedy."""
-    blocked = {finding.file for finding in run.blocked}
-    failed = [gate for gate in run.gates if gate.result != "pass"]
-    return [gate for gate in failed if not gate.findings or {each.file for each in gate.findings} - blocked]
 
 
 def _roots(files: Sequence[FileReview], health: Health) -> dict[str, int]:
@@ -88,7 +81,7 @@ def _last(run: RunResult, *, doubted: bool) -> Step:
     if not run.published:
         remedy = run.next_command if "diff" not in run.next_command.split()[:2] else None
         return Step(text=f"{run.branch} does not have this result, which is commit {run.commit[:12]}.", command=remedy)
-    if doubted or failed_gates(run):
+    if doubted or open_gates(run):
         return Step(text=f"The work so far is on {run.branch}.", command=run.next_command)
     if run.stack:
         branches = f"{len(run.stack)} stacked branches" if run.stack[1:] else "stack"

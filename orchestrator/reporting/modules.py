@@ -203,7 +203,10 @@ def _remarks(connection: sqlite3.Connection, run: RunResult) -> Iterator[tuple[s
         NOTE: [each for gate in gates for each in gate.notes if each not in edits],
     }
     for kind, findings in kinds.items():
-        yield from ((each.file, Mark(kind, each.line, each.reason, original=kind == BUG)) for each in findings)
+        yield from (
+            (each.file, Mark(kind, each.line, each.reason, original=kind == BUG or each.file in blocked))
+            for each in findings
+        )
 
 
 def suspected_bugs(connection: sqlite3.Connection) -> list[Finding]:
@@ -219,24 +222,14 @@ def _compare(connection: sqlite3.Connection, modules: Sequence[Module], *, are_n
         if module.attempt or (module.outcome == "blocked" and answered):
             by_attempt[module.attempt or answered[-1]].append(module)
     query = """
-        SELECT json_extract(brief, '$.sources'), json_array_length(brief, '$.findings'), json_extract(reply, '$.files'),
-            json_extract(reply, '$.findings')
+        SELECT json_extract(brief, '$.sources'), json_array_length(brief, '$.findings'), json_extract(reply, '$.files')
         FROM attempt WHERE id = ?
     """
     for attempt, own in by_attempt.items():
-        stored_sources, was_told, stored_files, excuses = connection.execute(query, (attempt,)).fetchone()
+        stored_sources, was_told, stored_files = connection.execute(query, (attempt,)).fetchone()
         sources, files = json.loads(stored_sources), json.loads(stored_files or "{}")
         for module in own:
             source = "" if are_new else sources.get(module.file, "")
             module.diff = diffs.between(source, files.get(module.target, source))
             earlier = (each.result for each in module.attempts if each.id < attempt)
             module.repaired = bool(was_told) and "passed alone" in earlier
-            if module.outcome == "blocked" and module.file != module.target:
-                # A worker gives its reasons at the source's lines, and a gate at the patch's.
-                own_words = {
-                    (it["line"], it["reason"]) for it in json.loads(excuses or "[]") if it["file"] == module.file
-                }
-                module.marks = [
-                    mark._replace(original=True) if (mark.line, mark.text) in own_words else mark
-                    for mark in module.marks
-                ]

@@ -5,9 +5,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from oracles.gate import Finding
+from orchestrator.causes import open_gates
 from orchestrator.cli.output import dollars, spend
 from orchestrator.cli.progress import duration
-from orchestrator.reporting import advice, plots, timeline
+from orchestrator.reporting import plots, timeline
 from orchestrator.reporting.modules import BUG, FINDING, Module, author, redone
 from orchestrator.reporting.records import FileReview, ReportResult
 from orchestrator.reporting.rendering import render
@@ -79,7 +80,7 @@ def page(
         "points": _points,
         "scaffold": scaffold,
         "bugs": bugs,
-        "failed_gates": advice.failed_gates(run),
+        "failed_gates": open_gates(run),
         "lacks_casts": run.figures.get("assertions", 0) > 2 * run.figures.get("forced_casts", 0)
         and not any(each.casts.keys() - {"forced"} for each in report.files),
         "first": passing["first"],

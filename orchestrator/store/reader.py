@@ -9,10 +9,12 @@ from pathlib import Path
 
 from oracles.errors import StepstoneError
 from oracles.gate import Finding
+from orchestrator import causes
 from orchestrator.contracts import Plan, Settings, Verdict
 from orchestrator.results import FileCounts, RunResult, RunState, Seconds
 from orchestrator.store import agents, merges
 from orchestrator.store.home import Damaged, Home
+from orchestrator.workspace_paths import plain_findings, plain_gates, without_workspaces
 
 KILLED = "Its process was killed."
 
@@ -65,6 +67,8 @@ def _sum_up(connection: sqlite3.Connection, run: sqlite3.Row, root: Path, *, ali
     so_far = {file for file in migrated if "partial" in json.loads(outcomes[file]["facts"])}
     partial = {finding.file for finding in left} if verdict.gates else so_far
     blocked = [*plan.blocked, *(Finding(**each) for row in outcomes.values() for each in json.loads(row["findings"]))]
+    blocked = sorted(plain_findings(blocked), key=lambda finding: (finding.file, finding.line))
+    workers = json.loads(run["settings"]).get("workers") or ["compiler"]
     blocked_files = {finding.file for finding in plan.blocked} | (outcomes.keys() - migrated)
     calls = dict(map(tuple, rows("SELECT state, count(*) FROM attempt WHERE run = ? GROUP BY state")))
     reused = {row["id"] for row in rows("SELECT id FROM attempt WHERE run = ? AND state = 'reused'")}
@@ -102,12 +106,13 @@ def _sum_up(connection: sqlite3.Connection, run: sqlite3.Row, root: Path, *, ali
             tests=round(run["test_seconds"], 2),
         ),
         progress=json.loads(progress[0]["progress"]) if progress else None,
-        gates=verdict.gates,
+        gates=plain_gates(verdict.gates),
         figures=verdict.figures,
-        bugs=verdict.bugs,
-        partial=left,
-        blocked=tuple(sorted(blocked, key=lambda finding: (finding.file, finding.line))),
-        notes=tuple(filter(None, [*(row["message"] for row in notes), run["obstacle"]])),
+        bugs=plain_findings(verdict.bugs),
+        partial=plain_findings(left),
+        blocked=tuple(blocked),
+        causes=causes.group(plan, blocked, has_model="anthropic" in workers),
+        notes=tuple(filter(None, [*(without_workspaces(row["message"]) for row in notes), run["obstacle"]])),
         warnings=merges.warnings(connection, run["id"], plan) if state in ("running", "stopped") else (),
         stopped_by=KILLED if killed else run["stopped_by"],
         next_command=_next_command(run, state),

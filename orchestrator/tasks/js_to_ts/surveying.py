@@ -151,6 +151,7 @@ class Surveyor:
                 since,
                 committed=committed,
                 withheld=withheld(self.project),
+                on_progress=self._say_how_far,
             )
         except ServiceFailed as failure:
             # Only time is lost, since the whole survey needs nothing of the earlier one.
@@ -170,10 +171,14 @@ class Surveyor:
             contracts=self._contracts,
             committed=self.project.javascript,
             withheld=withheld(self.project),
+            on_progress=self._say_how_far,
         )
 
     def _unmoved(self, config: Edits) -> Path:
         return self._furnished("base", {**unmoved(self.base).edits, **config})
+
+    def _say_how_far(self, progress: str) -> None:
+        self.context.say(f"Working out declarations: {progress}")
 
     def _furnished(self, name: str, edits: Edits) -> Path:
         folder = self.context.workspace(name, edits)

@@ -81,6 +81,7 @@ def survey(
     contracts: Mapping[str, str] | None = None,
     committed: Sequence[str] | None = None,
     withheld: Sequence[str] = (),
+    on_progress: Callable[[str], None] | None = None,
 ) -> Survey:
     """Work out each source's declarations from observations, JSDoc, use and call sites. Writes nothing.
 
@@ -94,7 +95,7 @@ def survey(
         "contracts": dict(contracts or {})
     }
     with closing(Service(SOURCE)) as service:
-        return Survey.model_validate(service.call("", "survey", params) | {"format": FORMAT})
+        return Survey.model_validate(service.call("", "survey", params, on_progress) | {"format": FORMAT})
 
 
 def follow(
@@ -107,6 +108,7 @@ def follow(
     *,
     committed: Sequence[str] | None = None,
     withheld: Sequence[str] = (),
+    on_progress: Callable[[str], None] | None = None,
 ) -> Survey | str:
     """The same from the `earlier` survey, of which all is kept that still holds. Or the reason why that cannot serve.
 
@@ -118,7 +120,7 @@ def follow(
         | changes.model_dump()
     )
     with closing(Service(SOURCE)) as service:
-        reply = service.call("", "follow", params)
+        reply = service.call("", "follow", params, on_progress)
     if "survey" not in reply:
         return str(reply["reason"])
     return Survey.model_validate(reply["survey"] | {"format": FORMAT, "followed": True})

@@ -3,6 +3,7 @@ import path from "node:path";
 import ts from "typescript";
 import type { Compiler } from "./compiler";
 import { Draft, noDeclarations } from "./draft";
+import { isOversized, unlessTooDeep } from "./limits";
 import { declarationOf, requireCalls, takenBy } from "./requires";
 import { Source } from "./source";
 import {
@@ -114,9 +115,10 @@ export function usesOf({ draft: { source }, specifier }: Importer, es: boolean):
 /** The functions that a JavaScript file defines, by name. They lend their parameters' names to its declarations. */
 export function functionsIn(file: string): Map<string, Callable> {
   const functions = new Map<string, Callable>();
-  const text = /\.[cm]?js$/.test(file) && !/\.min\./.test(file) ? ts.sys.readFile(file) : undefined;
+  const text = /\.[cm]?js$/.test(file) && !/\.min\./.test(file) && !isOversized(file) ? ts.sys.readFile(file) : undefined;
   const how = { languageVersion: ts.ScriptTarget.Latest, jsDocParsingMode: ts.JSDocParsingMode.ParseNone };
-  for (const statement of text ? ts.createSourceFile(file, text, how).statements : []) {
+  const tree = text ? unlessTooDeep(() => ts.createSourceFile(file, text, how)) : undefined;
+  for (const statement of tree?.statements ?? []) {
     const link =
       ts.isExpressionStatement(statement) && isAssignment(statement.expression) ? statement.expression : undefined;
     const [name, value] = link

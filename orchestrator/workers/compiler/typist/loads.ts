@@ -33,7 +33,8 @@ export function describeUntyped(compiler: Compiler, standIns: StandIns): Map<Dra
     for (const specifier of importsOf(draft.source)) {
       const key = standIns.keyFor(draft, specifier);
       const isLost = /^package:[./#]/.test(key);
-      if (!isLost && !standIns.isTyped(draft, specifier) && !isDeclared(specifier))
+      const isData = compiler.resolveIn(draft, specifier)?.extension === ts.Extension.Json;
+      if (!isLost && !isData && !standIns.isTyped(draft, specifier) && !isDeclared(specifier))
         importers.set(key, [...(importers.get(key) ?? []), { draft, specifier }]);
     }
   }

@@ -3,6 +3,7 @@ import readline from "node:readline";
 import { attempt } from "./attempt";
 import { follow } from "./follow/follow";
 import { collect, instrumentFiles } from "./observe/traces";
+import { startProgress } from "./progress";
 import { survey } from "./survey";
 
 const METHODS: Record<string, (params: never) => unknown> = {
@@ -17,6 +18,7 @@ readline.createInterface({ input: process.stdin }).on("line", (line) => {
   let reply: object;
   try {
     const { method, params } = JSON.parse(line) as { method: string; params: never };
+    startProgress();
     reply = { result: METHODS[method](params) };
   } catch (error) {
     reply = { error: error instanceof Error ? error.stack : String(error) };

@@ -7,6 +7,7 @@ import type { Compiler, Rendered } from "./compiler";
 import { declarationPath } from "./described";
 import type { Draft } from "./draft";
 import { Edits } from "./edits";
+import { isJsonPastLimits, unlessTooDeep } from "./limits";
 import type { View } from "./mend/view";
 import { nodeAt, walk } from "./syntax";
 import { withoutValues } from "./withheld";
@@ -47,6 +48,7 @@ export class StandIns {
 
   isTyped(draft: Draft, specifier: string): boolean {
     const file = this.compiler.resolveIn(draft, specifier)?.resolvedFileName;
+    if (file !== undefined && isJsonPastLimits(file)) return false;
     return (
       isBuiltin(specifier) ||
       this.others[this.keyFor(draft, specifier)]?.ambient === true ||
@@ -73,7 +75,7 @@ export class StandIns {
     const { compiler } = this;
     if (!file || file.includes("/node_modules/")) return undefined;
     const relative = path.relative(compiler.root, file);
-    if (SCRIPT.test(file) && !this.tried.has(file)) this.infer(file, relative);
+    if (SCRIPT.test(file) && !this.tried.has(file)) unlessTooDeep(() => this.infer(file, relative));
     return (
       compiler.sourceOf(file) ?? Object.keys(this.others).find((key) => this.others[key].path === relative) ?? relative
     );

@@ -2,6 +2,7 @@
 import ts from "typescript";
 import type { Compiler } from "../compiler";
 import type { Library } from "../library";
+import { tell } from "../progress";
 import { mendAnys } from "./anys";
 import { IMPLICIT_ANY, mendDiagnostic } from "./diagnostics";
 import { Doubts, type Scope } from "./doubts";
@@ -94,6 +95,7 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
       step = advance(new Round(view, history, true), scope, false);
       declarationRounds = 0;
     }
+    tell(`round ${count + 1}, with ${step.problems.length} places left to type`);
     if (step.changes < step.problems.length * IDLE_SHARE) declarationRounds = 0;
     // A check of the whole that needed only a few casts leaves no doubt but about their files.
     const isClosing = isWhole && !mayPrune && !step.changes && count > 0;
@@ -162,7 +164,7 @@ function advance(
       all.map((error) => ({
         tree,
         position: error.start ?? 0,
-        reason: describe(error) + (faults.get(error) ?? ""),
+        reason: describe(view, error) + (faults.get(error) ?? ""),
         isOfFile: ofFile.has(error),
       })),
     ),
@@ -178,12 +180,13 @@ function advance(
 /** What is wrong with a compilation, which is left as it is. */
 function problemsIn(view: View): Problem[] {
   return view.files.flatMap(({ tree }) =>
-    errorsIn(view, tree).map((error) => ({ tree, position: error.start ?? 0, reason: describe(error) })),
+    errorsIn(view, tree).map((error) => ({ tree, position: error.start ?? 0, reason: describe(view, error) })),
   );
 }
 
-function describe({ code, messageText }: ts.Diagnostic): string {
-  return `TS${code}: ${ts.flattenDiagnosticMessageText(messageText, " ").replace(/\s+/g, " ").slice(0, LONGEST_REASON)}`;
+function describe({ compiler }: View, { code, messageText }: ts.Diagnostic): string {
+  const message = ts.flattenDiagnosticMessageText(messageText, " ").replaceAll(`${compiler.root}/`, "");
+  return `TS${code}: ${message.replace(/\s+/g, " ").slice(0, LONGEST_REASON)}`;
 }
 
 /** Syntax errors hide all others. Errors in writing declarations come last, since mending the others changes them. */
