@@ -93,7 +93,7 @@ def _request(subject: Subject, changed: list[str]) -> dict[str, object]:
             "format": format_of(target, source),
             "original": source and {"path": source, "text": _text(base, source), "format": old_format(source)},
             "trimmed": source in subject.outputs,
-            "built": [_decoded(it) for it in subject.built[source]] if source in subject.built else None,
+            "built": [_decoded(it) for it in subject.built[source]] if source and source in subject.built else None,
         }
         for target, source in sorted(sources.items())
         if complete.is_typescript(target)

@@ -23,7 +23,8 @@ for (const name of require('fs').readdirSync('lib').filter((it) => it.endsWith('
 PROBE = """
 const fs = require("fs"), path = require("path"), vm = require("vm");
 const attempt = (act) => { try { return act(); } catch (error) { return error.name; } };
-const describe = (it) => (typeof it === "function" ? `${it.name}/${it.length}` : typeof it === "number" ? it : typeof it);
+const describe = (it) =>
+  (typeof it === "function" ? `${it.name}/${it.length}` : typeof it === "number" ? it : typeof it);
 const shapeOf = (it) => Object.entries(Object.getOwnPropertyDescriptors(it))
   .map(([key, { value, get, ...flags }]) => [key, describe(value), typeof get, flags]);
 const seen = (it) => attempt(() => (it.see ?? it)());
@@ -33,7 +34,8 @@ const seen = (it) => attempt(() => (it.see ?? it)());
     // Each is loaded first once, since a cycle depends on where it is entered.
     for (const key of Object.keys(require.cache)) delete require.cache[key];
     const it = require(path.resolve(file));
-    const facts = (found[file] = { self: describe(it), shape: shapeOf(it), order: Object.keys(require.cache).map((key) => path.basename(key)) });
+    const facts = (found[file] = { self: describe(it), shape: shapeOf(it) });
+    facts.order = Object.keys(require.cache).map((key) => path.basename(key));
     facts.sees = seen(it);
     for (const other of Object.values(require.cache)) Reflect.set(other.exports, "n", 99);
     facts.seesWrites = seen(it);

@@ -1,4 +1,4 @@
-"""Files without "use strict" that some tool makes strict. Node runs each both ways, to show that the gate is right about it."""
+"""Files without "use strict" that some tool makes strict. Node runs each both ways, to show that the gate is right."""
 
 import json
 

@@ -137,7 +137,8 @@ def test_a_job_on_a_node_that_cannot_build_builds_ahead():
 +    - name: Build before an older Node is set up
 +      shell: bash
 +      run: |
-+        {BUILD} && npm pkg delete scripts.prestart scripts.pretest scripts.prepare && npm pkg set 'scripts.build=exit 0'
++        {BUILD} && npm pkg delete scripts.prestart scripts.pretest scripts.prepare \
+&& npm pkg set 'scripts.build=exit 0'
      - uses: actions/setup-node@v6
      - run: npm install && npm test
 """,
@@ -313,7 +314,8 @@ def test_a_service_that_mounts_the_checkout_wraps_its_images_command():
         ("serverless.yml", " functions:\n   api:\n-    handler: src/api.handler\n+    handler: dist/api.handler\n"),
         (
             "ops/app.service",
-            " WorkingDirectory=/usr/src/app\n-ExecStart=node /usr/src/app/src/index.js\n+ExecStart=node /usr/src/app/dist/index.js\n",
+            " WorkingDirectory=/usr/src/app\n"
+            "-ExecStart=node /usr/src/app/src/index.js\n+ExecStart=node /usr/src/app/dist/index.js\n",
         ),
         ("src/Procfile", "-web: node index.js\n+web: node ../dist/index.js\n"),
         ("README.md", " Edit src/index.js, then:\n-node src/index.js\n+node dist/index.js\n"),
@@ -370,7 +372,8 @@ def test_an_image_whose_own_tool_reads_the_typescript_gets_the_compiler_and_its_
         ({".gitlab-ci.yml": "old:\n  image: node:10\n  script: npm install\n"}, ".gitlab-ci.yml:2", "Node 14 or later"),
         (
             {
-                "compose.yml": "services:\n  web:\n    command: node server.js\n    volumes:\n      - ./lib:/app/lib:ro\n"
+                "compose.yml": "services:\n  web:\n    command: node server.js\n"
+                "    volumes:\n      - ./lib:/app/lib:ro\n"
             },
             "compose.yml:5",
             "where it cannot build",

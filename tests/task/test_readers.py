@@ -136,7 +136,8 @@ def test_a_script_follows(old, new):
 
 
 def test_a_configuration_keeps_its_style():
-    old = '\ufeffmodule.exports = {\r\n\tentry: "./src/index.js", // é\r\n\tresolve: {\r\n\t\textensions: [".js"]\r\n\t}\r\n}\r\n'
+    old = '\ufeffmodule.exports = {\r\n\tentry: "./src/index.js", // é\r\n'
+    old += '\tresolve: {\r\n\t\textensions: [".js"]\r\n\t}\r\n}\r\n'
     edits = scaffold(SOURCES | package({"build": "webpack"}, {"webpack": "^5.0.0"}) | {"webpack.config.js": old})
     new = edits["webpack.config.js"]
     assert new.startswith(old[:-8].replace("index.js", "index.ts").replace('".js"', '".js", ".ts", ".tsx"')[:-1])

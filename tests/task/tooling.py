@@ -10,7 +10,8 @@ SOURCES = {
 SPELLED = SOURCES | {"src/index.js": SOURCES["src/index.js"].replace("./square", "./square.js")}
 BABEL = {"@babel/core": "7.26.0", "@babel/preset-env": "7.26.0"}
 ENV = '{\n  "presets": [["@babel/preset-env", { "targets": { "node": "20" } }]]\n}\n'
-TEST = "import assert from 'assert';\nimport { said } from '../src/index%s';\nit('says', () => assert.match(said, / 9$/));\n"
+TEST = "import assert from 'assert';\nimport { said } from '../src/index%s';\n"
+TEST += "it('says', () => assert.match(said, / 9$/));\n"
 
 
 def package(scripts, dependencies, **more):
@@ -40,7 +41,8 @@ TOOLED = {
         "  return {\n    presets: ['@babel/preset-env'],\n  };\n};\n",
         "webpack.config.js": "const path = require('path');\nconst src = path.resolve(__dirname, 'src');\n\n"
         "module.exports = {\n  mode: 'none',\n  entry: path.join(src, 'index.js'),\n"
-        "  output: { filename: 'index.js' },\n  module: {\n    rules: [{ test: /\\.js$/, use: 'babel-loader' }],\n  },\n};\n",
+        "  output: { filename: 'index.js' },\n"
+        "  module: {\n    rules: [{ test: /\\.js$/, use: 'babel-loader' }],\n  },\n};\n",
         "test/a.test.js": TEST % ".js",
     },
     "webpack-alone": SOURCES

@@ -142,7 +142,7 @@ def _adapt(study: Study, spelled: Spelled) -> None:
     if "next" in tools:
         for path in study.files(r"next\.config\.\w+"):
             study.configure(path, _add_page_extensions)
-    by_name = [it for it in ("react-scripts", "next", "sucrase") if it in tools]
+    by_name: list[str] = [it for it in ("react-scripts", "next", "sucrase") if it in tools]
     by_name += [
         it for it, least in (("astro", (5, 3)), ("nuxt", (3, 16)), ("parcel", (999, 0))) if tools.get(it, least) < least
     ]

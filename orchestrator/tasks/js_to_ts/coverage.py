@@ -113,11 +113,12 @@ class _Coverage:
         )
         hidden = [glob for glob in self._named(included or ["**"]) if is_all or (is_around and "*" not in glob)]
         if has_flags:
-            self._edit_calls(
-                lambda call: [
-                    call.add("--exclude", it) for it in hidden if call.name == name and call.has("--exclude", "-x")
-                ]
-            )
+
+            def exclude(call: Call) -> None:
+                for glob in hidden if call.name == name and call.has("--exclude", "-x") else ():
+                    call.add("--exclude", glob)
+
+            self._edit_calls(exclude)
         if added := [glob for glob in hidden if glob not in (excluded or ())] * (excluded is not None or not has_flags):
             usual = [] if excluded is not None else self._usual()
             self._edit(path, lambda settings: settings.append([*filter(None, [under]), "exclude"], [*added, *usual]))

@@ -133,9 +133,7 @@ class JsToTs:
             verdict = self._judge_whole(subject, self._steps_before_tests() if files else ())
             if not files:
                 return verdict
-            broken = self._prepared.scaffold.branch(frozenset(files)).broken
-            gates = tuple(_with_findings(gate, "complete", broken) for gate in verdict.gates)
-            return self._with_remarks(self._with_merged(verdict.model_copy(update={"gates": gates}), folder), folder)
+            return self._with_remarks(self._with_merged(verdict, folder), folder)
         subject = Subject(self._base, head, folder, scope, outputs)
         gates = self._judge.static_gates(whole=False, incremental=stage == "layer")
         verdict = Verdict(gates=tuple(gate.judge(subject) for gate in gates))
@@ -145,7 +143,9 @@ class JsToTs:
         return Verdict(gates=verdict.gates, facts=self._judge.facts(subject))
 
     def judge_clone(self, head: Tree, edits: Edits, folder: Path, files: Sequence[str]) -> Verdict:
-        return Verdict(gates=(self._clones.judge(head, edits),))
+        gate = self._clones.judge(head, edits)
+        broken = self._prepared.scaffold.branch(frozenset(files)).broken if files else ()
+        return Verdict(gates=(_with_findings(gate, gate.name, broken),))
 
     def check(self, context: Context, head: Tree, edits: Edits) -> Verdict:
         if not self._project.scope:

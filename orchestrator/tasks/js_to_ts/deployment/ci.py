@@ -31,7 +31,8 @@ _TRAVIS = ("before_install", "install", "before_script", "script", "after_succes
 _SCRIPTS = ("run", "command", "commands", "script", "bash", "install", "build_script", "test_script")
 _SHIPS = re.compile(r"deploy|scp-action|ftp|rsync|pages|zip|serverless|upload-artifact|wrangler|ncc|cypress-io")
 _INSTALL = re.compile(
-    r"\b(npm (ci|install|i|clean-install)|(pnpm|bun) (install|i)|yarn(?= *($|[-&\r\n]|install)))\b(?! +-g)[^&|;#\r\n\\]*"
+    r"\b(npm (ci|install|i|clean-install)|(pnpm|bun) (install|i)|yarn(?= *($|[-&\r\n]|install)))\b"
+    r"(?! +-g)[^&|;#\r\n\\]*"
 )
 _PLACES = ("path", "folder", "source", "publish_dir", "package", "local-dir")
 

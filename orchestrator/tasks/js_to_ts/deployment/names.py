@@ -117,11 +117,11 @@ class Names:
             if re.match(r"[/~]|.*\$", word):
                 # In an image or on a server the project lies anywhere, and `/usr/src` is not its folder.
                 is_ours = head.endswith(f"/{layout.sources}") or is_inside(layout.package, f"{folders[0]}/".lstrip("/"))
-                is_named = is_ours and path != layout.sources and self._files(path, True)
+                is_named = is_ours and path != layout.sources and bool(self._files(path, True))
             else:
                 is_ours = any(join(folder, head) == layout.sources for folder in folders)
                 is_folder = path == layout.sources or "." not in posixpath.basename(path)
-                is_named = is_ours and ((bare and is_folder) or self._files(path, path != layout.sources))
+                is_named = is_ours and ((bare and is_folder) or bool(self._files(path, path != layout.sources)))
                 # A function's handler is its file and its export, as in `src/api.handler`.
                 is_named = is_named or (is_ours and f"{posixpath.splitext(path)[0]}.js" in self.sources)
                 is_named = is_named and not is_typescript(path) and (path in self._code or path not in self.paths)

@@ -54,7 +54,7 @@ class Settings:
     def strings(self, *keys: str) -> list[str] | None:
         """Those of the first value whose keys end so, or None if there is none."""
         found = next((value for path, _, value in self._parse().walk() if path[-len(keys) :] == keys), None)
-        return found and [each.string for each in (found, *found.items) if each.kind == "string"]
+        return [each.string for each in (found, *found.items) if each.kind == "string"] if found else None
 
     def follow(self, keys: Sequence[str], more: Callable[[str], list[str]], *, under: str | None = None) -> None:
         """In each value whose keys end so, and start with `under`, puts `more` of each string after it."""
