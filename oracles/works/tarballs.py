@@ -1,5 +1,6 @@
 """Packs a project's published packages, and tries each tarball as its user would."""
 
+import hashlib
 import json
 import os
 import posixpath
@@ -12,6 +13,8 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
+from oracles.masking import masked
+from oracles.spelling import committed, unspelled
 from oracles.works import entries, planting
 from oracles.works.checkout import Checkout, Outcome, portable
 from oracles.works.dangers import danger
@@ -19,6 +22,7 @@ from oracles.works.entries import Load
 from oracles.works.steps import Manifests, Step, join
 
 DECLARATION = re.compile(r"\.d\.[cm]?ts$")
+_SPECIAL_NAME = re.compile(r"\([a-z]+\)|default|__esModule|module\.exports")
 
 
 class Tarball(BaseModel, frozen=True):
@@ -139,11 +143,21 @@ class Packer:
         for condition in (None, *entries.conditions(self.base.of(folder))):
             loads |= entries.load(user, str(self.base.of(folder)["name"]), specifiers, condition)
         is_sealed = manifest.get("exports") is not None
+        names = {name for load in loads.values() for name in load.names if not _SPECIAL_NAME.fullmatch(name)}
+        unknown = unspelled(names, committed(self.base.tree, lambda _: False))
         return {
-            key: Load(error=portable(portable(load.error, user), self.checkout.folder)) if load.error else load
+            key: Load(
+                names=tuple(_disguised(name) if name in unknown else name for name in load.names),
+                error=load.error and masked(portable(portable(load.error, user), self.checkout.folder)),
+            )
             for key, load in loads.items()
             if not (is_sealed and entries.INNER in key)
         }
+
+
+def _disguised(name: str) -> str:
+    """It may come from the environment. So few digits tell a change, and nothing of the name."""
+    return f"(computed {hashlib.sha256(name.encode(errors='replace')).hexdigest()[:3]})"
 
 
 def _unpack(archive: Path, home: Path) -> dict[str, int]:

@@ -34,7 +34,7 @@ WRONG = {
     "read at each use": (BUILT.replace(", { sep } = path", "").replace("= sep", "= path.sep"), "`path.sep` was `sep`"),
     "import made a require": (BUILT.replace("import('os')", "Promise.resolve(require('os'))"), "was `import"),
     "field": (BUILT.replace("Box { ", "Box { other; "), "the field `other`"),
-    "cut off": (BUILT[:60], "syntax error"),
+    "cut off": (BUILT[: BUILT.index("return")], "syntax error"),
 }
 
 

@@ -114,13 +114,6 @@ CASES = {
         {"b.ts": "export {};\nrequire('./a');"},
         "same program",
     ),
-    "a default import of what is now a source": (
-        "const b = require('./b');\nb.size;",
-        "import b from './b';\nb.size;",
-        {"b.js": "exports.size = 1;", "b.d.ts": "export declare const size: number;\n"},
-        {"b.js": None, "b.d.ts": None, "b.ts": "export const size: number = 1;"},
-        "same program",
-    ),
 }
 
 

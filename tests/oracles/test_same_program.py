@@ -56,7 +56,7 @@ ACCEPTED = {
     "type imports and exports": (
         "",
         "import type { Stats } from 'fs';\nimport { Dirent, PathLike } from 'fs';\nexport type T = Stats | Dirent;\n"
-        "export { PathLike };",
+        "export type { PathLike };",
     ),
     "export equals": (F + "module.exports = f;", F + "export = f;"),
     "export equals ahead of inert code": (
@@ -103,10 +103,10 @@ ACCEPTED = {
         "interface A {}\n" + F + "declare namespace f { export type { A }; export let p: A }\nexport = f;",
     ),
     "class syntax": (
-        "class A { #p = 1; static s; constructor(x) { this.x = x; this.y = 1; } m(v) { return this.#p; } }",
-        "interface I {}\nabstract class A<T> implements I { #p: number = 1; static s?: T0; declare y: number;\n"
+        "class A { static #p = 1; static s; constructor(x) { this.x = x; this.y = 1; } m(v) { return A.#p; } }",
+        "interface I {}\nabstract class A<T> implements I { static #p: number = 1; static s?: T0; declare y: number;\n"
         "constructor(private readonly x: T) { this.y = 1; }\nabstract z(): void;\n"
-        "protected m(this: A<T>, v?: 1): number { return this.#p; } }\ntype T0 = 0;",
+        "protected m(this: A<T>, v?: 1): number { return A.#p; } }\ntype T0 = 0;",
     ),
     "fields that the constructor assigns": (
         "class A extends Error { constructor() { super(); this.name = 'A'; this.n = 1; } }",

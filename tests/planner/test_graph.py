@@ -28,7 +28,11 @@ def test_text_that_only_looks_like_an_import_is_not():
 
 
 def test_deep_nesting_needs_no_recursion():
-    assert parse(b"x = " + b"[" * 3000 + b"require('./x'), +" + b"]" * 3000).doubt == 1
+    def nested(depth):
+        return parse(b"x = " + b"[" * depth + b"require('./x'), +" + b"]" * depth)
+
+    assert nested(450).doubt == 1
+    assert nested(3000).specifiers == ("./x",)
 
 
 FILES = {

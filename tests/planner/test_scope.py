@@ -98,7 +98,9 @@ def test_a_glob_spares_tests_and_generated_code_but_an_exact_name_does_not():
 
 def test_targets_follow_the_extension_and_the_parse():
     files = {"a.js": "x = '<b/>'", "b.js": "x = <b>R & D</b>", "c.jsx": "", "d.mjs": "", "d.cjs": ""}
-    assert list(project(files).plan.targets.values()) == ["a.ts", "b.tsx", "c.tsx", "d.cts", "d.mts"]
+    assert list(project(files).plan.targets.values()) == [
+        f"src/{name}" for name in ("a.ts", "b.tsx", "c.tsx", "d.cts", "d.mts")
+    ]
 
 
 @pytest.mark.parametrize(
@@ -116,7 +118,7 @@ def test_targets_follow_the_extension_and_the_parse():
 def test_a_file_beyond_migration_is_blocked_and_the_rest_go_on(files, finding):
     plan = project({**files, "index.js": "require('./a')"}).plan
     assert str(plan.blocked[0]).startswith(finding)
-    assert plan.targets == {"index.js": "index.ts"}
+    assert plan.targets == {"index.js": "src/index.ts"}
 
 
 def test_node_overrules_tree_sitter_on_valid_code():

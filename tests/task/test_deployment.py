@@ -358,8 +358,7 @@ def test_an_image_whose_own_tool_reads_the_typescript_gets_the_compiler_and_its_
  COPY package.json ./
 -RUN npm install --production
 +RUN npm install --include=dev
--COPY src/App.jsx src/index.js ./src/
-+COPY src/App.tsx src/index.tsx ./src/
+ COPY src ./src
 +COPY tsconfig.json ./
  RUN npm run build
 """,

@@ -85,10 +85,7 @@ def test_only_a_check_that_the_sources_fail_is_turned_off(task_for):
 
 
 def test_typescript_outside_the_build_is_reported_only_where_it_newly_fails(task_for):
-    files = FILES | {
-        "lib/twice.d.ts": "declare function twice(n: number | string): number;\nexport = twice;\n",
-        "examples/use.ts": "import twice = require('../lib/twice');\ntwice(1);\ntwice('1');\ntwice(null);\n",
-    }
+    files = FILES | {"examples/use.ts": "import twice = require('../lib/twice');\ntwice(1);\ntwice('1');\nwrong;\n"}
     task, context = task_for(files, no_tests=True)
     task.prepare(context)
     edits = migrate(task, MIGRATION)

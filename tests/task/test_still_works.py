@@ -66,6 +66,16 @@ def test_a_package_that_ships_the_same_passes_and_its_built_clone_can_be_read(ju
     assert not list(built.rglob("*planted*"))
 
 
+def test_an_export_that_is_named_by_the_environment_is_compared_and_not_kept(judge, monkeypatch):
+    monkeypatch.setenv("TENANT", "acme_7f3")
+    base = {**SOURCES, "package.json": LIBRARY, "lib/a.js": "exports[process.env.TENANT] = 1;\n"}
+
+    result = judge(base, moved("exports[process.env.TENANT + 2] = 1;\n", files=["index.js", "lib/a.js"]))
+
+    assert "gives other exports: it loses (computed " in result.findings[0].reason
+    assert "acme_7f3" not in result.model_dump_json() + json.dumps(judge.context.stored)
+
+
 def test_a_leak_a_lost_file_other_exports_and_a_bin_that_cannot_run_all_fail(judge):
     changes = moved("exports.two = 2;\nexports.one = 1;\n", files=["index.js", "lib"]) | {"cli.js": "run();\n"}
 

@@ -8,7 +8,7 @@ from oracles.gate import Subject
 from oracles.typescript import Judge
 from orchestrator.contracts import Settings
 from orchestrator.planner.project import Project
-from orchestrator.tasks.js_to_ts.build import decide
+from orchestrator.tasks.js_to_ts.build import Build
 from orchestrator.tasks.js_to_ts.surveying import Surveyor
 from orchestrator.workers.compiler.evidence import Survey
 from tests.oracles.harness import Memory, tsconfig
@@ -28,7 +28,7 @@ class Version:
         self.project = Project(self.base, Settings(source=("lib/**/*.js",), no_tests=True))
 
     def take(self):
-        build = decide(self.project, None, maps_extensions=False)
+        build = Build.of(self.project, None)
         surveyor = Surveyor(self, self.base, self.project, build, INSTALLED)
         observe = (lambda: surveyor.observe("node test.js", 60)) if "test.js" in self.files else (lambda: None)
         seen = self.remember("observations", observe)
@@ -61,14 +61,17 @@ class Version:
 
     def failures(self):
         """What the static gates say of the drafts."""
-        targets, survey = self.project.plan.targets, self.survey
+        targets = {source: self.project.layouts.unplace(it) for source, it in self.project.plan.targets.items()}
+        survey = self.survey
         head = {path: text for path, text in self.files.items() if path not in targets}
         head |= {one.path: one.text for key, one in survey.declarations.items() if key not in targets}
         head |= {one.path: one.text for one in survey.contracts.values()}
         head |= {"tsconfig.json": tsconfig({"include": ["lib", "types"]}, **OPTIONS)}
         head |= {target: self.drafts[source] for source, target in targets.items()}
         head = {path: text for path, text in head.items() if text is not None}
-        subject = Subject(self.base, Memory(head), lay_out(self.folder / "judged", head), targets)
+        subject = Subject(
+            self.base, Memory(head), lay_out(self.folder / "judged", head), targets, {it: it for it in targets}
+        )
         with closing(Judge()) as judge:
             results = [gate.judge(subject) for gate in judge.static_gates()]
         return [f"{result.name}: {finding}" for result in results for finding in result.findings]

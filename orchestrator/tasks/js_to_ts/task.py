@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import JsonValue
 
-from oracles import complete
+from oracles import complete, process
 from oracles.errors import StepstoneError
 from oracles.gate import Finding, GateResult, Subject, Tree
 from oracles.typescript import SOURCE, Judge
@@ -17,7 +17,7 @@ from orchestrator.contracts import Brief, Context, Edits, Patch, Plan, Settings,
 from orchestrator.planner.packages import read_text
 from orchestrator.planner.project import Project
 from orchestrator.tasks.js_to_ts import bystanders, clones, committing, guidance, shipped
-from orchestrator.tasks.js_to_ts.install import Installation, InstallFailed
+from orchestrator.tasks.js_to_ts.install import TIMEOUT, Installation, InstallFailed
 from orchestrator.tasks.js_to_ts.preparation import Preparation
 from orchestrator.workers.compiler.changes import gist
 from orchestrator.workers.compiler.evidence import Survey
@@ -194,9 +194,11 @@ class JsToTs:
         project, build = self._project, self._prepared.build
         # The build's scripts are ours, and no remark on the migration.
         ours = {build.helper("build"), build.helper("commonjs")}
-        notes = {
-            "strict": bystanders.new_errors(bystanders.find(project, build), folder, self._prepared.base_with_config),
-        }
+        outside = bystanders.find(project, build)
+        if outside and build.script:
+            # They import the old paths, where only the build writes declarations.
+            process.run(["node", build.script, "--quick"], folder, timeout=TIMEOUT)
+        notes = {"strict": bystanders.new_errors(outside, folder, self._prepared.base_with_config)}
         bugs = tuple(
             bug
             for bug in self._survey.bugs

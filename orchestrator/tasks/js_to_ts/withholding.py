@@ -12,10 +12,10 @@ from pathspec import GitIgnoreSpec
 from pydantic import JsonValue
 
 from oracles.node import toolchain
+from oracles.spelling import committed, unspelled
 from orchestrator.planner.packages import read_text
 from orchestrator.planner.paths import Globs, is_declaration, is_inside, within
 from orchestrator.planner.project import Project
-from orchestrator.tasks.spelling import committed, unspelled
 
 _CLASS = re.compile(r"(\w+)(?=<)")
 _OTHER_KEY, _OTHER_CLASS = "*", "Unnamed"
