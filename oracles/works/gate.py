@@ -230,7 +230,8 @@ def _saying(finding: Finding, reason: str) -> Finding:
 
 def _end(outcome: Outcome) -> str:
     """One line, for a note."""
-    return f"it {outcome.failure}" + (f" ({outcome.output.splitlines()[-1].strip()})" if outcome.output else "")
+    said = [line.strip() for line in outcome.output.splitlines() if re.search("[A-Za-z]", line) and " | " not in line]
+    return f"it {outcome.failure}" + "".join(f" ({line})" for line in said[-1:])
 
 
 def _failure(command: Finding, outcome: Outcome) -> Iterator[Finding]:

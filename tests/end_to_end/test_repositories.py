@@ -5,11 +5,13 @@ import os
 
 import pytest
 
+from oracles import limits
 from orchestrator import samples
 from orchestrator.planner.jsonc import loads
 from tests.end_to_end import shop
 from tests.end_to_end.migrated import Migrated
 from tests.engine.harness import Project
+from tests.planner.shapes import SHAPES, deepest
 from tests.task.bench import shell
 
 slow = pytest.mark.slow
@@ -208,3 +210,13 @@ fs.writeFileSync('generated/codes.js', 'exports.first = 1;');
     (declaration,) = [path for path in migrated.paths if path.endswith(".d.ts")]
     assert declaration.startswith("types/") and "first" in migrated.read(declaration)
     migrated.clone()
+
+
+@slow
+def test_the_deepest_code_within_the_limit_is_migrated_and_deeper_code_blocks_only_itself(tmp_path):
+    sources = {f"lib/{name}.js": deepest(shape) for name, shape in SHAPES.items()}
+    files = {"package.json": '{"private": true}', "lib/deep.js": SHAPES["array"](5000), **sources}
+
+    migrated = Migrated.of(tmp_path, files, code=1)
+
+    assert migrated.blocked == [f"lib/deep.js:1: {limits.TOO_DEEP}"]

@@ -90,6 +90,14 @@ def finds_every_fault(clone, path="src/lib/shapes.ts"):
     return [rule for rule in FAULTS if rule not in output] == []
 
 
+def reads_new_sources_and_not_their_output(clone):
+    (clone / "lib/written.js").write_text("missing();\n")
+    (clone / "src/lib/typed.ts").write_text("export = 1 == Number(1);\n")
+    shell("node scripts/build.mjs --quick", clone)
+    output = process.run("npm run lint", clone, timeout=300).output
+    return "lib/written.js" in output and "src/lib/typed.ts" in output and "lib/typed.js" not in output
+
+
 def test_an_old_eslintrc_prettier_and_c8_hold_for_the_typescript(tmp_path):
     scripts = {
         "test": "c8 --all --check-coverage --lines 90 node --test",
@@ -113,6 +121,7 @@ def test_an_old_eslintrc_prettier_and_c8_hold_for_the_typescript(tmp_path):
     assert (report.count("shapes.ts"), report.count("shapes.js"), report.count("build.mjs |")) == (1, 0, 0)
     untested = ["if (process.env.NEVER) {", *["  Number(1);"] * 20, "}"]
     assert "does not meet" in failure(clone, "npm test", "src/lib/shapes.ts", untested)
+    assert reads_new_sources_and_not_their_output(clone)
 
 
 def test_a_flat_configuration_that_names_the_old_paths_holds_for_the_typescript(tmp_path):
@@ -129,7 +138,9 @@ export default [
     dev = {"eslint": "10.17.0", "@eslint/js": "^10.0.0"}
     migrated = Migrated.of(tmp_path, library({"lint": "eslint --max-warnings 0"}, dev, {"eslint.config.mjs": config}))
     assert "// eslint-disable-next-line @typescript-eslint/no-unused-vars\n" in migrated.read("src/lib/shapes.ts")
-    assert finds_every_fault(migrated.clone("npm install --no-audit --prefer-offline && npm run lint"))
+    clone = migrated.clone("npm install --no-audit --prefer-offline && npm run lint")
+    assert finds_every_fault(clone)
+    assert reads_new_sources_and_not_their_output(clone)
 
 
 @pytest.mark.parametrize(

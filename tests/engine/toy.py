@@ -226,6 +226,9 @@ class Worker:
                 files["test.txt"] = "always pass\n"
             elif habit == "refuses":
                 return Patch(files={}, done=False, findings=[Finding(file=path, line=3, reason="relies on magic")])
+            elif habit == "names its folder":
+                why = Finding(file=path, line=1, reason=f"cannot read {folder / path}")
+                return Patch(files={}, done=False, findings=[why])
             elif habit == "raises":
                 raise ValueError("[bold]no idea[/bold]")
             elif habit == "fills the disk" and held():

@@ -26,6 +26,22 @@ def service(tmp_path):
         yield service
 
 
+@pytest.mark.parametrize("damage", [lambda file: file.write_text("who"), lambda file: file.unlink()])
+def test_a_damaged_toolchain_is_made_again(tmp_path, damage):
+    fills = []
+
+    def fill(folder):
+        fills.append(folder)
+        (folder / "lib").mkdir()
+        (folder / "lib/compiler.js").write_text("whole")
+
+    made = node._make_once(tmp_path / "toolchain", fill)
+    assert node._make_once(made, fill) == made and len(fills) == 1
+    damage(made / "lib/compiler.js")
+
+    assert (node._make_once(made, fill) / "lib/compiler.js").read_text() == "whole"
+
+
 def test_an_idle_process_is_ended_only_when_memory_is_short(service, monkeypatch):
     first, second = (service.call(key, "pid", None) for key in "ab")
     assert service.call("a", "pid", None) == first != second

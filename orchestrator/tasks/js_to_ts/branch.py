@@ -24,12 +24,19 @@ class Branch:
         """What builds everything, from the project's folder."""
         self.broken: list[Finding] = []
         """What worked at the base, is known not to work here, and cannot be edited."""
+        self.ignore_files: set[str] = set()
+        """Those of other tools than git in which the build script keeps the list of its output."""
         self._files: dict[str, bytes | Document | None] = dict(files)
 
     @property
     def built(self) -> list[str]:
         """Every path that tsc or the build script writes, for the merged files too."""
         return sorted(self.build.written(self.paths(), self.read))
+
+    @property
+    def scripted(self) -> list[str]:
+        """Those that the build script writes."""
+        return [path for path in self.built if (layout := self.layouts.of(path)) and layout.scripted]
 
     def paths(self) -> set[str]:
         """What git tracks in this tree, apart from a committed build."""

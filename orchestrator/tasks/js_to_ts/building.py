@@ -39,6 +39,9 @@ def add_settings(branch: Branch, configs: Mapping[str, str], unpublished: Mappin
         records.append({key: value for key, value in (known | record).items() if value})
     if records:
         branch.json("package.json").set([SETTINGS, "packages"], records)
+    if branch.ignore_files:
+        known = loads(branch.read("package.json"))[SETTINGS].get("ignoreFiles", [])
+        branch.json("package.json").set([SETTINGS, "ignoreFiles"], sorted({*known, *branch.ignore_files}))
 
 
 def _record(branch: Branch, layout: Layout, config: str) -> dict[str, Any]:

@@ -28,7 +28,7 @@ def output(branch: Branch, with_npmignore: Collection[str]) -> None:
         rules = branch.read(path)
         if layout.scripted and not layout.committed:
             own += [".npmignore"] * (layout.package in with_npmignore)
-            branch.write(path, _with_output(rules, sorted(f"/{literal(name)}" for name in own)))
+            branch.write(path, with_output(rules, own))
         elif layout.kind == "dist" and matches_gitignore(
             rules.splitlines(), f"{within(layout.package, layout.output)}/a"
         ):
@@ -64,9 +64,10 @@ def extended(old: str, heading: str, lines: Sequence[str]) -> str:
     return _ended(old) + (f"{newline * bool(old)}# {heading}{newline}" if heading else "") + new
 
 
-def _with_output(rules: str, lines: list[str]) -> str:
+def with_output(rules: str, paths: Collection[str]) -> str:
+    """An ignore file with the list that the build script keeps."""
     newline = _newline(rules)
-    block = newline.join([_START, *lines, _END])
+    block = newline.join([_START, *sorted(f"/{literal(path)}" for path in paths), _END])
     if _OUTPUT.search(rules):
         return _OUTPUT.sub(lambda _: block, rules, count=1)
     return _ended(rules) + newline * bool(rules) + block + newline

@@ -1,10 +1,12 @@
 // Applies an ESLint configuration that was written for JavaScript to the TypeScript that replaced it.
+const fs = require("node:fs");
 const path = require("node:path");
 
 // The TypeScript, and the folders that it moved from and to.
 const typescript = [];
 const moves = [];
-// What the build writes.
+// The folders whose .gitignore lists what the build writes, and what else belongs to the build.
+const packages = [];
 const built = [];
 // TypeScript that this configuration was not written for.
 const others = [];
@@ -58,6 +60,13 @@ function translated({ files, ignores, rules = {}, languageOptions }, swapped) {
   };
 }
 
+function output(folder) {
+  const file = path.join(__dirname, folder, ".gitignore");
+  const rules = fs.existsSync(file) ? fs.readFileSync(file, "utf8") : "";
+  const list = /^# Written by the build.*([^]*?)^# End of/m.exec(rules)?.[1] ?? "";
+  return (list.match(/^\/.*/gm) ?? []).map((line) => path.posix.join(folder, line));
+}
+
 function installed(name) {
   try {
     return require(name);
@@ -70,7 +79,7 @@ module.exports = function withTypeScript(config) {
   if (typeof config === "function") return (...args) => withTypeScript(config(...args));
   if (typeof config.then === "function") return config.then(withTypeScript);
   const entries = [config].flat(Infinity).map(followed);
-  const ignored = { ignores: [path.basename(__filename), ...built, ...others] };
+  const ignored = { ignores: [path.basename(__filename), ...packages.flatMap(output), ...built, ...others] };
   if (!typescript.length) return [...entries, ignored];
 
   // ESLint refuses a second copy of a plugin, so one that the configuration brings comes first.

@@ -32,7 +32,10 @@ def follow(branch: Branch, linting: Linting, config: str, folder: str) -> None:
         return "".join(below(folder, [f"{path}/"])).lstrip("/")
 
     path = join(posixpath.dirname(config), hiding.HELPER)
-    built = [glob for glob in hiding.built(branch, folder) if not glob.endswith(hiding.HELPER)]
+    scripted = [it for it in branch.build.scripted if below(folder, [it.sources]) or it.sources == folder]
+    is_listed = posixpath.dirname(config) == folder and not any(it.committed for it in scripted)
+    lists = [posixpath.relpath(it.package or ".", folder or ".") for it in scripted if is_listed]
+    built = [glob for glob in hiding.built(branch, folder, listed=is_listed) if not glob.endswith(hiding.HELPER)]
     if not layouts and not built:
         return
     others = hiding.existing_typescript(branch, linting.unread)
@@ -40,6 +43,7 @@ def follow(branch: Branch, linting: Linting, config: str, folder: str) -> None:
     for name, values in (
         ("typescript", [f"{start(it.sources)}**/*.{{ts,tsx,mts,cts}}" for it in layouts]),
         ("moves", [[start(it.home), start(it.sources)] for it in layouts]),
+        ("packages", lists),
         ("others", hiding.cover(branch, folder, others)),
     ):
         known = _listed(text, name)

@@ -1,5 +1,6 @@
 """Keeps a tool away from what the build writes."""
 
+import posixpath
 import re
 from collections.abc import Collection, Iterable
 
@@ -19,10 +20,11 @@ def cover(branch: Branch, folder: str, paths: Iterable[str]) -> list[str]:
     return globs(set(below(folder, paths)), below(folder, branch.paths()))
 
 
-def built(branch: Branch, folder: str, *, code_only: bool = True) -> list[str]:
-    """Globs and not names, so that the output of a file that the team adds is covered too."""
-    output = [path for path in branch.built if is_javascript(path) or is_declaration(path) or not code_only]
-    return [*cover(branch, folder, output), *machinery(branch, folder)]
+def built(branch: Branch, folder: str, *, code_only: bool = True, listed: bool = False) -> list[str]:
+    """Globs, which also cover the output of a file that the team adds. With `listed`, not what the build lists."""
+    output = set(branch.built).difference(branch.scripted if listed else ())
+    wanted = [path for path in output if is_javascript(path) or is_declaration(path) or not code_only]
+    return [*cover(branch, folder, wanted), *machinery(branch, folder)]
 
 
 def machinery(branch: Branch, folder: str) -> list[str]:
@@ -52,15 +54,20 @@ def in_file(branch: Branch, path: str, folder: str, also: Iterable[str] = (), *,
     """Edits an ignore file that has git's rules. What it hid as JavaScript stays hidden, as do the files in `also`."""
     rows = branch.read(path).splitlines(keepends=True)
     place, stale = section(rows, _HEADING) or range(0), outdated(branch, folder)
-    own = [row.strip() for at, row in enumerate(rows) if at not in place]
+    own = ignoring.without_output("".join(row for at, row in enumerate(rows) if at not in place)).splitlines()
     moved = zip(below(folder, branch.targets), below(folder, branch.targets.values()), strict=False)
     exposed = [
         join(folder, new) for old, new in moved if matches_gitignore(own, old) and not matches_gitignore(own, new)
     ]
-    lines = [f"/{glob}" for glob in built(branch, folder, code_only=code_only)]
+    # A glob would hide new JavaScript too. The build's list starts at the file's own folder.
+    listed = posixpath.dirname(path) == folder and bool(below(folder, branch.scripted))
+    lines = [f"/{glob}" for glob in built(branch, folder, code_only=code_only, listed=listed)]
     kept = [rows[at].strip() for at in place if rows[at].strip().removeprefix("/") not in stale]
     text = "".join(row for at, row in enumerate(rows) if at not in place)
     text = ignoring.extended(text, _HEADING, [*lines, *kept])
+    if listed:
+        text = ignoring.with_output(text, below(folder, branch.scripted))
+        branch.ignore_files.add(path)
     hidden = [within(folder, each) for each in (*exposed, *also) if not matches_gitignore(own, within(folder, each))]
     unlinted = [f"/{glob}" for glob in cover(branch, folder, [join(folder, each) for each in hidden])]
     text = ignoring.extended(text, "Not checked before the move to TypeScript either", unlinted)

@@ -29,7 +29,8 @@ const IGNORED = /^(# Written by the build, which keeps this list\.(\r?\n))([^]*?
 const read = (file) => (fs.existsSync(file) ? fs.readFileSync(file, "utf8").replace(/^\uFEFF/, "") : "");
 const manifest = JSON.parse(read("package.json"));
 // An image may hold the output and this script without the sources. That output is not stale.
-const packages = manifest.tsBuild.packages.filter((pkg) => filesIn(pkg.sources).some((file) => /\.[cm]?[jt]sx?$/.test(file)));
+const hasSources = (pkg) => filesIn(pkg.sources).some((file) => /\.[cm]?[jt]sx?$/.test(file));
+const packages = manifest.tsBuild.packages.filter(hasSources);
 const scratch = [];
 process.on("exit", () => scratch.forEach((folder) => fs.rmSync(folder, { recursive: true, force: true })));
 
@@ -218,16 +219,27 @@ function isStale(pkg, file) {
   return outputsOf(pkg, source).some((each) => each.path === file);
 }
 
-function keepIgnored(pkg, files) {
-  const home = pkg.package || ".";
-  const [ignoreFile, npmignore] = [join(home, ".gitignore"), join(home, ".npmignore")];
+function keepListed(ignoreFile, names) {
   const rules = read(ignoreFile);
   const [, start, newline, old, end] = IGNORED.exec(rules) || [];
-  if (!start) return;
-  const names = [...files.map((file) => file.path), ...(pkg.unpublished ? [npmignore] : [])];
-  const lines = names.map((name) => `/${relative(home, name).replace(/[[\]*?\\]/g, "\\$&")}${newline}`).sort();
-  const isSame = lines.join("") === old.split(/(?<=\n)/).sort().join("");
-  if (!isSame) write(ignoreFile, rules.replace(IGNORED, () => start + lines.join("") + end));
+  const inside = names.map((name) => relative(dirname(ignoreFile), name)).filter((name) => !name.startsWith("../"));
+  const lines = inside.map((name) => `/${name.replace(/[[\]*?\\]/g, "\\$&")}${newline}`).sort();
+  if (!start || lines.join("") === old.split(/(?<=\n)/).sort().join("")) return;
+  write(ignoreFile, rules.replace(IGNORED, () => start + lines.join("") + end));
+}
+
+const placed = new Map();
+
+function keepIgnored(pkg, files) {
+  placed.set(pkg, files.map((file) => file.path));
+  // Those of linters and formatters, which cover every package.
+  for (const file of placed.size === packages.length ? manifest.tsBuild.ignoreFiles || [] : []) {
+    keepListed(file, [...placed.values()].flat());
+  }
+  const [ignoreFile, npmignore] = [".gitignore", ".npmignore"].map((name) => join(pkg.package || ".", name));
+  const rules = read(ignoreFile);
+  if (!IGNORED.test(rules)) return;
+  keepListed(ignoreFile, [...placed.get(pkg), ...(pkg.unpublished ? [npmignore] : [])]);
   // npm obeys .gitignore where there is no .npmignore, and would leave the build out.
   const heading = "# Made from .gitignore by the build. Edit that file, not this one.";
   if (pkg.unpublished && (!fs.existsSync(npmignore) || read(npmignore).startsWith(heading))) {

@@ -4,6 +4,8 @@ import type { Problem, Tool } from "./tool";
 
 const DIRECTIVE = /^\/[/*]\s*eslint(-disable|-enable|\s)/;
 const NEXT_LINE = /^(\s*\/[/*]\s*eslint-disable-next-line\s+)(?=[@\w])/;
+/** Each `require` that becomes an import meets these for the first time, so one excuse serves the file. */
+const OF_IMPORTS = /^import(-x)?\/(first|order|newline-after-import|no-duplicates)$/;
 const REASON = "came with the move to TypeScript";
 
 const parse = (file: string, text: string): ts.SourceFile =>
@@ -71,7 +73,7 @@ export function excused(file: string, text: string, problems: Problem[], tool: T
   const byLine = new Map<number, Set<string>>();
   for (const problem of problems) {
     const type = problem.rule === "no-undef" && tool.name !== "oxlint" ? typeNameAt(tree, problem) : undefined;
-    const line = wholeFile ? -1 : Math.min(Math.max(problem.line, 1), lines.length) - 1;
+    const line = wholeFile || OF_IMPORTS.test(problem.rule) ? -1 : Math.min(Math.max(problem.line, 1), lines.length) - 1;
     if (type) types.add(type.text);
     else byLine.set(line, (byLine.get(line) ?? new Set<string>()).add(problem.rule));
   }
@@ -83,7 +85,7 @@ export function excused(file: string, text: string, problems: Problem[], tool: T
     while (after < lines.length && !takesComment(after)) after++;
     if (tool.name === "biome")
       for (const rule of rules) add(first, `// biome-ignore${wholeFile ? "-all" : ""} ${rule}: ${REASON}`);
-    else if (wholeFile) add(top, `/* eslint-disable ${names} */`);
+    else if (line < 0) add(top, `/* eslint-disable ${names} */`);
     else if (first !== line) {
       add(first, `/* eslint-disable ${names} */`);
       if (after < lines.length) add(after, `/* eslint-enable ${names} */`);
