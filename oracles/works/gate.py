@@ -31,6 +31,7 @@ class StillWorks:
         self._checks = checks.find(base.manifests, tested, own)
         self._hopeless: set[str] = set()
         """The checks that are known to fail at the base, and that later heads need not wait for."""
+        self._has_failed = False
         self.base = Clone(base, base.manifests, self._checks, timeout, host)
 
     def clone(self, head: Side) -> Clone:
@@ -55,13 +56,18 @@ class StillWorks:
         ]
         findings = list(self._install(head, notes))
         if head.install().is_usable:
-            findings += self._packages(head, notes, built=False)
-            findings += self._scripts(head, notes)
-            findings += self._packages(head, notes, built=True)
-            findings += self._production(head, notes)
+            for stage in (
+                self._packages(head, notes, built=False),
+                self._scripts(head, notes),
+                self._packages(head, notes, built=True),
+                self._production(head, notes),
+            ):
+                # After one failure a search follows, whose trees need only be known to fail too.
+                findings += () if findings and self._has_failed else stage
         elif not findings:
             reason = "nothing can be tried, since the dependencies do not install in a fresh clone, even of the base"
             return GateResult(name=STILL_WORKS, result="could not run", findings=(_at_root(reason), *notes))
+        self._has_failed = self._has_failed or bool(findings)
         findings, notes = list(dict.fromkeys(findings)), sorted(set(notes), key=str)
         return GateResult(
             name=STILL_WORKS, result="fail" if findings else "pass", findings=tuple(findings), notes=tuple(notes)

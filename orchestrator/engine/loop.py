@@ -78,7 +78,8 @@ class Loop:
                 return state, verdict
 
     def _drop_cause(self, state: State, gate: GateResult) -> bool:
-        self.reporter.say(f"The {gate.name} gate fails: looking for the cause")
+        first = f" ({str(gate.findings[0]).splitlines()[0]})" if gate.findings else ""
+        self.reporter.say(f"The {gate.name} gate fails{first}: looking for the cause")
         # By the plan's units, so that one fault costs every arm the same files.
         planned = [[unit.files for unit in layer] for layer in self.bench.office.plan.layers]
         found = blame(self.bench, state, gate, planned)

@@ -28,9 +28,9 @@ def target_of(source: str, *, jsx: bool) -> str:
 
 
 def declaration_of(path: str) -> str:
-    """The sibling declaration file of a JavaScript or TypeScript file."""
+    """The sibling declaration file of a JavaScript or TypeScript file. That of a declaration file is itself."""
     stem, extension = posixpath.splitext(path)
-    return stem + {".m": ".d.mts", ".c": ".d.cts"}.get(extension[:2], ".d.ts")
+    return stem.removesuffix(".d" * is_declaration(path)) + {".m": ".d.mts", ".c": ".d.cts"}.get(extension[:2], ".d.ts")
 
 
 def join(*parts: str) -> str:

@@ -33,9 +33,13 @@ MIGRATION = {
 QUICK = "node scripts/build.mjs --quick"
 
 
-def branch(folder, files=FILES, migration=MIGRATION, *, installed=True):
+def branch(folder, files=FILES, migration=MIGRATION, *, installed=True, **survey):
     targets = project(files).plan.targets
-    edits = scaffold(files, migration) | dict.fromkeys(migration) | {targets[it]: migration[it] for it in migration}
+    edits = (
+        scaffold(files, migration, **survey)
+        | dict.fromkeys(migration)
+        | {targets[it]: migration[it] for it in migration}
+    )
     clone(MemoryTree(files).edited(edits), folder)
     if installed:
         (folder / "node_modules").symlink_to(toolchain() / "node_modules")
@@ -62,6 +66,17 @@ def test_the_old_paths_run_and_ship_and_nothing_else_does(tmp_path):
     assert untracked(folder) == ["lib/wip.js"]
     code = {f"{stem}{suffix}" for stem in ("index", "lib/add", "bin/it's") for suffix in (".js", ".d.ts")}
     assert packed(folder) == {*code, "lib/notes.txt", "lib/wip.js", "package.json"}
+
+
+def test_a_partial_result_ignores_and_ships_the_declarations_of_what_stayed(tmp_path):
+    stand_in = {"path": "lib/add.d.ts", "text": "declare function add(a: 1, b: 2): 3;\nexport = add;\n", "uses": []}
+    survey = {"uses": {"index.js": ["lib/add.js"]}, "declarations": {"lib/add.js": stand_in}}
+    folder = branch(tmp_path, migration={"index.js": MIGRATION["index.js"]}, **survey)
+
+    shell("npm run build", folder)
+
+    assert untracked_or_changed(folder) == []
+    assert {"index.d.ts", "lib/add.js", "lib/add.d.ts"} <= packed(folder)
 
 
 def test_output_comes_and_goes_with_its_source_and_never_replaces_other_files(tmp_path):

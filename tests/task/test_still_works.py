@@ -66,6 +66,12 @@ def test_a_package_that_ships_the_same_passes_and_its_built_clone_can_be_read(ju
     assert not list(built.rglob("*planted*"))
 
 
+def test_a_package_may_read_its_own_manifest_which_gains_keys(judge):
+    base = {**SOURCES, "package.json": LIBRARY, "index.js": "exports.version = require('./package.json').version;\n"}
+
+    assert judge(base, moved("", files=["index.js", "lib/a.js"])).findings == ()
+
+
 def test_an_export_that_is_named_by_the_environment_is_compared_and_not_kept(judge, monkeypatch):
     monkeypatch.setenv("TENANT", "acme_7f3")
     base = {**SOURCES, "package.json": LIBRARY, "lib/a.js": "exports[process.env.TENANT] = 1;\n"}

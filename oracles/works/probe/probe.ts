@@ -49,7 +49,8 @@ async function main(): Promise<void> {
   }
   // Users can reach these too, and they are loaded already.
   for (const [file, module] of Object.entries(require.cache)) {
-    if (module && file.startsWith(folder + path.sep)) {
+    // The manifest has new keys, and other data is compared as files.
+    if (module && file.startsWith(folder + path.sep) && !file.endsWith(".json")) {
       const inner = path.relative(folder, file);
       await load("file", inner, () => ({ value: module.exports as unknown }));
     }

@@ -13,6 +13,7 @@ _STATIC = re.compile(
     r"lint-staged|husky|commitlint|cz|git-cz|patch-package|echo|printf|true|false|exit|cd|export|set|test|\[|rm|rimraf|"
     r"del|del-cli|mkdir|mkdirp|touch|cat|tee|git|gh|docker|docker-compose|open|opener|coveralls|codecov|snyk|ncu|"
     r"auto-changelog|standard-version|semantic-release|changeset|np|release-it|sass|node-sass|postcss|"
+    r"helm\S*|kube\w+|terraform|cyclonedx\S*|license-checker\S*|depcheck|doctoc|sort-package-json|"
     # These run other scripts, which build for themselves.
     r"npm|yarn|pnpm|run-s|run-p|npm-run-all|lerna|turbo)"
 )

@@ -4,7 +4,7 @@ PLUGIN = "@typescript-eslint"
 PARSER = f"{PLUGIN}/parser"
 
 TWINS = (
-    *("default-param-last", "init-declarations", "max-params", "no-array-constructor", "no-dupe-class-members"),
+    *("default-param-last", "init-declarations", "no-array-constructor", "no-dupe-class-members"),
     *("no-empty-function", "no-invalid-this", "no-loop-func", "no-magic-numbers", "no-redeclare", "no-shadow"),
     *("no-unused-expressions", "no-unused-vars", "no-use-before-define", "no-useless-constructor"),
 )
