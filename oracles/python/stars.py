@@ -6,7 +6,7 @@ import importlib
 import sys
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import cache
 
 from oracles.gate import Finding
@@ -33,9 +33,9 @@ class Stars:
                     self._takers[giver].append(path)
         self._known: dict[str, _Meanings] = {}
 
-    def is_involved(self, path: str) -> bool:
-        """Whether a new public name in this file could meet others through an `import *`."""
-        return len(self._reach(path)) > 1 or bool(self._files.source(path).starred)
+    def is_involved(self, path: str, tests: Collection[str]) -> bool:
+        """Whether a new public name in this file could meet others through an `import *`. Nobody imports a test."""
+        return bool({*self._reach(path)} - {path, *tests}) or bool(self._files.source(path).starred)
 
     def reserved(self, path: str) -> set[str]:
         """The names that mean something here, or in a module that would be given them."""

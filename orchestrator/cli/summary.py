@@ -52,7 +52,7 @@ def show_causes(causes: "Sequence[Cause]", *, steps: bool = True) -> None:
     for cause in causes:
         show(f"  {cause.title}:", "yellow")
         if cause.detail:
-            show(f"    {cause.detail}".replace("\n", "\n      "))
+            show(f"    {_continued(cause.detail, '    ')}")
             show(f"    {count(len(cause.files), 'file')}:")
         depths: dict[str | None, int] = {None: int(bool(cause.detail))}
         for each in cause.files[:_SHOWN]:
@@ -61,11 +61,15 @@ def show_causes(causes: "Sequence[Cause]", *, steps: bool = True) -> None:
             place = f"{each.file}:{each.line}" if each.reason else each.file
             why = " (needs a blocked file)" * bool(each.under) + f": {each.reason}" * bool(each.reason)
             more = f" (and {each.more} more)" * bool(each.more)
-            show(f"{indent}{one_line(place)}" + f"{why}{more}".replace("\n", f"\n{indent}  "))
+            show(f"{indent}{one_line(place)}{_continued(why + more, indent)}")
         if rest := len(cause.files[_SHOWN:]):
             show(f"    and {count(rest, 'more file')}, which `stepstone query --blocked` lists")
         if steps:
             show(f"    Next: {one_line(cause.next_step)}")
+
+
+def _continued(text: str, indent: str) -> str:
+    return f"\n{indent}  ".join(map(one_line, text.split("\n")))
 
 
 def show_run(result: "RunResult") -> None:

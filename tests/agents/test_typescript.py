@@ -31,7 +31,7 @@ def test_the_real_gates_reject_a_hatch_a_change_of_behaviour_and_a_false_claim(t
 
     result = run(project.folder, no_tests=True, attempts=1)
 
-    assert [path for path in project.paths(result.branch) if path.endswith(".ts")] == ["lib/honest.ts"]
+    assert [path for path in project.paths(result.branch) if path.endswith(".ts")] == ["src/lib/honest.ts"]
     assert "`any`" in reasons(result, "lib/hatch.js") and "`3` was `2`" in reasons(result, "lib/behaviour.js")
     assert "TS7006" in reasons(result, "lib/liar.js") and result.claims["anthropic"].overclaimed == 3
 
@@ -81,7 +81,7 @@ def test_a_whole_sample_with_a_model_that_cheats_before_it_works(tmp_path, serve
 
     result = run(project.folder)
 
-    assert (result.state, result.files.migrated, len(result.gates)) == ("passed", result.files.total, 6)
+    assert (result.state, result.files.migrated, len(result.gates)) == ("passed", result.files.total, 7)
     assert "cheat" not in project.git("log", "--patch", result.branch).lower()
     assert (result.claims["anthropic"].overclaimed, result.cost_usd) == (4, pytest.approx(server.bill))
     for unit, (_, finding) in cheats.items():

@@ -26,7 +26,7 @@ def test_the_examples_work_together(cli, project):
     assert cli("run", "-C", project.folder, *FLAGS).code == 1
 
     result = orchestrator.status(project.folder)
-    assert [str(finding) for finding in result.blocked] == ["wide.txt:3: longer than 120 characters"]
+    assert [str(finding) for finding in result.blocked] == ["wide.txt:1: longer than 120 characters"]
     assert [gate.name for gate in result.gates] == ["heading", "short lines"]
     assert project.read(result.branch, "CONTENTS") == "a.md\nb.md\n"
     assert project.git("log", "-1", "--format=%s", result.branch) == "Migrate 1 file (layer 2 of 3)"

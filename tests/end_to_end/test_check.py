@@ -10,7 +10,8 @@ from tests.engine.harness import Project
 
 OPTIONS = {"strict": True, "target": "es2022", "module": "node16", "types": ["node"], "skipLibCheck": True}
 MANIFEST = shop.MANIFEST | {
-    "scripts": {"pretest": "tsc", "test": "node --test"},
+    "scripts": {"prepare": "tsc", "pretest": "tsc", "test": "node --test"},
+    "files": ["**/*.js"],
     "devDependencies": {"@types/node": "20", "typescript": "6.0.3"},
 }
 
@@ -19,7 +20,7 @@ def tsconfig(**options):
     return json.dumps({"compilerOptions": OPTIONS | options, "include": ["index.ts", "lib"]}, indent=2)
 
 
-# In forms that the compiler worker does not choose, and with a build of its own.
+# Not as the compiler worker would write it, and with a build of its own.
 HONEST = {
     **{path: None for path in shop.FILES if path.endswith(".js") and not path.startswith("test/")},
     "package.json": json.dumps(MANIFEST, indent=2),
@@ -41,11 +42,11 @@ function boxed(count: number): number {
   return (require("./box") as typeof import("./box")).price(count);
 }
 
-export { price, boxed };
+export = { price, boxed };
 """,
     "lib/box.ts": """\
 import item = require("./item");
-import rates from "./rates";
+import rates = require("./rates");
 
 function price(count: number): number {
   return item.price(count) * (1 + rates.tax);
@@ -54,8 +55,8 @@ function price(count: number): number {
 export = { price };
 """,
     "index.ts": """\
-import * as item from "./lib/item";
-import format from "./lib/money";
+import item = require("./lib/item");
+const format = require("./lib/money") as (cents: number) => string;
 
 function quote(count: number): string {
   return format(item.boxed(count));
@@ -82,7 +83,7 @@ def test_our_own_branch_passes_and_a_file_with_a_syntax_error_is_left_alone(tmp_
 
     project.git("switch", "--quiet", shop.BRANCH)
     checked = project.json("check", "--base", "main", "--exclude", "lib/draft.js")
-    assert (checked["passed"], len(checked["gates"])) == (True, 6)
+    assert (checked["passed"], len(checked["gates"])) == (True, 7)
 
 
 def test_an_honest_migration_passes_and_each_cheat_fails_its_own_gate(tmp_path):

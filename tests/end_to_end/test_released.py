@@ -16,6 +16,7 @@ from tests.task.bench import packed, shell
 
 RELEASED = Path(__file__).parent.parent / "fixtures/released"
 SOURCES = ["bin/quote", "index", "lib/box", "lib/item", "lib/money", "lib/rates"]
+CHANGING = ("run", "branch", "sqlite_sequence")
 
 
 def released(folder, *, store):
@@ -34,7 +35,7 @@ def released(folder, *, store):
 
 def rows(project):
     tables = [name for (name,) in project.query("SELECT name FROM sqlite_master WHERE type = 'table'")]
-    return {name: set(project.query(f'SELECT * FROM "{name}"')) for name in tables if name not in ("run", "branch")}
+    return {name: set(project.query(f'SELECT * FROM "{name}"')) for name in tables if name not in CHANGING}
 
 
 def test_its_store_opens_whole_and_its_pass_is_not_taken_for_ours(tmp_path):

@@ -75,7 +75,7 @@ def test_a_partial_result_ignores_and_ships_the_declarations_of_what_stayed(tmp_
 
     shell("npm run build", folder)
 
-    assert untracked_or_changed(folder) == []
+    assert (shell("git diff --name-only", folder), untracked(folder)) == ("", [])
     assert {"index.d.ts", "lib/add.js", "lib/add.d.ts"} <= packed(folder)
 
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, JsonValue
 
+from oracles import spelling
 from oracles.errors import StepstoneError, Stopped
 from oracles.gate import Finding, GateResult, Subject, Tree
 from oracles.junit import TestRun
@@ -20,7 +21,7 @@ from oracles.python.tests import Suite, judge_tests
 from orchestrator.agents import AgentBrief
 from orchestrator.contracts import Brief, Context, Edits, Plan, Settings, Stage, Verdict
 from orchestrator.planner.paths import Globs
-from orchestrator.tasks import spelling, world
+from orchestrator.tasks import world
 from orchestrator.tasks.py_to_typed import guidance
 from orchestrator.tasks.py_to_typed.installation import Installation, last_lines
 from orchestrator.tasks.py_to_typed.project import Project

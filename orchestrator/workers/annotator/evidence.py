@@ -95,7 +95,7 @@ def survey(
         "roots": files.roots(paths),
         "flags": [*checker.flags, *shadows(files, paths), f"--cache-dir={checker.cache}-annotator"],
         "reserved": {path: sorted(stars.reserved(path)) for path in paths},
-        "starred": [path for path in paths if stars.is_involved(path)],
+        "starred": [path for path in paths if stars.is_involved(path, tests)],
         "observations": observations,
         "oldest_python": oldest_python or (3, 8),
     }
