@@ -153,7 +153,10 @@ function tscArguments(compiler, config, stage) {
     declarationMap: declares && group.some((pkg) => pkg.declarations?.maps),
     pretty: Boolean(process.stdout.isTTY),
   };
-  return [compiler.bin, ...Object.entries(options).flatMap(([name, value]) => [`--${name}`, String(value)])];
+  // These save a third of the compiler's time. A Node that lacked one would refuse to start.
+  const isKnown = !process.versions.bun && parseInt(process.versions.node) <= 24;
+  const tuning = isKnown ? ["--max-inlined-bytecode-size-cumulative=0", "--min-semi-space-size=32"] : [];
+  return [...tuning, compiler.bin, ...Object.entries(options).flatMap(([name, value]) => [`--${name}`, String(value)])];
 }
 
 // A coverage tool around this script would otherwise measure the compiler too.
