@@ -87,16 +87,16 @@ def test_a_whole_sample_with_a_model_that_cheats_before_it_works(tmp_path, serve
     for unit, (_, finding) in cheats.items():
         assert finding in server.of(unit)[1].brief
     first, second = server.of("lib/store/catalog.js")
-    assert "class Book" in first.part("Declarations of lib/models/book.ts") and "class Book" in second.results[1]
+    assert "class Book" in first.part("Declarations of src/lib/models/book.ts") and "class Book" in second.results[1]
     assert "search(query: string, options: " in first.part("Evidence on lib/store/catalog.js")
     assert "get(isbn: string)" in first.brief and second.results[2] == "The gates pass."
 
 
 SETTINGS = """\
 var DEFAULTS = Object.freeze({ volume: 5 });
+if (!DEFAULTS) return;
 
 function mute() {
-  DEFAULTS.volume = 0;
   return DEFAULTS.volume;
 }
 
@@ -124,11 +124,11 @@ def test_the_model_takes_what_the_compiler_leaves_and_polishes_the_rest(tmp_path
         if asked.turn:
             return Turn(calls=[FINISH])
         if asked.unit == "lib/settings.js":
-            text = SETTINGS.replace("  DEFAULTS.volume = 0;\n", "").replace("(level)", "(level: number)")
+            text = SETTINGS.replace("if (!DEFAULTS) return;\n", "").replace("(level)", "(level: number)")
         elif asked.unit == "lib/first.js":
             text = FIRST.replace("(list)", "<T>(list: T[]): T")
         else:
-            return Turn(calls=[("search", {"text": "SECRET"}), ("read", {"path": "lib/key.d.ts"})])
+            return Turn(calls=[("search", {"text": "SECRET"}), ("read", {"path": "src/lib/key.d.ts"})])
         (target,) = asked.targets.values()
         return Turn(calls=[write(target, text.replace("module.exports =", "export =")), CHECK])
 
@@ -138,11 +138,11 @@ def test_the_model_takes_what_the_compiler_leaves_and_polishes_the_rest(tmp_path
     refused = run(project.folder, **options)
     result = run(project.folder, allow_runtime_edits=True, polish=True, **options)
 
-    assert "relies on sloppy mode" in reasons(refused, "lib/settings.js") and refused.runtime_edits == ()
+    assert "is missing" in reasons(refused, "lib/settings.js") and refused.runtime_edits == ()
     (edit,) = result.runtime_edits
-    assert (result.state, edit.file) == ("passed", "lib/settings.ts")
-    assert "-  DEFAULTS.volume = 0;" in project.git("show", edit.commit)
-    assert "first<T>(list: T[]): T" in project.read(result.branch, "lib/first.ts")
+    assert (result.state, edit.file) == ("passed", "src/lib/settings.ts")
+    assert "-if (!DEFAULTS) return;" in project.git("show", edit.commit)
+    assert "first<T>(list: T[]): T" in project.read(result.branch, "src/lib/first.ts")
     assert result.figures["vague_parameters"] < refused.figures["vague_parameters"]
     assert not [asked for asked in server.requests if "SECRET" in json.dumps(asked.body["messages"][::2])]
 

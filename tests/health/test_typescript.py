@@ -80,4 +80,4 @@ def test_the_hub_is_named_as_the_root(tmp_path, worker, arm, blocked):
     assert figures(found)["root"] in found.alarms
     report = orchestrator.report(project.folder)
     assert (report.files[0].file, report.files[0].review_first) == ("lib/units.js", True)
-    assert report.next_steps[0].text.startswith("Correct the types in lib/units.ts") == bool(blocked)
+    assert report.next_steps[0].text.startswith("Correct the types in src/lib/units.ts") == bool(blocked)
