@@ -14,13 +14,20 @@ from urllib.parse import quote, unquote
 MASK = "***"
 
 _SECRET_NAME = re.compile(
-    r"secret|passw|passphrase|token|credential|api_?key|webhook"
-    r"|(?:^|[_.-])(?:keys?|pass|auth|dsn|salt|cookie)(?:$|[_.-])|[_.-]pwd$",
+    r"secret|passw|passphrase|token|credential|(?:api|private|access)_?key|webhook|licen[sc]e|conn(?:ection)?_?str"
+    r"|(?:^|[_.-])(?:keys?|pass|pat|auth|dsn|salt|cookie)(?:$|[_.-])|[_.-]pwd$",
     re.IGNORECASE,
 )
 _OTHER_NAME = re.compile(r"STEPSTONE_.*|GIT_CONFIG_.*|.*_(?:FILE|PATH|DIR|SOCK)")
+_OF_TOOLS = re.compile(
+    r"(?:npm|pnpm|yarn|node|corepack|python|pytest|pip|git|github|gitlab|ci|runner|lc|xdg|term|ls|tmux|debian)(?:_.*)?"
+    r"|lang|language|user|logname|hostname|editor|pager|colorterm|tz",
+    re.IGNORECASE,
+)
+"""These describe the machine, the checkout and the project, in words that findings need."""
 _COMMON = {"true", "false", "null", "none", "test", "testing", "development", "production", "localhost", "127.0.0.1"}
 _SHORTEST_SECRET, _SHORTEST_VALUE, _FRAGMENT = 4, 6, 12
+_LONGEST_WORD = 9
 _LONGEST_FILE = 1_000_000
 _QUOTED = r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'|`[^`\n]*`"""
 _PAIR = re.compile(rf"""(?<![\w.-])([\w.-]+)["']?[ \t]*[:=][ \t]*({_QUOTED}|[^\s{{\[].*)""")
@@ -50,7 +57,7 @@ _lent: frozenset[tuple[str, bool]] = frozenset()
 
 
 def masked(text: str) -> str:
-    """Without the values of secret-looking variables and of lent files, credentials in URLs, and well-known tokens."""
+    """Without long or secret-looking variables, values of lent files, credentials in URLs, and well-known tokens."""
     if known := _known(tuple(os.environ.items()), _lent):
         text = known.sub(MASK, text)
     text = _SHAPES.sub(MASK, text)
@@ -84,6 +91,9 @@ def _known(environment: tuple[tuple[str, str], ...], lent: frozenset[tuple[str, 
         is_path = value.startswith("/") and os.path.exists(value)
         if _SECRET_NAME.search(name) and not _OTHER_NAME.fullmatch(name) and not is_path:
             values.add((value, True))
+        elif _LONGEST_WORD < len(value) <= 4096 and not (value[0] in "/.~-" or _OF_TOOLS.fullmatch(name)):
+            # Any name may hold a secret, and a test may print any value.
+            values.update([(value, False)] * (not _OTHER_NAME.fullmatch(name) and "," not in value))
     texts = [value for _, value in (*environment, *((0, value) for value, _ in lent))]
     values.update((unquote(password), True) for text in texts for password in _IN_URL.findall(text))
     spellings = {each for value, is_secret in values for each in _spellings(value, is_secret)}

@@ -55,6 +55,8 @@ class Side:
     """Makes the tracked files exact in the disposable folder of this name, and returns it."""
     as_user: Callable[[Path], AbstractContextManager[None]]
     """Inside, that folder has what checks find in the user's own checkout."""
+    proven: Callable[[], Mapping[str, bytes]] = dict
+    """The built files that were proven to be the same program, by path."""
 
 
 class Install(BaseModel, frozen=True):
@@ -87,15 +89,17 @@ class Clone:
         self._host.say(f"Packing {self.side.name}{', once built' * built}")
         with self._host.waiting_for("install"):
             packer = Packer(checkout, self.side.manifests, self._base, self.side.commands.pack, self._timeout)
-            return packer.pack(folders)
+            had_modules = (checkout.folder / "node_modules").exists()
+            tarballs = packer.pack(folders)
+        if had_modules and not (checkout.folder / "node_modules").exists():
+            # A hook has cleaned the clone.
+            self._installed = self._builds = None
+        return tarballs
 
     def builds(self) -> dict[str, Outcome]:
         self._built()
         assert self._builds is not None
         return self._builds
-
-    def built(self) -> Path:
-        return self._built().folder
 
     def checked(self) -> dict[str, Outcome]:
         """By each check's key."""

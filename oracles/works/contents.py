@@ -1,15 +1,15 @@
 """Compares a package's tarball with the one of the base."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 
 from oracles.gate import Finding
-from oracles.works.entries import INNER
+from oracles.works.entries import INNER, Load
 from oracles.works.steps import Manifests, join
-from oracles.works.tarballs import DECLARATION, Tarball, stem
+from oracles.works.tarballs import DECLARATION, Tarball, digest, stem
 
 _JAVASCRIPT = re.compile(r"\.[cm]?jsx?$")
 _TYPESCRIPT = re.compile(r"(?<!\.d)\.[cm]?tsx?$")
@@ -26,6 +26,8 @@ class Comparison:
     new: Tarball
     is_compiled: bool
     """Whether the base has a compiler or a bundler of its own."""
+    proven: Mapping[str, bytes] = field(default_factory=dict)
+    """The built files that are known to be the same program, by path."""
 
     def findings(self) -> Iterator[Finding]:
         lost, gained = self._differences()
@@ -37,18 +39,43 @@ class Comparison:
             else:
                 yield self._about_package("files", f"the tarball gains a file that the base's lacks: {file}")
         for place, file in self.old.named.items():
-            field = place.partition(" ")[0]
             if not self._still_named(place):
-                yield self._about_package(field, f"`{place}` names no file in the tarball: it was {file}")
+                yield self._about_package(
+                    place.partition(" ")[0], f"`{place}` names no file in the tarball: it was {file}"
+                )
             elif place in self.old.programs and place not in self.new.programs:
                 yield self._about(file, f"`{place}` is no longer executable: it lost its execute bit or its `#!` line")
+        yield from self._code()
+        yield from self._terms()
+        for declaration, withheld in self.new.leaks.items():
+            source = next(iter(self._declared_by(declaration)), declaration)
+            yield self._about(source, f"{declaration} would publish the keys of {withheld}, which the tarball lacks")
         yield from self._loads()
+
+    def _code(self) -> Iterator[Finding]:
+        """Where the base published a file as git has it, no hook may change what was proven of that file."""
+        for file, old in self.old.digests.items():
+            path = join(self.folder, file)
+            if path not in self.base.tree or digest(self.base.tree.read(path)) != old or file not in self.new.digests:
+                continue
+            wanted = self.proven.get(path) or (self.head.tree.read(path) if path in self.head.tree else None)
+            if wanted is not None and digest(wanted) != self.new.digests[file]:
+                yield self._about_package("scripts", f"the tarball's {file} is not the file that the build wrote")
+
+    def _terms(self) -> Iterator[Finding]:
+        for key, old in self.old.terms.items():
+            new = self.new.terms.get(key)
+            if key == "dependencies" and isinstance(new, dict):
+                kept = old if isinstance(old, dict) else {}
+                new, old = {name: it for name, it in new.items() if name in kept or "@types/" not in name}, kept
+            if new != old:
+                yield self._about_package(key, f"`{key}` in the tarball's package.json is not what it was")
 
     def _about(self, file: str, reason: str) -> Finding:
         return Finding(file=join(self.folder, file), line=1, reason=reason)
 
-    def _about_package(self, field: str, reason: str) -> Finding:
-        line = self.head.line_of(self.folder, field)
+    def _about_package(self, key: str, reason: str) -> Finding:
+        line = self.head.line_of(self.folder, key)
         return Finding(file=join(self.folder, "package.json"), line=line, reason=reason)
 
     def _still_named(self, place: str) -> bool:
@@ -114,9 +141,10 @@ class Comparison:
 
     def _loads(self) -> Iterator[Finding]:
         """These name no source: a file passes on what another exports, so only a search can tell which is at fault."""
-        for key, old in self.old.loads.items():
+        hooks = {key: Load() for key in self.new.loads if key.startswith("`")}
+        for key, old in (hooks | self.old.loads).items():
             new = self.new.loads.get(key)
-            if old.error or (new is None and INNER in key):
+            if old.error or (new is None and (INNER in key or key.startswith("`"))):
                 continue
             if new is None or new.error:
                 why = new.error if new else "it is no entry point now"

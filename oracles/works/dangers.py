@@ -25,7 +25,8 @@ _INTERPRETERS = {"node", "tsx", "ts-node", "babel-node", "zx", "python", "python
 _TAKES_PATHS = re.compile(r"echo|rm|rimraf|del|mkdirp?|cp|mv|cat|eslint|standard|prettier|xo|jshint|mocha|tape?|babel")
 _FILE_NAMES = re.compile(r"(?<![a-z])(deploy|publish|release|upload|serve|server|watch)(?![a-z])")
 _IN_FILE = re.compile(r"""npm publish|git push|docker push|aws s3|['"](gh-pages|coveralls|codecov)['"]|\.listen\(""")
-_READING_GIT = {"diff", "status", "ls-files", "rev-parse", "log", "describe", "show", "grep", "diff-index", "rev-list"}
+_REMOTE_GIT = {"push", "pull", "fetch", "clone", "remote", "submodule", "subtree", "lfs", "svn", "send-email", "config"}
+"""Its other verbs touch only the throwaway clone."""
 
 
 def danger(steps: Iterable[Step], manifests: Manifests) -> str | None:
@@ -44,7 +45,7 @@ def _is_dangerous(step: Step, manifests: Manifests) -> bool:
     if program in _RUNS_ITS_OPERANDS:
         return any(_is_dangerous(Step(step.folder, step.words[at:]), manifests) for at in _commands_in(step))
     if program == "git":
-        return verb not in _READING_GIT
+        return not _REMOTE_GIT.isdisjoint(operands)
     if program in MANAGERS:
         return not {*_VERBS, "version", "audit", "login", "link"}.isdisjoint(operands)
     if program in _SERVES_UNLESS_TOLD:

@@ -17,7 +17,7 @@ INNER = ", as the entry point loads it,"
 """Marks the load of a file that is no entry point itself."""
 _TIMEOUT = 60
 _MOST_MATCHES = 200
-_CODE = re.compile(r"\.[cm]?js$")
+CODE = re.compile(r"\.[cm]?js$")
 _BUILT_IN_CONDITIONS = {"default", "require", "import", "node", "node-addons", "module-sync", "types"}
 
 
@@ -62,7 +62,7 @@ def loadable(manifests: Manifests, folder: str, files: Collection[str]) -> list[
     name, places = str(manifest["name"]), named(manifest)
     run = [*started(manifests, folder), *(path for place, path in places.items() if place.startswith("bin "))]
     programs = {resolve(path, files) for path in run}
-    programs.update(file for file in files if _CODE.search(file) and manifests.text(join(folder, file))[:2] == "#!")
+    programs.update(file for file in files if CODE.search(file) and manifests.text(join(folder, file))[:2] == "#!")
     if manifest.get("exports") is None:
         main = resolve(places.get("main", ""), files) or resolve("index.js", files)
         return [name] if main and main not in programs else []
@@ -77,10 +77,10 @@ def loadable(manifests: Manifests, folder: str, files: Collection[str]) -> list[
         # A pattern over the whole package also matches its examples and tools.
         elif not path.startswith("*"):
             pattern = re.escape(path).replace(r"\*", "(.+)", 1)
-            matches = [found for file in sorted(files) if _CODE.search(file) and (found := re.fullmatch(pattern, file))]
+            matches = [found for file in sorted(files) if CODE.search(file) and (found := re.fullmatch(pattern, file))]
             for found in matches[: _MOST_MATCHES if "*" in path else 0]:
                 targets.setdefault(subpath.replace("*", found[1]), set()).add(found[0])
-    return [name + it[1:] for it, paths in targets.items() if any(map(_CODE.search, paths)) and not paths & programs]
+    return [name + it[1:] for it, paths in targets.items() if any(map(CODE.search, paths)) and not paths & programs]
 
 
 def conditions(manifest: Mapping[str, Any]) -> list[str]:

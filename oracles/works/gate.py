@@ -168,8 +168,8 @@ class StillWorks:
             if new.outcome.failure:
                 yield from _failure(Finding(file=join(folder, "package.json"), line=1, reason=what), new.outcome)
             else:
-                is_compiled = checks.is_compiled(base, folder)
-                yield from Comparison(base, manifests, folder, old[folder], new, is_compiled).findings()
+                is_compiled, proven = checks.is_compiled(base, folder), head.side.proven()
+                yield from Comparison(base, manifests, folder, old[folder], new, is_compiled, proven).findings()
 
     def _production(self, head: Clone, notes: list[Finding]) -> Iterator[Finding]:
         if not is_deployed(self._manifests):

@@ -10,18 +10,22 @@ import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
+from oracles import process
 from oracles.masking import masked
 from oracles.spelling import committed, unspelled
-from oracles.works import entries, planting
+from oracles.works import entries, leaks, planting
 from oracles.works.checkout import Checkout, Outcome, portable
 from oracles.works.dangers import danger
 from oracles.works.entries import Load
 from oracles.works.steps import Manifests, Step, join
 
 DECLARATION = re.compile(r"\.d\.[cm]?ts$")
+_TERMS = ("type", "sideEffects", "engines", "os", "cpu", "dependencies", "peerDependencies", "optionalDependencies")
+_USERS_HOOKS = ("preinstall", "install", "postinstall")
 _SPECIAL_NAME = re.compile(r"\([a-z]+\)|default|__esModule|module\.exports")
 
 
@@ -38,6 +42,18 @@ class Tarball(BaseModel, frozen=True):
     referenced: tuple[str, ...] = ()
     """What its declarations import by a relative path, without extensions."""
     loads: dict[str, Load] = {}
+    digests: dict[str, str] = {}
+    """Of its JavaScript."""
+    terms: dict[str, JsonValue] = {}
+    """What its manifest asks of users, and tells their tools."""
+    leaks: dict[str, str] = {}
+    """For a declaration file: a file that is not packed, and whose names it spells."""
+
+
+def digest(content: bytes) -> str:
+    """The same with and without a source map."""
+    code = re.sub(rb"(?m)^// Built from .*|^//# sourceMappingURL=.*|\s", b"", content)
+    return hashlib.sha256(code).hexdigest()[:16]
 
 
 def published(manifests: Manifests) -> list[str]:
@@ -117,6 +133,9 @@ class Packer:
             named=named,
             programs=tuple(programs),
             referenced=tuple(sorted(_referenced(home, files))),
+            digests={it: digest((home / it).read_bytes()) for it in files if entries.CODE.search(it)},
+            terms={key: _manifest(home).get(key) for key in _TERMS},
+            leaks=leaks.find(self.base, folder, home, files),
         )
 
     def _link_dependencies(self, folder: str, user: Path) -> None:
@@ -133,13 +152,25 @@ class Packer:
                 link.parent.mkdir(parents=True, exist_ok=True)
                 link.symlink_to(installed.resolve())
 
+    def _run_hooks(self, folder: str, home: Path) -> dict[str, Load]:
+        """Those that run on a user's machine, where only the packed files are."""
+        loads = {}
+        for name in _USERS_HOOKS:
+            steps = self.manifests.script_steps(folder, name)
+            if steps and not danger(steps, self.manifests):
+                command = ["npm", "run", "--silent", "--ignore-scripts=false", name]
+                finished = process.run(command, home, env=process.UNATTENDED, timeout=self.timeout)
+                said = [line for line in finished.output.splitlines() if "Error" in line]
+                loads[f"`{name}`"] = Load(error=next(iter(said), "it fails") if finished.code else None)
+        return loads
+
     def _load(self, folder: str, user: Path) -> dict[str, Load]:
         home, manifest = self._home(folder, user), self.manifests.of(folder)
         files = {str(file.relative_to(home)) for file in home.rglob("*") if planting.MARK not in file.name}
         # Either tree may show that it is a program.
         ours, theirs = (entries.loadable(each, folder, files) for each in (self.manifests, self.base))
         specifiers = [each for each in ours if each in theirs or self.base.of(folder).get("exports") is not None]
-        loads: dict[str, Load] = {}
+        loads = self._run_hooks(folder, home)
         for condition in (None, *entries.conditions(self.base.of(folder))):
             loads |= entries.load(user, str(self.base.of(folder)["name"]), specifiers, condition)
         is_sealed = manifest.get("exports") is not None
@@ -173,7 +204,7 @@ def _unpack(archive: Path, home: Path) -> dict[str, int]:
     return modes
 
 
-def _manifest(home: Path) -> dict[str, object]:
+def _manifest(home: Path) -> dict[str, Any]:
     return dict(json.loads((home / "package.json").read_text(encoding="utf-8-sig", errors="replace")))
 
 

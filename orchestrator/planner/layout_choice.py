@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from orchestrator.planner import readers, tsconfig
 from orchestrator.planner.layout import Layout, Layouts
 from orchestrator.planner.packages import Package, read_text
-from orchestrator.planner.paths import is_declaration, is_inside, is_typescript, join, matches_gitignore
+from orchestrator.planner.paths import is_declaration, is_inside, join, matches_gitignore
 from orchestrator.planner.resolve import is_relative
 
 if TYPE_CHECKING:
@@ -20,6 +20,20 @@ _FOLDERS = ("src", "ts", "typescript", "typescript-src")
 _ACTION = re.compile(r"(?m)^\s*using:\s*['\"]?node")
 _PAGES = (".nojekyll", "CNAME")
 _LINTER_CONFIG = re.compile(r"(^|/)\.?(eslint|prettier|xo|lint-?staged)[^/]*$")
+_COPIED = re.compile(r"\.([cm]?jsx?|json|md)$")
+_MENTION = re.compile(r"(?<![\w@.-])src(?![\w=.:-]| *=)")
+# Where a path in `src` is edited to lead to `dist`, or means the sources and not what runs.
+_FOLLOWING_KEYS = ("main", "bin", "scripts", "eslintConfig", "prettier", "standard", "lint-staged", "description")
+_FOLLOWING_COMMAND = re.compile(
+    r"(npx )?(eslint|prettier|standard|semistandard|xo|biome|oxlint) .*|(cross-env |\w+=\S* )*"
+    r"(node|nodemon|node-dev|(forever|pm2\S*) start|ncc build)( -\S+( dotenv/config| src/?)?)*"
+    r" (\./)?src[\w/.-]*(?!.*src).*"
+)
+_FOLLOWING_FILE = re.compile(
+    rf"{_LINTER_CONFIG.pattern}|\.(md|lock|png|jpe?g|gif|ico|svg|woff2?)$|-lock\.|^\.(github|vscode|idea)/|ignore$|"
+    r"(^|/)(Dockerfile[^/]*|Procfile|CODEOWNERS|[^/]*compose[^/]*\.ya?ml|(action|serverless|pm2)\.ya?ml|nodemon\.json|"
+    r"[^/]*\.service|[^/]*\.sh|\.editorconfig|\.gitattributes|[jt]sconfig[\w.-]*\.json)$"
+)
 
 
 def choose(project: "Project", sources: Sequence[str]) -> Layouts:
@@ -96,10 +110,16 @@ def _can_leave_old_paths(project: "Project", package: Package) -> bool:
     has_users = package.is_published or package.manifest.keys() & {"imports", "types", "typings"}
     if has_users or re.search(r"\bdist\b", str(package.manifest)):
         return False
-    for path in base.paths():
-        if is_inside(dist, path) or (is_inside(src, path) and is_typescript(path)):
+    if _MENTION.search(str([it for key, it in package.manifest.items() if key not in _FOLLOWING_KEYS])):
+        return False
+    for command in (it for script in package.scripts.values() for it in re.split(r"[&|;]+", script)):
+        if _MENTION.search(command) and not _FOLLOWING_COMMAND.fullmatch(command.strip()):
             return False
-        if path.endswith(".html") and re.search(r"\bsrc/", read_text(base, path)):
+    for path in base.paths():
+        if is_inside(dist, path) or (is_inside(src, path) and not _COPIED.search(path)):
+            return False
+        is_read = not (is_inside(src, path) or path == package.path or _FOLLOWING_FILE.search(path))
+        if is_read and _MENTION.search(read_text(base, path)):
             return False
     for path in (*project.javascript, *project.merged.code):
         if not _LINTER_CONFIG.search(path) and re.search(r"""['"`/]src['"`/]""", read_text(base, path)):

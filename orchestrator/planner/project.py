@@ -224,6 +224,8 @@ class Project:
             if typed or re.search(rb"@(no)?flow\b", source[:2000]):
                 return line, f"{path} uses Flow annotations, which are not supported"
             return line, "syntax error"
+        if found := unusual.reads_own_text(source):
+            return found
         stem, extension = posixpath.splitext(path)
         if module.jsx and extension in (".mjs", ".cjs"):
             return 1, f"holds JSX, which TypeScript does not allow in {posixpath.basename(self._target(path))}"

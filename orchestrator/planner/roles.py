@@ -2,10 +2,11 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 from enum import Enum
 
 from oracles.gate import Tree
-from orchestrator.planner.packages import Packages, read_text
+from orchestrator.planner.packages import Package, Packages, read_text
 from orchestrator.planner.paths import is_javascript, join, matches_gitignore, within
 
 
@@ -23,11 +24,13 @@ class Role(Enum):
     BENCHMARK = "benchmark"
     SCRIPT = "development script"
     INSTALL = "runs during install, before anything is built"
+    WRITTEN = "written by a package script"
+    TEMPLATE = "a template, which is copied as text"
     STATIC = "served to browsers as it is"
     SEPARATE = "in a package that is not a workspace; run stepstone in its folder"
 
 
-CERTAIN = frozenset({Role.VENDORED, Role.GENERATED, Role.MINIFIED, Role.TEST, Role.INSTALL})
+CERTAIN = frozenset({Role.VENDORED, Role.GENERATED, Role.MINIFIED, Role.TEST, Role.INSTALL, Role.WRITTEN})
 """The other roles are guesses from a name, and a file that the package loads is a source in spite of them."""
 
 # Matched against the path from the package's folder. The first match wins.
@@ -45,6 +48,7 @@ _BY_PATH = [
         (Role.CONFIG, r"(^|/)\.|^[^/]*\.(config|conf|setup)(\.[^/]+)?\.\w+$|^(gulp|grunt|jake|danger)file\.[^/]+$"),
         (Role.CONFIG, r"^(config/)?(webpack|rollup|karma|jest)\.[^/]+\.\w+$"),
         (Role.SCRIPT, r"^(scripts?|tools?|build)/|^(build|release|make)\.\w+$"),
+        (Role.TEMPLATE, r"(^|/)(templates?|blueprints?|boilerplates?|scaffolds?)/"),
         (Role.STATIC, r"^assets/|(^|/)(public|static)/"),
     ]
 ]
@@ -56,6 +60,8 @@ _GENERATED = re.compile(
     rb"\b(file|code) (is|was|has been) (auto(matically)?\W?)?generated|do not (edit|modify)( this file|\W*$)",
     re.IGNORECASE | re.MULTILINE,
 )
+_WRITES = re.compile(r"(?:\bgit add|\bgenversion|\bsed -i|>>?(?= *[\w.]))([^&|;<]*)")
+_WRITES_FILE = re.compile(r"\bwriteFile(?:Sync)?\(\s*((?:[\w.]+\([^()]*\))|[^,]*)")
 _FIRST_COMMENTS = re.compile(rb"""(?:\s|\xef\xbb\xbf|#!.*|['"]use strict['"];?|//.*|(?s:/\*.*?\*/))*""")
 
 
@@ -83,6 +89,8 @@ class Roles:
             for suffix in ("", ".js")
         }
 
+        self._written = {path for package in packages.members.values() for path in _written_by(tree, package)}
+
     def by_name(self, path: str) -> Role:
         """Cheap enough for every file in the tree."""
         if _NAMED_LIKE_TEST.search(path) and _READS_LIKE_TEST.search(self._tree.read(path)):
@@ -96,6 +104,8 @@ class Roles:
             return role
         if path in self._installers:
             return Role.INSTALL
+        if path in self._written:
+            return Role.WRITTEN
         if path.startswith(self._outputs):
             return Role.GENERATED
         for folder, marked, lines in self._marked:
@@ -107,6 +117,16 @@ class Roles:
         if role is Role.SOURCE and nearest.folder not in self._packages.members and nearest.dependencies:
             return Role.SEPARATE
         return role
+
+
+def _written_by(tree: Tree, package: Package) -> Iterator[str]:
+    """An edit to built JavaScript would be lost, and git refuses to add it."""
+    for script in package.scripts.values():
+        texts = [found[1] for found in _WRITES.finditer(script)]
+        for name in re.findall(r"\bnode ([\w./-]+)", script):
+            texts += _WRITES_FILE.findall(read_text(tree, join(package.folder, name)))
+        for name in re.findall(r"[\w./-]+\.[cm]?jsx?\b", " ".join(texts)):
+            yield join(package.folder, re.sub(r"^(\.*/)+", "", name))
 
 
 def _marked_as(attributes: str, name: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Files that are JavaScript to Node and not to the compiler: symbolic links, odd extensions and oversized data."""
+"""Files that are JavaScript to Node and not to the compiler: links, odd extensions, oversized data and own text."""
 
 import posixpath
 import re
@@ -14,6 +14,16 @@ LARGEST_IMPORTED_JSON = 5_000_000
 """Bytes. The compiler reads the whole of what an `import` names, at each check. It need not read what is required."""
 _MOST_LINKS = 40
 _JSON_TOKENS = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"|[\[\]{}]')
+_OWN_TEXT = {
+    re.compile(
+        rb"\b(readFile(Sync)?|createReadStream)\(\s*(__filename|import\.meta\.filename|module\.filename)\s*[,)]"
+    ): ("reads its own text, which a build changes; move what it reads to a string or another file"),
+    # A call that takes several lines of comment, or a `toString` of any.
+    re.compile(
+        rb"\(\s*(function\s*\(\)|\(\)\s*=>)\s*\{\s*/\*[^\n*]*\n[^*]*(\*(?!/)[^*]*)*\*/\s*\}\s*\)"
+        rb"|\{\s*/\*[^*]*(\*(?!/)[^*]*)*\*/\s*\}\)?\.toString\("
+    ): "keeps text in the comment of an empty function, which a build drops; make it a template literal",
+}
 
 
 @runtime_checkable
@@ -60,6 +70,14 @@ def link_broken_by(source: str, layout: Layout, links: Mapping[str, str]) -> str
         link for link, end in links.items() if end == source or (layout.scripted and source.startswith(f"{end}/"))
     )
     return next(through, None)
+
+
+def reads_own_text(source: bytes) -> tuple[int, str] | None:
+    """A line and a reason. The built file has the same syntax tree, and another text."""
+    for pattern, reason in _OWN_TEXT.items():
+        if found := pattern.search(source):
+            return source.count(b"\n", 0, found.start()) + 1, reason
+    return None
 
 
 def json_past_limit(content: bytes) -> str | None:

@@ -14,6 +14,9 @@ def _secrets(monkeypatch):
     monkeypatch.setenv("PGPASSWORD", "postgres")
     monkeypatch.setenv("SIGNING_KEY", "a long/dummy+value-0123456789")
     monkeypatch.setenv("SHOP_URL", "mysql://app:dummy%21pw@127.0.0.1/shop")
+    monkeypatch.setenv("UPSTREAM", "billing.internal:8443")
+    monkeypatch.setenv("GH_PAT", "dummy1")
+    monkeypatch.setenv("npm_package_name", "billing-service")
     monkeypatch.setenv("USE_AUTH", "true")
     masking.learn(b'\xef\xbb\xbfexport REGION="north-7" # near\r\nPORT=3000\r\nDB_PASS=abc1 # old\r\nNODE_ENV=test\r\n')
     masking.learn(b'{"hosts": ["db.internal"], "nested": {"user": "margaret", "port": 5432}}')
@@ -24,6 +27,7 @@ def _secrets(monkeypatch):
     ("text", "expected"),
     [
         ("got DUMMY_TWO", "got ***"),
+        ("connects to billing.internal:8443 as dummy1", "connects to *** as ***"),
         ("as 'postgres' in lib/postgres.js", "as '***' in lib/postgres.js"),
         ("'a long/dummy+val…' ?k=a%20long%2Fdummy%2Bvalue-0123456789", "'***…' ?k=***"),
         ("denied: dummy!pw", "denied: ***"),
@@ -42,7 +46,7 @@ def test_a_secret_is_masked_once(text, expected):
 @pytest.mark.parametrize(
     "text",
     [
-        "test/a.js:3000: expected true, with nested hosts",
+        "test/a.js:3000: expected true, with nested hosts in billing-service",
         "Type '{ password: string; }' is not assignable. Unexpected token: 'x'",
         "http://127.0.0.1:8080/@scope/name ssh://git@127.0.0.1/a.git npm_config_ignore_scripts_and_more",
     ],

@@ -34,6 +34,29 @@ def test_the_layout_follows_from_what_needs_the_old_paths(files, expected):
     assert (layout.kind, layout.sources, layout.output, layout.committed) == expected
 
 
+@pytest.mark.parametrize(
+    ("manifest", "files", "kind"),
+    [
+        ({"scripts": {"dev": "A=1 nodemon --watch src -r dotenv/config src/a.js", "lint": "eslint src"}}, {}, "dist"),
+        (
+            {"main": "src/a.js"},
+            {"Dockerfile": "COPY src src", "README.md": "src/a.js", "a.html": "<img src=a>"},
+            "dist",
+        ),
+        ({"_moduleAliases": {"@": "src"}}, {}, "moved"),
+        ({"nodemonConfig": {"watch": ["src"]}}, {}, "moved"),
+        ({"scripts": {"work": "cd src && node a.js"}}, {}, "moved"),
+        ({"scripts": {"css": "node tools/css.js src/theme.css"}}, {}, "moved"),
+        ({}, {"bin/www": "#!/usr/bin/env node\nrequire('../src/a')"}, "moved"),
+        ({}, {".sequelizerc": "path.resolve('src', 'db.js')"}, "moved"),
+        ({}, {"src/schema.sql": ""}, "moved"),
+    ],
+)
+def test_the_build_writes_dist_only_if_every_path_into_the_sources_can_follow(manifest, files, kind):
+    (layout,) = project(APPLICATION | {"package.json": {"private": True, **manifest}} | files).layouts
+    assert layout.kind == kind
+
+
 def test_a_folder_that_is_left_for_later_counts_for_the_layout():
     files = APPLICATION | {"bin/run.js": "require('../src/a')"}
     assert project(files, source=["src"]).plan.targets["src/a.js"] == project(files).plan.targets["src/a.js"]

@@ -190,3 +190,25 @@ def test_each_managers_switches_for_hooks_are_read(files, install_hooks, pre_hoo
 )
 def test_a_placeholder_is_no_test_command(script, command):
     assert project({"package.json": {"scripts": {"test": script}}}).test_command == command
+
+
+def test_what_a_script_writes_or_the_program_copies_is_left_alone():
+    scripts = {"version": "node tools/stamp.js && git add a.js", "gen": "echo 1 > lib/b.js 2>&1", "start": "node d.js"}
+    stamp = "fs.writeFileSync(path.join(__dirname, '../lib/c.js'), fs.readFileSync('d.js'))"
+    sources = dict.fromkeys(("a.js", "lib/b.js", "lib/c.js", "templates/app.js", "templates/used.js"), "")
+    files = {"package.json": {"scripts": scripts}, "tools/stamp.js": stamp, "d.js": "require('./templates/used')"}
+
+    assert list(project(files | sources).plan.targets) == ["d.js", "templates/used.js"]
+
+
+@pytest.mark.parametrize(
+    ("text", "is_blocked"),
+    [
+        ("fs.readFileSync(__filename, 'utf8')", True),
+        ("usage = multiline(function () {/*\n  Usage\n*/})", True),
+        ("usage = (function () {/* Usage */}).toString()", True),
+        ("stream.on('error', function () { /* ignored */ }); path.dirname(__filename)", False),
+    ],
+)
+def test_a_file_that_reads_its_own_text_is_blocked(text, is_blocked):
+    assert bool(project({"a.js": text, "b.js": ""}).plan.blocked) == is_blocked

@@ -135,7 +135,40 @@ def test_a_source_map_leads_to_the_line_of_the_typescript(tmp_path):
     folder = branch(tmp_path, {"a.js": ""}, {"a.js": thrower})
     command = """node scripts/build.mjs --quick --maps && node --enable-source-maps -e "require('./a')()" """
     assert "src/a.ts:7:9" in fails(command, folder)
-    assert "sourceMappingURL" not in shell(f"{QUICK} && cat a.js", folder)
+    assert "sourceMappingURL" in shell(f"{QUICK} && cat a.js", folder), "an image that is built needs no compiler"
+    assert "sourceMappingURL" not in shell("node scripts/build.mjs && cat a.js", folder)
+
+
+def test_notices_and_the_inside_of_strings_reach_the_output(tmp_path):
+    lines = [
+        '"use strict";',
+        'Object.defineProperty(exports, "__esModule", { value: true });',
+        "//# sourceMappingURL=a",
+    ]
+    text = "\n".join(["`", *lines, "module.exports = module.exports;", "`"])
+    comments = ["// Copyright a team", "/*! Kept. */", "/**\n * @openapi\n * /a:\n */"]
+    migration = {
+        "a.js": f"{comments[0]}\ntype A = 1;\n{comments[1]}\ntype B = 1;\n{comments[2]}\nexport = {text};\n",
+        "b.mjs": f"console.log({text});\n",
+    }
+    folder = branch(tmp_path, dict.fromkeys(migration, ""), migration)
+
+    shell("node scripts/build.mjs --maps", folder)
+
+    assert all(part in (folder / "a.js").read_text() for part in (*comments, text))
+    assert text in (folder / "b.mjs").read_text()
+
+
+def test_new_javascript_is_copied_a_command_gets_built_paths_and_the_output_can_be_removed(tmp_path):
+    folder = branch(tmp_path)
+    (folder / "src/lib/new.js").write_text("console.log('new');\n")
+
+    assert shell("node scripts/build.mjs --run echo src/lib/add.ts && node lib/new.js", folder).split() == [
+        str(folder / "lib/add.js"),
+        "new",
+    ]
+    shell("node scripts/build.mjs --clean", folder)
+    assert [path.name for path in (folder / "lib").iterdir()] == ["notes.txt"]
 
 
 @pytest.mark.parametrize("kind", ["commonjs", "module"])

@@ -317,7 +317,6 @@ def test_a_service_that_mounts_the_checkout_wraps_its_images_command():
             " WorkingDirectory=/usr/src/app\n"
             "-ExecStart=node /usr/src/app/src/index.js\n+ExecStart=node /usr/src/app/dist/index.js\n",
         ),
-        ("src/Procfile", "-web: node index.js\n+web: node ../dist/index.js\n"),
         ("README.md", " Edit src/index.js, then:\n-node src/index.js\n+node dist/index.js\n"),
         ("run.sh", f"-node src/index.js\n+[ ! -f scripts/build.mjs ] || {BUILD}\n+node dist/index.js\n"),
         (
@@ -377,12 +376,21 @@ def test_an_image_whose_own_tool_reads_the_typescript_gets_the_compiler_and_its_
             "compose.yml:5",
             "where it cannot build",
         ),
-        ({"lib/Dockerfile": "FROM node:22\nCOPY a.js .\n"}, "lib/Dockerfile:2", "lacks the build script"),
+        ({"lib/Dockerfile": "FROM node:22\nCOPY a.js .\n"}, "lib/a.js:1", "lib/Dockerfile:2 is built from lib/"),
     ],
 )
 def test_what_is_broken_and_cannot_be_edited_is_a_finding(files, place, words):
     (finding,) = branch({**MOVED, **files}).broken
     assert f"{finding.file}:{finding.line}" == place and words in finding.reason
+
+
+@pytest.mark.parametrize(("install", "broken"), [("npm ci", []), ("npm install", ["apps/a/index.js"])])
+def test_a_members_image_is_built_from_the_root_if_it_needs_the_workspace(install, broken):
+    files = {"package.json": {"workspaces": ["apps/*"]}, "apps/a/Dockerfile": f"FROM node\nCOPY . .\nRUN {install}\n"}
+    for name in "ab":
+        files |= {f"apps/{name}/package.json": {"name": name}, f"apps/{name}/index.js": ""}
+
+    assert [finding.file for finding in branch(files).broken] == broken
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,9 @@ def test_an_existing_tsconfig_keeps_its_comments_and_loses_its_weaknesses():
     edits = scaffold(
         {
             "src/a.js": "",
-            "base.json": {"compilerOptions": {"noImplicitAny": False, "baseUrl": "src", "moduleResolution": "node"}},
+            "tsconfig.base.json": {
+                "compilerOptions": {"noImplicitAny": False, "baseUrl": "src", "moduleResolution": "node"}
+            },
             "tsconfig.json": '{\n  // Ours.\n  "extends": "./base",\n  "compilerOptions": {\n'
             '    "noEmit": true,\n    "noUncheckedIndexedAccess": true,\n  },\n  "include": ["src/**/*"],\n}\n',
         }
@@ -174,3 +176,29 @@ def test_git_ignores_all_that_is_built_and_nothing_that_is_tracked(seed):
 )
 def test_types_match_the_installed_version(installed, chosen):
     assert nearest(installed, [(1, 0, 0), (2, 1, 4), (2, 3, 1), (2, 3, 9), (2, 8, 0), (4, 1, 0)]) == chosen
+
+
+def scripts_of(scripts, **fields):
+    manifest = {"name": "p", "version": "1.0.0", "scripts": scripts, **fields}
+    return loads(scaffold({"package.json": manifest, "lib/a.js": ""})["package.json"])
+
+
+def test_a_hook_that_users_or_a_copied_folder_run_needs_no_build_script():
+    scripts = scripts_of({"postinstall": "node tools/a.js && npm run setup", "setup": "node lib/a.js"})["scripts"]
+
+    assert all(scripts[name].startswith('node -e "fs.existsSync(') for name in ("postinstall", "presetup", "prepack"))
+
+
+def test_only_what_measures_coverage_builds_with_source_maps():
+    scripts = scripts_of({"test": "jest --coverage", "start:prod": "node lib/a.js"})["scripts"]
+
+    assert ("--maps" in scripts["pretest"], "--maps" in scripts["prestart:prod"]) == (True, False)
+
+
+def test_a_runner_does_not_ask_git_which_built_files_have_changed():
+    staged = {"lint-staged": {"lib/*.js": "jest --bail --findRelatedTests"}}
+    manifest = scripts_of({"changed": "jest -o --ci", "watch": "jest --watch"}, **staged)
+
+    assert manifest["scripts"]["changed"] == "jest --ci"
+    assert manifest["scripts"]["watch"] == "node scripts/build.mjs --watch jest --watchAll"
+    assert list(manifest["lint-staged"].values()) == ["node scripts/build.mjs --run jest --bail --findRelatedTests"]

@@ -23,12 +23,11 @@ SOURCES = {
 
 @pytest.fixture
 def judge(tmp_path):
-    def judged(files, changes, **settings):
+    def judged(files, changes, proven=(), **settings):
         base = project(files, no_tests=True, **settings)
         context = judged.context = FolderContext(base.base, tmp_path)
         edits = {path: None if it is None else MemoryTree({path: it}).read(path) for path, it in changes.items()}
-        judged.clones, judged.head = clones.Clones(base, context), (base.base.edited(edits), edits)
-        result = judged.clones.judge(*judged.head)
+        result = clones.Clones(base, context).judge(base.base.edited(edits), edits, lambda: dict(proven))
         assert str(tmp_path) not in result.model_dump_json() + json.dumps(context.stored)
         return result
 
@@ -50,7 +49,7 @@ def moved(text, **fields):
     }
 
 
-def test_a_package_that_ships_the_same_passes_and_its_built_clone_can_be_read(judge):
+def test_a_package_that_ships_the_same_passes(judge):
     changes = moved(SOURCES["lib/a.js"], files=["index.js", "lib/a.js", "lib/a.d.ts"])
 
     result = judge({**SOURCES, "package.json": LIBRARY}, changes)
@@ -61,9 +60,32 @@ def test_a_package_that_ships_the_same_passes_and_its_built_clone_can_be_read(ju
         "one",
         "two",
     ]
-    built = judge.clones.head(*judge.head)
-    assert (built / "lib/a.js").read_text() == SOURCES["lib/a.js"]
-    assert not list(built.rglob("*planted*"))
+
+
+def test_a_hook_may_change_neither_what_was_proven_nor_what_users_install(judge):
+    changes = moved(SOURCES["lib/a.js"], files=["index.js", "lib/a.js"], sideEffects=False)
+    changes["package.json"]["scripts"] |= {"postinstall": "test -d src"}
+    changes["package.json"]["scripts"]["build"] += " && echo 'exports.one = 3;' >>lib/a.js"
+
+    result = judge({**SOURCES, "package.json": LIBRARY}, changes, {"lib/a.js": SOURCES["lib/a.js"].encode()})
+
+    assert first_lines(result.findings) == [
+        "package.json: the tarball's lib/a.js is not the file that the build wrote",
+        "package.json: `sideEffects` in the tarball's package.json is not what it was",
+        "package.json: `postinstall` fails from the tarball: it fails",
+    ]
+
+
+def test_declarations_may_not_spell_the_keys_of_a_file_that_is_not_published(judge):
+    files = ["index.js", "lib/a.js", "lib/a.d.ts"]
+    source = "try { exports.one = require('./own.json'); } catch {}\n"
+    base = {**SOURCES, "package.json": LIBRARY | {"files": files}, "lib/a.js": source, "lib/own.json": {"acme": 1}}
+    changes = moved(source, files=files)
+    changes["package.json"]["scripts"]["build"] += " && printf 'export const one: {\\n  acme: 1 }' >lib/a.d.ts"
+
+    assert first_lines(judge(base, changes).findings) == [
+        "lib/a.js: lib/a.d.ts would publish the keys of lib/own.json, which the tarball lacks"
+    ]
 
 
 def test_a_package_may_read_its_own_manifest_which_gains_keys(judge):

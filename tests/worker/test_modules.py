@@ -168,3 +168,15 @@ export const all: [Shape, Spot] = [new Shape(), { x: one() + two() + three }];
 """
     migration = migrate(tmp_path, sources, others={"merged.ts": merged})
     assert (migration.findings, migration.failures, migration.errors_in(merged)) == ([], [], "")
+
+
+def test_an_unused_es_import_still_loads_and_an_excluded_file_lends_no_key(tmp_path):
+    main = "import { unused } from './effect.mjs';\nimport own from './own.cjs';\nexport const role = own.get('a');\n"
+    own = "module.exports = { byKey: { 'ak-7f3': 'admin' }, get(key) { return this.byKey[key]; } };\n"
+    sources = {"main.mjs": main, "effect.mjs": "export const unused = 1;\n"}
+
+    migration = migrate(tmp_path, sources, others={"own.cjs": own}, withheld=["own.cjs"])
+
+    assert (migration.findings, migration.failures) == ([], [])
+    assert migration.lines("main.mjs")[0] == "import './effect.mjs';"
+    assert "7f3" not in migration.survey.model_dump_json()

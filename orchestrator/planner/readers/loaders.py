@@ -40,10 +40,10 @@ def _check_sources(study: Study) -> None:
     for source in sorted(study.sources):
         module = project.module(source)
         mock = join(posixpath.dirname(source), "__mocks__", posixpath.basename(source))
-        # Only for Vite is a file without imports a module all the same.
-        if not module.esm and (
-            _COMMONJS.search(study.read(source)) or not (module.jsx or study.reader.framework or "vite" in tools)
-        ):
+        # A file without imports or exports may be a module all the same.
+        is_module = source.endswith(".mjs") or project.packages.nearest(source).manifest.get("type") == "module"
+        is_module = is_module or module.jsx or bool(study.reader.framework) or "vite" in tools
+        if not module.esm and (_COMMONJS.search(study.read(source)) or not is_module or source.endswith(".cjs")):
             study.keep(source, "is not an ES module, and the project's tools would make it one; convert it first")
             study.reader.commonjs.add(source)
         elif mock in project.base:

@@ -16,6 +16,7 @@ from orchestrator.planner.paths import (
     declaration_of,
     is_declaration,
     is_inside,
+    is_javascript,
     is_typescript,
     join,
     matches_gitignore,
@@ -26,7 +27,9 @@ from orchestrator.tasks.js_to_ts.declarations import Mirror, OwnDeclarations, Pa
 
 _EMITTED = {".ts": ".js", ".tsx": ".jsx", ".mts": ".mjs", ".cts": ".cjs"}
 _COPIED = re.compile(r"\.([cm]?jsx?|json)$")
-_LISTS_FOLDERS = re.compile(r"readdir|opendir|\bglob|require-?(dir|all)|auto-?load|migrat|consign", re.IGNORECASE)
+_LISTS_FOLDERS = re.compile(
+    r"readdir|opendir|\bglob|require-?(dir|all)|auto-?load|migrat|consign|walk|klaw", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -187,9 +190,7 @@ class Build:
         found = {join(path) for record in recorded(project.packages.root) for path in record.get("undeclared", ())}
         code = [path for path in project.javascript if project.roles.by_name(path) in (Role.SOURCE, Role.CONFIG)]
         texts = [read_text(project.base, path) for path in (*code, *project.merged.files, "package.json")]
-        if not any(map(_LISTS_FOLDERS.search, texts)) and not any(
-            project.module(it).computed for it in project.sources
-        ):
+        if not any(map(_LISTS_FOLDERS.search, texts)):
             return found
         loaders = (*project.sources, *project.merged.files)
         loaded = {*project.entries, *(file for source in loaders for file in project.imports(source))}
@@ -222,8 +223,9 @@ class Build:
     def _written_for(self, layout: Layout, path: str, read: Callable[[str], str]) -> Iterator[str]:
         layouts = self.project.layouts
         if not is_typescript(path):
-            if layout.kind == "dist" and is_inside(layout.sources, path) and _COPIED.search(path):
-                yield layouts.built(path)
+            is_copied = _COPIED.search(path) if layout.kind == "dist" else layout.scripted and is_javascript(path)
+            if is_copied and is_inside(layout.sources, path):
+                yield layouts.built(layouts.unplace(path))
             return
         if layout.kind == "own":
             is_built = not is_declaration(path) and (path in self.typescript or path not in self.project.base)

@@ -1,11 +1,13 @@
-"""Fresh clones of the base and of a result, for the gate "still works" and for whoever needs their built files."""
+"""Fresh clones of the base and of a result, for the gate "still works"."""
 
-from functools import partial
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from oracles.gate import GateResult, Tree
 from oracles.works import gate
-from oracles.works.clone import Clone, Commands, Side
+from oracles.works.clone import Commands, Side
 from oracles.works.steps import Manifests
 from orchestrator.contracts import Context, Edits
 from orchestrator.planner.packages import Packages, find_manager
@@ -29,25 +31,12 @@ class Clones:
             own=settings.check,
             timeout=settings.test_timeout,
         )
-        self._latest: tuple[Edits, Clone] | None = None
         self._gate.require_own_checks()
 
-    def judge(self, head: Tree, edits: Edits) -> GateResult:
-        self._latest = None
-        return self._gate.judge(self._clone(head, edits))
-
-    def head(self, head: Tree, edits: Edits) -> Path:
-        """Installed and built, as far as that works. It costs nothing after `judge`, and lasts until another tree's."""
-        return self._clone(head, edits).built()
-
-    def base(self) -> Path:
-        """Installed and built, as far as that works."""
-        return self._gate.base.built()
-
-    def _clone(self, head: Tree, edits: Edits) -> Clone:
-        if self._latest is None or self._latest[0] != edits:
-            self._latest = edits, self._gate.clone(self._side("branch", head, edits))
-        return self._latest[1]
+    def judge(self, head: Tree, edits: Edits, proven: Callable[[], Mapping[str, bytes]] = dict) -> GateResult:
+        """`proven` gives the built files that the same-program gate has seen, by path."""
+        side = replace(self._side("branch", head, edits), proven=cache(proven))
+        return self._gate.judge(self._gate.clone(side))
 
     def _side(self, name: str, tree: Tree, edits: Edits) -> Side:
         def write(kind: str) -> Path:

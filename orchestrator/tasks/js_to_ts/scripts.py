@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from orchestrator.planner.jsonc import loads
@@ -51,7 +52,8 @@ class _Scripts:
     def build_first(self) -> None:
         branch, package = self._branch, self._package
         layout = branch.layouts.of(package.path)
-        is_built = bool(layout and layout.scripted)
+        code = (*branch.targets.values(), *branch.project.merged.files)
+        is_built = bool(layout and layout.scripted) and any(branch.layouts.of(it) is layout for it in code)
         uses_built = any(
             branch.project.packages.members[it.package].name in package.dependencies for it in branch.build.scripted
         )
@@ -59,29 +61,47 @@ class _Scripts:
         is_merged = any(self._path in script for script in self.scripts.values())
         if is_merged or not (is_built or uses_built or not package.folder):
             return
-        maps = " --maps" * any(coverage.measures(script, branch.project) for script in self.scripts.values())
+        measuring = " ".join(it for it in self.scripts.values() if coverage.measures(it, branch.project))
+
+        def maps_for(name: str) -> str:
+            is_measured = name.startswith("test") or name in measuring.split() or self.scripts[name] in measuring
+            return " --maps" * bool(measuring and is_measured)
+
         for name, script in list(self.scripts.items()):
-            self.set(name, commands.rewritten(script, lambda step: self._step(step, maps)))
+            self.set(name, commands.rewritten(script, partial(self._step, maps=maps_for(name))))
+        # These run before `prepare`, and may load a source.
+        for name in {"install", "postinstall"}.intersection(self.scripts):
+            if any(step.program == "node" for step in commands.steps(self.scripts[name])):
+                self.set(name, chain(self._if_present("--quick"), self.scripts[name]))
         for name in [name for name in self.scripts if name not in _LIFECYCLE and not self._is_hook(name)]:
+            maps = maps_for(name)
             own = [self.scripts.get(each, "") for each in (f"pre{name}", name, f"post{name}")]
             is_tested = name == "test" and branch.project.test_command and is_built
             is_used = any(step.uses_code for script in own for step in commands.steps(script))
             if self._path in own[1] or not (is_used or is_tested):
                 continue
-            build = {"test": self._build + maps, "build": self._build, "start": self._if_present}
+            build = {"test": self._build + maps, "build": self._build, "start": self._if_present("--quick")}
+            build |= {name: self._if_present("--quick") for name in self._run_by_installs()}
             self._before(name, build.get(name, f"{self._build} --quick{maps}"))
         if is_built and package.is_published and not (layout and layout.committed):
             # `prepublishOnly` runs before `prepack`.
             for name in ("prepack", *{"prepublishOnly"}.intersection(self.scripts)):
-                self.set(name, chain(self._build, self.scripts.get(name)))
+                self.set(name, chain(self._if_present(), self.scripts.get(name)))
         if not package.folder:
             self._root_scripts()
 
-    @property
-    def _if_present(self) -> str:
-        """An image or a tarball may hold `package.json` without the script, as when it installs before it copies."""
+    def _if_present(self, flag: str = "") -> str:
+        """An image, a tarball or a folder that is published may hold `package.json` without the script."""
         specifier = self._path if self._path.startswith("../") else f"./{self._path}"
-        return f"""node -e "fs.existsSync('{self._path}') && import('{specifier}')" -- --quick"""
+        return f"""node -e "fs.existsSync('{self._path}') && import('{specifier}')\"""" + f" -- {flag}" * bool(flag)
+
+    def _run_by_installs(self) -> list[str]:
+        """The scripts that a hook starts, also on the machine of a user who installs the package."""
+        reached = [name for name in self._package.scripts if name in _INSTALL and name.endswith("install")]
+        for name in reached:
+            words = re.findall(r"[\w:.-]+", self._package.scripts[name])
+            reached += [word for word in words if word in self._package.scripts and word not in reached]
+        return reached
 
     def _root_scripts(self) -> None:
         build = self._branch.build
@@ -102,8 +122,9 @@ class _Scripts:
         }
         is_published = self._package.is_published and not is_application
         hook = "prepare" if is_published or self._manager.name == "npm" else "postinstall"
-        if hook == "postinstall" or self._manager.runs_prepare:
-            self.set(hook, chain(self._if_present, self.scripts.get(hook)))
+        is_there = self._path in self.scripts.get(hook, "")
+        if not is_there and (hook == "postinstall" or self._manager.runs_prepare):
+            self.set(hook, chain(self._if_present("--quick"), self.scripts.get(hook)))
 
     def _is_hook(self, name: str) -> bool:
         return any(
@@ -116,10 +137,10 @@ class _Scripts:
 
     def _step(self, step: Step, maps: str) -> str:
         if step.watches:
-            return f"{self._build}{maps} --watch {step.command}"
+            return f"{self._build}{maps} --watch {_for_all_tests(step)}"
         if step.program == "tsc" and self._wrote_declarations(step):
             return self._build
-        return step.command
+        return _for_all_tests(step)
 
     def _wrote_declarations(self, step: Step) -> bool:
         """From the JavaScript's JSDoc. The build writes them now."""
@@ -128,6 +149,15 @@ class _Scripts:
         options = existing["compilerOptions"] if existing and uses_root else {}
         is_only = "--emitDeclarationOnly" in step.command or options.get("emitDeclarationOnly")
         return bool(is_only and ("--allowJs" in step.command or options.get("allowJs") or options.get("checkJs")))
+
+
+def _for_all_tests(step: Step) -> str:
+    """A runner asks git what has changed, and git does not see the built files that the tests load."""
+    if step.program not in ("jest", "vitest"):
+        return step.command
+    changed = r" (--onlyChanged|-o|--lastCommit|--changed(Since)?(=\S+| (?!-)\S+)?)(?!\S)"
+    command = re.sub(changed, "", step.command)
+    return re.sub(r" --watch(?!\S)", " --watchAll", command) if step.program == "jest" else command
 
 
 def _lead_to_dist(branch: Branch, layout: Layout) -> None:

@@ -32,6 +32,7 @@ class JsToTs:
         self._base = base
         self._settings = settings
         self._judge = Judge()
+        self._last_shipped: tuple[bytes, shipped.Shipped] | None = None
 
     @functools.cached_property
     def _project(self) -> Project:
@@ -143,7 +144,11 @@ class JsToTs:
         return Verdict(gates=verdict.gates, facts=self._judge.facts(subject))
 
     def judge_clone(self, head: Tree, edits: Edits, folder: Path, files: Sequence[str]) -> Verdict:
-        gate = self._clones.judge(head, edits)
+        def proven() -> dict[str, bytes]:
+            made = self._shipped(Subject(self._base, head, folder, dict.fromkeys(self._project.scope)))
+            return {path: made.texts[file] for file, path in made.paths.items()}
+
+        gate = self._clones.judge(head, edits, proven)
         broken = self._prepared.scaffold.branch(frozenset(files)).broken if files else ()
         return Verdict(gates=(_with_findings(gate, gate.name, broken),))
 
@@ -230,11 +235,19 @@ class JsToTs:
             return {}
         return shipped.build(self._base, self._prepared.installed_base(), {path: path for path in own}).texts
 
+    def _shipped(self, subject: Subject) -> shipped.Shipped:
+        """A tree's fresh clone is mostly judged right after the tree."""
+        head, digest = subject.head, hashlib.sha256()
+        for path in head.paths():
+            digest.update(repr((path, hashlib.sha256(head.read(path)).digest())).encode())
+        if self._last_shipped is None or self._last_shipped[0] != digest.digest():
+            with self._prepared.context.waiting_for("install"):
+                self._last_shipped = digest.digest(), shipped.build(head, subject.folder, complete.targets(subject))
+        return self._last_shipped[1]
+
     def _with_build(self, subject: Subject) -> tuple[Subject, list[Finding]]:
         """With the files that the branch's own build writes, and a finding if it leaves one out."""
-        targets = complete.targets(subject)
-        with self._prepared.context.waiting_for("install"):
-            made = shipped.build(subject.head, subject.folder, targets)
+        made = self._shipped(subject)
         built = {file: (self._ran_at_base.get(file) or self._base.read(file), it) for file, it in made.texts.items()}
         reasons = [
             f"the build wrote no {path}:\n{made.output}" for file, path in subject.outputs.items() if file not in built

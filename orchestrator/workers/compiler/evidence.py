@@ -15,7 +15,7 @@ from oracles.process import UNATTENDED
 from orchestrator.workers.compiler.changes import Changes
 
 SOURCE = Path(__file__).with_name("typist")
-FORMAT = f"2 {TYPESCRIPT}"
+FORMAT = f"3 {TYPESCRIPT}"
 """A survey can follow only one of the same format. The number goes up when `FileState` or a node's key changes."""
 _SITE = re.compile(r" (\d+):")
 

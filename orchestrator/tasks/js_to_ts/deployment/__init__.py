@@ -91,9 +91,7 @@ def _files(project: Project) -> tuple[str, ...]:
             found.append(path)
         elif kinds & {"dist", "tool"} and _may_start(project, path):
             text = read_text(project.base, path)
-            if ("dist" in kinds and "src" in path + text) or not names.isdisjoint(
-                map(posixpath.basename, PATH.findall(text))
-            ):
+            if ("dist" in kinds and "src" in text) or not names.isdisjoint(map(posixpath.basename, PATH.findall(text))):
                 found.append(path)
     return tuple(found)
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 
 from oracles.gate import Finding
 from orchestrator.planner.layout import Layout
+from orchestrator.planner.packages import LOCK_FILES
 from orchestrator.planner.paths import is_inside, join, within
 from orchestrator.tasks.js_to_ts.deployment import dockerfile, shell
 from orchestrator.tasks.js_to_ts.deployment.dockerfile import Instruction, Stage
@@ -86,9 +87,26 @@ class Image:
         parts = self._path.split("/")[:-1]
         folders = ["/".join(parts[:depth]) for depth in range(len(parts), -1, -1)]
         if not any(map(join, named)):
-            return self._names.project.packages.nearest(self._path).folder
+            folder = self._names.project.packages.nearest(self._path).folder
+            return "" if self._needs_workspace(folder) else folder
         return max(
             folders, key=lambda it: sum(bool(self._names.covered(join(it, name.lstrip("/")), paths)) for name in named)
+        )
+
+    def _needs_workspace(self, folder: str) -> bool:
+        """Whether a member's image can only be built from the project's folder."""
+        project, text = self._names.project, self._file.original
+        member = project.packages.members.get(folder)
+        if member is None:
+            return False
+        is_frozen = re.search(r"npm ci|--frozen-lockfile|--immutable", text)
+        has_lock = any(join(folder, name) in project.base for name in LOCK_FILES)
+        scripts = " ".join(project.packages.root.scripts.values())
+        return bool(
+            re.search(rf"{re.escape(folder)}\b|--workspace|--filter| -w |yarn workspace", text)
+            or re.search(rf"(-f|--file)[ =](\./)?{re.escape(self._path)}", scripts)
+            or (is_frozen and not has_lock)
+            or member.dependencies.keys() & project.packages.by_name.keys()
         )
 
     def _follow(self, stage: Stage, state: _State) -> None:
@@ -140,10 +158,11 @@ class Image:
         names, copy, later = self._names, stage.instructions[index], stage.instructions[index + 1 :]
         if self._context:
             reason = (
-                f"this image is built from {self._context}/, which lacks the build script {names.script}. "
-                "Build it from the project's folder, or leave this package out with --exclude"
+                f"the image of {self._path}:{self._file.line_of(copy.start)} is built from {self._context}/, which "
+                f"lacks the build script {names.script}. Build it from the project's folder, with paths from there"
             )
-            self.findings.append(Finding(file=self._path, line=self._file.line_of(copy.start), reason=reason))
+            moved = [source for source in names.branch.targets if is_inside(self._context, source)]
+            self.findings += [Finding(file=source, line=1, reason=reason) for source in moved]
             return
         runs = " ".join(each.body for each in stage.history if each.name == "RUN")
         is_node = bool(_NODE.fullmatch(stage.base))

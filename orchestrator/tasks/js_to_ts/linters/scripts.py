@@ -15,6 +15,7 @@ from orchestrator.tasks.js_to_ts.linters.settings import Settings
 from orchestrator.tasks.js_to_ts.linters.tools import STANDARDS, Tool
 
 _READ_JAVASCRIPT = ("jshint", "jscs", "jslint", "eslint", *STANDARDS)
+_RELATED = re.compile(r"""(?:(?<=["'`])|(?<=[-:] ))(?=(npx )?(jest [^"'`\n]*--findRelatedTests|vitest related))""")
 _STAGED = re.compile(r"(^|/)(\.lintstagedrc(\.\w+)?|lint-staged\.config\.\w+)$")
 
 
@@ -22,10 +23,18 @@ def follow(branch: Branch, linting: Linting) -> None:
     for package in branch.project.packages.members.values():
         if package.path in branch.paths() and below(package.folder, branch.targets):
             _Scripts(branch, linting, package).follow()
-    for path in sorted(filter(_STAGED.search, branch.paths()) if linting.tools else ()):
-        settings = Settings(path, branch.read(path))
-        settings.rename([], Moves(branch.targets, posixpath.dirname(path)).widened)
-        branch.write(path, settings.text)
+    for path in sorted(filter(_STAGED.search, branch.paths())):
+        _follow_staged(branch, path, [])
+
+
+def _follow_staged(branch: Branch, path: str, keys: list[str]) -> None:
+    settings, folder = Settings(path, branch.read(path)), posixpath.dirname(path)
+    settings.rename(keys, Moves(branch.targets, folder).widened)
+    text = settings.text
+    if branch.script:
+        # The runner knows the built files, and is given the sources.
+        text = _RELATED.sub(f"node {posixpath.relpath(branch.script, folder or '.')} --run ", text)
+    branch.write(path, text)
 
 
 class _Scripts:
@@ -42,10 +51,8 @@ class _Scripts:
         for name, script in Package(self._folder, loads(branch.read(path))).scripts.items():
             if (new := edited(script, self._edit)) != script:
                 branch.json(path).set(["scripts", name], new)
-        if self._tools and "lint-staged" in self._package.manifest:
-            settings = Settings(path, branch.read(path))
-            settings.rename(["lint-staged"], self._moves.widened)
-            branch.write(path, settings.text)
+        if "lint-staged" in self._package.manifest:
+            _follow_staged(branch, path, ["lint-staged"])
 
     def _edit(self, call: Call) -> None:
         if tool := self._tools.get(call.name):

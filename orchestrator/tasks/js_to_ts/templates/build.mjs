@@ -5,7 +5,9 @@
 //   build.mjs --quick       build only if a source has changed, and check nothing
 //   build.mjs --maps        add source maps, for debuggers and coverage
 //   build.mjs --check       write nothing, and fail if the output is not current
+//   build.mjs --clean       remove the output
 //   build.mjs --watch CMD   run a command, and build whenever a source changes
+//   build.mjs --run CMD     build, and run a command with the built file in place of each source that it names
 
 import { execSync, spawn, spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
@@ -19,10 +21,10 @@ const { join, dirname, relative } = path.posix;
 const caller = process.cwd();
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 
-const watchAt = process.argv.indexOf("--watch");
-const command = watchAt < 0 ? null : process.argv.slice(watchAt + 1);
-const flags = process.argv.slice(1, command ? watchAt : undefined);
-const [quick, maps, checkOnly] = ["--quick", "--maps", "--check"].map((flag) => flags.includes(flag));
+const commandAt = process.argv.findIndex((word) => word === "--watch" || word === "--run") + 1;
+const command = commandAt ? process.argv.slice(commandAt) : null;
+const flags = process.argv.slice(1, commandAt || undefined).map((flag) => flag.slice(2));
+const [quick, maps, checkOnly, cleans, watches] = ["quick", "maps", "check", "clean", "watch"].map((it) => flags.includes(it));
 
 const HEADER = /^(?:#!.*\n)?\/\/ Built from (.+) \((\w+)\)\. Edit that file, not this one\.\r?$/m;
 const IGNORED = /^(# Written by the build, which keeps this list\.(\r?\n))([^]*?)(# End of the build's output\.)/m;
@@ -74,7 +76,7 @@ function outputsOf(pkg, source) {
   const isOwn = !relative(sources, source).startsWith("../");
   const home = isOwn ? rebase(source, sources, output) : source;
   const files = [];
-  if (!/\.[cm]?tsx?$/.test(source)) return pkg.copies && /\.([cm]?jsx?|json)$/.test(source) ? [{ path: home }] : [];
+  if (!/\.[cm]?tsx?$/.test(source)) return (pkg.copies ? /\.([cm]?jsx?|json)$/ : /\.[cm]?jsx?$/).test(source) ? [{ path: home }] : [];
   if (isOwn && !isDeclaration(source)) {
     const plain = home.replace(/\.tsx$/, ".js");
     files.push({ path: jsxInJs.includes(plain) ? plain : emitted(home), staged: emitted(source), isCode: true });
@@ -100,13 +102,16 @@ function plan(pkg) {
     const outputs = outputsOf(pkg, source);
     if (!outputs.length) return [];
     const text = read(source);
-    const digest = createHash("sha256").update(`${maps && !pkg.committed}${text.replace(/\r/g, "")}`);
-    const stamp = digest.digest("hex").slice(0, 8);
-    return outputs.map((file) => ({ ...file, source, text, stamp }));
+    const stamp = createHash("sha256").update(text.replace(/\r/g, "")).digest("hex").slice(0, 8);
+    return outputs.map((file) => ({ ...file, source, text, stamp, isMapped: maps && file.isCode && !pkg.committed }));
   });
 }
 
-const isCurrent = (file) => file.path.endsWith(".map") || HEADER.exec(read(file.path))?.[2] === file.stamp;
+function isCurrent(file) {
+  const text = read(file.path);
+  const lacksMap = file.isMapped && !/^\/\/# sourceMappingURL=data:/m.test(text);
+  return file.path.endsWith(".map") || (HEADER.exec(text)?.[2] === file.stamp && !lacksMap);
+}
 
 // Compiling
 
@@ -162,17 +167,31 @@ function tscArguments(compiler, config, stage) {
 // A coverage tool around this script would otherwise measure the compiler too.
 const env = { ...process.env, NODE_V8_COVERAGE: "" };
 
-/** The lines that tsc adds to CommonJS, and that would change how the source runs. */
-function added(source, output) {
+/** Where tsc has added a line to CommonJS that would make it strict, mark it `__esModule`, or need a `module`. */
+function added(source, output, lines, top) {
   // A line that is still there in the output is in a string or a comment.
   const has = (statement) => (source.match(statement) || []).length > (output.match(statement) || []).length;
+  const isNew = (line) => output.split(line).length > source.split(line).length;
+  const restated = "module.exports = module.exports;";
+  const found = isNew(restated) ? [lines.lastIndexOf(restated)] : [];
   if (has(/^export\s+(?!=|type\b|interface\b|declare\b|import\s+type\b|\{\s*\})/gm)) return [];
+  const marker = 'Object.defineProperty(exports, "__esModule", { value: true });';
   const saysStrict = /^(\s|(#!|\/\/).*\r?\n|\/\*([^*]|\*(?!\/))*\*\/|["'][\w ]*["'];?)*?["']use strict["']/.test(source);
   const isStrict = saysStrict || has(/^import\s+(?!type\b|[\w$]+\s*=)/gm);
-  return ['Object.defineProperty(exports, "__esModule", { value: true });', ...(isStrict ? [] : ['"use strict";'])];
+  if (isNew(marker)) found.push(lines.indexOf(marker));
+  if (!isStrict && lines[top] === '"use strict";') found.push(top);
+  return found.filter((at) => at >= 0);
 }
 
-function finished(pkg, file, stage) {
+/** tsc drops a comment with the type or the `export =` below it. Licences and tags such as @openapi are read later. */
+function lostNotices(source, output) {
+  const comments = source.match(/^[ \t]*(\/\*[^]*?\*\/|(\/\/.*\r?\n)+)/gm) || [];
+  const bare = (text) => text.replace(/\s/g, "");
+  const notices = comments.filter((text) => /^\s*\/\*(!|[^]*\s@[a-z]+\s)|@licen[sc]e|copyright|SPDX-/i.test(text));
+  return notices.filter((text) => !bare(output).includes(bare(text))).flatMap((text) => text.trim().split(/\r?\n/));
+}
+
+function finished(file, stage) {
   let text = file.staged ? read(path.join(stage, file.staged)) : file.text;
   const source = relative(dirname(file.path), file.source);
   if (file.path.endsWith(".json")) return text;
@@ -180,22 +199,21 @@ function finished(pkg, file, stage) {
     const map = JSON.parse(text);
     return JSON.stringify({ ...map, sourceRoot: "", sources: [source], mappings: `;${map.mappings}` });
   }
-  let lines = text.replace(file.isCode ? /^\/\/# sourceMappingURL=.*$/m : "", "").split("\n");
-  const isMapped = maps && file.isCode && !pkg.committed;
-  if (file.isCode) {
-    // A CommonJS file is strict only if it says so, has no __esModule, and may run where there is no `module`.
-    for (const line of added(file.text, text)) if (lines.includes(line)) lines[lines.indexOf(line)] = null;
-    const last = lines.lastIndexOf("module.exports = module.exports;");
-    if (last >= 0) lines[last] = null;
-    lines = lines.flatMap((line) => (line === null ? (isMapped ? [""] : []) : [line]));
-  }
+  let lines = text.replace(file.isCode && maps ? /\/\/# sourceMappingURL=.*\s*$/ : "", "").split("\n");
+  const { isMapped } = file;
   const top = lines[0]?.startsWith("#!") ? 1 : 0;
-  lines.splice(top, 0, `// Built from ${file.source} (${file.stamp}). Edit that file, not this one.`);
+  const head = [`// Built from ${file.source} (${file.stamp}). Edit that file, not this one.`];
+  if (file.isCode) {
+    for (const at of added(file.text, text, lines, top)) lines[at] = null;
+    lines = lines.flatMap((line) => (line === null ? (isMapped ? [""] : []) : [line]));
+    head.push(...lostNotices(file.text, text));
+  }
+  lines.splice(top, 0, ...head);
   text = `${lines.join("\n").trimEnd()}\n`;
   if (!isMapped) return text;
   const map = JSON.parse(read(path.join(stage, `${file.staged}.map`)));
   const mappings = map.mappings.split(";");
-  mappings.splice(top, 0, "");
+  mappings.splice(top, 0, ...head.map(() => ""));
   const json = JSON.stringify({ ...map, sourceRoot: "", sources: [source], mappings: mappings.join(";") });
   return `${text}//# source${"Mapping"}URL=data:application/json;base64,${Buffer.from(json).toString("base64")}\n`;
 }
@@ -250,10 +268,11 @@ function keepIgnored(pkg, files) {
   }
 }
 
+const isOurs = (file) => HEADER.test(read(file)) || /\.(map|json)$/.test(file);
+
 /** Without a `stage`, only what needs no compiler is written. */
 function place(pkg, planned, stage) {
   const tracked = new Set(pkg.committed ? [] : git(["ls-files", "-z"]));
-  const isOurs = (file) => HEADER.test(read(file)) || /\.(map|json)$/.test(file);
   const isTaken = ({ path: file }) => tracked.has(file) || (fs.existsSync(file) && !isOurs(file));
   for (const { path: file, source } of planned.filter((each) => each.isCode && isTaken(each))) {
     fail(`${source} would be built over ${file}, which the build did not write or git tracks. Remove or rename one.`);
@@ -262,7 +281,7 @@ function place(pkg, planned, stage) {
   for (const file of files) {
     if (file.staged && !(stage && fs.existsSync(path.join(stage, file.staged)))) continue;
     const isProgram = !isDeclaration(file.path) && (file.text.startsWith("#!") || fs.statSync(file.source).mode & 0o100);
-    write(file.path, finished(pkg, file, stage), isProgram && 0o755);
+    write(file.path, finished(file, stage), isProgram && 0o755);
   }
   const wanted = new Set(planned.map((file) => file.path));
   for (const file of new Set([pkg.output, pkg.declarations?.to || pkg.output].flatMap(filesIn))) {
@@ -297,11 +316,12 @@ function watch(compiler, config) {
   const group = packages.filter((pkg) => (pkg.config || "tsconfig.json") === config);
   process.prependListener("exit", () => tsc.kill());
   tsc.stdout.setEncoding("utf8").on("data", (text) => {
-    if (/error.* TS\d+/.test(text)) process.stderr.write(text);
+    if (/error.* TS\d+/.test(text) && !compiler.isBorrowed) process.stderr.write(text);
     if (text.includes("Watching for file changes")) for (const pkg of group) place(pkg, plan(pkg), stage);
   });
   // tsc does not watch the files that are only copied.
-  for (const pkg of group.filter((each) => each.copies)) setInterval(() => place(pkg, plan(pkg)), 1000);
+  const hasCopies = (pkg) => pkg.copies || plan(pkg).some((file) => !file.staged && !isDeclaration(file.path));
+  for (const pkg of group.filter(hasCopies)) setInterval(() => place(pkg, plan(pkg)), 1000);
 }
 
 const configs = [...new Set(packages.map((pkg) => pkg.config || "tsconfig.json"))];
@@ -309,8 +329,12 @@ const installed = installedCompiler();
 const checks = Boolean(installed) && !quick && !command;
 const needsTsc = (file) => file.staged && (installed || file.isCode) && !isCurrent(file);
 const isHandWritten = (file) => !file.isCode && fs.existsSync(file.path) && !HEADER.test(read(file.path));
-if (checks || packages.some((pkg) => plan(pkg).some((file) => needsTsc(file) && !isHandWritten(file)))) {
-  const compiler = installed || borrowedCompiler();
+let compiler = installed;
+if (cleans) {
+  const tracked = new Set(git(["ls-files", "-z"]));
+  for (const { path: file } of packages.flatMap(plan)) if (isOurs(file) && !tracked.has(file)) fs.rmSync(file, { force: true });
+} else if (checks || packages.some((pkg) => plan(pkg).some((file) => needsTsc(file) && !isHandWritten(file)))) {
+  compiler = compiler || borrowedCompiler();
   const buildAll = () => configs.map((config) => build(compiler, config, checks)).join("");
   let errors = buildAll();
   // TypeScript outside the sources' folder reads the built declarations, which were outdated until now.
@@ -322,9 +346,12 @@ if (checks || packages.some((pkg) => plan(pkg).some((file) => needsTsc(file) && 
 if (checkOnly && changed.length) fail(`These are not current. Build, and commit them:\n${changed.join("\n")}`);
 
 if (command) {
-  if (installed) for (const config of configs) watch(installed, config);
+  for (const config of watches ? configs : []) watch((compiler = compiler || borrowedCompiler()), config);
   if (command.length) {
-    const child = spawn(command[0], command.slice(1), { cwd: caller, stdio: "inherit", shell: os.platform() === "win32" });
+    const code = watches ? [] : packages.flatMap(plan).filter((file) => file.isCode);
+    const built = new Map(code.map((file) => [path.resolve(file.source), path.resolve(file.path)]));
+    const args = command.slice(1).map((word) => built.get(path.resolve(caller, word)) || word);
+    const child = spawn(command[0], args, { cwd: caller, stdio: "inherit", shell: os.platform() === "win32" });
     child.on("error", (error) => fail(`Could not run ${command[0]}: ${error.message}`));
     child.on("exit", (code) => process.exit(code ?? 1));
     for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => child.kill(signal));

@@ -62,6 +62,7 @@ export class Compiler {
       {},
       { ...ts.sys, onUnRecoverableConfigFileDiagnostic() {} },
     );
+    project.keepsImports = !!config?.options.verbatimModuleSyntax;
     this.options = {
       ...config?.options,
       ...IGNORED_OPTIONS,

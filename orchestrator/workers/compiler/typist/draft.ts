@@ -248,6 +248,8 @@ export class Project {
   elsewhere: string[] = [];
   /** A slot with no evidence is written `any` while call sites are still being read, so that it causes no errors. */
   gathering = false;
+  /** Whether the compiler leaves each ES import as it is written. */
+  keepsImports = false;
   private readonly ranks = new Map<Shape, number>();
   private readonly byOwner = new Map<string, Map<string, Shape>>();
 

@@ -10,7 +10,7 @@ import { Edits } from "./edits";
 import { isJsonPastLimits, unlessTooDeep } from "./limits";
 import type { View } from "./mend/view";
 import { nodeAt, walk } from "./syntax";
-import { withoutValues } from "./withheld";
+import { holdsData, withoutValues } from "./withheld";
 import { PACKAGE } from "./write/imports";
 
 export interface Declaration {
@@ -93,6 +93,7 @@ export class StandIns {
     if (isWithheld && !/\b(function|class)\b|=>|\)\s*\{/.test(text)) return;
     const program = this.compiler.compileJavaScript([file]);
     const tree = program.getSourceFile(file);
+    if (isWithheld && tree && holdsData(tree)) return;
     const exported = tree && program.getTypeChecker().getSymbolAtLocation(tree)?.exports?.size;
     const declaration =
       exported && !program.getSyntacticDiagnostics(tree).length ? this.emit(program, tree, relative) : undefined;

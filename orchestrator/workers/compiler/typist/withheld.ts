@@ -9,6 +9,14 @@ function widened(literal: ts.Node): string | undefined {
   return ts.isBigIntLiteral(literal) ? "bigint" : undefined;
 }
 
+/** Whether it has data outside its functions, whose keys a declaration would spell. */
+export function holdsData(node: ts.Node): boolean {
+  if (ts.isFunctionLike(node)) return false;
+  const value = ts.isPropertyAssignment(node) ? node.initializer : undefined;
+  const isData = value && !ts.isIdentifier(value) && !ts.isFunctionLike(value) && !ts.isClassLike(value);
+  return isData || (node.forEachChild(holdsData) ?? false);
+}
+
 export function withoutValues(declarations: string): string {
   const parse = (text: string): ts.SourceFile => ts.createSourceFile("a.d.ts", text, ts.ScriptTarget.Latest, true);
   const edits = new Edits();

@@ -12,7 +12,7 @@ import { writeAnnotations, writePromised } from "./annotations";
 import { declareExports, writeExports } from "./exports";
 import { Imports, isLocal, type Locate } from "./imports";
 import { Printer, joined, type Mark, type Text } from "./printer";
-import { writeImports } from "./requires";
+import { keepLoads, writeImports } from "./requires";
 
 export interface Rendering {
   edited: Edited<Mark>;
@@ -91,6 +91,7 @@ export function render(project: Project, draft: Draft, locate: Locate, declaresF
 
   for (const [start, end, text] of declared.lifted) edits.replace(start, end, text);
   writeImports(draft, edits);
+  if (!project.keepsImports) keepLoads(draft, edits);
   const last = writeExports(project, draft, printer, edits, shapes, declared.borrowed);
   writePromised(draft, printer, edits);
   writeAnnotations(draft, printer, edits);

@@ -7,7 +7,7 @@ import { aliasName } from "../modules";
 import { isFresh } from "../onlookers";
 import { declarationOf, requireCalls, takenBy } from "../requires";
 import { keyOf, type Source } from "../source";
-import { camelCase } from "../syntax";
+import { camelCase, walk } from "../syntax";
 import type { Mark } from "./printer";
 
 export function writeImports(draft: Draft, edits: Edits<Mark>): void {
@@ -45,6 +45,19 @@ export function writeImports(draft: Draft, edits: Edits<Mark>): void {
       edits.replace(call.end, initializer.end, semicolon, newline, text);
     }
     last = { statement, specifier, name };
+  }
+}
+
+/** The compiler drops an import whose names are all unused, and the module's effects with it. */
+export function keepLoads({ source }: Draft, edits: Edits<Mark>): void {
+  const { newline, semicolon } = source.style;
+  const hasJsx = [...source.nodes.values()].some((node) => ts.isJsxOpeningLikeElement(node) || ts.isJsxFragment(node));
+  for (const statement of source.tree.statements.filter(ts.isImportDeclaration)) {
+    const { importClause, moduleSpecifier, attributes } = statement;
+    let isUsed = !importClause || (hasJsx && /\b(React|h|Fragment)\b/.test(importClause.getText()));
+    if (importClause) walk(importClause, (node) => void (isUsed ||= !!source.variable(node)?.references.length));
+    const loaded = source.text.slice(moduleSpecifier.getStart(), (attributes ?? moduleSpecifier).end);
+    if (!isUsed) edits.insert(statement.getStart(), `import ${loaded}${semicolon}${newline}`);
   }
 }
 
