@@ -199,6 +199,9 @@ class _Workspace:
         if not (self.root / ".git/objects").is_dir():
             remove(self.root / ".git")
             fence(self.root)
+        if self._tree is None or self._tree[1] != wanted:
+            # It lists the tree that the tests last had, and a build may ask git what is tracked.
+            (self.root / ".git/index").unlink(missing_ok=True)
         self._folders, self._tree = _folders_of(wanted), (snapshot, wanted)
         # A deleted path goes every time, since a build may have emitted a file there.
         for path in (self._tracked | deleted) - wanted.keys() - self._folders:

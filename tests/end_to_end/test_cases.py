@@ -58,7 +58,7 @@ def test_existing_tsconfig(tmp_path):
 def test_flow_annotations(tmp_path):
     migrated = Migrated.of(tmp_path, CASES / "flow-annotations", code=1)
     assert migrated.blocked == ["src/fare.js:4: src/fare.js uses Flow annotations, which are not supported"]
-    assert migrated.is_untouched("src/fare.js") and "ts/round.ts" in migrated.paths
+    assert migrated.is_untouched("src/fare.js") and "src/round.ts" in migrated.paths
     assert migrated.result["state"] == "failed"
     migrated.clone()
 
@@ -69,7 +69,7 @@ def test_generated_vendored(tmp_path):
     for path, reason in (("vendor/digitsum.min.js", "vendored"), ("src/codes.generated.js", "generated")):
         assert migrated.is_untouched(path)
         assert any(f"{path} ({reason})" in note for note in migrated.result["notes"])
-        assert not re.search(r"\bany\b", migrated.read(path.removesuffix(".js") + ".d.ts"))
+        assert not re.search(r"\bany\b", migrated.read(path.removesuffix(".js").replace("src/", "ts/") + ".d.ts"))
     migrated.clone("npm run generate && npm install --no-audit --prefer-offline && npm test")
 
 

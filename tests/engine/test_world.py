@@ -99,3 +99,12 @@ def test_flags_environment_and_file_add_up(tmp_path, monkeypatch, key):
     monkeypatch.setenv(f"STEPSTONE_{key.upper()}", "variable,file")
     assert getattr(settings.resolve(tmp_path, {key: ["flag"]}), key) == ("file", "variable", "flag")
     assert getattr(settings.resolve(tmp_path, {key: []}), key) == ("file", "variable")
+
+
+def test_git_does_not_list_a_file_of_the_tree_that_the_tests_had_before(base):
+    workspaces = Workspaces(base.repository, "run")
+    with World(base, []).hosting(workspaces, workspaces.checkout("w", base, {})):
+        pass
+
+    assert "a.js" in git(workspaces.checkout("w", base, {}), "ls-files")
+    assert "a.js" not in git(workspaces.checkout("w", base, {"a.js": None}), "ls-files")

@@ -157,7 +157,7 @@ def test_a_command_and_a_person_keep_their_best_patch(tmp_path):
 
 @pytest.mark.slow
 def test_an_annotation_that_breaks_a_test_is_taken_back(tmp_path):
-    test = f"{TEST}    assert not a.twice.__annotations__\n"
+    test = f"{TEST}    assert ': int' not in open(a.__file__).read()\n"
     project = Project.create(tmp_path / "p", {"a.py": TWICE, "b.py": "def f():\n    pass\n", "test_a.py": test})
     result = orchestrator.run(project.folder, python=sys.executable)
     assert [each.file for each in result.blocked] == ["a.py"] and results(result)["tests"] == "pass"

@@ -40,7 +40,7 @@ def test_an_existing_tsconfig_keeps_its_comments_and_loses_its_weaknesses():
             "tsconfig.base.json": {
                 "compilerOptions": {"noImplicitAny": False, "baseUrl": "src", "moduleResolution": "node"}
             },
-            "tsconfig.json": '{\n  // Ours.\n  "extends": "./base",\n  "compilerOptions": {\n'
+            "tsconfig.json": '{\n  // Ours.\n  "extends": "./tsconfig.base",\n  "compilerOptions": {\n'
             '    "noEmit": true,\n    "noUncheckedIndexedAccess": true,\n  },\n  "include": ["src/**/*"],\n}\n',
         }
     )

@@ -345,7 +345,9 @@ def test_a_renamed_file_keeps_its_draft(first):
     uses = [("'./text'", "'./words'")]
     second = followed(first.then({"lib/index.js": uses}, {"lib/text.js": "lib/words.js"}))
     assert second.drafts["lib/words.js"] == first.drafts["lib/text.js"]
-    assert second.drafts["lib/index.js"] == first.drafts["lib/index.js"].replace(*uses[0])
+    assert second.drafts["lib/index.js"] == first.drafts["lib/index.js"].replace(*uses[0]).replace(
+        "import text =", "import words ="
+    ).replace("= text;", "= words;")
     assert "lib/text.js" not in second.survey.declarations
 
 

@@ -1,4 +1,4 @@
-"""Keeps each published package's tarball as it was, with declarations added."""
+"""Keeps each package's tarball as it was, with declarations added."""
 
 import posixpath
 from collections.abc import Callable, Collection
@@ -21,7 +21,13 @@ def follow(branch: Branch) -> dict[str, list[str]]:
     rules = {}
     paths, built = branch.paths(), branch.built
     for package in branch.project.packages.members.values():
-        if package.is_published and (lines := _Tarball(branch, package, paths, built).keep()) is not None:
+        # A private package is packed too, when it is installed by its git address or handed on as a file.
+        layout = branch.layouts.of(package.path)
+        is_moved = package.name and layout and layout.kind == "moved"
+        is_loaded = is_moved and package.manifest.keys() & {"main", "exports", "bin"}
+        if (package.is_published or is_loaded) and (
+            lines := _Tarball(branch, package, paths, built).keep()
+        ) is not None:
             rules[package.folder] = lines
     return rules
 
