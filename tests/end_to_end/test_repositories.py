@@ -150,6 +150,7 @@ def test_workspaces_of_each_package_manager(tmp_path, monkeypatch, tool):
 
     migrated = Migrated.run(project)
 
+    assert "typeof import('a')" in migrated.read("packages/b/src/index.ts")
     assert "@types/vary" in loads(migrated.read("packages/a/package.json"))["dependencies"]
     migrated.clone(f"{name} install {'--immutable' if is_berry else '--frozen-lockfile'} && {name} test")
 

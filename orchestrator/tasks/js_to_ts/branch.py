@@ -1,5 +1,7 @@
 """The shared files of one tree, while the steps of the scaffold edit them."""
 
+import json
+import re
 from collections.abc import Mapping
 
 from oracles.gate import Finding
@@ -67,4 +69,21 @@ class Branch:
     def edits(self) -> Edits:
         base = self.project.base
         files = {path: None if it is None else bytes(it) for path, it in sorted(self._files.items())}
+        for path, data in files.items():
+            if data and path.endswith("package.json") and path in base:
+                files[path] = _as_managers_write(data, base.read(path))
         return {path: data for path, data in files.items() if data != (base.read(path) if path in base else None)}
+
+
+def _as_managers_write(new: bytes, old: bytes) -> bytes:
+    """A manifest that a package manager wrote is written again by the next install, as Yarn's is by each."""
+    indent = re.search(rb"\n([ \t]+)", old)
+
+    def written(data: bytes) -> bytes:
+        text = json.dumps(json.loads(data), indent=indent[1].decode() if indent else None, ensure_ascii=False)
+        return f"{text}\n".encode(errors="surrogatepass")
+
+    try:
+        return written(new) if written(old) == old else new
+    except ValueError:
+        return new

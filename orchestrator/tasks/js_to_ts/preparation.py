@@ -84,7 +84,7 @@ class Preparation:
         dependencies |= {name: locks.as_bytes(name, text) for name, text in texts.items()}
         self.installation.ensure(dependencies, chosen.summary)
         self.merged_declarations = {}
-        if project.merged:
+        if project.merged.files:
             self.merged_declarations = self._remember("merged declarations", _Texts, self._declare_merged).root
         linting = self._remember("linting", linters.Linting, lambda: linters.inspect(project, self.installed_base()))
         self.scaffold = Scaffold(self.build, config, self.survey, dependencies, linting)
@@ -126,7 +126,7 @@ class Preparation:
     def used_by(self, file: str) -> set[str]:
         project = self._project
         # The survey lists no merged file, of which a draft may import types.
-        typed = project.imports_of_typescript(file, self.draft(file) or "") if project.merged else set()
+        typed = project.imports_of_typescript(file, self.draft(file) or "") if project.merged.files else set()
         return {*project.imports(file), *self.survey.uses.get(file, ()), *filter(is_typescript, typed)}
 
     def _gather(self) -> tuple[typings.Typings, dict[str, list[str]]]:

@@ -3,7 +3,7 @@ import path from "node:path";
 import ts from "typescript";
 import type { Draft, Project, Shape, Visible } from "../draft";
 import { canExportTypes, classesOf, exportsOf, listedExports, namespaceName } from "../modules";
-import { takenBy } from "../requires";
+import { importsOf, takenBy } from "../requires";
 import { keyOf } from "../source";
 import { hasModifier, loadBehind, required } from "../syntax";
 import { UNKNOWN, word, type Name, type Type } from "../types";
@@ -57,6 +57,7 @@ export class Imports implements Naming {
   private readonly locals = new Map<string, string>();
   private readonly wholes: string[] = [];
   private readonly taken: Set<string>;
+  private names?: string[];
 
   constructor(
     private readonly project: Project,
@@ -102,8 +103,8 @@ export class Imports implements Naming {
 
     const visible = this.project.visible.get(from);
     if (!visible && !from.startsWith(PACKAGE)) return UNKNOWN;
-    const specifier =
-      source.style.quote + (visible ? this.relative(visible.target) : from.slice(PACKAGE.length)) + source.style.quote;
+    const place = visible ? (this.ownName(from) ?? this.relative(visible.target)) : from.slice(PACKAGE.length);
+    const specifier = source.style.quote + place + source.style.quote;
     if (visible) this.sources.add(from);
     if (name === WHOLE_MODULE) return `typeof import(${specifier})`;
     const isMain = visible?.main === name || type.main === true;
@@ -187,6 +188,12 @@ export class Imports implements Naming {
       }
     }
     return undefined;
+  }
+
+  /** The package name or alias by which the file loads a source. A path into another package would not ship. */
+  private ownName(from: string): string | undefined {
+    this.names ??= importsOf(this.draft.source).filter((specifier) => !/^[./]|\?/.test(specifier));
+    return this.names.find((specifier) => this.locate(specifier, this.draft) === from);
   }
 
   private relative(target: string): string {
