@@ -36,8 +36,8 @@ _QUERY = Query(
 )
 _COMMENTS = re.compile(r"(?ms)^[ \t]*(?://[^\n]*|/\*.*?\*/)")
 _IMPORT = re.compile(r"""\b(?:from|import|require)\s*(?:\(\s*)?['"]([^'"\n]+)['"]""")
-_NO_LEVEL = {"else_clause", "arguments", "pair"}
-"""The compiler has no node for these, or none that it recurses on."""
+_LEVELS = {"else_clause": 0, "arguments": 0, "pair": 0, "object": limits.LITERAL, "array": limits.LITERAL}
+"""Any other node is one level. The compiler has no node for those of none, or none that it recurses on."""
 _BINDERS = {"formal_parameters", "object_pattern", "array_pattern", "import_clause", "import_specifier", "rest_pattern"}
 
 
@@ -119,8 +119,8 @@ def _too_deep(root: Node) -> int | None:
         node, room = pending.pop()
         if room < 0:
             return _line(node)
-        if node.descendant_count > room:
-            pending += [(child, room - (child.type not in _NO_LEVEL)) for child in reversed(node.named_children)]
+        if node.descendant_count * limits.LITERAL > room:
+            pending += [(child, room - _LEVELS.get(child.type, 1)) for child in reversed(node.named_children)]
     return None
 
 

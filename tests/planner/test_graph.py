@@ -31,7 +31,7 @@ def test_deep_nesting_needs_no_recursion():
     def nested(depth):
         return parse(b"x = " + b"[" * depth + b"require('./x'), +" + b"]" * depth)
 
-    assert nested(450).doubt == 1
+    assert nested(50).doubt == 1
     assert nested(3000).specifiers == ("./x",)
 
 

@@ -20,7 +20,7 @@ def test_code_that_nests_too_deeply_is_refused_by_name_and_the_rest_go_on(shape)
 
     assert reason.startswith("a.js:") and "is nested too deeply" in reason
     assert migrated == ["index.js"]
-    assert planned({"a.js": SHAPES[shape](100)})[0] == planned({"a.js": deepest(SHAPES[shape])})[0] == []
+    assert planned({"a.js": SHAPES[shape](50)})[0] == planned({"a.js": deepest(SHAPES[shape])})[0] == []
 
 
 def test_a_large_file_is_refused_with_its_size():

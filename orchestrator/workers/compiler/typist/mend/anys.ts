@@ -180,7 +180,13 @@ export function mendAnys(
     ) {
       found.push(node);
       round.castTo(node.right, best(view.expected(node.right), arrayOf(UNKNOWN)));
-    } else if (ts.isPropertyAssignment(node) && isAny(view.typeOf(node.initializer))) {
+    } else if (
+      ts.isPropertyAssignment(node) &&
+      // Asking for a literal's type checks all of it again.
+      !ts.isObjectLiteralExpression(node.initializer) &&
+      !ts.isArrayLiteralExpression(node.initializer) &&
+      isAny(view.typeOf(node.initializer))
+    ) {
       found.push(node);
       if (isSettled(node.initializer))
         round.castTo(
