@@ -134,7 +134,7 @@ class Merged:
             source = join(layout.sources, within(layout.output, path))
             return source if source in self._base else self.by_old_name.get(source)
         target = self.by_old_name.get(path)
-        return target if target and self and (path not in self._base or self._is_output(path)) else None
+        return target if target and (path not in self._base or self._is_output(path)) else None
 
     def has_header(self, path: str) -> bool:
         """Whether the build script wrote this tracked file."""

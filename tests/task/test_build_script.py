@@ -185,3 +185,19 @@ def test_a_path_into_another_package_or_through_main_keeps_its_types(tmp_path, k
     migration = {"p/a/lib/one.js": exported} | {path: imported.format(specifier) for path, specifier in uses.items()}
     errors = fails("node scripts/build.mjs", branch(tmp_path, files, migration)).strip().splitlines()
     assert len(errors) == len(uses) and all("'number' is not assignable" in error for error in errors), errors
+
+
+def test_typescript_that_stays_outside_compiles_against_a_build_whose_declarations_lie_elsewhere(tmp_path):
+    options = {"allowJs": True, "declaration": True, "emitDeclarationOnly": True, "outDir": "types"}
+    files = {
+        "package.json": PACKAGE | {"main": "lib/a.js", "types": "types/lib/a.d.ts"},
+        "tsconfig.json": {"compilerOptions": options, "include": ["lib", "shapes.ts"]},
+        "lib/a.js": "",
+        "shapes.ts": "export type A = typeof import('./lib/a');\n",
+    }
+    folder = branch(tmp_path, files, {"lib/a.js": "export = 1;\n"})
+
+    shell("npm run build && npm run build", folder)
+
+    assert untracked_or_changed(folder) == []
+    assert {"types/lib/a.d.ts", "types/shapes.d.ts"} <= packed(folder)

@@ -204,6 +204,13 @@ class Build:
         is_mirrored = layout.package in self.mirrors and layout.scripted
         return [path for path in code if is_mirrored and not is_inside(layout.sources, path)]
 
+    def declares_twice(self, layout: Layout) -> bool:
+        """TypeScript outside the sources' folder finds the built JavaScript, and needs declarations beside it too."""
+        project = self.project
+        outside = [path for path in project.merged.code if not is_inside(layout.sources, path)]
+        is_read = any(project.layouts.of(it) is layout for path in outside for it in project.imports(path))
+        return layout.scripted and layout.package in self.mirrors and is_read
+
     def maps_declarations(self, layout: Layout) -> bool:
         """Whether the project's own compiler did."""
         record = next((it for it in recorded(self.project.packages.root) if it["sources"] == layout.sources), None)
@@ -238,6 +245,8 @@ class Build:
         is_undeclared = layout.scripted and posixpath.dirname(layouts.unplace(path)) in self.undeclared
         if not self.declares(layout) or is_undeclared:
             return
+        if self.declares_twice(layout) and is_inside(layout.sources, path) and not is_declaration(path):
+            yield declaration_of(layouts.unplace(path))
         if not is_declaration(path):
             yield self.declaration(path)
             yield from [f"{self.declaration(path)}.map"] * (layout.scripted and self.maps_declarations(layout))

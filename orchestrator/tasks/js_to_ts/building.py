@@ -49,6 +49,7 @@ def _record(branch: Branch, layout: Layout, config: str) -> dict[str, Any]:
     mirror = build.mirrors.get(layout.package)
     details: dict[str, Any] = {}
     details |= {"from": mirror.root or ".", "to": mirror.folder, "also": build.mirrored(layout)} if mirror else {}
+    details |= {"beside": build.declares_twice(layout)}
     details = {key: value for key, value in (details | {"maps": build.maps_declarations(layout)}).items() if value}
     undeclared = sorted(path or "." for path in build.undeclared if layouts.of(f"{path}/a".lstrip("/")) is layout)
     return {

@@ -88,6 +88,7 @@ function outputsOf(pkg, source) {
     return isImported || !fs.existsSync(source) ? [{ path: types }] : [];
   }
   files.push({ path: types, staged: declared(source) });
+  if (declarations.beside && isOwn) files.push({ path: declared(home), staged: declared(source) });
   if (declarations.maps) files.push({ path: `${types}.map`, staged: `${declared(source)}.map` });
   return files;
 }
