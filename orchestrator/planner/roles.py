@@ -37,6 +37,7 @@ CERTAIN = frozenset({Role.VENDORED, Role.GENERATED, Role.MINIFIED, Role.TEST, Ro
 _BY_PATH = [
     (role, re.compile(pattern, re.IGNORECASE))
     for role, pattern in [
+        (Role.CONFIG, r"^\.(github|circleci|gitlab|buildkite|vscode)/(?!.*\.[cm]?[jt]sx?$)"),
         (Role.TEST, r"(^|/)__(tests|mocks|fixtures|snapshots)__/|\.(test|spec|test-d|tst|cy|e2e)\.\w+$"),
         (Role.TEST_SUPPORT, r"(^|/)(tests?|fixtures?)/|^(specs?|e2e|cypress|tests?[-_]\w+)/"),
         (Role.TEST_SUPPORT, r"(^|/)(tests?|setup-?tests)\.\w+$"),

@@ -193,6 +193,7 @@ def test_typescript_that_stays_outside_compiles_against_a_build_whose_declaratio
         "package.json": PACKAGE | {"main": "lib/a.js", "types": "types/lib/a.d.ts"},
         "tsconfig.json": {"compilerOptions": options, "include": ["lib", "shapes.ts"]},
         "lib/a.js": "",
+        ".gitignore": "node_modules\n",
         "shapes.ts": "export type A = typeof import('./lib/a');\n",
     }
     folder = branch(tmp_path, files, {"lib/a.js": "export = 1;\n"})

@@ -84,6 +84,9 @@ def _files(project: Project) -> tuple[str, ...]:
     names = {posixpath.basename(source) for source in project.sources} if "tool" in kinds else set()
     found = []
     for path in project.base.paths():
+        # The tests stay as they are, and the script that starts them builds first.
+        if project.is_test(path):
+            continue
         if _NOT_OURS.search(path) or project.packages.nearest(path).folder not in project.packages.members:
             continue
         is_known = any(it.fullmatch(path) for it in (*_KNOWN, recipes.MAKEFILE, recipes.JENKINSFILE))
