@@ -413,5 +413,5 @@ def test_no_test_file_is_edited_and_a_workflow_is_none():
     workflow = "jobs:\n  a:\n    steps:\n      - run: node server.js\n"
     made = branch({**MOVED, ".github/workflows/tests.yml": workflow, "test/run.sh": "node server.js\n"})
 
-    assert (list(made.project.test_files), "test/run.sh" in made.edits()) == (["test/run.sh"], False)
+    assert (list(made.project.test_files), "test/run.sh" in made.edits()) == (["test/a.test.js", "test/run.sh"], False)
     assert ".github/workflows/tests.yml" in made.edits()
