@@ -104,8 +104,9 @@ def test_a_merged_file_that_no_longer_compiles_fails_the_run_without_any_test(tm
 
     result = project.json("run", "--no-tests", code=1)
 
-    assert shop.failed_gates(result).keys() == {"strict"}
-    assert any(place.startswith("src/lib/view.ts:") for place in shop.failed_gates(result)["strict"])
+    (cause,) = result["causes"]
+    assert "src/lib/view.ts" in cause["detail"] and "no exported member 'Kept'" in cause["detail"]
+    assert result["files"]["migrated"] == 0
 
 
 def test_a_clone_without_the_store_finds_the_same_types_again(tmp_path):

@@ -67,5 +67,10 @@ def test_a_migration_of_which_it_merged_half_is_finished_with_the_same_build(tmp
     assert loads(rest.read("package.json"))["scripts"]["build"].startswith("tsc")
     clone = rest.clone()
     assert shell("bin/quote.js", clone) == "1.25 true\n"
+    # The merged part publishes its tsconfig, so the rest does too.
     code = {path for path in packed(clone) if not path.startswith("test/")}
-    assert code == {"package.json", *(stem + suffix for stem in SOURCES for suffix in (".js", ".d.ts"))}
+    assert code == {
+        "package.json",
+        "tsconfig.json",
+        *(stem + suffix for stem in SOURCES for suffix in (".js", ".d.ts")),
+    }
