@@ -8,8 +8,16 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
+RESEARCH = ("benchmarks", "comparison", "library")
 
 pytest.register_assert_rewrite("tests.engine.harness")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name in RESEARCH or item.path.name == "test_alarms.py":
+            item.add_marker(pytest.mark.research)
 
 
 @pytest.fixture(scope="session", autouse=True)
