@@ -202,3 +202,8 @@ def test_a_runner_does_not_ask_git_which_built_files_have_changed():
     assert manifest["scripts"]["changed"] == "jest --ci"
     assert manifest["scripts"]["watch"] == "node scripts/build.mjs --watch jest --watchAll"
     assert list(manifest["lint-staged"].values()) == ["node scripts/build.mjs --run jest --bail --findRelatedTests"]
+
+
+@pytest.mark.parametrize("script", ["tsc --allowJS --checkJS lib/*.js --noEmit", "tsc -p jsconfig.json"])
+def test_a_script_that_checked_the_javascript_checks_the_typescript(script):
+    assert scripts_of({"check": script})["scripts"]["check"] == "node scripts/build.mjs"

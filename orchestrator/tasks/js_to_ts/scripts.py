@@ -138,7 +138,7 @@ class _Scripts:
     def _step(self, step: Step, maps: str) -> str:
         if step.watches:
             return f"{self._build}{maps} --watch {_for_all_tests(step)}"
-        if step.program == "tsc" and self._wrote_declarations(step):
+        if step.program == "tsc" and (self._wrote_declarations(step) or _checked_javascript(step)):
             return self._build
         return _for_all_tests(step)
 
@@ -149,6 +149,12 @@ class _Scripts:
         options = existing["compilerOptions"] if existing and uses_root else {}
         is_only = "--emitDeclarationOnly" in step.command or options.get("emitDeclarationOnly")
         return bool(is_only and ("--allowJs" in step.command or options.get("allowJs") or options.get("checkJs")))
+
+
+def _checked_javascript(step: Step) -> bool:
+    """By its JSDoc, which has become types. The build checks those."""
+    is_checked = re.search(r"(?i) --checkJs\b", step.command) and " --noEmit" in step.command
+    return bool(is_checked or re.search(r"\bjsconfig\.json\b", step.command))
 
 
 def _for_all_tests(step: Step) -> str:
