@@ -93,7 +93,16 @@ class Comparison:
                 gained.remove(twin)
         declared = {source for file in filter(DECLARATION.search, new) for source in self._declared_by(file)}
         lost = [it for it in lost if not (DECLARATION.search(it) and declared.intersection(self._declared_by(it)))]
+        lost = [it for it in lost if not self._declared_nothing(it)]
         return lost, [it for it in gained if not (DECLARATION.search(it) and self._may_be_published(it))]
+
+    def _declared_nothing(self, file: str) -> bool:
+        """The base's build copied it from a declaration file that is gone, as is the code which it declared."""
+        if not DECLARATION.search(file) or self._declared_by(file) or stem(file) in self.new.referenced:
+            return False
+        origins = [path for path in self.base.tree.paths() if path.endswith(f"/{file}")]
+        is_built = join(self.folder, file) not in self.base.tree
+        return is_built and bool(origins) and not any(path in self.head.tree for path in origins)
 
     def _stands_for(self, new: str, old: str) -> bool:
         if join(self.folder, old) not in self.base.tree:

@@ -179,8 +179,9 @@ class Options:
                 for file in files:
                     layout = layouts.of(file)
                     if layout and layout.scripted and not is_declaration(file) and not file.endswith(".json"):
-                        name = f"./{layouts.place(file)}"
-                        paths[specifier] = list(dict.fromkeys([*paths.get(specifier, ()), _as_imported(name)]))
+                        # The survey finds each source where it was.
+                        names = [_as_imported(f"./{it}") for it in (layouts.place(file), layouts.unplace(file))]
+                        paths[specifier] = list(dict.fromkeys([*paths.get(specifier, ()), *names]))
         return paths
 
     def _imports_json(self) -> bool:
