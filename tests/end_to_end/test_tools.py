@@ -94,7 +94,7 @@ def reads_new_sources_and_not_their_output(clone):
     (clone / "lib/written.js").write_text("missing();\n")
     (clone / "src/lib/typed.ts").write_text("export = 1 == Number(1);\n")
     shell("node scripts/build.mjs --quick", clone)
-    output = process.run("npm run lint", clone, timeout=300).output
+    output = process.run("npx eslint .", clone, timeout=300).output
     return "lib/written.js" in output and "src/lib/typed.ts" in output and "lib/typed.js" not in output
 
 
