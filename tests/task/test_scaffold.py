@@ -207,3 +207,12 @@ def test_a_runner_does_not_ask_git_which_built_files_have_changed():
 @pytest.mark.parametrize("script", ["tsc --allowJS --checkJS lib/*.js --noEmit", "tsc -p jsconfig.json"])
 def test_a_script_that_checked_the_javascript_checks_the_typescript(script):
     assert scripts_of({"check": script})["scripts"]["check"] == "node scripts/build.mjs"
+
+
+def test_the_declarations_of_generated_code_name_a_source_where_it_has_moved():
+    text = "declare module '*/made/a' {\n  export const a: import('../lib/a').A;\n}\n"
+    made = Declaration(path="types/a.d.ts", text=text, uses=(), ambient=True)
+
+    edits = scaffold({"lib/a.js": ""}, declarations={"made/a.js": made}, uses={"lib/a.js": ["made/a.js"]})
+
+    assert "import('../src/lib/a').A" in edits["types/a.d.ts"]

@@ -1,6 +1,7 @@
 """The files that a migrated tree needs besides its sources."""
 
 import json
+import posixpath
 import re
 from collections.abc import Mapping
 from functools import cached_property
@@ -112,12 +113,23 @@ class Scaffold:
 
     def _text(self, key: str) -> str:
         text = self._survey.declarations[key].text
+        if self._survey.declarations[key].ambient:
+            text = self._led_to_sources(text, posixpath.dirname(self.stand_in(key)))
         may_be_migrated = key in self._base and self._project.roles.of(key) not in CERTAIN
         # One that replaces a contract is still the contract for a later run.
         was_built = self._build.contracts.get(key) in self._build.superseded
         if not may_be_migrated or (key in self._survey.contracts and not was_built):
             return text
         return STAND_IN + ("\r\n" if "\r\n" in text else "\n") + re.sub(r"^#!.*\n", "", text)
+
+    def _led_to_sources(self, text: str, folder: str) -> str:
+        """At a source's old path the compiler would find JavaScript, built or not, and take its types for `any`."""
+
+        def led(found: re.Match[str]) -> str:
+            placed = self._project.layouts.place(path := join(folder, found[0]))
+            return found[0] if placed == path else posixpath.relpath(placed, folder or ".")
+
+        return re.sub(r"""(?<=import\(['"])\.\./[^'"]+""", led, text)
 
     def _declarations(self, branch: Branch, needed: list[str]) -> None:
         """Deletes or rewrites the declaration files that the migrated code replaces, and writes the stand-ins."""
