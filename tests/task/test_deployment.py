@@ -367,7 +367,11 @@ def test_an_image_whose_own_tool_reads_the_typescript_gets_the_compiler_and_its_
 @pytest.mark.parametrize(
     ("files", "place", "words"),
     [
-        ({".gitlab-ci.yml": "old:\n  image: node:10\n  script: npm install\n"}, ".gitlab-ci.yml:2", "Node 14 or later"),
+        (
+            {".gitlab-ci.yml": "old:\n  image: node:10-alpine\n  script: npm install\n"},
+            ".gitlab-ci.yml:2",
+            "Node 14 or later",
+        ),
         (
             {
                 "compose.yml": "services:\n  web:\n    command: node server.js\n"
@@ -382,6 +386,19 @@ def test_an_image_whose_own_tool_reads_the_typescript_gets_the_compiler_and_its_
 def test_what_is_broken_and_cannot_be_edited_is_a_finding(files, place, words):
     (finding,) = branch({**MOVED, **files}).broken
     assert f"{finding.file}:{finding.line}" == place and words in finding.reason
+
+
+@pytest.mark.parametrize("install", ["npm install", "|\n    npm install\n    npm test"])
+def test_a_job_on_an_old_image_builds_with_a_newer_node_first(install):
+    manifest = {"name": "p", "version": "1.0.0", "scripts": {"test": "node --test"}}
+    made = branch(
+        {**MOVED, "package.json": manifest, ".gitlab-ci.yml": f"old:\n  image: node:8\n  script: {install}\n"}
+    )
+
+    ahead, _, rest = yaml.safe_load(made.read(".gitlab-ci.yml"))["old"]["script"].partition(")")
+
+    assert "node@16" in ahead and f"{BUILD} && npm pkg delete scripts.pretest scripts.prepack scripts.prepare" in ahead
+    assert rest.split("npm ")[1].strip() == "install" and made.broken == []
 
 
 @pytest.mark.parametrize(("install", "broken"), [("npm ci", []), ("npm install", ["apps/a/index.js"])])
@@ -410,7 +427,7 @@ def test_a_file_that_makes_no_sense_is_left_alone(text):
 
 
 def test_no_test_file_is_edited_and_a_workflow_is_none():
-    workflow = "jobs:\n  a:\n    steps:\n      - run: node server.js\n"
+    workflow = "jobs:\n  a:\n    steps:\n      - uses: actions/checkout@v6\n      - run: node server.js\n"
     made = branch({**MOVED, ".github/workflows/tests.yml": workflow, "test/run.sh": "node server.js\n"})
 
     assert (list(made.project.test_files), "test/run.sh" in made.edits()) == (["test/a.test.js", "test/run.sh"], False)

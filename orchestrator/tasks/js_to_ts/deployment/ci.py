@@ -1,5 +1,6 @@
 """Edits CI files and actions: a job builds before it needs to, and a path filter names the TypeScript."""
 
+import json
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
@@ -34,6 +35,9 @@ _INSTALL = re.compile(
     r"\b(npm (ci|install|i|clean-install)|(pnpm|bun) (install|i)|yarn(?= *($|[-&\r\n]|install)))\b"
     r"(?! +-g)[^&|;#\r\n\\]*"
 )
+_NEWER_HOME = "/tmp/newer-node"
+# Node 16 is the last that runs on the C library of such old images.
+_NEWER_NODE = f"npm install --prefix {_NEWER_HOME} --no-save node@16 npm@8"
 _PLACES = ("path", "folder", "source", "publish_dir", "package", "local-dir")
 
 
@@ -109,9 +113,28 @@ class Workflow:
         image = at(job, "image", "name") or at(job, "image") or at(next(iter(items(at(job, "docker"))), None), "image")
         image = image or (at(self._top, "default", "image") or at(self._top, "image") if job else None)
         is_old = (found := re.search(r"node:(\d+)", string(image))) and int(found[1]) < OLDEST_NODE
-        if image and is_old and self._names.unbuilt and (session.is_built or session.has_installed):
+        if not (image and is_old and self._names.unbuilt and (session.is_built or session.has_installed)):
+            return
+        first = next((node for node in nodes if _INSTALL.search(node.value)), None)
+        # The builds of Node on npm do not run on Alpine.
+        if first and "alpine" not in string(image):
+            self._build_ahead(first)
+        else:
             reason = f"the build needs Node {OLDEST_NODE} or later. Give this job a newer image, commit, and run again"
             self.findings.append(Finding(file=self._path, line=image.start_mark.line + 1, reason=reason))
+
+    def _build_ahead(self, install: ScalarNode) -> None:
+        """With a newer Node of its own, which the rest of the job does not see."""
+        file, (start, end) = self._file, (install.start_mark.index, install.end_mark.index)
+        if self._names.script in file.original or file.is_replaced(start, end):
+            return
+        command = f"{_NEWER_NODE} && (PATH={_NEWER_HOME}/node_modules/.bin:$PATH && {build_ahead(self._names)})"
+        if install.style == "|":
+            start, end = content(file.original, install)
+            first = end - len(file.original[start:end].lstrip())
+            file.add_before(first, file.lead(first) + command)
+        else:
+            file.replace(start, end, json.dumps(f"{command} && {install.value}", ensure_ascii=False))
 
     def _gitlab(self, job: Node | None, key: str, depth: int = 0) -> Node | None:
         parents = (at(self._top, string(name)) for name in reversed(items(at(job, "extends"))) if depth < 11)

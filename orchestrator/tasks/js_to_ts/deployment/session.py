@@ -204,7 +204,7 @@ class Session:
 def build_ahead(names: Names) -> str:
     """For a Node that cannot run the build: a command for a newer one, after which no package script builds."""
     script = re.escape(names.script)
-    build = re.compile(rf'node -e "[^"]*{script}[^"]*" -- --quick(?: && )?|node {script}(?: --\w+)*(?: && | |$)')
+    build = re.compile(rf'node -e "[^"]*{script}[^"]*"(?: -- --quick)?(?: && )?|node {script}(?: --\w+)*(?: && | |$)')
     table = names.scripts("")
     left = {name: build.sub("", text) for name, text in table.items() if names.script in text}
     hooks = {name: text for name, text in left.items() if name.startswith(("pre", "post"))}

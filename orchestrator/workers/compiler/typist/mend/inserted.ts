@@ -76,7 +76,7 @@ export function mendInserted(round: Round, node: ts.Node, code: number): boolean
   );
   if (imported)
     return forget(round, node, (name) =>
-      new RegExp(`\\b${name.split(".")[0]}\\b`).test(
+      new RegExp(`\\b${name.split(".")[0].replace(/\W/g, "\\$&")}\\b`).test(
         ts.findAncestor(node, ts.isImportSpecifier)?.getText() ?? imported.getText(),
       ),
     );
