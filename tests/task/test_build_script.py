@@ -198,7 +198,7 @@ def test_typescript_that_stays_outside_compiles_against_a_build_whose_declaratio
     }
     folder = branch(tmp_path, files, {"lib/a.js": "export = 1;\n"})
 
-    shell("npm run build && npm run build", folder)
+    shell("npm run build && npx tsc", folder)
 
     assert untracked_or_changed(folder) == []
-    assert {"types/lib/a.d.ts", "types/shapes.d.ts"} <= packed(folder)
+    assert {"types/lib/a.d.ts", "lib/a.d.ts"} <= packed(folder)
