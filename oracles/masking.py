@@ -21,7 +21,7 @@ _SECRET_NAME = re.compile(
 _OTHER_NAME = re.compile(r"STEPSTONE_.*|GIT_CONFIG_.*|.*_(?:FILE|PATH|DIR|SOCK)")
 _OF_TOOLS = re.compile(
     r"(?:npm|pnpm|yarn|node|corepack|python|pytest|pip|git|github|gitlab|ci|runner|lc|xdg|term|ls|tmux|debian)(?:_.*)?"
-    r"|lang|language|user|logname|hostname|editor|pager|colorterm|tz",
+    r"|(?:anthropic|openai|otel)_.*|.*_proxy|lang|language|user|logname|hostname|editor|pager|colorterm|tz",
     re.IGNORECASE,
 )
 """These describe the machine, the checkout and the project, in words that findings need."""

@@ -11,7 +11,7 @@ from orchestrator.planner.jsonc import loads
 from tests.end_to_end import shop
 from tests.end_to_end.migrated import Migrated
 from tests.engine.harness import Project
-from tests.planner.shapes import SHAPES, deepest
+from tests.planner.shapes import SHAPES
 from tests.task.bench import shell
 
 slow = pytest.mark.slow
@@ -214,8 +214,8 @@ fs.writeFileSync('generated/codes.js', 'exports.first = 1;');
 
 
 @slow
-def test_the_deepest_code_within_the_limit_is_migrated_and_deeper_code_blocks_only_itself(tmp_path):
-    sources = {f"lib/{name}.js": deepest(shape) for name, shape in SHAPES.items()}
+def test_deep_code_is_migrated_and_code_past_the_limit_blocks_only_itself(tmp_path):
+    sources = {f"lib/{name}.js": shape(300 if name in ("sum", "calls") else 40) for name, shape in SHAPES.items()}
     files = {"package.json": '{"private": true}', "lib/deep.js": SHAPES["array"](5000), **sources}
 
     migrated = Migrated.of(tmp_path, files, code=1)

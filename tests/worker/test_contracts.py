@@ -120,7 +120,7 @@ def test_types_move_with_their_comments_and_without_any(migration):
 
 
 def test_a_type_goes_to_the_module_whose_signatures_use_it(migration):
-    assert {"interface Terms {", "export type { Terms }"} <= set(migration.lines("lease.js"))
+    assert {"interface Terms {", "export type { Terms };"} <= set(migration.lines("lease.js"))
     assert "  /** Adds days. */\n  renew(terms: Terms) {" in migration.text["lease.js"]
 
 

@@ -169,6 +169,13 @@ export class Compiler {
         ts.resolveModuleName(specifier, fromFile, this.options, this.host, undefined, undefined, mode).resolvedModule,
       );
     const module = this.located.get(key);
+    // A path in the tsconfig, or a link in node_modules, leads to a source's JavaScript as long as that is there.
+    const isScript = module && /\.[cm]?jsx?$/.test(module.extension);
+    const draft = isScript ? this.project.drafts.get(path.relative(this.root, module.resolvedFileName)) : undefined;
+    if (draft && !draft.declared.described) {
+      const extension = path.extname(draft.target) as ts.Extension;
+      return { resolvedFileName: this.absolute(draft.target), extension, isExternalLibraryImport: false };
+    }
     return module && this.standing.size ? this.current(module) : module;
   }
 
