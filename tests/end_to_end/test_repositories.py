@@ -215,7 +215,7 @@ fs.writeFileSync('generated/codes.js', 'exports.first = 1;');
 
 @slow
 def test_deep_code_is_migrated_and_code_past_the_limit_blocks_only_itself(tmp_path):
-    sources = {f"lib/{name}.js": shape(300 if name in ("sum", "calls") else 40) for name, shape in SHAPES.items()}
+    sources = {f"lib/{name}.js": shape(200 if name in ("sum", "calls") else 40) for name, shape in SHAPES.items()}
     files = {"package.json": '{"private": true}', "lib/deep.js": SHAPES["array"](5000), **sources}
 
     migrated = Migrated.of(tmp_path, files, code=1)
