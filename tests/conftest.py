@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-RESEARCH = ("benchmarks", "comparison", "library")
+EXTRA = {"benchmarks", "cluster", "comparison", "library", "python", "test_alarms.py", "test_money.py"}
 
 pytest.register_assert_rewrite("tests.engine.harness")
 
@@ -16,8 +16,8 @@ pytest.register_assert_rewrite("tests.engine.harness")
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
-        if item.path.parent.name in RESEARCH or item.path.name == "test_alarms.py":
-            item.add_marker(pytest.mark.research)
+        if EXTRA & {item.path.parent.name, item.path.name}:
+            item.add_marker(pytest.mark.extra)
 
 
 @pytest.fixture(scope="session", autouse=True)
