@@ -60,6 +60,9 @@ def test_its_store_opens_whole_and_its_pass_is_not_taken_for_ours(tmp_path):
 def test_a_migration_of_which_it_merged_half_is_finished_with_the_same_build(tmp_path, store):
     project = released(tmp_path / "project", store=store)
     merge(project, f"{BRANCH}-stack/03", "squash")
+    if not store:
+        # As in a new clone. A branch that the store does not know would be left alone.
+        project.git("branch", "--delete", "--force", BRANCH)
 
     rest = Migrated.run(project)
 
