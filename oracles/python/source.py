@@ -29,7 +29,7 @@ class Source:
         self.path = path
         if len(content) > limits.LARGEST:
             raise Unreadable(self.finding(1, limits.too_large(len(content))))
-        sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
+        allow_deep_trees()
         try:
             self.encoding = tokenize.detect_encoding(io.BytesIO(content).readline)[0]
             self.text = content.decode(self.encoding)
@@ -42,7 +42,7 @@ class Source:
         except (SyntaxError, ValueError, LookupError) as error:
             reason = f"syntax: {getattr(error, 'msg', error)}"
             raise Unreadable(self.finding(getattr(error, "lineno", None) or 1, reason)) from error
-        if deepest := _too_deep(self.tree):
+        if deepest := too_deep(self.tree):
             raise Unreadable(self.finding(deepest, limits.TOO_DEEP))
 
     def finding(self, at: ast.AST | int, reason: str) -> Finding:
@@ -116,7 +116,11 @@ def parse(text: str) -> ast.Module:
             return ast.parse(text)  # A comment that only looks like a type comment is no error to Python.
 
 
-def _too_deep(tree: ast.AST) -> int | None:
+def allow_deep_trees() -> None:
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), _FRAMES))
+
+
+def too_deep(tree: ast.AST) -> int | None:
     """A line at which the tree is past the limit."""
     level = [tree]
     for _ in range(limits.DEEPEST + 1):

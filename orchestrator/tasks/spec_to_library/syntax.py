@@ -5,6 +5,9 @@ import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from oracles import limits
+from oracles.python.source import allow_deep_trees, too_deep
+
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
@@ -21,19 +24,23 @@ class Import(NamedTuple):
 
 def parse(text: str) -> ast.Module:
     """Raises only `SyntaxError`."""
+    allow_deep_trees()
     try:
         with warnings.catch_warnings(action="ignore"):
-            return ast.parse(text.removeprefix("\ufeff"))
+            tree = ast.parse(text.removeprefix("\ufeff"))
     except (ValueError, RecursionError, MemoryError) as error:
-        raise SyntaxError(str(error) or "it is nested too deeply") from error
+        raise SyntaxError(str(error) or f"it {limits.TOO_DEEP}") from error
+    if line := too_deep(tree):
+        raise SyntaxError(f"it {limits.TOO_DEEP}", (None, line, None, None))
+    return tree
 
 
 def unparse(node: ast.AST) -> str:
-    """Raises only `SyntaxError`: Python compiles longer chains and numbers than it can print."""
+    """Raises only `SyntaxError`: Python compiles longer numbers than it can print."""
     try:
         return ast.unparse(node)
-    except (ValueError, RecursionError) as error:
-        raise SyntaxError("an expression is too long") from error
+    except ValueError as error:
+        raise SyntaxError("a number is too long") from error
 
 
 def dotted(path: str) -> str:
