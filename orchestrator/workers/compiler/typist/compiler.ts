@@ -5,6 +5,7 @@ import path from "node:path";
 import ts from "typescript";
 import { declarationPath } from "./described";
 import type { Draft, Project } from "./draft";
+import { countCompilation } from "./progress";
 import { hasModifier } from "./syntax";
 import type { Name } from "./types";
 import { renderDescribed } from "./write/described";
@@ -268,7 +269,7 @@ export class Compiler {
     const names = drafts.map((draft) => this.absolute(draft.target));
     names.forEach((name, at) => this.overlay.set(name, renderings[at].edited.text));
     const declarations = [...this.overlay.keys()].filter((name) => /\.d\.[cm]?ts$/.test(name));
-    const program = ts.createProgram(
+    const program = createProgram(
       [...new Set([...names, ...this.ambient, ...declarations])],
       this.options,
       this.host,
@@ -290,18 +291,14 @@ export class Compiler {
     const names = [...texts.keys()].map((target) => this.absolute(target));
     for (const [target, text] of texts) this.overlay.set(this.absolute(target), text);
     const declarations = [...this.overlay.keys()].filter((name) => /\.d\.[cm]?ts$/.test(name));
-    const program = ts.createProgram(
-      [...new Set([...names, ...this.ambient, ...declarations])],
-      this.options,
-      this.host,
-    );
+    const program = createProgram([...new Set([...names, ...this.ambient, ...declarations])], this.options, this.host);
     for (const name of names) this.overlay.delete(name);
     return program;
   }
 
   /** A program without the drafts, which stays small however long it is kept. */
   compileLibraries(roots: string[] = []): ts.Program {
-    return ts.createProgram([...this.ambient, ...roots], this.options, this.host);
+    return createProgram([...this.ambient, ...roots], this.options, this.host);
   }
 
   /** The errors in declaration files, each as if it stood beside the file that it describes. */
@@ -310,7 +307,7 @@ export class Compiler {
   ): { tree: ts.SourceFile; errors: readonly ts.Diagnostic[] }[] {
     const names = files.map((file) => this.absolute(file.path).replace(/\.d\.([cm]?ts)$/, ".probe.d.$1"));
     names.forEach((name, at) => this.overlay.set(name, files[at].text));
-    const program = ts.createProgram([...names, ...this.ambient], this.options, this.host);
+    const program = createProgram([...names, ...this.ambient], this.options, this.host);
     return names.map((name) => {
       this.overlay.delete(name);
       const tree = program.getSourceFile(name) ?? empty();
@@ -339,7 +336,7 @@ export class Compiler {
             true,
           );
     };
-    return ts.createProgram(files, options, { ...this.host, getSourceFile, resolveModuleNameLiterals: undefined });
+    return createProgram(files, options, { ...this.host, getSourceFile, resolveModuleNameLiterals: undefined });
   }
 
   private parse(
@@ -361,4 +358,14 @@ export class Compiler {
 
 function empty(): ts.SourceFile {
   return ts.createSourceFile("empty.ts", "", ts.ScriptTarget.Latest);
+}
+
+function createProgram(
+  roots: string[],
+  options: ts.CompilerOptions,
+  host: ts.CompilerHost,
+  old?: ts.Program,
+): ts.Program {
+  countCompilation();
+  return ts.createProgram(roots, options, host, old);
 }

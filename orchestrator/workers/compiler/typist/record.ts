@@ -1,6 +1,7 @@
 /** Writes down what a survey has settled. */
 import type { Remains } from "./contract/contracts";
 import { typesOf, type Draft, type Finding, type Project } from "./draft";
+import type { Measures } from "./measures";
 import type { Outcome } from "./mend/loop";
 import { originsOf } from "./origins";
 import type { Declaration, StandIns } from "./standins";
@@ -15,6 +16,8 @@ export interface Survey {
   bugs: Finding[];
   notes: string[];
   setting: string;
+  /** Of a survey of the whole. */
+  measures?: Measures;
 }
 
 interface Circumstances {

@@ -12,10 +12,12 @@ import { noteNamedImports } from "./importers";
 import { seed } from "./infer/seed";
 import { declareJsx } from "./jsx";
 import { chooseImports, describeUntyped, reach } from "./loads";
+import { measure } from "./measures";
 import { isLarge, settleProject } from "./mend/passes";
 import { View } from "./mend/view";
 import { chooseExports } from "./modules";
 import type { Observations } from "./observe/traces";
+import { beginPass } from "./progress";
 import { record, sorted, type Survey } from "./record";
 import { importsOf } from "./requires";
 import { settingOf } from "./setting";
@@ -57,6 +59,7 @@ export function survey(request: Request): Survey {
 /** `lifted` lists the sources that got something from the project's own declaration files. */
 function surveyWith(request: Request): { result: Survey; lifted: string[] } {
   const { root, targets, entries, observations, committed } = request;
+  beginPass("reading");
   const project = new Project();
   for (const file of Object.keys(targets).sort()) {
     const source = new Source(file, fs.readFileSync(path.join(root, file), "utf8"));
@@ -99,6 +102,8 @@ function surveyWith(request: Request): { result: Survey; lifted: string[] } {
     notes: contracts.notes,
     setting: settingOf(compiler),
   };
+  beginPass("recording");
   record(result, outcome, { standIns, imported, packages });
+  result.measures = measure(outcome.view);
   return { result, lifted: contracts.sources };
 }

@@ -19,7 +19,7 @@ const ROUNDS_WHEN_LARGE = 10;
 export function settleProject(compiler: Compiler, library: Library): Outcome {
   const lines = linesOf(compiler.project);
   const small = isSmall(lines);
-  beginPass("pass 1 of 4");
+  beginPass("gathering");
   gather(compiler, library, small ? 3 : 1);
   if (lines >= LARGE) return finish(compiler, library, { declarationRounds: 1, mostRounds: ROUNDS_WHEN_LARGE }, false);
   rehearse(compiler, library);
@@ -30,7 +30,7 @@ export function settleProject(compiler: Compiler, library: Library): Outcome {
 
 /** The rough passes over the edits in a project that was settled before. */
 export function mendEdits(compiler: Compiler, library: Library, small: boolean, reachOut: Effort["reachOut"]): void {
-  beginPass("pass 1 of 4");
+  beginPass("gathering");
   gather(compiler, library, small ? 3 : 1);
   rehearse(compiler, library, reachOut);
   if (small) gather(compiler, library, 1);
@@ -39,7 +39,7 @@ export function mendEdits(compiler: Compiler, library: Library, small: boolean, 
 
 /** Mends whatever no longer checks in the drafts, and leaves the casts that they have. */
 export function finishEdits(compiler: Compiler, library: Library, isThorough: boolean): Outcome {
-  beginPass("pass 4 of 4");
+  beginPass("casting");
   const outcome = mend(compiler, library, { keepsCasts: true, prunes: true, lateFrom: LATE });
   return isThorough && shed(compiler, library, outcome) ? mend(compiler, library, { keepsCasts: true }) : outcome;
 }
@@ -60,14 +60,14 @@ function linesOf({ drafts }: Project): number {
 
 /** The casts of this pass only show which declarations are wrong. The next starts without them. */
 function rehearse(compiler: Compiler, library: Library, reachOut?: Effort["reachOut"]): void {
-  beginPass("pass 2 of 4");
+  beginPass("rehearsing");
   const { view } = mend(compiler, library, { declarationRounds: 2, rough: true, reachOut });
   narrowDeclarations(view, weighDeclarations(view));
   gatherRest(view);
 }
 
 function placeCasts(compiler: Compiler, library: Library, effort: Effort & { weighs?: boolean }): void {
-  beginPass("pass 3 of 4");
+  beginPass("weighing");
   const { view } = mend(compiler, library, { ...effort, rough: true });
   if (effort.weighs) weighDeclarations(view);
   prune(new Round(view, new Map(), false));
@@ -81,7 +81,7 @@ export function finish(
   isThorough: boolean,
 ): Outcome {
   placeCasts(compiler, library, effort);
-  beginPass("pass 4 of 4");
+  beginPass("casting");
   const { mostRounds } = effort;
   const outcome = mend(compiler, library, {
     keepsCasts: true,

@@ -3,6 +3,7 @@ import ts from "typescript";
 import { Compiler } from "../compiler";
 import { Draft, type Cast } from "../draft";
 import { Library } from "../library";
+import { beginPass } from "../progress";
 import { enclosingCallable, nodeAt } from "../syntax";
 import { holdsAny } from "./anys";
 import { errorsIn, type Outcome } from "./loop";
@@ -20,6 +21,7 @@ interface Trial {
 
 /** Removes the casts without which nothing is an error or `any`. Returns whether there were some. */
 export function shed(compiler: Compiler, library: Library, { view: start, problems }: Outcome): boolean {
+  beginPass("shedding");
   const batches: Trial[][] = [];
   for (const { draft, tree } of start.files) {
     const counts = new Map<ts.Node, number>();
