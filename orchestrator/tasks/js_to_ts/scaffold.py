@@ -67,6 +67,7 @@ class Scaffold:
         coverage.follow(branch)
         stripping.follow(branch)
         self._point_types(branch)
+        self._point_past_facade(branch)
         # These come last, since they cover all that the other steps add.
         unpublished = packing.follow(branch)
         ignoring.output(branch, unpublished.keys())
@@ -186,3 +187,15 @@ class Scaffold:
             is_written = layout and build.declares(layout) and pair.source in branch.targets
             if pair.keys and is_written and not is_current and manifest.may_name(pair, built):
                 branch.json(pair.package.path).set(pair.keys, f"./{within(pair.package.folder, built)}")
+
+    def _point_past_facade(self, branch: Branch) -> None:
+        """A `main` that only passes another module on can export no types, so `types` names that module's."""
+        project, package = self._project, self._project.packages.root
+        if not package.is_published or package.manifest.keys() & {*_TYPES} or len(project.packages.members) > 1:
+            return
+        main = next((file for it in (*package.paths_in("main"), "index") for file in project.resolver.load(it)), "")
+        behind = self._survey.facades.get(main, "")
+        layout = branch.layouts.of(behind)
+        is_written = {main, behind} <= branch.targets.keys() and layout and self._build.declares(layout)
+        if is_written and main not in self._build.contracts:
+            branch.json(package.path).set(("types",), f"./{self._build.declaration(behind)}")

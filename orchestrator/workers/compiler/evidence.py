@@ -15,7 +15,7 @@ from oracles.process import UNATTENDED
 from orchestrator.workers.compiler.changes import Changes
 
 SOURCE = Path(__file__).with_name("typist")
-FORMAT = f"3 {TYPESCRIPT}"
+FORMAT = f"4 {TYPESCRIPT}"
 """A survey can follow only one of the same format. The number goes up when `FileState` or a node's key changes."""
 _SITE = re.compile(r" (\d+):")
 
@@ -50,6 +50,8 @@ class Survey(BaseModel, frozen=True):
     """By JavaScript path, or by `package:NAME`."""
     contracts: dict[str, Contract] = {}
     """By source."""
+    facades: dict[str, str] = {}
+    """By entry point: the source that it only passes on, and whose declarations have the types."""
     bugs: tuple[Finding, ...] = ()
     """What the types suggest is wrong in the original, at its own lines. The code is left as it is."""
     notes: tuple[str, ...] = ()

@@ -7,6 +7,7 @@ import { chooseExports } from "./modules";
 import { originsOf, type Entry } from "./origins";
 import { Source } from "./source";
 import { noteTestedNames, openLibrary, unpack, type FileEvidence } from "./workbench";
+import { wrapped } from "./write/wrapping";
 
 interface Request {
   root: string;
@@ -45,7 +46,7 @@ export function attempt({ root, sources, targets, evidence }: Request): {
     compiler,
     [...states.values()].flatMap((state) => state.packages),
   );
-  const { view, problems } = finish(compiler, library, {}, false);
+  const { view, problems } = finish(compiler, library, { isUnit: true }, false);
   const findings = view.files.flatMap(({ draft, tree, edited }) =>
     problems
       .filter((problem) => problem.tree === tree)
@@ -54,9 +55,10 @@ export function attempt({ root, sources, targets, evidence }: Request): {
         return { file: draft.path, line: draft.source.tree.getLineAndCharacterOfPosition(start).line + 1, reason };
       }),
   );
+  const written = view.files.map((file) => ({ file, ...wrapped(file.tree, file.draft.source) }));
   return {
-    files: Object.fromEntries(view.files.map(({ draft, edited }) => [draft.target, edited.text])),
+    files: Object.fromEntries(written.map(({ file, text }) => [file.draft.target, text])),
     findings,
-    origins: Object.fromEntries(view.files.map((file) => [file.draft.target, originsOf(view, file)])),
+    origins: Object.fromEntries(written.map(({ file, lineAt }) => [file.draft.target, originsOf(view, file, lineAt)])),
   };
 }

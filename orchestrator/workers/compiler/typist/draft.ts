@@ -1,5 +1,6 @@
 /** A file's types, kept apart from its text. Rendering the two together gives the TypeScript. */
 import ts from "typescript";
+import type { Sorts } from "./sorts";
 import { keyOf, startOf, type Source } from "./source";
 import {
   NOTHING,
@@ -110,6 +111,8 @@ export interface Declarations {
   nested: Slot[];
   /** By name: the types that it exported, and that this file now has to. */
   reexports: Record<string, Slot>;
+  /** By name: the types of other files that an entry point's users meet, and so have to be able to name. */
+  published: Record<string, Slot>;
   /** By name: the properties that a top-level function is given in places where the compiler does not look. */
   statics: Record<string, Member[]>;
   generics: Record<string, string>;
@@ -124,6 +127,8 @@ export interface Declarations {
   pending: Record<string, Member>;
   /** What observations and JSDoc say of a node, for when the compiler needs to be told. */
   expected: Record<string, Type>;
+  /** The sorts of value that the tests passed through an expression, in calls that returned. */
+  passed: Record<string, Sorts>;
   /** Where the first type of a declaration came from. A survey of an earlier release has none. */
   claims?: Record<string, Claim>;
 }
@@ -149,6 +154,8 @@ export function noDeclarations(entry: boolean): Declarations {
     lifted: [],
     pending: {},
     expected: {},
+    passed: {},
+    published: {},
   };
 }
 
@@ -178,6 +185,10 @@ export class Draft {
 
   expected(node: ts.Node, role = ""): Type {
     return copy(this.declared.expected[keyOf(node) + role] ?? NOTHING);
+  }
+
+  passed(node: ts.Node): Sorts {
+    return this.declared.passed[keyOf(node)] ?? 0;
   }
 
   cast(node: ts.Node): Cast | undefined {
@@ -218,9 +229,9 @@ export class Draft {
   /** Every slot that is written in the file's own code. */
   slots(): Slot[] {
     const { annotations, receivers, overloads, typeArguments, assertions, ambient, statics } = this.declared;
-    const { promised, nested, reexports } = this.declared;
+    const { promised, nested, reexports, published } = this.declared;
     const casts = [...Object.values(assertions), ...this.casts.values()].flatMap((cast) => cast.to ?? []);
-    return [annotations, receivers, overloads, ambient, reexports]
+    return [annotations, receivers, overloads, ambient, reexports, published]
       .flatMap((slots) => Object.values(slots))
       .concat(...Object.values(typeArguments), ...Object.values(statics), ...Object.values(promised), nested, casts);
   }

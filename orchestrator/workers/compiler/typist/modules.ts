@@ -92,9 +92,15 @@ export function chooseExports(draft: Draft): void {
 function nameForValue({ source, declared }: Draft, value: ts.Expression): string | undefined {
   if (isDeclarable(value)) return [value.name.text].find((name) => isFresh(source, name));
   const called = camelCase(path.posix.basename(source.path).replace(/\.\w+$/, ""));
-  const isData = !isAnonymous(value) && required(value) === undefined;
-  const isWanted = declared.byName || (!declared.entry && !(staysAssigned(source, value) && hasThis(value)));
-  const names = isData && isWanted ? [called, `${called}Module`, "api"].filter((name) => name !== "index") : [];
+  // An entry point needs a name to export its types under.
+  const isNameable = (declared.entry || !isAnonymous(value)) && required(value) === undefined;
+  const isWanted = declared.byName || !(staysAssigned(source, value) && hasThis(value));
+  const names =
+    isNameable && isWanted
+      ? [called, `${called}Module`, "api"].filter(
+          (name) => !/^index(Module)?$/.test(name) || (name !== "index" && !declared.entry),
+        )
+      : [];
   return [declared.exportName ?? [], names].flat().find((name) => isFresh(source, name));
 }
 

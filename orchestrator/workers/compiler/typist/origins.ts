@@ -4,7 +4,7 @@ import type { Rendered } from "./compiler";
 import type { Shape } from "./draft";
 import type { View } from "./mend/view";
 import { keyOf } from "./source";
-import { inner, isCallable, lineOf, memberName, nameOf } from "./syntax";
+import { inner, isCallable, memberName, nameOf } from "./syntax";
 import { defined, identity, type Claim, type Origin, type Slot } from "./types";
 
 export type Entry = [line: number, name: string, origin: Origin];
@@ -17,11 +17,16 @@ function originOf(slot: Slot | undefined, claim = slot?.claim, isOmissible = fal
 }
 
 /** Undefined for a draft whose survey kept no claims, since "inferred" would then be a guess. */
-export function originsOf(view: View, { draft, tree }: Rendered): Entry[] | undefined {
+export function originsOf(
+  view: View,
+  { draft, tree }: Rendered,
+  lineAt: (position: number) => number,
+): Entry[] | undefined {
   const { claims, typeArguments } = draft.declared;
   if (!claims) return undefined;
   const entries: Entry[] = [];
-  const add = (at: ts.Node, name: string, origin: Origin): void => void entries.push([lineOf(at), name, origin]);
+  const add = (at: ts.Node, name: string, origin: Origin): void =>
+    void entries.push([lineAt(at.getStart()), name, origin]);
   const claimAt = (node: ts.Node, role = ""): Claim | undefined => {
     const original = view.origin(node);
     return original && claims[keyOf(original) + role];

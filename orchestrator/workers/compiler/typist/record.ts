@@ -4,15 +4,19 @@ import { typesOf, type Draft, type Finding, type Project } from "./draft";
 import type { Measures } from "./measures";
 import type { Outcome } from "./mend/loop";
 import { originsOf } from "./origins";
+import { passedOn } from "./publish";
 import type { Declaration, StandIns } from "./standins";
 import { pack, type FileEvidence, type FileState } from "./workbench";
 import { shapesIn } from "./write/render";
+import { wrapped } from "./write/wrapping";
 
 export interface Survey {
   evidence: Record<string, FileEvidence>;
   uses: Record<string, string[]>;
   declarations: Record<string, Declaration>;
   contracts: Record<string, Remains>;
+  /** By entry point: the source that it only passes on, and whose declarations have the types. */
+  facades: Record<string, string>;
   bugs: Finding[];
   notes: string[];
   setting: string;
@@ -63,11 +67,15 @@ export function record(
       .filter((key) => key !== draft.path)
       .sort();
     const isTroubled = troubled.has(file.tree.fileName);
+    const { text, lineAt } = wrapped(file.tree, draft.source);
+    const behind = passedOn(view.compiler, draft);
+    if (behind) result.facades[draft.path] = behind.path;
+    else delete result.facades[draft.path];
     result.uses[draft.path] = uses;
     result.evidence[draft.path] = {
-      draft: isTroubled ? null : file.edited.text,
+      draft: isTroubled ? null : text,
       state: pack(stateOf(project, draft, uses, packages)),
-      origins: isTroubled ? undefined : originsOf(view, file),
+      origins: isTroubled ? undefined : originsOf(view, file, lineAt),
     };
     result.declarations[draft.path] = standIns.ofDraft(view, file);
   }

@@ -98,6 +98,7 @@ function surveyWith(request: Request): { result: Survey; lifted: string[] } {
     uses: {},
     declarations: {},
     contracts: contracts.remains(),
+    facades: {},
     bugs: sorted(project.bugs.values()),
     notes: contracts.notes,
     setting: settingOf(compiler),

@@ -352,3 +352,13 @@ export function accumulatorOf(call: ts.Node): ts.Expression | undefined {
 export function camelCase(words: string): string {
   return words.replace(/[^\w$]+(.?)/g, (_, next: string) => next.toUpperCase());
 }
+
+/** Whether code goes on to rely on a value's type. An operator, a key and a template convert whatever they get. */
+export function isRelied(value: ts.Expression): boolean {
+  const node = outer(value);
+  const { parent } = node;
+  if (isTarget(node) || invocationOf(node) || dotted(node) === "arguments" || ts.isTemplateSpan(parent)) return false;
+  if (ts.isBinaryExpression(parent)) return isAssignment(parent) || isLogical(parent);
+  if (ts.isElementAccessExpression(parent)) return parent.expression === node;
+  return !ts.isPrefixUnaryExpression(parent) && !ts.isForInStatement(parent);
+}

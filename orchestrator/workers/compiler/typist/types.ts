@@ -1,4 +1,5 @@
 /** Types as plain data, so that they can be merged, widened in place and stored. */
+import type { Sorts } from "./sorts";
 
 /** A place that holds a type. */
 export interface Slot {
@@ -20,6 +21,8 @@ export interface Slot {
   uses?: string[];
   /** Its type is only what the code needs of it, and gives way to a named type that has all that. */
   demanded?: boolean;
+  /** The sorts of value that the tests put in. No type that lacks one of them is true. */
+  passed?: Sorts;
   /** A variable that is always assigned before use, in a way that the compiler cannot follow. */
   definite?: boolean;
   claim?: Claim;
@@ -82,6 +85,10 @@ export interface Signature {
   construct?: boolean;
   /** For a method: narrower types for some parameters, which make a first overload. */
   usual?: Type[];
+  /** For a method that gives a value or else sets it: how many arguments it takes to set it. It then returns `this`. */
+  setsFrom?: number;
+  /** For a method: it always returns `this`. */
+  chains?: boolean;
   /** Stands for a function of which nothing is known, and gives way to any other signature. */
   vague?: boolean;
 }
@@ -91,6 +98,8 @@ export interface Fields {
   members: Member[];
   index?: Slot;
   signatures?: Signature[];
+  /** It stands for objects that the code never looks into. */
+  unread?: boolean;
 }
 
 export type Type =
@@ -230,7 +239,8 @@ function merge(one: Type, other: Type): Type | undefined {
     return one.vague ? other : one;
   if (one.kind === "array" && other.kind === "array")
     return { kind: "array", element: mergeSlots(one.element, other.element) };
-  if (isRecord(one) && isRecord(other)) return { ...one, index: mergeSlots(one.index, other.index) };
+  if (isRecord(one) && isRecord(other))
+    return { ...one, index: mergeSlots(one.index, other.index), unread: one.unread && other.unread };
   if (
     one.kind === "name" &&
     other.kind === "name" &&

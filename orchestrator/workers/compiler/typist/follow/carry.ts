@@ -17,6 +17,7 @@ export const SEEDED = [
   "typeArguments",
   "assertions",
   "expected",
+  "passed",
   "claims",
 ] as const;
 
@@ -84,6 +85,7 @@ export function carry(project: Project, { draft, past }: Version): void {
     pending: moved(old.pending),
     nested: old.nested,
     reexports: old.reexports,
+    published: old.published,
     statics: Object.fromEntries(
       Object.entries(old.statics).filter(([name]) =>
         source.topLevel(name)?.declarations.some(ts.isFunctionDeclaration),

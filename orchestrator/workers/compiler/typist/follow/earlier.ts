@@ -36,6 +36,7 @@ export class Earlier {
       uses: renamed(given.uses, (keys) => keys.map(now).sort()),
       declarations: renamed(given.declarations, (one) => ({ ...one, uses: one.uses.map(now).sort() })),
       contracts: renamed(given.contracts),
+      facades: renamed(given.facades, now),
       bugs: given.bugs.map((bug) => ({ ...bug, file: now(bug.file) })),
       notes: given.notes,
       setting: given.setting,

@@ -17,7 +17,7 @@ import {
   type Callable,
 } from "../syntax";
 import { CONTENT, Cell } from "./cells";
-import { type Paths } from "./flow";
+import type { Paths } from "./flow";
 import { Values, isPrimitive, kindOf, type Label } from "./values";
 
 /** Words for a value of any kind. */
@@ -51,6 +51,34 @@ export class Generics {
     });
     for (const { cell, parameter } of sources) this.ofFunction(cell, parameter.parent as Callable);
     for (const { cell, parameter } of sources) if (!cell.isFed || cell.isSeen) this.ofStore(cell, parameter);
+    this.openTables();
+    for (const [cell, nodes] of this.nodes) this.forward(cell, nodes);
+  }
+
+  /** What comes out of a table that the project did not make, and is only handed on, may be anything. */
+  private openTables(): void {
+    const { values, paths } = this;
+    for (const label of paths.cells.holders().filter((one) => kindOf(one) === "object" && !values.isMadeHere(one))) {
+      const content = paths.cells.inherited(label, CONTENT);
+      const reached =
+        content?.targets.size && !content.isFed && !this.taken.has(content) ? this.reach(content) : undefined;
+      const isPlain = content?.labels.length && content.labels.every(isPrimitive);
+      if (content && reached && isPlain) this.relabel(new Set([content]), ANYTHING_GOES);
+    }
+  }
+
+  /** A parameter that is only handed on to other parameters takes all that they do. */
+  private forward(cell: Cell, nodes: ts.Node[]): void {
+    const name =
+      cell.isParameter && cell.isSeen && !cell.isInspected && !this.taken.has(cell)
+        ? nodes.find(({ parent }) => ts.isParameter(parent))
+        : undefined;
+    const [first, ...others] = name ? cell.targets : [];
+    if (!name || !first || ![first, ...others].every((one) => one.isParameter && one.isSeen && !this.taken.has(one)))
+      return;
+    const isData = (label: Label): boolean => isPrimitive(label) || /^(array|foreign) /.test(label);
+    const labels = first.labels.filter((label) => isData(label) && others.every((one) => one.labels.includes(label)));
+    if (cell.labels.length && cell.labels.every(isData)) this.values.admit(name, labels);
   }
 
   private isAnyValue({ word, labels }: Cell): boolean {

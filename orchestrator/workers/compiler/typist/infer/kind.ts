@@ -1,7 +1,7 @@
 /** A kind of object, and the uses of its members from which its type is made. */
 import ts from "typescript";
 import { isAccess, isTested, type Callable } from "../syntax";
-import { type Label } from "./values";
+import type { Label } from "./values";
 
 /** Among observed keys, it stands for those that no committed file spells. */
 export const OTHER_KEY = "*";
@@ -34,6 +34,10 @@ export interface Kind {
   maker?: ts.ClassLikeDeclaration | Callable;
   /** What it extends: a label, or the names of foreign classes. */
   base?: string;
+  /** The code copies it whole, and the tests gave it members that no code names. */
+  isOpen?: boolean;
+  /** The kind that it is copied into, whose members it may therefore have. */
+  copy?: Label;
   /** The code loops over it. */
   isIterated?: boolean;
   /** How often the code calls it by each word. */

@@ -15,13 +15,15 @@ import {
   isTarget,
   nameOf,
   thisUses,
+  wordFor,
   writeTo,
   type Access,
+  type Callable,
 } from "../syntax";
 import { definitionsIn } from "./definitions";
-import { type Kind } from "./kind";
+import type { Kind } from "./kind";
 import { Objects } from "./objects";
-import { kindOf } from "./values";
+import { kindOf, type Label } from "./values";
 
 export function findMakers(objects: Objects, source: Source): void {
   const { values } = objects;
@@ -139,5 +141,40 @@ export function absorbReceivers(objects: Objects): void {
       objects.values.alias(seen, label);
       if (other) objects.kinds.delete(other.label);
     }
+  }
+}
+
+/** Notes the objects from outside that are copied whole into another: `{ ...defaults, ...options }` and its kin. */
+export function findSpreads(objects: Objects, source: Source): void {
+  const { values } = objects;
+  const isForeign = (label: Label): boolean => kindOf(label) === "object" && !values.isMadeHere(label);
+  for (const node of source.nodes.values()) {
+    const isCopying =
+      ts.isCallExpression(node) && /^_*(assign|extend|merge|mixin)$/.test(wordFor(node.expression) ?? "");
+    const originals = isCopying
+      ? node.arguments.slice(1)
+      : ts.isObjectLiteralExpression(node) && !isTarget(node)
+        ? node.properties.filter(ts.isSpreadAssignment).map((one) => one.expression)
+        : [];
+    const [copy, ...others] = originals.length
+      ? values.of(isCopying ? node.arguments[0] : (node as ts.Expression))
+      : [];
+    for (const label of originals.flatMap((one) => values.of(one)).filter(isForeign)) {
+      const kind = objects.kind(label);
+      if (copy && !others.length && values.isMadeHere(copy)) kind.copy ??= copy;
+      kind.isOpen ||= values.hasMore(label);
+      if (kind.isOpen && kind.copy && !kind.members.size) objects.kind(kind.copy).isOpen = true;
+    }
+  }
+}
+
+/** A function inside another that is given members by `Object.defineProperties`, as a UMD factory's result often is. */
+export function findFunctionsWithMembers(objects: Objects, source: Source): void {
+  for (const node of source.nodes.values()) {
+    const isInner =
+      ts.isFunctionDeclaration(node) && isCallable(node) && node.parent !== source.tree && !objects.values.makes(node);
+    const kind = isInner ? objects.find(objects.values.label("function", node)) : undefined;
+    if (kind && !kind.calls.length && [...kind.members.values()].flat().some((use) => use.defines))
+      kind.calls.push(node as Callable);
   }
 }

@@ -114,6 +114,7 @@ export class Members {
     if (kind.calls.length) type.signatures = kind.calls.map((fn) => typing.signatures.of(fn));
     const indexed = kind.indexed.filter((use) => this.isOnly(kind, use));
     if (!maker && !kind.holder && (this.isTable(kind) || indexed.some(isWrite))) type.index = { type: UNKNOWN };
+    if (kind.isOpen && !maker && !kind.holder) type.index = { type: UNKNOWN };
     if (!isClass && kind.indexed.some((use) => use.isUnnamed)) type.index = { type: UNKNOWN };
   }
 
@@ -196,7 +197,7 @@ export class Members {
 
   private findStyle(kind: Kind): Style {
     const members = this.own(kind);
-    if (kind.holder ?? kind.maker ?? kind.base) return "named";
+    if (kind.holder ?? kind.maker ?? kind.base ?? kind.calls[0]) return "named";
     if (!members.length) return kind.indexed.length ? "record" : "blank";
     const indexed = kind.indexed.filter((use) => this.isTable(kind) || this.isOnly(kind, use));
     const isReadByName = members.some(([, uses]) => uses.some((use) => !ts.isObjectLiteralElement(use.node)));
@@ -298,6 +299,10 @@ export class Members {
       name,
       ...slot,
       ...needsOf(reads),
+      passed: writes.reduce(
+        (all, { value }) => all | (value && !ts.isMethodDeclaration(value) ? values.passed(inner(value)) : 0),
+        0,
+      ),
       open: slot.open || (isUnseen && !documented),
       optional,
       documented: isPrecise(documented),

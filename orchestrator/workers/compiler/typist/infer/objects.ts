@@ -24,7 +24,15 @@ import { Flow, type Resolve } from "./flow";
 import { Generics } from "./generics";
 import { OTHER_KEY, addUse, isEvidence, type Kind, type Use } from "./kind";
 import { Lineage } from "./lineage";
-import { absorbReceivers, findCopies, findDefinedMethods, findHolders, findMakers } from "./makers";
+import {
+  absorbReceivers,
+  findCopies,
+  findDefinedMethods,
+  findFunctionsWithMembers,
+  findHolders,
+  findMakers,
+  findSpreads,
+} from "./makers";
 import { singular } from "./naming";
 import { isPrimitive, kindOf, type Label, type Values } from "./values";
 
@@ -83,6 +91,8 @@ export class Objects {
     }
     // Merging two kinds makes their members meet, so go round again.
     for (let round = 0; round < 3; round++) for (const meeting of this.meetings()) this.unite(meeting);
+    for (const source of sources) findSpreads(this, source);
+    for (const source of sources) findFunctionsWithMembers(this, source);
     for (const { word, declaration, labels } of this.meetings()) {
       const kinds = values.distinct(labels).flatMap((label) => this.kinds.get(label) ?? []);
       if (declaration && ts.isParameter(declaration)) for (const kind of kinds) kind.parameters.push(declaration);
@@ -227,7 +237,10 @@ export class Objects {
       if (use.labels.includes("emitter")) kind.base ??= "EventEmitter<";
       else if (name !== undefined) addUse(kind, name, use);
       else {
-        const keys = kind.holder || kind.maker ? values.recorded(`keys ${values.site(node)}`) : [];
+        const keys =
+          kind.holder || kind.maker || kindOf(holder) === "function"
+            ? values.recorded(`keys ${values.site(node)}`)
+            : [];
         for (const known of keys) if (known !== OTHER_KEY) addUse(kind, known, use);
         if (keys.includes(OTHER_KEY)) kind.indexed.push({ ...use, isUnnamed: true });
         else if (!keys.length) kind.indexed.push(use);

@@ -2,6 +2,7 @@
 import ts from "typescript";
 import type { Draft } from "../draft";
 import { hoistedName } from "../modules";
+import { ABSENT, admittedBy, typeFor } from "../sorts";
 import { isReassigned, keyOf } from "../source";
 import {
   accessName,
@@ -9,11 +10,15 @@ import {
   assigned,
   dotted,
   enclosingCallable,
+  hasModifier,
   inner,
   isAccess,
   isAssignment,
   isCallTo,
   isCallable,
+  isIdentifierName,
+  isRelied,
+  isReserved,
   isTested,
   isThis,
   memberName,
@@ -48,6 +53,7 @@ import {
 import { seedExports } from "./exported";
 import { isEmptyContainer, isEmptyValue, isScalar, mayBeTypedByContext, tuplesOf } from "./forms";
 import { needsOf } from "./guards";
+import { isWrite, type Use } from "./kind";
 import { Typing } from "./typing";
 import { isPrimitive } from "./values";
 
@@ -104,7 +110,7 @@ export class Seeder {
       if (isAssignment(node)) this.declarePrototype(node);
       const cast = ts.isParenthesizedExpression(node) ? this.typing.jsDocOf(node).declared(node) : undefined;
       const type = cast && !isWord(cast, "*", "unknown") ? blender.settle(cast) : NOTHING;
-      if (!isVague(type)) this.draft.declared.assertions[keyOf(inner(node as ts.Expression))] ??= { to: { type } };
+      if (!isVague(type)) this.declareCast(inner(node as ts.Expression), type);
     }
     seedExports(this);
   }
@@ -113,6 +119,7 @@ export class Seeder {
     const { values, callbacks } = this.typing.evidence;
     for (const node of this.nodes) {
       if (!ts.isExpression(node) || ts.isLiteralExpression(node) || ts.isParenthesizedExpression(node)) continue;
+      if (values.passed(node)) this.draft.declared.passed[keyOf(node)] = values.passed(node);
       const role = callbacks.at(node);
       // The compiler knows as much of a variable that only flow has reached, and a large project has millions.
       if (!role && ts.isIdentifier(node) && !values.isSeen(node) && values.observed(node).every(isPrimitive)) continue;
@@ -128,6 +135,14 @@ export class Seeder {
       if (ts.isCallExpression(node)) this.declareAccumulator(node);
       if (ts.isCallExpression(node)) this.typing.components.declareHook(this.draft, node);
     }
+  }
+
+  /** A cast in JSDoc is widened where the tests contradict it, as its other types are. */
+  private declareCast(value: ts.Expression, type: Type): void {
+    const { values, project } = this.typing.evidence;
+    const lacked = isRelied(value) ? values.passed(value) & ~admittedBy(type, project) & ~ABSENT : 0;
+    const others = typeFor(lacked, lacked ? this.typing.of(values.observed(value)) : NOTHING, project);
+    this.draft.declared.assertions[keyOf(value)] ??= { to: { type: lacked ? union(type, others) : type } };
   }
 
   private expect(node: ts.Node, type: Type, role = ""): void {
@@ -166,6 +181,12 @@ export class Seeder {
       return;
 
     if (signature.generics) draft.declared.generics[keyOf(fn)] = signature.generics;
+    const isDeclared = ts.isFunctionDeclaration(fn) || (ts.isClassElement(fn) && !ts.isAccessor(fn));
+    const takesMore = signature.parameters.length > fn.parameters.length && values.passed(fn.body as ts.Node) > 0;
+    // Callers see only an overload, so there it can have what they pass beyond the parameters.
+    if (isDeclared && !fn.asteriskToken && !typing.evidence.exact.has(fn) && (takesMore || signature.setsFrom))
+      draft.declared.overloads[keyOf(fn)] = { type: signature };
+    if (ts.isFunctionDeclaration(fn) && fn.parent === draft.source.tree) this.declareStatics(fn);
     fn.parameters.forEach((node, at) => {
       const slot = signature.parameters[at];
       const isInferred =
@@ -175,7 +196,14 @@ export class Seeder {
         identity(present(slot.type)) === values.of(node.initializer).join();
       if (!isInferred && !(slot.open && !slot.documented && hasGetter(fn))) draft.annotate(node, slot);
     });
-    if (documented && !isVague(signature.returns.type) && !isWord(documented, "*", "Object", "Function"))
+    // JSDoc names the class, where `this` serves its subclasses too.
+    const returnsThis =
+      signature.chains &&
+      ts.isClassElement(fn) &&
+      !hasModifier(fn, ts.SyntaxKind.StaticKeyword) &&
+      !typing.evidence.exact.has(fn);
+    if (returnsThis && documented) draft.annotate(fn, { type: word("this"), documented: true });
+    else if (documented && !isVague(signature.returns.type) && !isWord(documented, "*", "Object", "Function"))
       draft.annotate(fn, signature.returns);
     // An empty literal would put `{}` or `never[]` in what callers get.
     const returned = returnedValues(fn).map(inner);
@@ -192,6 +220,39 @@ export class Seeder {
       );
       draft.declared.receivers[keyOf(fn)] = { type: checksNew ? union(selves, VOID) : selves };
     } else if (receiver) draft.declared.receivers[keyOf(fn)] = slotOf(selves);
+  }
+
+  /** The members that a loop or a call gives to a function, where the compiler does not look. */
+  private declareStatics(fn: ts.FunctionDeclaration): void {
+    const { typing, draft } = this;
+    const { objects, values } = typing.evidence;
+    const isHidden = ({ node, defines, value }: Use): boolean =>
+      defines === true || (value !== undefined && isAccess(node) && accessName(node) === undefined);
+    const members = [...(objects.find(values.label("function", fn))?.members ?? [])].flatMap(
+      ([name, uses]): Member[] => {
+        const isFree =
+          isIdentifierName(name) &&
+          !isReserved(name) &&
+          !(name in Function.prototype) &&
+          uses.filter(isWrite).every(isHidden);
+        return isFree && uses.some(isHidden)
+          ? [
+              {
+                name,
+                ...slotOf(
+                  typing.of(
+                    uses
+                      .filter(isHidden)
+                      .flatMap(({ value, labels }) => (value && ts.isExpression(value) ? values.of(value) : labels)),
+                  ),
+                ),
+              },
+            ]
+          : [];
+      },
+    );
+    if (members.length && fn.name && !hasModifier(fn, ts.SyntaxKind.DefaultKeyword))
+      draft.declared.statics[fn.name.text] = members;
   }
 
   private declareVariable(node: ts.VariableDeclaration): void {

@@ -3,16 +3,23 @@ import ts from "typescript";
 import {
   boundNames,
   enclosingCallable,
+  hasModifier,
   inner,
+  isAssignment,
   isAsync,
+  isIdentifierName,
+  isLogical,
+  isReserved,
   isTarget,
   isTested,
+  isThis,
   memberName,
   operatorOf,
   outer,
   readsArguments,
   returnedValues,
   walkOwn,
+  wordFor,
   type Callable,
 } from "../syntax";
 import {
@@ -28,11 +35,14 @@ import {
   isBlank,
   isNothing,
   isNullish,
+  isRecord,
   isWord,
   partsOf,
   present,
   slotOf,
   union,
+  word,
+  type Parameter,
   type Signature,
   type Slot,
   type Type,
@@ -42,8 +52,7 @@ import type { Role } from "./callbacks";
 import { choicesOf, needsOf } from "./guards";
 import { isEmptyWord } from "./naming";
 import type { Typing } from "./typing";
-import type { Label } from "./values";
-import { kindOf } from "./values";
+import { kindOf, type Label } from "./values";
 
 export class Signatures {
   private readonly signatures = new Map<Callable, Signature>();
@@ -71,7 +80,9 @@ export class Signatures {
       ...this.parameter(node),
       ...(node.dotDotDotToken && { rest: true }),
     }));
-    if (readsArguments(fn) && !fn.parameters.at(-1)?.dotDotDotToken) {
+    const placed = this.placedArguments(fn);
+    if (placed) signature.parameters.push(...placed);
+    else if (readsArguments(fn) && !fn.parameters.at(-1)?.dotDotDotToken) {
       const name = signature.parameters.length ? "rest" : "args";
       signature.parameters.push({
         name,
@@ -81,8 +92,37 @@ export class Signatures {
     }
     signature.returns = this.result(fn);
     signature.usual = this.usual(fn, signature);
+    if (this.typing.evidence.values.receivers.has(fn) && !ts.isAccessor(fn) && !isAsync(fn))
+      Object.assign(signature, hasModifier(fn, ts.SyntaxKind.StaticKeyword) ? {} : chainingOf(fn));
     this.signatures.set(fn, signature);
     return signature;
+  }
+
+  /** The parameters that a function reads as `arguments[1]` and the like, if it reads its arguments in no other way. */
+  private placedArguments(fn: Callable): Parameter[] | undefined {
+    const reads: ts.Node[] = [];
+    if (readsArguments(fn))
+      walkOwn(
+        fn,
+        (node) =>
+          void (
+            ts.isIdentifier(node) &&
+            node.text === "arguments" &&
+            !ts.isPropertyAccessExpression(node.parent) &&
+            reads.push(node.parent)
+          ),
+        true,
+      );
+    const placeOf = (read: ts.Node): number =>
+      ts.isElementAccessExpression(read) ? Number(read.argumentExpression.getText()) : NaN;
+    const count = Math.max(...reads.map(placeOf)) + 1 - fn.parameters.length;
+    if (!(count > 0) || fn.parameters.at(-1)?.dotDotDotToken) return undefined;
+    return Array.from({ length: count }, (_, at): Parameter => {
+      const own = reads.filter((read) => placeOf(read) === fn.parameters.length + at);
+      const type = present(this.typing.of(own.flatMap((read) => this.typing.evidence.values.observed(read))));
+      const name = own.map(destinationOf).find((one) => one && isIdentifierName(one) && !isReserved(one));
+      return { name: name ?? `argument${fn.parameters.length + at + 1}`, ...slotOf(type), optional: true };
+    });
   }
 
   /** A callback gets no types from a union of signatures, so a method also shows the one that it is mostly given. */
@@ -147,7 +187,7 @@ export class Signatures {
     const reads = this.typing.draftOf(node).source.variable(node.name)?.references ?? [];
     const choices = isWord(present(type), "string") || isBlank(type) ? choicesOf(reads) : undefined;
     if (choices) return { type: union(choices, filter(type, isNullish)), optional };
-    const slot: Slot = { ...slotOf(type), ...needsOf(reads), optional };
+    const slot: Slot = { ...slotOf(asInput(type)), ...needsOf(reads), optional, passed: values.passed(node.name) };
     if (isGuessed) slot.open = true;
     if (isPrecise(documented) || allowsAll) slot.documented = true;
     if (optional) delete slot.needed;
@@ -277,4 +317,58 @@ export class Signatures {
 function isThrower(fn: Callable): boolean {
   const last = fn.body && ts.isBlock(fn.body) ? fn.body.statements.at(-1) : undefined;
   return last !== undefined && ts.isThrowStatement(last);
+}
+
+/** `Record<string, unknown>` refuses every interface, so it will not do for an object that the code never looks into. */
+function asInput(type: Type): Type {
+  const isUnread = (part: Type): boolean => isRecord(part) && part.unread === true;
+  return partsOf(type).some(isUnread)
+    ? union(
+        filter(type, (part) => !isUnread(part)),
+        word("object"),
+      )
+    : type;
+}
+
+/** The name of the variable or member that a value goes to. */
+function destinationOf({ parent }: ts.Node): string | undefined {
+  if (ts.isConditionalExpression(parent) || isLogical(parent) || ts.isParenthesizedExpression(parent))
+    return destinationOf(parent);
+  return ts.isVariableDeclaration(parent)
+    ? memberName(parent.name)
+    : isAssignment(parent)
+      ? wordFor(parent.left)
+      : undefined;
+}
+
+/** Whether a method returns `this`: always, or unless its last argument is left out. */
+function chainingOf(fn: Callable): Pick<Signature, "chains" | "setsFrom"> {
+  const last = fn.body && ts.isBlock(fn.body) ? fn.body.statements.at(-1) : undefined;
+  if (!last || !ts.isReturnStatement(last) || !last.expression || !isThis(inner(last.expression))) return {};
+  const others: ts.Node[] = [];
+  walkOwn(
+    fn,
+    (node) =>
+      void (ts.isReturnStatement(node) && !(node.expression && isThis(inner(node.expression))) && others.push(node)),
+  );
+  if (!others.length) return { chains: true };
+  const count = fn.parameters.length;
+  const name = count ? memberName(fn.parameters[count - 1].name) : undefined;
+  const counted = [`arguments.length===${count - 1}`, `arguments.length==${count - 1}`, `arguments.length<${count}`];
+  const tests = [
+    ...counted,
+    ...(count === 1 ? ["!arguments.length"] : []),
+    `${name}===undefined`,
+    `typeof${name}==="undefined"`,
+  ];
+  const isGetting = (above: ts.Node): boolean => {
+    const { parent } = above;
+    return (
+      parent &&
+      ts.isIfStatement(parent) &&
+      parent.thenStatement === above &&
+      tests.includes(parent.expression.getText().replace(/\s/g, "").replaceAll("'", '"'))
+    );
+  };
+  return name && others.every((node) => ts.findAncestor(node, isGetting)) ? { setsFrom: count } : {};
 }

@@ -10,10 +10,10 @@ import {
   UNKNOWN,
   VOID,
   arrayOf,
+  contentOf,
   fields,
   global,
   identity,
-  contentOf,
   isRecord,
   isVague,
   isWord,
@@ -29,7 +29,7 @@ import {
   type Signature,
   type Type,
 } from "../types";
-import { WHOLE_MODULE } from "../write/imports";
+import { PACKAGE, WHOLE_MODULE } from "../write/imports";
 import { someFunction, type Blender } from "./blend";
 import type { Callbacks } from "./callbacks";
 import { Components } from "./components";
@@ -115,7 +115,7 @@ export class Typing {
         : plainer(this.of(inside, [...within, ...holders, ""]));
     };
     const isNamed = (label: Label): boolean =>
-      Boolean(objects.find(label)?.holder) ||
+      Boolean(objects.find(label)?.holder ?? objects.find(label)?.calls[0]) ||
       (kindOf(label) === "object" && this.members.style(objects.find(label)) === "named");
 
     const parts = labels.filter(isPrimitive).map(word) as Type[];
@@ -172,7 +172,8 @@ export class Typing {
           (kindOf(label) === "foreign" && !/(Error|Date|RegExp|Promise|Array)<$/.test(label)),
       )
     )
-      parts.push(recordOf(NOTHING));
+      parts.push({ ...recordOf(NOTHING), unread: true });
+    if (isAnyData(union(...parts))) return UNKNOWN;
     // The classes that a precedent gives have no lineage.
     return readable(this.evidence.precedent ? this.evidence.project.simplify(union(...parts)) : union(...parts));
   }
@@ -304,9 +305,21 @@ export class Typing {
         (precedent || !this.evidence.project.drafts.has(type.from ?? "")) &&
         type.name !== "Object";
       const ours = kindOf(label) === "foreign" ? precedent?.classIn(label.split(" ")[2]) : undefined;
-      this.given.set(label, isForeign ? type : (ours ?? this.moduleOf(label)));
+      this.given.set(label, isForeign ? type : (ours ?? this.moduleOf(label) ?? this.partOfCopy(label)));
     }
     return this.given.get(label);
+  }
+
+  /** What is only copied into another object may have any of that one's members. */
+  private partOfCopy(label: Label): Type | undefined {
+    const { objects } = this.evidence;
+    const kind = objects.find(label);
+    const copy = kind?.copy === undefined ? undefined : objects.find(kind.copy);
+    if (!copy || copy === kind || this.members.style(kind) !== "blank" || this.members.style(copy) !== "named")
+      return undefined;
+    const type = this.known(copy.label) ?? this.kind(copy);
+    const isFilled = copy.literals.some((literal) => literal.properties.length);
+    return isFilled ? global("Partial", type) : type;
   }
 
   /** `typeof import(…)`, for the object that a module exports. */
@@ -400,4 +413,12 @@ function plainer(content: Type): Type {
     return isVague(inside) || partsOf(inside).length > 1;
   };
   return parts.length > 1 && containers.length && (parts.length > 2 || containers.some(isMixed)) ? UNKNOWN : content;
+}
+
+/** A plain object of no known form, among two other sorts, shows that the code takes whatever it is given. */
+function isAnyData(type: Type): boolean {
+  const parts = partsOf(present(type));
+  const isData = (part: Type): boolean =>
+    part.kind !== "signature" && !(part.kind === "name" && part.from && !part.from.startsWith(PACKAGE));
+  return parts.length > 2 && parts.every(isData) && parts.some((part) => isRecord(part) && isVague(part.index.type));
 }

@@ -3,8 +3,8 @@ import ts from "typescript";
 import { exportsOf, exportsUses } from "../modules";
 import { sitesOf } from "../observe/instrument";
 import type { Observations } from "../observe/traces";
-import type { Source, Variable } from "../source";
-import { valuesPutIn } from "../source";
+import { sortsOfLabels, type Sorts } from "../sorts";
+import { valuesPutIn, type Source, type Variable } from "../source";
 import {
   accessName,
   boundNames,
@@ -36,6 +36,7 @@ export class Values {
   /** The nodes whose labels are not the observed ones. */
   readonly replaced = new Set<ts.Node>();
   private destructured?: Set<Label>;
+  private fuller?: Label[];
   private readonly facts: Record<string, string[]>;
   private readonly sites = new Map<ts.Node, string>();
   private readonly nodes = new Map<string, ts.Node>();
@@ -142,6 +143,23 @@ export class Values {
   observed(node: ts.Node): Label[] {
     const labels = this.seen.get(node) ?? this.inferred.get(node);
     return labels ? this.distinct(labels) : [];
+  }
+
+  /** What passed through a node in calls that returned, whatever type it is given. */
+  passed(node: ts.Node): Sorts {
+    const subject = `site ${this.site(node)}`;
+    return `thrown ${subject}` in this.facts ? 0 : sortsOfLabels(this.facts[subject] ?? []);
+  }
+
+  /** Whether the tests gave such an object a key that no source spells. */
+  hasMore(label: Label): boolean {
+    this.fuller ??= [...this.subjects("more")].map(([subject]) => subject);
+    return this.fuller.some((one) => this.canonical(one) === label);
+  }
+
+  /** Takes a parameter to have been given these too. */
+  admit(name: ts.Node, labels: Label[]): void {
+    (this.isSeen(name) ? this.seen : this.inferred).set(name, [...this.observed(name), ...labels]);
   }
 
   /** Whether the tests reached a node. */

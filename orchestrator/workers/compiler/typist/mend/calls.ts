@@ -1,7 +1,6 @@
 /** Mends a call by its callee, where its arguments are not at fault or will not give way. */
 import ts from "typescript";
 import { nameFor } from "../draft";
-import { constructorParameters } from "../write/render";
 import { keyOf } from "../source";
 import { inner, isAccess, isUnused, type Invocation } from "../syntax";
 import {
@@ -18,12 +17,13 @@ import {
   type Signature,
   type Type,
 } from "../types";
+import { constructorParameters } from "../write/render";
 import { admitFunctions, mendArguments, misfit, typeEmptyArray } from "./arguments";
 import { takeDefault } from "./declarations";
 import { signatureOf, unwrap, type Call } from "./invocation";
 import { reflect, spell } from "./reflect";
 import type { Round } from "./round";
-import { isFunction, isText, partsIn } from "./view";
+import { isAny, isFunction, isText, partsIn } from "./view";
 
 /** After this many rounds, the callee is cast to a type that takes these arguments. */
 const ARGUMENT_TRIES = 5;
@@ -34,6 +34,8 @@ export function mendCall(round: Round, node: Invocation): boolean {
     return round.narrow(node.arguments[0], isText, () => STRING);
   const call = unwrap(round, node);
   const type = view.typeOf(call.callee);
+  // Its receiver lacks the method, which is an error of its own.
+  if (isAny(type) && isAccess(call.callee) && round.tries(node, "receiver") === 0) return round.waits();
   const signaturesOf = (part: ts.Type): readonly ts.Signature[] =>
     ts.isNewExpression(node) || call.callee.kind === ts.SyntaxKind.SuperKeyword
       ? part.getConstructSignatures()

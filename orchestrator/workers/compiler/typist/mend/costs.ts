@@ -1,8 +1,10 @@
 /** Estimates, without compiling again, which values would need a cast if some declarations had other types. */
 import ts from "typescript";
-import { inner, isLogical, isTested, isUnused, operatorOf, outer, wordFor } from "../syntax";
 import type { Cast } from "../draft";
+import { ABSENT, admittedByCompiled } from "../sorts";
+import { inner, isLogical, isTested, isUnused, operatorOf, outer, wordFor } from "../syntax";
 import type { Channel, Channels } from "./channels";
+import { deniedOf } from "./truth";
 import { isAbsent, isAny, isBare, isFunction, isObject, isText, partsIn, type View } from "./view";
 
 /** A forced cast is two, and hides more than two do. */
@@ -39,6 +41,7 @@ export class Costs {
     if (isAny(type)) return now;
     if (target) return this.toStore(node, type, target) ?? now;
     if (this.view.fits(type, this.at(outer(node))) || this.serves(outer(node), type)) return 0;
+    if (this.isFalse(node, this.at(outer(node)))) return Infinity;
     return !cast || this.overlaps(type, this.at(outer(node))) ? 1 : cast.forced ? FORCED : Infinity;
   }
 
@@ -77,10 +80,18 @@ export class Costs {
     const isLiteral =
       ts.isObjectLiteralExpression(node) || ts.isArrayLiteralExpression(node) || ts.isFunctionLike(node);
     if (isLiteral && view.fits(target.type, wanted)) return undefined;
+    if (this.isFalse(node, wanted)) return Infinity;
     if (!isLiteral && this.overlaps(type, wanted)) return 1;
     if (/^(\{\}|\[\])$/.test(node.getText()) && partsIn(wanted).some(isObject))
       return ts.isArrayLiteralExpression(node) ? FORCED : 1;
     return this.castOn(node)?.forced ? FORCED : Infinity;
+  }
+
+  /** Whether the tests contradict a cast of a value to this type. */
+  isFalse(node: ts.Expression, type: ts.Type): boolean {
+    const { parent } = outer(node);
+    const skipped = isLogical(parent) && parent.left === outer(node) ? ABSENT : 0;
+    return deniedOf(this.view, node, admittedByCompiled(this.view.checker, type) | skipped) > 0;
   }
 
   /** Whether the code around a value can do with this type. */

@@ -57,6 +57,8 @@ export interface Effort {
   /** The first round that casts where it could change a declaration. */
   lateFrom?: number;
   mostRounds?: number;
+  /** The drafts are one unit's, whose names and exports the other files rely on. */
+  isUnit?: boolean;
   /** Adds the drafts at which the errors in a scope could be mended, and returns whether there were any. */
   reachOut?: (view: View, scope: Scope) => boolean;
 }

@@ -1,8 +1,21 @@
 /** Trades many casts where a value is used for one better declaration. */
 import ts from "typescript";
+import { ABSENT, admittedBy } from "../sorts";
 import { keyOf } from "../source";
 import { hasModifier, inner, invocationOf, isAssignment, isTested, operatorOf, wordFor } from "../syntax";
-import { filter, identity, isNullish, isVague, isWord, partsOf, present, union, type Slot, type Type } from "../types";
+import {
+  filter,
+  identity,
+  isBlank,
+  isNullish,
+  isVague,
+  isWord,
+  partsOf,
+  present,
+  union,
+  type Slot,
+  type Type,
+} from "../types";
 import { combine } from "./demand";
 import { Places } from "./places";
 import { View, isAbsent, partsIn } from "./view";
@@ -78,7 +91,7 @@ export function narrowDeclarations(view: View, weighed: Set<Slot | undefined>): 
   });
   const names = new Set(
     [...tallies]
-      .filter(([, one]) => one.casts.length + one.asserted > 1)
+      .filter(([, one]) => one.casts.length + one.asserted > 0)
       .map(([slot]) => ("name" in slot ? slot.name : "")),
   );
   const known = (node: ts.Expression | undefined): Tally | undefined => {
@@ -107,19 +120,23 @@ export function narrowDeclarations(view: View, weighed: Set<Slot | undefined>): 
 
 /** What is cast alike wherever it is used, and whose type no code asks for, is declared as that. */
 function narrow(places: Places, slot: Slot, { casts, isAsked, isVariable }: Tally): void {
-  if (isAsked || casts.length < TELLING_CASTS - Number(isVariable || slot.open === true)) return;
-  const isBlank = isVague(slot.type);
+  // A function of which nothing is known takes the signature that it is handed over as.
+  const isHanded = isBlank(slot.type) && casts.length > 0 && casts.every((type) => type.kind === "signature");
+  if (!isHanded && (isAsked || casts.length < TELLING_CASTS - Number(isVariable || slot.open === true))) return;
+  const saysNothing = isHanded || isVague(slot.type);
   const count = (type: Type): number => casts.filter((other) => identity(other) === identity(type)).length;
   const [first] = casts.toSorted((one, other) => count(other) - count(one));
   // Casts that each name a member or two describe one object.
-  const isPieces = isBlank && casts.every((type) => type.kind === "fields" && !type.index);
+  const isPieces = saysNothing && casts.every((type) => type.kind === "fields" && !type.index);
   const commonest = isPieces ? combine(casts) : first;
   // A cast may name its own operand or `this`, which would not do for a declaration.
   if (/typeof |\bthis\b/.test(identity(commonest))) return;
   const isPart = partsOf(commonest).every((part) => partsOf(slot.type).some((own) => identity(own) === identity(part)));
-  const share = slot.open ? MOSTLY : isBlank && commonest.kind !== "word" ? NEARLY_ALWAYS : 1;
-  if (!isPieces && (count(first) < casts.length * share || !(isPart || isVariable || slot.open || isBlank))) return;
-  slot.settled = places.set(slot, union(commonest, filter(slot.type, isNullish))) || slot.settled;
+  const share = slot.open ? MOSTLY : saysNothing && commonest.kind !== "word" ? NEARLY_ALWAYS : 1;
+  if (!isPieces && (count(first) < casts.length * share || !(isPart || isVariable || slot.open || saysNothing))) return;
+  const narrowed = union(commonest, filter(slot.type, isNullish));
+  if ((slot.passed ?? 0) & ~ABSENT & ~admittedBy(narrowed, places.view.project)) return;
+  slot.settled = places.set(slot, narrowed) || slot.settled;
 }
 
 /** What is asserted present again and again, far more often than tested, and never cleared, is declared so. */
@@ -128,6 +145,7 @@ function dropAbsence(places: Places, slot: Slot, { asserted, tested, cleared, is
     asserted < TELLING_CASTS - Number(!tested) ||
     tested * 2 > asserted ||
     (isVariable && tested) ||
+    (slot.passed ?? 0) & ABSENT ||
     isVague(present(slot.type))
   )
     return;

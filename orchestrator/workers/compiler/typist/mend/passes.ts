@@ -3,6 +3,9 @@ import { Compiler } from "../compiler";
 import type { Project } from "../draft";
 import { Library } from "../library";
 import { beginPass } from "../progress";
+import { publishTypes } from "../publish";
+import { nameLongTypes } from "./aliases";
+import { adoptReceivers } from "./forwarding";
 import { gather, gatherRest } from "./gather";
 import { mend, type Effort, type Outcome } from "./loop";
 import { narrowDeclarations } from "./narrow";
@@ -64,6 +67,7 @@ function rehearse(compiler: Compiler, library: Library, reachOut?: Effort["reach
   const { view } = mend(compiler, library, { declarationRounds: 2, rough: true, reachOut });
   narrowDeclarations(view, weighDeclarations(view));
   gatherRest(view);
+  adoptReceivers(new Round(view, new Map(), false));
 }
 
 function placeCasts(compiler: Compiler, library: Library, effort: Effort & { weighs?: boolean }): void {
@@ -71,6 +75,8 @@ function placeCasts(compiler: Compiler, library: Library, effort: Effort & { wei
   const { view } = mend(compiler, library, { ...effort, rough: true });
   if (effort.weighs) weighDeclarations(view);
   prune(new Round(view, new Map(), false));
+  if (!effort.isUnit) publishTypes(view);
+  if (!effort.isUnit) nameLongTypes(view);
 }
 
 /** Mends to the end, takes out what is not needed after all, and puts back whatever was. */

@@ -61,6 +61,12 @@ export class Places extends Locator {
     return this.set(slot, readable(project.simplify(union(kept, type))));
   }
 
+  /** `widen`, for what was seen to go in. That outranks what the slot's readers need. */
+  admit(slot: Slot | undefined, type: Type): boolean {
+    if (!slot || this.hasChanged(slot)) return slot !== undefined;
+    return this.widen(Object.assign(slot, { settled: false, needed: false, uses: undefined }), type);
+  }
+
   makeOptional(slot: Slot | undefined): boolean {
     if (!slot || slot.optional || slot.settled) return false;
     slot.optional = true;

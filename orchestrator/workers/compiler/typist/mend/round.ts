@@ -8,6 +8,7 @@ import { best, filter, global, identity, isNothing, isVague, partsOf, present, u
 import { demand, demandOfName, demandOfUses } from "./demand";
 import { Places } from "./places";
 import { asValue, reflect } from "./reflect";
+import { deniedBy, withTruth } from "./truth";
 import { isAbsent, isBare, partsIn, type View } from "./view";
 
 export class Round {
@@ -58,7 +59,7 @@ export class Round {
 
   /** `!`, or the cast that is already there without its null and undefined. */
   assertPresent(given: ts.Expression, onlyHere = false): boolean {
-    const node = (!onlyHere && this.atSource(given)) || given;
+    const node = (!onlyHere && this.atSource(given, {})) || given;
     const known = this.castOn(node);
     return this.put(node, known?.to ? { ...known, to: { type: present(known.to.type) } } : {});
   }
@@ -77,7 +78,8 @@ export class Round {
     if (good.length && good.length < parts.length) {
       if (parts.every((part) => good.includes(part) || isAbsent(part))) return this.assertPresent(node);
       const kept = union(...good.map((part) => reflect(view, part, true)));
-      return this.castTo(this.atSource(node, true) ?? node, this.likeliest(kept, seen));
+      const type = this.likeliest(kept, seen);
+      return this.castTo(this.atSource(node, { to: { type } }) ?? node, type);
     }
     if (isBare(type) && this.declareByUse(node)) return true;
     if (type.flags & ts.TypeFlags.Never && this.tries(node, "never") === 0 && this.admitRuledOut(node)) return true;
@@ -89,7 +91,10 @@ export class Round {
       ts.isCatchClause(this.places.symbolOf(inner(node))?.valueDeclaration?.parent ?? parent);
     if (wantsError) return this.castTo(node, global("Error"));
     const wanted = isFirst && (isBare(type) || parts.every(isAbsent)) ? best(seen, needed) : needed();
-    return this.castTo((isFirst && isBare(type) && this.atSource(node, true)) || node, asValue(wanted));
+    return this.castTo(
+      (isFirst && isBare(type) && this.atSource(node, { to: { type: wanted } })) || node,
+      asValue(wanted),
+    );
   }
 
   /** Of the types that would do, those that the value was seen to have. */
@@ -152,8 +157,9 @@ export class Round {
   }
 
   /** One cast where a constant is made serves all its uses, unless the code itself asks what it is. */
-  private atSource(given: ts.Expression, single = false): ts.Expression | undefined {
+  private atSource(given: ts.Expression, cast: Cast): ts.Expression | undefined {
     const { view } = this;
+    const single = cast.to !== undefined;
     const node = inner(given);
     const declaration = ts.isIdentifier(node) ? this.places.symbolOf(node)?.valueDeclaration : undefined;
     if (
@@ -168,13 +174,14 @@ export class Round {
     const declared = view.typeOf(declaration.name);
     const uses = view.references(declaration.name);
     if (!variable || uses.some(isTested) || variable.declarations.length > 1) return undefined;
+    if (deniedBy(view, declaration.initializer, cast)) return undefined;
     if (single && (isReassigned(variable) || uses.some((use) => view.typeOf(use) !== declared))) return undefined;
     if (ts.isConditionalExpression(inner(declaration.initializer)) && !single) return undefined;
     if (single && partsOf(present(view.expected(declaration))).length > 1) return undefined;
     return this.tries(node, "source") === 0 ? declaration.initializer : undefined;
   }
 
-  private put(given: ts.Expression, cast: Cast): boolean {
+  private put(given: ts.Expression, wanted: Cast): boolean {
     const node = inner(given);
     const [draft, origin] = [this.view.draftOf(node), this.view.origin(node)];
     if (
@@ -187,6 +194,8 @@ export class Round {
       return false;
     if (this.cast.has(origin)) return true;
     if (/^(whole|named|alias)$/.test(draft.declared.imports[keyOf(origin)] ?? "")) return false;
+    const cast = withTruth(this, node, wanted);
+    if (cast === true) return true;
     // Brackets would end an optional chain, and change what it skips.
     if (
       cast.to &&

@@ -1,6 +1,7 @@
 /** Narrows or widens declarations, along with those that they feed or are fed by, wherever that saves casts. */
 import ts from "typescript";
 import type { Shape } from "../draft";
+import { ABSENT, admittedByCompiled } from "../sorts";
 import { isAccess, isCallable, isInvocation, isTested, nameOf, operatorOf, outer } from "../syntax";
 import {
   NOTHING,
@@ -234,6 +235,11 @@ class Scale {
     if (!narrows) return isResult ? !this.channels.roles.has(declaration) : !channel.isShared;
     if (slot?.overridden || (isResult && channel.isShared) || !this.suitsRoles(channel, type)) return false;
 
+    const admitted = admittedByCompiled(view.checker, type);
+    const hasDefault = ts.isParameter(declaration) && declaration.initializer !== undefined;
+    if ((slot?.passed ?? 0) & ~admitted & ~(hasDefault ? ABSENT : 0)) return false;
+    if (channel.writes.some((value) => this.costs.isFalse(value, type) && !this.costs.isFalse(value, channel.type)))
+      return false;
     const isLost = (absent: ts.Type): boolean => view.fits(absent, channel.type) && !view.fits(absent, type);
     const [losesUndefined, losesNull] = [view.checker.getUndefinedType(), view.checker.getNullType()].map(isLost);
     const isOptional = slot?.optional === true && !ts.isParameter(declaration);

@@ -10,6 +10,7 @@ import {
   invocationOf,
   isAccess,
   isAssignment,
+  isAsync,
   isCallTo,
   isCallable,
   isFunctionValue,
@@ -71,11 +72,16 @@ export function instrument(source: Source, file: number, recorder: string, trace
     }
     // An argument that nothing reads. A transpiler would drop a comment, or a string that is not used.
     const marker = `${HOOKS}.note(0,void 0,"@site ${file}:${site(fn)}")`;
-    if (!labels.length) return [`${marker};`, ""];
+
     if (!canWrapInTry(source, fn)) return [`${marker};var __given=[${labels.join()}];${notes.join("")}`, ""];
+    // An async function or a generator is left and entered again, so it holds back only its arguments.
+    const [open, drop, close] =
+      isAsync(fn) || fn.asteriskToken
+        ? ["", "", ""]
+        : [`var __start=${HOOKS}.enter();`, `${HOOKS}.threw(__start);`, `${HOOKS}.leave()`];
     return [
-      `${marker};var __given=[${labels.join()}];try{`,
-      `}catch(__thrown){__given=[];throw __thrown}finally{${notes.join("")}}`,
+      `${marker};${open}var __given=[${labels.join()}];try{`,
+      `}catch(__thrown){__given=[];${drop}throw __thrown}finally{${notes.join("")}${close}}`,
     ];
   };
 
@@ -123,6 +129,8 @@ function afterDirectives(statements: readonly ts.Statement[], start: number): nu
 
 /** In a block, a function may not share its name with another declaration. */
 function canWrapInTry(source: Source, fn: Callable): boolean {
+  // A compiler that lowers class fields looks for `super()` among the first statements.
+  if (ts.isConstructorDeclaration(fn) && !fn.parameters.length) return false;
   const statements = fn.body && ts.isBlock(fn.body) ? fn.body.statements : [];
   return statements.every(
     (line) => !ts.isFunctionDeclaration(line) || !line.name || source.variable(line.name)?.declarations.length === 1,

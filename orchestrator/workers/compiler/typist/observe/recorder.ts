@@ -11,9 +11,9 @@ import type * as Files from "node:fs";
 
 // Taken now, because tests replace built-ins and mock modules.
 const builtin = (name: string): unknown => process.getBuiltinModule?.(name) ?? require(name);
-const { openSync, writeSync } = builtin("fs") as typeof Files;
+const { openSync, readFileSync, writeSync } = builtin("fs") as typeof Files;
 const emitter = (builtin("events") as typeof Events).EventEmitter.prototype;
-const { getPrototypeOf, getOwnPropertyDescriptor, create } = Object;
+const { getPrototypeOf, getOwnPropertyDescriptor, create, keys } = Object;
 const { isArray } = Array;
 const { apply } = Reflect;
 const functionText = Function.prototype.toString;
@@ -32,6 +32,13 @@ const makers = new WeakMap<object, string>();
 const written = create(null) as Record<string, Record<string, true> | undefined>;
 let folder = "";
 let log: number | undefined;
+/** The names that the sources spell. */
+let words: Record<string, true | undefined> | undefined;
+/** What the calls that are under way have seen. It counts once they have all returned. */
+const held: [subject: string, label: string][] = [];
+const holding = create(null) as Record<string, boolean | undefined>;
+let openCalls = 0;
+let throws = 0;
 
 function fact(subject: string, label: string): void {
   const known = (written[subject] ??= create(null) as Record<string, true>);
@@ -39,6 +46,21 @@ function fact(subject: string, label: string): void {
   known[label] = true;
   log ??= openSync(`${folder}/${process.pid}.trace`, "a");
   writeSync(log, `${subject}\t${label}\n`);
+}
+
+/** Tests pass wrong values on purpose, to see them refused. So a value is only `tried` until its call has returned. */
+function sighting(subject: string, label: string): void {
+  if (!openCalls) return fact(subject, label);
+  if (written[subject]?.[label] || holding[subject + label]) return;
+  holding[subject + label] = true;
+  held[held.length] = [subject, label];
+  fact(`tried ${subject}`, label);
+}
+
+/** Whether an object has a key that no source spells. The key itself is not kept. */
+function hasMore(value: object): boolean {
+  words ??= JSON.parse(readFileSync(`${folder}/words.json`, "utf8")) as Record<string, true>;
+  return keys(value).some((key) => words?.[key] === undefined);
 }
 
 function isObject(value: unknown): value is object {
@@ -123,7 +145,7 @@ function instanceLabel(value: object, site: string): string {
 
 function sampleContent(value: object, label: string, site: string, depth: number): void {
   const note = (part: string, item: unknown): void =>
-    fact(`${part} ${label}`, labelOf(item, `${site}/${part}`, depth + 1));
+    sighting(`${part} ${label}`, labelOf(item, `${site}/${part}`, depth + 1));
   let left = SAMPLED_ELEMENTS;
   if (isArray(value) && label.startsWith("array")) {
     const step = Math.ceil(value.length / SAMPLED_ELEMENTS);
@@ -145,6 +167,7 @@ function labelOf(value: unknown, site: string, depth = 0): string {
     label = firstLabel(value, site);
     if (label === undefined) return instanceLabel(value, site);
     labels.set(value, label);
+    if (label.startsWith("object") && hasMore(value)) sighting(`more ${label}`, "keys");
   }
   if (depth < 2) sampleContent(value, label, site, depth);
   return label;
@@ -154,6 +177,8 @@ function labelOf(value: unknown, site: string, depth = 0): string {
 export class Recorder {
   private readonly sites: string[] = [];
   private readonly latest: string[] = [];
+  /** How many calls had thrown when each site was last noted. */
+  private readonly noted: number[] = [];
   private readonly receivers: unknown[] = [];
   private readonly keys: number[] = [];
   private busy = false;
@@ -163,6 +188,26 @@ export class Recorder {
     traces: string,
   ) {
     folder = traces;
+  }
+
+  /** Returns what `threw` needs. */
+  enter(): number {
+    openCalls++;
+    return held.length;
+  }
+
+  threw(start: number): void {
+    throws++;
+    for (let at = start; at < held.length; at++) holding[held[at][0] + held[at][1]] = false;
+    if (start < held.length) held.length = start;
+  }
+
+  leave(): void {
+    if (--openCalls || !held.length) return;
+    this.guard(() => {
+      for (let at = 0; at < held.length; at++) fact(held[at][0], held[at][1]);
+      held.length = 0;
+    });
   }
 
   see<T>(site: number, value: T): T {
@@ -234,15 +279,16 @@ export class Recorder {
   }
 
   note(site: number, label: string | undefined): void {
-    if (label === undefined || this.latest[site] === label) return;
+    if (label === undefined || (this.latest[site] === label && this.noted[site] === throws)) return;
     this.latest[site] = label;
-    this.guard(() => fact(`site ${this.name(site)}`, label));
+    this.noted[site] = throws;
+    this.guard(() => sighting(`site ${this.name(site)}`, label));
   }
 
   private pair(site: number, receiver: number, label: string | undefined): void {
     const holder = this.latest[receiver];
     this.note(site, label);
-    if (label && holder?.includes(" ")) this.guard(() => fact(`member ${this.name(site)} ${holder}`, label));
+    if (label && holder?.includes(" ")) this.guard(() => sighting(`member ${this.name(site)} ${holder}`, label));
   }
 
   private name(site: number): string {

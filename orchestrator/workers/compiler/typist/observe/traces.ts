@@ -1,4 +1,5 @@
 /** Instruments a checkout, and gathers what its test processes recorded. */
+import ts from "typescript";
 import fs from "node:fs";
 import path from "node:path";
 import { Source } from "../source";
@@ -20,11 +21,18 @@ export function instrumentFiles({ root, files, traces }: { root: string; files: 
   fs.rmSync(recorder, { force: true });
   fs.copyFileSync(path.join(__dirname, "recorder.js"), recorder);
   fs.writeFileSync(path.join(traces, FILES), JSON.stringify(files));
+  const words = new Set<string>();
   files.forEach((file, number) => {
     const location = path.join(root, file);
     const source = new Source(file, fs.readFileSync(location, "utf8"));
+    for (const node of source.nodes.values())
+      if (ts.isIdentifier(node) || ts.isStringLiteral(node)) words.add(node.text);
     fs.writeFileSync(location, instrument(source, number, recorder, traces));
   });
+  fs.writeFileSync(
+    path.join(traces, "words.json"),
+    JSON.stringify(Object.fromEntries([...words].map((one) => [one, true]))),
+  );
   return null;
 }
 
@@ -38,9 +46,26 @@ export function collect({ traces }: { traces: string }): Observations {
       if (label) facts.set(subject, (facts.get(subject) ?? new Set<string>()).add(label));
     }
   }
+  settleTried(facts);
   const subjects = [...facts.keys()].sort();
   return {
     files: JSON.parse(fs.readFileSync(path.join(traces, FILES), "utf8")) as string[],
     facts: Object.fromEntries(subjects.map((subject) => [subject, [...(facts.get(subject) ?? [])].sort()])),
   };
+}
+
+/**
+ * What only a call that threw has seen counts where nothing else was seen, and the site is then marked `thrown`.
+ * So do errors, and the project's own objects and functions, which no test makes up to see them refused.
+ */
+function settleTried(facts: Map<string, Set<string>>): void {
+  for (const [name, labels] of [...facts].filter(([one]) => one.startsWith("tried "))) {
+    const subject = name.slice("tried ".length);
+    const known = facts.get(subject);
+    facts.delete(name);
+    for (const label of known ? labels : []) if (/^(instance|class|function) |Error<$/.test(label)) known?.add(label);
+    if (known || subject.startsWith("more ")) continue;
+    facts.set(subject, labels);
+    if (subject.startsWith("site ")) facts.set(`thrown ${subject}`, new Set(["only"]));
+  }
 }

@@ -6,7 +6,7 @@ import { declaredName } from "../modules";
 import { indentAt, keyOf } from "../source";
 import { isAnyAssignment, isCallable, isInvocation, required, type Callable } from "../syntax";
 import { VOID, type Signature } from "../types";
-import { optionalFrom, type Mark, type Printer, type Text } from "./printer";
+import { methodForms, optionalFrom, type Mark, type Printer, type Text } from "./printer";
 
 export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Mark>): void {
   const { source, declared } = draft;
@@ -86,8 +86,10 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
     const { newline, semicolon } = source.style;
     const signature = declared.overloads[keyOf(fn)].type as Signature;
     const { start } = headOf(draft, fn);
-    const text = printer.signature(signature, ts.isConstructorDeclaration(fn) ? undefined : ": ");
-    edits.insertFirst(start, headOf(draft, fn).text, ...text, semicolon, newline, indentAt(source.text, start));
+    for (const form of ts.isMethodDeclaration(fn) ? methodForms(signature) : [signature]) {
+      const text = printer.signature(form, ts.isConstructorDeclaration(fn) ? undefined : ": ");
+      edits.insertFirst(start, headOf(draft, fn).text, ...text, semicolon, newline, indentAt(source.text, start));
+    }
   };
 
   const writeVariable = (node: ts.VariableDeclaration | ts.PropertyDeclaration): void => {

@@ -1,7 +1,6 @@
 /** Writes a file's exports in their TypeScript forms. CommonJS never gets ES exports: they build another module. */
 import ts from "typescript";
-import type { Draft, Shape } from "../draft";
-import { Project } from "../draft";
+import { Project, type Draft, type Shape } from "../draft";
 import type { Edits } from "../edits";
 import {
   aliasName,
@@ -21,7 +20,7 @@ import {
 import { fragileKeys } from "../onlookers";
 import { endOfLine } from "../source";
 import { assigned, hasModifier, isIdentifierName, isReserved, isTarget } from "../syntax";
-import { type Name } from "../types";
+import type { Name } from "../types";
 import { joined, type Mark, type Printer, type Text } from "./printer";
 
 interface ExportedType {
@@ -63,20 +62,36 @@ export function writeExports(
   const classes = [
     ...new Set([...own.filter((shape) => shape.form === "constructor").map((shape) => shape.name), ...borrowed]),
   ];
-  const reexported = Object.entries(draft.declared.reexports).map(([name, slot]): ExportedType => {
+  const { reexports, published } = draft.declared;
+  const reexported = Object.entries({ ...published, ...reexports }).flatMap(([name, slot]): ExportedType[] => {
     const type = slot.type as Name;
+    const shape = project.shape(type);
+    if (Object.hasOwn(published, name) && !shape) return [];
     // An import in a namespace would make it a value, which cannot merge with a variable.
     const inline = type.from !== draft.path && !source.isEsModule && !pairs && !takesValues(source);
-    return { name, local: printer.type({ ...type, inline }).join(""), isClass: !project.shape(type)?.keyword, inline };
+    return [
+      {
+        name,
+        local: printer.type({ ...type, inline }).join(""),
+        isClass: shape?.form !== "type" || (!shape.keyword && Object.hasOwn(reexports, name)),
+        inline,
+      },
+    ];
   });
-
   if (source.isEsModule) {
     const listed = esExports(source.tree);
     const types = reexported
-      .filter(({ name, isClass }) => !isClass && !own.some((shape) => shape.name === name))
+      .filter(
+        ({ name, isClass }) =>
+          (!isClass || Object.hasOwn(published, name)) &&
+          !classes.includes(name) &&
+          !own.some((shape) => shape.name === name && shape.form === "type"),
+      )
       .map(({ name, local }) => renamed(local, name));
     const hidden = [...classes.filter((name) => !listed.includes(name)), ...types];
-    return hidden.length ? [[`export type { ${hidden.join(", ")} }${semicolon}`]] : [];
+    return hidden.length
+      ? [[`export type ${braced(hidden, source.style.indent).replaceAll("\n", source.style.newline)}${semicolon}`]]
+      : [];
   }
 
   const types = [

@@ -6,6 +6,7 @@ import { isIdentifierName } from "../syntax";
 import {
   NOTHING,
   SYMBOL_INDEX,
+  defined,
   filter,
   isBlank,
   isNothing,
@@ -14,6 +15,7 @@ import {
   partsOf,
   present,
   withMentions,
+  word,
   type Fields,
   type Member,
   type Name,
@@ -138,10 +140,11 @@ export class Printer {
     return [
       ...calls,
       ...members
-        .flatMap((member) => [
-          ...(member.method && !inClass ? usualForm(member.type) : []).map((type) => ({ ...member, type })),
-          member,
-        ])
+        .flatMap((member) =>
+          member.method && !inClass && member.type.kind === "signature"
+            ? methodForms(member.type).map((type) => (type === member.type ? member : { ...member, type }))
+            : [member],
+        )
         .map((member) => this.member(member, inClass)),
       ...index,
     ];
@@ -206,4 +209,13 @@ function usualForm(type: Type): Signature[] {
     isNothing(type.usual?.[at] ?? NOTHING) ? parameter : { ...parameter, type: type.usual?.[at] ?? NOTHING },
   );
   return [{ ...type, parameters }];
+}
+
+/** The signatures that a method shows to its callers. */
+export function methodForms(type: Signature): Signature[] {
+  const { parameters, setsFrom } = type;
+  const returns = { type: word("this") };
+  if (!setsFrom) return [...usualForm(type), type].map((form) => (type.chains ? { ...form, returns } : form));
+  const required = parameters.slice(0, setsFrom).map((one) => ({ ...one, optional: false, type: defined(one.type) }));
+  return [{ ...type, parameters: required, returns }, type];
 }

@@ -1,7 +1,6 @@
 /** Joins an original file and its draft into TypeScript. Original text is only ever added to, module forms aside. */
 import ts from "typescript";
-import type { Draft, Project, Shape } from "../draft";
-import { typesOf } from "../draft";
+import { typesOf, type Draft, type Project, type Shape } from "../draft";
 import { Edits, type Edited } from "../edits";
 import { canExportTypes, declaredName } from "../modules";
 import { isImportLike } from "../requires";
@@ -236,11 +235,14 @@ function declare(draft: Draft, printer: Printer, shape: Shape, keyword: string):
 
 /** The function's own slots, so that both signatures stay the same. */
 export function constructorParameters(draft: Draft, fn: Callable): Parameter[] {
-  return fn.parameters.map((node, at) => {
+  const shown = draft.declared.overloads[keyOf(fn)]?.type;
+  const more = shown?.kind === "signature" ? shown.parameters.slice(fn.parameters.length) : [];
+  const own = fn.parameters.map((node, at): Parameter => {
     const slot = draft.annotation(node) ?? { type: NOTHING };
     const name = ts.isIdentifier(node.name) ? node.name.text : `argument${at + 1}`;
     return Object.assign(slot, { name }, node.dotDotDotToken && { rest: true }, node.initializer && { optional: true });
   });
+  return [...own, ...more];
 }
 
 function writeFields(

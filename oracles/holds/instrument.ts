@@ -1,0 +1,239 @@
+// Rewrites migrated files, so that each value that passes an annotation, a cast or a `!` is tested against its type.
+
+import ts from "typescript";
+import { Forms } from "./forms";
+import type { Place, Table } from "./protocol";
+
+const K = ts.SyntaxKind;
+const LONGEST = 100;
+const HOOKS = "__stepstone()";
+/** These convert whatever they are given, and the compiler has no way to say so. */
+const CONVERTING = /^([-+*/%&|^<>]|\*\*|<<|>>>?|[<>]=|[-+*/%&|^]=|[!=]==?)$/;
+
+type Body = ts.FunctionLikeDeclaration & { body: ts.ConciseBody };
+
+export class Instrumenter {
+  private readonly places: Place[] = [];
+  private readonly forms: Forms;
+  private readonly members = new Map<ts.Declaration, number>();
+  /** The members that some code sets after their object is made. */
+  private readonly later = new Set<string>();
+
+  constructor(
+    private readonly checker: ts.TypeChecker,
+    /** With the path of each. */
+    private readonly files: Map<ts.SourceFile, string>,
+    private readonly witness: string,
+  ) {
+    const isOwn = (node: ts.Node): boolean => files.has(node.getSourceFile());
+    this.forms = new Forms(checker, isOwn, (member) => this.memberPlace(member));
+    const visit = (node: ts.Node): void => {
+      if (isAssignment(node) && ts.isPropertyAccessExpression(node.left)) this.later.add(node.left.name.text);
+      node.forEachChild(visit);
+    };
+    for (const file of files.keys()) visit(file);
+  }
+
+  get table(): Table {
+    return { forms: this.forms.all, places: this.places };
+  }
+
+  rewrite(file: ts.SourceFile, isEntry: boolean): string {
+    const edits: [at: number, text: string][] = [];
+    const visit = (node: ts.Node): void => {
+      if (ts.isTypeNode(node) && !ts.isExpressionWithTypeArguments(node)) return;
+      const fn = hasBody(node.parent) && node.parent.body === node ? node.parent : undefined;
+      const [entry, exit] = fn ? this.frame(fn) : ["", ""];
+      if (fn && ts.isBlock(node)) edits.push([afterDirectives(node.statements, node.getStart() + 1), `;${entry}`]);
+      else if (fn) edits.push([node.getStart(), `{${entry}return `]);
+      const hooks = ts.isExpression(node) ? this.hooksAround(node, isEntry) : [];
+      // A call would be taken for the arguments of `new`.
+      const [open, close] = ts.isNewExpression(node.parent) && node.parent.expression === node ? ["(", ")"] : [" ", ""];
+      for (const hook of hooks) edits.push([node.getStart(), `${open}${hook}(`]);
+      node.forEachChild(visit);
+      for (const _ of hooks) edits.push([node.end, `))${close}`]);
+      if (fn) edits.push(ts.isBlock(node) ? [node.end - 1, exit] : [node.end, `${exit}}`]);
+    };
+
+    const path = JSON.stringify(this.witness);
+    const isModule =
+      !file.statements.some(
+        (one) => ts.isImportEqualsDeclaration(one) || (ts.isExportAssignment(one) && one.isExportEquals),
+      ) && file.statements.some((one) => isEsSyntax(one));
+    // A hoisted function, because in an import cycle this file's functions can run before its first line.
+    const header = isModule
+      ? `;import __witness from ${path};function __stepstone(){return __witness};`
+      : `;var __witness;function __stepstone(){return __witness||(__witness=require(${path}))};`;
+    const start = file.statements[0]?.getStart();
+    if (start === undefined) return file.text;
+    edits.push([afterDirectives(file.statements, start), header]);
+    file.forEachChild(visit);
+
+    const shebang = ts.getShebang(file.text)?.length ?? 0;
+    edits.unshift([shebang, shebang ? "\n// @ts-nocheck" : "// @ts-nocheck\n"]);
+    let done = 0;
+    const pieces = edits
+      .sort(([one], [other]) => one - other)
+      .map(([at, text]) => file.text.slice(done, (done = at)) + text);
+    return pieces.join("") + file.text.slice(done);
+  }
+
+  /** The code that starts and ends a function's body. */
+  private frame(fn: Body): [string, string] {
+    const tests = fn.parameters.flatMap((parameter) => {
+      // The object that a constructor is about to fill lacks its members, which is no fault.
+      const isTyped = parameter.type !== undefined || ts.isBinaryExpression(fn.parent);
+      return (isTyped ? namesIn(parameter.name) : []).flatMap((name) => {
+        const type =
+          parameter.type && name === parameter.name && name.text === "this"
+            ? undefined
+            : this.checker.getTypeAtLocation(name);
+        const place = type && this.place(name === parameter.name ? parameter : name, type);
+        return place === undefined ? [] : `__call.test(${place},${name.text});`;
+      });
+    });
+    if (!canWrap(fn)) return [`var __call=${HOOKS}.outside();`, ""];
+    const isPlain = !fn.asteriskToken && !(ts.getCombinedModifierFlags(fn) & ts.ModifierFlags.Async);
+    return [
+      `var __call=new (${HOOKS}.Call)(${isPlain});try{${tests.join("")}`,
+      "}catch(__thrown){__call.threw();throw __thrown}finally{__call.leave()}",
+    ];
+  }
+
+  /** The start of each call to put around an expression. */
+  private hooksAround(node: ts.Expression, isEntry: boolean): string[] {
+    const { checker } = this;
+    const { parent } = node;
+    const promised: [at: ts.Node, type: ts.Type | undefined][] = [];
+    const isCast = ts.isAsExpression(node) && !ts.isConstTypeReference(node.type);
+    if ((isCast || ts.isNonNullExpression(node)) && isClaim(node))
+      promised.push([node, checker.getTypeAtLocation(node)]);
+    if (
+      (ts.isVariableDeclaration(parent) || ts.isPropertyDeclaration(parent)) &&
+      parent.initializer === node &&
+      parent.type
+    )
+      promised.push([parent, checker.getTypeFromTypeNode(parent.type)]);
+    const target =
+      isAssignment(parent) && parent.right === node && ts.isIdentifier(parent.left) ? parent.left : undefined;
+    const declaration = target && checker.getSymbolAtLocation(target)?.valueDeclaration;
+    if (
+      declaration &&
+      ts.isVariableDeclaration(declaration) &&
+      declaration.type &&
+      this.files.has(declaration.getSourceFile())
+    )
+      promised.push([parent, checker.getTypeFromTypeNode(declaration.type)]);
+    const isResult = ts.isReturnStatement(parent) || (ts.isArrowFunction(parent) && parent.body === node);
+    const fn = isResult ? ts.findAncestor(parent, hasBody) : undefined;
+    if (fn?.type && !fn.asteriskToken && !(ts.getCombinedModifierFlags(fn) & ts.ModifierFlags.Async))
+      promised.push([fn.type, checker.getSignatureFromDeclaration(fn)?.getReturnType()]);
+
+    const call =
+      ts.findAncestor(node, (above) => hasBody(above.parent) && above.parent.body === above) && !isInHead(node)
+        ? "__call"
+        : `${HOOKS}.outside()`;
+    // A call around a function or a class would take away the name that it gets from its place.
+    const hooks = (ts.isFunctionLike(node) || ts.isClassExpression(node) ? [] : promised).flatMap(([at, type]) => {
+      const place = type && this.place(at, type);
+      return place === undefined ? [] : `${call}.test(${place},`;
+    });
+    if (!isEntry || !ts.isExportAssignment(parent) || !parent.isExportEquals) return hooks;
+    // Asked for the type of a class's name here, the compiler gives that of its instances.
+    const symbol = ts.isIdentifier(node) ? checker.getSymbolAtLocation(node) : undefined;
+    const place = this.place(
+      parent,
+      symbol ? checker.getTypeOfSymbol(symbol) : checker.getTypeAtLocation(node),
+      "exports",
+    );
+    return place === undefined ? hooks : [`${call}.exports(${place},`, ...hooks];
+  }
+
+  private place(at: ts.Node, type: ts.Type, kind: Place["kind"] = "value"): number | undefined {
+    const form = this.forms.of(type);
+    return this.forms.isIdle(form) ? undefined : this.add(at, kind, form);
+  }
+
+  private memberPlace({ flags, name, valueDeclaration: node }: ts.Symbol): number | undefined {
+    const isWritten =
+      node && (ts.isTypeElement(node) || ts.isPropertyDeclaration(node)) && this.files.has(node.getSourceFile());
+    if (!isWritten || flags & ts.SymbolFlags.Optional || this.later.has(name)) return undefined;
+    if (!this.members.has(node)) this.members.set(node, this.add(node, "member", 0));
+    return this.members.get(node);
+  }
+
+  private add(at: ts.Node, kind: Place["kind"], form: number): number {
+    const file = at.getSourceFile();
+    const whole = at.getText().replace(/\s+/g, " ");
+    const text = whole.length > LONGEST ? `${whole.slice(0, LONGEST / 2)}...${whole.slice(-LONGEST / 2)}` : whole;
+    const line = file.getLineAndCharacterOfPosition(at.getStart()).line + 1;
+    return this.places.push({ file: this.files.get(file) as string, line, text, kind, form }) - 1;
+  }
+}
+
+function hasBody(node: ts.Node | undefined): node is Body {
+  return node !== undefined && ts.isFunctionLike(node) && "body" in node && node.body !== undefined;
+}
+
+function isAssignment(node: ts.Node): node is ts.BinaryExpression {
+  return ts.isBinaryExpression(node) && node.operatorToken.kind === K.EqualsToken;
+}
+
+/** A default value or a field's first value is worked out where the nearest function's own names are not in scope. */
+function isInHead(node: ts.Node): boolean {
+  const owner = ts.findAncestor(node, (above) => hasBody(above.parent) || ts.isClassElement(above.parent));
+  return owner !== undefined && !(hasBody(owner.parent) && owner.parent.body === owner);
+}
+
+function isEsSyntax(node: ts.Statement): boolean {
+  if (ts.isImportDeclaration(node)) return !node.importClause?.isTypeOnly;
+  if (ts.isExportDeclaration(node)) return !node.isTypeOnly;
+  const isType = ts.isInterfaceDeclaration(node) || ts.isTypeAliasDeclaration(node);
+  return (
+    ts.isExportAssignment(node) ||
+    (!isType && ts.canHaveModifiers(node) && !!ts.getModifiers(node)?.some(({ kind }) => kind === K.ExportKeyword))
+  );
+}
+
+/** Whether a cast gives a value that some code goes on to rely on, and a call can stand around it. */
+function isClaim(cast: ts.AsExpression | ts.NonNullExpression): boolean {
+  let node: ts.Node = cast;
+  while (ts.isParenthesizedExpression(node.parent)) node = node.parent;
+  const { parent } = node;
+  if (ts.isAsExpression(parent) || ts.isDeleteExpression(parent) || ts.isTemplateSpan(parent)) return false;
+  if (ts.isPrefixUnaryExpression(parent) || ts.isPostfixUnaryExpression(parent)) return false;
+  if (ts.isBinaryExpression(parent)) {
+    const { kind } = parent.operatorToken;
+    const isTarget = parent.left === node && kind >= K.FirstAssignment && kind <= K.LastAssignment;
+    return !isTarget && !CONVERTING.test(parent.operatorToken.getText());
+  }
+  // A key is converted too, and `for … in` takes any value.
+  if (ts.isElementAccessExpression(parent) && parent.argumentExpression === node) return false;
+  if (ts.isForInStatement(parent) || ts.isOptionalChain(cast)) return false;
+  // A method would lose its `this`. If it is no function, the call throws.
+  return !((ts.isCallExpression(parent) && parent.expression === node) || ts.isTaggedTemplateExpression(parent));
+}
+
+function namesIn(name: ts.BindingName): ts.Identifier[] {
+  return ts.isIdentifier(name)
+    ? [name]
+    : name.elements.flatMap((one) => (ts.isBindingElement(one) ? namesIn(one.name) : []));
+}
+
+function afterDirectives(statements: readonly ts.Statement[], start: number): number {
+  const first = statements.findIndex((one) => !ts.isExpressionStatement(one) || !ts.isStringLiteral(one.expression));
+  return statements[(first < 0 ? statements.length : first) - 1]?.end ?? start;
+}
+
+/** In a block, a function may not share its name with another declaration. */
+function canWrap({ body, parameters }: Body): boolean {
+  const functions = ts.isBlock(body) ? body.statements.filter(ts.isFunctionDeclaration).filter(hasBody) : [];
+  if (!functions.length) return true;
+  const names = [...functions.flatMap(({ name }) => name ?? []), ...parameters.flatMap(({ name }) => namesIn(name))];
+  const visit = (node: ts.Node): void => {
+    if (ts.isVariableDeclaration(node)) names.push(...namesIn(node.name));
+    if (!ts.isFunctionLike(node)) node.forEachChild(visit);
+  };
+  visit(body);
+  return functions.every(({ name }) => names.filter(({ text }) => text === name?.text).length === 1);
+}

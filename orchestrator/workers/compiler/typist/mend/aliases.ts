@@ -1,0 +1,101 @@
+/** Gives a name to each type that is long, and that a file spells out more than once. */
+import ts from "typescript";
+import { nameFor, type Draft } from "../draft";
+import { Names, rankedWords } from "../infer/naming";
+import { inner, isAsync, isCallable, nameOf, wordFor, type Callable } from "../syntax";
+import {
+  copy,
+  filter,
+  identity,
+  isNullish,
+  isRecord,
+  present,
+  slotsIn,
+  union,
+  type Name,
+  type Slot,
+  type Type,
+} from "../types";
+import type { View } from "./view";
+
+/** In characters, as it is written. */
+const LONG = 50;
+const TOO_LONG_FOR_ONE_USE = 110;
+
+interface Spelling {
+  slot: Slot;
+  /** The original node nearest to it. */
+  at: ts.Node;
+  word?: string;
+}
+
+export function nameLongTypes(view: View): void {
+  const { project, library } = view;
+  const sources = view.files.map(({ draft }) => draft.source);
+  const names = new Names(sources, (name) => library.isBuiltIn(name));
+  for (const { name } of project.shapes.values()) names.reserve(name);
+  for (const { draft, tree } of view.files.filter((file) => !file.draft.declared.described)) {
+    const spellings = new Map<string, Spelling[]>();
+    const lengths = new Map<string, number>();
+    const visit = (node: ts.Node): void => {
+      const slot =
+        ts.isTypeNode(node) && !ts.isTypeNode(node.parent) && node.getWidth() >= LONG
+          ? view.slotsAt(node)[0]
+          : undefined;
+      if (!slot || "owner" in slot || slot.documented || project.kept.has(slot) || !isMovable(node, present(slot.type)))
+        return node.forEachChild(visit);
+      const key = identity(present(slot.type));
+      const at = ts.findAncestor(node, (above) => !view.isInserted(above) && view.origin(above) !== undefined);
+      spellings.set(key, [
+        ...(spellings.get(key) ?? []),
+        { slot, at: (at && view.origin(at)) ?? draft.source.tree, word: wordOf(node.parent) },
+      ]);
+      lengths.set(key, node.getText().replace(/ \| (null|undefined)$/g, "").length);
+    };
+    visit(tree);
+    for (const [key, all] of spellings) {
+      if ((lengths.get(key) ?? 0) < (all.length > 1 ? LONG : TOO_LONG_FOR_ONE_USE)) continue;
+      const type = copy(present(all[0].slot.type));
+      const words = new Map<string, number>();
+      for (const { word } of all) if (word) words.set(word, (words.get(word) ?? 0) + 1);
+      const ranked = rankedWords(words);
+      if (!ranked.length && type.kind !== "signature") continue;
+      const name = names.choose(ranked, all[0].at, draft.source, type.kind === "signature" ? "Function" : "");
+      const alias = nameFor(project.add({ name, owner: draft.path, form: "type", bases: [], type }));
+      for (const { slot } of all) rename(draft, slot, alias);
+    }
+  }
+}
+
+/** The same type under a name still comes from where it came. */
+function rename({ declared }: Draft, slot: Slot, alias: Name): void {
+  const before = identity(slot.type);
+  slot.type = union(alias, filter(slot.type, isNullish));
+  for (const claim of [slot.claim, ...Object.values(declared.claims ?? {})])
+    if (claim?.type === before) claim.type = identity(slot.type);
+}
+
+/** Whether a type means the same at the top of its file, and nothing is still to be found out inside it. */
+function isMovable(node: ts.Node, type: Type): boolean {
+  const isRest = ts.isParameter(node.parent) && node.parent.dotDotDotToken !== undefined;
+  if (isRest || !/^(signature|union|intersection|fields)$/.test(type.kind) || isRecord(type)) return false;
+  if (ts.isFunctionLike(node.parent) && "asteriskToken" in node.parent && isAsync(node.parent as Callable))
+    return false;
+  const isScoped = (part: Type): boolean =>
+    part.kind === "word"
+      ? /^[A-Z]|\b(this|typeof|keyof)\b/.test(part.text)
+      : "parts" in part
+        ? part.parts.some(isScoped)
+        : slotsIn(part).some((slot) => isScoped(slot.type));
+  return !isScoped(type);
+}
+
+function wordOf(owner: ts.Node): string | undefined {
+  if (ts.isAsExpression(owner)) {
+    const value = inner(owner);
+    return wordFor(value) ?? (ts.isCallExpression(value) ? `${wordFor(value.expression) ?? ""}Result` : undefined);
+  }
+  if (ts.isFunctionLike(owner)) return `${(isCallable(owner) ? nameOf(owner) : owner.name?.getText()) ?? ""}Result`;
+  const name = ts.getNameOfDeclaration(owner as ts.Declaration);
+  return name && ts.isIdentifier(name) ? name.text : undefined;
+}
