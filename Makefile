@@ -4,7 +4,7 @@ PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.1
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-extra lint format benchmark bytecode
+.PHONY: demo test test-slow test-extra pairs lint format benchmark bytecode
 
 demo: .venv/.installed
 	$(BIN)/stepstone demo
@@ -17,6 +17,10 @@ test-slow: bytecode
 
 test-extra: bytecode
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m 'slow and extra' $(ARGS)
+
+# Writes the .ts file of each pair in tests/fixtures/pairs again.
+pairs: bytecode
+	$(BIN)/python -m tests.worker.pairs
 
 lint: .venv/.installed-dev node_modules
 	$(BIN)/ruff check .

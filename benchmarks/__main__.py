@@ -31,6 +31,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--again", action="store_true", help="replace the kept results of the chosen projects and tools")
     add("--fresh-clone", action="store_true", help="check that a clone passes `npm install && npm test`")
     add("--consumers", type=_path, metavar="FOLDER", help="type-check each NAME.cts against the packed package")
+    add("--types", action="store_true", help="test the types against the tests' values, and against people's types")
     return parser
 
 
@@ -53,10 +54,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if options.again:
         for _, place in work:
             place.forget()
-    results = [
-        trial(each, options.folder / each.name, place, fresh_clone=options.fresh_clone, consumers=options.consumers)
-        for each, place in work
-    ]
+    checks = {"fresh_clone": options.fresh_clone, "consumers": options.consumers, "types": options.types}
+    results = [trial(each, options.folder / each.name, place, **checks) for each, place in work]
     (options.output / "results.json").write_text(json.dumps(table.summary(results), indent=2) + "\n")
     print(table.markdown(results))
     return 0

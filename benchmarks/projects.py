@@ -23,6 +23,8 @@ class Project(BaseModel, frozen=True):
     source: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
     no_tests: bool = False
+    types: str | None = None
+    """The release in which people typed it, such as `@types/qs@6.14.0`. It is only ever a yardstick."""
     npm: str | None = None
     """The release to fetch if the folder is missing. The fields below apply only to a fetch."""
     test: str | None = None

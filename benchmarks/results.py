@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
 RATIOS = {
     "any_typed_percent": ("any_identifiers", "identifiers"),
@@ -31,6 +31,12 @@ class Result(BaseModel):
     peak_bytes: int = 0
     checks: dict[str, str | None] = {}
     """For each check of the shipped package that was made: why it failed, or None."""
+    survey: JsonValue = None
+    """The compilations and seconds of each pass, and the assertions by cause."""
+    types: dict[str, int] | None = None
+    """How far the types hold, and agree with those that people wrote. See `benchmarks.truth`."""
+    contradicted: list[str] = []
+    """Each type that a value in the tests contradicted."""
 
     @property
     def passed(self) -> bool:

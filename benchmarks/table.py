@@ -1,5 +1,6 @@
 """Results as a Markdown table, and as JSON."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from benchmarks.results import RATIOS, Result, pooled
@@ -9,19 +10,21 @@ _HEADINGS = (
     *("Any-typed %", "Vague %", "Assertions", "Forced casts"),
     *("Seconds", "Peak MB"),
 )
+_TYPE_HEADINGS = ("Contradicted", "Reached %", "Agree %", "Narrow %")
 
 
 def markdown(results: Sequence[Result]) -> str:
     checks = sorted({name for result in results for name in result.checks})
-    rows = [[*_HEADINGS, *(name.capitalize() for name in checks)]]
+    tested = _TYPE_HEADINGS if any(result.types for result in results) else ()
+    rows = [[*_HEADINGS, *tested, *(name.capitalize() for name in checks)]]
     for tool, own in _by_tool(results).items():
         for result in own:
             verdict = f"fail: {', '.join(result.failures)}" if result.failures else "pass"
             made = ["" if name not in result.checks else "fail" if result.checks[name] else "pass" for name in checks]
-            rows.append([tool, result.project, verdict, *_numbers([result]), *made])
+            rows.append([tool, result.project, verdict, *_numbers([result]), *_types([result])[: len(tested)], *made])
         outcomes = [[result.checks[name] is None for result in own if name in result.checks] for name in checks]
         verdict = _share([result.passed for result in own])
-        rows.append([tool, "**all**", verdict, *_numbers(own), *map(_share, outcomes)])
+        rows.append([tool, "**all**", verdict, *_numbers(own), *_types(own)[: len(tested)], *map(_share, outcomes)])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
     return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
@@ -50,6 +53,13 @@ def _by_tool(results: Sequence[Result]) -> dict[str, list[Result]]:
 
 def _share(outcomes: Sequence[bool]) -> str:
     return f"{sum(outcomes)} of {len(outcomes)} pass" if outcomes else ""
+
+
+def _types(results: Sequence[Result]) -> list[str]:
+    total = sum((Counter(result.types) for result in results), Counter[str]())
+    shares = [("reached", "places"), ("agrees", "slots"), ("narrow", "slots")]
+    percents = [f"{100 * total[part] / total[whole]:.1f}" if total[whole] else "" for part, whole in shares]
+    return [str(total["contradicted"]) if total["places"] else "", *percents]
 
 
 def _numbers(results: Sequence[Result]) -> list[str]:

@@ -1,10 +1,14 @@
 """How each tool migrates a copy of a project. Stepstone's gates judge both."""
 
 import json
+import sqlite3
 import sys
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
+
+from pydantic import JsonValue
 
 import orchestrator
 from benchmarks.commands import NPM_INSTALL, Failed, Measured, git, measure, require
@@ -38,10 +42,18 @@ def stepstone(project: Project, place: Place) -> Result:
         files=run["files"]["total"],
         migrated=run["files"]["migrated"],
         figures=run["figures"],
+        survey=_survey_measures(place.copy),
         # Not the run's own total, which leaves out the start of the interpreter.
         seconds=measured.seconds - run["seconds"]["install"] - run["seconds"]["tests"],
         **_costs([measured]),
     )
+
+
+def _survey_measures(copy: Path) -> JsonValue:
+    query = "SELECT json_extract(value, '$.measures') FROM memory WHERE key = 'survey'"
+    with closing(sqlite3.connect(copy / ".git/stepstone/store.db")) as store:
+        (measures,) = store.execute(query).fetchone() or (None,)
+    return json.loads(measures) if measures else None
 
 
 def ts_migrate(project: Project, place: Place) -> Result:

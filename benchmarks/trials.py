@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import shipping
+from benchmarks import shipping, truth
 from benchmarks.commands import Failed, git
 from benchmarks.projects import Project, own_types
 from benchmarks.results import Place, Result
@@ -15,7 +15,9 @@ from benchmarks.tools import TOOLS
 from oracles.errors import StepstoneError
 
 
-def trial(project: Project, repository: Path, place: Place, *, fresh_clone: bool, consumers: Path | None) -> Result:
+def trial(
+    project: Project, repository: Path, place: Place, *, fresh_clone: bool, consumers: Path | None, types: bool
+) -> Result:
     result = place.read()
     if result is None:
         say(place, "migrating")
@@ -32,6 +34,13 @@ def trial(project: Project, repository: Path, place: Place, *, fresh_clone: bool
             say(place, f"checking: {name}")
             result.checks[name] = _why_not(check, place, result)
             place.write(result)
+    if types and result.branch and result.types is None:
+        say(place, "testing its types")
+        try:
+            result = truth.measured(project, place.copy, result.branch, result)
+            place.write(result)
+        except Failed as error:
+            say(place, str(error))
     return result
 
 

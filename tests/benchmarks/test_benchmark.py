@@ -46,6 +46,8 @@ def test_a_result_is_measured_and_kept_and_can_be_checked_later(benchmark, tmp_p
     assert 0 < result["seconds"] < result["wall_seconds"]
     assert "| stepstone | twice   | pass " in capsys.readouterr().out
     assert benchmark("--tool=stepstone", f"--consumers={tmp_path}") == result | {"checks": {"consumer": None}}
+    assert sum(each["compilations"] for each in result["survey"]["passes"]) > 0
+    assert benchmark("--tool=stepstone", "--types")["types"] == {"places": 1, "reached": 1, "contradicted": 0}
 
 
 @pytest.mark.slow  # ts-migrate brings some 480 packages

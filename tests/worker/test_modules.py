@@ -91,7 +91,7 @@ def test_the_result_passes_every_gate(migration):
         ("index.js", "import Point = point.Point;"),
         ("index.js", "import measure = require('untyped');"),
         ("index.js", "return (require('./clock') as typeof import('./clock')).now();"),
-        ("index.js", "export = { Point, lazy, size: () => measure(path.sep) + CODES.ok };"),
+        ("index.js", "const api = module.exports = { Point, lazy, size: () => measure(path.sep) + CODES.ok };"),
         ("point.js", "declare namespace module.exports {"),
         ("point.js", "export { Point };"),
         ("point.js", "export = api;"),

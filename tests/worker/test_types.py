@@ -220,7 +220,7 @@ declare class Stack extends EventEmitter {
   constructor(limit: number);
   limit: number;
   items: string[];
-  push(item: string): Stack;
+  push(item: string): this;
 }
 
 function Stack(this: Stack, limit: number) {

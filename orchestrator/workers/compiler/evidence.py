@@ -60,6 +60,8 @@ class Survey(BaseModel, frozen=True):
     format: str = ""
     setting: str = ""
     """A digest of the compiler's options and the installed versions that the drafts were checked under."""
+    measures: JsonValue = None
+    """What each pass of a whole survey took, and its assertions by cause."""
 
 
 def observe(folder: Path, files: Sequence[str], run_tests: Callable[[Mapping[str, str]], object]) -> JsonValue:

@@ -92,8 +92,8 @@ export function chooseExports(draft: Draft): void {
 function nameForValue({ source, declared }: Draft, value: ts.Expression): string | undefined {
   if (isDeclarable(value)) return [value.name.text].find((name) => isFresh(source, name));
   const called = camelCase(path.posix.basename(source.path).replace(/\.\w+$/, ""));
-  // An entry point needs a name to export its types under.
-  const isNameable = (declared.entry || !isAnonymous(value)) && required(value) === undefined;
+  // Types can be exported only under a name. A file that has none does not use it.
+  const isNameable = required(value) === undefined && !ts.isClassExpression(inner(value));
   const isWanted = declared.byName || !(staysAssigned(source, value) && hasThis(value));
   const names =
     isNameable && isWanted
@@ -209,8 +209,8 @@ function findExports(source: Source): Exports {
   const assignments = uses.filter(isAccess).flatMap((use) => writeTo(use) ?? []);
   if (!assignments.length) return uses.length ? { form: "properties", name: "exports" } : { form: "none" };
   const [assignment] = assignments;
-  let chain: ts.Node = assignment;
-  while (isAssignment(chain.parent) && chain.parent.right === chain) chain = chain.parent;
+  let chain = outer(assignment);
+  while (isAssignment(chain.parent) && chain.parent.right === chain) chain = outer(chain.parent);
   const statement = ts.isVariableDeclaration(chain.parent) ? chain.parent.parent.parent : chain.parent;
   if (assignments.length > 1 || statement.parent !== source.tree) return { form: "stated", assignments };
 
@@ -222,7 +222,7 @@ function findExports(source: Source): Exports {
   if (ts.isExpressionStatement(statement) && chain === assignment && isLast)
     return { form: "replaced", statement, value: assignment.right, name };
   if (name) return { form: "repeated", name };
-  const links = [chain, inner(assignment.right)].filter(isAssignment);
+  const links = [inner(chain), inner(assignment.right)].filter(isAssignment);
   const isShared = links.some(({ left }) => dotted(left) === "exports") && ts.isExpressionStatement(statement);
   const isOnce = uses.filter(isTarget).length === 2 && uses.every((use) => use.pos >= statement.pos);
   return isShared && isOnce

@@ -85,8 +85,8 @@ export interface Signature {
   construct?: boolean;
   /** For a method: narrower types for some parameters, which make a first overload. */
   usual?: Type[];
-  /** For a method that gives a value or else sets it: how many arguments it takes to set it. It then returns `this`. */
-  setsFrom?: number;
+  /** For a method that sets a value and returns `this`: what it gives when its last argument is left out. */
+  gets?: Slot;
   /** For a method: it always returns `this`. */
   chains?: boolean;
   /** Stands for a function of which nothing is known, and gives way to any other signature. */
@@ -324,7 +324,13 @@ export function slotsIn(type: Type): Slot[] {
     case "tuple":
       return type.elements;
     case "signature":
-      return [...(type.self ? [type.self] : []), ...type.parameters, type.returns, ...(type.usual ?? []).map(slotOf)];
+      return [
+        ...(type.self ? [type.self] : []),
+        ...type.parameters,
+        type.returns,
+        ...(type.gets ? [type.gets] : []),
+        ...(type.usual ?? []).map(slotOf),
+      ];
     case "fields":
       return [...type.members, ...(type.index ? [type.index] : []), ...(type.signatures ?? []).flatMap(slotsIn)];
     default:

@@ -5,8 +5,10 @@
 import ts from "typescript";
 import {
   hasModifier,
+  isAccess,
   isArgument,
   isAsync,
+  isCallTo,
   isCallable,
   isInvocation,
   isReference,
@@ -51,34 +53,45 @@ export class Generics {
     });
     for (const { cell, parameter } of sources) this.ofFunction(cell, parameter.parent as Callable);
     for (const { cell, parameter } of sources) if (!cell.isFed || cell.isSeen) this.ofStore(cell, parameter);
-    this.openTables();
-    for (const [cell, nodes] of this.nodes) this.forward(cell, nodes);
+    this.openForeignData();
+    for (let isMoving = true; isMoving;)
+      isMoving = [...this.nodes].filter(([cell, nodes]) => this.forward(cell, nodes)).length > 0;
   }
 
-  /** What comes out of a table that the project did not make, and is only handed on, may be anything. */
-  private openTables(): void {
+  /** What is parsed, or comes out of a table that the project did not make, may be anything if it is only handed on. */
+  private openForeignData(): void {
     const { values, paths } = this;
-    for (const label of paths.cells.holders().filter((one) => kindOf(one) === "object" && !values.isMadeHere(one))) {
-      const content = paths.cells.inherited(label, CONTENT);
-      const reached =
-        content?.targets.size && !content.isFed && !this.taken.has(content) ? this.reach(content) : undefined;
-      const isPlain = content?.labels.length && content.labels.every(isPrimitive);
-      if (content && reached && isPlain) this.relabel(new Set([content]), ANYTHING_GOES);
+    const tables = paths.cells.holders().filter((label) => kindOf(label) === "object" && !values.isMadeHere(label));
+    const entries = tables
+      .flatMap((label) => paths.cells.inherited(label, CONTENT) ?? [])
+      .filter((cell) => !cell.isFed && cell.labels.length && cell.labels.every(isPrimitive));
+    const parsed = [...paths.places].flatMap(([node, cell]) => (isCallTo(node, "JSON.parse") ? [cell] : []));
+    const isVariable = (cell: Cell): boolean =>
+      !cell.isParameter && (this.nodes.get(cell) ?? []).every((node) => !isAccess(node));
+    for (const start of [...entries, ...parsed]) {
+      const reached = start.targets.size && !this.taken.has(start) ? this.reach(start) : undefined;
+      if (reached) this.relabel(new Set([start, ...[...reached].filter(isVariable)]), ANYTHING_GOES);
     }
   }
 
   /** A parameter that is only handed on to other parameters takes all that they do. */
-  private forward(cell: Cell, nodes: ts.Node[]): void {
+  private forward(cell: Cell, nodes: ts.Node[]): boolean {
     const name =
       cell.isParameter && cell.isSeen && !cell.isInspected && !this.taken.has(cell)
         ? nodes.find(({ parent }) => ts.isParameter(parent))
         : undefined;
     const [first, ...others] = name ? cell.targets : [];
     if (!name || !first || ![first, ...others].every((one) => one.isParameter && one.isSeen && !this.taken.has(one)))
-      return;
-    const isData = (label: Label): boolean => isPrimitive(label) || /^(array|foreign) /.test(label);
-    const labels = first.labels.filter((label) => isData(label) && others.every((one) => one.labels.includes(label)));
-    if (cell.labels.length && cell.labels.every(isData)) this.values.admit(name, labels);
+      return false;
+    // Where the project's own code calls it too, the callers show best which of the project's objects are meant.
+    const counts = (label: Label): boolean => !cell.isFed || isPrimitive(label) || /^(array|foreign) /.test(label);
+    const labels = first.labels.filter(
+      (label) => counts(label) && !cell.labels.includes(label) && others.every((one) => one.labels.includes(label)),
+    );
+    if (!labels.length || !cell.labels.length || !cell.labels.every(counts)) return false;
+    cell.labels = [...cell.labels, ...labels];
+    this.values.admit(name, labels);
+    return true;
   }
 
   private isAnyValue({ word, labels }: Cell): boolean {

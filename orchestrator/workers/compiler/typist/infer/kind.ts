@@ -38,6 +38,10 @@ export interface Kind {
   isOpen?: boolean;
   /** The kind that it is copied into, whose members it may therefore have. */
   copy?: Label;
+  /** It is a copy that also has members from elsewhere, such as defaults. */
+  isBlended?: boolean;
+  /** Some of these objects come from outside. */
+  isGiven?: boolean;
   /** The code loops over it. */
   isIterated?: boolean;
   /** How often the code calls it by each word. */

@@ -23,7 +23,7 @@ import {
 import { definitionsIn } from "./definitions";
 import type { Kind } from "./kind";
 import { Objects } from "./objects";
-import { kindOf, type Label } from "./values";
+import { kindOf } from "./values";
 
 export function findMakers(objects: Objects, source: Source): void {
   const { values } = objects;
@@ -144,10 +144,10 @@ export function absorbReceivers(objects: Objects): void {
   }
 }
 
-/** Notes the objects from outside that are copied whole into another: `{ ...defaults, ...options }` and its kin. */
+/** Notes the objects that are copied whole into another: `{ ...defaults, ...options }` and its kin. */
 export function findSpreads(objects: Objects, source: Source): void {
   const { values } = objects;
-  const isForeign = (label: Label): boolean => kindOf(label) === "object" && !values.isMadeHere(label);
+
   for (const node of source.nodes.values()) {
     const isCopying =
       ts.isCallExpression(node) && /^_*(assign|extend|merge|mixin)$/.test(wordFor(node.expression) ?? "");
@@ -159,7 +159,8 @@ export function findSpreads(objects: Objects, source: Source): void {
     const [copy, ...others] = originals.length
       ? values.of(isCopying ? node.arguments[0] : (node as ts.Expression))
       : [];
-    for (const label of originals.flatMap((one) => values.of(one)).filter(isForeign)) {
+    if (copy && originals.length > 1 && values.isMadeHere(copy)) objects.kind(copy).isBlended = true;
+    for (const label of originals.flatMap((one) => values.of(one)).filter((one) => kindOf(one) === "object")) {
       const kind = objects.kind(label);
       if (copy && !others.length && values.isMadeHere(copy)) kind.copy ??= copy;
       kind.isOpen ||= values.hasMore(label);

@@ -345,6 +345,8 @@ export class Objects {
     into.indexed.push(...kind.indexed);
     into.literals.push(...kind.literals);
     into.isIterated ||= kind.isIterated;
+    into.isGiven ||=
+      kind.isGiven || !kind.literals.length || !into.literals.some((one) => !kind.literals.includes(one));
   }
 
   /** The members that tell kinds apart. Asking an object of our own for something that it lacks tells nothing. */

@@ -33,7 +33,9 @@ import {
 import {
   NOTHING,
   UNDEFINED,
+  UNKNOWN,
   VOID,
+  arrayOf,
   contentOf,
   fields,
   identity,
@@ -184,7 +186,7 @@ export class Seeder {
     const isDeclared = ts.isFunctionDeclaration(fn) || (ts.isClassElement(fn) && !ts.isAccessor(fn));
     const takesMore = signature.parameters.length > fn.parameters.length && values.passed(fn.body as ts.Node) > 0;
     // Callers see only an overload, so there it can have what they pass beyond the parameters.
-    if (isDeclared && !fn.asteriskToken && !typing.evidence.exact.has(fn) && (takesMore || signature.setsFrom))
+    if (isDeclared && !fn.asteriskToken && !typing.evidence.exact.has(fn) && (takesMore || signature.gets))
       draft.declared.overloads[keyOf(fn)] = { type: signature };
     if (ts.isFunctionDeclaration(fn) && fn.parent === draft.source.tree) this.declareStatics(fn);
     fn.parameters.forEach((node, at) => {
@@ -209,7 +211,11 @@ export class Seeder {
     const returned = returnedValues(fn).map(inner);
     const isHollow = (value: ts.Expression): boolean =>
       isEmptyValue(value) && !/^(null|undefined|void .*)$/.test(value.getText());
-    if (returned.some(isHollow) && !isVague(present(signature.returns.type)) && !ts.isAccessor(fn))
+    if (
+      returned.some((value) => isHollow(value) || typing.variants.isTagged(value)) &&
+      !isVague(present(signature.returns.type)) &&
+      !ts.isAccessor(fn)
+    )
       draft.annotate(fn, Object.assign(signature.returns, { open: true }));
     else if (!draft.annotation(fn))
       for (const tuple of tuplesOf(fn, returned, values))
@@ -235,20 +241,11 @@ export class Seeder {
           !isReserved(name) &&
           !(name in Function.prototype) &&
           uses.filter(isWrite).every(isHidden);
-        return isFree && uses.some(isHidden)
-          ? [
-              {
-                name,
-                ...slotOf(
-                  typing.of(
-                    uses
-                      .filter(isHidden)
-                      .flatMap(({ value, labels }) => (value && ts.isExpression(value) ? values.of(value) : labels)),
-                  ),
-                ),
-              },
-            ]
-          : [];
+        const hidden = isFree ? uses.filter(isHidden) : [];
+        const type = typing.of(
+          hidden.flatMap(({ value, labels }) => (value && ts.isExpression(value) ? values.of(value) : labels)),
+        );
+        return hidden.length ? [{ name, ...slotOf(hidden[0].defines ? type : withAnyRest(type)) }] : [];
       },
     );
     if (members.length && fn.name && !hasModifier(fn, ts.SyntaxKind.DefaultKeyword))
@@ -316,7 +313,11 @@ export class Seeder {
       !isCallTo(value, "Object.create")
     ) {
       draft.declared.assertions[keyOf(value)] = { to: { type: typing.kind(own) } };
-    } else if (isEmptyValue(value) || (ts.isObjectLiteralExpression(value) && own && this.outgrows(value, own.label))) {
+    } else if (
+      isEmptyValue(value) ||
+      typing.variants.isTagged(value) ||
+      (ts.isObjectLiteralExpression(value) && own && this.outgrows(value, own.label))
+    ) {
       draft.annotate(node, slotFor(seen));
     }
   }
@@ -426,4 +427,12 @@ function hasGetter(fn: Callable): boolean {
   return (
     ts.isSetAccessor(fn) && siblings.some((one) => ts.isGetAccessor(one) && one.name.getText() === fn.name.getText())
   );
+}
+
+/** One function under many names takes other arguments under each, of which the tests show only some. */
+function withAnyRest(type: Type): Type {
+  const rest = type.kind === "signature" ? type.parameters.at(-1) : undefined;
+  if (type.kind !== "signature" || !rest?.rest) return type;
+  const parameters = [...type.parameters.slice(0, -1), { ...rest, type: arrayOf(UNKNOWN) }];
+  return { ...fields([]), signatures: [type, { ...type, parameters }].map((one) => ({ ...one, usual: undefined })) };
 }

@@ -92,8 +92,19 @@ export class Signatures {
     }
     signature.returns = this.result(fn);
     signature.usual = this.usual(fn, signature);
-    if (this.typing.evidence.values.receivers.has(fn) && !ts.isAccessor(fn) && !isAsync(fn))
-      Object.assign(signature, hasModifier(fn, ts.SyntaxKind.StaticKeyword) ? {} : chainingOf(fn));
+    const { values } = this.typing.evidence;
+    const isMethod =
+      values.receivers.has(fn) && !ts.isAccessor(fn) && !isAsync(fn) && !hasModifier(fn, ts.SyntaxKind.StaticKeyword);
+    const gotten = isMethod ? returnsBesidesThis(fn) : undefined;
+    if (gotten && !gotten.length) signature.chains = true;
+    else if (gotten && isGetterToo(fn, gotten) && signature.parameters.length === fn.parameters.length) {
+      const isSeen = gotten.every(({ expression }) => expression && values.of(expression).length);
+      signature.gets = {
+        type: isSeen
+          ? this.typing.of(gotten.flatMap(({ expression }) => values.of(expression as ts.Expression)))
+          : UNKNOWN,
+      };
+    }
     this.signatures.set(fn, signature);
     return signature;
   }
@@ -341,17 +352,18 @@ function destinationOf({ parent }: ts.Node): string | undefined {
       : undefined;
 }
 
-/** Whether a method returns `this`: always, or unless its last argument is left out. */
-function chainingOf(fn: Callable): Pick<Signature, "chains" | "setsFrom"> {
+/** The other `return`s of a function that ends with `return this`. */
+function returnsBesidesThis(fn: Callable): ts.ReturnStatement[] | undefined {
+  const isChaining = (node: ts.Node): boolean =>
+    ts.isReturnStatement(node) && node.expression !== undefined && isThis(inner(node.expression));
   const last = fn.body && ts.isBlock(fn.body) ? fn.body.statements.at(-1) : undefined;
-  if (!last || !ts.isReturnStatement(last) || !last.expression || !isThis(inner(last.expression))) return {};
-  const others: ts.Node[] = [];
-  walkOwn(
-    fn,
-    (node) =>
-      void (ts.isReturnStatement(node) && !(node.expression && isThis(inner(node.expression))) && others.push(node)),
-  );
-  if (!others.length) return { chains: true };
+  const others: ts.ReturnStatement[] = [];
+  walkOwn(fn, (node) => void (ts.isReturnStatement(node) && !isChaining(node) && others.push(node)));
+  return last && isChaining(last) ? others : undefined;
+}
+
+/** Whether these are reached just when the last argument is left out. */
+function isGetterToo(fn: Callable, others: ts.ReturnStatement[]): boolean {
   const count = fn.parameters.length;
   const name = count ? memberName(fn.parameters[count - 1].name) : undefined;
   const counted = [`arguments.length===${count - 1}`, `arguments.length==${count - 1}`, `arguments.length<${count}`];
@@ -370,5 +382,5 @@ function chainingOf(fn: Callable): Pick<Signature, "chains" | "setsFrom"> {
       tests.includes(parent.expression.getText().replace(/\s/g, "").replaceAll("'", '"'))
     );
   };
-  return name && others.every((node) => ts.findAncestor(node, isGetting)) ? { setsFrom: count } : {};
+  return name !== undefined && others.every((node) => ts.findAncestor(node, isGetting));
 }

@@ -3,6 +3,7 @@ import ts from "typescript";
 import { nameFor, type Draft, type Project } from "../draft";
 import type { Library } from "../library";
 import { canExportTypes, declaredName, exportsOf } from "../modules";
+import { ABSENT, sortsOfLabels } from "../sorts";
 import { keyOf } from "../source";
 import { hasModifier, memberName, nameOf, type Callable } from "../syntax";
 import {
@@ -41,6 +42,7 @@ import type { Objects } from "./objects";
 import { Roles } from "./roles";
 import { Signatures } from "./signatures";
 import { isPrimitive, kindOf, type Label, type Values } from "./values";
+import { Variants } from "./variants";
 
 export interface Evidence {
   project: Project;
@@ -77,6 +79,7 @@ export class Typing {
   readonly members: Members;
   readonly signatures: Signatures;
   readonly roles: Roles;
+  readonly variants: Variants;
   readonly components: Components;
   private readonly kinds = new Map<Kind, Type>();
   private readonly given = new Map<Label, Type | undefined>();
@@ -86,6 +89,7 @@ export class Typing {
     this.members = new Members(this);
     this.signatures = new Signatures(this);
     this.roles = new Roles(this);
+    this.variants = new Variants(this);
     this.components = new Components(this);
   }
 
@@ -153,11 +157,12 @@ export class Typing {
     const plain = having("object").filter((label) => !isNamed(label) && !iterated.includes(label));
     const records = plain.filter((label) => this.members.style(objects.find(label)) === "record");
     // An object that the code never looks into is taken to be like the others that it appears with.
-    // A table from outside that holds several sorts of plain value holds whatever its owner likes.
+    // A table from outside that holds several sorts of value holds whatever its owner likes.
     const sorts = new Set(
       records
         .flatMap((label) => this.members.contentOf(label))
-        .filter((label) => /^(string|number|boolean)$/.test(label)),
+        .map((label) => sortsOfLabels([label]) & ~ABSENT)
+        .filter(Boolean),
     );
     const isOpen =
       sorts.size > 1 && !records.some((label) => values.isMadeHere(label) && objects.find(label)?.literals.length);
@@ -225,7 +230,10 @@ export class Typing {
     const base = this.evidence.objects.lineage.baseOf(kind.label);
     const parent = base ? this.instance(base) : undefined;
     if (parent?.kind === "name") shape.parent = parent;
-    this.unfilled.push(() => this.members.fill(kind, shape, shape.type as Fields));
+    this.unfilled.push(() => {
+      this.members.fill(kind, shape, shape.type as Fields);
+      if (!shape.bases.length) shape.type = this.variants.split(kind, shape.type as Fields);
+    });
     return type;
   }
 
@@ -314,11 +322,12 @@ export class Typing {
   private partOfCopy(label: Label): Type | undefined {
     const { objects } = this.evidence;
     const kind = objects.find(label);
-    const copy = kind?.copy === undefined ? undefined : objects.find(kind.copy);
-    if (!copy || copy === kind || this.members.style(kind) !== "blank" || this.members.style(copy) !== "named")
-      return undefined;
+    const copies = new Set(kind?.copy && !this.evidence.values.isMadeHere(label) ? [objects.find(kind.copy)] : []);
+    for (const one of copies) if (one?.copy) copies.add(objects.find(one.copy));
+    const copy = [...copies].findLast((one) => this.members.style(one) === "named");
+    if (!copy || copy === kind || this.members.style(kind) !== "blank") return undefined;
     const type = this.known(copy.label) ?? this.kind(copy);
-    const isFilled = copy.literals.some((literal) => literal.properties.length);
+    const isFilled = copy.isBlended || copy.literals.some((literal) => literal.properties.length);
     return isFilled ? global("Partial", type) : type;
   }
 

@@ -1,5 +1,6 @@
 /** Mends a value that does not fit where it goes. */
 import ts from "typescript";
+import { sortOf } from "../infer/blend";
 import {
   dotted,
   inner,
@@ -25,16 +26,18 @@ import {
   intersection,
   isNullish,
   isVague,
+  partsOf,
   present,
   union,
   word,
+  type Type,
 } from "../types";
 import { demand, valueOf } from "./demand";
 import { fit, fitMembers, fitParameters, isBaseOf, isPlain } from "./fit";
 import { asValue, reflect } from "./reflect";
 import type { Round } from "./round";
 import { withdrawParameters } from "./tidy";
-import { isAbsent, isBare, partsIn } from "./view";
+import { isAbsent, isBare, isFunction, partsIn } from "./view";
 
 /** After this many rounds on one value, its declarations are left alone. */
 const DECLARATION_TRIES = 3;
@@ -186,6 +189,28 @@ function declare(round: Round, node: ts.Expression, source: ts.Type, target: ts.
   const isResult = ts.isReturnStatement(outer(node).parent) || ts.isArrowFunction(outer(node).parent);
   const own = places.of(node);
   const named = present(reflect(view, target, true));
+  // A function of which nothing is known takes the signature that it is handed over as.
+  const isUnknownFunction = (part: Type): boolean => part.kind === "signature" && part.vague === true;
+  if (
+    own &&
+    !own.documented &&
+    partsOf(own.type).some(isUnknownFunction) &&
+    !round.castOn(node) &&
+    bad.some(isFunction)
+  ) {
+    const functions = filter(named, (part) => sortOf(part, view.project) === "function");
+    if (
+      partsOf(functions).length === 1 &&
+      places.set(
+        own,
+        union(
+          filter(own.type, (part) => !isUnknownFunction(part)),
+          functions,
+        ),
+      )
+    )
+      return true;
+  }
   if (own?.demanded && named.kind === "name" && !round.castOn(node) && bad.some((part) => !isAbsent(part))) {
     own.demanded = false;
     if (places.set(own, union(named, filter(own.type, isNullish)))) return true;

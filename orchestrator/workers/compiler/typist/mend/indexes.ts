@@ -1,6 +1,6 @@
 /** Mends an access by a computed key, and a write or a delete that the type forbids. */
 import ts from "typescript";
-import { accessName, dotted, inner, isTarget, type Access } from "../syntax";
+import { accessName, dotted, inner, isTarget, isTested, writeTo, type Access } from "../syntax";
 import {
   NUMBER,
   STRING,
@@ -11,6 +11,8 @@ import {
   global,
   identity,
   intersection,
+  isRecord,
+  partsOf,
   present,
   recordOf,
   word,
@@ -41,7 +43,11 @@ export function mendIndex(round: Round, access: ts.ElementAccessExpression): boo
     !hasSymbols &&
     (part.getStringIndexType() ??
       (keys.every(isNumber) ? view.checker.getApparentType(part).getNumberIndexType() : undefined)) !== undefined;
-  const value = (): Type => sharedBy(view, parts, keys) ?? best(memberFor(view, access, "").type, UNKNOWN);
+  // An object with members of its own is no table of one sort, and a key that is written or tested needs no type.
+  const isUnread =
+    !isBare(type) && parts.some((part) => part.getProperties().length) && (writeTo(access) || isTested(access));
+  const value = (): Type =>
+    sharedBy(view, parts, keys) ?? best(isUnread ? UNKNOWN : entryOf(memberFor(view, access, "").type), UNKNOWN);
   const table = (): Type =>
     hasSymbols ? global("Record", word(keys.length > 1 ? "PropertyKey" : "symbol"), value()) : recordOf(value());
   const isLiteral = parts.length === 1 && parts[0].getSymbol()?.flags === ts.SymbolFlags.ObjectLiteral;
@@ -117,4 +123,10 @@ export function mendWrite(round: Round, access: Access): boolean {
     access.expression,
     name === undefined ? recordOf(UNKNOWN) : fields([{ name, type, optional: isDeleted }]),
   );
+}
+
+/** Entries of several sorts show only what the tests happened to read. */
+function entryOf(seen: Type): Type {
+  const parts = partsOf(present(seen));
+  return parts.length > 1 && parts.some((part) => part.kind === "array" || isRecord(part)) ? UNKNOWN : seen;
 }

@@ -73,6 +73,9 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
   const history = new Map<string, number>();
   const doubts = new Doubts();
   const joined = new Set(drafts.values());
+  /** The files in which mending has got nowhere. The others are finished without them. */
+  const stuck = new Set<string>();
+  let mayGiveUp = !rough;
   let [isWhole, wasClosing, mayPrune] = [true, false, effort.prunes];
   let [most, fewest, bestRound, lastRound] = [0, Infinity, 0, mostRounds];
   for (let count = 0; ; count++) {
@@ -87,6 +90,7 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
       joined.add(draft);
     }
     const scope: Scope = isWhole ? wholeOf(view, rough) : doubts.among(trees);
+    for (const tree of scope.keys()) if (stuck.has(tree.fileName)) scope.delete(tree);
     if (effort.reachOut?.(view, scope)) {
       count--;
       continue;
@@ -123,9 +127,14 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
     most = Math.max(most, step.problems.length);
     if (step.problems.length < fewest * PROGRESS || !mayCast) [fewest, bestRound] = [step.problems.length, count];
     // Two mends can undo each other for ever.
+    if (count - bestRound >= PATIENCE && mayGiveUp) {
+      for (const { tree } of step.problems) stuck.add(tree.fileName);
+      [mayGiveUp, isWhole, fewest, bestRound] = [false, true, Infinity, count];
+      continue;
+    }
     if (count - bestRound >= PATIENCE) lastRound = Math.min(lastRound, count + 1);
     const isEnough = rough && mayCast && step.problems.length <= most * ROUGH_SHARE;
-    if (isDone || isEnough) return { view, problems: step.problems };
+    if (isDone || isEnough) return { view, problems: [...step.problems, ...problemsIn(view, stuck)] };
   }
 }
 
@@ -180,10 +189,12 @@ function advance(
 }
 
 /** What is wrong with a compilation, which is left as it is. */
-function problemsIn(view: View): Problem[] {
-  return view.files.flatMap(({ tree }) =>
-    errorsIn(view, tree).map((error) => ({ tree, position: error.start ?? 0, reason: describe(view, error) })),
-  );
+function problemsIn(view: View, only?: Set<string>): Problem[] {
+  return view.files
+    .filter(({ tree }) => only?.has(tree.fileName) ?? true)
+    .flatMap(({ tree }) =>
+      errorsIn(view, tree).map((error) => ({ tree, position: error.start ?? 0, reason: describe(view, error) })),
+    );
 }
 
 function describe({ compiler }: View, { code, messageText }: ts.Diagnostic): string {

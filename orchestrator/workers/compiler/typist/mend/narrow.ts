@@ -1,5 +1,6 @@
 /** Trades many casts where a value is used for one better declaration. */
 import ts from "typescript";
+import { sortOf } from "../infer/blend";
 import { ABSENT, admittedBy } from "../sorts";
 import { keyOf } from "../source";
 import { hasModifier, inner, invocationOf, isAssignment, isTested, operatorOf, wordFor } from "../syntax";
@@ -121,7 +122,8 @@ export function narrowDeclarations(view: View, weighed: Set<Slot | undefined>): 
 /** What is cast alike wherever it is used, and whose type no code asks for, is declared as that. */
 function narrow(places: Places, slot: Slot, { casts, isAsked, isVariable }: Tally): void {
   // A function of which nothing is known takes the signature that it is handed over as.
-  const isHanded = isBlank(slot.type) && casts.length > 0 && casts.every((type) => type.kind === "signature");
+  const isHanded =
+    isBlank(slot.type) && casts.length > 0 && casts.every((type) => sortOf(type, places.view.project) === "function");
   if (!isHanded && (isAsked || casts.length < TELLING_CASTS - Number(isVariable || slot.open === true))) return;
   const saysNothing = isHanded || isVague(slot.type);
   const count = (type: Type): number => casts.filter((other) => identity(other) === identity(type)).length;

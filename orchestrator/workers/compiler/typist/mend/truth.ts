@@ -2,7 +2,18 @@
 import ts from "typescript";
 import type { Cast } from "../draft";
 import { ABSENT, EVERY_SORT, PRESENT, admittedBy, admittedByCompiled, typeFor, type Sorts } from "../sorts";
-import { accessName, dotted, inner, invocationOf, isAccess, isInvocation, isRelied, isTarget, outer } from "../syntax";
+import {
+  accessName,
+  dotted,
+  inner,
+  invocationOf,
+  isAccess,
+  isInvocation,
+  isRelied,
+  isTarget,
+  outer,
+  type Invocation,
+} from "../syntax";
 import { UNKNOWN, best, fields, identity, present, union } from "../types";
 import { loosen } from "./calls";
 import { reflect } from "./reflect";
@@ -23,7 +34,8 @@ export function deniedOf(view: View, node: ts.Expression, admitted: Sorts): Sort
   const { parent } = outer(node);
   // Code that reads a member of null has thrown, and caught that itself.
   const isReceiver = isAccess(parent) && !parent.questionDotToken;
-  return passed & ~admitted & ~(isReceiver ? ABSENT : 0);
+  const denied = passed & ~admitted & ~(isReceiver ? ABSENT : 0);
+  return denied && !isConverted(view, outer(node)) ? denied : 0;
 }
 
 /**
@@ -50,9 +62,19 @@ export function withTruth(round: Round, node: ts.Expression, cast: Cast): Cast |
   const wider = union(cast.to?.type ?? present(own), others);
   if (!refused && identity(wider) !== identity(own) && round.tries(node, "wider") === 0)
     return { ...cast, to: { type: wider } };
-  if (!round.isLate && places.admit(places.targetOf(node), others)) return true;
+  if ((!round.isLate || tries < TRIES / 2) && places.admit(places.targetOf(node), others)) return true;
   const isArgument = isInvocation(parent) && !ts.isOptionalChain(parent) && dotted(parent.expression) !== "require";
   if (!isArgument || !loosen(round, parent)) return cast;
   view.uncast(node);
   return true;
+}
+
+/** The language's own functions convert an argument that they declare as a string or a number. */
+function isConverted({ checker, program }: View, value: ts.Expression): boolean {
+  const callee = isInvocation(value.parent) ? checker.getResolvedSignature(value.parent)?.declaration : undefined;
+  if (!callee || ts.isJSDocSignature(callee) || !program.isSourceFileDefaultLibrary(callee.getSourceFile()))
+    return false;
+  const parameter =
+    callee.parameters[(value.parent as Invocation).arguments?.indexOf(value) ?? 0] ?? callee.parameters.at(-1);
+  return /^(string|number)\b/.test(parameter?.type?.getText() ?? "");
 }

@@ -86,7 +86,7 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
     const { newline, semicolon } = source.style;
     const signature = declared.overloads[keyOf(fn)].type as Signature;
     const { start } = headOf(draft, fn);
-    for (const form of ts.isMethodDeclaration(fn) ? methodForms(signature) : [signature]) {
+    for (const form of ts.isMethodDeclaration(fn) ? methodForms(signature, true) : [signature]) {
       const text = printer.signature(form, ts.isConstructorDeclaration(fn) ? undefined : ": ");
       edits.insertFirst(start, headOf(draft, fn).text, ...text, semicolon, newline, indentAt(source.text, start));
     }

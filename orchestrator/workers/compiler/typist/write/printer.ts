@@ -129,7 +129,8 @@ export class Printer {
   }
 
   /** One text for each member, without its separator. In a real class, members are only declared. */
-  lines(type: Fields, inClass = false): Text[] {
+  lines(type: Fields, place: "literal" | "interface" | "class" = "literal"): Text[] {
+    const inClass = place === "class";
     const calls = (type.signatures ?? [])
       .flatMap((call) => [...usualForm(call), call])
       .map((call) => [call.construct ? "new " : "", ...this.signature(call, ": ")]);
@@ -142,7 +143,9 @@ export class Printer {
       ...members
         .flatMap((member) =>
           member.method && !inClass && member.type.kind === "signature"
-            ? methodForms(member.type).map((type) => (type === member.type ? member : { ...member, type }))
+            ? methodForms(member.type, place === "interface").map((type) =>
+                type === member.type ? member : { ...member, type },
+              )
             : [member],
         )
         .map((member) => this.member(member, inClass)),
@@ -211,11 +214,16 @@ function usualForm(type: Type): Signature[] {
   return [{ ...type, parameters }];
 }
 
-/** The signatures that a method shows to its callers. */
-export function methodForms(type: Signature): Signature[] {
-  const { parameters, setsFrom } = type;
+/** The signatures that a method shows to its callers. A type literal has no `this`. */
+export function methodForms(type: Signature, hasThis: boolean): Signature[] {
+  if (!hasThis) return [...usualForm(type), type];
+  const { parameters, gets } = type;
   const returns = { type: word("this") };
-  if (!setsFrom) return [...usualForm(type), type].map((form) => (type.chains ? { ...form, returns } : form));
-  const required = parameters.slice(0, setsFrom).map((one) => ({ ...one, optional: false, type: defined(one.type) }));
-  return [{ ...type, parameters: required, returns }, type];
+  if (!gets) return [...usualForm(type), type].map((form) => (type.chains ? { ...form, returns } : form));
+  const [last] = parameters.slice(-1);
+  const given = [...parameters.slice(0, -1), { ...last, optional: false, type: defined(last.type) }];
+  return [
+    { ...type, parameters: parameters.slice(0, -1), returns: gets },
+    { ...type, parameters: given, returns },
+  ];
 }

@@ -180,6 +180,14 @@ function declare(draft: Draft, printer: Printer, shape: Shape, keyword: string):
     return [`${doc}${keyword}${shape.keyword} `, ...name, ...text, shape.keyword === "type" ? semicolon : ""];
   }
   if (
+    type.kind === "union" &&
+    type.parts.length > 1 &&
+    type.parts.every((part) => part.kind === "fields" && !isRecord(part))
+  ) {
+    const variants = type.parts.flatMap((part) => [newline, indent, "| ", ...printer.type(part)]);
+    return [`${doc}${keyword}type `, ...name, " =", ...variants, semicolon];
+  }
+  if (
     type.kind !== "fields" ||
     (isRecord(type) &&
       !shape.bases.length &&
@@ -215,7 +223,7 @@ function declare(draft: Draft, printer: Printer, shape: Shape, keyword: string):
       ...body([
         ...(isPromised ? [] : [constructor]),
         ...promised.map((line) => printer.type(line)),
-        ...printer.lines(type),
+        ...printer.lines(type, "interface"),
       ]),
     ];
   }
@@ -230,7 +238,7 @@ function declare(draft: Draft, printer: Printer, shape: Shape, keyword: string):
       semicolon,
     ];
   }
-  return [`${doc}${keyword}interface `, ...name, ...heritage, " ", ...body(printer.lines(type))];
+  return [`${doc}${keyword}interface `, ...name, ...heritage, " ", ...body(printer.lines(type, "interface"))];
 }
 
 /** The function's own slots, so that both signatures stay the same. */
@@ -258,7 +266,7 @@ function writeFields(
   const name = declaredName(draft.source, node) ?? (ts.isClassDeclaration(node) ? node.name?.text : undefined);
   const isBeside = !declaresFields && name !== undefined && ts.isClassDeclaration(node);
   const members = fields.members.filter(({ merged }) => !merged && !isBeside);
-  const lines = printer.lines({ ...fields, members }, true);
+  const lines = printer.lines({ ...fields, members }, "class");
   const outside = indentAt(text, node.getStart());
   const others = fields.members.filter((member) => !members.includes(member));
   const statics = others.filter((member) => isBeside && member.static);

@@ -2,7 +2,7 @@
 import ts from "typescript";
 import { Edits } from "../edits";
 import type { Source } from "../source";
-import { isInvocation, required } from "../syntax";
+import { isAssignment, isInvocation, isLogical, required } from "../syntax";
 
 const WIDEST = 140;
 /** A comment that is about one line would lose its hold on what moves to the next. */
@@ -55,7 +55,7 @@ export function wrapped(tree: ts.SourceFile, { text: original, style }: Source):
   };
 }
 
-/** No break is made where it could end a statement: each is inside brackets, or before an operator of a type. */
+/** No break is made where it could end a statement: each is inside brackets, or beside an operator. */
 function widestList(tree: ts.SourceFile, from: number, to: number, indent: string, step: string): Break[] {
   const { text } = tree;
   const before = (position: number, deeper: string): Break => ({
@@ -68,6 +68,10 @@ function widestList(tree: ts.SourceFile, from: number, to: number, indent: strin
     const [start, end] = [items[0]?.getStart(), items.at(-1)?.end ?? to];
     if (from < start && end <= to && end - start > widest) [widest, gaps] = [end - start, made()];
   };
+  const offerWhole = (node: ts.Node, made: () => Break[]): void => {
+    if (from <= node.getStart() && node.end <= to && node.getWidth() > widest)
+      [widest, gaps] = [node.getWidth(), made()];
+  };
   const offerBracketed = (items: ts.NodeArray<ts.Node> | undefined): void => {
     const close = items && /^\s*[)}\]>]/.exec(text.slice(items.end, to));
     if (items && close)
@@ -79,16 +83,22 @@ function widestList(tree: ts.SourceFile, from: number, to: number, indent: strin
   const visit = (node: ts.Node): void => {
     if (node.end <= from || node.pos >= to || ts.isTemplateExpression(node) || ts.isJsxText(node)) return;
     if (ts.isFunctionLike(node) && text[node.parameters.pos - 1] === "(") offerBracketed(node.parameters);
+    if (ts.isNamedImports(node) || ts.isNamedExports(node)) offerBracketed(node.elements);
+    if (ts.isHeritageClause(node) && node.types.length > 1)
+      offerWhole(node, () => node.types.map((one) => before(one.getStart(), step)));
+    if (ts.isAsExpression(node) && ts.isImportTypeNode(node.type))
+      offerWhole(node, () => [before(node.type.getStart(), step)]);
     if (ts.isTypeLiteralNode(node)) offerBracketed(node.members);
-    if (ts.isTypeReferenceNode(node)) offerBracketed(node.typeArguments);
+    if (ts.isTypeReferenceNode(node) && node.getWidth() > WIDEST / 2) offerBracketed(node.typeArguments);
+    if (ts.isConditionalExpression(node))
+      offerWhole(node, () => [node.questionToken, node.colonToken].map((token) => before(token.getStart(), step)));
+    if (isLogical(node) || (isAssignment(node) && node.right.getWidth() < WIDEST - indent.length - step.length))
+      offerWhole(node, () => [before(node.right.getStart(), step)]);
     if (isInvocation(node) && required(node) === undefined) offerBracketed(node.arguments);
     if (ts.isArrayLiteralExpression(node) && !node.elements.some(ts.isOmittedExpression)) offerBracketed(node.elements);
     if (ts.isObjectLiteralExpression(node)) offerBracketed(node.properties);
-    if ((ts.isUnionTypeNode(node) || ts.isIntersectionTypeNode(node)) && node.types.length > 1) {
-      const operators = (): Break[] => node.types.slice(1).map(({ pos }) => before(pos - 1, step));
-      if (node.getStart() >= from && node.end <= to && node.getWidth() > widest)
-        [widest, gaps] = [node.getWidth(), operators()];
-    }
+    if ((ts.isUnionTypeNode(node) || ts.isIntersectionTypeNode(node)) && node.types.length > 1)
+      offerWhole(node, () => node.types.slice(1).map(({ pos }) => before(pos - 1, step)));
     node.forEachChild(visit);
   };
   visit(tree);

@@ -15,18 +15,20 @@ type Body = ts.FunctionLikeDeclaration & { body: ts.ConciseBody };
 export class Instrumenter {
   private readonly places: Place[] = [];
   private readonly forms: Forms;
+  private readonly checker: ts.TypeChecker;
   private readonly members = new Map<ts.Declaration, number>();
   /** The members that some code sets after their object is made. */
   private readonly later = new Set<string>();
 
   constructor(
-    private readonly checker: ts.TypeChecker,
+    private readonly program: ts.Program,
     /** With the path of each. */
     private readonly files: Map<ts.SourceFile, string>,
     private readonly witness: string,
   ) {
     const isOwn = (node: ts.Node): boolean => files.has(node.getSourceFile());
-    this.forms = new Forms(checker, isOwn, (member) => this.memberPlace(member));
+    this.checker = program.getTypeChecker();
+    this.forms = new Forms(this.checker, isOwn, (member) => this.memberPlace(member));
     const visit = (node: ts.Node): void => {
       if (isAssignment(node) && ts.isPropertyAccessExpression(node.left)) this.later.add(node.left.name.text);
       node.forEachChild(visit);
@@ -81,13 +83,11 @@ export class Instrumenter {
   /** The code that starts and ends a function's body. */
   private frame(fn: Body): [string, string] {
     const tests = fn.parameters.flatMap((parameter) => {
-      // The object that a constructor is about to fill lacks its members, which is no fault.
+      // A function that is assigned takes its parameters' types from the declaration that it implements.
       const isTyped = parameter.type !== undefined || ts.isBinaryExpression(fn.parent);
       return (isTyped ? namesIn(parameter.name) : []).flatMap((name) => {
-        const type =
-          parameter.type && name === parameter.name && name.text === "this"
-            ? undefined
-            : this.checker.getTypeAtLocation(name);
+        // The object that a constructor is about to fill is not of its type yet.
+        const type = name.text === "this" ? undefined : this.checker.getTypeAtLocation(name);
         const place = type && this.place(name === parameter.name ? parameter : name, type);
         return place === undefined ? [] : `__call.test(${place},${name.text});`;
       });
@@ -106,7 +106,7 @@ export class Instrumenter {
     const { parent } = node;
     const promised: [at: ts.Node, type: ts.Type | undefined][] = [];
     const isCast = ts.isAsExpression(node) && !ts.isConstTypeReference(node.type);
-    if ((isCast || ts.isNonNullExpression(node)) && isClaim(node))
+    if ((isCast || ts.isNonNullExpression(node)) && isClaim(node) && !this.isConverted(node))
       promised.push([node, checker.getTypeAtLocation(node)]);
     if (
       (ts.isVariableDeclaration(parent) || ts.isPropertyDeclaration(parent)) &&
@@ -147,6 +147,17 @@ export class Instrumenter {
       "exports",
     );
     return place === undefined ? hooks : [`${call}.exports(${place},`, ...hooks];
+  }
+
+  /** The language's own functions convert an argument that they declare as a string or a number. */
+  private isConverted(node: ts.Expression): boolean {
+    const { parent } = node;
+    if (!ts.isCallExpression(parent) && !ts.isNewExpression(parent)) return false;
+    const callee = this.checker.getResolvedSignature(parent)?.declaration;
+    if (!callee || ts.isJSDocSignature(callee) || !this.program.isSourceFileDefaultLibrary(callee.getSourceFile()))
+      return false;
+    const parameter = callee.parameters[parent.arguments?.indexOf(node) ?? 0] ?? callee.parameters.at(-1);
+    return /^(string|number)\b/.test(parameter?.type?.getText() ?? "");
   }
 
   private place(at: ts.Node, type: ts.Type, kind: Place["kind"] = "value"): number | undefined {

@@ -97,6 +97,7 @@ function objectFault(form: ObjectForm, value: unknown, depth: number, lacks?: st
   if (!isObject(value)) return form.primitives.includes(sortOf(value)) ? undefined : sortOf(value);
   if (form.callable && typeof value !== "function") return sortOf(value);
   if (form.tag && apply(toString, value, []) !== `[object ${form.tag}]`) return sortOf(value);
+  let found: string | undefined;
   for (let at = 0; at < form.members.length; at++) {
     const { name, form: inner, place } = form.members[at];
     const property = propertyOf(value, name);
@@ -104,8 +105,9 @@ function objectFault(form: ObjectForm, value: unknown, depth: number, lacks?: st
     else if (place !== undefined) lacks?.push(lineOf(place, "lacked"));
     // What is wrong further down is found where that value passes a place.
     const fault = partFault(inner, property, depth ? DEEPEST : DEEPEST - 1);
-    if (fault) return `${fault} in \`${name}\``;
+    if (fault) found ??= `${fault} in \`${name}\``;
   }
+  if (found) return found;
   const names = form.index === undefined || forms[form.index].is === "anything" ? [] : keys(value);
   for (let at = 0; at < names.length && at < ENTRIES; at++) {
     const isNamed = form.members.some(({ name }) => name === names[at]);

@@ -24,11 +24,11 @@ export function instrument({ folder, files, entries }: { folder: string; files: 
   const program = ts.createProgram([...names, ...(config?.fileNames ?? [])], config?.options ?? {});
   const trees = new Map(names.map((name, at) => [program.getSourceFile(name) as ts.SourceFile, files[at]]));
   const home = homeIn(folder);
-  const instrumenter = new Instrumenter(program.getTypeChecker(), trees, path.join(home, "witness.cjs"));
+  const instrumenter = new Instrumenter(program, trees, path.join(home, "hooks.cjs"));
   for (const [tree, file] of trees) fs.writeFileSync(tree.fileName, instrumenter.rewrite(tree, entries.includes(file)));
   fs.rmSync(home, { recursive: true, force: true });
   fs.mkdirSync(home, { recursive: true });
-  fs.copyFileSync(path.join(__dirname, "witness.js"), path.join(home, "witness.cjs"));
+  fs.copyFileSync(path.join(__dirname, "hooks.js"), path.join(home, "hooks.cjs"));
   fs.writeFileSync(path.join(home, "table.json"), JSON.stringify(instrumenter.table));
   return null;
 }
