@@ -10,6 +10,7 @@ USER = """\
 import api = require('./index');
 import Query = require('./chaining');
 import data = require('./data');
+import fail = require('./extending');
 import service = require('./forwarding');
 import options = require('./options');
 import variants = require('./variants');
@@ -34,6 +35,8 @@ data.describe(Symbol());
 data.load('1').length;
 // @ts-expect-error: so may an entry of the caller's table
 data.lookup({ a: 1 }, 'a').length;
+
+const counter: fail.Counter = new fail.Counter();
 
 service.listen(0, 'localhost').close();
 service.add(/a/);

@@ -24,6 +24,7 @@ import {
   thisUses,
   walk,
   writeTo,
+  type Access,
   type Assignment,
 } from "./syntax";
 
@@ -295,4 +296,17 @@ export function takesValues(source: Source): boolean {
 export function canExportTypes(draft: Draft): boolean {
   const { form } = exportsOf(draft.source);
   return form === "es" || form === "named" || mayListExports(draft) || namespaceName(draft.source) !== undefined;
+}
+
+/** Each `main.Maker = Maker`, where `main` is the exported function. Its namespace lists the class, as value and type. */
+export function attachedMakers(source: Source): Access[] {
+  const main = takesValues(source) ? source.topLevel(namespaceName(source) ?? "") : undefined;
+  const accesses = main?.declarations.some(ts.isFunctionDeclaration)
+    ? main.references.map(({ parent }) => parent).filter(isAccess)
+    : [];
+  return accesses.filter((access) => {
+    const [name = "", value] = [accessName(access), writeTo(access)?.right];
+    const maker = value && ts.isIdentifier(value) && value.text === name ? source.constant(value) : undefined;
+    return /^[A-Z]/.test(name) && name !== main?.name && maker !== undefined && declaredName(source, maker) === name;
+  });
 }

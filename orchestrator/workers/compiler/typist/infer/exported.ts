@@ -1,9 +1,9 @@
 /** The type of what a CommonJS file exports, where the compiler cannot infer it. */
 import ts from "typescript";
 import { nameFor } from "../draft";
-import { exportedProperties, exportsOf } from "../modules";
+import { attachedMakers, exportedProperties, exportsOf } from "../modules";
 import { keyOf } from "../source";
-import { assigned, dotted, required } from "../syntax";
+import { accessName, assigned, dotted, required } from "../syntax";
 import { fields, filter, intersection, isWord, slotOf, union, word, type Type } from "../types";
 import { moduleWord, pascal } from "./naming";
 import { Seeder } from "./seeder";
@@ -21,6 +21,13 @@ export function seedExports(seeder: Seeder): void {
     const head = path && source.topLevel(path.split(".")[0]);
     return head && head === source.lookup(head.name, value) ? word(`typeof ${path}`) : typing.of(values.of(value));
   };
+  // Left plain, the assignment would declare the name a second time.
+  for (const access of attachedMakers(source)) {
+    const name = accessName(access) as string;
+    draft.declared.assertions[keyOf(access.expression)] = {
+      to: { type: fields([{ name, type: word(`typeof ${name}`) }]) },
+    };
+  }
   const properties = exportedProperties(source);
   if (exports.form === "properties" && exports.value) {
     const own = typing.of(values.of(exports.value));

@@ -62,3 +62,11 @@ export function tuplesOf(fn: Callable, returned: ts.Expression[], values: Values
     ? lists
     : [];
 }
+
+/** A setter without a type takes its getter's, which says more than a guess does. */
+export function hasGetter(fn: Callable): boolean {
+  const siblings: readonly ts.Node[] = "members" in fn.parent ? (fn.parent as ts.ClassLikeDeclaration).members : [];
+  return (
+    ts.isSetAccessor(fn) && siblings.some((one) => ts.isGetAccessor(one) && one.name.getText() === fn.name.getText())
+  );
+}

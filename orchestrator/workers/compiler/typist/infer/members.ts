@@ -2,6 +2,7 @@
 import ts from "typescript";
 import { nameFor, type Draft, type Shape } from "../draft";
 import { declaredName } from "../modules";
+import { sortsOfLabels } from "../sorts";
 import { isReassigned, keyOf, type Variable } from "../source";
 import {
   assigned,
@@ -17,9 +18,7 @@ import {
   isLogical,
   isThis,
   memberName,
-  nameOf,
   thisOwner,
-  wordFor,
   writeTo,
   type Callable,
 } from "../syntax";
@@ -40,6 +39,7 @@ import {
   type Member,
   type Type,
 } from "../types";
+import { baseOf } from "./bases";
 import { isPrecise } from "./blend";
 import { claimFor } from "./claims";
 import { admitted, needsOf } from "./guards";
@@ -83,7 +83,7 @@ export class Members {
     const { library } = typing.evidence;
     const { maker } = kind;
     const isClass = maker !== undefined && ts.isClassLike(maker);
-    const base = isClass ? undefined : this.baseOf(kind, shape);
+    const base = isClass ? undefined : baseOf(typing, kind, shape);
     if (base) shape.bases.push(base);
     shape.bases.push(...this.mixed(kind));
 
@@ -285,7 +285,20 @@ export class Members {
       !isMissing &&
       !uses.some(isTestedUse) &&
       !writes.some((use) => use.labels.includes("undefined"));
+    // A constructor may leave a member out.
+    const isSkipped = ({ node }: Use): boolean => {
+      const branch = ts.findAncestor(node, (above) => ts.isIfStatement(above) || isCallable(above));
+      const fn = enclosingCallable(node);
+      return (
+        branch !== undefined &&
+        ts.isIfStatement(branch) &&
+        !branch.elseStatement &&
+        (fn === kind.maker || (fn?.parent === kind.maker && ts.isConstructorDeclaration(fn as ts.Node)))
+      );
+    };
+    const isOptional = kind.maker !== undefined && writes.length > 0 && writes.every(isSkipped);
     const optional =
+      isOptional ||
       (labels.includes("undefined") && !isAlwaysSet) ||
       isOption ||
       (isMissing && !kind.holder && !kind.maker && !this.isAddedAtOnce(kind, uses)) ||
@@ -301,7 +314,7 @@ export class Members {
       ...needsOf(reads),
       passed: writes.reduce(
         (all, { value }) => all | (value && !ts.isMethodDeclaration(value) ? values.passed(inner(value)) : 0),
-        0,
+        isOptional ? sortsOfLabels(["undefined"]) : 0,
       ),
       open: slot.open || (isUnseen && !documented),
       optional,
@@ -366,33 +379,6 @@ export class Members {
         ts.isExpressionStatement(node.parent.parent) &&
         node.parent.parent.parent === block,
     );
-  }
-
-  /** From `inherits(Child, Base)` and its relatives, or else from what the objects were seen to inherit. */
-  private baseOf(kind: Kind, shape: Shape): Type | undefined {
-    const { typing } = this;
-    const { maker } = kind;
-    if (maker && shape.form === "constructor") {
-      for (const statement of maker.getSourceFile().statements.filter(ts.isExpressionStatement)) {
-        const { expression } = statement;
-        const call = isAssignment(expression) ? inner(expression.right) : expression;
-        if (!ts.isCallExpression(call) && !ts.isNewExpression(call)) continue;
-        const [child, base] = isAssignment(expression)
-          ? [expression.left, ts.isNewExpression(call) ? call.expression : call.arguments[0]]
-          : (call.arguments ?? []);
-        const links = isAssignment(expression)
-          ? dotted(child)?.endsWith(".prototype")
-          : /inherit|setPrototypeOf/i.test(wordFor(call.expression) ?? "");
-        const name =
-          links && child && base && dotted(child)?.replace(".prototype", "") === nameOf(maker)
-            ? dotted(base)?.replace(".prototype", "")
-            : undefined;
-        if (name && name !== "Object") return word(name);
-      }
-    }
-    const inherited =
-      kind.base && (kind.base.includes(" ") ? typing.of([kind.base]) : typing.evidence.library.instanceOf(kind.base));
-    return inherited && inherited.kind === "name" ? inherited : undefined;
   }
 }
 

@@ -16,9 +16,7 @@ import {
   isAssignment,
   isCallTo,
   isCallable,
-  isIdentifierName,
   isRelied,
-  isReserved,
   isTested,
   isThis,
   memberName,
@@ -33,9 +31,7 @@ import {
 import {
   NOTHING,
   UNDEFINED,
-  UNKNOWN,
   VOID,
-  arrayOf,
   contentOf,
   fields,
   identity,
@@ -53,9 +49,9 @@ import {
   type Type,
 } from "../types";
 import { seedExports } from "./exported";
-import { isEmptyContainer, isEmptyValue, isScalar, mayBeTypedByContext, tuplesOf } from "./forms";
+import { hasGetter, isEmptyContainer, isEmptyValue, isScalar, mayBeTypedByContext, tuplesOf } from "./forms";
 import { needsOf } from "./guards";
-import { isWrite, type Use } from "./kind";
+import { declareStatics } from "./statics";
 import { Typing } from "./typing";
 import { isPrimitive } from "./values";
 
@@ -188,7 +184,7 @@ export class Seeder {
     // Callers see only an overload, so there it can have what they pass beyond the parameters.
     if (isDeclared && !fn.asteriskToken && !typing.evidence.exact.has(fn) && (takesMore || signature.gets))
       draft.declared.overloads[keyOf(fn)] = { type: signature };
-    if (ts.isFunctionDeclaration(fn) && fn.parent === draft.source.tree) this.declareStatics(fn);
+    if (ts.isFunctionDeclaration(fn) && fn.parent === draft.source.tree) declareStatics(this, fn);
     fn.parameters.forEach((node, at) => {
       const slot = signature.parameters[at];
       const isInferred =
@@ -226,30 +222,6 @@ export class Seeder {
       );
       draft.declared.receivers[keyOf(fn)] = { type: checksNew ? union(selves, VOID) : selves };
     } else if (receiver) draft.declared.receivers[keyOf(fn)] = slotOf(selves);
-  }
-
-  /** The members that a loop or a call gives to a function, where the compiler does not look. */
-  private declareStatics(fn: ts.FunctionDeclaration): void {
-    const { typing, draft } = this;
-    const { objects, values } = typing.evidence;
-    const isHidden = ({ node, defines, value }: Use): boolean =>
-      defines === true || (value !== undefined && isAccess(node) && accessName(node) === undefined);
-    const members = [...(objects.find(values.label("function", fn))?.members ?? [])].flatMap(
-      ([name, uses]): Member[] => {
-        const isFree =
-          isIdentifierName(name) &&
-          !isReserved(name) &&
-          !(name in Function.prototype) &&
-          uses.filter(isWrite).every(isHidden);
-        const hidden = isFree ? uses.filter(isHidden) : [];
-        const type = typing.of(
-          hidden.flatMap(({ value, labels }) => (value && ts.isExpression(value) ? values.of(value) : labels)),
-        );
-        return hidden.length ? [{ name, ...slotOf(hidden[0].defines ? type : withAnyRest(type)) }] : [];
-      },
-    );
-    if (members.length && fn.name && !hasModifier(fn, ts.SyntaxKind.DefaultKeyword))
-      draft.declared.statics[fn.name.text] = members;
   }
 
   private declareVariable(node: ts.VariableDeclaration): void {
@@ -419,20 +391,4 @@ export class Seeder {
     delete this.draft.declared.annotations[keyOf(parent)];
     this.draft.declared.typeArguments[keyOf(node)] = content;
   }
-}
-
-/** A setter without a type takes its getter's, which says more than a guess does. */
-function hasGetter(fn: Callable): boolean {
-  const siblings: readonly ts.Node[] = "members" in fn.parent ? (fn.parent as ts.ClassLikeDeclaration).members : [];
-  return (
-    ts.isSetAccessor(fn) && siblings.some((one) => ts.isGetAccessor(one) && one.name.getText() === fn.name.getText())
-  );
-}
-
-/** One function under many names takes other arguments under each, of which the tests show only some. */
-function withAnyRest(type: Type): Type {
-  const rest = type.kind === "signature" ? type.parameters.at(-1) : undefined;
-  if (type.kind !== "signature" || !rest?.rest) return type;
-  const parameters = [...type.parameters.slice(0, -1), { ...rest, type: arrayOf(UNKNOWN) }];
-  return { ...fields([]), signatures: [type, { ...type, parameters }].map((one) => ({ ...one, usual: undefined })) };
 }

@@ -12,7 +12,6 @@ import {
   isReserved,
   isTarget,
   isTested,
-  isThis,
   memberName,
   operatorOf,
   outer,
@@ -49,6 +48,7 @@ import {
 } from "../types";
 import { isPrecise, someFunction, sortOf } from "./blend";
 import type { Role } from "./callbacks";
+import { isGetterToo, returnsBesidesThis } from "./chaining";
 import { choicesOf, needsOf } from "./guards";
 import { isEmptyWord } from "./naming";
 import type { Typing } from "./typing";
@@ -350,37 +350,4 @@ function destinationOf({ parent }: ts.Node): string | undefined {
     : isAssignment(parent)
       ? wordFor(parent.left)
       : undefined;
-}
-
-/** The other `return`s of a function that ends with `return this`. */
-function returnsBesidesThis(fn: Callable): ts.ReturnStatement[] | undefined {
-  const isChaining = (node: ts.Node): boolean =>
-    ts.isReturnStatement(node) && node.expression !== undefined && isThis(inner(node.expression));
-  const last = fn.body && ts.isBlock(fn.body) ? fn.body.statements.at(-1) : undefined;
-  const others: ts.ReturnStatement[] = [];
-  walkOwn(fn, (node) => void (ts.isReturnStatement(node) && !isChaining(node) && others.push(node)));
-  return last && isChaining(last) ? others : undefined;
-}
-
-/** Whether these are reached just when the last argument is left out. */
-function isGetterToo(fn: Callable, others: ts.ReturnStatement[]): boolean {
-  const count = fn.parameters.length;
-  const name = count ? memberName(fn.parameters[count - 1].name) : undefined;
-  const counted = [`arguments.length===${count - 1}`, `arguments.length==${count - 1}`, `arguments.length<${count}`];
-  const tests = [
-    ...counted,
-    ...(count === 1 ? ["!arguments.length"] : []),
-    `${name}===undefined`,
-    `typeof${name}==="undefined"`,
-  ];
-  const isGetting = (above: ts.Node): boolean => {
-    const { parent } = above;
-    return (
-      parent &&
-      ts.isIfStatement(parent) &&
-      parent.thenStatement === above &&
-      tests.includes(parent.expression.getText().replace(/\s/g, "").replaceAll("'", '"'))
-    );
-  };
-  return name !== undefined && others.every((node) => ts.findAncestor(node, isGetting));
 }

@@ -2,7 +2,7 @@
 import ts from "typescript";
 import { nameFor, type Draft, type Project } from "../draft";
 import type { Library } from "../library";
-import { canExportTypes, declaredName, exportsOf } from "../modules";
+import { declaredName, exportsOf } from "../modules";
 import { ABSENT, sortsOfLabels } from "../sorts";
 import { keyOf } from "../source";
 import { hasModifier, memberName, nameOf, type Callable } from "../syntax";
@@ -11,14 +11,10 @@ import {
   UNKNOWN,
   VOID,
   arrayOf,
-  contentOf,
   fields,
   global,
   identity,
-  isRecord,
-  isVague,
   isWord,
-  partsOf,
   present,
   readable,
   recordOf,
@@ -30,16 +26,18 @@ import {
   type Signature,
   type Type,
 } from "../types";
-import { PACKAGE, WHOLE_MODULE } from "../write/imports";
+import { WHOLE_MODULE } from "../write/imports";
 import { someFunction, type Blender } from "./blend";
 import type { Callbacks } from "./callbacks";
 import { Components } from "./components";
+import { homeOf } from "./homes";
 import type { JsDoc } from "./jsdoc";
 import type { Kind } from "./kind";
 import { Members } from "./members";
 import { moduleWord, pascal, rankedWords, type Names } from "./naming";
 import type { Objects } from "./objects";
 import { Roles } from "./roles";
+import { isAnyData, plainer } from "./samples";
 import { Signatures } from "./signatures";
 import { isPrimitive, kindOf, type Label, type Values } from "./values";
 import { Variants } from "./variants";
@@ -187,7 +185,7 @@ export class Typing {
     const known = this.kinds.get(kind);
     if (known) return known;
     const { project, names } = this.evidence;
-    const home = this.homeOf(kind);
+    const home = homeOf(this, kind);
     const { source, path } = this.draftOf(home);
     const { maker, holder } = kind;
     const declared = maker && declaredName(source, maker);
@@ -235,32 +233,6 @@ export class Typing {
       if (!shape.bases.length) shape.type = this.variants.split(kind, shape.type as Fields);
     });
     return type;
-  }
-
-  private homeOf(kind: Kind): ts.Node {
-    const uses = [...kind.members.values()].flat().map(({ node }) => node);
-    const counts = new Map<ts.SourceFile, number>();
-    for (const use of uses) counts.set(use.getSourceFile(), (counts.get(use.getSourceFile()) ?? 0) + 1);
-    const byUse = uses.toSorted(
-      (one, other) => (counts.get(other.getSourceFile()) ?? 0) - (counts.get(one.getSourceFile()) ?? 0),
-    );
-    // What a function is given belongs with that function, more than with the caller that happens to write it out.
-    const isGiven =
-      /Options|Config|Settings|Parameters|Params|Props/.test(rankedWords(kind.words)[0] ?? "") ||
-      !kind.literals.some((literal) => literal.properties.length);
-    const inside = new Map<ts.Node, number>();
-    for (const use of isGiven ? uses : [])
-      for (let above = use; above; above = above.parent) inside.set(above, (inside.get(above) ?? 0) + 1);
-    const reads = (node: ts.Node): number => inside.get(node.parent) ?? 0;
-    const readers = (isGiven ? kind.parameters : []).filter(reads).sort((one, other) => reads(other) - reads(one));
-    const candidates = [...readers, ...kind.literals.filter((literal) => literal.properties.length), ...byUse];
-    return (
-      kind.maker ??
-      kind.holder ??
-      candidates.find((node) => canExportTypes(this.draftOf(node))) ??
-      candidates[0] ??
-      this.evidence.values.origin(kind.label)
-    );
   }
 
   private instance(label: Label): Type {
@@ -411,23 +383,4 @@ function isPortable(type: Type): boolean {
 function withoutIdle(callbacks: Type[]): Type {
   const isIdle = (type: Type): boolean => identity(type) === "()=>(void)";
   return union(...(callbacks.every(isIdle) ? callbacks : callbacks.filter((type) => !isIdle(type))));
-}
-
-/** Containers of several sorts of data, and of more containers, show only what the tests happened to put in. */
-function plainer(content: Type): Type {
-  const parts = partsOf(present(content));
-  const containers = parts.filter((part) => part.kind === "array" || isRecord(part));
-  const isMixed = (part: Type): boolean => {
-    const inside = present(contentOf(part)?.type ?? NOTHING);
-    return isVague(inside) || partsOf(inside).length > 1;
-  };
-  return parts.length > 1 && containers.length && (parts.length > 2 || containers.some(isMixed)) ? UNKNOWN : content;
-}
-
-/** A plain object of no known form, among two other sorts, shows that the code takes whatever it is given. */
-function isAnyData(type: Type): boolean {
-  const parts = partsOf(present(type));
-  const isData = (part: Type): boolean =>
-    part.kind !== "signature" && !(part.kind === "name" && part.from && !part.from.startsWith(PACKAGE));
-  return parts.length > 2 && parts.every(isData) && parts.some((part) => isRecord(part) && isVague(part.index.type));
 }

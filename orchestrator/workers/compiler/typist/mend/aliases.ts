@@ -1,17 +1,22 @@
 /** Gives a name to each type that is long, and that a file spells out more than once. */
 import ts from "typescript";
 import { nameFor, type Draft } from "../draft";
+import { sortOf } from "../infer/blend";
 import { Names, rankedWords } from "../infer/naming";
-import { inner, isAsync, isCallable, nameOf, wordFor, type Callable } from "../syntax";
+import { inner, isAsync, isCallable, nameOf, walk, wordFor, type Callable } from "../syntax";
 import {
   copy,
+  fields,
   filter,
   identity,
+  intersection,
   isNullish,
   isRecord,
+  partsOf,
   present,
   slotsIn,
   union,
+  type Member,
   type Name,
   type Slot,
   type Type,
@@ -35,11 +40,14 @@ export function nameLongTypes(view: View): void {
   const names = new Names(sources, (name) => library.isBuiltIn(name));
   for (const { name } of project.shapes.values()) names.reserve(name);
   for (const { draft, tree } of view.files.filter((file) => !file.draft.declared.described)) {
+    const extended = uniteExtensions(view, tree);
     const spellings = new Map<string, Spelling[]>();
     const lengths = new Map<string, number>();
     const visit = (node: ts.Node): void => {
       const slot =
-        ts.isTypeNode(node) && !ts.isTypeNode(node.parent) && node.getWidth() >= LONG
+        ts.isTypeNode(node) &&
+        !ts.isTypeNode(node.parent) &&
+        (node.getWidth() >= LONG || extended.has(view.slotsAt(node)[0]))
           ? view.slotsAt(node)[0]
           : undefined;
       if (!slot || "owner" in slot || slot.documented || project.kept.has(slot) || !isMovable(node, present(slot.type)))
@@ -50,7 +58,7 @@ export function nameLongTypes(view: View): void {
         ...(spellings.get(key) ?? []),
         { slot, at: (at && view.origin(at)) ?? draft.source.tree, word: wordOf(node.parent) },
       ]);
-      lengths.set(key, node.getText().replace(/ \| (null|undefined)$/g, "").length);
+      lengths.set(key, extended.has(slot) ? LONG : node.getText().replace(/ \| (null|undefined)$/g, "").length);
     };
     visit(tree);
     for (const [key, all] of spellings) {
@@ -58,7 +66,11 @@ export function nameLongTypes(view: View): void {
       const type = copy(present(all[0].slot.type));
       const words = new Map<string, number>();
       for (const { word } of all) if (word) words.set(word, (words.get(word) ?? 0) + 1);
-      const ranked = rankedWords(words);
+      // A variable that is called `fn` may also hold what callers pass in its place.
+      const isCalled = partsOf(type).every((part) => sortOf(part, project) === "function");
+      const ranked = rankedWords(words).map((name) =>
+        isCalled ? name : name.replace(/(Function|Callback)$/, "Argument"),
+      );
       if (!ranked.length && type.kind !== "signature") continue;
       const name = names.choose(ranked, all[0].at, draft.source, type.kind === "signature" ? "Function" : "");
       const alias = nameFor(project.add({ name, owner: draft.path, form: "type", bases: [], type }));
@@ -98,4 +110,28 @@ function wordOf(owner: ts.Node): string | undefined {
   if (ts.isFunctionLike(owner)) return `${(isCallable(owner) ? nameOf(owner) : owner.name?.getText()) ?? ""}Result`;
   const name = ts.getNameOfDeclaration(owner as ts.Declaration);
   return name && ts.isIdentifier(name) ? name.text : undefined;
+}
+
+/** Casts that each add a member or two to one variable's type become casts to one type that has them all. */
+function uniteExtensions(view: View, tree: ts.SourceFile): Set<Slot> {
+  const groups = new Map<string, { bases: Type[]; members: Map<string, Member>; slots: Slot[] }>();
+  walk(tree, (node) => {
+    const cast = ts.isAsExpression(node) ? view.mendingCast(node) : undefined;
+    const slot = cast && !cast.forced && !view.project.kept.has(cast) ? cast.to : undefined;
+    const parts =
+      slot?.type.kind === "intersection" && isMovable((node as ts.AsExpression).type, slot.type) ? slot.type.parts : [];
+    const [bases, added] = [parts.slice(0, -1), parts.at(-1)];
+    if (!slot || added?.kind !== "fields" || added.index || added.signatures?.length) return;
+    const key = `${wordOf(node)} ${bases.map(identity).join()}`;
+    const group = groups.get(key) ?? { bases, members: new Map<string, Member>(), slots: [] };
+    const agrees = (member: Member): boolean =>
+      identity(fields([group.members.get(member.name) ?? member])) === identity(fields([member]));
+    if (!added.members.every(agrees)) return;
+    for (const member of added.members) group.members.set(member.name, member);
+    groups.set(key, { ...group, slots: [...group.slots, slot] });
+  });
+  const shared = [...groups.values()].filter(({ slots }) => slots.length > 1);
+  for (const { bases, members, slots } of shared)
+    for (const slot of slots) slot.type = copy(intersection(...bases, fields([...members.values()])));
+  return new Set(shared.flatMap(({ slots }) => slots));
 }

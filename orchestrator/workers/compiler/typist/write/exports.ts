@@ -4,6 +4,7 @@ import { Project, type Draft, type Shape } from "../draft";
 import type { Edits } from "../edits";
 import {
   aliasName,
+  attachedMakers,
   declaredName,
   exportedProperties,
   exportsOf,
@@ -19,7 +20,7 @@ import {
 } from "../modules";
 import { fragileKeys } from "../onlookers";
 import { endOfLine } from "../source";
-import { assigned, hasModifier, isIdentifierName, isReserved, isTarget } from "../syntax";
+import { accessName, assigned, hasModifier, isIdentifierName, isReserved, isTarget } from "../syntax";
 import type { Name } from "../types";
 import { joined, type Mark, type Printer, type Text } from "./printer";
 
@@ -237,9 +238,15 @@ function namespaceLines(draft: Draft, printer: Printer, types: ExportedType[]): 
   const properties = holdsValues
     ? exportedProperties(source).filter((one, at, all) => all.findIndex((other) => other.name === one.name) === at)
     : [];
+  const makers = new Set(
+    attachedMakers(source)
+      .map(accessName)
+      .filter((maker) => !properties.some((one) => one.name === maker)),
+  );
   const exported = types.filter(
     (type) =>
       type.name !== name &&
+      !makers.has(type.name) &&
       !properties.some((property) => property.name === type.name) &&
       types.findLast((other) => other.name === type.name) === type,
   );
@@ -257,6 +264,7 @@ function namespaceLines(draft: Draft, printer: Printer, types: ExportedType[]): 
   const wrapped = braced(listed, indent);
   const lines: Text[] = listed.length ? [[`export type ${wrapped}`]] : [];
   for (const type of exported.filter(({ inline }) => inline)) lines.push([`export type ${type.name} = ${type.local}`]);
+  for (const maker of makers) lines.push([`export { ${maker} }`]);
   for (const property of properties.filter((one) => isIdentifierName(one.name))) {
     const slot = draft.annotation(property.assignment);
     const local = assigned(property.assignment).getText();

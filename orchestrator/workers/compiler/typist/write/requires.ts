@@ -16,9 +16,11 @@ export function writeImports(draft: Draft, edits: Edits<Mark>): void {
   const given = new Set([aliasName(draft)]);
   let last: { statement: ts.Node; specifier: string; name: string } | undefined;
   for (const { call, specifier } of requireCalls(source)) {
-    // An import cannot be cast.
-    if (keyOf(call) in declared.assertions && declared.imports[keyOf(call)] !== "untyped")
-      declared.imports[keyOf(call)] = "cast";
+    // An import cannot be cast, nor given a type.
+    const isTyped =
+      keyOf(call) in declared.assertions ||
+      (keyOf(call) in declared.imports && draft.annotation(declarationOf(call) ?? call));
+    if (isTyped && declared.imports[keyOf(call)] !== "untyped") declared.imports[keyOf(call)] = "cast";
     const form = declared.imports[keyOf(call)];
     const declaration = declarationOf(call);
     if (!declaration || !form || form === "cast" || form === "untyped") continue;

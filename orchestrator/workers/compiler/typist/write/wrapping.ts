@@ -13,6 +13,7 @@ interface Break {
   start: number;
   end: number;
   indent: string;
+  lead?: string;
 }
 
 export interface Wrapped {
@@ -32,7 +33,7 @@ export function wrapped(tree: ts.SourceFile, { text: original, style }: Source):
     const gaps = widestList(tree, from, to, indent, style.indent);
     breaks.push(...gaps);
     if (gaps.length) fit(from, gaps[0].start, indent);
-    gaps.forEach((gap, at) => fit(gap.end, gaps[at + 1]?.start ?? to, gap.indent));
+    gaps.forEach((gap, at) => fit(gap.end, gaps[at + 1]?.start ?? to, gap.indent + " ".repeat(gap.lead?.length ?? 0)));
   };
   starts.forEach((start, at) => {
     const line = text.slice(start, starts[at + 1]).trimEnd();
@@ -47,7 +48,7 @@ export function wrapped(tree: ts.SourceFile, { text: original, style }: Source):
   });
 
   const edits = new Edits();
-  for (const { start, end, indent } of breaks) edits.replace(start, end, style.newline, indent);
+  for (const { start, end, indent, lead = "" } of breaks) edits.replace(start, end, style.newline, indent, lead);
   return {
     text: edits.apply(text).text,
     lineAt: (position) =>
@@ -98,7 +99,12 @@ function widestList(tree: ts.SourceFile, from: number, to: number, indent: strin
     if (ts.isArrayLiteralExpression(node) && !node.elements.some(ts.isOmittedExpression)) offerBracketed(node.elements);
     if (ts.isObjectLiteralExpression(node)) offerBracketed(node.properties);
     if ((ts.isUnionTypeNode(node) || ts.isIntersectionTypeNode(node)) && node.types.length > 1)
-      offerWhole(node, () => node.types.slice(1).map(({ pos }) => before(pos - 1, step)));
+      offerWhole(node, () => [
+        ...(ts.isTypeAliasDeclaration(node.parent) && ts.isUnionTypeNode(node)
+          ? [{ ...before(node.getStart(), step), lead: "| " }]
+          : []),
+        ...node.types.slice(1).map(({ pos }) => before(pos - 1, step)),
+      ]);
     node.forEachChild(visit);
   };
   visit(tree);
