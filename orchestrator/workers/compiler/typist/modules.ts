@@ -54,8 +54,8 @@ export type Exports =
   | { form: "properties"; name: "exports"; value?: ts.Expression; restated?: boolean }
   /** Each property is set once, to a value that has a name. A namespace called `exports` lists those. */
   | { form: "named"; exports: NamedExport[] }
-  /** Anything else: the code stays, and `export = module.exports as T` states its type. */
-  | { form: "stated"; assignments: Assignment[] };
+  /** Anything else: the code stays, and `export = module.exports as T` states its type. A `constant` lets `T` name the value. */
+  | { form: "stated"; assignments: Assignment[]; constant?: string };
 
 const known = new WeakMap<Source, Exports>();
 
@@ -81,6 +81,18 @@ export function chooseExports(draft: Draft): void {
     Object.assign(exports, { name, hoisted: true });
     source.hoist(name, exports.value as ts.Node as ts.Declaration);
   }
+  const [assignment, ...others] = exports.form === "stated" ? exports.assignments : [];
+  const isWhole =
+    assignment &&
+    !others.length &&
+    assignment.parent.parent === source.tree &&
+    ts.isExpressionStatement(assignment.parent);
+  if (
+    exports.form === "stated" &&
+    isWhole &&
+    (isFunctionValue(assignment.right) || ts.isClassExpression(assignment.right))
+  )
+    exports.constant = ["api", "moduleApi"].find((name) => isFresh(source, name));
   // An interface serves an entry's users better, and in a cycle inferred types would depend on themselves.
   const isInner = !declared.entry && !declared.inCycle;
   const named = exports.form === "properties" && !exports.value && !exports.restated && isInner && namedExports(source);

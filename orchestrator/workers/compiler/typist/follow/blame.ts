@@ -13,6 +13,7 @@ const WRONG_OVERRIDE = 2416;
 export function blamedFor(view: View, error: ts.Diagnostic): ts.Declaration[] {
   const { checker } = view;
   const node = nodeAt(error.file as ts.SourceFile, error);
+  if (!node.parent) return [];
   const value = expressionAt(node);
   const declarationsOf = (type: ts.Type | undefined): ts.Declaration[] => {
     const whole = type?.getNonNullableType();

@@ -1,6 +1,7 @@
 /** Finds the methods that return `this`, and those that give a value instead when they are not given one. */
 import ts from "typescript";
-import { inner, isThis, memberName, walkOwn, type Callable } from "../syntax";
+import { inner, isCallable, isThis, memberName, nameOf, returnedValues, walkOwn, type Callable } from "../syntax";
+import type { Objects } from "./objects";
 
 /** The other `return`s of a function that ends with `return this`. */
 export function returnsBesidesThis(fn: Callable): ts.ReturnStatement[] | undefined {
@@ -32,5 +33,15 @@ export function isGetterToo(fn: Callable, others: ts.ReturnStatement[]): boolean
       tests.includes(parent.expression.getText().replace(/\s/g, "").replaceAll("'", '"'))
     );
   };
-  return name !== undefined && others.every((node) => ts.findAncestor(node, isGetting));
+  const chainsToo = returnedValues(fn).some((value) => isThis(inner(value)) && ts.findAncestor(value, isGetting));
+  return name !== undefined && !chainsToo && others.every((node) => ts.findAncestor(node, isGetting));
+}
+
+/** The methods that one overrides, and those that override it. */
+export function namesakesOf(objects: Objects, fn: Callable): Callable[] {
+  const { lineage, values } = objects;
+  const [own, name] = [values.canonical(values.receivers.get(fn) ?? ""), nameOf(fn)];
+  const family = new Set([...lineage.line(own).slice(1), ...lineage.descendants(own)]);
+  const others = family.size ? [...values.receivers].filter(([, label]) => family.has(values.canonical(label))) : [];
+  return others.flatMap(([other]) => (isCallable(other) && nameOf(other) === name ? other : []));
 }

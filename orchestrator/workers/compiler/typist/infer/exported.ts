@@ -4,7 +4,7 @@ import { nameFor } from "../draft";
 import { attachedMakers, exportedProperties, exportsOf } from "../modules";
 import { keyOf } from "../source";
 import { accessName, assigned, dotted, required } from "../syntax";
-import { fields, filter, intersection, isWord, slotOf, union, word, type Type } from "../types";
+import { NOTHING, fields, filter, intersection, isWord, slotOf, union, word, type Type } from "../types";
 import { moduleWord, pascal } from "./naming";
 import { Seeder } from "./seeder";
 
@@ -44,7 +44,19 @@ export function seedExports(seeder: Seeder): void {
     if (members.length) draft.declared.assertions[keyOf(exports.value)] = { to: { type: word("typeof exports") } };
   } else if (exports.form === "properties")
     draft.annotate(source.tree, { type: typing.of([values.label("object", source.tree)]) });
-  else if (exports.form === "stated") {
+  else if (exports.form === "stated" && exports.constant) {
+    const own = word(`typeof ${exports.constant}`);
+    const later = properties.filter(({ assignment }) => assignment.left.getText().startsWith("module"));
+    const members = [
+      ...new Map(
+        later.map(({ name, assignment }) => [
+          name,
+          { name, type: dotted(assignment.right) === "module.exports" ? own : typeOf(assignment.right) },
+        ]),
+      ).values(),
+    ];
+    draft.annotate(source.tree, { type: intersection(own, members.length ? fields(members) : NOTHING) });
+  } else if (exports.form === "stated") {
     const value = assigned(exports.assignments[0]);
     const listed =
       ts.isObjectLiteralExpression(value) &&

@@ -19,6 +19,7 @@ import {
   type Callable,
 } from "../syntax";
 import { CONTENT, Cell } from "./cells";
+import { isGetterToo, returnsBesidesThis } from "./chaining";
 import type { Paths } from "./flow";
 import { Values, isPrimitive, kindOf, type Label } from "./values";
 
@@ -124,6 +125,10 @@ export class Generics {
   private ofStore(start: Cell, parameter: ts.ParameterDeclaration): void {
     const reached = this.taken.has(start) ? undefined : this.reach(start);
     if (!reached || (start.isFed && !this.isFedOnlyBy(start))) return;
+    // A setting that was only ever of one sort is of that sort, whatever its parameter is called.
+    const fn = parameter.parent as Callable;
+    const gotten = start.labels.length === 1 && isPrimitive(start.labels[0]) ? returnsBesidesThis(fn) : undefined;
+    if (gotten?.length && isGetterToo(fn, gotten)) return;
     const owner = ts.findAncestor(parameter, ts.isClassDeclaration);
     const nodes = [...reached].flatMap((cell) => this.nodes.get(cell) ?? []);
     const results = [...((owner?.members ?? []) as readonly ts.Node[])]

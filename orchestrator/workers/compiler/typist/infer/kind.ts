@@ -40,8 +40,8 @@ export interface Kind {
   copy?: Label;
   /** It is a copy that also has members from elsewhere, such as defaults. */
   isBlended?: boolean;
-  /** Some of these objects come from outside. */
-  isGiven?: boolean;
+  /** Some of these objects come from outside, or share a place with those of another kind. */
+  isMixed?: boolean;
   /** The code loops over it. */
   isIterated?: boolean;
   /** How often the code calls it by each word. */

@@ -21,7 +21,7 @@ import {
   type Callable,
 } from "../syntax";
 import { definitionsIn } from "./definitions";
-import type { Kind } from "./kind";
+import { addUse, type Kind } from "./kind";
 import { Objects } from "./objects";
 import { kindOf } from "./values";
 
@@ -125,6 +125,8 @@ export function findCopies(objects: Objects, source: Source): void {
 /** Whatever a holder's methods run on is of its kind, however it came by them: mixins, prototypes, copies. */
 export function absorbReceivers(objects: Objects): void {
   for (const [fn, label] of objects.values.receivers) {
+    // Called without `new`, a constructor runs on whatever it is a member of.
+    if (objects.values.makes(fn) && /\bthis instanceof\b|\bnew\.target\b/.test(fn.getText())) continue;
     for (const seen of isCallable(fn) ? thisUses(fn).flatMap((use) => objects.values.observed(use)) : []) {
       const other = objects.find(seen);
       const origin = objects.values.origin(seen);
@@ -164,6 +166,13 @@ export function findSpreads(objects: Objects, source: Source): void {
       const kind = objects.kind(label);
       if (copy && !others.length && values.isMadeHere(copy)) kind.copy ??= copy;
       kind.isOpen ||= values.hasMore(label);
+      // The copy has the defaults' members too, whether or not the code reads them there.
+      const into =
+        originals.length > 1 && kind.copy && kind.copy !== label && kind.literals.length === 1
+          ? objects.kind(kind.copy)
+          : undefined;
+      for (const [name, uses] of into && into !== kind ? kind.members : [])
+        for (const use of uses.filter(({ node }) => ts.isObjectLiteralElement(node))) addUse(into as Kind, name, use);
       if (kind.isOpen && kind.copy && !kind.members.size) objects.kind(kind.copy).isOpen = true;
     }
   }

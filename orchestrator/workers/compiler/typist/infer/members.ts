@@ -111,7 +111,7 @@ export class Members {
     type.members.sort((one, other) => Number(one.method ?? false) - Number(other.method ?? false));
     if (kind.isIterated && !maker && !type.members.some(({ name }) => name === ITERATOR))
       type.members.push(iteratorOf(typing.of(typing.evidence.values.recorded(`element ${kind.label}`))));
-    if (kind.calls.length) type.signatures = kind.calls.map((fn) => typing.signatures.of(fn));
+    if (kind.calls.length && shape.form === "type") type.signatures = kind.calls.map((fn) => typing.signatures.of(fn));
     const indexed = kind.indexed.filter((use) => this.isOnly(kind, use));
     if (!maker && !kind.holder && (this.isTable(kind) || indexed.some(isWrite))) type.index = { type: UNKNOWN };
     if (kind.isOpen && !maker && !kind.holder) type.index = { type: UNKNOWN };

@@ -35,6 +35,7 @@ import {
 } from "./makers";
 import { singular } from "./naming";
 import { isPrimitive, kindOf, type Label, type Values } from "./values";
+import { areVariants } from "./variants";
 
 /** Values that share a place, and the code's word for that place. */
 export interface Meeting {
@@ -95,6 +96,8 @@ export class Objects {
     for (const source of sources) findFunctionsWithMembers(this, source);
     for (const { word, declaration, labels } of this.meetings()) {
       const kinds = values.distinct(labels).flatMap((label) => this.kinds.get(label) ?? []);
+      const plain = kinds.filter(({ label }) => kindOf(label) === "object");
+      if (plain.length > 1) for (const kind of plain) kind.isMixed = true;
       if (declaration && ts.isParameter(declaration)) for (const kind of kinds) kind.parameters.push(declaration);
       // The variable that a literal is made for says best what it is.
       const made = declaration && ts.isVariableDeclaration(declaration) ? declaration.initializer : undefined;
@@ -330,7 +333,10 @@ export class Objects {
           return (
             !kind.literals.some((literal) => literal.properties.length) && shared > 0 && shared >= keys.size * OVERLAP
           );
-        return shared > 0 && (isBag || shared >= Math.min(keys.size, other.keys.size) * OVERLAP);
+        return (
+          shared > 0 &&
+          (isBag || areVariants(kind, other.kind) || shared >= Math.min(keys.size, other.keys.size) * OVERLAP)
+        );
       });
       if (!match) kept.push({ kind, keys });
       else this.merge(kind, match.kind, !isNominal(match.kind));
@@ -345,8 +351,8 @@ export class Objects {
     into.indexed.push(...kind.indexed);
     into.literals.push(...kind.literals);
     into.isIterated ||= kind.isIterated;
-    into.isGiven ||=
-      kind.isGiven || !kind.literals.length || !into.literals.some((one) => !kind.literals.includes(one));
+    into.isMixed ||=
+      kind.isMixed || !kind.literals.length || !into.literals.some((one) => !kind.literals.includes(one));
   }
 
   /** The members that tell kinds apart. Asking an object of our own for something that it lacks tells nothing. */

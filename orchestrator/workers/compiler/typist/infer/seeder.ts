@@ -10,7 +10,6 @@ import {
   assigned,
   dotted,
   enclosingCallable,
-  hasModifier,
   inner,
   isAccess,
   isAssignment,
@@ -50,8 +49,8 @@ import {
 } from "../types";
 import { seedExports } from "./exported";
 import { hasGetter, isEmptyContainer, isEmptyValue, isScalar, mayBeTypedByContext, tuplesOf } from "./forms";
+import { declareForms, declareStatics } from "./functions";
 import { needsOf } from "./guards";
-import { declareStatics } from "./statics";
 import { Typing } from "./typing";
 import { isPrimitive } from "./values";
 
@@ -179,11 +178,7 @@ export class Seeder {
       return;
 
     if (signature.generics) draft.declared.generics[keyOf(fn)] = signature.generics;
-    const isDeclared = ts.isFunctionDeclaration(fn) || (ts.isClassElement(fn) && !ts.isAccessor(fn));
-    const takesMore = signature.parameters.length > fn.parameters.length && values.passed(fn.body as ts.Node) > 0;
-    // Callers see only an overload, so there it can have what they pass beyond the parameters.
-    if (isDeclared && !fn.asteriskToken && !typing.evidence.exact.has(fn) && (takesMore || signature.gets))
-      draft.declared.overloads[keyOf(fn)] = { type: signature };
+    declareForms(this, fn, signature);
     if (ts.isFunctionDeclaration(fn) && fn.parent === draft.source.tree) declareStatics(this, fn);
     fn.parameters.forEach((node, at) => {
       const slot = signature.parameters[at];
@@ -194,13 +189,11 @@ export class Seeder {
         identity(present(slot.type)) === values.of(node.initializer).join();
       if (!isInferred && !(slot.open && !slot.documented && hasGetter(fn))) draft.annotate(node, slot);
     });
-    // JSDoc names the class, where `this` serves its subclasses too.
-    const returnsThis =
-      signature.chains &&
-      ts.isClassElement(fn) &&
-      !hasModifier(fn, ts.SyntaxKind.StaticKeyword) &&
-      !typing.evidence.exact.has(fn);
-    if (returnsThis && documented) draft.annotate(fn, { type: word("this"), documented: true });
+    const isMethod = ts.isClassLike(fn.parent) && !typing.evidence.exact.has(fn);
+    // JSDoc names the class, where `this` serves its subclasses too. An override that returns another object rules that out.
+    if (isMethod && signature.chains && documented) draft.annotate(fn, { type: word("this"), documented: true });
+    else if (isMethod && signature.chains === false && !isVague(signature.returns.type))
+      draft.annotate(fn, signature.returns);
     else if (documented && !isVague(signature.returns.type) && !isWord(documented, "*", "Object", "Function"))
       draft.annotate(fn, signature.returns);
     // An empty literal would put `{}` or `never[]` in what callers get.

@@ -48,7 +48,7 @@ import {
 } from "../types";
 import { isPrecise, someFunction, sortOf } from "./blend";
 import type { Role } from "./callbacks";
-import { isGetterToo, returnsBesidesThis } from "./chaining";
+import { isGetterToo, namesakesOf, returnsBesidesThis } from "./chaining";
 import { choicesOf, needsOf } from "./guards";
 import { isEmptyWord } from "./naming";
 import type { Typing } from "./typing";
@@ -94,11 +94,25 @@ export class Signatures {
     signature.usual = this.usual(fn, signature);
     const { values } = this.typing.evidence;
     const isMethod =
-      values.receivers.has(fn) && !ts.isAccessor(fn) && !isAsync(fn) && !hasModifier(fn, ts.SyntaxKind.StaticKeyword);
+      values.receivers.has(fn) &&
+      !ts.isAccessor(fn) &&
+      !isAsync(fn) &&
+      !fn.asteriskToken &&
+      !hasModifier(fn, ts.SyntaxKind.StaticKeyword);
     const gotten = isMethod ? returnsBesidesThis(fn) : undefined;
-    if (gotten && !gotten.length) signature.chains = true;
-    else if (gotten && isGetterToo(fn, gotten) && signature.parameters.length === fn.parameters.length) {
-      const isSeen = gotten.every(({ expression }) => expression && values.of(expression).length);
+    const rivals = gotten ? namesakesOf(this.typing.evidence.objects, fn) : [];
+    // An override has to fit its base, so all of them show the same.
+    if (gotten && !gotten.length) signature.chains = rivals.every((other) => returnsBesidesThis(other)?.length === 0);
+    else if (
+      gotten &&
+      !rivals.length &&
+      isGetterToo(fn, gotten) &&
+      signature.parameters.length === fn.parameters.length
+    ) {
+      // What a computed key finds may be anything, whatever the tests looked up.
+      const isSeen = gotten.every(
+        ({ expression }) => expression && !ts.isElementAccessExpression(expression) && values.of(expression).length,
+      );
       signature.gets = {
         type: isSeen
           ? this.typing.of(gotten.flatMap(({ expression }) => values.of(expression as ts.Expression)))
@@ -276,8 +290,9 @@ export class Signatures {
   private yielded(fn: Callable): Type {
     const labels: Label[] = [];
     walkOwn(fn, (node) => {
-      if (ts.isYieldExpression(node) && node.expression && !node.asteriskToken)
-        labels.push(...this.typing.evidence.values.of(node.expression));
+      if (!ts.isYieldExpression(node) || !node.expression) return;
+      const given = this.typing.evidence.values.of(node.expression);
+      labels.push(...(node.asteriskToken ? given.flatMap((label) => this.typing.members.contentOf(label)) : given));
     });
     return best(this.typing.of(labels), UNKNOWN);
   }

@@ -23,17 +23,18 @@ export class Variants {
 
   /** A member that each literal sets to a fixed string, that nothing else sets, and that some code compares. */
   tagOf(kind: Kind): string | undefined {
-    const isTag = ([, uses]: [string, Use[]]): boolean => {
-      const writes = uses.filter(isWrite);
-      const isFixed = writes.every(
-        ({ node, value }) => ts.isPropertyAssignment(node) && value && ts.isStringLiteral(value),
-      );
+    const isTag = ([name, uses]: [string, Use[]]): boolean => {
+      const written = uses.filter(isWrite).map(({ value }) => (value as ts.StringLiteral | undefined)?.text);
+      const asked = uses.flatMap(({ node }) => (isAccess(node) ? comparedWith(node) : []));
       return (
-        isFixed && writes.length === kind.literals.length && uses.some(({ node }) => isAccess(node) && isCompared(node))
+        isFixed(kind, name) &&
+        written.length === kind.literals.length &&
+        asked.length > 0 &&
+        asked.every((text) => written.includes(text))
       );
     };
-    // What the tests make themselves may have any tag.
-    const isOurs = kind.literals.length > 0 && !kind.maker && !kind.holder && !kind.isGiven;
+    // What others make may have any tag.
+    const isOurs = !kind.maker && !kind.holder && !kind.isMixed;
     if (!this.tags.has(kind)) this.tags.set(kind, isOurs ? [...kind.members].find(isTag)?.[0] : undefined);
     return this.tags.get(kind);
   }
@@ -90,14 +91,33 @@ export class Variants {
   }
 }
 
-function isCompared(access: Access): boolean {
-  const { parent } = outer(access);
-  if (ts.isSwitchStatement(parent)) return true;
-  return (
-    ts.isBinaryExpression(parent) &&
-    /^[!=]==?$/.test(operatorOf(parent)) &&
-    [parent.left, parent.right].some(ts.isStringLiteral)
+/** Two kinds that meet are variants of one if they have the same tag, however little else they share. */
+export function areVariants(one: Kind, other: Kind): boolean {
+  const isAsked = ({ members }: Kind, name: string): boolean =>
+    members.get(name)?.some(({ node }) => isAccess(node) && comparedWith(node).length) ?? false;
+  return [...one.members.keys()].some(
+    (name) => isFixed(one, name) && isFixed(other, name) && (isAsked(one, name) || isAsked(other, name)),
   );
+}
+
+/** Whether each literal of a kind sets a member to a fixed string. */
+function isFixed({ members, literals }: Kind, name: string): boolean {
+  const writes = members.get(name)?.filter(({ node }) => ts.isObjectLiteralElement(node)) ?? [];
+  const isLiteral = ({ node, value }: Use): boolean =>
+    ts.isPropertyAssignment(node) && value !== undefined && ts.isStringLiteral(value);
+  return writes.length > 0 && writes.length === literals.length && writes.every(isLiteral);
+}
+
+/** The strings with which code compares a member. */
+function comparedWith(access: Access): string[] {
+  const { parent } = outer(access);
+  const isComparison = ts.isBinaryExpression(parent) && /^[!=]==?$/.test(operatorOf(parent));
+  const sides = ts.isSwitchStatement(parent)
+    ? parent.caseBlock.clauses.filter(ts.isCaseClause).map(({ expression }) => expression)
+    : isComparison
+      ? [parent.left, parent.right]
+      : [];
+  return sides.filter(ts.isStringLiteral).map(({ text }) => text);
 }
 
 /** Whether the same function has compared the tag of this very object by the time that it reads a member. */
@@ -108,7 +128,11 @@ function isAfterTest(read: Access, tag: string): boolean {
     walkOwn(
       fn,
       (node) =>
-        (found ||= isAccess(node) && node.end <= read.pos && dotted(node) === `${holder}.${tag}` && isCompared(node)),
+        (found ||=
+          isAccess(node) &&
+          node.end <= read.pos &&
+          dotted(node) === `${holder}.${tag}` &&
+          comparedWith(node).length > 0),
     );
   return found;
 }

@@ -67,7 +67,9 @@ export function writeExports(
   const reexported = Object.entries({ ...published, ...reexports }).flatMap(([name, slot]): ExportedType[] => {
     const type = slot.type as Name;
     const shape = project.shape(type);
-    if (Object.hasOwn(published, name) && !shape) return [];
+    // Its file may be gone since an earlier survey.
+    if (Object.hasOwn(published, name) && !(shape && project.visible.get(shape.owner)?.names.includes(shape.name)))
+      return [];
     // An import in a namespace would make it a value, which cannot merge with a variable.
     const inline = type.from !== draft.path && !source.isEsModule && !pairs && !takesValues(source);
     return [
@@ -124,6 +126,7 @@ export function writeExports(
         [`export = ${exports.restated ? "module.exports as typeof " : ""}${exports.name}${semicolon}`],
       ];
     case "stated":
+      if (exports.constant) edits.insert(exports.assignments[0].getStart(), `const ${exports.constant} = `);
       return [
         [
           "export = module.exports as ",

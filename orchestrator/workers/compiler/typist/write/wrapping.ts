@@ -77,7 +77,7 @@ function widestList(tree: ts.SourceFile, from: number, to: number, indent: strin
     const close = items && /^\s*[)}\]>]/.exec(text.slice(items.end, to));
     if (items && close)
       offer(items, () => [
-        ...items.map((item) => before(item.getStart(), step)),
+        ...items.map(({ pos }) => before(pos + text.slice(pos, to).search(/\S/), step)),
         before(items.end + close[0].length - 1, ""),
       ]);
   };

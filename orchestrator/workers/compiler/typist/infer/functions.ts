@@ -1,7 +1,9 @@
-/** The members of a top-level function that the compiler cannot find by itself. */
+/** What the compiler cannot find out about a function by itself: its hidden members, and the other ways to call it. */
 import ts from "typescript";
-import { accessName, hasModifier, isAccess, isIdentifierName, isReserved } from "../syntax";
-import { UNKNOWN, arrayOf, fields, slotOf, type Member, type Type } from "../types";
+import { declaredName } from "../modules";
+import { keyOf } from "../source";
+import { accessName, hasModifier, isAccess, isArgument, isIdentifierName, isReserved, type Callable } from "../syntax";
+import { UNKNOWN, arrayOf, fields, slotOf, type Member, type Signature, type Type } from "../types";
 import { isWrite, type Use } from "./kind";
 import type { Seeder } from "./seeder";
 
@@ -32,4 +34,16 @@ function withAnyRest(type: Type): Type {
   if (type.kind !== "signature" || !rest?.rest) return type;
   const parameters = [...type.parameters.slice(0, -1), { ...rest, type: arrayOf(UNKNOWN) }];
   return { ...fields([]), signatures: [type, { ...type, parameters }].map((one) => ({ ...one, usual: undefined })) };
+}
+
+/** Shows callers what a function's own head cannot: the arguments beyond its parameters, and a getter that also sets. */
+export function declareForms({ typing, draft }: Seeder, fn: Callable, signature: Signature): void {
+  const { values, exact } = typing.evidence;
+  const takesMore = signature.parameters.length > fn.parameters.length && values.passed(fn.body as ts.Node) > 0;
+  if (fn.asteriskToken || ts.isAccessor(fn) || exact.has(fn) || !(takesMore || signature.gets)) return;
+  const isDeclared =
+    ts.isFunctionDeclaration(fn) || ts.isClassLike(fn.parent) || declaredName(draft.source, fn) !== undefined;
+  const isStored = ts.isFunctionExpression(fn) && !isArgument(fn) && !values.receivers.has(fn) && !signature.generics;
+  if (isDeclared) draft.declared.overloads[keyOf(fn)] = { type: signature };
+  else if (takesMore && isStored) draft.declared.assertions[keyOf(fn)] ??= { to: { type: signature } };
 }
