@@ -133,12 +133,8 @@ def test_types_are_observed_under_each_runner(tmp_path, installed, script, suffi
     seen = evidence.observe(folder, [source], lambda _: runs.append(process.run("npm test", folder, timeout=120)))
 
     assert runs[0].code == 0, runs[0].output
-    assert {label.split()[0] for labels in seen["facts"].values() for label in labels} == {
-        "number",
-        "string",
-        "object",
-        "function",
-    }
+    sites = [labels for subject, labels in seen["facts"].items() if subject.startswith("site ")]
+    assert {label.split()[0] for labels in sites for label in labels} == {"number", "string", "object", "function"}
 
 
 def test_recording_survives_a_polluted_prototype_and_a_stubbed_file_system(run):

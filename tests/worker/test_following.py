@@ -402,7 +402,7 @@ def test_a_survey_of_another_format_is_taken_again(first):
     old.memories = first.memories | {"survey": first.survey.model_copy(update={"format": ""}).model_dump_json()}
     second = Version(first.folder, FILES, old).take()
     assert second.fallback == "another version of stepstone made it"
-    assert second.survey.model_dump(exclude={"measures"}) == first.survey.model_dump(exclude={"measures"})
+    assert second.survey == first.survey
 
 
 @slow

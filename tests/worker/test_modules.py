@@ -127,8 +127,8 @@ def test_forms(migration, source, line):
 def test_javascript_that_stays_is_declared_beside_it_by_use(migration):
     declaration = migration.survey.declarations["vendor.js"]
     assert declaration.path == "vendor.d.ts"
-    assert "CODES: " in declaration.text
-    assert "ok: number" in declaration.text
+    assert "CODES: Codes;" in declaration.text
+    assert "interface Codes {\n  ok: number;\n}" in migration.text["index.js"]
     assert "vendor.js" in migration.survey.uses["index.js"]
 
 

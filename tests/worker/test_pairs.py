@@ -77,8 +77,8 @@ def test_a_user_can_name_the_types_and_make_everyday_calls_but_no_wrong_ones(mig
 
 def test_a_survey_counts_its_compilations_and_assertions(migration):
     measures = migration.survey.measures
-    assert all(each["compilations"] > 0 for each in measures["passes"] if each["name"] in ("reading", "casting"))
-    assert measures["assertions"]["absent, member"] == migration.text["absence.js"].count("previous!")
+    assert all(each.compilations > 0 for each in measures.passes if each.name in ("reading", "casting"))
+    assert measures.assertions["absent, member"] == migration.text["absence.js"].count("previous!")
 
 
 def test_no_value_in_the_tests_contradicts_a_type(tmp_path, migration):

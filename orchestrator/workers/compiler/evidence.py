@@ -4,6 +4,7 @@ import re
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,20 @@ class Contract(BaseModel, frozen=True):
     """What the file holds once the source is migrated: a re-export, or None if it is where the build now writes."""
 
 
+@dataclass(frozen=True)
+class Pass:
+    name: str
+    compilations: int
+    seconds: float = field(compare=False)
+    """The one thing in which two surveys of the same input differ."""
+
+
+class Measures(BaseModel, frozen=True):
+    passes: tuple[Pass, ...]
+    assertions: dict[str, int]
+    """By cause."""
+
+
 class Survey(BaseModel, frozen=True):
     evidence: dict[str, JsonValue]
     """By source, for its brief."""
@@ -60,8 +75,8 @@ class Survey(BaseModel, frozen=True):
     format: str = ""
     setting: str = ""
     """A digest of the compiler's options and the installed versions that the drafts were checked under."""
-    measures: JsonValue = None
-    """What each pass of a whole survey took, and its assertions by cause."""
+    measures: Measures | None = None
+    """Of a survey of the whole."""
 
 
 def observe(folder: Path, files: Sequence[str], run_tests: Callable[[Mapping[str, str]], object]) -> JsonValue:
