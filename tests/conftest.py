@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parent.parent
-EXTRA = {"benchmarks", "cluster", "comparison", "library", "python", "test_alarms.py", "test_money.py"}
+EXTRA = {"benchmarks", "cluster", "comparison", "health", "library", "python", "test_admission.py", "test_money.py"}
 
 pytest.register_assert_rewrite("tests.engine.harness")
 
