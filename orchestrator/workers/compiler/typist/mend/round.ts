@@ -206,9 +206,11 @@ export class Round {
       return false;
     const known = draft.cast(origin);
     const describe = (one: Cast): string => `${one.forced === true} ${one.to ? identity(one.to.type) : "!"}`;
-    if (known && describe(known) === describe(cast)) return false;
+    // A truer cast that did not help must not end the search, since the next round may try another way.
+    const refuse = (): boolean => cast !== wanted && this.waits();
+    if (known && describe(known) === describe(cast)) return refuse();
     // A cast that was made before and did not last will not last now, so the caller has to try something else.
-    if (this.tries(node, describe(cast)) > 0) return false;
+    if (this.tries(node, describe(cast)) > 0) return refuse();
     draft.casts.set(keyOf(origin), cast);
     this.cast.add(origin);
     this.casts++;

@@ -1,7 +1,7 @@
 /** Keeps casts true: what the tests passed through a value is a bound that no cast of it may go below. */
 import ts from "typescript";
 import type { Cast } from "../draft";
-import { ABSENT, EVERY_SORT, PRESENT, admittedBy, admittedByCompiled, typeFor, type Sorts } from "../sorts";
+import { ABSENT, EVERY_SORT, OBJECTS, PRESENT, admittedBy, admittedByCompiled, typeFor, type Sorts } from "../sorts";
 import {
   accessName,
   dotted,
@@ -59,7 +59,9 @@ export function withTruth(round: Round, node: ts.Expression, cast: Cast): Cast |
   const context = view.checker.getContextualType(value);
   const refused = denied & ~(context ? admittedByCompiled(view.checker, context) : EVERY_SORT);
   const own = reflect(view, view.typeOf(inner(node)), true);
-  const wider = union(cast.to?.type ?? present(own), others);
+  // The place's own type for a function or an object is sure to fit it.
+  const taken = context && denied & OBJECTS ? typeFor(denied, reflect(view, context, true), view.project) : others;
+  const wider = union(cast.to?.type ?? present(own), taken);
   if (!refused && identity(wider) !== identity(own) && round.tries(node, "wider") === 0)
     return { ...cast, to: { type: wider } };
   if ((!round.isLate || tries < TRIES / 2) && places.admit(places.targetOf(node), others)) return true;
