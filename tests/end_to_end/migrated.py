@@ -42,7 +42,7 @@ class Migrated:
         (found,) = [each for each in self.result["gates"] if each["name"] == gate]
         return {f"{note['file']}:{note['line']}": note["reason"] for note in found["notes"]}
 
-    def clone(self, command="npm install --no-audit --prefer-offline && npm test"):
+    def clone(self, command="npm install --no-audit && npm test"):
         """The command must pass there, and leave nothing for git to see."""
         folder = self.project.folder.with_name(f"clone-{self.result['run']}")
         self.project.git("clone", "--quiet", "--branch", BRANCH, ".", str(folder))

@@ -70,7 +70,7 @@ def test_generated_vendored(tmp_path):
         assert migrated.is_untouched(path)
         assert any(f"{path} ({reason})" in note for note in migrated.result["notes"])
         assert not re.search(r"\bany\b", migrated.read(path.removesuffix(".js").replace("src/", "ts/") + ".d.ts"))
-    migrated.clone("npm run generate && npm install --no-audit --prefer-offline && npm test")
+    migrated.clone("npm run generate && npm install --no-audit && npm test")
 
 
 @slow

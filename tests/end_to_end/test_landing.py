@@ -23,7 +23,7 @@ module.exports = function twice(cents) {
 def passes_in_a_clone(project, branch):
     folder = project.folder.with_name(f"clone-{project.git('rev-parse', branch)}")
     project.git("clone", "--quiet", "--branch", branch, ".", str(folder))
-    shell("npm install --no-audit --prefer-offline && npm test", folder)
+    shell("npm install --no-audit && npm test", folder)
     assert untracked_or_changed(folder) == []
 
 

@@ -112,7 +112,7 @@ def test_a_commonjs_file_is_strict_only_if_it_says_so_or_is_written_as_a_module(
 def test_a_production_install_builds_with_a_borrowed_compiler_and_starts_without_one(tmp_path):
     files = FILES | {"package.json": PACKAGE | {"scripts": {"start": "node index.js"}}}
     folder = branch(tmp_path, files, installed=False)
-    shell("npm install --omit=dev --no-package-lock --no-audit --prefer-offline", folder)
+    shell("npm install --omit=dev --no-package-lock --no-audit", folder)
     assert not (folder / "node_modules/typescript").exists()
     assert shell("node index.js", folder) == "p sum 3\n"
     assert shell("npm_config_offline=true npm_config_cache=none npm start --silent", folder) == "p sum 3\n"

@@ -25,7 +25,7 @@ DIST = {
     "src/a.js": "module.exports = 40;\n",
     "src/schema.sql": "",
 }
-INSTALL = "npm install --omit=dev --no-audit --prefer-offline"
+INSTALL = "npm install --omit=dev --no-audit"
 
 
 def migrated(files):

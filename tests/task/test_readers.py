@@ -52,7 +52,7 @@ def test_each_tool_builds_and_tests_the_typescript_and_shows_an_edit(tmp_path):
         name: it for tree in trees.values() for name, it in loads(tree["package.json"])["devDependencies"].items()
     }
     (tmp_path / "package.json").write_text(json.dumps({"devDependencies": needed | {"@types/node": "^20"}}))
-    shell("npm install --no-audit --prefer-offline", tmp_path)
+    shell("npm install --no-audit", tmp_path)
     trees |= {f"{name}-partial": migrated(files, ["src/square.js"]) for name, files in TOOLED.items()}
     for name, tree in trees.items():
         edited = "src/square.ts"

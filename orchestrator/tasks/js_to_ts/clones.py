@@ -15,8 +15,8 @@ from orchestrator.planner.project import Project
 from orchestrator.tasks.js_to_ts import install
 from orchestrator.tasks.world import users_world
 
-# What an earlier install of this run fetched need not be asked for again.
-_QUICK = {"npm_config_prefer_offline": "true", "npm_config_update_notifier": "false"}
+# Not `prefer-offline`: npm would trust an old list of a package's versions, and miss the one that is locked.
+_QUIET = {"npm_config_update_notifier": "false"}
 
 
 class Clones:
@@ -60,6 +60,6 @@ def _described(tree: Tree) -> tuple[Manifests, Commands]:
         loose_install=install.frozen_command(manager, locked=False),
         production_install=install.frozen_command(manager, production=True, locked=locked),
         pack=partial(install.pack_command, manager),
-        environment=_QUICK | install.environment(manager),
+        environment=_QUIET | install.environment(manager),
     )
     return Manifests(tree, list(packages.members)), commands
