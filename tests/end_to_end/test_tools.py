@@ -138,6 +138,7 @@ export default [
     dev = {"eslint": "10.17.0", "@eslint/js": "^10.0.0"}
     migrated = Migrated.of(tmp_path, library({"lint": "eslint --max-warnings 0"}, dev, {"eslint.config.mjs": config}))
     assert "// eslint-disable-next-line @typescript-eslint/no-unused-vars\n" in migrated.read("src/lib/shapes.ts")
+    assert "max-len" not in migrated.read("src/lib/shapes.ts")
     clone = migrated.clone("npm install --no-audit && npm run lint")
     assert finds_every_fault(clone)
     assert reads_new_sources_and_not_their_output(clone)

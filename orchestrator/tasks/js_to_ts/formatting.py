@@ -17,8 +17,7 @@ from orchestrator.planner.project import Project
 from orchestrator.tasks.js_to_ts.install import Installation
 from orchestrator.tasks.js_to_ts.linters import tools
 from orchestrator.tasks.js_to_ts.linters.hiding import machinery
-from orchestrator.tasks.js_to_ts.linters.inspection import SERVICE
-from orchestrator.tasks.js_to_ts.linters.tools import Tool
+from orchestrator.tasks.js_to_ts.linters.tools import SERVICE, Tool
 from orchestrator.tasks.js_to_ts.scaffold import Scaffold
 from orchestrator.workers.compiler.evidence import Survey
 

@@ -82,11 +82,11 @@ class Preparation:
         if project.manager.lock_file and isinstance(lock, str):
             texts[project.manager.lock_file] = lock
         dependencies |= {name: locks.as_bytes(name, text) for name, text in texts.items()}
+        linting = self._linting(chosen)
         self.installation.ensure(dependencies, chosen.summary)
         self.merged_declarations = {}
         if project.merged.files:
             self.merged_declarations = self._remember("merged declarations", _Texts, self._declare_merged).root
-        linting = self._remember("linting", linters.Linting, lambda: linters.inspect(project, self.installed_base()))
         self.scaffold = Scaffold(self.build, config, self.survey, dependencies, linting)
         self.survey = self.formatter.prepare(linting.tools, self.survey, self.scaffold)
         # The survey takes a stand-in for a contract, but the user never wrote or published it.
@@ -210,22 +210,29 @@ class Preparation:
         self._install(chosen)
         # Instrumented tests may hang where the real ones do not, and that is no reason to wait long.
         timeout = min(self._settings.test_timeout, 60 + 10 * self.baseline.seconds)
-        return self._surveyor(context).observe(self._with_earlier_build(command), timeout)
+        return self._surveyor(context, chosen).observe(self._with_earlier_build(command), timeout)
 
-    def _surveyor(self, context: Context) -> Surveyor:
-        return Surveyor(context, self._base, self._project, self.build, self.installation)
+    def _linting(self, chosen: typings.Typings) -> linters.Linting:
+        def inspect() -> linters.Linting:
+            self._install(chosen)
+            return linters.inspect(self._project, self.installed_base())
+
+        return self._remember("linting", linters.Linting, inspect)
+
+    def _surveyor(self, context: Context, chosen: typings.Typings) -> Surveyor:
+        return Surveyor(context, self._base, self._project, self.build, self.installation, self._linting(chosen).width)
 
     def _take_survey(self, chosen: typings.Typings, observations: JsonValue) -> Survey:
         self._install(chosen)
         config = self.config.files(())
-        survey = self._surveyor(self.context).survey(config, observations)
+        survey = self._surveyor(self.context, chosen).survey(config, observations)
         stood_for = [source for source, path in self.build.contracts.items() if path in self._project.merged.stand_ins]
         if survey.followed or not stood_for:
             return survey
         is_lifted = all(source in survey.contracts for source in stood_for)
         # An edit may have outdated a stand-in, which as a contract would promise members that are gone.
         if origin := self._surveyed_origin(if_changed=stood_for if is_lifted else None):
-            return self._surveyor(origin.since).survey(config, self._observe(chosen, origin.since))
+            return self._surveyor(origin.since, chosen).survey(config, self._observe(chosen, origin.since))
         if not is_lifted:
             self.context.note(
                 "The types of the merged stand-ins could not be kept, so files may be blocked. Run stepstone in the "

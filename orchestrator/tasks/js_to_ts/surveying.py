@@ -45,6 +45,8 @@ class Surveyor:
     build: Build
     installation: Installation
     """With the dependencies' types."""
+    width: int | None = None
+    """The project's limit on the length of a line."""
 
     def observe(self, command: str, timeout: float) -> JsonValue:
         earlier, since = self._since()
@@ -151,6 +153,7 @@ class Surveyor:
                 since,
                 committed=committed,
                 withheld=withheld(self.project),
+                width=self.width,
                 on_progress=self._say_how_far,
             )
         except ServiceFailed as failure:
@@ -171,6 +174,7 @@ class Surveyor:
             contracts=self._contracts,
             committed=self.project.javascript,
             withheld=withheld(self.project),
+            width=self.width,
             on_progress=self._say_how_far,
         )
 

@@ -74,8 +74,9 @@ def between(then: Version, now: Version, renames: Mapping[str, str], imports: Ma
 
 @functools.lru_cache(maxsize=4096)
 def gist(declarations: str) -> str:
-    """A digest that leaves out doc comments, and the order in a union, which follows what the compiler saw first."""
-    lines = re.sub(r"(?ms)^\s*/\*\*.*?\*/", "", declarations).split("\n")
+    """A digest that leaves out doc comments, line breaks, and the order in a union, which is by first sight."""
+    code = " ".join(re.sub(r"(?ms)^\s*/\*\*.*?\*/", "", declarations).split())
+    lines = re.split(r"(?<=[;{])", code.replace("= | ", "= "))
     # A union of functions has no place at which to split.
     words = [
         sorted(set(_WORD.findall(line)))

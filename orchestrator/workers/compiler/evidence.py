@@ -75,6 +75,8 @@ class Survey(BaseModel, frozen=True):
     format: str = ""
     setting: str = ""
     """A digest of the compiler's options and the installed versions that the drafts were checked under."""
+    width: int | None = None
+    """The longest line that it may write."""
     measures: Measures | None = None
     """Of a survey of the whole."""
 
@@ -100,6 +102,7 @@ def survey(
     contracts: Mapping[str, str] | None = None,
     committed: Sequence[str] | None = None,
     withheld: Sequence[str] = (),
+    width: int | None = None,
     on_progress: Callable[[str], None] | None = None,
 ) -> Survey:
     """Work out each source's declarations from observations, JSDoc, use and call sites. Writes nothing.
@@ -109,8 +112,9 @@ def survey(
     `contracts` names the project's own declaration file for each source that has one.
     `committed` lists the JavaScript that git tracks. Any other is generated, so no declaration is put beside it.
     The declarations of `withheld` files hold none of their values or comments.
+    `width` is the project's limit on the length of a line, if it has one.
     """
-    params = _request(folder, targets, entries, observations, committed, withheld) | {
+    params = _request(folder, targets, entries, observations, committed, withheld, width) | {
         "contracts": dict(contracts or {})
     }
     with closing(Service(SOURCE)) as service:
@@ -127,6 +131,7 @@ def follow(
     *,
     committed: Sequence[str] | None = None,
     withheld: Sequence[str] = (),
+    width: int | None = None,
     on_progress: Callable[[str], None] | None = None,
 ) -> Survey | str:
     """The same from the `earlier` survey, of which all is kept that still holds. Or the reason why that cannot serve.
@@ -134,7 +139,7 @@ def follow(
     `observations` are those of the edited sources and the ones near them.
     """
     params = (
-        _request(folder, targets, entries, observations, committed, withheld)
+        _request(folder, targets, entries, observations, committed, withheld, width)
         | {"earlier": earlier}
         | changes.model_dump()
     )
@@ -170,6 +175,7 @@ def _request(
     observations: JsonValue,
     committed: Sequence[str] | None,
     withheld: Sequence[str],
+    width: int | None,
 ) -> dict[str, object]:
     return {
         "root": str(folder),
@@ -178,4 +184,5 @@ def _request(
         "observations": observations,
         "committed": None if committed is None else list(committed),
         "withheld": list(withheld),
+        "width": width,
     }

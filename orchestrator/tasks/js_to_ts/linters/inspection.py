@@ -10,11 +10,10 @@ from pydantic import BaseModel
 
 from oracles.node import Service, ServiceFailed
 from orchestrator.planner.project import Project
-from orchestrator.tasks.js_to_ts.linters import tools
+from orchestrator.tasks.js_to_ts.linters import tools, widths
 from orchestrator.tasks.js_to_ts.linters.rules import LAYOUT_TWINS, NO_TWIN, PARSER, PLUGIN, TWINS
-from orchestrator.tasks.js_to_ts.linters.tools import Tool
+from orchestrator.tasks.js_to_ts.linters.tools import SERVICE, Tool
 
-SERVICE = Path(__file__).with_name("service")
 Config = dict[str, Any]
 _UNSET = {"rules": ["off"], "env": False, "globals": "off"}
 
@@ -27,13 +26,15 @@ class Linting(BaseModel, frozen=True):
     """The targets that ESLint would lint, though it ignored their sources."""
     lacks: tuple[tuple[Config, list[str]], ...] = ()
     """What an eslintrc must add, and for which targets."""
+    width: int | None = None
+    """The project's limit on the length of a line."""
 
 
 def inspect(project: Project, folder: Path) -> Linting:
     """`folder` holds the base, with the result's dependencies."""
     found = tools.find(project, folder)
     planned = project.plan.targets | {it: project.layouts.place(to) for it, to in project.postponed.items()}
-    unread, exposed = [], []
+    unread, exposed, limits = [], [], list(widths.stated(project, found, folder))
     lacks: list[tuple[Config, list[str]]] = []
     for tool in [tool for tool in found if tool.name == "eslint"]:
         targets = {source: target for source, target in planned.items() if tool in tools.covering(found, source)}
@@ -53,10 +54,12 @@ def inspect(project: Project, folder: Path) -> Linting:
         for places, paths in known.items():
             old, placed, new = (None if place is None else reply["configs"][place] for place in places)
             unread += paths * (not (new and new["parser"]))
+            limits += [it["width"] for it in (old, new) if it and it.get("width")]
             exposed += paths * (old is None and new is not None)
             if old and not tool.flat:
                 lacks.append((_lacking(old, placed or {}, new or {}, reply["rules"]), paths))
-    return Linting(tools=tuple(found), unread=tuple(unread), exposed=tuple(exposed), lacks=tuple(lacks))
+    width = widths.least(limits)
+    return Linting(tools=tuple(found), unread=tuple(unread), exposed=tuple(exposed), lacks=tuple(lacks), width=width)
 
 
 def _lacking(old: Config, placed: Config, new: Config, plugin: Collection[str]) -> Config:

@@ -14,6 +14,7 @@ from orchestrator.tasks.js_to_ts.linters.calls import calls
 from orchestrator.tasks.js_to_ts.linters.rules import PARSER, PLUGIN
 from orchestrator.tasks.js_to_ts.runtime import node_major
 
+SERVICE = Path(__file__).with_name("service")
 STANDARDS = ("standard", "semistandard")
 FLAT = tuple(f"eslint.config.{ending}" for ending in ("js", "mjs", "cjs", "ts", "mts", "cts"))
 ESLINTRC = (*(f".eslintrc{ending}" for ending in (".js", ".cjs", ".yaml", ".yml", ".json", "")), "package.json")

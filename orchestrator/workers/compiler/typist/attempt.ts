@@ -7,7 +7,7 @@ import { chooseExports } from "./modules";
 import { originsOf, type Entry } from "./origins";
 import { Source } from "./source";
 import { noteTestedNames, openLibrary, unpack, type FileEvidence } from "./workbench";
-import { wrapped } from "./write/wrapping";
+import { USUAL_WIDTH, wrapped } from "./write/wrapping";
 
 interface Request {
   root: string;
@@ -55,7 +55,7 @@ export function attempt({ root, sources, targets, evidence }: Request): {
         return { file: draft.path, line: draft.source.tree.getLineAndCharacterOfPosition(start).line + 1, reason };
       }),
   );
-  const written = view.files.map((file) => ({ file, ...wrapped(file.tree, file.draft.source) }));
+  const written = view.files.map((file) => ({ file, ...wrapped(file, states.get(paths[0])?.width ?? USUAL_WIDTH) }));
   return {
     files: Object.fromEntries(written.map(({ file, text }) => [file.draft.target, text])),
     findings,

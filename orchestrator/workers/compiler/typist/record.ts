@@ -8,7 +8,7 @@ import { passedOn } from "./publish";
 import type { Declaration, StandIns } from "./standins";
 import { pack, type FileEvidence, type FileState } from "./workbench";
 import { shapesIn } from "./write/render";
-import { wrapped } from "./write/wrapping";
+import { wrapped, wrappedDeclarations } from "./write/wrapping";
 
 export interface Survey {
   evidence: Record<string, FileEvidence>;
@@ -20,6 +20,8 @@ export interface Survey {
   bugs: Finding[];
   notes: string[];
   setting: string;
+  /** The longest line that may be written. */
+  width: number;
   /** Of a survey of the whole. */
   measures?: Measures;
 }
@@ -48,6 +50,7 @@ export function record(
   { standIns, imported, packages }: Circumstances,
 ): void {
   const { project } = view;
+  const { width } = result;
   const troubled = new Set(problems.map(({ tree }) => tree.fileName));
   for (const file of view.files) {
     const { draft } = file;
@@ -67,14 +70,14 @@ export function record(
       .filter((key) => key !== draft.path)
       .sort();
     const isTroubled = troubled.has(file.tree.fileName);
-    const { text, lineAt } = wrapped(file.tree, draft.source);
+    const { text, lineAt } = wrapped(file, width);
     const behind = passedOn(view.compiler, draft);
     if (behind) result.facades[draft.path] = behind.path;
     else delete result.facades[draft.path];
     result.uses[draft.path] = uses;
     result.evidence[draft.path] = {
       draft: isTroubled ? null : text,
-      state: pack(stateOf(project, draft, uses, packages)),
+      state: pack({ ...stateOf(project, draft, uses, packages), width }),
       origins: isTroubled ? undefined : originsOf(view, file, lineAt),
     };
     result.declarations[draft.path] = standIns.ofDraft(view, file);
@@ -88,8 +91,10 @@ export function record(
   for (const [key, declaration] of Object.entries(standIns.others)) result.declarations[key] ??= declaration;
   for (const [file, uses] of Object.entries(result.uses))
     result.uses[file] = uses.filter((key) => key in result.declarations);
-  for (const declaration of Object.values(result.declarations))
+  for (const declaration of Object.values(result.declarations)) {
     declaration.uses = declaration.uses.filter((key) => key in result.declarations);
+    declaration.text = wrappedDeclarations(declaration.text, width);
+  }
 }
 
 function stateOf(project: Project, draft: Draft, uses: string[], packages: string[]): FileState {

@@ -25,6 +25,7 @@ import { Source } from "./source";
 import { StandIns } from "./standins";
 import { noteTestedNames, openLibrary, packagesOf } from "./workbench";
 import { share } from "./write/sharing";
+import { USUAL_WIDTH } from "./write/wrapping";
 
 /** A larger project takes too long to survey a second time. */
 const MOST_FILES_TWICE = 100;
@@ -41,6 +42,8 @@ export interface Request {
   committed?: string[] | null;
   /** The files whose values must show in no declaration. */
   withheld?: string[];
+  /** The project's limit on the length of a line. */
+  width?: number | null;
 }
 
 export function survey(request: Request): Survey {
@@ -102,6 +105,7 @@ function surveyWith(request: Request): { result: Survey; lifted: string[] } {
     bugs: sorted(project.bugs.values()),
     notes: contracts.notes,
     setting: settingOf(compiler),
+    width: request.width ?? USUAL_WIDTH,
   };
   beginPass("recording");
   record(result, outcome, { standIns, imported, packages });

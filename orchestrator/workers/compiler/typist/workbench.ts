@@ -33,6 +33,8 @@ export interface FileState {
   style?: Style;
   /** The packages whose types it may name. */
   packages: string[];
+  /** The longest line that it may be given. */
+  width?: number;
 }
 
 export function pack(state: FileState): string {

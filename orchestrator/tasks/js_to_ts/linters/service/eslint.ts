@@ -173,12 +173,19 @@ export async function inspect({ root, tool, files }: { root: string; tool: Tool;
     const whole = path.join(root, file);
     const config = (await engine.isPathIgnored(whole)) ? undefined : await engine.calculateConfigForFile(whole);
     const parser = config?.languageOptions?.parser?.meta?.name ?? config?.parser ?? "";
-    const text = JSON.stringify({ ...(tool.flat ? {} : config), parser: /typescript-eslint.parser/.test(parser) });
+    const found = { parser: /typescript-eslint.parser/.test(parser), width: widthOf(config) };
+    const text = JSON.stringify({ ...(tool.flat ? {} : config), ...found });
     if (!known.has(text)) known.set(text, known.size);
     places[file] = config ? (known.get(text) as number) : null;
   }
   const configs = [...known.keys()].map((text) => JSON.parse(text) as object);
   return { places, configs, rules: tool.flat ? [] : pluginRules(cwd) };
+}
+
+/** What `max-len` allows, in any of its spellings. */
+function widthOf(config: Config | undefined): number | undefined {
+  const entry = Object.entries(config?.rules ?? {}).find(([name, it]) => /(^|\/)max-len$/.test(name) && isOn(it))?.[1];
+  return entry && (typeof entry[1] === "number" ? entry[1] : ((entry[1] as { code?: number } | undefined)?.code ?? 80));
 }
 
 function pluginRules(folder: string): string[] {

@@ -1,9 +1,10 @@
 /** Runs the project's own linters and formatters for the Python side: one JSON request a line, one reply a line. */
 import readline from "node:readline";
 import { inspect } from "./eslint";
+import { widths } from "./programs";
 import { measure, tidy } from "./tidy";
 
-const METHODS: Record<string, (params: never) => Promise<unknown>> = { inspect, measure, tidy };
+const METHODS: Record<string, (params: never) => Promise<unknown>> = { inspect, measure, tidy, widths };
 
 // A configuration or a plugin may print, and must not be taken for a reply.
 const send = process.stdout.write.bind(process.stdout);

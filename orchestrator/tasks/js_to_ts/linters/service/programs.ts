@@ -76,6 +76,8 @@ export function biome(root: string, tool: Tool): Formatter {
   };
 }
 
+type Options = Record<string, unknown>;
+
 interface Prettier {
   getFileInfo(file: string, options: object): Promise<{ ignored: boolean; inferredParser: string | null }>;
   resolveConfig(file: string, options: object): Promise<object | null>;
@@ -85,12 +87,13 @@ interface Prettier {
 const PRETTIER_FLAG =
   /^--(no-)?(semi|single-quote|jsx-single-quote|use-tabs|bracket-spacing|bracket-same-line|tab-width|print-width|trailing-comma|arrow-parens|quote-props|end-of-line)$/;
 
-export function prettier(root: string, tool: Tool): Formatter {
+/** The library, and its options for a file. There are none for a file that it leaves alone. */
+function openPrettier(root: string, tool: Tool): [Prettier, (file: string) => Promise<Options | undefined>] {
   const library = requireOf(root, tool)("./") as Prettier;
   const cwd = path.join(root, tool.folder);
   const ignorePath = path.resolve(cwd, tool.flags["--ignore-path"]?.at(-1) ?? ".prettierignore");
   const config = tool.config && fs.existsSync(path.join(root, tool.config)) ? path.join(root, tool.config) : undefined;
-  const flags: Record<string, unknown> = {};
+  const flags: Options = {};
   for (const [flag, values] of Object.entries(tool.flags)) {
     const [, no, name] = PRETTIER_FLAG.exec(flag) ?? [];
     const value = values.at(-1);
@@ -98,15 +101,30 @@ export function prettier(root: string, tool: Tool): Formatter {
       flags[name.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase())] =
         value === undefined ? !no : /^(\d+|true|false)$/.test(value) ? JSON.parse(value) : value;
   }
-  return async (file, text) => {
+  const optionsFor = async (file: string): Promise<Options | undefined> => {
     const filepath = path.join(root, file);
     const { ignored, inferredParser } = await library.getFileInfo(filepath, { ignorePath });
-    if (ignored || !inferredParser) return [];
-    const options = await library.resolveConfig(filepath, { editorconfig: true, config });
+    if (ignored || !inferredParser) return undefined;
+    return { ...(await library.resolveConfig(filepath, { editorconfig: true, config })), ...flags, filepath };
+  };
+  return [library, optionsFor];
+}
+
+/** The widths to which Prettier formats these files. */
+export async function widths({ root, tool, files }: { root: string; tool: Tool; files: string[] }): Promise<unknown[]> {
+  const found = await Promise.all(files.map(openPrettier(root, tool)[1]));
+  return found.flatMap((options) => (options ? [options.printWidth ?? 80] : []));
+}
+
+export function prettier(root: string, tool: Tool): Formatter {
+  const [library, optionsFor] = openPrettier(root, tool);
+  return async (file, text) => {
+    const options = await optionsFor(file);
+    if (!options) return [];
     try {
       // A chain of calls can need a second pass to settle.
-      const once = await library.format(text, { ...options, ...flags, filepath });
-      return [once === text ? once : await library.format(once, { ...options, ...flags, filepath })];
+      const once = await library.format(text, options);
+      return [once === text ? once : await library.format(once, options)];
     } catch (error) {
       if (error instanceof SyntaxError) return [];
       throw error;

@@ -4,6 +4,7 @@ import type { Compiler } from "../compiler";
 import { errorsIn } from "../mend/loop";
 import type { Survey } from "../record";
 import type { StandIns } from "../standins";
+import { wrappedDeclarations } from "../write/wrapping";
 import { changeBetween, mentionOf, namesTaking, partsMentioning, type Change } from "./changes";
 
 /** Up to this many characters of dependants are checked whole. Of more, only what mentions a changed name is. */
@@ -86,7 +87,8 @@ export class Dependants {
       if (errorsIn({ program, compiler }, tree, parts).length) return file;
       const emitted = this.standIns.emit(program, tree, file);
       if (emitted && changeBetween(result.declarations[file].text, emitted.text)) {
-        result.declarations[file] = { ...emitted, uses: emitted.uses.filter((key) => key in result.declarations) };
+        const uses = emitted.uses.filter((key) => key in result.declarations);
+        result.declarations[file] = { ...emitted, uses, text: wrappedDeclarations(emitted.text, result.width) };
         compiler.standIn(emitted.path, emitted.text);
       }
       return [];

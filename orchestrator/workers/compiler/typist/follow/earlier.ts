@@ -4,6 +4,7 @@ import type { Project, Shape, Visible } from "../draft";
 import type { Survey } from "../record";
 import type { Claim, Name } from "../types";
 import { unpack, type FileState } from "../workbench";
+import { USUAL_WIDTH } from "../write/wrapping";
 
 /** The earlier survey cannot serve, for the reason in the message. */
 export class Unusable extends Error {}
@@ -40,6 +41,7 @@ export class Earlier {
       bugs: given.bugs.map((bug) => ({ ...bug, file: now(bug.file) })),
       notes: given.notes,
       setting: given.setting,
+      width: given.width ?? USUAL_WIDTH,
     };
     const { evidence, declarations } = this.survey;
     for (const [key, { state }] of [...Object.entries(evidence), ...Object.entries(declarations)])

@@ -25,6 +25,7 @@ import { noteTestedNames, openLibrary, packagesOf, type FileState } from "../wor
 import { PACKAGE } from "../write/imports";
 import { shapesIn } from "../write/render";
 import { share } from "../write/sharing";
+import { USUAL_WIDTH } from "../write/wrapping";
 import { blamedFor } from "./blame";
 import { carry, keep, loosenCasts, loosenLocals, restore, versionOf, type Version } from "./carry";
 import { changeBetween } from "./changes";
@@ -109,6 +110,7 @@ class Follower {
   run(): Survey {
     const { compiler, project, result, request } = this;
     const setting = settingOf(compiler);
+    if ((request.width ?? USUAL_WIDTH) !== result.width) throw new Unusable("the limit on a line's length has changed");
     const isAllInDoubt = request.changed.length > 0 || setting !== result.setting;
     const isUnsettled = isAllInDoubt || this.earlier.merged.size > 0;
     if (isUnsettled) this.requireSameSetting();
@@ -413,7 +415,7 @@ class Follower {
 /** Whether they differ at most in how unions are printed. */
 function isAlike(one: Declaration, other: Declaration): boolean {
   const words = ({ text }: Declaration): string =>
-    text.replace(/.*\|.*/g, (line) => [...new Set(line.match(/\w+|\S/g))].sort().join());
+    text.replace(/[^;{}]+/g, (part) => (part.includes("|") ? [...new Set(part.match(/\w+|\S/g))].sort().join() : part));
   return one.path === other.path && words(one) === words(other) && !changeBetween(one.text, other.text);
 }
 

@@ -157,9 +157,8 @@ function writeReplaced(
   const start = statement.getStart();
   const hints = fragileKeys(source, value, (node) => draft.cast(node) !== undefined).map((key): Text => {
     const target = isIdentifierName(key) ? `.${key}` : `[${quote}${JSON.stringify(key).slice(1, -1)}${quote}]`;
-    return [
-      `0 && (module.exports${target} = 0)${semicolon} // eslint-disable-line -- Shows Node the name, for \`import\`.`,
-    ];
+    const excuse = "// eslint-disable-next-line -- Shows Node the name, for `import`.";
+    return [excuse, newline, `0 && (module.exports${target} = 0)${semicolon}`];
   });
   const isDeclared = declaredName(source, value) !== undefined;
   if (!hoisted || !name || !(isDeclared || namespace.length || declared.exportName || declared.byName)) {
