@@ -9,7 +9,7 @@ import { isStrict } from "./sloppy";
 import { findCode, isAssignment, isErased, keyOf, parse, syntaxError } from "./syntax";
 
 const MARKER_LINE = /^Object\.defineProperty\(exports, "__esModule", \{ value: true \}\);\r?\n/m;
-const LAST_RESTATEMENT = /^module\.exports = module\.exports;(?=\s*$)/m;
+const LAST_RESTATEMENT = /^(module\.exports = module\.exports|const moduleExports = module\.exports;\s+module\.exports = moduleExports);(?=\s*$)/m;
 
 function transpile(file: ts.SourceFile, fileName: string, options: ts.CompilerOptions): string {
   const quiet = { sourceMap: false, inlineSourceMap: false, inlineSources: false, removeComments: true };

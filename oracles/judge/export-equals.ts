@@ -170,6 +170,14 @@ function respell(before: Side, after: Side, link: ts.BinaryExpression): Set<ts.N
   return respelled;
 }
 
+/** The build takes out `module.exports = module.exports`, also where the file's last line names the value. */
+function isIdle(before: Side, { names, shapes }: Side, { node }: Shape): boolean {
+  const last = shapes.at(-1)?.node;
+  if (!last || !ts.isIdentifier(node) || node.text !== "moduleExports") return names.isModuleExports(node);
+  const isNew = before.names.isUnused(node.text);
+  return isNew && names.bindingOf(node)?.declarations.includes(last as ts.Declaration) === true && names.aliasesModuleExports(last);
+}
+
 /** Rewrites both sides so that they are equal if the migrated file's `export =` changes nothing. */
 export function alignExportEquals(analysis: Analysis, before: Side, after: Side, reject: Reject): void {
   const exported = after.shapes.find(({ label }) => label === "export =");
@@ -185,9 +193,8 @@ export function alignExportEquals(analysis: Analysis, before: Side, after: Side,
     !before.shapes.some(({ node }) => node === holder && ts.isExpressionStatement(node)) ||
     assignments.length === exportAssignments(after.names).length
   ) {
-    // The build takes `module.exports = module.exports` out.
-    const isIdle = isTypeScript(after.names.file) && after.names.isModuleExports(written.node);
-    if (!isIdle && mayBeScript(before.names)) {
+    if (isTypeScript(after.names.file) && isIdle(before, after, written)) return;
+    if (mayBeScript(before.names)) {
       const advice = "write `export = module.exports as T`, which the build takes out";
       return reject(exported.node, `the original can run as a plain script, where there is no \`module\`; ${advice}`);
     }

@@ -1,5 +1,6 @@
 """Compares a package's tarball with the one of the base."""
 
+import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from oracles.works.tarballs import DECLARATION, Tarball, digest, stem
 _JAVASCRIPT = re.compile(r"\.[cm]?jsx?$")
 _TYPESCRIPT = re.compile(r"(?<!\.d)\.[cm]?tsx?$")
 _HASH = re.compile(r"(?<=[./-])(?=[\w-]*[\dA-Z])[\w-]{8,}(?=[./])")
+_RELATIVE = re.compile(r"""['"](\.\.?(?:/[^'"\n]*)?)['"]""")
 _SHOWN = 12
 
 
@@ -142,9 +144,22 @@ class Comparison:
         most = max(scores.values(), default=0)
         return [file for file, score in scores.items() if score == most]
 
+    @cached_property
+    def _bundled(self) -> set[str]:
+        """The code behind `types` and all that it loads, where the base published that only as part of a bundle."""
+        types = self.new.named.get("types")
+        found = self._declared_by(types) if types and "types" not in self.old.named else []
+        found = [file for file in found if file not in self.old.files]
+        code = {stem(file): file for files in self._by_name.values() for file in files}
+        for file in found:
+            for specifier in _RELATIVE.findall(self.base.text(join(self.folder, file))):
+                path = stem(join(posixpath.dirname(file), specifier))
+                found += {code.get(path) or code.get(join(path, "index")) or file}.difference(found)
+        return set(found)
+
     def _may_be_published(self, declaration: str) -> bool:
         if sources := self._declared_by(declaration):
-            return not set(sources).isdisjoint(self.old.files)
+            return not (set(sources).isdisjoint(self.old.files) and self._bundled.isdisjoint(sources))
         # It has no code of its own, and is part of the declarations of published files.
         return stem(declaration) in self.new.referenced or declaration in self.new.named.values()
 

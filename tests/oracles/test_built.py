@@ -62,6 +62,15 @@ def test_a_plain_script_and_a_umd_file_touch_no_module(bench):
     assert findings(bench, umd, umd + "module.exports = module.exports;", umd, source)
 
 
+def test_a_umd_file_may_name_its_exports_if_the_build_takes_that_out(bench):
+    umd = "function greet() {}\nif (typeof module === 'object') module.exports = greet;\n"
+    named = "const moduleExports = module.exports as typeof greet;\nexport = moduleExports;"
+    left = "const moduleExports = module.exports;\nmodule.exports = moduleExports;"
+    assert findings(bench, umd, umd, umd, umd + named) == []
+    assert findings(bench, umd, umd + left, umd, umd + named)
+    assert findings(bench, umd, umd, umd, umd + named.replace("module.exports as", "greet as"))
+
+
 def test_what_the_base_built_is_what_counts(bench):
     original, lowered = "exports.n = 2 ** 3;", '"use strict";\nexports.n = Math.pow(2, 3);'
     assert findings(bench, lowered, lowered, original, original) == []

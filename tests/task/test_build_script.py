@@ -202,3 +202,14 @@ def test_typescript_that_stays_outside_compiles_against_a_build_whose_declaratio
 
     assert untracked_or_changed(folder) == []
     assert {"types/lib/a.d.ts", "lib/a.d.ts"} <= packed(folder)
+
+
+def test_a_umd_file_that_exports_types_is_built_as_it_was(tmp_path):
+    umd = "if (typeof module === 'object')\n    module.exports = 1;\n"
+    types = "type A = 1;\ndeclare namespace moduleExports { export type { A } }\n"
+    migrated = f"{umd}const moduleExports = module.exports as A;\n{types}export = moduleExports;\n"
+    folder = branch(tmp_path, {"a.js": umd}, {"a.js": migrated})
+
+    shell("node scripts/build.mjs", folder)
+
+    assert (folder / "a.js").read_text().partition("\n")[2] == umd

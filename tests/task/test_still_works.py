@@ -88,6 +88,18 @@ def test_declarations_may_not_spell_the_keys_of_a_file_that_is_not_published(jud
     ]
 
 
+def test_a_bundle_may_gain_the_declarations_of_what_is_in_it_and_of_nothing_else():
+    sources = {"src/start.js": "require('./lib');", "src/lib/index.js": "", "src/unused.js": ""}
+    manifests = Manifests(MemoryTree({"package.json": LIBRARY, **sources}))
+    old = Tarball(files=("dist/p.js",), named={"main": "dist/p.js"})
+    files = ("dist/p.js", "t/src/start.d.ts", "t/src/lib/index.d.ts", "t/src/unused.d.ts")
+    new = Tarball(files=files, named=old.named | {"types": files[1]})
+
+    findings = Comparison(manifests, manifests, "", old, new, True).findings()
+
+    assert [it.reason for it in findings] == ["the tarball gains a file that the base's lacks: t/src/unused.d.ts"]
+
+
 def test_a_package_may_read_its_own_manifest_which_gains_keys(judge):
     base = {**SOURCES, "package.json": LIBRARY, "index.js": "exports.version = require('./package.json').version;\n"}
 

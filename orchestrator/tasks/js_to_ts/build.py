@@ -23,6 +23,7 @@ from orchestrator.planner.paths import (
 )
 from orchestrator.planner.project import Project
 from orchestrator.planner.roles import Role
+from orchestrator.tasks.js_to_ts.bundle import Bundle
 from orchestrator.tasks.js_to_ts.declarations import Mirror, OwnDeclarations, Pair
 
 _EMITTED = {".ts": ".js", ".tsx": ".jsx", ".mts": ".mjs", ".cts": ".cjs"}
@@ -150,7 +151,11 @@ class Build:
 
     @property
     def declarations(self) -> bool:
-        return any(map(self.declares, self.project.layouts))
+        return self.bundle is not None or any(map(self.declares, self.project.layouts))
+
+    @cached_property
+    def bundle(self) -> Bundle | None:
+        return Bundle.of(self.project)
 
     def declaration(self, path: str) -> str:
         """Where the build writes the declarations of a source or a TypeScript file."""

@@ -73,7 +73,9 @@ class Preparation:
         self.build = self.build.having_lifted(self.survey.contracts)
         config = Config(self.build, chosen.compiler, unmet)
 
-        public = typings.public(project, self.survey, chosen.added) if self.build.declarations else {}
+        public = (
+            typings.public(project, self.survey, chosen.added, self.build.bundle) if self.build.declarations else {}
+        )
         dependencies = manifest.with_dependencies(project, chosen.added, public)
         lock = context.remember("lock file", lambda: self._update_lock(dependencies, chosen))
         texts = self._remember(
@@ -273,6 +275,11 @@ class Preparation:
         ):
             notes.append(
                 f"The project's own declarations ({listed(own)}) are unchanged, and remain its published types."
+            )
+        if bundle := self.build.bundle:
+            notes.append(
+                f"`main` is a bundle, so `types` leads to the declarations of {bundle.source} once all that it loads "
+                "is migrated. They are published with their doc comments."
             )
         for layout in self.build.scripted:
             if layout.package not in [each.package for each in self._project.merged.layouts]:

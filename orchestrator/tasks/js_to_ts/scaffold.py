@@ -13,6 +13,7 @@ from orchestrator.planner.paths import declaration_of, folders_of, is_inside, jo
 from orchestrator.planner.roles import CERTAIN
 from orchestrator.tasks.js_to_ts import (
     building,
+    bundling,
     coverage,
     deployment,
     ignoring,
@@ -58,7 +59,8 @@ class Scaffold:
         needed = self.needs(migrated)
         self._declarations(branch, needed)
         self._beside_moved_files(branch)
-        self._config.follow(branch, [it.path for key in needed if (it := self._survey.declarations[key]).ambient])
+        ambient = [it.path for key in needed if (it := self._survey.declarations[key]).ambient]
+        self._config.follow(branch, ambient)
         ignoring.dependencies(branch)
         building.add_scripts(branch, self._config.compiler)
         readers.follow(branch)
@@ -68,6 +70,7 @@ class Scaffold:
         stripping.follow(branch)
         self._point_types(branch)
         self._point_past_facade(branch)
+        bundling.follow(branch, self._config, ambient)
         # These come last, since they cover all that the other steps add.
         unpublished = packing.follow(branch)
         ignoring.output(branch, unpublished.keys())

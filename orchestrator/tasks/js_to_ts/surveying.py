@@ -93,7 +93,8 @@ class Surveyor:
     @property
     def _entries(self) -> list[str]:
         targets = self._targets
-        return [file for file in self.project.entries if file in targets]
+        bundled = [self.build.bundle.source] if self.build.bundle else []
+        return [file for file in sorted({*self.project.entries, *bundled}) if file in targets]
 
     def _since(self) -> tuple[Earlier | None, Changes]:
         """The earlier run, if there is one that got as far as a survey, and what has changed since."""

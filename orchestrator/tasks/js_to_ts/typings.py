@@ -15,6 +15,7 @@ from orchestrator.planner.paths import declaration_of, folders_of, is_declaratio
 from orchestrator.planner.project import Project
 from orchestrator.planner.resolve import package_name
 from orchestrator.tasks.js_to_ts import linters, readers
+from orchestrator.tasks.js_to_ts.bundle import Bundle
 from orchestrator.tasks.js_to_ts.registry import view
 from orchestrator.tasks.js_to_ts.runtime import node_major
 from orchestrator.workers.compiler.evidence import Survey
@@ -77,13 +78,16 @@ def with_older_compiler(chosen: Typings) -> Typings:
     )
 
 
-def public(project: Project, survey: Survey, added: Collection[str]) -> dict[str, list[str]]:
+def public(
+    project: Project, survey: Survey, added: Collection[str], bundle: Bundle | None = None
+) -> dict[str, list[str]]:
     """By the folder of each package that is published: the `@types` that its entry points' declarations import."""
     found = {}
     for folder, package in project.packages.members.items():
         if package.manifest.get("private") or not package.name:
             continue
-        reached = [file for file in project.resolver.entries(package) if file in survey.declarations]
+        entries = [*project.resolver.entries(package), *([bundle.source] if bundle else [])]
+        reached = [file for file in entries if file in survey.declarations]
         names = set()
         for key in reached:
             declaration = survey.declarations[key]

@@ -175,6 +175,9 @@ function added(source, output, lines, top) {
   const isNew = (line) => output.split(line).length > source.split(line).length;
   const restated = "module.exports = module.exports;";
   const found = isNew(restated) ? [lines.lastIndexOf(restated)] : [];
+  const named = lines.lastIndexOf("const moduleExports = module.exports;");
+  const last = "module.exports = moduleExports;";
+  if (named >= 0 && lines[named + 1] === last && isNew(last)) found.push(named, named + 1);
   if (has(/^export\s+(?!=|type\b|interface\b|declare\b|import\s+type\b|\{\s*\})/gm)) return [];
   const marker = 'Object.defineProperty(exports, "__esModule", { value: true });';
   const saysStrict = /^(\s|(#!|\/\/).*\r?\n|\/\*([^*]|\*(?!\/))*\*\/|["'][\w ]*["'];?)*?["']use strict["']/.test(source);

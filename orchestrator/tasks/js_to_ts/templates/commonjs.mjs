@@ -16,5 +16,6 @@ for (const file of listed("commonjs")) {
   const isMarked = /^Object\.defineProperty\(exports, "__esModule", \{ value: true \}\);(?![^]*^exports\.\w+ = .*void 0;)/m;
   takeOut(file, isMarked);
   takeOut(file, /^module\.exports = module\.exports;/m);
+  takeOut(file, /^const moduleExports = module\.exports;\s+module\.exports = moduleExports;/m);
 }
 for (const file of listed("executable")) fs.chmodSync(file, 0o755);

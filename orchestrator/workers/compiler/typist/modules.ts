@@ -58,6 +58,9 @@ export type Exports =
   | { form: "stated"; assignments: Assignment[]; constant?: string };
 
 const known = new WeakMap<Source, Exports>();
+/** Names an entry point's `module.exports as T`, so that a namespace can join it. The build knows it by this name. */
+const STATED = "moduleExports";
+const withStatedName = new WeakSet<Source>();
 
 /** The form that `chooseExports` settled on. */
 export function exportsOf(source: Source): Exports {
@@ -75,6 +78,8 @@ export function chooseExports(draft: Draft): void {
   // One more assignment to `module.exports` would hide from Node what is passed on, throw in a page, or undo another.
   if (exports.form === "properties" || exports.form === "repeated")
     exports.restated = passesOn || mayBeScript(source) || mayLoseExports(source);
+  if (declared.entry && isStated(source) && isFresh(source, STATED)) withStatedName.add(source);
+  else withStatedName.delete(source);
   if (exports.form === "replaced" && !exports.name && !passesOn && !mayListExports(draft)) {
     const name = nameForValue(draft, exports.value);
     if (name === undefined) return;
@@ -100,6 +105,12 @@ export function chooseExports(draft: Draft): void {
   known.set(source, { form: "named", exports: named });
   for (const { form, local, value } of named)
     if (form !== "alias") source.hoist(local, value as ts.Node as ts.Declaration);
+}
+
+/** Whether the file ends by asserting the type of `module.exports`. */
+export function isStated(source: Source): boolean {
+  const exports = exportsOf(source);
+  return exports.form === "stated" || ("restated" in exports && exports.restated === true);
 }
 
 function nameForValue({ source, declared }: Draft, value: ts.Expression): string | undefined {
@@ -294,8 +305,9 @@ export function isNominal(source: Source, local: string): boolean {
 
 /** The name that a namespace must merge with to export types beside `export =`. */
 export function namespaceName(source: Source): string | undefined {
+  if (isStated(source)) return withStatedName.has(source) ? STATED : undefined;
   const exports = exportsOf(source);
-  const name = "name" in exports && !("restated" in exports && exports.restated) ? exports.name : undefined;
+  const name = "name" in exports ? exports.name : undefined;
   return name && source.topLevel(name)?.declarations.some(loadBehind) ? undefined : name;
 }
 

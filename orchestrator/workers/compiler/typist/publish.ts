@@ -1,35 +1,80 @@
 /** Lets an entry point's users name each type that they meet in its signatures. */
 import ts from "typescript";
 import type { Compiler } from "./compiler";
-import { nameFor, type Draft, type Shape } from "./draft";
+import { nameFor, type Draft, type Project, type Shape } from "./draft";
 import { Places } from "./mend/places";
 import type { View } from "./mend/view";
-import { canExportTypes, exportsOf } from "./modules";
-import { loadBehind, required } from "./syntax";
+import { canExportTypes, exportsOf, namespaceName } from "./modules";
+import { isCallable, loadBehind, required } from "./syntax";
+import { NOTHING, partsOf, word, type Type } from "./types";
+import { INSTANCE } from "./write/exports";
+import { constructorParameters } from "./write/render";
 
 /** A generic type can make new ones without end. */
 const MOST_TYPES = 20_000;
 
 export function publishTypes(view: View): void {
+  const { checker, compiler, project } = view;
   const places = new Places(view);
+  const entries = [...project.drafts.values()].filter(({ declared }) => declared.entry);
+  const faces = new Set(entries.map((entry) => passedOn(compiler, entry) ?? entry));
   for (const { draft, tree } of view.files) {
     const { declared } = draft;
+    const module = checker.getSymbolAtLocation(tree);
     // The project's own declaration file says which types are public.
-    if (!isPublic(view.compiler, draft) || Object.keys(declared.reexports).length || !canExportTypes(draft)) continue;
-    const module = view.checker.getSymbolAtLocation(tree);
-    const taken = new Set(module ? view.checker.getExportsOfModule(module).map(({ name }) => name) : []);
-    for (const shape of module ? shapesMet(places, module) : []) {
+    if (!module || !faces.has(draft) || Object.keys(declared.reexports).length || !canExportTypes(draft)) continue;
+    const taken = new Set(checker.getExportsOfModule(module).map(({ name }) => name));
+    for (const shape of shapesMet(places, module)) {
       const isOwn = shape.owner === draft.path;
-      const isNameable = view.project.visible.get(shape.owner)?.names.includes(shape.name);
-      const clashes =
-        taken.has(shape.name) ||
-        (!isOwn &&
-          draft.source.topLevel(shape.name) &&
-          !draft.source.topLevel(shape.name)?.declarations.some(isImport));
+      const isNameable = project.visible.get(shape.owner)?.names.includes(shape.name);
+      const rivals = isOwn ? undefined : draft.source.topLevel(shape.name)?.declarations;
+      const clashes = taken.has(shape.name) || (rivals && !rivals.some(isImport));
       if (isNameable && !clashes && !(isOwn && shape.form !== "class"))
         declared.published[shape.name] ??= { type: nameFor(shape) };
     }
+    publishInstances(view, draft, module);
   }
+}
+
+/** A constructor that is a variable or a property is no type until it is given one. */
+function publishInstances({ checker, project }: View, draft: Draft, module: ts.Symbol): void {
+  const { published } = draft.declared;
+  const [name, main] = [namespaceName(draft.source), module.exports?.get(ts.InternalSymbolName.ExportEquals)];
+  if (!name || !main) return;
+  const resolved = (one: ts.Symbol): ts.Symbol =>
+    one.flags & ts.SymbolFlags.Alias ? checker.getAliasedSymbol(one) : one;
+  const types = [main, ...checker.getExportsOfModule(module)].filter(
+    (one) => resolved(one).flags & ts.SymbolFlags.Type,
+  );
+  const members = checker
+    .getTypeOfSymbol(main)
+    .getProperties()
+    .filter((one) => /^[A-Z]\w*$/.test(one.name));
+  const makers = [main, ...members].filter((one) => checker.getTypeOfSymbol(one).getConstructSignatures().length);
+  const keyOf = (maker: ts.Symbol): string => (maker === main ? name : maker.name);
+  for (const [key, { type }] of Object.entries(published))
+    if (type.kind === "word" && !makers.map(keyOf).includes(key)) delete published[key];
+  // `InstanceType` gives `any` for a constructor that takes `never`.
+  if (!makers.length || !spellConstructors(project, draft)) return;
+  for (const maker of makers.filter((one) => !types.some((type) => type.name === one.name)))
+    published[keyOf(maker)] ??= { type: word(`${INSTANCE}${maker === main ? name : `${name}.${maker.name}`}>`) };
+}
+
+/** Gives each exported constructor that is local to a function its parameters. Returns whether all have theirs. */
+function spellConstructors(project: Project, draft: Draft): boolean {
+  const whole = draft.annotation(draft.source.tree)?.type ?? NOTHING;
+  const opened = (type: Type): Type[] =>
+    partsOf(type).map((part) => (part.kind === "name" && project.shape(part)?.type) || part);
+  const members = opened(whole).flatMap((type) => (type.kind === "fields" ? type.members : []));
+  return [whole, ...members.map(({ type }) => type)].flatMap(opened).every((type) => {
+    if (type.kind !== "signature" || !type.construct || !type.parameters[0]?.rest) return true;
+    const shape = type.returns.type.kind === "name" ? project.shape(type.returns.type) : undefined;
+    const home = shape && project.drafts.get(shape.owner);
+    const maker = home?.source.nodes.get(shape?.node ?? "");
+    const fn = maker && ts.isClassLike(maker) ? maker.members.find(ts.isConstructorDeclaration) : maker;
+    if (home && fn && isCallable(fn)) type.parameters = constructorParameters(home, fn);
+    return fn !== undefined && isCallable(fn);
+  });
 }
 
 function isImport(declaration: ts.Node): boolean {
@@ -41,11 +86,6 @@ export function passedOn(compiler: Compiler, draft: Draft): Draft | undefined {
   const exports = exportsOf(draft.source);
   const specifier = draft.declared.entry && exports.form === "replaced" ? required(exports.value) : undefined;
   return specifier === undefined ? undefined : compiler.project.drafts.get(compiler.locate(specifier, draft));
-}
-
-function isPublic(compiler: Compiler, draft: Draft): boolean {
-  const entries = [...compiler.project.drafts.values()].filter(({ declared }) => declared.entry);
-  return entries.some((entry) => entry === draft || passedOn(compiler, entry) === draft);
 }
 
 /** The project's named types that the values of a module lead to, through members, parameters and results. */

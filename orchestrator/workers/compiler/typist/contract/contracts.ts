@@ -5,7 +5,7 @@ import { Compiler } from "../compiler";
 import { declarationPath } from "../described";
 import { Draft } from "../draft";
 import { pascal } from "../infer/naming";
-import { canExportTypes, declaredName, namespaceName, takesValues } from "../modules";
+import { canExportTypes, declaredName, isStated, namespaceName, takesValues } from "../modules";
 import { isFresh } from "../onlookers";
 import { lineOf, loadBehind, walk } from "../syntax";
 import { word, type Name } from "../types";
@@ -87,7 +87,8 @@ export class Contracts {
 
   /** Finds what implements each value, and a home for each type. Returns what stands in the way, if anything. */
   private match({ file, draft, implementations, owners }: Contract): string | undefined {
-    if (!canExportTypes(draft)) return `${draft.path} has no form in which it could export types`;
+    if (!canExportTypes(draft) || isStated(draft.source))
+      return `${draft.path} has no form in which it could export types`;
     for (const [exported, local] of file.exported) {
       const node = file.values.has(local) && !implementations.has(local) ? this.found.of(draft, exported) : undefined;
       if (node) implementations.set(local, node);

@@ -21,8 +21,11 @@ import {
 import { fragileKeys } from "../onlookers";
 import { endOfLine } from "../source";
 import { accessName, assigned, hasModifier, isIdentifierName, isReserved, isTarget } from "../syntax";
-import type { Name } from "../types";
+import { UNKNOWN, type Name } from "../types";
 import { joined, type Mark, type Printer, type Text } from "./printer";
+
+/** Starts the type that a constructor gets under its own name, where it is only a value. */
+export const INSTANCE = "InstanceType<typeof ";
 
 interface ExportedType {
   name: string;
@@ -65,6 +68,7 @@ export function writeExports(
   ];
   const { reexports, published } = draft.declared;
   const reexported = Object.entries({ ...published, ...reexports }).flatMap(([name, slot]): ExportedType[] => {
+    if (slot.type.kind === "word") return [{ name, local: slot.type.text, isClass: false, inline: true }];
     const type = slot.type as Name;
     const shape = project.shape(type);
     // Its file may be gone since an earlier survey.
@@ -116,24 +120,22 @@ export function writeExports(
     ];
 
   const namespace = namespaceLines(draft, printer, types);
+  const name = namespaceName(source);
+  const stated = (...type: Text): Text[] =>
+    namespace.length
+      ? [[`const ${name} = module.exports as `, ...type, semicolon], ...namespace, [`export = ${name}${semicolon}`]]
+      : [["export = module.exports as ", ...type, semicolon]];
   switch (exports.form) {
     case "replaced":
       return writeReplaced(draft, exports, namespace, edits);
     case "repeated":
     case "properties":
-      return [
-        ...namespace,
-        [`export = ${exports.restated ? "module.exports as typeof " : ""}${exports.name}${semicolon}`],
-      ];
+      return exports.restated
+        ? stated(`typeof ${exports.name}`)
+        : [...namespace, [`export = ${exports.name}${semicolon}`]];
     case "stated":
       if (exports.constant) edits.insert(exports.assignments[0].getStart(), `const ${exports.constant} = `);
-      return [
-        [
-          "export = module.exports as ",
-          ...printer.slot(draft.annotation(source.tree) ?? { type: { kind: "word", text: "unknown" } }),
-          semicolon,
-        ],
-      ];
+      return stated(...printer.slot(draft.annotation(source.tree) ?? { type: UNKNOWN }));
     default:
       return [];
   }
@@ -249,7 +251,7 @@ function namespaceLines(draft: Draft, printer: Printer, types: ExportedType[]): 
     (type) =>
       type.name !== name &&
       !makers.has(type.name) &&
-      !properties.some((property) => property.name === type.name) &&
+      (type.local.startsWith(INSTANCE) || !properties.some((property) => property.name === type.name)) &&
       types.findLast((other) => other.name === type.name) === type,
   );
 
@@ -258,6 +260,8 @@ function namespaceLines(draft: Draft, printer: Printer, types: ExportedType[]): 
   const aliases = [...new Set(aliased.map(({ local }) => local))].map((local): Text => [
     `type Exported${local} = ${local}${semicolon}`,
   ]);
+  const main = types.find((type) => type.name === name && type.local.startsWith(INSTANCE));
+  if (main) aliases.push([`type ${name} = ${main.local}${semicolon}`]);
   const nested = draft.declared.nested.map(({ type }) => printer.type(type));
   if (nested.length) aliases.push([`declare namespace ${name} {`, ...printer.block(nested, indent), newline, "}"]);
   const listed = exported

@@ -200,7 +200,7 @@ function widestList(
     if (isInvocation(node) && required(node) === undefined) offerBracketed(node.arguments);
     if (ts.isArrayLiteralExpression(node) && !node.elements.some(ts.isOmittedExpression)) offerBracketed(node.elements);
     if (ts.isObjectLiteralExpression(node)) offerBracketed(node.properties);
-    if ((ts.isUnionTypeNode(node) || ts.isIntersectionTypeNode(node)) && node.types.length > 1)
+    if ((ts.isUnionTypeNode(node) || ts.isIntersectionTypeNode(node)) && node.getWidth() > width / 3)
       offerWhole(node, () => [
         ...(ts.isTypeAliasDeclaration(node.parent) && ts.isUnionTypeNode(node)
           ? [{ ...before(node.getStart(), step), lead: "| " }]
