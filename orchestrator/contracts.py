@@ -39,6 +39,8 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     """For a Python project: the environment to work in. With none, the task builds one."""
     spec: str | None = None
     """For spec-to-library: the specification, from the project's folder. With none, the task finds it."""
+    lift_types: bool = False
+    """For js-to-ts: take the `@types` package that describes the project as its contract."""
     jobs: int = 2
     model: str | None = None
     """With none, the worker's default."""

@@ -50,6 +50,7 @@ class Options(TypedDict, total=False):
     lend: Sequence[str] | None
     python: str | None
     spec: str | None
+    lift_types: bool | None
     jobs: int | None
     model: str | None
     stronger_model: str | None

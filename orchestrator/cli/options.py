@@ -45,6 +45,9 @@ Python = Annotated[
 Spec = Annotated[
     str | None, Option("--spec", metavar="FILE", help="For spec-to-library. Default: start.md or SPEC.md.")
 ]
+LiftTypes = Annotated[
+    bool, Option("--lift-types", help="Move the types of the package's @types/NAME into its sources.")
+]
 Jobs = Annotated[int | None, Option("--jobs", "-j", metavar="N", help="Units to work on at once. Default: 2.")]
 Model = Annotated[str | None, Option("--model", metavar="NAME", help="For anthropic. Default: claude-sonnet-5-6.")]
 StrongerModel = Annotated[
@@ -127,7 +130,14 @@ WORK: dict[str, object] = {
     "tls_cert": TlsCert,
     "tls_key": TlsKey,
 }
-RUN: dict[str, object] = {**SCOPE, "arm": Arm, **WORK, "stack": Stack, "stack_lines": StackLines}
+RUN: dict[str, object] = {
+    **SCOPE,
+    "lift_types": LiftTypes,
+    "arm": Arm,
+    **WORK,
+    "stack": Stack,
+    "stack_lines": StackLines,
+}
 
 Verb = Callable[..., None]
 

@@ -21,15 +21,15 @@ INSTALLED = SimpleNamespace(furnish=lambda folder: None, command=lambda command:
 class Version:
     """The context of a run on `files`, whose sources are in `lib`. If there is a `test.js`, it is observed."""
 
-    def __init__(self, folder, files, before=None, renames=None):
+    def __init__(self, folder, files, before=None, renames=None, **surveying):
         self.folder, self.files, self.before, self.renames = folder, files, before, renames or {}
-        self.base, self.memories, self.said = Memory(files), {}, []
+        self.base, self.memories, self.said, self.surveying = Memory(files), {}, [], surveying
         self.config = {"tsconfig.json": files.get("tsconfig.json") or tsconfig({"include": ["lib"]}, **OPTIONS)}
         self.project = Project(self.base, Settings(source=("lib/**/*.js",), no_tests=True))
 
     def take(self):
         build = Build.of(self.project, None)
-        surveyor = Surveyor(self, self.base, self.project, build, INSTALLED)
+        surveyor = Surveyor(self, self.base, self.project, build, INSTALLED, **self.surveying)
         observe = (lambda: surveyor.observe("node test.js", 60)) if "test.js" in self.files else (lambda: None)
         seen = self.remember("observations", observe)
         taken = self.remember("survey", lambda: surveyor.survey(self.config, seen).model_dump(mode="json"))

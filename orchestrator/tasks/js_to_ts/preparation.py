@@ -18,7 +18,7 @@ from orchestrator.planner.packages import read_text
 from orchestrator.planner.paths import is_typescript, listed
 from orchestrator.planner.project import Project
 from orchestrator.planner.roles import CERTAIN
-from orchestrator.tasks.js_to_ts import baseline, guidance, linters, locks, manifest, style_checks, typings
+from orchestrator.tasks.js_to_ts import baseline, community, guidance, linters, locks, manifest, style_checks, typings
 from orchestrator.tasks.js_to_ts.baseline import Baseline, Suite
 from orchestrator.tasks.js_to_ts.build import Build
 from orchestrator.tasks.js_to_ts.config import Config
@@ -93,7 +93,9 @@ class Preparation:
         self.survey = self.formatter.prepare(linting.tools, self.survey, self.scaffold)
         # The survey takes a stand-in for a contract, but the user never wrote or published it.
         stand_ins = tuple(map(project.layouts.unplace, project.merged.stand_ins))
-        remarks = [note for note in self.survey.notes if not note.startswith(stand_ins)]
+        remarks = [
+            note for note in community.notes(project, chosen.community, self.survey) if not note.startswith(stand_ins)
+        ]
         for note in (*chosen.notes, *config.notes, *self._build_notes(), *remarks):
             context.note(note)
 
@@ -222,7 +224,8 @@ class Preparation:
         return self._remember("linting", linters.Linting, inspect)
 
     def _surveyor(self, context: Context, chosen: typings.Typings) -> Surveyor:
-        return Surveyor(context, self._base, self._project, self.build, self.installation, self._linting(chosen).width)
+        lifted, width = chosen.community if self._settings.lift_types else None, self._linting(chosen).width
+        return Surveyor(context, self._base, self._project, self.build, self.installation, width, lifted)
 
     def _take_survey(self, chosen: typings.Typings, observations: JsonValue) -> Survey:
         self._install(chosen)

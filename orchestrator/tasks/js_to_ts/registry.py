@@ -33,6 +33,23 @@ def view(manager: Manager, package: str, folder: Path) -> dict[str, Any]:
     )
 
 
+def download(manager: Manager, release: str, folder: Path, destination: Path) -> Path:
+    """A release's tarball. Only npm fetches one without an install, so it is told the registry of Yarn or Bun."""
+    command = ["npm", "pack", release, "--ignore-scripts", "--force", f"--pack-destination={destination}"]
+    if "npm" not in manager.name:
+        address = str(view(manager, release, folder).get("dist", {}).get("tarball"))
+        command += [
+            f"--registry={found[1]}" for found in [re.match(r"(https?://.*/)@types(/|%2[fF])", address)] if found
+        ]
+    finished = process.run(command, folder, timeout=120)
+    if tarball := next(destination.glob("*.tgz"), None):
+        return tarball
+    raise Stopped(
+        f"Could not download {release}:\n{last_lines(finished.output)}\n",
+        "Check that npm can reach the registry, then run the command again.",
+    )
+
+
 def _objects(output: str) -> Iterator[dict[str, Any]]:
     """The JSON objects that start a line. Warnings may come before and after them."""
     end = 0

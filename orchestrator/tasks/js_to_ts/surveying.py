@@ -18,6 +18,7 @@ from orchestrator.planner.packages import read_text
 from orchestrator.planner.project import Project
 from orchestrator.tasks.js_to_ts import linters
 from orchestrator.tasks.js_to_ts.build import Build
+from orchestrator.tasks.js_to_ts.community import CommunityTypes
 from orchestrator.tasks.js_to_ts.install import Installation
 from orchestrator.tasks.js_to_ts.unmoved import unmoved
 from orchestrator.tasks.js_to_ts.withholding import withheld, without_unspelled
@@ -47,6 +48,8 @@ class Surveyor:
     """With the dependencies' types."""
     width: int | None = None
     """The project's limit on the length of a line."""
+    lifted: CommunityTypes | None = None
+    """A contract that is not in the base."""
 
     def observe(self, command: str, timeout: float) -> JsonValue:
         earlier, since = self._since()
@@ -88,7 +91,8 @@ class Surveyor:
 
     @property
     def _contracts(self) -> dict[str, str]:
-        return {source: self.project.layouts.unplace(path) for source, path in self.build.contracts.items()}
+        own = {source: self.project.layouts.unplace(path) for source, path in self.build.contracts.items()}
+        return own | ({self.lifted.source: self.lifted.path} if self.lifted else {})
 
     @property
     def _entries(self) -> list[str]:
@@ -108,6 +112,8 @@ class Surveyor:
         survey, targets = Survey.model_validate(recalled), self._targets
         if survey.format != evidence.FORMAT:
             return Changes(obstacle="another version of stepstone made it").model_dump(mode="json")
+        if self.lifted and self.lifted.release != survey.lifted:
+            return Changes(obstacle=f"it was made without {self.lifted.release}").model_dump(mode="json")
         # A stand-in that was merged says nothing that the survey does not know.
         known = {file for file, path in self.build.contracts.items() if self._stands_in(path, file, survey)}
         lifted = {file: each.path for file, each in survey.contracts.items() if file not in known}
@@ -167,8 +173,8 @@ class Surveyor:
 
     def _survey_all(self, config: Edits, observations: JsonValue) -> Survey:
         self.context.say("Working out declarations")
-        return evidence.survey(
-            self._unmoved(config),
+        survey = evidence.survey(
+            self._unmoved({**config, **({self.lifted.path: self.lifted.text.encode()} if self.lifted else {})}),
             self._targets,
             self._entries,
             observations,
@@ -178,6 +184,7 @@ class Surveyor:
             width=self.width,
             on_progress=self._say_how_far,
         )
+        return survey.model_copy(update={"lifted": self.lifted.release}) if self.lifted else survey
 
     def _unmoved(self, config: Edits) -> Path:
         return self._furnished("base", {**unmoved(self.base).edits, **config})

@@ -14,8 +14,9 @@ from orchestrator.planner.packages import Manager, strings_in
 from orchestrator.planner.paths import declaration_of, folders_of, is_declaration, is_typescript
 from orchestrator.planner.project import Project
 from orchestrator.planner.resolve import package_name
-from orchestrator.tasks.js_to_ts import linters, readers
+from orchestrator.tasks.js_to_ts import community, linters, readers
 from orchestrator.tasks.js_to_ts.bundle import Bundle
+from orchestrator.tasks.js_to_ts.community import CommunityTypes
 from orchestrator.tasks.js_to_ts.registry import view
 from orchestrator.tasks.js_to_ts.runtime import node_major
 from orchestrator.workers.compiler.evidence import Survey
@@ -32,6 +33,8 @@ class Typings(BaseModel, frozen=True):
     compiler: Version
     """The TypeScript that the result depends on."""
     notes: tuple[str, ...] = ()
+    community: CommunityTypes | None = None
+    """What others have written for the project itself. It is never installed."""
 
     @property
     def summary(self) -> str:
@@ -63,9 +66,12 @@ def choose(project: Project, folder: Path) -> Typings:
 
     untyped = _untyped_imports(project, folder)
     with ThreadPoolExecutor(_LOOKUPS) as pool:
+        for_itself = pool.submit(community.find, project, folder, lambda: _own_release(project, folder))
         found = pool.map(lambda name: _look_up(project.manager, name, untyped[name], folder), untyped)
         added |= {name: f"~{_show(version)}" for name, version in zip(untyped, found, strict=True) if version}
-    return Typings(added=dict(sorted(added.items())), compiler=compiler, notes=tuple(notes))
+    return Typings(
+        added=dict(sorted(added.items())), compiler=compiler, notes=tuple(notes), community=for_itself.result()
+    )
 
 
 def with_older_compiler(chosen: Typings) -> Typings:
@@ -115,6 +121,13 @@ def nearest(installed: Version, published: Iterable[Version]) -> Version | None:
 def parse_version(text: str) -> Version | None:
     found = re.match(r"(\d+)\.(\d+)\.(\d+)", text)
     return (int(found[1]), int(found[2]), int(found[3])) if found else None
+
+
+def _own_release(project: Project, folder: Path) -> str | None:
+    package = project.packages.root
+    types, version = _types_of(package.name), _version(package.manifest)
+    found = version and _look_up(project.manager, types, version, folder)
+    return f"{types}@{_show(found)}" if found else None
 
 
 def _node_types(project: Project, compiler: Version, folder: Path) -> str:

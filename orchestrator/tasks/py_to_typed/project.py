@@ -178,5 +178,7 @@ class Project:
         for glob in (*self.settings.source, *self.settings.exclude):
             if not any(map(Globs([glob]).__contains__, self.files.paths)):
                 yield f"The glob {glob} matches no Python. Globs start at the project's folder."
+        if self.settings.lift_types:
+            yield "--lift-types has no effect on py-to-typed."
         if self.test_command is None and not self.settings.no_tests:
             yield "No tests were found. If there are some, name their command with --test CMD."

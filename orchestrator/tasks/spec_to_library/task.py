@@ -20,7 +20,7 @@ from orchestrator.tasks.spec_to_library.scaffold import MANIFEST, shared_files
 from orchestrator.tasks.spec_to_library.spec import Spec
 from orchestrator.tasks.spec_to_library.toolchain import Toolchain, Uninstallable
 
-_UNUSED = ("source", "test", "no_tests", "polish", "allow_runtime_edits")
+_UNUSED = ("source", "test", "no_tests", "lift_types", "polish", "allow_runtime_edits")
 _BYTES_PER_TOKEN = 3
 _OVERHEAD = 9000
 """Bytes of a brief that are kept for the rules and the findings."""

@@ -32,6 +32,8 @@ class Declaration(BaseModel, frozen=True):
     """It declares its module by name, so the compiler finds it only if the tsconfig includes it."""
     state: str | None = None
     """What a later survey needs to add to it, if it was made from use."""
+    names: tuple[str, ...] = ()
+    """Of a source: the types and values that it exports."""
 
 
 class Contract(BaseModel, frozen=True):
@@ -75,10 +77,29 @@ class Survey(BaseModel, frozen=True):
     format: str = ""
     setting: str = ""
     """A digest of the compiler's options and the installed versions that the drafts were checked under."""
+    lifted: str | None = None
+    """The `@types` release that it was given as a contract."""
     width: int | None = None
     """The longest line that it may write."""
     measures: Measures | None = None
     """Of a survey of the whole."""
+
+
+class Outline(BaseModel, frozen=True):
+    """What a declaration file exports, and the modules that it imports besides Node's."""
+
+    types: tuple[str, ...]
+    values: tuple[str, ...]
+    imports: tuple[str, ...]
+    is_facade: bool
+    """It declares nothing itself."""
+    obstacle: str | None = None
+    """Why no source could take its types."""
+
+
+def outline(declarations: str) -> Outline:
+    with closing(Service(SOURCE)) as service:
+        return Outline.model_validate(service.call("", "outline", {"text": declarations}))
 
 
 def observe(folder: Path, files: Sequence[str], run_tests: Callable[[Mapping[str, str]], object]) -> JsonValue:
@@ -147,7 +168,8 @@ def follow(
         reply = service.call("", "follow", params, on_progress)
     if "survey" not in reply:
         return str(reply["reason"])
-    return Survey.model_validate(reply["survey"] | {"format": FORMAT, "followed": True})
+    lifted = earlier.get("lifted") if isinstance(earlier, dict) else None
+    return Survey.model_validate(reply["survey"] | {"format": FORMAT, "followed": True, "lifted": lifted})
 
 
 def updated(earlier: Any, fresh: Any, renames: Mapping[str, str]) -> JsonValue:

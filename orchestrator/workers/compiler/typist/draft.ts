@@ -109,6 +109,8 @@ export interface Declarations {
   docs: Record<string, string>;
   /** What only a namespace can hold of that file. */
   nested: Slot[];
+  /** The licence comment of that file. */
+  notice?: string;
   /** By name: the types that it exported, and that this file now has to. */
   reexports: Record<string, Slot>;
   /** By name: the types of other files that an entry point's users meet, and so have to be able to name. */

@@ -1,6 +1,7 @@
 /** Answers the Python side: one JSON request a line, one reply a line. */
 import readline from "node:readline";
 import { attempt } from "./attempt";
+import { outline } from "./contract/file";
 import { follow } from "./follow/follow";
 import { collect, instrumentFiles } from "./observe/traces";
 import { startProgress } from "./progress";
@@ -12,6 +13,7 @@ const METHODS: Record<string, (params: never) => unknown> = {
   survey,
   follow,
   attempt,
+  outline,
 };
 
 readline.createInterface({ input: process.stdin }).on("line", (line) => {

@@ -5,7 +5,7 @@ import { nameFor, type Draft, type Project, type Shape } from "./draft";
 import { Places } from "./mend/places";
 import type { View } from "./mend/view";
 import { canExportTypes, exportsOf, namespaceName } from "./modules";
-import { isCallable, loadBehind, required } from "./syntax";
+import { isCallable, isIdentifierName, loadBehind, required } from "./syntax";
 import { NOTHING, partsOf, word, type Type } from "./types";
 import { INSTANCE } from "./write/exports";
 import { constructorParameters } from "./write/render";
@@ -75,6 +75,17 @@ function spellConstructors(project: Project, draft: Draft): boolean {
     if (home && fn && isCallable(fn)) type.parameters = constructorParameters(home, fn);
     return fn !== undefined && isCallable(fn);
   });
+}
+
+export function exportedNames({ checker }: View, tree: ts.SourceFile): string[] {
+  const module = checker.getSymbolAtLocation(tree);
+  const main = module?.exports?.get(ts.InternalSymbolName.ExportEquals);
+  const symbols = [
+    module ? checker.getExportsOfModule(module) : [],
+    main ? checker.getTypeOfSymbol(main).getProperties() : [],
+  ];
+  // The name of a member whose key is a symbol has a number that differs between compilations.
+  return [...new Set(symbols.flat().map(({ name }) => name))].filter(isIdentifierName).sort();
 }
 
 function isImport(declaration: ts.Node): boolean {

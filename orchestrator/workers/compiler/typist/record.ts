@@ -4,7 +4,7 @@ import { typesOf, type Draft, type Finding, type Project } from "./draft";
 import type { Measures } from "./measures";
 import type { Outcome } from "./mend/loop";
 import { originsOf } from "./origins";
-import { passedOn } from "./publish";
+import { exportedNames, passedOn } from "./publish";
 import type { Declaration, StandIns } from "./standins";
 import { pack, type FileEvidence, type FileState } from "./workbench";
 import { shapesIn } from "./write/render";
@@ -80,7 +80,7 @@ export function record(
       state: pack({ ...stateOf(project, draft, uses, packages), width }),
       origins: isTroubled ? undefined : originsOf(view, file, lineAt),
     };
-    result.declarations[draft.path] = standIns.ofDraft(view, file);
+    result.declarations[draft.path] = { ...standIns.ofDraft(view, file), names: exportedNames(view, file.tree) };
   }
   // A draft with problems will stay JavaScript, and its declarations with it, so those have to check.
   standIns.makeSound(

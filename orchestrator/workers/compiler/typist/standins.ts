@@ -20,6 +20,8 @@ export interface Declaration {
   ambient?: boolean;
   /** A packed `FileState`, if it was made from use. */
   state?: string;
+  /** Of a source: the types and values that it exports. */
+  names?: string[];
 }
 
 /** Larger files are bundles or data, whose inferred declarations nobody would read. */

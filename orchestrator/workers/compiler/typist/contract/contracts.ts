@@ -134,6 +134,8 @@ export class Contracts {
   private move(contract: Contract): void {
     const { file, draft, implementations, owners } = contract;
     const { project } = this.compiler;
+    if (file.notice && !draft.source.text.replaceAll("\r", "").includes(file.notice))
+      draft.declared.notice = file.notice;
     const locate = (specifier: string): string => this.compiler.locateFrom(specifier, file.path);
     const text = new ContractText(
       (parts, isValue) => this.meaning(contract, parts, isValue, locate),

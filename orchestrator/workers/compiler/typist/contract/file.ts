@@ -1,4 +1,5 @@
 /** Reads a project's own declaration file: its types, and the values that it promises. */
+import { isBuiltin } from "node:module";
 import ts from "typescript";
 import { dotted, hasModifier, lineOf, walk } from "../syntax";
 
@@ -20,6 +21,22 @@ function isAliasOfExports(node: ts.Node): boolean {
   return ts.isImportEqualsDeclaration(node) && node.moduleReference.getText() === "module.exports";
 }
 
+/** `Outline` of evidence.py. */
+export function outline({ text }: { text: string }): object {
+  const file = new ContractFile("index.d.ts", text);
+  const names = [...file.exported, ...[...file.nested.keys()].map((name) => [name, name])].filter(
+    ([name]) => name !== MAIN,
+  );
+  const imports = ts.preProcessFile(text).importedFiles.map(({ fileName }) => fileName);
+  return {
+    types: names.flatMap(([name, local]) => (file.types.has(local) ? name : [])),
+    values: names.flatMap(([name, local]) => (file.types.has(local) ? [] : name)),
+    imports: [...new Set(imports)].filter((name) => !isBuiltin(name)),
+    is_facade: !file.types.size && !file.values.size,
+    obstacle: file.obstacle,
+  };
+}
+
 export class ContractFile {
   readonly tree: ts.SourceFile;
   /** The name in `export = name`. */
@@ -35,12 +52,15 @@ export class ContractFile {
   readonly imported = new Map<string, { specifier: string; name?: string }>();
   /** Why its types cannot move, if so. */
   obstacle?: string;
+  /** The licence comment that it starts with, which has to go where its types go. */
+  readonly notice?: string;
 
   constructor(
     readonly path: string,
     text: string,
   ) {
     this.tree = ts.createSourceFile(path, text, ts.ScriptTarget.Latest, true);
+    this.notice = /^\/\*![^]*?\*\//.exec(text)?.[0].replaceAll("\r", "");
     // A stand-in lists its exports in a namespace, which says what ES exports would.
     const listing = this.tree.statements.find(isListing);
     const assignment = listing ? undefined : this.tree.statements.find(ts.isExportAssignment);

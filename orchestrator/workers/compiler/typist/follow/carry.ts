@@ -84,6 +84,7 @@ export function carry(project: Project, { draft, past }: Version): void {
     docs: moved(old.docs),
     pending: moved(old.pending),
     nested: old.nested,
+    notice: old.notice,
     reexports: old.reexports,
     published: old.published,
     statics: Object.fromEntries(

@@ -88,7 +88,8 @@ export class Dependants {
       const emitted = this.standIns.emit(program, tree, file);
       if (emitted && changeBetween(result.declarations[file].text, emitted.text)) {
         const uses = emitted.uses.filter((key) => key in result.declarations);
-        result.declarations[file] = { ...emitted, uses, text: wrappedDeclarations(emitted.text, result.width) };
+        const text = wrappedDeclarations(emitted.text, result.width);
+        result.declarations[file] = { ...result.declarations[file], uses, text };
         compiler.standIn(emitted.path, emitted.text);
       }
       return [];

@@ -92,6 +92,7 @@ export function render(project: Project, draft: Draft, locate: Locate, declaresF
   writeImports(draft, edits);
   if (!project.keepsImports) keepLoads(draft, edits);
   const last = writeExports(project, draft, printer, edits, shapes, declared.borrowed);
+  if (declared.notice) last.push([last.length ? newline : "", declared.notice.replaceAll("\n", newline)]);
   writePromised(draft, printer, edits);
   writeAnnotations(draft, printer, edits);
 
