@@ -13,12 +13,13 @@ FILES = {
   "name": "squares",
   "version": "1.0.0",
   "type": "module",
+  "main": "./dist/squares.js",
   "exports": "./dist/squares.js",
   "scripts": { "prepare": "rm -rf dist && esbuild src/start.js --bundle --format=esm --outfile=dist/squares.js" },
   "devDependencies": { "esbuild": "0.25.5" }
 }
 """,
-    ".gitignore": "node_modules\n",
+    ".gitignore": "node_modules\n/dist\n",
     "src/start.js": "import { Square } from './square.js';\nexport const unit = () => new Square(1);\n",
     "src/square.js": "export class Square {\n  constructor(side) {\n    this.side = side;\n  }\n}\n",
     "src/demo.js": "import { unit } from './start.js';\nconsole.log(unit());\n",

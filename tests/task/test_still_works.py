@@ -90,7 +90,7 @@ def test_declarations_may_not_spell_the_keys_of_a_file_that_is_not_published(jud
 
 def test_a_bundle_may_gain_the_declarations_of_what_is_in_it_and_of_nothing_else():
     sources = {"src/start.js": "require('./lib');", "src/lib/index.js": "", "src/unused.js": ""}
-    manifests = Manifests(MemoryTree({"package.json": LIBRARY, **sources}))
+    manifests = Manifests(MemoryTree({"package.json": LIBRARY, **sources}), [""])
     old = Tarball(files=("dist/p.js",), named={"main": "dist/p.js"})
     files = ("dist/p.js", "t/src/start.d.ts", "t/src/lib/index.d.ts", "t/src/unused.d.ts")
     new = Tarball(files=files, named=old.named | {"types": files[1]})

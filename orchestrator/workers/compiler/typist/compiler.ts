@@ -120,6 +120,15 @@ export class Compiler {
     this.standing.set(this.absolute(file), text);
   }
 
+  /** Compilations in `use` also have these files, by absolute path. */
+  with<T>(texts: Map<string, string>, use: () => T): T {
+    for (const [name, text] of texts) this.overlay.set(name, text);
+    this.ambient.push(...texts.keys());
+    const result = use();
+    for (const name of this.ambient.splice(-texts.size)) this.overlay.delete(name);
+    return result;
+  }
+
   /** Whether a path is taken, on disk or here. */
   has(file: string): boolean {
     return this.host.fileExists(this.absolute(file));

@@ -8,6 +8,7 @@ import v8 from "node:v8";
 import { Compiler } from "./compiler";
 import { Contracts, stays } from "./contract/contracts";
 import { Draft, Project, noDeclarations } from "./draft";
+import { admitExamples } from "./examples";
 import { noteNamedImports } from "./importers";
 import { seed } from "./infer/seed";
 import { declareJsx } from "./jsx";
@@ -94,6 +95,7 @@ function surveyWith(request: Request): { result: Survey; lifted: string[] } {
   const library = openLibrary(compiler, packages);
   const heights = new Map([...reached].map(([file, below]) => [file, below.size]));
   seed(project, new View(compiler, library), { observations, heights, described, promises: contracts.promises });
+  admitExamples(compiler, library, request);
   const outcome = settleProject(compiler, library);
 
   const result: Survey = {
