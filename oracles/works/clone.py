@@ -42,6 +42,8 @@ class Commands:
     pack: Callable[[Path], Sequence[str]]
     """Leaves a `.tgz` file in the given folder."""
     environment: Mapping[str, str]
+    tries: Sequence[Sequence[str]] = ((),)
+    """The flags that each try at an install adds. Only the last one's failure counts."""
 
 
 @dataclass(frozen=True)
@@ -129,8 +131,7 @@ class Clone:
         if not hooks and not self.install().outcome.failure:
             # It would fetch a part of what the full install did, and write nothing else.
             return Production(outcome=Outcome(), missing=self._missing(set(manifests.tree.paths())))
-        checkout = self._checkout("production")
-        outcome = self._run_install(checkout, self.side.commands.production_install)
+        checkout, outcome = self._install_fresh("production", self.side.commands.production_install)
         return Production(outcome=outcome, missing=self._missing(set(checkout.paths())))
 
     def _missing(self, paths: set[str]) -> dict[str, str]:
@@ -163,12 +164,20 @@ class Clone:
         return checkout
 
     def _install(self) -> tuple[Checkout, Install]:
-        commands, checkout = self.side.commands, self._checkout("full")
-        outcome = loose = self._run_install(checkout, commands.install)
+        commands = self.side.commands
+        checkout, outcome = self._install_fresh("full", commands.install)
+        loose = outcome
         if outcome.failure and commands.loose_install != commands.install:
             loose = self._run_install(checkout, commands.loose_install)
         self._installed, self._builds = (checkout, Install(outcome=outcome, is_usable=not loose.failure)), None
         return self._installed
+
+    def _install_fresh(self, name: str, command: Sequence[str]) -> tuple[Checkout, Outcome]:
+        for flags in self.side.commands.tries:
+            checkout = self._checkout(name)
+            if not (outcome := self._run_install(checkout, command, flags)).failure:
+                break
+        return checkout, outcome
 
     def _checkout(self, name: str) -> Checkout:
         checkout = Checkout(self.side.manifests.tree, lambda: self.side.write(name), self.side.commands.environment)
@@ -176,12 +185,12 @@ class Clone:
         with self.side.as_user(checkout.folder):
             return checkout
 
-    def _run_install(self, checkout: Checkout, command: Sequence[str]) -> Outcome:
+    def _run_install(self, checkout: Checkout, command: Sequence[str], flags: Sequence[str] = ()) -> Outcome:
         if "package.json" not in self.side.manifests.tree:
             return Outcome()
         self._host.say(f"Running `{spelled(command)}` in a fresh clone of {self.side.name}")
         with self._host.waiting_for("install"):
-            outcome = checkout.run(command, "", _INSTALL_TIMEOUT)
+            outcome = checkout.run([*command, *flags], "", _INSTALL_TIMEOUT)
         if _OFFLINE.search(outcome.output):
             raise Stopped(
                 f"`{spelled(command)}` could not reach the network in a fresh clone:\n{outcome.output}\n",

@@ -10,6 +10,7 @@ from oracles.works.steps import Manifests
 from oracles.works.tarballs import Tarball
 from orchestrator.tasks.js_to_ts import clones
 from tests.planner.trees import MemoryTree, project
+from tests.task import registry
 from tests.task.bench import FolderContext
 
 LIBRARY = {"name": "@me/demo", "version": "1.0.0", "bin": {"demo": "cli.js"}}
@@ -185,6 +186,26 @@ def test_a_stale_lock_file_fails_and_so_does_a_production_install_that_builds_no
     assert first_lines(judge(base, changes | {"package-lock.json": None}).findings) == [
         "package.json: the file that `start` names is not there after `npm install --omit=dev`: server.js"
     ]
+
+
+def test_a_fresh_clone_installs_a_locked_version_that_npms_cached_list_lacks(judge, tmp_path, monkeypatch):
+    def locked(version):
+        manifest = {"name": "app", "private": True, "dependencies": {"tool": version}}
+        packages = {"": manifest, "node_modules/tool": {"version": version}}
+        return {"package.json": manifest, "package-lock.json": {"lockfileVersion": 3, "packages": packages}}
+
+    def installed():
+        return json.loads((tmp_path / "clone-branch-full/node_modules/tool/package.json").read_text())["version"]
+
+    with registry.serving("tool", ["1.0.0"]) as served:
+        monkeypatch.setenv("npm_config_registry", served.address)
+        monkeypatch.setenv("npm_config_cache", str(tmp_path / "npm"))
+        assert (judge(locked("1.0.0"), {}).result, installed()) == ("pass", "1.0.0")
+        served.versions.append("1.1.0")
+
+        result = judge(locked("1.0.0"), locked("1.1.0"))
+
+    assert (result.result, result.notes, installed()) == ("pass", (), "1.1.0")
 
 
 def test_the_users_own_check_must_work_at_the_base_and_on_the_branch(judge):

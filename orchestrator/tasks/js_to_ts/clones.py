@@ -12,11 +12,12 @@ from oracles.works.steps import Manifests
 from orchestrator.contracts import Context, Edits
 from orchestrator.planner.packages import Packages, find_manager
 from orchestrator.planner.project import Project
-from orchestrator.tasks.js_to_ts import install
+from orchestrator.tasks.js_to_ts import install, shipped
 from orchestrator.tasks.world import users_world
 
-# Not `prefer-offline`: npm would trust an old list of a package's versions, and miss the one that is locked.
 _QUIET = {"npm_config_update_notifier": "false"}
+# npm's cached list of a package's versions may lack the locked one. Without a lock file it would choose old ones.
+_CACHE_FIRST = (["--prefer-offline"], ["--prefer-online"])
 
 
 class Clones:
@@ -39,8 +40,16 @@ class Clones:
         return self._gate.judge(self._gate.clone(side))
 
     def _side(self, name: str, tree: Tree, edits: Edits) -> Side:
+        folders: dict[str, Path] = {}
+
         def write(kind: str) -> Path:
-            return self._context.workspace(f"clone-{name}-{kind}", edits)
+            # A workspace is cleared of the old sources' paths each time, but there the install has put its build.
+            old = [folders[kind] / path for path, content in edits.items() if content is None and kind in folders]
+            built = {it: (it.read_bytes(), it.stat().st_mode) for it in old if it.is_file() and not it.is_symlink()}
+            folders[kind] = self._context.workspace(f"clone-{name}-{kind}", edits)
+            for file, (content, mode) in built.items():
+                shipped.write(file, content, mode)
+            return folders[kind]
 
         return Side(f"the {name}", *_described(tree), write, partial(users_world, self._context))
 
@@ -54,12 +63,14 @@ def _described(tree: Tree) -> tuple[Manifests, Commands]:
     packages = Packages(tree)
     manager = find_manager(tree, packages.root)
     locked = manager.lock_file is not None and manager.lock_file in tree
+    frozen = install.frozen_command(manager, locked=locked)
     commands = Commands(
         manager=manager.name,
-        install=install.frozen_command(manager, locked=locked),
+        install=frozen,
         loose_install=install.frozen_command(manager, locked=False),
         production_install=install.frozen_command(manager, production=True, locked=locked),
         pack=partial(install.pack_command, manager),
         environment=_QUIET | install.environment(manager),
+        tries=_CACHE_FIRST if frozen[:2] == ["npm", "ci"] else ((),),
     )
     return Manifests(tree, list(packages.members)), commands
