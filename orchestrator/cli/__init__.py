@@ -1,5 +1,7 @@
 """The command line. Each verb has a file, which parses its arguments, calls the API and renders the result."""
 
+import atexit
+import gc
 import signal
 import sys
 from typing import TYPE_CHECKING
@@ -16,6 +18,9 @@ def main() -> None:
     except ImportError:
         print("stepstone does not run on Windows. Run it in WSL, or on Linux or macOS.", file=sys.stderr)
         raise SystemExit(2) from None
+    # Looking for cycles among what the imports make took a third of the start, and as long again on the way out.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         # A file's name need not fit the terminal's encoding.

@@ -1,6 +1,5 @@
 """Answers a plainly written `query` without typer, which takes longer to read arguments than we take to answer."""
 
-import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -45,7 +44,4 @@ def answered(arguments: Sequence[str]) -> bool:
         sys.exit(1)
     except exit_type() as exit:
         sys.exit(exit.exit_code)
-    finally:
-        # Or Python would look through every object for cycles on its way out.
-        gc.freeze()
     return True
