@@ -21,12 +21,17 @@ _OUTPUT_TAIL = 600
 def rebuild(
     subject: Subject, command: str, run_script: Callable[[str], str], timeout: float, *, builds: bool
 ) -> Iterator[Finding]:
-    """Remove all output, committed or not, and build again unless the test command does. With `builds`, it does."""
+    """Remove all output, committed or not, and build again unless the test command does. With `builds`, it does.
+
+    That command then also keeps what is exactly as the build for the same-program gate has just written it.
+    """
     folder, head = subject.folder, subject.head
     outputs = {path: source for path, source in _outputs(subject).items() if os.path.lexists(folder / path)}
     committed = {path: source for path, source in outputs.items() if path in head}
+    proven = {subject.outputs.get(source): text for source, (_, text) in subject.built.items()} if builds else {}
+    stale = [it for it in outputs if it in head or it not in proven or not _holds(folder / it, proven[it])]
     # With one of these left, tsc would take the missing output for current.
-    for path in (*outputs, *(path for path in _files(folder) if path.endswith(".tsbuildinfo"))):
+    for path in (*stale, *(path for path in _files(folder) if path.endswith(".tsbuildinfo"))):
         (folder / path).unlink()
 
     old, new = Scripts(subject.base), Scripts(head)
@@ -65,6 +70,10 @@ def _outputs(subject: Subject) -> dict[str, str]:
         paths = {source, beside, subject.outputs.get(source, source)} - {target}
         outputs |= {path: target for path in paths if not (subject.folder / path).is_dir()}
     return outputs
+
+
+def _holds(file: Path, content: bytes) -> bool:
+    return not file.is_symlink() and file.read_bytes() == content
 
 
 def _stem(path: str) -> str:

@@ -93,6 +93,33 @@ def test_output_comes_and_goes_with_its_source_and_never_replaces_other_files(tm
     assert (folder / "lib/wip.js").read_text() == "mine\n"
 
 
+def test_a_check_that_passed_is_repeated_only_when_something_has_changed(tmp_path):
+    folder, build = branch(tmp_path / "project", installed=False), "node scripts/build.mjs"
+    (folder / "node_modules/sum").mkdir(parents=True)
+    for package in ("typescript", "@types", "undici-types"):
+        (folder / "node_modules" / package).symlink_to(toolchain() / "node_modules" / package)
+    types = folder / "node_modules/sum/index.d.ts"
+    types.write_text("export type Sum = number;\n")
+    (folder / "src/lib/uses.ts").write_text("export const sum: import('sum').Sum = 3;\n")
+    (tmp_path / "no-tsc.cjs").write_text("if (/tsc$/.test(process.argv[1])) throw 'tsc was started';\n")
+    without_tsc = f"NODE_OPTIONS='--require {tmp_path}/no-tsc.cjs' {build}"
+
+    shell(build, folder)
+    assert "tsc was started" in fails(without_tsc, folder), "the new output may change what tsc sees"
+    shell(f"{build} && echo edited >>lib/notes.txt && {without_tsc}", folder)
+
+    for edited in ("src/lib/add.ts", "lib/add.js", "tsconfig.json", "package.json"):
+        shell(f"cp {edited} ../kept && echo >>{edited}", folder)
+        assert "tsc was started" in fails(without_tsc, folder), edited
+        shell(f"cp ../kept {edited} && {without_tsc}", folder)
+    assert "tsc was started" in fails(f"touch new.ts && {without_tsc}", folder)
+    shell(f"rm new.ts && {without_tsc}", folder)
+    assert all("tsc was started" in fails(f"{without_tsc} {flag}", folder) for flag in ("--check", "--maps"))
+    types.write_text("export type Sum = string;\n")
+    (error,) = fails(build, folder).strip().splitlines()
+    assert error.startswith("src/lib/uses.ts(1,14): error TS2322")
+
+
 def test_a_commonjs_file_is_strict_only_if_it_says_so_or_is_written_as_a_module(tmp_path):
     probe = "(function (this: unknown) { return this === undefined; })()"
     migration = {

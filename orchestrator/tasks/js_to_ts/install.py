@@ -1,6 +1,7 @@
 """Installs a project's dependencies once, and lends them to other workspaces."""
 
 import hashlib
+import json
 import os
 import re
 import shutil
@@ -137,6 +138,8 @@ class Installation:
             if failure.conflict:
                 return False
             raise
+        if not _may_be_a_peer(package, folder):
+            return True
         # Over an existing tree npm may only warn of a conflict that stops it in a fresh clone.
         with self._context.waiting_for("install"):
             return "invalid" not in process.run(["npm", "ls", "--prefix=.", package], folder, timeout=TIMEOUT).output
@@ -239,6 +242,15 @@ def _shrinkwrap_as_usual(manager: Manager, folder: Path) -> Iterator[None]:
             usual.replace(folder / _SHRINKWRAP)
         if other is not None:
             usual.write_bytes(other)
+
+
+def _may_be_a_peer(package: str, folder: Path) -> bool:
+    """By npm's record of what it installed."""
+    try:
+        installed = json.loads((folder / "node_modules/.package-lock.json").read_bytes())["packages"]
+    except (OSError, ValueError, KeyError):
+        return True
+    return any(package in each.get("peerDependencies", ()) for each in installed.values())
 
 
 def _reads_shrinkwrap() -> bool:

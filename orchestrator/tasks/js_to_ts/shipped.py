@@ -25,6 +25,14 @@ class Shipped:
     texts: dict[str, bytes]
     output: str
     """The end of what the build printed."""
+    created: dict[str, tuple[bytes, int]]
+    """The content and mode of each file that was not there before."""
+
+    def put_back(self, folder: Path) -> None:
+        """So that a build which starts from what is there has nothing left to compile."""
+        for path, file in self.created.items():
+            if not (folder / path).exists():
+                write(folder / path, *file)
 
 
 def build(tree: Tree, folder: Path, files: Mapping[str, str]) -> Shipped:
@@ -43,18 +51,22 @@ def build(tree: Tree, folder: Path, files: Mapping[str, str]) -> Shipped:
     }
     paths = {source: path for source, path in found.items() if path}
     texts = {source: (folder / path).read_bytes() for source, path in paths.items()}
-    for path, _ in list(_contents(folder, read=False)):
-        if path not in before:
-            (folder / path).unlink()
+    created = {path: file for path, file in _contents(folder) if path not in before}
+    for path in created:
+        (folder / path).unlink()
     for path, (content, mode) in before.items():
         if not (folder / path).is_file() or (folder / path).read_bytes() != content:
-            (folder / path).parent.mkdir(parents=True, exist_ok=True)
-            (folder / path).write_bytes(content)
-            (folder / path).chmod(mode)
-    return Shipped(paths, texts, last_lines(said).replace(f"{folder}/", ""))
+            write(folder / path, content, mode)
+    return Shipped(paths, texts, last_lines(said).replace(f"{folder}/", ""), created)
 
 
-def _contents(folder: Path, *, read: bool = True) -> Iterator[tuple[str, tuple[bytes, int]]]:
+def write(file: Path, content: bytes, mode: int) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(content)
+    file.chmod(mode)
+
+
+def _contents(folder: Path) -> Iterator[tuple[str, tuple[bytes, int]]]:
     """The files that a build of code may write."""
     pending = [folder]
     while pending:
@@ -64,7 +76,7 @@ def _contents(folder: Path, *, read: bool = True) -> Iterator[tuple[str, tuple[b
             if file.is_dir():
                 pending.append(file)
             elif re.search(r"\.([cm]?[jt]sx?|map|tsbuildinfo)$|^\.(git|npm)ignore$", file.name):
-                yield file.relative_to(folder).as_posix(), (file.read_bytes() if read else b"", file.stat().st_mode)
+                yield file.relative_to(folder).as_posix(), (file.read_bytes(), file.stat().st_mode)
 
 
 def _commands(tree: Tree, packages: Packages, manager: Manager) -> Iterator[tuple[Package, str]]:

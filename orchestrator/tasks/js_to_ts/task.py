@@ -266,6 +266,8 @@ class JsToTs:
         debt, figures = self._judge.debt_gate().judge(subject), self._judge.figures(subject)
         if self._prepared.baseline and (command := self._project.test_command):
             self._prepared.context.say(f"Running `{command}` on the result")
+            if before_tests and self._prepared.build.script:
+                self._shipped(subject).put_back(subject.folder)
             steps = [*before_tests, command]
             gates.append(self._prepared.suite.judge(subject, " && ".join(steps), self._prepared.baseline))
         return Verdict(gates=(*gates, debt), figures=figures)

@@ -1,7 +1,7 @@
 // Compiles the TypeScript with tsc, and puts the JavaScript where the project runs it from.
 // Its settings are under "tsBuild" in package.json.
 //
-//   build.mjs               check the types, and build
+//   build.mjs               check the types and build, unless nothing has changed since both passed
 //   build.mjs --quick       build only if a source has changed, and check nothing
 //   build.mjs --maps        add source maps, for debuggers and coverage
 //   build.mjs --check       write nothing, and fail if the output is not current
@@ -225,10 +225,12 @@ function finished(file, stage) {
 // Writing
 
 const changed = [];
+let hasOtherFiles = false;
 
 function write(file, text, mode) {
   if (read(file).replace(/\r/g, "") !== text.replace(/\r/g, "") || !fs.existsSync(file)) {
     changed.push(file);
+    if (!fs.existsSync(file)) hasOtherFiles = true;
     if (checkOnly) return;
     fs.mkdirSync(dirname(file), { recursive: true });
     fs.writeFileSync(file, text);
@@ -291,17 +293,56 @@ function place(pkg, planned, stage) {
   for (const file of new Set([pkg.output, pkg.declarations?.to || pkg.output].flatMap(filesIn))) {
     if (wanted.has(file) || tracked.has(file) || !isOurs(file) || !isStale(pkg, file)) continue;
     changed.push(file);
+    hasOtherFiles = true;
     if (!checkOnly) for (const name of [file, `${file}.map`]) fs.rmSync(name, { force: true });
   }
   keepIgnored(pkg, files);
 }
 
+// Not checking the same thing twice
+
+const PASSED = "node_modules/.cache/ts-build";
+const INSTALLS = [".package-lock.json", ".modules.yaml", ".yarn-integrity", ".yarn-state.yml"].map((name) => `node_modules/${name}`);
+const inputs = new Set();
+
+/** Of what tsc read, what leads it to those files, and the output. Nothing, if git cannot list the project. */
+function fingerprint(files) {
+  const own = git(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]).filter(Boolean).sort();
+  const planned = packages.flatMap(plan).flatMap((file) => [file.source, file.path]);
+  const settings = own.filter((file) => /\.(json|ya?ml|lockb?)$/.test(file));
+  const hash = createHash("sha256").update(String([process.cwd(), maps, own.filter((file) => /\.[cm]?[jt]sx?$/.test(file))]));
+  const tools = [fileURLToPath(import.meta.url), path.join(installed.bin, "../../package.json"), ...INSTALLS];
+  for (const file of [...tools, ...settings, ...planned, ...files]) hash.update(`${file}\0${read(file)}\0`);
+  return own.length ? hash.digest("hex") : "";
+}
+
+function hasPassed() {
+  const [known, ...files] = read(PASSED).split("\n");
+  return !checkOnly && Boolean(known) && known === fingerprint(files);
+}
+
+/** Not if this build may have changed what tsc sees, or a file changed while it ran. */
+function notePass(started) {
+  const isSettled = [...inputs].every((file) => fs.existsSync(file) && fs.statSync(file).ctimeMs < started);
+  if (checkOnly || hasOtherFiles || !isSettled || !fs.existsSync("node_modules")) return;
+  try {
+    fs.mkdirSync(dirname(PASSED), { recursive: true });
+    fs.writeFileSync(PASSED, [fingerprint([...inputs]), ...inputs].join("\n"));
+  } catch {
+    // A folder that is closed to us only makes the next build slower.
+  }
+}
+
+// Building
+
 /** Returns what tsc says, if it fails. */
 function build(compiler, config, checks) {
   const stage = temporary();
-  const args = [...tscArguments(compiler, config, stage), ...(!checks && compiler.canSkipChecks ? ["--noCheck"] : [])];
+  const args = [...tscArguments(compiler, config, stage), ...(checks ? ["--listFiles"] : compiler.canSkipChecks ? ["--noCheck"] : [])];
   const tsc = spawnSync(process.execPath, args, { env, encoding: "utf8", maxBuffer: 2 ** 30 });
-  const said = tsc.status === 0 ? "" : tsc.stdout + tsc.stderr || "tsc was stopped.";
+  const lines = (tsc.stdout || "").split(/\r?\n/);
+  for (const line of lines) if (path.isAbsolute(line) && fs.existsSync(line)) inputs.add(line);
+  const said = tsc.status === 0 ? "" : lines.filter((line) => !inputs.has(line)).join("\n") + tsc.stderr || "tsc was stopped.";
   for (const pkg of packages.filter((each) => (each.config || "tsconfig.json") === config)) {
     const files = plan(pkg);
     const missing = files.find((file) => file.isCode && !fs.existsSync(path.join(stage, file.staged)));
@@ -330,7 +371,8 @@ function watch(compiler, config) {
 
 const configs = [...new Set(packages.map((pkg) => pkg.config || "tsconfig.json"))];
 const installed = installedCompiler();
-const checks = Boolean(installed) && !quick && !command;
+const started = Date.now();
+const checks = Boolean(installed) && !quick && !command && !cleans && !hasPassed();
 const needsTsc = (file) => file.staged && (installed || file.isCode) && !isCurrent(file);
 const isHandWritten = (file) => !file.isCode && fs.existsSync(file.path) && !HEADER.test(read(file.path));
 let compiler = installed;
@@ -344,6 +386,7 @@ if (cleans) {
   // TypeScript outside the sources' folder reads the built declarations, which were outdated until now.
   if (errors && !checkOnly && changed.some(isDeclaration)) errors = buildAll();
   if (errors) fail(errors);
+  if (checks) notePass(started);
 } else {
   for (const pkg of packages) place(pkg, plan(pkg));
 }
