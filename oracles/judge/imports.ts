@@ -229,8 +229,10 @@ function isInert({ node, label }: Shape): boolean {
 export function raiseLoads(shapes: Shape[], leadsBack: (module: string) => boolean): Shape[] {
   const raised: Shape[] = [];
   for (const next of shapes) {
-    const rises = next.label.startsWith("load ") && !leadsBack(next.label.slice("load ".length));
-    raised.splice(rises ? raised.findLastIndex((it) => !isInert(it)) + 1 : raised.length, 0, next);
+    const highest = next.label.startsWith("load ") ? raised.findLastIndex((it) => !isInert(it)) + 1 : raised.length;
+    // Asked last, since the answer takes reading all that the module loads.
+    const rises = highest < raised.length && !leadsBack(next.label.slice("load ".length));
+    raised.splice(rises ? highest : raised.length, 0, next);
   }
   return raised;
 }

@@ -75,7 +75,9 @@ function doubtLead(from: string, to: string, leads: boolean): Doubt {
 
 export class Loads {
   private readonly direct = new Map<string, string[]>();
-  private readonly existing = new Map<string, boolean>();
+  private readonly reached = new Map<string, Set<string>>();
+  /** By the path that a specifier spells, with a slash at its end if it must be a folder. */
+  private readonly found = new Map<string, string | undefined>();
   private doubts: Doubt[] | undefined;
 
   constructor(readonly places: Places) {}
@@ -105,7 +107,9 @@ export class Loads {
   }
 
   leads(from: string, to: string): boolean {
-    const leads = this.closure([from]).has(to);
+    const reached = this.reached.get(from) ?? this.closure([from]);
+    this.reached.set(from, reached);
+    const leads = reached.has(to);
     this.doubts?.push(doubtLead(from, to, leads));
     return leads;
   }
@@ -113,18 +117,22 @@ export class Loads {
   private find(specifier: string, from: string): string | undefined {
     if (!/^\.\.?(\/|$)/.test(specifier)) return undefined;
     const name = path.resolve(path.dirname(this.places.running(from)), specifier);
+    const isFolder = /(^|\/)\.{0,2}$/.test(specifier);
+    const key = isFolder ? `${name}/` : name;
+    if (!this.found.has(key)) this.found.set(key, this.firstFile(name, isFolder));
+    return this.found.get(key);
+  }
+
+  private firstFile(name: string, isFolder: boolean): string | undefined {
     const extension = path.extname(name);
     const stem = name.slice(0, name.length - extension.length);
     const files = [...(SOURCES[extension] ?? []).map((it) => stem + it), name, ...IMPLIED.map((it) => name + it)];
-    const indexes = IMPLIED.map((it) => path.join(name, `index${it}`));
-    const names = /(^|\/)\.{0,2}$/.test(specifier) ? indexes : [...files, ...indexes];
-    return names.flatMap((it) => this.places.lying(it)).find((it) => this.exists(it));
-  }
-
-  private exists(name: string): boolean {
-    const exists = this.existing.get(name) ?? ts.sys.fileExists(name);
-    this.existing.set(name, exists);
-    return exists;
+    const indexes = IMPLIED.map((it) => `${name}/index${it}`);
+    for (const candidate of isFolder ? indexes : [...files, ...indexes]) {
+      const file = this.places.lying(candidate).find((it) => ts.sys.fileExists(it));
+      if (file) return file;
+    }
+    return undefined;
   }
 
   private loadedBy(name: string): string[] {

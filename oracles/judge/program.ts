@@ -10,15 +10,16 @@ interface Parsed {
   file: ts.SourceFile;
 }
 
-/** The compiler has these, but leaves them out of its published types. */
-interface Internals {
-  getResolvedModuleFromModuleSpecifier(
-    specifier: ts.StringLiteralLike,
-    file: ts.SourceFile,
-  ): ts.ResolvedModuleWithFailedLookupLocations | undefined;
-  /** The last parameter, which the language service also uses, emits whatever the options say. */
+/**
+ * The compiler leaves the last parameter out of its published types. It emits whatever the options say, as the language
+ * service does. The published way would first check the whole file, which a merge would then do for each dependency.
+ */
+interface ForcedEmit {
   emit(...args: [ts.SourceFile, ts.WriteFileCallback, undefined, true, undefined, true]): ts.EmitResult;
 }
+
+/** By each specifier in a file: the file that it names. */
+type Links = Map<ts.StringLiteralLike, string | undefined>;
 
 interface Built {
   program: ts.Program;
@@ -35,32 +36,29 @@ interface Declarations {
 const parsed = new Map<string, Parsed>();
 let parsedWith = "";
 let latest: Built | undefined;
+const linked = new WeakMap<ts.Program, Map<ts.SourceFile, Links>>();
 const emitted = new WeakMap<ts.Program, Map<ts.SourceFile, Declarations>>();
 
 export function isInstalled(name: string): boolean {
   return name.includes("/node_modules/");
 }
 
-export function importsOf(file: ts.SourceFile): readonly ts.StringLiteralLike[] {
-  return (file as ts.SourceFile & { imports?: ts.StringLiteralLike[] }).imports ?? [];
+function linksOf(program: ts.Program, file: ts.SourceFile): Links {
+  return linked.get(program)?.get(file) ?? new Map();
+}
+
+export function importsOf(program: ts.Program, file: ts.SourceFile): ts.StringLiteralLike[] {
+  return [...linksOf(program, file).keys()];
 }
 
 /** The file that a specifier names. It stands in this file, or in the declarations that were emitted for it. */
 export function resolveImport(program: ts.Program, file: ts.SourceFile, specifier: ts.StringLiteralLike) {
-  const own = specifier.parent ? specifier : importsOf(file).find(({ text }) => text === specifier.text);
-  const options = program.getCompilerOptions();
-  const found = own
-    ? (program as ts.Program & Internals).getResolvedModuleFromModuleSpecifier(own, file)
-    : ts.resolveModuleName(
-        specifier.text,
-        file.fileName,
-        options,
-        ts.sys,
-        undefined,
-        undefined,
-        file.impliedNodeFormat,
-      );
-  return found?.resolvedModule?.resolvedFileName;
+  const links = linksOf(program, file);
+  const own = links.has(specifier) ? specifier : [...links.keys()].find(({ text }) => text === specifier.text);
+  if (own) return links.get(own);
+  const [options, format] = [program.getCompilerOptions(), file.impliedNodeFormat];
+  const found = ts.resolveModuleName(specifier.text, file.fileName, options, ts.sys, undefined, undefined, format);
+  return found.resolvedModule?.resolvedFileName;
 }
 
 export function emitDeclarations(program: ts.Program, file: ts.SourceFile): Declarations {
@@ -70,7 +68,7 @@ export function emitDeclarations(program: ts.Program, file: ts.SourceFile): Decl
   if (!result) {
     let text = "";
     const keep = (name: string, written: string) => void (name.endsWith(".map") || (text = written));
-    const { diagnostics } = (program as ts.Program & Internals).emit(file, keep, undefined, true, undefined, true);
+    const { diagnostics } = (program as ts.Program & ForcedEmit).emit(file, keep, undefined, true, undefined, true);
     known.set(file, (result = { text, diagnostics }));
   }
   return result;
@@ -103,9 +101,23 @@ export function createProgram(folder: string, rootNames: string[], options: ts.C
     if (file) parsed.set(name, { version, format, file });
     return file;
   };
+  const found = new Map<ts.SourceFile, Links>();
+  const cache = ts.createModuleResolutionCache(folder, host.getCanonicalFileName, options);
+  host.getModuleResolutionCache = () => cache;
+  host.resolveModuleNameLiterals = (specifiers, from, reference, _, file) => {
+    const links: Links = found.get(file) ?? new Map();
+    found.set(file, links);
+    return specifiers.map((specifier) => {
+      const mode = ts.getModeForUsageLocation(file, specifier, options);
+      const result = ts.resolveModuleName(specifier.text, from, options, host, cache, reference, mode);
+      links.set(specifier, result.resolvedModule?.resolvedFileName);
+      return result;
+    });
+  };
   const program = ts.createProgram({ rootNames, options, host });
+  linked.set(program, found);
   const files = program.getSourceFiles();
-  const resolved = files.map((file) => importsOf(file).map((it) => resolveImport(program, file, it)));
+  const resolved = files.map((file) => [...linksOf(program, file).values()]);
   const links = JSON.stringify([key, rootNames, resolved]);
   const old = latest?.program.getSourceFiles();
   // The compiler wraps the files of a package that is installed twice, anew for each program.

@@ -60,9 +60,9 @@ function emitSignature(program: ts.Program, file: ts.SourceFile): Signature {
   return { digest: digest(essence(tree, tree)), specifiers };
 }
 
-function readSignature(file: ts.SourceFile): Signature {
+function readSignature(program: ts.Program, file: ts.SourceFile): Signature {
   const mayStandIn = file.isDeclarationFile && !isInstalled(file.fileName);
-  return { digest: digest(mayStandIn ? essence(file, file) : file.text), specifiers: [...importsOf(file)] };
+  return { digest: digest(mayStandIn ? essence(file, file) : file.text), specifiers: importsOf(program, file) };
 }
 
 /** Whether an import can mean one thing for a source and another for its stand-in, as a default import does. */
@@ -86,7 +86,9 @@ export function surroundings(
 ): Map<ts.SourceFile, string> {
   const files = program.getSourceFiles();
   const sources = files.filter(isSource);
-  for (const file of files) if (!isSource(file) && !signatures.has(file)) signatures.set(file, readSignature(file));
+  for (const file of files) {
+    if (!isSource(file) && !signatures.has(file)) signatures.set(file, readSignature(program, file));
+  }
 
   // A source's inferred types follow its surroundings, and are in turn the surroundings of others.
   const globals = new Globals(program);
@@ -120,7 +122,7 @@ function digestSurroundings(program: ts.Program, globals: Globals, sources: ts.S
   );
   const everywhere = digest(...globals.everywhere.map((file) => whole.get(file) ?? "").sort());
   const seenBy = (file: ts.SourceFile) =>
-    importsOf(file).map((specifier) => {
+    importsOf(program, file).map((specifier) => {
       const name = resolveImport(program, file, specifier) ?? "";
       const seen = imported(file, specifier).map((other) => whole.get(other));
       return `${mindsTheKind(specifier) ? name : moduleOf(name)} ${seen.join(" ")}`;

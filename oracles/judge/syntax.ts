@@ -25,8 +25,12 @@ export function parse(name: string, text: string): ts.SourceFile {
   return ts.createSourceFile(name, text, how, true);
 }
 
+let asked: ts.Program | undefined;
+
+/** The parser's first complaint. Any program tells it, with others about types and decorators in JavaScript. */
 export function syntaxError(file: ts.SourceFile): ts.Diagnostic | undefined {
-  return (file as ts.SourceFile & { parseDiagnostics: ts.Diagnostic[] }).parseDiagnostics[0];
+  asked ??= ts.createProgram([], { noLib: true, types: [] });
+  return asked.getSyntacticDiagnostics(file).find(({ code }) => code !== 1206 && (code < 8000 || code >= 9000));
 }
 
 function isThisParameter(node: ts.Node): boolean {
