@@ -1,5 +1,6 @@
 """Keeps every test away from API keys, and from the user's home, git config and settings."""
 
+import gc
 import os
 import re
 import tempfile
@@ -10,6 +11,8 @@ import pytest
 ROOT = Path(__file__).parent.parent
 EXTRA = {"benchmarks", "cluster", "comparison", "health", "library", "python", "test_admission.py", "test_money.py"}
 
+# As the command line does. The tests hold far more objects than a run.
+gc.set_threshold(50_000)
 pytest.register_assert_rewrite("tests.engine.harness")
 
 

@@ -6,6 +6,9 @@ from tests.end_to_end.shop import BRANCH, failed_gates
 from tests.engine.harness import Project
 from tests.task.bench import shell, untracked_or_changed
 
+# The run has just installed the same versions, so npm's cached lists have them.
+INSTALL = "npm install --no-audit --prefer-offline"
+
 
 @dataclass(frozen=True)
 class Migrated:
@@ -42,7 +45,7 @@ class Migrated:
         (found,) = [each for each in self.result["gates"] if each["name"] == gate]
         return {f"{note['file']}:{note['line']}": note["reason"] for note in found["notes"]}
 
-    def clone(self, command="npm install --no-audit && npm test"):
+    def clone(self, command=f"{INSTALL} && npm test"):
         """The command must pass there, and leave nothing for git to see."""
         folder = self.project.folder.with_name(f"clone-{self.result['run']}")
         self.project.git("clone", "--quiet", "--branch", BRANCH, ".", str(folder))

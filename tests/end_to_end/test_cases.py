@@ -8,7 +8,7 @@ import pytest
 
 from orchestrator.planner import tsconfig
 from orchestrator.planner.jsonc import loads
-from tests.end_to_end.migrated import Migrated, install_tarball
+from tests.end_to_end.migrated import INSTALL, Migrated, install_tarball
 from tests.task.bench import shell
 
 CASES = Path(__file__).parent.parent / "fixtures/cases"
@@ -70,7 +70,7 @@ def test_generated_vendored(tmp_path):
         assert migrated.is_untouched(path)
         assert any(f"{path} ({reason})" in note for note in migrated.result["notes"])
         assert not re.search(r"\bany\b", migrated.read(path.removesuffix(".js").replace("src/", "ts/") + ".d.ts"))
-    migrated.clone("npm run generate && npm install --no-audit && npm test")
+    migrated.clone(f"npm run generate && {INSTALL} && npm test")
 
 
 @slow

@@ -44,12 +44,9 @@ def unbroken(tmp_path_factory):
     return run
 
 
-def test_the_tree_does_not_depend_on_jobs(unbroken, tmp_path):
-    assert Unbroken.of(Project.create(tmp_path, shop.FILES), jobs=2).subjects == unbroken.subjects
-
-
 @pytest.mark.parametrize("seed", range(2))
 def test_kills_at_random_times_with_parallel_workers(unbroken, tmp_path, seed):
+    """The unbroken run had one job, so this also shows that no commit depends on their number."""
     chance = random.Random(seed)
     project = Project.create(tmp_path, shop.FILES)
     # Counted from a step, so that kills land in the work on a machine of any speed. Each start takes three steps

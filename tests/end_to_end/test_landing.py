@@ -1,10 +1,12 @@
 """A real migration, merged piece by piece while main moves."""
 
+import shutil
+
 import pytest
 
 from tests.end_to_end import shop
 from tests.end_to_end.kinds import KINDS
-from tests.end_to_end.migrated import Migrated
+from tests.end_to_end.migrated import INSTALL, Migrated
 from tests.engine.harness import Project
 from tests.engine.users import commit_on, edit_on, merge, own_commits
 from tests.task.bench import shell, untracked_or_changed
@@ -23,7 +25,7 @@ module.exports = function twice(cents) {
 def passes_in_a_clone(project, branch):
     folder = project.folder.with_name(f"clone-{project.git('rev-parse', branch)}")
     project.git("clone", "--quiet", "--branch", branch, ".", str(folder))
-    shell("npm install --no-audit && npm test", folder)
+    shell(f"{INSTALL} && npm test", folder)
     assert untracked_or_changed(folder) == []
 
 
@@ -109,8 +111,19 @@ def test_a_merged_file_that_no_longer_compiles_fails_the_run_without_any_test(tm
     assert result["files"]["migrated"] == 0
 
 
-def test_a_clone_without_the_store_finds_the_same_types_again(tmp_path):
-    first = Migrated.of(tmp_path, HOLDER, *STACK)
+@pytest.fixture(scope="module")
+def stacked(tmp_path_factory):
+    files = HOLDER | {"lib/app.js": HOLDER["lib/app.js"] + "\napp.legacy = function legacy() {\n  return 1;\n};\n"}
+    return Migrated.of(tmp_path_factory.mktemp("stacked"), files, *STACK)
+
+
+@pytest.fixture
+def first(stacked, tmp_path):
+    """A copy of that repository, with its store."""
+    return Migrated(Project(shutil.copytree(stacked.project.folder, tmp_path / "project")), stacked.result)
+
+
+def test_a_clone_without_the_store_finds_the_same_types_again(first, tmp_path):
     merge(first.project, names(first)[0], "rebase")
     # No source can take this in, so the stand-in cannot serve as a contract.
     edit_on(first.project, "main", "src/lib/app.d.ts", "export =", "declare global {}\nexport =")
@@ -122,9 +135,7 @@ def test_a_clone_without_the_store_finds_the_same_types_again(tmp_path):
     assert rest.project.tree(shop.BRANCH) == first.project.tree(shop.BRANCH)
 
 
-def test_a_clone_without_the_store_drops_what_an_edit_took_from_a_stand_in(tmp_path):
-    files = HOLDER | {"lib/app.js": HOLDER["lib/app.js"] + "\napp.legacy = function legacy() {\n  return 1;\n};\n"}
-    first = Migrated.of(tmp_path, files, *STACK)
+def test_a_clone_without_the_store_drops_what_an_edit_took_from_a_stand_in(first, tmp_path):
     merge(first.project, names(first)[0], "squash")
     assert "legacy" in first.project.read("main", "src/lib/app.d.ts")
     first.project.commit({"lib/app.js": HOLDER["lib/app.js"]})
@@ -135,8 +146,7 @@ def test_a_clone_without_the_store_drops_what_an_edit_took_from_a_stand_in(tmp_p
     assert "legacy" not in rest.read("src/lib/app.ts") and not rest.result["bugs"]
 
 
-def test_a_stand_in_does_not_outlive_its_renamed_source(tmp_path):
-    first = Migrated.of(tmp_path, HOLDER, *STACK)
+def test_a_stand_in_does_not_outlive_its_renamed_source(first):
     project = first.project
     merge(project, names(first)[0], "squash")
     project.git("mv", "lib/app.js", "lib/site.js")

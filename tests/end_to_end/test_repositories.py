@@ -1,7 +1,6 @@
 """Whole runs on repositories as they really are: with bundlers, mocks, linters, workspaces and some TypeScript."""
 
 import json
-import os
 
 import pytest
 
@@ -9,9 +8,10 @@ from oracles import limits
 from orchestrator import samples
 from orchestrator.planner.jsonc import loads
 from tests.end_to_end import shop
-from tests.end_to_end.migrated import Migrated
+from tests.end_to_end.migrated import INSTALL, Migrated
 from tests.engine.harness import Project
 from tests.planner.shapes import SHAPES
+from tests.task import managers
 from tests.task.bench import shell
 
 slow = pytest.mark.slow
@@ -31,7 +31,7 @@ def test_a_vite_application_still_builds(tmp_path):
     migrated = Migrated.of(tmp_path, samples.bundled()["reading-list"])
     assert not [path for path in migrated.paths if path.startswith("src/") and path.endswith((".js", ".jsx"))]
     assert loads(migrated.read("tsconfig.json"))["compilerOptions"]["paths"] == {"@/*": ["./src/*"]}
-    clone = migrated.clone("npm install --no-audit && npm test && npm run typecheck && npm run build")
+    clone = migrated.clone(f"{INSTALL} && npm test && npm run typecheck && npm run build")
     (bundle,) = clone.glob("dist/assets/*.js")
     assert "Nothing here yet." in bundle.read_text()
 
@@ -101,7 +101,7 @@ def test_a_webpack_application_still_builds(tmp_path):
         "src/logo.svg": "<svg/>\n",
         "src/a.css": "",
     }
-    clone = Migrated.of(tmp_path, files, "--no-tests").clone("npm install --no-audit && npm run build")
+    clone = Migrated.of(tmp_path, files, "--no-tests").clone(f"{INSTALL} && npm run build")
     assert shell("node dist/main.js", clone) == "9 <svg/>\n"
 
 
@@ -122,15 +122,11 @@ def test_a_linter_in_the_test_script_sees_neither_probes_nor_the_build(tmp_path,
 
 
 @slow
-@pytest.mark.parametrize("tool", ["pnpm@10.34.10", "yarn@1.22.22", "@yarnpkg/cli-dist@4.18.1"])
+@pytest.mark.parametrize("tool", ["pnpm10", "yarn1", "yarn4"])
 def test_workspaces_of_each_package_manager(tmp_path, monkeypatch, tool):
-    shell(f"npm install --prefix tools {tool}", tmp_path)
-    monkeypatch.setenv("PATH", str(tmp_path / "tools/node_modules/.bin"), prepend=os.pathsep)
-    name, is_berry = "pnpm" if "pnpm" in tool else "yarn", tool.startswith("@")
-    registry = shell("npm config get registry", tmp_path).strip()
-    monkeypatch.setenv("YARN_NPM_REGISTRY_SERVER" if is_berry else "YARN_REGISTRY", registry)
-    monkeypatch.setenv("YARN_ENABLE_IMMUTABLE_INSTALLS", "false")
-    link = "1.0.0" if tool.startswith("yarn") else "workspace:*"
+    managers.use(tool, monkeypatch)
+    name, is_berry = "pnpm" if "pnpm" in tool else "yarn", tool == "yarn4"
+    link = "1.0.0" if tool == "yarn1" else "workspace:*"
     files = {
         "package.json": manifest(private=True, workspaces=["packages/*"], devDependencies={"b": link}),
         ".gitignore": "node_modules/\n.yarn/\n",

@@ -3,6 +3,7 @@
 import pytest
 
 from orchestrator import samples
+from tests.end_to_end.migrated import INSTALL
 from tests.end_to_end.shop import BRANCH, failed_gates, typescript
 from tests.engine.harness import AUTHOR, Project
 from tests.task.bench import shell, untracked_or_changed
@@ -34,7 +35,7 @@ def test_a_sample_passes_keeps_its_history_and_ships(tmp_path, name):
 
     clone = tmp_path / "clone"
     project.git("clone", "--quiet", "--branch", BRANCH, ".", str(clone))
-    shell("npm install --no-audit && npm test", clone)
+    shell(f"{INSTALL} && npm test", clone)
     assert untracked_or_changed(clone) == []
 
     user = tmp_path / "user"

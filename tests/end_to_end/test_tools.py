@@ -5,7 +5,7 @@ import json
 import pytest
 
 from oracles import process
-from tests.end_to_end.migrated import Migrated
+from tests.end_to_end.migrated import INSTALL, Migrated
 from tests.task.bench import shell
 
 pytestmark = pytest.mark.slow
@@ -113,7 +113,7 @@ def test_an_old_eslintrc_prettier_and_c8_hold_for_the_typescript(tmp_path):
     }
     dev = {"eslint": "8.24.0", "prettier": "3.10.3", "c8": "10.1.3"}
     migrated = Migrated.of(tmp_path, library(scripts, dev, configs))
-    clone = migrated.clone("npm install --no-audit && npm run lint && npm run format:check")
+    clone = migrated.clone(f"{INSTALL} && npm run lint && npm run format:check")
     assert finds_every_fault(clone)
     assert "no-alert" in failure(clone, "npm run lint", "src/lib/shapes.ts", ["alert();"])
     assert "shapes.ts" in failure(clone, "npm run format:check", "src/lib/shapes.ts", ["Number( 1 );"])
@@ -139,7 +139,7 @@ export default [
     migrated = Migrated.of(tmp_path, library({"lint": "eslint --max-warnings 0"}, dev, {"eslint.config.mjs": config}))
     assert "// eslint-disable-next-line @typescript-eslint/no-unused-vars\n" in migrated.read("src/lib/shapes.ts")
     assert "max-len" not in migrated.read("src/lib/shapes.ts")
-    clone = migrated.clone("npm install --no-audit && npm run lint")
+    clone = migrated.clone(f"{INSTALL} && npm run lint")
     assert finds_every_fault(clone)
     assert reads_new_sources_and_not_their_output(clone)
 
@@ -158,4 +158,4 @@ export default [
 )
 def test_the_standard_style_holds_for_the_typescript(tmp_path, script, dev, files):
     migrated = Migrated.of(tmp_path, library({"lint": script}, dev, files, standard_style))
-    assert finds_every_fault(migrated.clone("npm install --no-audit && npm run lint"))
+    assert finds_every_fault(migrated.clone(f"{INSTALL} && npm run lint"))

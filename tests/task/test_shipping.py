@@ -1,11 +1,11 @@
 """A fresh clone of the result works without stepstone."""
 
 import json
-import os
 
 import pytest
 
 from tests.planner.trees import MemoryTree
+from tests.task import managers
 from tests.task.bench import clone, migrate, packed, shell, untracked_or_changed, write
 from tests.task.projects import FILES, MIGRATION, with_manifest
 
@@ -71,11 +71,7 @@ def test_a_project_without_a_manifest_gets_one(cloned):
 
 @pytest.mark.slow
 def test_yarn_plug_and_play_passes_here_and_in_a_clone(task_for, tmp_path, monkeypatch):
-    shell("npm install --prefix tools @yarnpkg/cli-dist@4.18.1", tmp_path)
-    monkeypatch.setenv("PATH", str(tmp_path / "tools/node_modules/.bin"), prepend=os.pathsep)
-    monkeypatch.setenv("YARN_NPM_REGISTRY_SERVER", shell("npm config get registry", tmp_path).strip())
-    # Yarn refuses to write a lock file where `CI` is set.
-    monkeypatch.setenv("YARN_ENABLE_IMMUTABLE_INSTALLS", "false")
+    managers.use("yarn4", monkeypatch)
     files = {**FILES, "yarn.lock": "", ".yarnrc.yml": "enableTelemetry: false\n"}
     shell("yarn install", write(MemoryTree(files), tmp_path / "origin"))
     task, context = task_for({**files, "yarn.lock": (tmp_path / "origin/yarn.lock").read_text()})
@@ -88,13 +84,9 @@ def test_yarn_plug_and_play_passes_here_and_in_a_clone(task_for, tmp_path, monke
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("manager", "lock_file"), [("pnpm@10.34.10", "pnpm-lock.yaml"), ("yarn@1.22.22", "yarn.lock")])
-def test_other_package_managers_keep_their_lock_file(cloned, tmp_path, monkeypatch, manager, lock_file):
-    shell(f"npm install --prefix tools {manager}", tmp_path)
-    monkeypatch.setenv("PATH", str(tmp_path / "tools/node_modules/.bin"), prepend=os.pathsep)
-    # Yarn has a registry of its own by default.
-    monkeypatch.setenv("YARN_REGISTRY", shell("npm config get registry", tmp_path).strip())
-    name = manager.partition("@")[0]
+@pytest.mark.parametrize(("tool", "name", "lock_file"), [("pnpm10", "pnpm", "pnpm-lock.yaml"), ("yarn1", "yarn", "yarn.lock")])
+def test_other_package_managers_keep_their_lock_file(cloned, monkeypatch, tool, name, lock_file):
+    managers.use(tool, monkeypatch)
     folder, _ = cloned({**with_manifest(dependencies={"ms": "2.1.3"}), lock_file: ""})
     shell(f"{name} install --frozen-lockfile && {name} test", folder)
     assert "typescript" in (folder / lock_file).read_text()

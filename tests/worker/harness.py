@@ -9,11 +9,11 @@ from pathlib import Path
 from oracles import process
 from oracles.gate import Subject
 from oracles.node import toolchain
-from oracles.typescript import Judge
 from orchestrator.contracts import Brief
 from orchestrator.workers.compiler import CompilerWorker
 from orchestrator.workers.compiler.evidence import Survey, observe, survey
 from tests.oracles.harness import Memory, tsconfig
+from tests.worker import warm
 
 
 @dataclass
@@ -43,6 +43,8 @@ class Migration:
 
 def lay_out(folder, files):
     """Like an installed project: the toolchain's packages are linked in one by one, beside the project's own."""
+    if folder.exists() and folder != warm.judged_folder() and any(it.startswith("node_modules/") for it in files):
+        warm.restart_typist()
     shutil.rmtree(folder, ignore_errors=True)
     Memory(files).check_out(folder)
     for name, content in files.items():
@@ -54,6 +56,13 @@ def lay_out(folder, files):
     return folder
 
 
+def gate_failures(base, head, targets, *, debt):
+    subject = Subject(Memory(base), Memory(head), lay_out(warm.judged_folder(), head), targets, {it: it for it in targets})
+    gates = [*warm.JUDGE.static_gates(), *([warm.JUDGE.debt_gate()] if debt else [])]
+    return [f"{gate.name}: {finding}" for gate in gates for finding in gate.judge(subject).findings]
+
+
+@warm.typist()
 def migrate(tmp_path, sources, test=None, *, others=None, entries=(), package=None, **evidence):
     """`test` is a script whose run is observed. All sources are one unit. `evidence` goes to the survey."""
     targets = {path: path.removesuffix("js") + "ts" for path in sources}
@@ -75,16 +84,11 @@ def migrate(tmp_path, sources, test=None, *, others=None, entries=(), package=No
     head = {path: text for path, text in base.items() if path not in sources} | scaffold | patch.files
     for contract in surveyed.contracts.values():
         head = {path: text for path, text in (head | {contract.path: contract.text}).items() if text is not None}
-    subject = Subject(
-        Memory(base), Memory(head), lay_out(tmp_path / "judged", head), targets, {it: it for it in sources}
-    )
-    with closing(Judge()) as judge:
-        results = [gate.judge(subject) for gate in (*judge.static_gates(), judge.debt_gate())]
     return Migration(
-        folder=tmp_path / "judged",
+        folder=lay_out(tmp_path / "judged", head),
         text={source: patch.files[target] for source, target in targets.items()},
         findings=[str(finding) for finding in patch.findings],
-        failures=[f"{result.name}: {finding}" for result in results for finding in result.findings],
+        failures=gate_failures(base, head, targets, debt=True),
         survey=surveyed,
         test_output=runs[0] if runs else None,
     )

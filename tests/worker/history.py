@@ -1,18 +1,17 @@
 """Surveys one version of a small project after another, each following the last, without git or an install."""
 
 import json
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from types import SimpleNamespace
 
-from oracles.gate import Subject
-from oracles.typescript import Judge
 from orchestrator.contracts import Settings
 from orchestrator.planner.project import Project
 from orchestrator.tasks.js_to_ts.build import Build
 from orchestrator.tasks.js_to_ts.surveying import Surveyor
 from orchestrator.workers.compiler.evidence import Survey
 from tests.oracles.harness import Memory, tsconfig
-from tests.worker.harness import lay_out
+from tests.worker import warm
+from tests.worker.harness import gate_failures, lay_out
 
 OPTIONS = {"module": "nodenext", "target": "esnext", "lib": ["esnext"], "declaration": True, "rootDir": "."}
 INSTALLED = SimpleNamespace(furnish=lambda folder: None, command=lambda command: command)
@@ -27,6 +26,7 @@ class Version:
         self.config = {"tsconfig.json": files.get("tsconfig.json") or tsconfig({"include": ["lib"]}, **OPTIONS)}
         self.project = Project(self.base, Settings(source=("lib/**/*.js",), no_tests=True))
 
+    @warm.typist()
     def take(self):
         build = Build.of(self.project, None)
         surveyor = Surveyor(self, self.base, self.project, build, INSTALLED, **self.surveying)
@@ -69,12 +69,7 @@ class Version:
         head |= {"tsconfig.json": tsconfig({"include": ["lib", "types"]}, **OPTIONS)}
         head |= {target: self.drafts[source] for source, target in targets.items()}
         head = {path: text for path, text in head.items() if text is not None}
-        subject = Subject(
-            self.base, Memory(head), lay_out(self.folder / "judged", head), targets, {it: it for it in targets}
-        )
-        with closing(Judge()) as judge:
-            results = [gate.judge(subject) for gate in judge.static_gates()]
-        return [f"{result.name}: {finding}" for result in results for finding in result.findings]
+        return gate_failures(self.files, head, targets, debt=False)
 
     def workspace(self, name, edits):
         return lay_out(self.folder / name, self.files | edits)
