@@ -3,6 +3,9 @@
 PYTHON ?= $(shell for name in python3 python3.14 python3.13 python3.12 python3.11 python; do \
 	$$name -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null && echo $$name && break; done)
 BIN := .venv/bin
+# One more than there are cores, since a test often waits for the registry or the disk.
+JOBS ?= $(shell $(PYTHON) -c 'import os; print(min(os.cpu_count() + 1, 4))')
+PYTEST = $(BIN)/pytest -n $(JOBS) --dist worksteal
 
 .PHONY: demo test test-slow test-extra pairs lint format benchmark bytecode
 
@@ -10,13 +13,13 @@ demo: .venv/.installed
 	$(BIN)/stepstone demo
 
 test: bytecode
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal $(ARGS)
+	$(PYTEST) $(ARGS)
 
 test-slow: bytecode
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m 'slow and not extra' $(ARGS)
+	$(PYTEST) -m 'slow and not extra' $(ARGS)
 
 test-extra: bytecode
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m 'slow and extra' $(ARGS)
+	$(PYTEST) -m 'slow and extra' $(ARGS)
 
 # Writes the .ts file of each pair in tests/fixtures/pairs again.
 pairs: bytecode
