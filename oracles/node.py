@@ -29,6 +29,7 @@ MEMORY = 3_000_000_000
 
 _services: "weakref.WeakSet[Service]" = weakref.WeakSet()
 _services_lock = threading.Lock()
+_checksums: dict[tuple[str, int, int, int], int] = {}
 _CONTENTS = ".contents.json"
 _LAUNCHER = Path(__file__).with_name("launch.ts")
 # The compiler makes garbage fast, and recurses deeply on long chains of imports or of operators.
@@ -78,9 +79,18 @@ def _make_once(folder: Path, fill: Callable[[Path], None]) -> Path:
 def _is_whole(folder: Path) -> bool:
     try:
         sums = json.loads((folder / _CONTENTS).read_bytes())
-        return all(zlib.crc32((folder / name).read_bytes()) == checksum for name, checksum in sums.items())
+        return all(_checksum(f"{folder}/{name}") == checksum for name, checksum in sums.items())
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):
         return False
+
+
+def _checksum(name: str) -> int:
+    """Each start of a service asks, so a file is read again only if it has been touched."""
+    found = os.stat(name)
+    stamp = name, found.st_ino, found.st_size, found.st_ctime_ns
+    if stamp not in _checksums:
+        _checksums[stamp] = zlib.crc32(Path(name).read_bytes())
+    return _checksums[stamp]
 
 
 def _move_into(partial: Path, folder: Path) -> None:

@@ -62,6 +62,7 @@ class Layouts:
     def __init__(self, layouts: Iterable[Layout], members: Collection[str]) -> None:
         self._by_package = {layout.package: layout for layout in layouts}
         self._members = members
+        self._by_path: dict[str, Layout | None] = {}
 
     def __iter__(self) -> Iterator[Layout]:
         return iter(self._by_package.values())
@@ -71,7 +72,10 @@ class Layouts:
 
     def of(self, path: str) -> Layout | None:
         """That of the package which holds a file."""
-        return self._by_package.get(next(it for it in reversed(folders_of(path)) if it in self._members))
+        if path not in self._by_path:
+            package = next(it for it in reversed(folders_of(path)) if it in self._members)
+            self._by_path[path] = self._by_package.get(package)
+        return self._by_path[path]
 
     def place(self, path: str) -> str:
         """Where a file goes that would lie beside the JavaScript if no source moved."""

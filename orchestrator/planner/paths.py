@@ -33,6 +33,7 @@ def declaration_of(path: str) -> str:
     return stem.removesuffix(".d" * is_declaration(path)) + {".m": ".d.mts", ".c": ".d.cts"}.get(extension[:2], ".d.ts")
 
 
+@functools.lru_cache(maxsize=2**16)
 def join(*parts: str) -> str:
     """A normal path, in which the project's folder is the empty string."""
     path = posixpath.normpath(posixpath.join(*parts))

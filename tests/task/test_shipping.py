@@ -84,7 +84,9 @@ def test_yarn_plug_and_play_passes_here_and_in_a_clone(task_for, tmp_path, monke
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("tool", "name", "lock_file"), [("pnpm10", "pnpm", "pnpm-lock.yaml"), ("yarn1", "yarn", "yarn.lock")])
+@pytest.mark.parametrize(
+    ("tool", "name", "lock_file"), [("pnpm10", "pnpm", "pnpm-lock.yaml"), ("yarn1", "yarn", "yarn.lock")]
+)
 def test_other_package_managers_keep_their_lock_file(cloned, monkeypatch, tool, name, lock_file):
     managers.use(tool, monkeypatch)
     folder, _ = cloned({**with_manifest(dependencies={"ms": "2.1.3"}), lock_file: ""})

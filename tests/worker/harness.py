@@ -57,7 +57,9 @@ def lay_out(folder, files):
 
 
 def gate_failures(base, head, targets, *, debt):
-    subject = Subject(Memory(base), Memory(head), lay_out(warm.judged_folder(), head), targets, {it: it for it in targets})
+    subject = Subject(
+        Memory(base), Memory(head), lay_out(warm.judged_folder(), head), targets, {it: it for it in targets}
+    )
     gates = [*warm.JUDGE.static_gates(), *([warm.JUDGE.debt_gate()] if debt else [])]
     return [f"{gate.name}: {finding}" for gate in gates for finding in gate.judge(subject).findings]
 

@@ -56,15 +56,18 @@ class Names:
     def _code(self) -> set[str]:
         return {*self.sources, *self.project.javascript}
 
+    @cached_property
+    def _gone(self) -> dict[str, str]:
+        layouts = self.branch.layouts
+        return {old: new for old, new in self.targets.items() if (it := layouts.of(old)) and it.kind == "tool"}
+
     def scripts(self, folder: str) -> dict[str, str]:
         """Those of a package, as the branch has them."""
         return Package(folder, loads(self.branch.read(join(folder, "package.json")))).scripts
 
     def moves(self, folder: str, *, unbuilt_only: bool = False) -> Moves:
         """With `unbuilt_only`, just the files of which no JavaScript is left anywhere."""
-        layouts = self.branch.layouts
-        gone = {old: new for old, new in self.targets.items() if (it := layouts.of(old)) and it.kind == "tool"}
-        return Moves(gone if unbuilt_only else self.targets, folder)
+        return Moves(self._gone if unbuilt_only else self.targets, folder)
 
     def covered(self, pattern: str, among: set[str] | None = None) -> list[str]:
         """The unbuilt sources that a path, a folder or a glob takes in."""

@@ -42,7 +42,7 @@ class Moves:
     def __init__(self, moved: Mapping[str, str], folder: str) -> None:
         start = f"{folder}/" if folder else ""
         self.pairs = {
-            within(folder, old): posixpath.relpath(new, folder or ".")
+            within(folder, old): within(folder, new) if new.startswith(start) else posixpath.relpath(new, folder)
             for old, new in moved.items()
             if old.startswith(start)
         }
