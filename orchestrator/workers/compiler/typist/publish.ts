@@ -4,7 +4,7 @@ import type { Compiler } from "./compiler";
 import { nameFor, type Draft, type Project, type Shape } from "./draft";
 import { Places } from "./mend/places";
 import type { View } from "./mend/view";
-import { canExportTypes, exportsOf, namespaceName } from "./modules";
+import { canExportTypes, exportsOf, isStated, namespaceName } from "./modules";
 import { isCallable, isIdentifierName, loadBehind, required } from "./syntax";
 import { NOTHING, partsOf, word, type Type } from "./types";
 import { INSTANCE } from "./write/exports";
@@ -29,7 +29,7 @@ export function publishTypes(view: View): void {
       const isNameable = project.visible.get(shape.owner)?.names.includes(shape.name);
       const rivals = isOwn ? undefined : draft.source.topLevel(shape.name)?.declarations;
       const clashes = taken.has(shape.name) || (rivals && !rivals.some(isImport));
-      if (isNameable && !clashes && !(isOwn && shape.form !== "class"))
+      if (isNameable && !clashes && !(isOwn && shape.form !== "class" && !isStated(draft.source)))
         declared.published[shape.name] ??= { type: nameFor(shape) };
     }
     publishInstances(view, draft, module);

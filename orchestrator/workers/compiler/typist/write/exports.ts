@@ -11,6 +11,7 @@ import {
   exportsUses,
   isAnonymous,
   isNominal,
+  isStated,
   listedExports,
   namespaceName,
   staysAssigned,
@@ -60,8 +61,8 @@ export function writeExports(
   const { semicolon } = source.style;
   const exports = exportsOf(source);
   const pairs = listedExports(draft);
-  // Where a declaration file listed the public types, the rest are exported only if another file needs them.
-  const isListed = Object.keys(draft.declared.reexports).length > 0;
+  // Where the public types are listed, the rest are exported only if another file needs them.
+  const isListed = Object.keys(draft.declared.reexports).length > 0 || isStated(source);
   const own = shapes.filter((shape) => shape.owner === draft.path && (!isListed || shape.shared));
   const classes = [
     ...new Set([...own.filter((shape) => shape.form === "constructor").map((shape) => shape.name), ...borrowed]),

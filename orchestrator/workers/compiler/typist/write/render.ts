@@ -2,7 +2,7 @@
 import ts from "typescript";
 import { typesOf, type Draft, type Project, type Shape } from "../draft";
 import { Edits, type Edited } from "../edits";
-import { canExportTypes, declaredName } from "../modules";
+import { canExportTypes, declaredName, isStated } from "../modules";
 import { isImportLike } from "../requires";
 import { endOfLine, indentAt, keyOf, startOf } from "../source";
 import { hasModifier, type Callable } from "../syntax";
@@ -229,7 +229,8 @@ function declare(draft: Draft, printer: Printer, shape: Shape, keyword: string):
     ];
   }
   // An interface that cannot be exported would make its users' declarations unwritable. An alias is spelled out there.
-  if (!canExportTypes(draft) || shape.owner !== draft.path) {
+  // In a UMD file an alias also saves casts, since only that fits a `Record`.
+  if (!canExportTypes(draft) || isStated(draft.source) || shape.owner !== draft.path) {
     return [
       `${doc}type `,
       ...name,
