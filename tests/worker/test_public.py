@@ -24,6 +24,9 @@ SOURCES = {
 """,
     "script.js": f"{MAKER}if (typeof exports === 'object') exports.Trolley = Cart;\n",
     "variable.js": "const Box = class { constructor(size) { this.size = size; } };\nmodule.exports = Box;\n",
+    "attached.js": "const Crate = require('./crate');\nfunction make() {}\n"
+    "exports = module.exports = make;\nexports.Crate = Crate;\n",
+    "crate.js": "const Crate = class {};\nmodule.exports = Crate;\n",
     "plain.js": "if (typeof module === 'object') module.exports = function () { return 1; };\n",
 }
 TEST = """
@@ -37,7 +40,7 @@ require('./plain')();
 
 @pytest.fixture(scope="module")
 def migration(tmp_path_factory):
-    return migrate(tmp_path_factory.mktemp("public"), SOURCES, TEST, entries=list(SOURCES))
+    return migrate(tmp_path_factory.mktemp("public"), SOURCES, TEST, entries=[it for it in SOURCES if it != "crate.js"])
 
 
 def test_the_program_is_the_same(migration):
@@ -61,6 +64,8 @@ import Box = require('./built-variable');
 import { Basket } from './built-members';
 import { Trolley } from './built-script';
 export const carts: [Cart, Basket, Trolley, Box] = [new Cart('a'), new Basket('a'), new Trolley('a'), new Box(1)];
+import { Crate } from './built-attached';
+export const crate: Crate = new Crate();
 export const owners: string[] = [carts[0].owner, carts[1].owner, carts[2].owner];
 // @ts-expect-error
 export const wrong: Cart = 1;

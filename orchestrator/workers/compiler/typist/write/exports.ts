@@ -252,7 +252,7 @@ function namespaceLines(draft: Draft, printer: Printer, types: ExportedType[]): 
     (type) =>
       type.name !== name &&
       !makers.has(type.name) &&
-      (type.local.startsWith(INSTANCE) || !properties.some((property) => property.name === type.name)) &&
+      !properties.some((property) => property.name === type.name) &&
       types.findLast((other) => other.name === type.name) === type,
   );
 
@@ -275,14 +275,16 @@ function namespaceLines(draft: Draft, printer: Printer, types: ExportedType[]): 
   for (const property of properties.filter((one) => isIdentifierName(one.name))) {
     const slot = draft.annotation(property.assignment);
     const local = assigned(property.assignment).getText();
-    if (!slot) lines.push([`export { ${renamed(local, property.name)} }`]);
-    else if (!isReserved(property.name) && !source.topLevel(property.name))
-      lines.push([`export let ${property.name}: `, ...printer.slot(slot)]);
+    const type = slot ? printer.slot(slot) : [`typeof ${local}`];
+    const hidden = `_${property.name}`;
+    const isMaker = types.some((one) => one.name === property.name && one.local.startsWith(INSTANCE));
+    if (!slot && !isMaker) lines.push([`export { ${renamed(local, property.name)} }`]);
+    else if (!isMaker && !isReserved(property.name) && !source.topLevel(property.name))
+      lines.push([`export let ${property.name}: `, ...type]);
     else
-      lines.push(
-        [`let _${property.name}: `, ...printer.slot(slot)],
-        [`export { _${property.name} as ${property.name} }`],
-      );
+      lines.push([`let ${hidden}: `, ...type], ...(isMaker ? [[`type ${hidden} = ${INSTANCE}${hidden}>`]] : []), [
+        `export { ${hidden} as ${property.name} }`,
+      ]);
   }
   if (!lines.length) return aliases;
   if (lines.length === 1 && !wrapped.includes("\n"))
