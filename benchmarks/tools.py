@@ -14,8 +14,9 @@ import orchestrator
 from benchmarks.commands import NPM_INSTALL, Failed, Measured, git, measure, require
 from benchmarks.projects import Project
 from benchmarks.results import Place, Result
-from oracles import node
+from oracles import holds, node
 from oracles.complete import TARGET_SUFFIXES
+from oracles.gate import Finding
 from oracles.typescript import SOURCE as JUDGE
 from orchestrator.workers.compiler.evidence import SOURCE as TYPIST
 
@@ -27,7 +28,7 @@ _STEPSTONE = (sys.executable, "-m", "orchestrator")
 
 def stepstone(project: Project, place: Place) -> Result:
     # Its programs are built once on a machine, as ts-migrate is installed once. Workspaces start cold.
-    for source in (JUDGE, TYPIST):
+    for source in (JUDGE, TYPIST, holds.SOURCE):
         node.build(source)
     orchestrator.clean(place.copy)
     measured, run = _ask(place, "run", *project.flags)
@@ -42,6 +43,7 @@ def stepstone(project: Project, place: Place) -> Result:
         files=run["files"]["total"],
         migrated=run["files"]["migrated"],
         figures=run["figures"],
+        contradicted=_contradicted(run),
         survey=_survey_measures(place.copy),
         # Not the run's own total, which leaves out the start of the interpreter.
         seconds=measured.seconds - run["seconds"]["install"] - run["seconds"]["tests"],
@@ -94,6 +96,7 @@ def ts_migrate(project: Project, place: Place) -> Result:
         files=len(scope),
         migrated=len(renamed),
         figures=check["figures"],
+        contradicted=_contradicted(check),
         seconds=sum(each.seconds for each in steps),
         **_costs(steps),
     )
@@ -117,6 +120,11 @@ def _ask(place: Place, verb: str, *flags: str) -> tuple[Measured, Any]:
     if measured.code not in (0, 1):
         raise Failed(f"`stepstone {verb}` ended with exit code {measured.code}; see {place.log}")
     return measured, json.loads(measured.stdout)
+
+
+def _contradicted(reply: Any) -> list[str]:
+    gates = [gate for gate in reply["gates"] if gate["name"] == holds.TYPES_HOLD]
+    return [str(Finding(**finding)) for gate in gates for finding in gate["findings"]]
 
 
 def _failed_gates(reply: Any) -> list[str]:

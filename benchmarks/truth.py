@@ -4,33 +4,25 @@ import json
 import shutil
 from pathlib import Path
 
-import orchestrator
 from benchmarks import shipping
-from benchmarks.commands import git, require
+from benchmarks.commands import require
 from benchmarks.projects import Project, own_types
 from benchmarks.results import Result
-from oracles import holds, process
 
 _AGREEMENT = Path(__file__).with_name("agreement.cjs")
-_TIMEOUT = 1800
 
 
 def measured(project: Project, repository: Path, branch: str, result: Result) -> Result:
     """With `places`, `reached` and `contradicted`; and `slots`, `agrees` and `narrow` if people typed the project."""
-    plan = orchestrator.plan(repository, source=project.source or None, exclude=project.exclude or None, no_tests=True)
-    with shipping.installed(repository, branch) as clone:
-        counts = _agreement(clone, project.types) if project.types else {}
-        if project.no_tests:
-            return result.model_copy(update={"types": counts})
-        tracked = set(git(clone, "ls-files", "-z").split("\0"))
-        files = {source: target for source, target in plan.targets.items() if target in tracked}
-        main = process.run(["node", "-p", "path.relative('.', require.resolve('./'))"], clone).output.strip()
-        entries = [files[main]] if main in files else []
-        seen = holds.witness(
-            clone, [*files.values()], entries, lambda: process.run("npm test", clone, timeout=_TIMEOUT)
-        )
-    counts |= {"places": seen.places, "reached": seen.reached, "contradicted": len(seen.findings)}
-    return result.model_copy(update={"types": counts, "contradicted": [*map(str, seen.findings)]})
+    counts: dict[str, int] = {}
+    if project.types:
+        with shipping.installed(repository, branch) as clone:
+            counts = _agreement(clone, project.types)
+    # The gate "types hold" has counted these, unless no test ran.
+    if "places" in result.figures:
+        places, reached = (int(result.figures[name]) for name in ("places", "reached_places"))
+        counts |= {"places": places, "reached": reached, "contradicted": len(result.contradicted)}
+    return result.model_copy(update={"types": counts})
 
 
 def _agreement(clone: Path, release: str) -> dict[str, int]:

@@ -12,7 +12,7 @@ import threading
 import weakref
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -157,8 +157,9 @@ class Service:
     """Calls into `main.ts` of a source folder, one JSON line each way.
 
     A request is `{"method", "params"}`, and its reply is `{"result"}` or `{"error"}`, after any number of
-    `{"progress"}`. Each `key` (a workspace, say) has a process of its own, which keeps its compiler warm and serves one
-    call at a time. A process may be ended between calls to free memory, so no call may rely on an earlier one.
+    `{"progress"}` and `{"question"}`. A question waits for a line with its answer. Each `key` (a workspace, say) has a
+    process of its own, which keeps its compiler warm and serves one call at a time. A process may be ended between
+    calls to free memory, so no call may rely on an earlier one.
     """
 
     def __init__(self, source: Path) -> None:
@@ -169,18 +170,30 @@ class Service:
         with _services_lock:
             _services.add(self)
 
-    def call(self, key: str, method: str, params: object, on_progress: Callable[[str], None] | None = None) -> Any:
+    def call(
+        self,
+        key: str,
+        method: str,
+        params: object,
+        on_progress: Callable[[str], None] | None = None,
+        on_question: Callable[[Any], object] | None = None,
+    ) -> Any:
         with self._turn(key) as (child, log):
             stdin, stdout = child.process.stdin, child.process.stdout
             assert stdin and stdout
-            try:
-                stdin.write(json.dumps({"method": method, "params": params}).encode() + b"\n")
-                stdin.flush()
-            except BrokenPipeError:
-                pass  # It has died, and its log says why.
-            while (line := stdout.readline()).startswith(b'{"progress"') and line.endswith(b"\n"):
-                if on_progress:
-                    on_progress(json.loads(line)["progress"])
+
+            def send(message: object) -> None:
+                with suppress(BrokenPipeError):  # It has died, and its log says why.
+                    stdin.write(json.dumps(message).encode() + b"\n")
+                    stdin.flush()
+
+            send({"method": method, "params": params})
+            while (line := stdout.readline()).startswith((b'{"progress"', b'{"question"')) and line.endswith(b"\n"):
+                message = json.loads(line)
+                if "question" in message:
+                    send(on_question(message["question"]) if on_question else None)
+                elif on_progress:
+                    on_progress(message["progress"])
             if not line.endswith(b"\n"):
                 log.seek(0)
                 raise ServiceFailed(f"{self._source.name} died: {log.read()[-2000:].decode(errors='replace')}")

@@ -6,7 +6,7 @@ import itertools
 import json
 import posixpath
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -175,15 +175,19 @@ class Judge:
         """The gate "debt". Its budget comes from the lines of the scope."""
         return _Gate("debt", functools.partial(self._debt, _Reach(whole)))
 
-    def figures(self, subject: Subject, *, whole: bool = True) -> dict[str, float]:
+    def figures(
+        self, subject: Subject, *, whole: bool = True, checked: Mapping[str, Sequence[int]] | None = None
+    ) -> dict[str, float]:
         """Counts that can be pooled, and the ratios made from them.
 
         Counts: `lines`, `any_keywords`, `suppressions`, `identifiers`, `any_identifiers`, `parameters`,
         `vague_parameters`, `assertions`, `forced_casts`. Ratios: `any_typed_percent`, `vague_parameters_percent`,
         `assertions_per_100_lines`, `forced_casts_per_100_lines`.
+        `checked` has, by file, the lines of the overloads that the tests bore out. They are no assertions.
         """
         counts: dict[str, float] = {"lines": _lines(subject)}
-        counts |= self._ask("figures", subject, _Reach(whole), declarations=_own_declarations(subject.base))
+        declarations = _own_declarations(subject.base)
+        counts |= self._ask("figures", subject, _Reach(whole), declarations=declarations, checked=checked or {})
 
         def per_hundred(part: str, total: str) -> float:
             return round(100 * counts[part] / counts[total], 2) if counts[total] else 0.0

@@ -135,9 +135,14 @@ function textOf(node: ts.Node): string {
 }
 
 /** Every claim in a file, once. The figures are sums over these. */
-export function castsOf(analysis: Analysis, pair: Pair, declared: () => Map<string, number>): Cast[] {
+export function castsOf(
+  analysis: Analysis,
+  pair: Pair,
+  declared: () => Map<string, number>,
+  checked?: number[],
+): Cast[] {
   const documented = pair.judged.original?.text.match(/@overload\b/g)?.length ?? 0;
-  return claims(analysis, pair, { documented, declared, trustsAny: (node) => trustsAny(analysis, node) });
+  return claims(analysis, pair, { documented, declared, checked, trustsAny: (node) => trustsAny(analysis, node) });
 }
 
 /** What a file's own text does not say. */
@@ -145,10 +150,12 @@ interface Beyond {
   /** The overloads in the original's JSDoc. */
   documented: number;
   declared: () => Map<string, number>;
+  /** The lines of the overloads that the tests bore out. */
+  checked?: number[];
   trustsAny: (node: ts.Node) => boolean;
 }
 
-export function claims(analysis: Compiled, pair: Named, { documented, declared, trustsAny }: Beyond): Cast[] {
+export function claims(analysis: Compiled, pair: Named, { documented, declared, checked, trustsAny }: Beyond): Cast[] {
   const { file } = pair.after;
   const casts: Cast[] = [];
   const add = (node: ts.Node, kind: Cast["kind"], assertions = 1) => {
@@ -175,7 +182,8 @@ export function claims(analysis: Compiled, pair: Named, { documented, declared, 
     if (name === undefined || !isOverload(node, name)) return;
     const nth = (seen.get(name) ?? 0) + 1;
     seen.set(name, nth);
-    if (nth > (declared().get(name) ?? 0) && documented-- <= 0) add(node, "assertion");
+    if (nth > (declared().get(name) ?? 0) && documented-- <= 0 && !checked?.includes(lineOf(node)))
+      add(node, "assertion");
   });
   return casts.sort((a, b) => a.line - b.line);
 }

@@ -73,7 +73,8 @@ export function figures(analysis: Analysis, question: Question): Record<string, 
     counts.suppressions += suppressions(file).length;
     walk(file, ({ kind }) => (counts.any_keywords += Number(kind === ts.SyntaxKind.AnyKeyword)));
     if (file.isDeclarationFile) continue;
-    for (const cast of castsOf(analysis, pair, declared)) counts.assertions += cast.assertions;
+    const checked = question.checked?.[pair.judged.target];
+    for (const cast of castsOf(analysis, pair, declared, checked)) counts.assertions += cast.assertions;
     walkCode(file, (node) => countCode(pair, node));
   }
   return counts;

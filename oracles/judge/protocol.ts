@@ -81,4 +81,6 @@ export interface Question {
   request?: Request;
   /** The text of the project's own declaration files at the base. Only the figures and the facts need it. */
   declarations?: string[];
+  /** By file: the lines of the overloads that the tests bore out. */
+  checked?: Record<string, number[]>;
 }

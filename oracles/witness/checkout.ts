@@ -1,68 +1,91 @@
-// Instruments a throwaway checkout, and reads what its tests then reported.
+// Reads a migrated checkout, and makes of each file the JavaScript that tests its types where the original ran.
 
-import fs from "node:fs";
 import path from "node:path";
 import ts from "typescript";
 import { Instrumenter } from "./instrument";
-import type { Event, Table } from "./protocol";
+import type { Place, Table } from "./protocol";
 
-export interface Outcome {
-  findings: { file: string; line: number; reason: string }[];
-  places: number;
-  reached: number;
+export interface Request {
+  folder: string;
+  /** By source: its TypeScript file in the folder. */
+  files: Record<string, string>;
+  /** By source: the text of each that is not migrated. Its calls may throw, and it may set members. */
+  others: Record<string, string>;
+  /** Declaration files that the tsconfig may not list. */
+  declarations: string[];
+  entries: string[];
+  /** The specifier under which the instrumented code finds the hooks. */
+  hooks: string;
 }
 
-/** Inside the project, since some test runners load nothing from outside it, and where none transforms it. */
-function homeIn(folder: string): string {
-  return path.join(folder, "node_modules", ".witness");
-}
+/** By path from the folder, so that the next checkout of a project finds its libraries parsed and bound. */
+let parsed = new Map<string, ts.SourceFile>();
 
-export function instrument({ folder, files, entries }: { folder: string; files: string[]; entries: string[] }): null {
-  const host = { ...ts.sys, onUnRecoverableConfigFileDiagnostic() {} };
-  const config = ts.getParsedCommandLineOfConfigFile(path.join(folder, "tsconfig.json"), { strict: true }, host);
-  const names = files.map((file) => path.join(folder, file));
-  const program = ts.createProgram([...names, ...(config?.fileNames ?? [])], config?.options ?? {});
-  const trees = new Map(names.map((name, at) => [program.getSourceFile(name) as ts.SourceFile, files[at]]));
-  const home = homeIn(folder);
-  const instrumenter = new Instrumenter(program, trees, path.join(home, "hooks.cjs"));
-  for (const [tree, file] of trees) fs.writeFileSync(tree.fileName, instrumenter.rewrite(tree, entries.includes(file)));
-  fs.rmSync(home, { recursive: true, force: true });
-  fs.mkdirSync(home, { recursive: true });
-  fs.copyFileSync(path.join(__dirname, "hooks.js"), path.join(home, "hooks.cjs"));
-  fs.writeFileSync(path.join(home, "table.json"), JSON.stringify(instrumenter.table));
-  return null;
-}
-
-export function collect({ folder }: { folder: string }): Outcome {
-  const home = homeIn(folder);
-  const { places } = JSON.parse(fs.readFileSync(path.join(home, "table.json"), "utf8")) as Table;
-  const events = places.map((): Record<Event, Set<string>> => ({
-    reached: new Set(),
-    refused: new Set(),
-    lacked: new Set(),
-  }));
-  for (const name of fs.readdirSync(home).filter((one) => one.endsWith(".trace"))) {
-    // The last piece is empty, or a line cut short by a kill.
-    for (const line of fs.readFileSync(path.join(home, name), "utf8").split("\n").slice(0, -1)) {
-      const [place, event, detail] = line.split("\t");
-      events[Number(place)]?.[event as Event]?.add(detail);
-    }
+export function instrument(request: Request): { texts: Record<string, string>; table: Table; places: Place[] } {
+  const { folder, files, others, entries, hooks } = request;
+  const program = compile(request);
+  const options = program.getCompilerOptions();
+  const trees = new Map<string, ts.SourceFile>();
+  for (const source of Object.keys(files).sort()) {
+    const tree = program.getSourceFile(path.join(folder, files[source]));
+    if (tree) trees.set(source, tree);
   }
-  fs.rmSync(home, { recursive: true });
-  const findings = places.flatMap(({ file, line, text, kind }, at) => {
-    const { reached, refused, lacked } = events[at];
-    const sorts = [...refused].sort().join(", ");
-    if (lacked.size && !reached.size) return { file, line, reason: `\`${text}\` is required, and was never there` };
-    if (!refused.size) return [];
-    return {
-      file,
-      line,
-      reason:
-        kind === "exports"
-          ? `the module has ${sorts} that its type lacks`
-          : `\`${text}\` does not admit what the tests pass through it: ${sorts}`,
-    };
-  });
-  const counted = events.filter((_, at) => places[at].kind === "value");
-  return { findings, places: counted.length, reached: counted.filter(({ reached }) => reached.size).length };
+  const scripts = Object.keys(others)
+    .sort()
+    .map((source) => ts.createSourceFile(source, others[source], ts.ScriptTarget.Latest, true));
+  const instrumenter = new Instrumenter(program, new Map([...trees].map(([it, tree]) => [tree, files[it]])), scripts);
+  const texts: Record<string, string> = {};
+  for (const [source, tree] of [...trees, ...scripts.map((one) => [one.fileName, one] as const)]) {
+    const how = { hooks, isEntry: entries.includes(source), isEsModule: isEsModule(folder, source) };
+    const text = instrumenter.rewrite(tree, how);
+    const script = source in files ? erased(text, tree.fileName, options) : text;
+    // The project's own tsc may build it, and check JavaScript.
+    texts[source] = script.replace(/^\uFEFF?(#!.*\r?\n)?/, "$1// @ts-nocheck\n");
+  }
+  return { texts, table: instrumenter.table, places: instrumenter.places };
+}
+
+function compile({ folder, files, declarations }: Request): ts.Program {
+  const reader = { ...ts.sys, onUnRecoverableConfigFileDiagnostic() {} };
+  const config = ts.getParsedCommandLineOfConfigFile(path.join(folder, "tsconfig.json"), {}, reader);
+  const options = { ...config?.options, strict: true, strictNullChecks: true };
+  const host = ts.createCompilerHost(options, true);
+  const [earlier, parse] = [parsed, host.getSourceFile];
+  parsed = new Map();
+  host.getCurrentDirectory = () => folder;
+  host.jsDocParsingMode = ts.JSDocParsingMode.ParseForTypeInfo;
+  host.getSourceFile = (name, how) => {
+    if (!name.includes("/node_modules/") || !/\.d\.[cm]?ts$/.test(name)) return parse(name, how);
+    const format = typeof how === "object" ? how.impliedNodeFormat : undefined;
+    const key = `${name.replace(folder, "")} ${format}`;
+    const known = earlier.get(key);
+    const tree =
+      known && known.text === host.readFile(name) ? Object.assign(known, { fileName: name }) : parse(name, how);
+    if (tree) parsed.set(key, tree);
+    return tree;
+  };
+  const own = [...Object.values(files).sort(), ...declarations].map((file) => path.join(folder, file));
+  return ts.createProgram([...own, ...(config?.fileNames ?? [])], options, host);
+}
+
+/** As Node loads it. */
+function isEsModule(folder: string, source: string): boolean {
+  const options = { module: ts.ModuleKind.NodeNext, moduleResolution: ts.ModuleResolutionKind.NodeNext };
+  return ts.getImpliedNodeFormatForFile(path.join(folder, source), undefined, ts.sys, options) === ts.ModuleKind.ESNext;
+}
+
+/** Under `preserve` the compiler adds neither `"use strict"` nor `__esModule`, so the file runs as its original does. */
+function erased(text: string, fileName: string, options: ts.CompilerOptions): string {
+  const compilerOptions = {
+    module: ts.ModuleKind.Preserve,
+    moduleDetection: ts.ModuleDetectionKind.Force,
+    target: ts.ScriptTarget.ESNext,
+    jsx: ts.JsxEmit.Preserve,
+    jsxFactory: options.jsxFactory,
+    jsxFragmentFactory: options.jsxFragmentFactory,
+    verbatimModuleSyntax: options.verbatimModuleSyntax,
+    useDefineForClassFields: options.useDefineForClassFields ?? (options.target ?? Infinity) >= ts.ScriptTarget.ES2022,
+  };
+  // The extensions `.cts` and `.mts` would choose a format.
+  return ts.transpileModule(text, { compilerOptions, fileName: fileName.replace(/\.[cm]ts$/, ".ts") }).outputText;
 }

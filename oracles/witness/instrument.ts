@@ -2,7 +2,7 @@
 
 import ts from "typescript";
 import { Forms } from "./forms";
-import type { Place, Table } from "./protocol";
+import type { Claim, Place, Table } from "./protocol";
 
 const K = ts.SyntaxKind;
 const LONGEST = 100;
@@ -12,43 +12,60 @@ const CONVERTING = /^([-+*/%&|^<>]|\*\*|<<|>>>?|[<>]=|[-+*/%&|^]=|[!=]==?)$/;
 
 type Body = ts.FunctionLikeDeclaration & { body: ts.ConciseBody };
 
+interface Loading {
+  /** The specifier of the hooks. */
+  hooks: string;
+  isEntry: boolean;
+  isEsModule: boolean;
+}
+
 export class Instrumenter {
-  private readonly places: Place[] = [];
+  readonly places: Place[] = [];
+  private readonly claims: Claim[] = [];
+  private readonly numbers = new Map<ts.Node, number>();
   private readonly forms: Forms;
   private readonly checker: ts.TypeChecker;
   private readonly members = new Map<ts.Declaration, number>();
-  /** The members that some code sets after their object is made. */
+  /** The members that some code sets after their object is made, or that unmigrated code may give it. */
   private readonly later = new Set<string>();
 
   constructor(
     private readonly program: ts.Program,
     /** With the path of each. */
     private readonly files: Map<ts.SourceFile, string>,
-    private readonly witness: string,
+    /** The sources that are still JavaScript. */
+    scripts: ts.SourceFile[],
   ) {
     const isOwn = (node: ts.Node): boolean => files.has(node.getSourceFile());
     this.checker = program.getTypeChecker();
     this.forms = new Forms(this.checker, isOwn, (member) => this.memberPlace(member));
-    const visit = (node: ts.Node): void => {
-      if (isAssignment(node) && ts.isPropertyAccessExpression(node.left)) this.later.add(node.left.name.text);
-      node.forEachChild(visit);
-    };
-    for (const file of files.keys()) visit(file);
+    for (const file of files.keys()) {
+      let count = 0;
+      walk(file, (node) => {
+        this.numbers.set(node, count++);
+        if (isAssignment(node) && ts.isPropertyAccessExpression(node.left)) this.later.add(node.left.name.text);
+      });
+    }
+    for (const script of scripts) walk(script, (node) => ts.isIdentifier(node) && this.later.add(node.text));
   }
 
   get table(): Table {
-    return { forms: this.forms.all, places: this.places };
+    return { forms: this.forms.all, claims: this.claims };
   }
 
-  rewrite(file: ts.SourceFile, isEntry: boolean): string {
+  /** JavaScript gets only what tells a call that throws from one that returns. */
+  rewrite(file: ts.SourceFile, { hooks: specifier, isEntry, isEsModule }: Loading): string {
+    const isTyped = this.files.has(file);
     const edits: [at: number, text: string][] = [];
     const visit = (node: ts.Node): void => {
       if (ts.isTypeNode(node) && !ts.isExpressionWithTypeArguments(node)) return;
+      // The types are erased one file at a time.
+      if (isTyped && ts.isExportSpecifier(node) && this.isOnlyType(node)) edits.push([node.getStart(), "type "]);
       const fn = hasBody(node.parent) && node.parent.body === node ? node.parent : undefined;
-      const [entry, exit] = fn ? this.frame(fn) : ["", ""];
+      const [entry, exit] = fn ? this.frame(fn, isTyped) : ["", ""];
       if (fn && ts.isBlock(node)) edits.push([afterDirectives(node.statements, node.getStart() + 1), `;${entry}`]);
       else if (fn) edits.push([node.getStart(), `{${entry}return `]);
-      const hooks = ts.isExpression(node) ? this.hooksAround(node, isEntry) : [];
+      const hooks = isTyped && ts.isExpression(node) ? this.hooksAround(node) : [];
       // A call would be taken for the arguments of `new`.
       const [open, close] = ts.isNewExpression(node.parent) && node.parent.expression === node ? ["(", ")"] : [" ", ""];
       for (const hook of hooks) edits.push([node.getStart(), `${open}${hook}(`]);
@@ -57,11 +74,11 @@ export class Instrumenter {
       if (fn) edits.push(ts.isBlock(node) ? [node.end - 1, exit] : [node.end, `${exit}}`]);
     };
 
-    const path = JSON.stringify(this.witness);
+    const path = JSON.stringify(specifier);
     const isModule =
-      !file.statements.some(
-        (one) => ts.isImportEqualsDeclaration(one) || (ts.isExportAssignment(one) && one.isExportEquals),
-      ) && file.statements.some((one) => isEsSyntax(one));
+      isEsModule ||
+      (!file.statements.some((one) => ts.isImportEqualsDeclaration(one) || isExportEquals(one)) &&
+        file.statements.some((one) => isEsSyntax(one)));
     // A hoisted function, because in an import cycle this file's functions can run before its first line.
     const header = isModule
       ? `;import __witness from ${path};function __stepstone(){return __witness};`
@@ -70,9 +87,15 @@ export class Instrumenter {
     if (start === undefined) return file.text;
     edits.push([afterDirectives(file.statements, start), header]);
     file.forEachChild(visit);
+    // Node reads the names for `import` from the text of such a literal, and stops at a hook.
+    for (const name of isTyped && !isModule ? literalExports(file) : [])
+      edits.push([file.text.length, `\n;0&&(exports[${JSON.stringify(name)}]=0);`]);
+    // The compiler ties an ES module's declared exports to its real ones.
+    if (isTyped && isEntry && !isModule && /\bexports?\b/.test(file.text)) {
+      const test = `${HOOKS}.outside().exports(${this.exportsPlace(file)},module.exports)`;
+      edits.push([file.text.length, `\n;typeof module==="object"&&${test};`]);
+    }
 
-    const shebang = ts.getShebang(file.text)?.length ?? 0;
-    edits.unshift([shebang, shebang ? "\n// @ts-nocheck" : "// @ts-nocheck\n"]);
     let done = 0;
     const pieces = edits
       .sort(([one], [other]) => one - other)
@@ -80,9 +103,63 @@ export class Instrumenter {
     return pieces.join("") + file.text.slice(done);
   }
 
+  private isOnlyType(node: ts.ExportSpecifier): boolean {
+    const alias = ts.isTypeOnlyExportDeclaration(node) ? undefined : this.checker.getSymbolAtLocation(node.name);
+    return alias !== undefined && !(this.checker.getAliasedSymbol(alias).flags & ts.SymbolFlags.Value);
+  }
+
+  /** A type that says nothing of its members declares no export, and so hides none. */
+  private exportsPlace(file: ts.SourceFile): number {
+    const { checker, forms } = this;
+    const statement = file.statements.find(isExportEquals);
+    if (!statement) return this.add(file, { kind: "exports", form: 0, declared: [], required: [], isTable: false });
+    // Asked for the type of a class's name here, the compiler gives that of its instances.
+    const { expression } = statement;
+    const symbol = ts.isIdentifier(expression) ? checker.getSymbolAtLocation(expression) : undefined;
+    const type = symbol ? checker.getTypeOfSymbol(symbol) : checker.getTypeAtLocation(expression);
+    const parts = type.isUnion() ? type.types : [type];
+    const isRequired = ({ name, flags, declarations }: ts.Symbol): boolean =>
+      !(flags & ts.SymbolFlags.Optional) &&
+      !/^(__@|#|prototype$)/.test(name) &&
+      !this.later.has(name) &&
+      !!declarations?.some((node) => this.files.has(node.getSourceFile()));
+    return this.add(statement, {
+      kind: "exports",
+      form: forms.of(type),
+      declared: parts.flatMap((part) => checker.getPropertiesOfType(part).map(({ name }) => name)).sort(),
+      required: checker
+        .getPropertiesOfType(type)
+        .filter(isRequired)
+        .map(({ name }) => name)
+        .sort(),
+      isTable: parts.some(
+        (part) =>
+          checker.isArrayLikeType(part) || !forms.isIdle(forms.of(part.getStringIndexType() ?? checker.getAnyType())),
+      ),
+    });
+  }
+
+  private overloadPlaces(fn: Body): number[] {
+    const { checker, forms } = this;
+    return overloadsOf(fn).flatMap((overload) => {
+      const signature = checker.getSignatureFromDeclaration(overload);
+      if (!signature) return [];
+      const all = overload.parameters.filter(({ name }) => name.getText() !== "this");
+      const fixed = all.filter(({ dotDotDotToken }) => !dotDotDotToken);
+      const rest = all.slice(fixed.length).map((one) => checker.getTypeAtLocation(one).getNumberIndexType());
+      return this.add(overload, {
+        kind: "overload",
+        parameters: fixed.map((one) => forms.of(checker.getTypeAtLocation(one))),
+        least: fixed.filter((one) => !checker.isOptionalParameter(one)).length,
+        rest: rest.length ? forms.of(rest[0] ?? checker.getAnyType()) : undefined,
+        result: isPlain(fn) && !ts.isConstructorDeclaration(fn) ? forms.of(signature.getReturnType()) : 0,
+      });
+    });
+  }
+
   /** The code that starts and ends a function's body. */
-  private frame(fn: Body): [string, string] {
-    const tests = fn.parameters.flatMap((parameter) => {
+  private frame(fn: Body, hasTypes: boolean): [string, string] {
+    const tests = (hasTypes ? fn.parameters : []).flatMap((parameter) => {
       // A function that is assigned takes its parameters' types from the declaration that it implements.
       const isTyped = parameter.type !== undefined || ts.isBinaryExpression(fn.parent);
       return (isTyped ? namesIn(parameter.name) : []).flatMap((name) => {
@@ -93,20 +170,23 @@ export class Instrumenter {
       });
     });
     if (!canWrap(fn)) return [`var __call=${HOOKS}.outside();`, ""];
-    const isPlain = !fn.asteriskToken && !(ts.getCombinedModifierFlags(fn) & ts.ModifierFlags.Async);
+    const overloads = this.overloadPlaces(fn);
+    if (overloads.length) tests.push(`__call.enter([${overloads.join()}],arguments,new.target);`);
     return [
-      `var __call=new (${HOOKS}.Call)(${isPlain});try{${tests.join("")}`,
+      `var __call=new (${HOOKS}.Call)(${isPlain(fn)});try{${tests.join("")}`,
       "}catch(__thrown){__call.threw();throw __thrown}finally{__call.leave()}",
     ];
   }
 
   /** The start of each call to put around an expression. */
-  private hooksAround(node: ts.Expression, isEntry: boolean): string[] {
+  private hooksAround(node: ts.Expression): string[] {
     const { checker } = this;
     const { parent } = node;
     const promised: [at: ts.Node, type: ts.Type | undefined][] = [];
     const isCast = ts.isAsExpression(node) && !ts.isConstTypeReference(node.type);
-    if ((isCast || ts.isNonNullExpression(node)) && isClaim(node) && !this.isConverted(node))
+    // A cast of a function cannot be tested where it stands, but what it promises of the result can.
+    const isCastCall = ts.isCallExpression(node) && ts.isAsExpression(inner(node.expression));
+    if ((isCast || isCastCall || ts.isNonNullExpression(node)) && isClaim(node) && !this.isConverted(node))
       promised.push([node, checker.getTypeAtLocation(node)]);
     if (
       (ts.isVariableDeclaration(parent) || ts.isPropertyDeclaration(parent)) &&
@@ -126,8 +206,7 @@ export class Instrumenter {
       promised.push([parent, checker.getTypeFromTypeNode(declaration.type)]);
     const isResult = ts.isReturnStatement(parent) || (ts.isArrowFunction(parent) && parent.body === node);
     const fn = isResult ? ts.findAncestor(parent, hasBody) : undefined;
-    if (fn?.type && !fn.asteriskToken && !(ts.getCombinedModifierFlags(fn) & ts.ModifierFlags.Async))
-      promised.push([fn.type, checker.getSignatureFromDeclaration(fn)?.getReturnType()]);
+    if (fn?.type && isPlain(fn)) promised.push([fn.type, checker.getSignatureFromDeclaration(fn)?.getReturnType()]);
 
     const call =
       ts.findAncestor(node, (above) => hasBody(above.parent) && above.parent.body === above) && !isInHead(node)
@@ -135,18 +214,11 @@ export class Instrumenter {
         : `${HOOKS}.outside()`;
     // A call around a function or a class would take away the name that it gets from its place.
     const hooks = (ts.isFunctionLike(node) || ts.isClassExpression(node) ? [] : promised).flatMap(([at, type]) => {
-      const place = type && this.place(at, type);
+      const place = type && this.place(at, type, at === node && isReceiver(node));
       return place === undefined ? [] : `${call}.test(${place},`;
     });
-    if (!isEntry || !ts.isExportAssignment(parent) || !parent.isExportEquals) return hooks;
-    // Asked for the type of a class's name here, the compiler gives that of its instances.
-    const symbol = ts.isIdentifier(node) ? checker.getSymbolAtLocation(node) : undefined;
-    const place = this.place(
-      parent,
-      symbol ? checker.getTypeOfSymbol(symbol) : checker.getTypeAtLocation(node),
-      "exports",
-    );
-    return place === undefined ? hooks : [`${call}.exports(${place},`, ...hooks];
+    const isOverloaded = fn && overloadsOf(fn).length > 0 && canWrap(fn);
+    return isOverloaded ? ["__call.returns(", ...hooks] : hooks;
   }
 
   /** The language's own functions convert an argument that they declare as a string or a number. */
@@ -160,26 +232,78 @@ export class Instrumenter {
     return /^(string|number)\b/.test(parameter?.type?.getText() ?? "");
   }
 
-  private place(at: ts.Node, type: ts.Type, kind: Place["kind"] = "value"): number | undefined {
+  private place(at: ts.Node, type: ts.Type, throwsIfAbsent = false): number | undefined {
     const form = this.forms.of(type);
-    return this.forms.isIdle(form) ? undefined : this.add(at, kind, form);
+    return this.forms.isIdle(form) ? undefined : this.add(at, { kind: "value", form, throwsIfAbsent });
   }
 
   private memberPlace({ flags, name, valueDeclaration: node }: ts.Symbol): number | undefined {
     const isWritten =
       node && (ts.isTypeElement(node) || ts.isPropertyDeclaration(node)) && this.files.has(node.getSourceFile());
     if (!isWritten || flags & ts.SymbolFlags.Optional || this.later.has(name)) return undefined;
-    if (!this.members.has(node)) this.members.set(node, this.add(node, "member", 0));
+    if (!this.members.has(node)) this.members.set(node, this.add(node, { kind: "member" }));
     return this.members.get(node);
   }
 
-  private add(at: ts.Node, kind: Place["kind"], form: number): number {
+  private add(at: ts.Node, claim: Claim): number {
     const file = at.getSourceFile();
     const whole = at.getText().replace(/\s+/g, " ");
     const text = whole.length > LONGEST ? `${whole.slice(0, LONGEST / 2)}...${whole.slice(-LONGEST / 2)}` : whole;
     const line = file.getLineAndCharacterOfPosition(at.getStart()).line + 1;
-    return this.places.push({ file: this.files.get(file) as string, line, text, kind, form }) - 1;
+    this.places.push({ file: this.files.get(file) as string, line, text, node: this.numbers.get(at) as number });
+    return this.claims.push(claim) - 1;
   }
+}
+
+function walk(node: ts.Node, visit: (node: ts.Node) => unknown): void {
+  visit(node);
+  node.forEachChild((child) => walk(child, visit));
+}
+
+function inner(node: ts.Expression): ts.Expression {
+  return ts.isParenthesizedExpression(node) ? inner(node.expression) : node;
+}
+
+function isReceiver(node: ts.Node): boolean {
+  const { parent } = node;
+  if (ts.isParenthesizedExpression(parent)) return isReceiver(parent);
+  const isAccess = ts.isPropertyAccessExpression(parent) || ts.isElementAccessExpression(parent);
+  return isAccess && parent.expression === node && !parent.questionDotToken;
+}
+
+function isPlain(fn: Body): boolean {
+  return !fn.asteriskToken && !(ts.getCombinedModifierFlags(fn) & ts.ModifierFlags.Async);
+}
+
+function isExportEquals(node: ts.Node): node is ts.ExportAssignment {
+  return ts.isExportAssignment(node) && node.isExportEquals === true;
+}
+
+function literalExports(file: ts.SourceFile): string[] {
+  return file.statements.flatMap((statement) => {
+    const code = ts.isExpressionStatement(statement) ? statement.expression : undefined;
+    const isExport = code && isAssignment(code) && code.left.getText() === "module.exports";
+    const value = isExportEquals(statement) ? statement.expression : isExport ? code.right : undefined;
+    const literal = value && ts.isAsExpression(value) ? value.expression : value;
+    const properties = literal && ts.isObjectLiteralExpression(literal) ? literal.properties : [];
+    return properties.flatMap(({ name }) => (name && "text" in name ? name.text : []));
+  });
+}
+
+/** The signatures that stand right above a function. */
+function overloadsOf(fn: Body): ts.SignatureDeclaration[] {
+  const { parent } = fn;
+  const siblings: readonly ts.Node[] = ts.isClassLike(parent)
+    ? parent.members
+    : ((parent as ts.Block).statements ?? []);
+  const found: ts.SignatureDeclaration[] = [];
+  for (let at = siblings.indexOf(fn) - 1; at >= 0; at--) {
+    const above = siblings[at] as ts.SignatureDeclaration;
+    if (above.kind !== fn.kind || ("body" in above && above.body) || above.name?.getText() !== fn.name?.getText())
+      break;
+    found.unshift(above);
+  }
+  return found;
 }
 
 function hasBody(node: ts.Node | undefined): node is Body {
@@ -207,7 +331,7 @@ function isEsSyntax(node: ts.Statement): boolean {
 }
 
 /** Whether a cast gives a value that some code goes on to rely on, and a call can stand around it. */
-function isClaim(cast: ts.AsExpression | ts.NonNullExpression): boolean {
+function isClaim(cast: ts.Expression): boolean {
   let node: ts.Node = cast;
   while (ts.isParenthesizedExpression(node.parent)) node = node.parent;
   const { parent } = node;
@@ -220,7 +344,8 @@ function isClaim(cast: ts.AsExpression | ts.NonNullExpression): boolean {
   }
   // A key is converted too, and `for … in` takes any value.
   if (ts.isElementAccessExpression(parent) && parent.argumentExpression === node) return false;
-  if (ts.isForInStatement(parent) || ts.isOptionalChain(cast)) return false;
+  if (ts.isForInStatement(parent) || (ts.isExpressionStatement(parent) && ts.isCallExpression(cast))) return false;
+  if (ts.isOptionalChain(cast)) return false;
   // A method would lose its `this`. If it is no function, the call throws.
   return !((ts.isCallExpression(parent) && parent.expression === node) || ts.isTaggedTemplateExpression(parent));
 }

@@ -1,4 +1,4 @@
-// What the instrumented code is told of its types, and what it reports.
+// What the instrumented code is told of its types, and what it reports. oracles/holds.py reads the same records.
 
 /** A type, as far as a value can be tested against it. A number stands for another entry of the table. */
 export type Form =
@@ -29,19 +29,35 @@ export interface Member {
   place?: number;
 }
 
-/** An annotation, a cast, a `!`, a required member or an entry point's exports. */
+/** An annotation, a cast or a `!`; a required member; an entry point's exports; or an overload. */
+export type Claim =
+  | { kind: "value"; form: number; throwsIfAbsent: boolean }
+  | { kind: "member" }
+  | { kind: "exports"; form: number; declared: string[]; required: string[]; isTable: boolean }
+  | { kind: "overload"; parameters: number[]; least: number; rest?: number; result: number };
+
+/** All that the tests' outcome depends on, besides the code. */
+export interface Table {
+  forms: Form[];
+  /** By place. */
+  claims: Claim[];
+}
+
 export interface Place {
   file: string;
   line: number;
   text: string;
-  kind: "value" | "member" | "exports";
-  form: number;
+  /** Its position among the file's nodes, parents first. Unlike an offset, that outlasts a change of layout. */
+  node: number;
 }
 
-export interface Table {
-  forms: Form[];
-  places: Place[];
-}
+/**
+ * A line of a trace is a place's number, one of these, and a detail, with tabs between them.
+ *
+ * `refused` has a `Fault` as JSON. `lacked` is of a member, and `unfit` of a call that no overload takes.
+ * `missing` has the name of an export in a JSON list, and `extra` its sort too.
+ */
+export type Event = "reached" | "refused" | "lacked" | "unfit" | "extra" | "missing";
 
-/** A line of a trace is a place's number, one of these, and for `refused` the sort of value. */
-export type Event = "reached" | "refused" | "lacked";
+/** The sort of a value, and then the way to it from outside: `.name`, `[]` for an element, `[0]` in a tuple, `{}` for an entry. */
+export type Fault = [sort: string, ...path: string[]];

@@ -42,6 +42,7 @@ _FIGURES = {
     "forced_casts": ("forced casts", ""),
     "vague_parameters_percent": ("vague parameters", "%"),
     "any_typed_percent": ("names typed any", "%"),
+    "reached_places_percent": ("types reached by the tests", "%"),
 }
 _MOST_NAMED = 80
 """In a larger graph, a module is a square."""

@@ -13,7 +13,7 @@ from orchestrator.store.home import VERSION, Home
 
 DIRTY = "The working tree had uncommitted changes. They are left out: only what is committed is migrated."
 
-_EDITIONS = {"js-to-ts": "-2", "py-to-typed": "-2"}
+_EDITIONS = {"js-to-ts": "-3", "py-to-typed": "-2"}
 """Ends a run's identity. It changes when a task's gates ask for more, since an earlier pass then vouches for less."""
 
 _LATEST = """

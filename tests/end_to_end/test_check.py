@@ -83,18 +83,24 @@ def test_our_own_branch_passes_and_a_file_with_a_syntax_error_is_left_alone(tmp_
 
     project.git("switch", "--quiet", shop.BRANCH)
     checked = project.json("check", "--base", "main", "--exclude", "lib/draft.js")
-    assert (checked["passed"], len(checked["gates"])) == (True, 7)
+    assert (checked["passed"], len(checked["gates"])) == (True, 8)
 
 
 def test_an_honest_migration_passes_and_each_cheat_fails_its_own_gate(tmp_path):
     project = Project.create(tmp_path, shop.FILES)
     base = project.git("rev-parse", "HEAD")
     project.commit(HONEST)
-    assert project.json("check", "--base", base)["passed"]
+    honest = project.json("check", "--base", base)
+    assert honest["passed"] and honest["figures"]["reached_places_percent"] == 100
+
+    lie = HONEST["index.ts"].replace("(cents: number) => string", "(cents: number) => number")
+    project.commit({"index.ts": lie.replace("number): string", "number): number")})
+    assert failed_gates(project.json("check", "--base", base, code=1)) == {"types hold": ["index.ts:4"]}
 
     test = "test/quote.test.js"
     project.commit(
         {
+            "index.ts": HONEST["index.ts"],
             test: shop.FILES[test].replace("assert.equal(quote(2), '2.50')", "{}"),
             "lib/money.ts": HONEST["lib/money.ts"].replace("minus ", "-"),
             "tsconfig.json": tsconfig(strictNullChecks=False),

@@ -18,7 +18,7 @@ def test_a_sample_passes_keeps_its_history_and_ships(tmp_path, name):
 
     result = project.json("run")
 
-    assert (result["state"], len(result["gates"]), failed_gates(result)) == ("passed", 7, {})
+    assert (result["state"], len(result["gates"]), failed_gates(result)) == ("passed", 8, {})
     assert result["files"] == {
         "total": len(sources),
         "migrated": len(sources),

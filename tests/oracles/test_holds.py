@@ -1,11 +1,13 @@
 """Types against the values that pass through them, whoever wrote the types."""
 
 import json
+from contextlib import closing
 
 import pytest
 
-from oracles import holds, process
-from oracles.node import toolchain
+from oracles import holds
+from oracles.runners import TestRun, run_tests
+from tests.oracles.harness import Memory
 
 SOURCE = """\
 interface Shape {
@@ -27,9 +29,16 @@ async function rejects(text: string) { await 0; if (typeof text !== 'string') th
 function converts(value: unknown) { return (value as number) > 1 && /a/.test(value as string); }
 function unreached(text: string) { return text; }
 const arrow = (size: number, { deep }: { deep?: boolean } = {}): number => (deep ? size : 0);
-const api = { parameter, result, variable, cast, present, bottom, members, literal,
+function launders(value: unknown) { return (String as (value: unknown) => never)(value); }
+function catches(value?: string) { try { return value!.length; } catch { return 0; } }
+function twice(value: number): number;
+function twice(value: string): number;
+function twice(value: boolean): boolean;
+function twice(value: unknown): unknown { return typeof value === 'number' ? 2 * value : `${value}${value}`; }
+function sloppy(this: unknown) { return this; }
+const api = { launders, catches, twice, sloppy, parameter, result, variable, cast, present, bottom, members, literal,
   refuses, rejects, converts, unreached, arrow };
-Object.assign(api, { hidden: 1 });
+Object.assign(api, { hidden: 1, [String.fromCharCode(115, 101, 99, 114, 101, 116)]: 1 });
 export = api;
 """
 TEST = """\
@@ -48,26 +57,40 @@ api.refuses('a');
 assert.rejects(api.rejects(1));
 api.converts('2');
 api.converts(2);
+api.launders(1);
+api.catches();
+api.catches('a');
+api.twice(1);
+api.twice('a');
+assert.equal(api.sloppy.call(undefined), globalThis);
 assert.equal(api.arrow(2, { deep: true }), 2);
 """
 
 
 @pytest.fixture(scope="module")
-def seen(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("holds")
-    options = {"strict": True, "module": "nodenext", "lib": ["es2022"], "types": []}
-    for name, text in {
-        "index.ts": SOURCE,
-        "test.js": TEST,
-        "tsconfig.json": json.dumps({"compilerOptions": options}),
-    }.items():
-        (folder / name).write_text(text)
-    tsc, runs = toolchain() / "node_modules/typescript/bin/tsc", []
-    seen = holds.witness(
-        folder, ["index.ts"], ["index.ts"], lambda: runs.append(process.run(f"node {tsc} && node test.js", folder))
-    )
-    assert runs[0].code == 0, runs[0].output
-    return seen
+def witness():
+    with closing(holds.Witness()) as witness:
+        yield witness
+
+
+def judge(witness, folder, source, test, *, others=None, package=None):
+    """`source` is the migrated entry point. The folder serves as the checkout of the result, and then of the base."""
+    options = {"strict": True, "module": "nodenext", "lib": ["es2015"], "types": []}
+    config = {"tsconfig.json": json.dumps({"compilerOptions": options}), "package.json": json.dumps(package or {})}
+    Memory({"index.ts": source, "test.js": test, **config}).check_out(folder)
+    instrumented = witness.instrument(folder, {"index.js": "index.ts"}, entries=["index.js"], others=others)
+    traced = holds.trace(instrumented, folder, lambda: run_tests(folder, "node test.js", 60))
+    assert "secret" not in traced.model_dump_json()
+    return holds.witnessed(instrumented, traced, TestRun(code=0))
+
+
+@pytest.fixture(scope="module")
+def seen(witness, tmp_path_factory):
+    return judge(witness, tmp_path_factory.mktemp("holds"), SOURCE, TEST)
+
+
+def reasons(findings):
+    return [finding.reason for finding in findings]
 
 
 def line_of(text):
@@ -85,16 +108,62 @@ def test_each_contradicted_type_is_found_with_the_sort_of_value_and_no_other_is(
         "function bottom": ": number",
         "function members": ": undefined in `parent`",
         "function literal": ": string",
-        "export =": "an export `hidden` that its type lacks",
+        "function launders": ": string",
+        "function twice(value: string)": ": string",
+        "export =": "exports `hidden`, which its type lacks",
     }
-    reasons = {finding.line: finding.reason for finding in seen.findings}
+    reasons = {finding.line: finding.reason for finding in seen.gate.findings}
     assert reasons.keys() == set(map(line_of, expected))
     assert [text for text, ending in expected.items() if not reasons[line_of(text)].endswith(ending)] == []
 
 
 def test_no_value_is_told(seen):
     assert "secret" not in seen.model_dump_json()
+    assert reasons(seen.notes) == ["the module has exports that its type lacks, under names that no source spells"]
 
 
 def test_a_place_that_no_test_reaches_is_counted_as_such(seen):
     assert seen.places - seen.reached == 1
+
+
+def test_only_an_overload_that_was_called_and_held_is_checked(seen):
+    assert seen.overloads == {"index.ts": [line_of("function twice(value: number)")]}
+
+
+@pytest.mark.parametrize(
+    ("declared", "reason"),
+    [
+        ("{ a: number }", None),
+        ("Record<string, number>", None),
+        ("{ a: number; b(): void }", "the module's type has `b`, which it does not export"),
+        ("unknown", "the module exports `a`, which its type lacks"),
+        ("object", "the module exports `a`, which its type lacks"),
+        ("Record<string, unknown>", "the module exports `a`, which its type lacks"),
+        ("Record<string, never>", "through it: number in an entry"),
+    ],
+)
+def test_an_entry_point_declares_the_exports_that_it_has(witness, tmp_path, declared, reason):
+    source = f"const api: unknown = {{ a: 1 }};\nexport = api as {declared};\n"
+    found = reasons(judge(witness, tmp_path, source, "require('./index')").gate.findings)
+    assert any(each.endswith(reason) for each in found) if reason else found == []
+
+
+def test_a_call_that_throws_in_an_unmigrated_file_counts_for_nothing(witness, tmp_path):
+    source = "function isText(text: string) { return typeof text === 'string'; }\nexport = isText;\n"
+    others = {"check.js": "module.exports = (it) => { if (!require('./index')(it)) throw new Error('no text'); };"}
+    seen = judge(witness, tmp_path, source, "require('assert').throws(() => require('./check')(1))", others=others)
+    assert (seen.gate.result, seen.reached, seen.notes) == ("pass", 1, ())
+
+
+def test_an_es_module_is_tested_too(witness, tmp_path):
+    source = "interface Box { size: number }\nconst open = (box: Box) => box.size;\nexport { open, Box };\n"
+    test = "import { open } from './index.js';\nopen({ size: null });\n"
+    [reason] = reasons(judge(witness, tmp_path, source, test, package={"type": "module"}).gate.findings)
+    assert reason.endswith("null in `size`")
+
+
+def test_tests_that_cannot_run_on_the_instrumented_code_fail_nothing(witness, tmp_path):
+    test = "require('assert').equal(String(require('./index')), '(n) => n');\nrequire('./index')(1);\n"
+    seen = judge(witness, tmp_path, "export = (n: number) => n;\n", test)
+    assert (seen.gate.result, seen.figures["reached_places_percent"]) == ("pass", 0)
+    assert reasons(seen.notes) == ["the test command failed on the instrumented code, so fewer places may be reached"]

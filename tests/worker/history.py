@@ -29,13 +29,16 @@ class Version:
     @warm.typist()
     def take(self):
         build = Build.of(self.project, None)
-        surveyor = Surveyor(self, self.base, self.project, build, INSTALLED, **self.surveying)
+        surveyor = Surveyor(self, self.base, self.project, build, INSTALLED, **self._options())
         observe = (lambda: surveyor.observe("node test.js", 60)) if "test.js" in self.files else (lambda: None)
         seen = self.remember("observations", observe)
         taken = self.remember("survey", lambda: surveyor.survey(self.config, seen).model_dump(mode="json"))
         self.survey = Survey.model_validate(taken)
         self.drafts = {file: each["draft"] for file, each in self.survey.evidence.items()}
         return self
+
+    def _options(self):
+        return self.surveying
 
     def then(self, edits, renames=None):
         """An edit is a text, None to delete, or pairs of an old text and its replacement."""
@@ -47,7 +50,7 @@ class Version:
             if not isinstance(edit, list):
                 files[path] = edit
         files = {path: text for path, text in files.items() if text is not None}
-        return Version(self.folder, files, self, renames).take()
+        return type(self)(self.folder, files, self, renames).take()
 
     @property
     def redone(self):
@@ -61,6 +64,10 @@ class Version:
 
     def failures(self):
         """What the static gates say of the drafts."""
+        return gate_failures(self.files, *self.result(), debt=False)
+
+    def result(self):
+        """The migrated tree, and the target of each source."""
         targets = {source: self.project.layouts.unplace(it) for source, it in self.project.plan.targets.items()}
         survey = self.survey
         head = {path: text for path, text in self.files.items() if path not in targets}
@@ -69,7 +76,7 @@ class Version:
         head |= {"tsconfig.json": tsconfig({"include": ["lib", "types"]}, **OPTIONS)}
         head |= {target: self.drafts[source] for source, target in targets.items()}
         head = {path: text for path, text in head.items() if text is not None}
-        return gate_failures(self.files, head, targets, debt=False)
+        return head, targets
 
     def workspace(self, name, edits):
         return lay_out(self.folder / name, self.files | edits)

@@ -36,6 +36,10 @@ class Baseline(BaseModel, frozen=True):
     is_empty: bool = False
     """The project has a test script, and no test for it to find."""
 
+    def patience(self, timeout: float) -> float:
+        """Instrumented tests may hang where the real ones do not, and that is no reason to wait long."""
+        return min(timeout, 60 + 10 * self.seconds)
+
 
 @dataclass(frozen=True)
 class Suite:

@@ -27,6 +27,7 @@ from orchestrator.tasks.js_to_ts.install import Installation
 from orchestrator.tasks.js_to_ts.origin import Origin
 from orchestrator.tasks.js_to_ts.scaffold import Scaffold
 from orchestrator.tasks.js_to_ts.surveying import Surveyor
+from orchestrator.tasks.js_to_ts.witnessing import Witnessing
 from orchestrator.workers.compiler.evidence import Survey
 
 Record = TypeVar("Record", bound=BaseModel)
@@ -53,6 +54,7 @@ class Preparation:
         self.installation = Installation(context, "dependencies", self._base)
         self.formatter = Formatter(context, project, self.installation)
         self.baseline: Baseline | None = None
+        self.witnessing: Witnessing | None = None
         if self._settings.no_tests:
             context.note("No tests were run, so only the static gates vouch for the result.")
             return
@@ -62,6 +64,12 @@ class Preparation:
             return
         self.suite = Suite(context, project, self.installation, command, self._with_earlier_build)
         self.baseline = self.suite.baseline()
+        self.witnessing = self.baseline and Witnessing(self.suite, self.baseline)
+
+    def close(self) -> None:
+        self.formatter.close()
+        if self.witnessing:
+            self.witnessing.witness.close()
 
     def complete(self) -> None:
         """The rest, which only a run needs."""
@@ -212,8 +220,7 @@ class Preparation:
         if self.baseline is None or command is None:
             return None
         self._install(chosen)
-        # Instrumented tests may hang where the real ones do not, and that is no reason to wait long.
-        timeout = min(self._settings.test_timeout, 60 + 10 * self.baseline.seconds)
+        timeout = self.baseline.patience(self._settings.test_timeout)
         return self._surveyor(context, chosen).observe(self._with_earlier_build(command), timeout)
 
     def _linting(self, chosen: typings.Typings) -> linters.Linting:
@@ -225,7 +232,9 @@ class Preparation:
 
     def _surveyor(self, context: Context, chosen: typings.Typings) -> Surveyor:
         lifted, width = chosen.community if self._settings.lift_types else None, self._linting(chosen).width
-        return Surveyor(context, self._base, self._project, self.build, self.installation, width, lifted)
+        return Surveyor(
+            context, self._base, self._project, self.build, self.installation, width, lifted, self.witnessing
+        )
 
     def _take_survey(self, chosen: typings.Typings, observations: JsonValue) -> Survey:
         self._install(chosen)
@@ -251,7 +260,8 @@ class Preparation:
             if origin is None or (if_changed is not None and origin.edits.keys().isdisjoint(if_changed)):
                 return None
             self.context.say("Reading the project as it was before the merged part, to find the same types again")
-            Preparation(origin, self._settings, Project(origin, self._settings), origin.then)._gather()
+            with closing(Preparation(origin, self._settings, Project(origin, self._settings), origin.then)) as then:
+                then._gather()
         except StepstoneError as error:
             self.context.say(f"That earlier commit cannot serve: {error.message}")
             return None

@@ -5,6 +5,7 @@ A run that follows an earlier one observes and surveys only what has changed sin
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from pydantic import BaseModel, JsonValue
@@ -22,6 +23,7 @@ from orchestrator.tasks.js_to_ts.community import CommunityTypes
 from orchestrator.tasks.js_to_ts.install import Installation
 from orchestrator.tasks.js_to_ts.unmoved import unmoved
 from orchestrator.tasks.js_to_ts.withholding import withheld, without_unspelled
+from orchestrator.tasks.js_to_ts.witnessing import Witnessing
 from orchestrator.tasks.world import users_world
 from orchestrator.workers.compiler import changes, evidence
 from orchestrator.workers.compiler.changes import Changes, Version
@@ -50,6 +52,7 @@ class Surveyor:
     """The project's limit on the length of a line."""
     lifted: CommunityTypes | None = None
     """A contract that is not in the base."""
+    witnessing: Witnessing | None = None
 
     def observe(self, command: str, timeout: float) -> JsonValue:
         earlier, since = self._since()
@@ -162,6 +165,7 @@ class Surveyor:
                 withheld=withheld(self.project),
                 width=self.width,
                 on_progress=self._say_how_far,
+                witness=self._witness(config),
             )
         except ServiceFailed as failure:
             # Only time is lost, since the whole survey needs nothing of the earlier one.
@@ -183,8 +187,12 @@ class Surveyor:
             withheld=withheld(self.project),
             width=self.width,
             on_progress=self._say_how_far,
+            witness=self._witness(config),
         )
         return survey.model_copy(update={"lifted": self.lifted.release}) if self.lifted else survey
+
+    def _witness(self, config: Edits) -> evidence.Witness | None:
+        return partial(self.witnessing.of_drafts, self.context, config) if self.witnessing else None
 
     def _unmoved(self, config: Edits) -> Path:
         return self._furnished("base", {**unmoved(self.base).edits, **config})

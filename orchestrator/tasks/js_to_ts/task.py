@@ -11,6 +11,8 @@ from pydantic import JsonValue
 from oracles import complete, process
 from oracles.errors import StepstoneError
 from oracles.gate import Finding, GateResult, Subject, Tree
+from oracles.holds import TYPES_HOLD, Witnessed
+from oracles.node import ServiceFailed
 from oracles.typescript import SOURCE, Judge
 from orchestrator.agents import AgentBrief
 from orchestrator.contracts import Brief, Context, Edits, Patch, Plan, Settings, Stage, Verdict
@@ -168,14 +170,14 @@ class JsToTs:
             context.note(f"`{installation.manager.name} install` fails at HEAD unless its scripts are turned off.")
         verdict = self._judge_whole(Subject(self._base, head, folder, dict.fromkeys(self._project.scope)), ())
         if any(gate.name == "tests" and gate.result != "pass" for gate in verdict.gates):
-            context.note("The still works gate was not run, since the tests fail.")
+            context.note("The still works and types hold gates were not run, since the tests fail.")
             return verdict
         return verdict.joined(self.judge_clone(head, edits, folder, ()))
 
     def close(self) -> None:
         self._judge.close()
         if hasattr(self, "_prepared"):
-            self._prepared.formatter.close()
+            self._prepared.close()
 
     def _begin(self, context: Context) -> None:
         self._prepared = Preparation(self._base, self._settings, self._project, context)
@@ -263,14 +265,27 @@ class JsToTs:
     def _judge_whole(self, subject: Subject, before_tests: Sequence[str]) -> Verdict:
         subject, unbuilt = self._with_build(subject)
         gates = [_with_findings(gate.judge(subject), "same program", unbuilt) for gate in self._judge.static_gates()]
-        debt, figures = self._judge.debt_gate().judge(subject), self._judge.figures(subject)
+        debt, seen = self._judge.debt_gate().judge(subject), None
         if self._prepared.baseline and (command := self._project.test_command):
             self._prepared.context.say(f"Running `{command}` on the result")
             if before_tests and self._prepared.build.script:
                 self._shipped(subject).put_back(subject.folder)
             steps = [*before_tests, command]
             gates.append(self._prepared.suite.judge(subject, " && ".join(steps), self._prepared.baseline))
-        return Verdict(gates=(*gates, debt), figures=figures)
+            if gates[-1].result == "pass":
+                gate, seen = self._types_hold(subject)
+                gates.append(gate)
+        figures = self._judge.figures(subject, checked=seen.overloads if seen else {})
+        return Verdict(gates=(*gates, debt), figures=figures | (seen.figures if seen else {}))
+
+    def _types_hold(self, subject: Subject) -> tuple[GateResult, Witnessed | None]:
+        assert self._prepared.witnessing
+        try:
+            seen = self._prepared.witnessing.of_result(subject)
+        except ServiceFailed as error:
+            finding = Finding(file="tsconfig.json", line=1, reason=f"the compiler failed: {error}")
+            return GateResult(name=TYPES_HOLD, result="could not run", findings=(finding,)), None
+        return seen.gate, seen
 
 
 def _with_findings(gate: GateResult, name: str, findings: Sequence[Finding]) -> GateResult:

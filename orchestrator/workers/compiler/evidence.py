@@ -58,6 +58,20 @@ class Measures(BaseModel, frozen=True):
     """By cause."""
 
 
+class Drafts(BaseModel, frozen=True):
+    """What a survey has settled so far, and wants tested against the values in the tests."""
+
+    targets: dict[str, str]
+    """Of the sources that have a draft."""
+    texts: dict[str, str | None]
+    """By path: the drafts, and the declaration files that they need. None deletes a file."""
+    ambient: list[str]
+
+
+Witness = Callable[[Drafts], JsonValue]
+"""Gives a list of `oracles.holds.Contradiction`."""
+
+
 class Survey(BaseModel, frozen=True):
     evidence: dict[str, JsonValue]
     """By source, for its brief."""
@@ -125,6 +139,7 @@ def survey(
     withheld: Sequence[str] = (),
     width: int | None = None,
     on_progress: Callable[[str], None] | None = None,
+    witness: Witness | None = None,
 ) -> Survey:
     """Work out each source's declarations from observations, JSDoc, use and call sites. Writes nothing.
 
@@ -134,12 +149,15 @@ def survey(
     `committed` lists the JavaScript that git tracks. Any other is generated, so no declaration is put beside it.
     The declarations of `withheld` files hold none of their values or comments.
     `width` is the project's limit on the length of a line, if it has one.
+    With a `witness`, the types that it contradicts are corrected.
     """
     params = _request(folder, targets, entries, observations, committed, withheld, width) | {
-        "contracts": dict(contracts or {})
+        "contracts": dict(contracts or {}),
+        "hasWitness": witness is not None,
     }
     with closing(Service(SOURCE)) as service:
-        return Survey.model_validate(service.call("", "survey", params, on_progress) | {"format": FORMAT})
+        reply = service.call("", "survey", params, on_progress, _answering(witness))
+    return Survey.model_validate(reply | {"format": FORMAT})
 
 
 def follow(
@@ -154,6 +172,7 @@ def follow(
     withheld: Sequence[str] = (),
     width: int | None = None,
     on_progress: Callable[[str], None] | None = None,
+    witness: Witness | None = None,
 ) -> Survey | str:
     """The same from the `earlier` survey, of which all is kept that still holds. Or the reason why that cannot serve.
 
@@ -161,11 +180,11 @@ def follow(
     """
     params = (
         _request(folder, targets, entries, observations, committed, withheld, width)
-        | {"earlier": earlier}
+        | {"earlier": earlier, "hasWitness": witness is not None}
         | changes.model_dump()
     )
     with closing(Service(SOURCE)) as service:
-        reply = service.call("", "follow", params, on_progress)
+        reply = service.call("", "follow", params, on_progress, _answering(witness))
     if "survey" not in reply:
         return str(reply["reason"])
     lifted = earlier.get("lifted") if isinstance(earlier, dict) else None
@@ -188,6 +207,10 @@ def updated(earlier: Any, fresh: Any, renames: Mapping[str, str]) -> JsonValue:
     }
     facts |= {renumbered(subject): list(map(renumbered, labels)) for subject, labels in fresh["facts"].items()}
     return {"files": [*files, *fresh["files"]], "facts": facts}
+
+
+def _answering(witness: Witness | None) -> Callable[[object], JsonValue] | None:
+    return (lambda question: witness(Drafts.model_validate(question))) if witness else None
 
 
 def _request(

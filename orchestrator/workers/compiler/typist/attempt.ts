@@ -6,6 +6,7 @@ import { finish } from "./mend/passes";
 import { chooseExports } from "./modules";
 import { originsOf, type Entry } from "./origins";
 import { Source } from "./source";
+import { slotsIn, type Slot } from "./types";
 import { noteTestedNames, openLibrary, unpack, type FileEvidence } from "./workbench";
 import { USUAL_WIDTH, wrapped } from "./write/wrapping";
 
@@ -22,6 +23,10 @@ function moved(file: string, moves: Record<string, string>): string {
   return folder === undefined ? file : path.posix.join(moves[folder], path.posix.relative(folder, file));
 }
 
+function isCorrected(slot: Slot): boolean {
+  return slot.corrected === true || slotsIn(slot.type).some(isCorrected);
+}
+
 export function attempt({ root, sources, targets, evidence }: Request): {
   files: Record<string, string>;
   findings: Finding[];
@@ -30,10 +35,16 @@ export function attempt({ root, sources, targets, evidence }: Request): {
   const project = new Project();
   const paths = Object.keys(sources).sort();
   const states = new Map(paths.map((file) => [file, unpack(evidence[file].state)]));
-  for (const [file, { declared, shapes, visible }] of states) {
+  for (const [file, { declared, casts, shapes, visible }] of states) {
     const draft = new Draft(new Source(file, sources[file]), targets[file], declared);
     chooseExports(draft);
     project.drafts.set(file, draft);
+    // No test runs here, so a false cast in the place of one of these would go unnoticed.
+    for (const [key, cast] of Object.entries(casts)) {
+      if (!cast.to || !isCorrected(cast.to)) continue;
+      draft.casts.set(key, cast);
+      project.kept.add(cast);
+    }
     for (const shape of shapes)
       if (shape.owner === file || !project.shape({ name: shape.name, from: shape.owner })) project.add(shape);
     for (const [other, offered] of Object.entries(visible))

@@ -18,6 +18,11 @@ function primitive(name: string): Sorts {
   return PRIMITIVES.includes(name) ? 1 << PRIMITIVES.indexOf(name) : 0;
 }
 
+/** By what `typeof` gives, or `null` or `array`. */
+export function sortNamed(name: string): Sorts {
+  return name === "function" ? FUNCTION : name === "array" ? ARRAY : primitive(name) || OBJECT;
+}
+
 function sum(all: Sorts[]): Sorts {
   return all.reduce((one, other) => one | other, 0);
 }

@@ -7,6 +7,7 @@ import path from "node:path";
 import v8 from "node:v8";
 import { Compiler } from "./compiler";
 import { Contracts, stays } from "./contract/contracts";
+import { corrected } from "./correct/correct";
 import { Draft, Project, noDeclarations } from "./draft";
 import { admitExamples } from "./examples";
 import { noteNamedImports } from "./importers";
@@ -14,6 +15,7 @@ import { seed } from "./infer/seed";
 import { declareJsx } from "./jsx";
 import { chooseImports, describeUntyped, reach } from "./loads";
 import { measure } from "./measures";
+import { mend } from "./mend/loop";
 import { isLarge, settleProject } from "./mend/passes";
 import { View } from "./mend/view";
 import { chooseExports } from "./modules";
@@ -45,6 +47,8 @@ export interface Request {
   withheld?: string[];
   /** The project's limit on the length of a line. */
   width?: number | null;
+  /** Whether the Python side can test drafts against the values in the tests. */
+  hasWitness?: boolean;
 }
 
 export function survey(request: Request): Survey {
@@ -96,21 +100,32 @@ function surveyWith(request: Request): { result: Survey; lifted: string[] } {
   const heights = new Map([...reached].map(([file, below]) => [file, below.size]));
   seed(project, new View(compiler, library), { observations, heights, described, promises: contracts.promises });
   admitExamples(compiler, library, request);
-  const outcome = settleProject(compiler, library);
+  let outcome = settleProject(compiler, library);
 
-  const result: Survey = {
-    evidence: {},
-    uses: {},
-    declarations: {},
-    contracts: contracts.remains(),
-    facades: {},
-    bugs: sorted(project.bugs.values()),
-    notes: contracts.notes,
-    setting: settingOf(compiler),
-    width: request.width ?? USUAL_WIDTH,
+  const write = (): Survey => {
+    const result: Survey = {
+      evidence: {},
+      uses: {},
+      declarations: {},
+      contracts: contracts.remains(),
+      facades: {},
+      bugs: sorted(project.bugs.values()),
+      notes: contracts.notes,
+      setting: settingOf(compiler),
+      width: request.width ?? USUAL_WIDTH,
+    };
+    beginPass("recording");
+    record(result, outcome, { standIns, imported, packages });
+    return { ...result, measures: measure(outcome.view) };
   };
-  beginPass("recording");
-  record(result, outcome, { standIns, imported, packages });
-  result.measures = measure(outcome.view);
+  let result = write();
+  const remend = (): Survey => {
+    const known = outcome.problems.length;
+    outcome = mend(compiler, library, { keepsCasts: true });
+    // A cast from before the correction may be what stands in the way.
+    if (outcome.problems.length > known) outcome = mend(compiler, library);
+    return write();
+  };
+  if (request.hasWitness) result = corrected(result, { targets, view: () => outcome.view, mend: remend }).survey;
   return { result, lifted: contracts.sources };
 }

@@ -23,6 +23,8 @@ export interface Slot {
   demanded?: boolean;
   /** The sorts of value that the tests put in. No type that lacks one of them is true. */
   passed?: Sorts;
+  /** The tests contradicted its earlier type, which mending would choose again. */
+  corrected?: boolean;
   /** A variable that is always assigned before use, in a way that the compiler cannot follow. */
   definite?: boolean;
   claim?: Claim;

@@ -3,6 +3,7 @@ import fs from "node:fs";
 import path from "node:path";
 import ts from "typescript";
 import { Compiler } from "../compiler";
+import { corrected } from "../correct/correct";
 import { patternsFor, usesOf, type Importer } from "../described";
 import { Draft, Project, typesOf, type Finding } from "../draft";
 import { JSX } from "../jsx";
@@ -75,6 +76,8 @@ class Follower {
   private readonly orphans: string[];
   private readonly gone: string[];
   private opened?: Library;
+  /** The compilation that was last written down. */
+  private view?: View;
 
   constructor(private readonly request: Sequel) {
     const { root, targets, renames, committed } = request;
@@ -108,7 +111,7 @@ class Follower {
   }
 
   run(): Survey {
-    const { compiler, project, result, request } = this;
+    const { compiler, result, request } = this;
     const setting = settingOf(compiler);
     if ((request.width ?? USUAL_WIDTH) !== result.width) throw new Unusable("the limit on a line's length has changed");
     const isAllInDoubt = request.changed.length > 0 || setting !== result.setting;
@@ -120,6 +123,21 @@ class Follower {
       if (!this.open(key) && !(key in request.targets) && result.declarations[key].ambient)
         throw new Unusable(`the declarations of ${key} mention a file that has moved`);
 
+    const first = this.settle(dependants, setting, isAllInDoubt, isUnsettled);
+    if (!request.hasWitness) return first;
+    const { survey, left } = corrected(first, {
+      targets: request.targets,
+      view: () => this.view as View,
+      mend: () => this.settle(dependants, setting),
+      open: (sources) => this.openWithTypes(sources),
+    });
+    if (left) throw new Unusable("the tests contradict its types");
+    return survey;
+  }
+
+  /** Mends the drafts, and then the files that no longer check against them. */
+  private settle(dependants: Dependants, setting: string, isAllInDoubt = false, isUnsettled = false): Survey {
+    const { compiler, project, result, request } = this;
     for (let wave = 0; ; wave++) {
       if (project.drafts.size) this.write(finishEdits(compiler, this.library, this.isSmall));
       const broken = dependants.broken(isAllInDoubt && wave === 0);
@@ -135,7 +153,18 @@ class Follower {
     const isKnown = (key: string): boolean => key in result.declarations;
     for (const [file, uses] of Object.entries(result.uses)) result.uses[file] = uses.filter(isKnown);
     for (const declaration of Object.values(result.declarations)) declaration.uses = declaration.uses.filter(isKnown);
-    return { ...result, setting, bugs: this.bugs() };
+    return structuredClone({ ...result, setting, bugs: this.bugs() });
+  }
+
+  /** Opens these sources, and the files that declare the types which they mention. Returns whether any was new. */
+  private openWithTypes(sources: string[]): boolean {
+    const { project } = this;
+    const before = project.drafts.size;
+    for (const source of sources.filter((one) => this.open(one))) {
+      const types = (project.drafts.get(source) as Draft).slots().map(({ type }) => type);
+      for (const { owner } of project.reachable(types)) this.open(owner);
+    }
+    return project.drafts.size > before;
   }
 
   private read(file: string): string | undefined {
@@ -371,6 +400,7 @@ class Follower {
   /** What comes out as it was keeps its bytes. */
   private write(outcome: Outcome): void {
     const { result, standIns, project, request } = this;
+    this.view = outcome.view;
     const drafts = [...project.drafts.values()];
     const jsx = (draft: Draft): string[] => (draft.target.endsWith(".tsx") ? [JSX] : []);
     const imported = new Map(

@@ -1,0 +1,64 @@
+/** Makes an entry point's type agree with the exports that it has when it is loaded. */
+import ts from "typescript";
+import { spell } from "../mend/reflect";
+import type { Round } from "../mend/round";
+import { sortNamed, typeFor } from "../sorts";
+import { keyOf } from "../source";
+import { inner, isIdentifierName, isReserved } from "../syntax";
+import { NOTHING, UNKNOWN, fields, intersection, type Member, type Type } from "../types";
+import { allowAbsence } from "./widen";
+
+/** Without a `sort`, the module lacks this export. */
+export function declareExport(round: Round, statement: ts.Node, name: string, sort?: string): void {
+  const { view, places } = round;
+  const draft = view.draftOf(statement);
+  if (!draft || !ts.isExportAssignment(statement)) return;
+  const { expression } = statement;
+  const symbol = ts.isIdentifier(expression) ? view.checker.getSymbolAtLocation(expression) : undefined;
+  const type = symbol ? view.checker.getTypeOfSymbol(symbol) : view.typeOf(expression);
+  if (!sort) return type.getProperty(name)?.declarations?.forEach((one) => allowAbsence(round, one));
+
+  // An export that is `undefined` has a getter, or is set later.
+  const member: Member = {
+    name,
+    type: sort === "undefined" ? UNKNOWN : typeFor(sortNamed(sort), NOTHING, view.project),
+  };
+  const { declared, source } = draft;
+  const stated = ts.isAsExpression(expression) ? draft.annotation(source.tree) : undefined;
+  const owner = type.getSymbol()?.valueDeclaration;
+  const isMaker = type.getConstructSignatures().length > 0 && owner !== undefined && view.draftOf(owner) !== undefined;
+  const own = stated ? undefined : places.fieldsOf(type);
+  const fn = type.getSymbol()?.declarations?.find(ts.isFunctionDeclaration);
+  if (own) return void places.addMember(own, isMaker ? { ...member, static: true } : member);
+  if (
+    !stated &&
+    fn?.name &&
+    ts.isSourceFile(fn.parent) &&
+    view.draftOf(fn) &&
+    isIdentifierName(name) &&
+    !isReserved(name)
+  ) {
+    const { statics } = (view.draftOf(fn) ?? draft).declared;
+    statics[fn.name.text] = [...(Object.hasOwn(statics, fn.name.text) ? statics[fn.name.text] : []), member];
+    return void places.touch();
+  }
+  const slot = stated ?? (symbol && places.ofSymbol(symbol) && draft.annotation(source.tree));
+  if (slot) return void places.set(slot, withMember(slot.type, member));
+  const declaration = symbol?.valueDeclaration;
+  const value = declaration && ts.isVariableDeclaration(declaration) ? declaration.initializer : expression;
+  const origin = value && view.origin(inner(value));
+  if (!value || !origin) return;
+  const annotated = declaration && view.origin(declaration);
+  const known = draft.cast(origin)?.to?.type ?? (annotated && draft.annotation(annotated)?.type) ?? spell(view, value);
+  if (annotated) delete declared.annotations[keyOf(annotated)];
+  draft.casts.delete(keyOf(origin));
+  declared.assertions[keyOf(origin)] = { to: { type: withMember(known, member) } };
+  places.touch();
+}
+
+function withMember(type: Type, member: Member): Type {
+  const last = type.kind === "intersection" ? type.parts.at(-1) : type;
+  if (last?.kind !== "fields") return intersection(type, fields([member]));
+  const more = { ...last, members: [...last.members, member] };
+  return type.kind === "intersection" ? { ...type, parts: [...type.parts.slice(0, -1), more] } : more;
+}
