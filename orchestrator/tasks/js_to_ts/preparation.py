@@ -64,7 +64,7 @@ class Preparation:
             return
         self.suite = Suite(context, project, self.installation, command, self._with_earlier_build)
         self.baseline = self.suite.baseline()
-        self.witnessing = self.baseline and Witnessing(self.suite, self.baseline)
+        self.witnessing = Witnessing(self.suite, self.baseline) if self.baseline else None
 
     def close(self) -> None:
         self.formatter.close()
