@@ -2,7 +2,7 @@
 import path from "node:path";
 import { Compiler } from "./compiler";
 import { Draft, Project, type Finding } from "./draft";
-import { finish } from "./mend/passes";
+import { settleUnit } from "./mend/passes";
 import { chooseExports } from "./modules";
 import { originsOf, type Entry } from "./origins";
 import { Source } from "./source";
@@ -57,7 +57,7 @@ export function attempt({ root, sources, targets, evidence }: Request): {
     compiler,
     [...states.values()].flatMap((state) => state.packages),
   );
-  const { view, problems } = finish(compiler, library, { isUnit: true }, false);
+  const { view, problems } = settleUnit(compiler, library);
   const findings = view.files.flatMap(({ draft, tree, edited }) =>
     problems
       .filter((problem) => problem.tree === tree)

@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import { isBuiltin } from "node:module";
 import path from "node:path";
+import v8 from "node:v8";
 import ts from "typescript";
 import { declarationPath } from "./described";
 import type { Draft, Project } from "./draft";
@@ -11,6 +12,10 @@ import type { Name } from "./types";
 import { renderDescribed } from "./write/described";
 import { PACKAGE } from "./write/imports";
 import { render, type Rendering } from "./write/render";
+
+/** Past this many bytes of heap, it may grow by only so many percent between collections. */
+const CROWDED = 1_500_000_000;
+const FRUGAL_GROWTH = 20;
 
 /** Parsed files outlive a request, which is what keeps this process warm. */
 const parsed = new Map<string, ts.SourceFile>();
@@ -33,7 +38,6 @@ export interface Rendered extends Rendering {
 
 export class Compiler {
   readonly options: ts.CompilerOptions;
-  isFrugal = false;
   /** Whether the project's own build writes declarations. Ours always can, for the stand-ins. */
   readonly emitsDeclarations: boolean;
   /** Texts by absolute path, which hide the disk's. */
@@ -266,7 +270,10 @@ export class Compiler {
   /** Renders every draft, and builds a program of the result. */
   compile(): { program: ts.Program; files: Rendered[] } {
     // The last program keeps its checker alive, and a large project has no room for two.
-    if (this.isFrugal) this.program = undefined;
+    if (v8.getHeapStatistics().used_heap_size > CROWDED) {
+      this.program = undefined;
+      v8.setFlagsFromString(`--heap-growing-percent=${FRUGAL_GROWTH}`);
+    }
     this.prepare();
     const drafts = [...this.project.drafts.values()];
     const renderings = drafts.map((draft) =>

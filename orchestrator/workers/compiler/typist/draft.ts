@@ -58,9 +58,9 @@ export interface Cast {
 
 /**
  * `whole` is `import y = require("y")`. `named` adds `const { a } = y` to that, and `alias` adds `import a = y.a`.
- * The other two keep the call, and cast it to the module's type or to one of our making.
+ * The others keep the call, and cast it to the module's type, to one of our making, or not at all.
  */
-export type ImportForm = "whole" | "named" | "alias" | "cast" | "untyped";
+export type ImportForm = "whole" | "named" | "alias" | "cast" | "untyped" | "plain";
 
 /** What other files may import as types from a module. */
 export interface Visible {

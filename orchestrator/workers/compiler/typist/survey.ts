@@ -4,7 +4,6 @@
  */
 import fs from "node:fs";
 import path from "node:path";
-import v8 from "node:v8";
 import { Compiler } from "./compiler";
 import { Contracts, stays } from "./contract/contracts";
 import { corrected } from "./correct/correct";
@@ -16,7 +15,7 @@ import { declareJsx } from "./jsx";
 import { chooseImports, describeUntyped, reach } from "./loads";
 import { measure } from "./measures";
 import { mend } from "./mend/loop";
-import { isLarge, settleProject } from "./mend/passes";
+import { settleProject } from "./mend/passes";
 import { View } from "./mend/view";
 import { chooseExports } from "./modules";
 import type { Observations } from "./observe/traces";
@@ -32,8 +31,6 @@ import { USUAL_WIDTH } from "./write/wrapping";
 
 /** A larger project takes too long to survey a second time. */
 const MOST_FILES_TWICE = 100;
-/** By how many percent the heap of a large project may grow between collections. */
-const FRUGAL_GROWTH = 20;
 
 export interface Request {
   root: string;
@@ -75,8 +72,6 @@ function surveyWith(request: Request): { result: Survey; lifted: string[] } {
   }
   const drafts = [...project.drafts.values()];
   const compiler = new Compiler(root, project, () => share(project));
-  compiler.isFrugal = isLarge(project);
-  if (compiler.isFrugal) v8.setFlagsFromString(`--heap-growing-percent=${FRUGAL_GROWTH}`);
   const tracked = committed && new Set(committed);
   const standIns = new StandIns(compiler, (file) => tracked?.has(file) ?? true, request.withheld);
   const imported = new Map(

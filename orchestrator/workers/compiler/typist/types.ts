@@ -27,6 +27,10 @@ export interface Slot {
   corrected?: boolean;
   /** A variable that is always assigned before use, in a way that the compiler cannot follow. */
   definite?: boolean;
+  /** For a result: the parameter that is of this type if the function returns true. */
+  guards?: string;
+  /** For a parameter: the type parameter that stands for it, and that has this type for its limit. */
+  limits?: string;
   claim?: Claim;
 }
 

@@ -11,7 +11,7 @@ import type { Library } from "../library";
 import { chooseImports, describeUntyped, reach } from "../loads";
 import type { Scope } from "../mend/doubts";
 import { errorsIn, type Outcome } from "../mend/loop";
-import { finishEdits, isSmall, mendEdits } from "../mend/passes";
+import { chooseTypes, placeCasts } from "../mend/passes";
 import { View } from "../mend/view";
 import { classesOf, declaredName, exportsOf, isNominal, listedExports } from "../modules";
 import { record, sorted, type Survey } from "../record";
@@ -139,7 +139,7 @@ class Follower {
   private settle(dependants: Dependants, setting: string, isAllInDoubt = false, isUnsettled = false): Survey {
     const { compiler, project, result, request } = this;
     for (let wave = 0; ; wave++) {
-      if (project.drafts.size) this.write(finishEdits(compiler, this.library, this.isSmall));
+      if (project.drafts.size) this.write(placeCasts(compiler, this.library));
       const broken = dependants.broken(isAllInDoubt && wave === 0);
       if (!broken.length) break;
       if (
@@ -180,11 +180,6 @@ class Follower {
     const own = [...this.edited.values()].flatMap(({ draft }) => packagesOf(draft));
     const earlier = Object.keys(this.result.evidence).flatMap((file) => this.earlier.states.get(file)?.packages ?? []);
     return [...new Set([...earlier, ...own])].sort();
-  }
-
-  private get isSmall(): boolean {
-    const texts = [...this.project.elsewhere, ...[...this.edited.values()].map(({ draft }) => draft.source.text)];
-    return isSmall(texts.join("").split("\n").length);
   }
 
   /** The sources that were deleted or left the scope, and the scripts whose declarations have to be made again. */
@@ -301,7 +296,7 @@ class Follower {
     reseed({ view: new View(compiler, library), edited, near, described, observations, open: (key) => this.open(key) });
     this.openOwners();
     for (const version of edited) loosenLocals(project, version);
-    mendEdits(compiler, library, this.isSmall, (view, scope) => this.openBlamed(view, scope));
+    chooseTypes(compiler, library, (view, scope) => this.openBlamed(view, scope));
     for (const version of edited) loosenCasts(project, version);
   }
 
@@ -318,7 +313,7 @@ class Follower {
       draft,
       (key) => this.project.drafts.get(key) ?? (isNew(key) ? this.draftOf(key) : undefined),
       // A cast stays, since mending may be what asked for it.
-      (call) => [earlierForm(call)].find((form) => form === "cast" || form === "untyped"),
+      (call) => [earlierForm(call)].find((form) => form === "cast" || form === "untyped" || form === "plain"),
       (call, key) => (this.edited.has(key) ? undefined : earlierForm(call)),
     );
   }

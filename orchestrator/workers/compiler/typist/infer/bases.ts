@@ -9,7 +9,7 @@ import type { Typing } from "./typing";
 /** From `inherits(Child, Base)` and its relatives, or else from what the objects were seen to inherit. */
 export function baseOf(typing: Typing, kind: Kind, shape: Shape): Type | undefined {
   const { maker } = kind;
-  if (maker && shape.form === "constructor") {
+  if (maker && shape.form !== "class") {
     for (const statement of maker.getSourceFile().statements.filter(ts.isExpressionStatement)) {
       const { expression } = statement;
       const call = isAssignment(expression) ? inner(expression.right) : expression;

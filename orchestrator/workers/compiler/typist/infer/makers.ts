@@ -21,7 +21,7 @@ import {
   type Callable,
 } from "../syntax";
 import { definitionsIn } from "./definitions";
-import { addUse, type Kind } from "./kind";
+import { addUse, isWrite, type Kind } from "./kind";
 import { Objects } from "./objects";
 import { kindOf } from "./values";
 
@@ -175,6 +175,18 @@ export function findSpreads(objects: Objects, source: Source): void {
         for (const use of uses.filter(({ node }) => ts.isObjectLiteralElement(node))) addUse(into as Kind, name, use);
       if (kind.isOpen && kind.copy && !kind.members.size) objects.kind(kind.copy).isOpen = true;
     }
+  }
+}
+
+/** An instance of a library's class that the code makes, and gives members which other functions go on to use. */
+export function findExtensions(objects: Objects, has: (chain: string, name: string) => boolean): void {
+  for (const kind of objects.all()) {
+    const [sort, , chain] = kind.label.split(" ");
+    const made = sort === "foreign" && !chain.endsWith("Error<") ? objects.values.origin(kind.label) : undefined;
+    if (!made || !ts.isNewExpression(made) || !ts.isVariableDeclaration(made.parent)) continue;
+    const added = [...kind.members].filter(([name, uses]) => !has(chain, name) && uses.some(isWrite));
+    const users = new Set(added.flatMap(([, uses]) => uses.map(({ node }) => enclosingCallable(node))));
+    if (users.size > 1) Object.assign(kind, { holder: made.parent, base: chain });
   }
 }
 

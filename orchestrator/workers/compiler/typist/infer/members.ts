@@ -18,6 +18,7 @@ import {
   isLogical,
   isThis,
   memberName,
+  required,
   thisOwner,
   writeTo,
   type Callable,
@@ -301,6 +302,7 @@ export class Members {
       isOptional ||
       (labels.includes("undefined") && !isAlwaysSet) ||
       isOption ||
+      (kind.isMixed === true && !kind.maker && !kind.holder && uses.some(isTestedUse)) ||
       (isMissing && !kind.holder && !kind.maker && !this.isAddedAtOnce(kind, uses)) ||
       (!uses.some(isEvidence) && uses.some(isTestedUse));
     const slot = slotOf(filter(blender.blend(documented, seen), (part) => !isWord(part, "undefined")));
@@ -353,9 +355,13 @@ export class Members {
     return functions.find(isDefinition) ?? (writes.length === 1 ? functions[0] : undefined);
   }
 
-  /** `typeof name`, for a holder's member that only repeats a top-level declaration. */
+  /** `typeof name`, for a holder's member that only repeats a top-level declaration or a module. */
   private topLevelValue(kind: Kind, value: ts.Expression): Type | undefined {
     const { source } = this.typing.draftOf(value);
+    const loaded = required(inner(value));
+    const isTyped = this.typing.draftOf(value).declared.imports[keyOf(inner(value))] === "cast";
+    if (loaded !== undefined && isTyped && kind.holder?.getSourceFile() === source.tree)
+      return word(`typeof import(${(inner(value) as ts.CallExpression).arguments[0].getText()})`);
     const declared = source.constant(inner(value));
     const isOwn =
       kind.holder?.getSourceFile() === source.tree &&

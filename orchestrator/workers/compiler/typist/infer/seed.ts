@@ -13,6 +13,7 @@ import { Callbacks } from "./callbacks";
 import { noteClaims } from "./claims";
 import { seedDescribed } from "./foreign";
 import { JsDoc } from "./jsdoc";
+import { findExtensions } from "./makers";
 import { Names, pascal } from "./naming";
 import { Objects } from "./objects";
 import { Seeder } from "./seeder";
@@ -55,6 +56,7 @@ export function seed(
     },
     (node) => promises.types.has(node) || !/^(|any|\*|mixed)$/i.test(ts.getJSDocType(node)?.getText() ?? ""),
   );
+  findExtensions(objects, (chain, name) => library.hasMember(chain, name));
   const callbacks = new Callbacks(values, objects, sources);
   const names = new Names(sources, (name) => library.isBuiltIn(name));
   const blender = new Blender(project, library);

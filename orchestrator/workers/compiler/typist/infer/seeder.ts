@@ -252,7 +252,7 @@ export class Seeder {
         : undefined;
     const own = isCallable(value)
       ? objects.find(values.label("function", value))
-      : objects.find(values.label("object", value));
+      : objects.find(ts.isNewExpression(value) ? (label ?? "") : values.label("object", value));
     const made = isCallable(value) ? objects.find(values.label("instance", value)) : undefined;
     if (made?.maker) {
       const construct = {

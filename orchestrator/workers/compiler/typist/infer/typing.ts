@@ -133,7 +133,7 @@ export class Typing {
     );
     parts.push(
       ...this.foreign(
-        having("foreign"),
+        having("foreign").filter((label) => !isNamed(label)),
         labels.flatMap((label) => (isNamed(label) ? (objects.find(label)?.base ?? []) : [])),
         content,
       ),

@@ -71,6 +71,8 @@ export function nameLongTypes(view: View): void {
       const ranked = rankedWords(words).map((name) =>
         isCalled ? name : name.replace(/(Function|Callback)$/, "Argument"),
       );
+      const [base] = type.kind === "intersection" ? type.parts : [];
+      if (base?.kind === "name") ranked.push(base.name.replace(/.*\./, ""));
       if (!ranked.length && type.kind !== "signature") continue;
       const name = names.choose(ranked, all[0].at, draft.source, type.kind === "signature" ? "Function" : "");
       const alias = nameFor(project.add({ name, owner: draft.path, form: "type", bases: [], type }));

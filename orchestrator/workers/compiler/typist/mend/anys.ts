@@ -185,7 +185,8 @@ export function mendAnys(
       // Asking for a literal's type checks all of it again.
       !ts.isObjectLiteralExpression(node.initializer) &&
       !ts.isArrayLiteralExpression(node.initializer) &&
-      isAny(view.typeOf(node.initializer))
+      isAny(view.typeOf(node.initializer)) &&
+      !takesAll(view, node.initializer)
     ) {
       found.push(node);
       if (isSettled(node.initializer))
@@ -205,7 +206,8 @@ export function mendAnys(
       ts.isIdentifier(node.expression) &&
       node.expression.text === "require" &&
       isAny(view.typeOf(outer(node))) &&
-      !ts.isExpressionStatement(node.parent)
+      !ts.isExpressionStatement(node.parent) &&
+      draft.declared.imports[keyOf(view.origin(node) ?? node)] !== "plain"
     ) {
       found.push(node);
       const origin = view.origin(node);
@@ -230,6 +232,11 @@ function fill(seen: Type, known: Type, byUse: () => Type): Type {
   if (!isNothing(present(seen)))
     return partsOf(known).length > 1 ? union(seen, ...partsOf(known).filter((part) => part.kind === "word")) : seen;
   return union(seen, best(known, byUse));
+}
+
+/** Whether a value goes to a place that promises nothing of it. */
+function takesAll({ checker }: View, node: ts.Expression): boolean {
+  return ((checker.getContextualType(node)?.flags ?? 0) & (ts.TypeFlags.Any | ts.TypeFlags.Unknown)) !== 0;
 }
 
 function contextual(view: View, node: ts.Expression): Type | undefined {

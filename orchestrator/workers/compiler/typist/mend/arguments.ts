@@ -143,7 +143,7 @@ export function mendArguments(round: Round, call: Call, candidates: ts.Signature
   const list = via === "apply" && call.arguments[0] ? inner(call.arguments[0]) : undefined;
   const name = inner(call.callee).getText();
   // `arguments` is no array, though `apply` takes it as one.
-  if (list?.getText() === "arguments" && !ours?.vague && !round.castOn(call.callee)?.to && /^[\w$.]+$/.test(name))
+  if (list?.getText() === "arguments" && !ours?.vague && !round.castOn(call.callee) && /^[\w$.]+$/.test(name))
     return round.castTo(list, intersection(global("IArguments"), global("Parameters", word(`typeof ${name}`))));
   if (via === "apply" && !ours?.vague)
     return (

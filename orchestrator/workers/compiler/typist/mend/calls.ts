@@ -2,7 +2,7 @@
 import ts from "typescript";
 import { nameFor } from "../draft";
 import { keyOf } from "../source";
-import { inner, isAccess, isUnused, type Invocation } from "../syntax";
+import { accumulatorOf, isCallable, returnedValues, inner, isAccess, isUnused, type Invocation } from "../syntax";
 import {
   STRING,
   UNKNOWN,
@@ -21,6 +21,9 @@ import { constructorParameters } from "../write/render";
 import { admitFunctions, mendArguments, misfit, typeEmptyArray } from "./arguments";
 import { takeDefault } from "./declarations";
 import { signatureOf, unwrap, type Call } from "./invocation";
+import { fit } from "./fit";
+import { mendFlow } from "./flows";
+import { withdraw } from "./tidy";
 import { reflect, spell } from "./reflect";
 import type { Round } from "./round";
 import { isAny, isFunction, isText, partsIn } from "./view";
@@ -32,6 +35,7 @@ export function mendCall(round: Round, node: Invocation): boolean {
   const { view } = round;
   if (node.expression.kind === ts.SyntaxKind.ImportKeyword && node.arguments?.length)
     return round.narrow(node.arguments[0], isText, () => STRING);
+  if (mendReduction(round, node)) return true;
   const call = unwrap(round, node);
   const type = view.typeOf(call.callee);
   // Its receiver lacks the method, which is an error of its own.
@@ -76,11 +80,35 @@ export function mendCall(round: Round, node: Invocation): boolean {
   }
   if (
     // `super` cannot be cast, so its arguments have to give way.
-    (round.tries(node, "call") < ARGUMENT_TRIES || call.callee.kind === ts.SyntaxKind.SuperKeyword) &&
+    (call.callee.kind === ts.SyntaxKind.SuperKeyword || !isHopeless(round, call, able.flatMap(signaturesOf))) &&
     (typeEmptyArray(round, call) || mendArguments(round, call, able.flatMap(signaturesOf)))
   )
     return true;
   return admitFunctions(round, call, able.flatMap(signaturesOf)) || loosen(round, call);
+}
+
+/** For a `reduce` that does not check, the compiler reports on an overload that ignores the type argument. */
+function mendReduction(round: Round, node: Invocation): boolean {
+  const { view, places } = round;
+  const [fn] = node.arguments ?? [];
+  if (!node.typeArguments || !accumulatorOf(node) || !isCallable(fn) || round.tries(node, "reduce") > 1) return false;
+  const [gathered, [slot]] = [view.typeOf(node.typeArguments[0]), view.slotsAt(node.typeArguments[0])];
+  if (fn.parameters.map((one) => withdraw(view, one)).includes(true)) return places.touch();
+  return returnedValues(fn)
+    .filter((value) => !view.fits(view.typeOf(value), gathered))
+    .map((value) => fit(round, view.typeOf(value), gathered, slot, 0) || mendFlow(round, value, gathered))
+    .includes(true);
+}
+
+/** Whether no change to the arguments will help. Their casts then go, since the callee's will do. */
+function isHopeless(round: Round, call: Call, signatures: ts.Signature[]): boolean {
+  // Through `call`, the compiler sees only the last overload.
+  const fitsEarlier = call.via === "call" && signatures.slice(0, -1).some((one) => !misfit(round, call, one));
+  const isCast = call.arguments.some((one) => round.view.mendingCast(one)?.to);
+  const isSpent = round.tries(call.node, "call") >= ARGUMENT_TRIES || (isCast && round.tries(call.node, "recast") > 1);
+  if (ts.isOptionalChain(call.node) || !(fitsEarlier || isSpent)) return false;
+  for (const argument of call.via === "apply" ? [] : call.arguments) round.view.uncast(argument);
+  return !round.castOn(call.callee)?.to || round.tries(call.node, "hopeless") % 2 === 0;
 }
 
 function isLikeliest(round: Round, node: ts.Expression, part: ts.Type): boolean {

@@ -20,6 +20,7 @@ import {
   VOID,
   arrayOf,
   fields,
+  namesIn,
   recordOf,
   union,
   word,
@@ -106,7 +107,7 @@ const MENDS: [codes: number[], mend: Mend][] = [
   [[2304, 2552, 2580, 2581, 2582, 2584, 2591, 2592, 2593, 2662, 2663, 2867, 2868, 18004], declareFree],
   [[7036], onExpression((round, node) => round.narrow(node, isText, () => STRING))],
   [[2370], (round, node) => mendInserted(round, node, 2370)],
-  [[2502], (round, node) => round.places.redeclare(node.parent, () => UNKNOWN)],
+  [[2502], mendSelfNamed],
   [[2564], (round, node) => markDefinite(round, node.parent)],
   [[2403], mendRedeclared],
   [[7022, 7023, 7024], mendCircular],
@@ -127,7 +128,9 @@ export function mendDiagnostic(round: Round, error: ts.Diagnostic): boolean {
   if (!file) return false;
   const node = nodeAt(file, error);
   const mend = BY_CODE.get(code);
-  const isOurs = round.view.isInserted(node) && code !== 2352;
+  // A cast of `{ name }` spells the name out, and an error about the value points there.
+  const isOurs =
+    round.view.isInserted(ts.isPropertyAssignment(node.parent ?? node) ? node.parent : node) && code !== 2352;
   if (isOurs && mend === mendMemberKind) return mend(round, node);
   if (isOurs && takenFrom(round.view, node)) return mendImport(round, node);
   if (isOurs) return (mend === mendImport && mendImport(round, node)) || mendInserted(round, node, code);
@@ -138,6 +141,14 @@ export function mendDiagnostic(round: Round, error: ts.Diagnostic): boolean {
 function mendAbsent(round: Round, node: ts.Expression): boolean {
   const parts = partsIn(round.view.typeOf(node));
   return parts.every(isAbsent) ? round.narrow(node, () => false) : round.assertPresent(node);
+}
+
+/** In `Queue: typeof Queue`, the parameter hides the class that it means. */
+function mendSelfNamed(round: Round, node: ts.Node): boolean {
+  const slot = round.places.ofDeclaration(ts.isIdentifier(node) ? node.parent : node);
+  const hidden = namesIn(slot?.type ?? UNKNOWN).filter(({ typeOf, inline }) => typeOf && !inline);
+  for (const name of hidden) name.inline = true;
+  return slot !== undefined && (hidden.length ? round.places.touch(slot) : round.places.set(slot, UNKNOWN));
 }
 
 function mendUnassigned(round: Round, node: ts.Expression): boolean {

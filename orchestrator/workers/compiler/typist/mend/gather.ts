@@ -3,7 +3,7 @@ import ts from "typescript";
 import { Compiler } from "../compiler";
 import { Library } from "../library";
 import { keyOf } from "../source";
-import { isAccess, isAssignment, isCallable, isInvocation, walk, type Access } from "../syntax";
+import { isAccess, isAssignment, isCallable, isInvocation, isLogical, operatorOf, walk, type Access } from "../syntax";
 import { identity, isNothing, isVague, partsOf, present, union, type Slot, type Type } from "../types";
 import { holdsAny, mendAnys } from "./anys";
 import { valueOf } from "./demand";
@@ -15,27 +15,25 @@ import { View, isAbsent, isAny, isBare, partsIn } from "./view";
 /** A type that one call in this many passes is an exception, and is cast there. */
 const RARE = 8;
 
-export function gather(compiler: Compiler, library: Library, rounds: number): void {
+export function gather(compiler: Compiler, library: Library): void {
   compiler.project.gathering = true;
-  for (let count = 0; count < rounds; count++) {
-    const round = new Round(new View(compiler, library), new Map(), false);
-    const { view, places } = round;
-    if (count === 0) fillTypeArguments(round);
-    for (const file of view.files) {
-      const parts = view.editedParts(file) ?? [file.tree];
-      mendAnys(round, file.tree, [], false, parts);
-      for (const part of parts)
-        walk(part, (node) => {
-          for (const value of valuesIn(node)) {
-            if (count === 0) adoptContext(round, value);
-            if (count === 0 && ts.isCallExpression(value)) pinResult(round, value);
-            offer(round, value);
-          }
-        });
-    }
-    if (!places.changes) break;
+  const round = new Round(new View(compiler, library), new Map(), false);
+  fillTypeArguments(round);
+  for (const file of round.view.files) {
+    const parts = round.view.editedParts(file) ?? [file.tree];
+    mendAnys(round, file.tree, [], false, parts);
+    for (const part of parts) walk(part, (node) => gatherAt(round, node));
   }
   compiler.project.gathering = false;
+}
+
+function gatherAt(round: Round, node: ts.Node): void {
+  if (isLogical(node) && operatorOf(node) !== "&&") adoptFallback(round, node);
+  for (const value of valuesIn(node)) {
+    adoptContext(round, value);
+    if (ts.isCallExpression(value)) pinResult(round, value);
+    offer(round, value);
+  }
 }
 
 /** Fills the slots that are still blank, from a compilation in which mending has typed what goes into them. */
@@ -52,6 +50,13 @@ export function gatherRest(view: View): void {
     values.filter(([, value]) => isBare(view.typeOf(value)) && !isAbsent(view.typeOf(value))).map(([slot]) => slot),
   );
   for (const [slot, value] of values) if (!unknown.has(slot)) put(round, slot, value);
+}
+
+/** In `options.read || readFile`, a setting of which nothing is known is like its default. */
+function adoptFallback(round: Round, { left, right }: ts.BinaryExpression): void {
+  const slot = round.places.of(left);
+  const isEmpty = /^(\{\}|\[\]|null|undefined|false)$/.test(right.getText());
+  if (slot?.open && isNothing(present(slot.type)) && !isEmpty) put(round, slot, right);
 }
 
 /** A named function that is handed to a dependency takes what that dependency says it passes. */

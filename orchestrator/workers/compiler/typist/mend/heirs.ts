@@ -2,7 +2,7 @@
 import ts from "typescript";
 import { nameFor, type Project, type Shape } from "../draft";
 import { memberName } from "../syntax";
-import { NOTHING, isVague, present, union, type Member, type Type } from "../types";
+import { NOTHING, UNKNOWN, isVague, isWord, present, union, type Member, type Type } from "../types";
 import type { Round } from "./round";
 
 const MOST_HEIRS = 3;
@@ -18,7 +18,11 @@ interface Definition {
  * Unless the subclasses `differ` on it, a field may as well be declared on the base.
  */
 export function heirsWith(round: Round, base: Shape | undefined, member: Member): { heirs: Type; differ: boolean } {
-  const definitions = base?.form === "class" ? definitionsBelow(round.view.project, base, member.name) : [];
+  const below = base ? definitionsBelow(round.view.project, base, member.name) : [];
+  // What a subclass leaves open, its base cannot promise.
+  if (below.length && below.every(({ type }) => type && isWord(type, "unknown")))
+    Object.assign(member, { type: UNKNOWN, optional: true });
+  const definitions = base?.form === "class" ? below : [];
   const types = definitions.flatMap(({ type }) => (type && !isVague(type) ? [type] : []));
   const differ = types.some((type) => !round.agrees(type, types[0]));
   const wanted = present(member.type);

@@ -16,8 +16,10 @@ import {
   isInvocation,
   isLogical,
   isTarget,
+  isThis,
   memberName,
   outer,
+  thisOwner,
   type Callable,
   type Invocation,
 } from "../syntax";
@@ -110,7 +112,9 @@ export class Locator {
         (isTarget(node) && this.reused(this.symbolOf(node)?.valueDeclaration)) || this.ofSymbol(this.symbolOf(node))
       );
     if (ts.isCallExpression(node)) return this.ofDeclaration(checker.getResolvedSignature(node)?.declaration);
-    if (!isAccess(node)) return undefined;
+    const owner = isThis(node) ? thisOwner(node) : undefined;
+    const self = owner && isCallable(owner) ? owner.parameters[0] : undefined;
+    if (!isAccess(node)) return self?.name.getText() === "this" ? this.ofDeclaration(self) : undefined;
     const setter = isTarget(node) ? this.symbolOf(node)?.declarations?.find(ts.isSetAccessor) : undefined;
     if (setter) return this.reused(setter.parameters[0]) ?? this.ofDeclaration(setter.parameters[0]);
     return (

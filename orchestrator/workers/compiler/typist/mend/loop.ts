@@ -10,8 +10,9 @@ import { Round } from "./round";
 import { pruneCasts } from "./tidy";
 import { View } from "./view";
 
-/** The share of its errors that a rough pass leaves. */
+/** The share of its errors that a rough pass leaves, or the number if that is more. */
 const ROUGH_SHARE = 0.1;
+const FEW = 8;
 /** A round that changes declarations for fewer of its errors than this is the last one without casts. */
 const IDLE_SHARE = 0.05;
 const MOST_ROUNDS = 40;
@@ -48,7 +49,7 @@ export interface Problem {
 export interface Effort {
   /** The first rounds, which may not cast. */
   declarationRounds?: number;
-  /** Stop once few errors are left, since the casts will be thrown away. */
+  /** Stop once few errors are left, since the types are still to be chosen. */
   rough?: boolean;
   /** Go on from the casts that are there. */
   keepsCasts?: boolean;
@@ -56,16 +57,13 @@ export interface Effort {
   prunes?: boolean;
   /** The first round that casts where it could change a declaration. */
   lateFrom?: number;
-  mostRounds?: number;
-  /** The drafts are one unit's, whose names and exports the other files rely on. */
-  isUnit?: boolean;
   /** Adds the drafts at which the errors in a scope could be mended, and returns whether there were any. */
   reachOut?: (view: View, scope: Scope) => boolean;
 }
 
 /** Starts from the declarations alone, with no casts, unless told to keep them. */
 export function mend(compiler: Compiler, library: Library, effort: Effort = {}): Outcome {
-  const { rough, keepsCasts, mostRounds = MOST_ROUNDS, lateFrom = Infinity } = effort;
+  const { rough, keepsCasts, lateFrom = Infinity } = effort;
   let { declarationRounds = 0 } = effort;
   const { drafts, kept } = compiler.project;
   for (const { casts } of keepsCasts ? [] : drafts.values())
@@ -77,7 +75,7 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
   const stuck = new Set<string>();
   let mayGiveUp = !rough;
   let [isWhole, wasClosing, mayPrune] = [true, false, effort.prunes];
-  let [most, fewest, bestRound, lastRound] = [0, Infinity, 0, mostRounds];
+  let [most, fewest, bestRound, lastRound] = [0, Infinity, 0, MOST_ROUNDS];
   for (let count = 0; ; count++) {
     const view = new View(compiler, library);
     const isLast = count === lastRound;
@@ -99,10 +97,10 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
     let step = advance(new Round(view, history, mayCast, count >= lateFrom), scope, isStuck);
     if (!step.moved && !mayCast) {
       step = advance(new Round(view, history, true), scope, false);
-      declarationRounds = 0;
+      declarationRounds = count;
     }
     tell(`round ${count + 1}, with ${step.problems.length} places left to type`);
-    if (step.changes < step.problems.length * IDLE_SHARE) declarationRounds = 0;
+    if (step.changes < step.problems.length * IDLE_SHARE) declarationRounds = Math.min(declarationRounds, count + 1);
     // A check of the whole that needed only a few casts leaves no doubt but about their files.
     const isClosing = isWhole && !mayPrune && !step.changes && count > 0;
     for (const tree of trees) {
@@ -115,16 +113,15 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
         );
     }
     // Otherwise, what was clean before may not be now, so the end is a check of the whole.
-    const isDone: boolean = !step.moved && (isWhole || (wasClosing && !step.problems.length));
+    const isDone: boolean = !step.moved && (isWhole || rough || (wasClosing && !step.problems.length));
     wasClosing = isClosing;
-    if (isWhole && count > 0) [fewest, lastRound] = [Infinity, mostRounds];
+    if (isWhole && count > 0) [fewest, lastRound] = [Infinity, MOST_ROUNDS];
     if (!step.moved && !isDone && mayPrune) {
       pruneCasts(view);
       history.clear();
       mayPrune = false;
     }
     isWhole = !step.moved;
-    most = Math.max(most, step.problems.length);
     if (step.problems.length < fewest * PROGRESS || !mayCast) [fewest, bestRound] = [step.problems.length, count];
     // Two mends can undo each other for ever.
     if (count - bestRound >= PATIENCE && mayGiveUp) {
@@ -133,7 +130,8 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
       continue;
     }
     if (count - bestRound >= PATIENCE) lastRound = Math.min(lastRound, count + 1);
-    const isEnough = rough && mayCast && step.problems.length <= most * ROUGH_SHARE;
+    most = Math.max(most, step.problems.length);
+    const isEnough = rough && mayCast && step.problems.length <= Math.max(most * ROUGH_SHARE, FEW);
     if (isDone || isEnough) return { view, problems: [...step.problems, ...problemsIn(view, stuck)] };
   }
 }

@@ -1,99 +1,59 @@
-/** The order of gathering, mending and tidying. Large projects get fewer rounds, since each one checks them whole. */
+/** The order in which bounds are gathered, types are chosen and casts are placed. It is the same at any size. */
 import { Compiler } from "../compiler";
-import type { Project } from "../draft";
 import { Library } from "../library";
 import { beginPass } from "../progress";
 import { publishTypes } from "../publish";
+import { declareIdentities } from "../solve/identities";
+import { declarePredicates } from "../solve/predicates";
+import { declareShifts } from "../solve/shifts";
+import { solve } from "../solve/solver";
+import { narrowDeclarations } from "../solve/tallies";
 import { nameLongTypes } from "./aliases";
 import { adoptReceivers } from "./forwarding";
 import { gather, gatherRest } from "./gather";
 import { mend, type Effort, type Outcome } from "./loop";
-import { narrowDeclarations } from "./narrow";
 import { Round } from "./round";
-import { shed } from "./shed";
 import { prune } from "./tidy";
-import { weighDeclarations } from "./weigh";
 
-const SMALL = 12_000;
-const LARGE = 150_000;
 const LATE = 3;
-const ROUNDS_WHEN_LARGE = 10;
 
 export function settleProject(compiler: Compiler, library: Library): Outcome {
-  const lines = linesOf(compiler.project);
-  const small = isSmall(lines);
-  beginPass("gathering");
-  gather(compiler, library, small ? 3 : 1);
-  if (lines >= LARGE) return finish(compiler, library, { declarationRounds: 1, mostRounds: ROUNDS_WHEN_LARGE }, false);
-  rehearse(compiler, library);
-  // What mending has typed may now show what other slots are given.
-  if (small) gather(compiler, library, 1);
-  return finish(compiler, library, { declarationRounds: Number(small), weighs: true }, small);
+  chooseTypes(compiler, library);
+  return placeCasts(compiler, library);
 }
 
-/** The rough passes over the edits in a project that was settled before. */
-export function mendEdits(compiler: Compiler, library: Library, small: boolean, reachOut: Effort["reachOut"]): void {
+export function chooseTypes(compiler: Compiler, library: Library, reachOut?: Effort["reachOut"]): void {
   beginPass("gathering");
-  gather(compiler, library, small ? 3 : 1);
+  gather(compiler, library);
   rehearse(compiler, library, reachOut);
-  if (small) gather(compiler, library, 1);
-  placeCasts(compiler, library, { declarationRounds: Number(small), weighs: true });
+  beginPass("weighing");
+  const { view } = mend(compiler, library, { keepsCasts: true, rough: true });
+  solve(view);
+  declarePredicates(view);
+  declareIdentities(view);
+  declareShifts(view);
+  prune(new Round(view, new Map(), false));
+  publishTypes(view);
+  nameLongTypes(view);
 }
 
-/** Mends whatever no longer checks in the drafts, and leaves the casts that they have. */
-export function finishEdits(compiler: Compiler, library: Library, isThorough: boolean): Outcome {
+/** Mends whatever does not check in the drafts, and leaves the casts that they have. */
+export function placeCasts(compiler: Compiler, library: Library): Outcome {
   beginPass("casting");
-  const outcome = mend(compiler, library, { keepsCasts: true, prunes: true, lateFrom: LATE });
-  return isThorough && shed(compiler, library, outcome) ? mend(compiler, library, { keepsCasts: true }) : outcome;
+  return mend(compiler, library, { keepsCasts: true, prunes: true, lateFrom: LATE });
 }
 
-export function isSmall(lines: number): boolean {
-  return lines < SMALL;
-}
-
-export function isLarge(project: Project): boolean {
-  return linesOf(project) >= LARGE;
-}
-
-function linesOf({ drafts }: Project): number {
-  return [...drafts.values()].reduce((sum, { source }) => sum + source.tree.getLineStarts().length, 0);
-}
-
-// Each pass is a function of its own, so that its last compilation is freed before the next one is made.
-
-/** The casts of this pass only show which declarations are wrong. The next starts without them. */
+/** A function of its own, so that its last compilation is freed before the next one is made. */
 function rehearse(compiler: Compiler, library: Library, reachOut?: Effort["reachOut"]): void {
   beginPass("rehearsing");
-  const { view } = mend(compiler, library, { declarationRounds: 2, rough: true, reachOut });
-  narrowDeclarations(view, weighDeclarations(view));
+  const { view } = mend(compiler, library, { declarationRounds: 1, rough: true, reachOut });
+  narrowDeclarations(view, solve(view));
   gatherRest(view);
   adoptReceivers(new Round(view, new Map(), false));
 }
 
-function placeCasts(compiler: Compiler, library: Library, effort: Effort & { weighs?: boolean }): void {
-  beginPass("weighing");
-  const { view } = mend(compiler, library, { ...effort, rough: true });
-  if (effort.weighs) weighDeclarations(view);
-  prune(new Round(view, new Map(), false));
-  if (!effort.isUnit) publishTypes(view);
-  if (!effort.isUnit) nameLongTypes(view);
-}
-
-/** Mends to the end, takes out what is not needed after all, and puts back whatever was. */
-export function finish(
-  compiler: Compiler,
-  library: Library,
-  effort: Effort & { weighs?: boolean },
-  isThorough: boolean,
-): Outcome {
-  placeCasts(compiler, library, effort);
-  beginPass("casting");
-  const { mostRounds } = effort;
-  const outcome = mend(compiler, library, {
-    keepsCasts: true,
-    prunes: !mostRounds,
-    mostRounds,
-    lateFrom: mostRounds ? 0 : LATE,
-  });
-  return isThorough && shed(compiler, library, outcome) ? mend(compiler, library, { keepsCasts: true }) : outcome;
+/** For one unit's drafts, whose names and exports the other files rely on. */
+export function settleUnit(compiler: Compiler, library: Library): Outcome {
+  prune(new Round(mend(compiler, library, { rough: true }).view, new Map(), false));
+  return placeCasts(compiler, library);
 }

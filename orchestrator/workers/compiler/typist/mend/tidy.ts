@@ -7,15 +7,18 @@ import {
   isAccess,
   isArgument,
   isCallable,
+  isInvocation,
   isTarget,
   isTested,
+  isUnused,
   outer,
   walk,
   wordFor,
   type Callable,
 } from "../syntax";
-import { filter, isNullish, isWord, union, type Slot } from "../types";
+import { filter, isNullish, isWord, union, type Slot, type Type } from "../types";
 import { holdsAny } from "./anys";
+import { isPlain } from "./fit";
 import type { Round } from "./round";
 import { isAbsent, isBare, partsIn, type View } from "./view";
 
@@ -25,6 +28,8 @@ export function prune(round: Round): void {
   pruneCasts(view);
   view.walk((node) => {
     if (ts.isAsExpression(node)) annotateInstead(round, node);
+    if (ts.isAsExpression(node) && ts.isPropertyAssignment(node.parent)) leavePlain(view, node);
+    if (ts.isUnionTypeNode(node)) dropRepeats(view, node);
     if (isCallable(node) && !withdrawParameters(round, node)) withdrawResult(view, node);
     if (ts.isVariableDeclaration(node) && !withdrawVariable(view, node)) sayOnce(view, node);
   });
@@ -63,6 +68,58 @@ function annotateInstead({ view }: Round, cast: ts.AsExpression): boolean {
   return delete draft.declared.assertions[keyOf(origin)];
 }
 
+/** A module that only goes into a table of `unknown` values needs no type. */
+function leavePlain(view: View, cast: ts.AsExpression): void {
+  const [declared, call] = [view.draftOf(cast)?.declared, view.origin(cast.expression)];
+  const isUnknown = (view.checker.getContextualType(cast)?.flags ?? 0) & ts.TypeFlags.Unknown;
+  if (!declared || !call || !isUnknown || !(keyOf(call) in declared.imports)) return;
+  declared.imports[keyOf(call)] = "plain";
+  delete declared.assertions[keyOf(call)];
+}
+
+/** Of two objects or functions in a union, one goes if the other admits it and has all its members. */
+function dropRepeats(view: View, node: ts.UnionTypeNode): void {
+  const [slot] = view.slotsAt(node);
+  const isListed = (part: Type): boolean => !isWord(part, "undefined");
+  const parts = slot?.type.kind === "union" && !slot.documented ? slot.type.parts.filter(isListed) : [];
+  const types = node.types.filter(({ kind }) => kind !== ts.SyntaxKind.UndefinedKeyword).map((one) => view.typeOf(one));
+  if (parts.length !== types.length || view.project.kept.has(slot)) return;
+  const repeats = new Set<Type>();
+  const build = (type: ts.Type): string =>
+    isPlain(view, type) && type.getProperties().length
+      ? "object"
+      : type
+          .getCallSignatures()
+          .map(({ parameters }) => `takes ${parameters.length}`)
+          .join();
+  types.forEach((type, at) => {
+    const covers = (other: ts.Type, place: number): boolean =>
+      place !== at &&
+      !repeats.has(parts[place]) &&
+      build(other) === build(type) &&
+      type.getProperties().every(({ name }) => other.getProperty(name)) &&
+      view.fits(type, other);
+    if (build(type) && types.some(covers)) repeats.add(parts[at]);
+  });
+  if (repeats.size) slot.type = filter(slot.type, (part) => !repeats.has(part));
+}
+
+/** Whether a plain function takes a call's arguments as they are, and gives what the call does. */
+function takes(view: View, callee: ts.Type, call: ts.CallExpression): boolean {
+  const [signature, ...others] = callee.isUnion() ? [] : callee.getCallSignatures();
+  if (!signature || others.length || signature.typeParameters || signature.thisParameter) return false;
+  const fits = (argument: ts.Expression, at: number): boolean =>
+    !ts.isSpreadElement(argument) &&
+    !ts.isFunctionLike(argument) &&
+    view.fits(view.typeOf(argument), signature.getTypeParameterAtPosition(at));
+  return (
+    signature.parameters.length === call.arguments.length &&
+    call.arguments.every(fits) &&
+    (isUnused(call) ||
+      (!holdsAny(view, signature.getReturnType()) && view.fits(signature.getReturnType(), view.typeOf(call))))
+  );
+}
+
 function isNeedless(view: View, cast: ts.AsExpression | ts.NonNullExpression): boolean {
   const [own, asserted] = [view.typeOf(inner(cast)), view.typeOf(cast)];
   if (ts.isAsExpression(cast.parent)) return false;
@@ -72,7 +129,19 @@ function isNeedless(view: View, cast: ts.AsExpression | ts.NonNullExpression): b
   const { parent } = outer(cast);
   const name = isAccess(parent) && parent.expression === outer(cast) ? accessName(parent) : undefined;
   const context = view.checker.getContextualType(outer(cast));
+  // A generic call infers its result from the cast, and `call` and its kin take their parameters from it.
+  const value = inner(cast);
+  if (
+    isInvocation(value) &&
+    view
+      .typeOf(value.expression)
+      .getCallSignatures()
+      .some((one) => one.typeParameters)
+  )
+    return false;
   if (own === asserted) return true;
+  if (ts.isCallExpression(parent) && parent.expression === outer(cast)) return takes(view, own, parent);
+  if (/^(call|apply|bind)$/.test(name ?? "") && own.getNonNullableType().getCallSignatures().length) return false;
   if (name !== undefined) {
     const isRead = !isTarget(parent) && !ts.isDeleteExpression(parent.parent);
     return (
@@ -80,11 +149,11 @@ function isNeedless(view: View, cast: ts.AsExpression | ts.NonNullExpression): b
     );
   }
   // A literal is checked more strictly than its type is.
-  const isPlain = !ts.isObjectLiteralExpression(inner(cast)) && !(asserted.flags & ts.TypeFlags.Unknown);
-  return isPlain && context !== undefined && !holdsAny(view, context) && view.fits(own, context);
+  const isLoose = !ts.isObjectLiteralExpression(inner(cast)) && !(asserted.flags & ts.TypeFlags.Unknown);
+  return isLoose && context !== undefined && !holdsAny(view, context) && view.fits(own, context);
 }
 
-function withdraw(
+export function withdraw(
   view: View,
   node: ts.Node,
   admits: (slot: Slot) => boolean | undefined = (slot) => slot.provisional,

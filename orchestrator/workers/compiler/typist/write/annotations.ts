@@ -112,6 +112,8 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
     // Outside plain .ts files, `<T>(` would start a JSX element.
     if (generics)
       edits.insert(open, `<${generics}${ts.isArrowFunction(fn) && !draft.target.endsWith(".ts") ? "," : ""}>`);
+    const limit = generics ? undefined : slots.find((slot) => slot?.limits);
+    if (limit) edits.insert(open, `<${limit.limits} extends `, ...printer.slot(limit), ">");
     if (addsBrackets) edits.insert(open, "(");
     if (self) {
       const first = fn.parameters[0];
@@ -132,7 +134,9 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
       const slot = slots[at];
       const marked =
         at >= firstOptional && !parameter.initializer && !parameter.dotDotDotToken && !ts.isSetAccessorDeclaration(fn);
-      if (slot)
+      if (slot?.limits && slot === limit)
+        edits.insert(parameter.name.end, marked ? "?: " : ": ", { mark: slot }, slot.limits);
+      else if (slot)
         edits.insert(
           parameter.name.end,
           marked ? "?: " : ": ",
@@ -142,7 +146,7 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
     return () => {
       const end = close?.end ?? fn.parameters.end;
       if (addsBrackets) edits.insert(end, ")");
-      if (result) edits.insert(end, ": ", ...printer.slot(result));
+      if (result) edits.insert(end, result.guards ? `: ${result.guards} is ` : ": ", ...printer.slot(result));
     };
   };
 
@@ -228,7 +232,7 @@ export function writePromised(draft: Draft, printer: Printer, edits: Edits<Mark>
       ? overloads.flatMap(({ doc, type }) => [
           doc && `${doc}\n`,
           head,
-          ...printer.type(type),
+          ...(type.kind === "signature" ? printer.signature(type, ": ") : printer.type(type)),
           source.style.semicolon,
           "\n",
         ])

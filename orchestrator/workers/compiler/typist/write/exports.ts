@@ -103,7 +103,9 @@ export function writeExports(
   }
 
   const types = [
-    ...own.filter((shape) => shape.form === "type").map(({ name }) => ({ name, local: name, isClass: false })),
+    ...own
+      .filter((shape) => shape.form === "type")
+      .map(({ name }) => ({ name, local: name, isClass: !!source.topLevel(name) })),
     ...classes.map((name) => ({ name, local: name, isClass: true })),
     ...reexported,
   ];

@@ -8,6 +8,7 @@ import {
   SYMBOL_INDEX,
   defined,
   filter,
+  identity,
   isBlank,
   isNothing,
   isRecord,
@@ -211,7 +212,12 @@ function usualForm(type: Type): Signature[] {
   const parameters = type.parameters.map((parameter, at) =>
     isNothing(type.usual?.[at] ?? NOTHING) ? parameter : { ...parameter, type: type.usual?.[at] ?? NOTHING },
   );
-  return [{ ...type, parameters }];
+  // A callback that comes early has moved up from the last place, and nothing follows it.
+  const [at, last] = [type.usual.findIndex((one) => !isNothing(one)), parameters.at(-1) as Parameter];
+  const isShifted =
+    at < parameters.length - 1 && !last.rest && identity(present(last.type)) === identity(type.usual[at]);
+  const moved = { ...last, type: type.usual[at], optional: false };
+  return [{ ...type, parameters: isShifted ? [...parameters.slice(0, at), moved] : parameters }];
 }
 
 /** The signatures that a method shows to its callers. A type literal has no `this`. */

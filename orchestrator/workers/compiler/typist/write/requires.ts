@@ -23,7 +23,7 @@ export function writeImports(draft: Draft, edits: Edits<Mark>): void {
     if (isTyped && declared.imports[keyOf(call)] !== "untyped") declared.imports[keyOf(call)] = "cast";
     const form = declared.imports[keyOf(call)];
     const declaration = declarationOf(call);
-    if (!declaration || !form || form === "cast" || form === "untyped") continue;
+    if (!declaration || !form || form === "cast" || form === "untyped" || form === "plain") continue;
     const { name: pattern, initializer = call } = declaration;
     const list = declaration.parent as ts.VariableDeclarationList;
     const statement = list.parent;

@@ -2,7 +2,7 @@
 import ts from "typescript";
 import type { Shape } from "../draft";
 import { ABSENT, admittedByCompiled } from "../sorts";
-import { isAccess, isCallable, isInvocation, isTested, nameOf, operatorOf, outer } from "../syntax";
+import { invocationOf, isAccess, isCallable, isInvocation, isTested, nameOf, operatorOf, outer } from "../syntax";
 import {
   NOTHING,
   UNDEFINED,
@@ -18,11 +18,12 @@ import {
   type Slot,
   type Type,
 } from "../types";
-import { Channels, type Channel } from "./channels";
+import { mayBeAbsent } from "../write/printer";
+import { Graph, type Channel } from "./graph";
 import { Costs } from "./costs";
-import { asValue, reflect } from "./reflect";
-import { Round } from "./round";
-import { isAbsent, isAny, isBare, isObject, partsIn, type View } from "./view";
+import { asValue, reflect } from "../mend/reflect";
+import { Round } from "../mend/round";
+import { isAbsent, isAny, isBare, isFunction, isObject, partsIn, type View } from "../mend/view";
 
 /** How many declarations in a row one change may take along, and how many values it may look at. */
 const DEEPEST = 5;
@@ -32,18 +33,24 @@ const SWEEPS = 3;
 const PRECISION = 1.5;
 /** What each further member of a union costs a reader. */
 const BREADTH = 0.3;
+/** In a callback's parameter, which each of the package's users would have to narrow. */
+const OUTPUT_BREADTH = 1.2;
+/** What a type is worth that only the tests vouch for. */
+const SAMPLE = 0.3;
+/** Anything can be thrown, but a callback whose error is `unknown` is of little use. */
+const ERROR = 4;
 const UNCHECKED = 0.4;
 const WIDEST = 4;
 const MOSTLY = 0.7;
 
 /** Returns the slots that it has decided on. */
-export function weighDeclarations(view: View): Set<Slot | undefined> {
-  return new Scale(new Round(view, new Map(), false)).run();
+export function solve(view: View): Set<Slot | undefined> {
+  return new Solver(new Round(view, new Map(), false)).run();
 }
 
-class Scale {
+class Solver {
   private readonly view: View;
-  private readonly channels: Channels;
+  private readonly graph: Graph;
   private readonly costs: Costs;
   /** Each step of the plan, with what it replaced. */
   private readonly steps: [Channel, ts.Type | undefined][] = [];
@@ -53,11 +60,13 @@ class Scale {
   private readonly methods = new Map<string, number>();
   private readonly bases: Set<Shape | undefined>;
   private budget = 0;
+  /** Set while these are opened. Then only casts count, and a wider type is no loss. */
+  private inputs?: Set<Channel>;
 
   constructor(private readonly round: Round) {
     this.view = round.view;
-    this.channels = new Channels(round.places);
-    this.costs = new Costs(this.view, this.channels);
+    this.graph = new Graph(round.places);
+    this.costs = new Costs(this.view, this.graph);
     const { project } = this.view;
     this.bases = new Set([...project.shapes.values()].map(({ parent }) => parent && project.shape(parent)));
     for (const { draft } of this.view.files) {
@@ -71,8 +80,9 @@ class Scale {
   run(): Set<Slot | undefined> {
     for (let sweep = 0, before = -1; sweep < SWEEPS && before < this.steps.length; sweep++) {
       before = this.steps.length;
-      for (const channel of this.channels.all()) this.improve(channel);
+      for (const channel of this.graph.all()) this.improve(channel);
     }
+    this.openInputs();
     for (const [channel, type] of this.costs.planned) this.write(channel, type);
     for (const { reads } of this.costs.planned.keys()) for (const read of reads) this.holdBack(read);
     for (const { reads, writes } of this.costs.planned.keys())
@@ -96,6 +106,53 @@ class Scale {
     return this.change(channel, type, 0);
   }
 
+  /** What comes from outside is typed by what the code can take, since the tests show only some of that. */
+  private openInputs(): void {
+    const { graph, costs } = this;
+    const isGiven = ({ declaration, isShared }: Channel): boolean =>
+      ts.isParameter(declaration) || (ts.isFunctionLike(declaration) && isShared);
+    const inputs = new Set(graph.all().filter((one) => isGiven(one) && !one.writes.length));
+    const takers = ({ reads }: Channel): Channel[] => reads.flatMap((read) => graph.targets.get(read) ?? []);
+    for (const input of inputs) for (const next of takers(input)) if (isGiven(next)) inputs.add(next);
+    this.inputs = inputs;
+    for (let sweep = 0, before = -1; sweep < SWEEPS && before < this.steps.length; sweep++) {
+      before = this.steps.length;
+      for (const input of [...inputs].reverse()) {
+        for (const taker of takers(input)) {
+          const [mark, type] = [this.steps.length, this.opened(costs.typeOf(input), taker)];
+          if (type && !this.view.fits(type, costs.typeOf(input)) && this.start(input, type) > 0) this.undo(mark);
+        }
+      }
+    }
+  }
+
+  /** One of the project's own objects or a function is no sample: nothing else could stand in its place. */
+  private opened(own: ts.Type, taker: Channel): ts.Type | undefined {
+    const taken = this.costs.typeOf(taker);
+    const isOurs = (part: ts.Type): boolean => this.round.places.shapeOf(part) !== undefined;
+    if (isAny(own) || isAny(taken)) return undefined;
+    if (taken.flags & ts.TypeFlags.Unknown)
+      return partsIn(own).some((part) => isOurs(part) || isFunction(part)) ? undefined : taken;
+    const more = partsIn(taken).filter(
+      (part) => !isAbsent(part) && !part.isClass() && !this.view.fits(part, own) && this.takes(taker, part),
+    );
+    return more.length && !more.some(isBare) ? this.view.unionOf([own, ...more]) : undefined;
+  }
+
+  /** Whether no code further on casts this sort of value away. */
+  private takes(start: Channel, part: ts.Type): boolean {
+    const reached = new Set([start]);
+    for (const { reads } of reached) {
+      for (const read of reads.filter((one) => this.view.fits(part, this.costs.at(one)))) {
+        if (!this.view.fits(part, this.costs.at(outer(read)))) return false;
+        const next = this.graph.targets.get(read);
+        if (!next && !(invocationOf(read) ? isFunction(part) : this.costs.serves(outer(read), part))) return false;
+        if (next && !isBare(next.type)) reached.add(next);
+      }
+    }
+    return true;
+  }
+
   /** What its readers cast it to, and what its writers cast to it. */
   private candidates(channel: Channel): ts.Type[] {
     const { view, costs } = this;
@@ -105,12 +162,13 @@ class Scale {
       const type = costs.at(outer(read));
       const written = costs.castOn(read)?.to?.type;
       if (written) this.spellings.set(type, written);
-      const absent = partsIn(own).filter(isAbsent);
+      const given = isBare(own) ? channel.writes.flatMap((value) => partsIn(costs.at(value))) : [];
+      const absent = [...partsIn(own), ...given].filter(isAbsent);
       if (isBare(own) && channel.reads.some(isAskedIfThere)) absent.push(view.checker.getUndefinedType());
       return view.fits(type, own) ? [view.unionOf([type, ...absent]), type] : [];
     });
     const wider = channel.writes.filter(isCostly).flatMap((value) => this.widened(channel, value) ?? []);
-    return [...new Set([...narrower, ...wider])];
+    return [...new Set([...narrower, ...wider, ...(this.takesAll(channel) ? [view.checker.getUnknownType()] : [])])];
   }
 
   private widened(channel: Channel, value: ts.Expression): ts.Type | undefined {
@@ -141,10 +199,17 @@ class Scale {
     // A cast from `unknown` is checked against nothing.
     if (!narrows && isBare(type)) more += UNCHECKED * channel.reads.filter((read) => costs.of(read)).length;
 
+    for (const link of narrows ? [] : channel.links) {
+      const held = "reads" in link ? costs.typeOf(link) : link;
+      if (view.fits(type, held)) continue;
+      more += "reads" in link ? this.change(link, view.unionOf([held, type]), depth + 1) : Infinity;
+      if (!Number.isFinite(more)) return Infinity;
+    }
     this.visiting.add(channel);
-    for (const value of depth < DEEPEST ? values : []) {
+    for (const value of depth < DEEPEST && !isClaim ? values : []) {
       const next = this.neighbour(channel, value, narrows);
       if (!next || this.visiting.has(next.channel)) continue;
+      if (this.inputs && !this.inputs.has(next.channel) && next.channel.writes.length > 1) continue;
       const mark = this.steps.length;
       const saved = -this.change(next.channel, next.type, depth + 1);
       if (saved > 0) more -= saved;
@@ -171,7 +236,7 @@ class Scale {
     narrows: boolean,
   ): { channel: Channel; type: ts.Type } | undefined {
     const { view, costs } = this;
-    const [source, target] = [this.channels.sources.get(value), this.channels.targets.get(value)];
+    const [source, target] = [this.graph.sources.get(value), this.graph.targets.get(value)];
     const follows = target?.isInferred === true && target.writes.length === 1;
     if (source === channel && target && (narrows ? follows && !costs.of(value) : costs.of(value) > 0)) {
       const type = this.widened(target, value);
@@ -196,10 +261,15 @@ class Scale {
   }
 
   /** What a type costs apart from casts. */
-  private burden({ declaration, isInferred, slot }: Channel, type: ts.Type): number {
+  private burden(channel: Channel, type: ts.Type): number {
+    const { declaration, isInferred, slot } = channel;
     const isUnset = ts.isVariableDeclaration(declaration) && !declaration.initializer && !slot?.definite;
     const definite = isUnset && !this.view.fits(this.view.checker.getUndefinedType(), type) ? 1 : 0;
-    if (isInferred) return 0;
+    if (isInferred || this.inputs) return 0;
+    if (isBare(type) && partsIn(channel.type).some(isError) && ts.isParameter(declaration)) return ERROR;
+    if (isBare(type) && this.takesAll(channel)) return -SAMPLE;
+    if (isBare(type) && this.isSample(channel)) return SAMPLE;
+    const isOutput = ts.isParameter(declaration) && (channel.isShared || ts.isFunctionTypeNode(declaration.parent));
     const sorts = partsOf(present(this.spelled(type))).length;
     return (
       definite +
@@ -207,8 +277,25 @@ class Scale {
         ? ts.isParameter(declaration) || ts.isFunctionLike(declaration)
           ? PRECISION
           : 0.9
-        : BREADTH * (sorts - 1))
+        : (isOutput ? OUTPUT_BREADTH : BREADTH) * (sorts - 1))
     );
+  }
+
+  /** The parameter of a test such as `isDate`, or one that has been given most sorts of value. */
+  private takesAll({ declaration, type }: Channel): boolean {
+    if (!ts.isParameter(declaration) || !isCallable(declaration.parent) || isBare(type)) return false;
+    const sorts = partsOf(present(this.spelled(type))).filter((part) => !/^["'\d]/.test(identity(part))).length;
+    const isTest = /^is[A-Z]/.test(nameOf(declaration.parent) ?? "") && declaration.parent.parameters.length === 1;
+    return sorts >= (isTest ? 2 : WIDEST + 1);
+  }
+
+  /** Whether a type lists what the tests happened to pass, where the code lets anything in. */
+  private isSample({ type, writes }: Channel): boolean {
+    const isUnknown = (value: ts.Expression): boolean =>
+      isBare(this.costs.at(value)) && !isAbsent(this.costs.at(value));
+    const parts = partsIn(type).filter((part) => !isAbsent(part));
+    const isNamed = parts.some((part) => isFunction(part) || isError(part) || this.round.places.shapeOf(part));
+    return !isBare(type) && !isNamed && writes.filter(isUnknown).length * 2 >= Math.max(1, writes.length);
   }
 
   /** Whether a type could be the true one, for all that documents, observations and tests in the code say. */
@@ -232,8 +319,9 @@ class Scale {
     // An override may return less than its base does, and never more.
     if (hasNamesake && (!narrows || this.bases.has(this.round.places.shapeOf(view.typeOf(declaration.parent)))))
       return false;
-    if (!narrows) return isResult ? !this.channels.roles.has(declaration) : !channel.isShared;
-    if (slot?.overridden || (isResult && channel.isShared) || !this.suitsRoles(channel, type)) return false;
+    if (!narrows) return true;
+    const isCallback = isResult && channel.isShared && !ts.isAsExpression(declaration.parent);
+    if (slot?.overridden || isCallback || !this.suitsRoles(channel, type)) return false;
 
     const admitted = admittedByCompiled(view.checker, type);
     const hasDefault = ts.isParameter(declaration) && declaration.initializer !== undefined;
@@ -243,8 +331,7 @@ class Scale {
     const isLost = (absent: ts.Type): boolean => view.fits(absent, channel.type) && !view.fits(absent, type);
     const [losesUndefined, losesNull] = [view.checker.getUndefinedType(), view.checker.getNullType()].map(isLost);
     const isOptional = slot?.optional === true && !ts.isParameter(declaration);
-    if (losesUndefined && !isBare(channel.type) && (isOptional || (slot && this.channels.omitted.has(slot))))
-      return false;
+    if (losesUndefined && !isBare(channel.type) && (isOptional || (slot && this.graph.omitted.has(slot)))) return false;
     if ((losesUndefined || losesNull) && !partsIn(type).some(isAbsent) && reads.some(isAskedIfThere)) return false;
     // Nobody but its own function relies on a variable.
     const isFree = slot?.open || ts.isVariableDeclaration(declaration);
@@ -267,7 +354,7 @@ class Scale {
     if (!ts.isParameter(declaration)) return true;
     const own = declaration.parent.parameters.filter(({ name }) => name.getText() !== "this");
     const at = own.indexOf(declaration);
-    return (this.channels.roles.get(declaration.parent) ?? []).every(
+    return (this.graph.roles.get(declaration.parent) ?? []).every(
       (role) =>
         at < 0 ||
         at >= role.parameters.length ||
@@ -284,7 +371,7 @@ class Scale {
 
   /** A variable that would follow a wider value keeps its type, so that one cast of the value does for all its uses. */
   private holdBack(value: ts.Expression): void {
-    const target = this.channels.targets.get(value);
+    const target = this.graph.targets.get(value);
     if (!target?.isInferred || !target.slot || this.costs.planned.has(target) || !this.costs.of(value)) return;
     if (target.writes.length > 1 && !this.view.isKept(target.declaration, target.slot))
       this.round.places.touch(Object.assign(target.slot, { settled: true }));
@@ -301,12 +388,17 @@ class Scale {
     const kept = filter(slot?.type ?? written, (part) => isNullish(part) && !narrows);
     const origin = view.origin(declaration);
     if (!slot) return void (origin && view.draftOf(declaration)?.annotate(origin, { type: written, settled: true }));
+    if (isBare(type) && !ts.isVariableDeclaration(declaration) && mayBeAbsent(slot)) slot.optional = true;
     this.round.places.set(slot, view.project.simplify(union(written, kept)));
     const keepsUndefined = view.fits(view.checker.getUndefinedType(), type);
     const hasDefault = ts.isParameter(declaration) && declaration.initializer !== undefined;
     if (!keepsUndefined && !hasDefault && !isBare(channel.type)) slot.optional = false;
     Object.assign(slot, { settled: narrows, provisional: false }, !narrows && { needed: false, uses: undefined });
   }
+}
+
+function isError(type: ts.Type): boolean {
+  return /(Error|Exception)$/.test(type.symbol?.name ?? "");
 }
 
 function isAskedIfThere(read: ts.Expression): boolean {

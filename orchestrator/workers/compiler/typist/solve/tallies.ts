@@ -17,9 +17,9 @@ import {
   type Slot,
   type Type,
 } from "../types";
-import { combine } from "./demand";
-import { Places } from "./places";
-import { View, isAbsent, partsIn } from "./view";
+import { combine } from "../mend/demand";
+import { Places } from "../mend/places";
+import { View, isAbsent, partsIn } from "../mend/view";
 
 /** This many equal casts of one variable or member show that its declaration is wider than the code is. */
 const TELLING_CASTS = 3;

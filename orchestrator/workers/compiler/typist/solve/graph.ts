@@ -1,4 +1,4 @@
-/** The declarations of one compilation as channels: each with the values that go in, and the places that read them. */
+/** The declarations of one compilation as graph: each with the values that go in, and the places that read them. */
 import ts from "typescript";
 import type { Shape } from "../draft";
 import {
@@ -19,9 +19,9 @@ import {
   type Invocation,
 } from "../syntax";
 import type { Slot } from "../types";
-import { valuesIn } from "./gather";
-import type { Places } from "./places";
-import type { View } from "./view";
+import { valuesIn } from "../mend/gather";
+import type { Places } from "../mend/places";
+import type { View } from "../mend/view";
 
 export interface Channel {
   /** A variable, a parameter or a member; or a function, for its result. */
@@ -37,9 +37,11 @@ export interface Channel {
   isDocumented: boolean;
   /** It belongs to a function type, which functions that we do not see may have to fit. */
   isShared: boolean;
+  /** Through functions that are handed over: the places that get all its values, with no expression to cast. */
+  links: (Channel | ts.Type)[];
 }
 
-export class Channels {
+export class Graph {
   readonly sources = new Map<ts.Expression, Channel>();
   readonly targets = new Map<ts.Expression, Channel>();
   /** The parameters that some call leaves out. */
@@ -53,14 +55,19 @@ export class Channels {
   constructor(private readonly places: Places) {
     this.view = places.view;
     const values: ts.Expression[] = [];
+    const signatures: ts.SignatureDeclaration[] = [];
     this.view.walk((node) => {
       values.push(...valuesIn(node));
       if ((ts.isVariableDeclaration(node) && !node.type) || ts.isParameter(node) || ts.isPropertyDeclaration(node))
         values.push(...(node.initializer ? [node.initializer] : []));
       if (ts.isParameter(node) && isCallable(node.parent)) this.of(node);
       if (isInvocation(node)) this.noteOmitted(node);
+      if (ts.isFunctionLike(node) && node.type && !ts.isIndexSignatureDeclaration(node)) signatures.push(node);
       this.noteRead(node);
     });
+    // What only the package's users read or call has no use in sight.
+    for (const signature of signatures) for (const node of [signature, ...signature.parameters]) this.of(node);
+    for (const [fn, roles] of this.roles) for (const role of roles) this.link(fn as ts.SignatureDeclaration, role);
     for (const value of values) {
       const channel = this.targetOf(value);
       for (const part of channel ? choicesOf(value) : []) {
@@ -91,7 +98,7 @@ export class Channels {
       element && ts.isBindingElement(element) && ts.isObjectBindingPattern(element.parent) && !element.initializer;
     const meant = isTaken ? this.places.takenBy(element) : named;
     const declaration = ts.isCallExpression(node)
-      ? checker.getResolvedSignature(node)?.declaration
+      ? this.calleeOf(node)
       : (meant?.declarations?.find(ts.isGetAccessor) ?? meant?.valueDeclaration);
     if (!declaration || !this.view.draftOf(declaration)) return;
     const initial = "initializer" in declaration ? (declaration.initializer as ts.Expression | undefined) : undefined;
@@ -105,12 +112,36 @@ export class Channels {
     if (channel) this.sources.set(node as ts.Expression, channel);
   }
 
+  private calleeOf(call: ts.CallExpression): ts.Declaration | undefined {
+    const callee = call.expression;
+    const isThrough = ts.isPropertyAccessExpression(callee) && /^(call|apply)$/.test(callee.name.text);
+    const own = isThrough ? this.view.typeOf(callee.expression).getNonNullableType().getCallSignatures() : [];
+    return (own.at(-1) ?? this.view.checker.getResolvedSignature(call))?.declaration;
+  }
+
   private noteRole(fn: ts.Node, value: ts.Expression): void {
     const context = this.view.checker.getContextualType(outer(value))?.getNonNullableType();
     const signatures = (context?.isUnion() ? context.types : context ? [context] : []).flatMap((part) =>
       part.getCallSignatures(),
     );
     if (signatures.length) this.roles.set(fn, [...(this.roles.get(fn) ?? []), ...signatures]);
+  }
+
+  private link(fn: ts.SignatureDeclaration, role: ts.Signature): void {
+    const channelOf = (node: ts.Declaration | undefined): Channel | undefined =>
+      node && this.view.draftOf(node) ? this.of(node) : undefined;
+    const add = (from: Channel | undefined, to: Channel | ts.Type): void => void (from !== to && from?.links.push(to));
+    // A function that is written in place returns straight into its role's result.
+    if (
+      !(role.getReturnType().flags & ts.TypeFlags.Void) &&
+      (fn.type || !ts.isExpression(fn) || !channelOf(role.declaration))
+    )
+      add(channelOf(fn), channelOf(role.declaration) ?? role.getReturnType());
+    fn.parameters
+      .filter(({ name }) => name.getText() !== "this")
+      .forEach((own, at) =>
+        add(channelOf(role.parameters[at]?.valueDeclaration), channelOf(own) ?? this.view.typeOf(own.name)),
+      );
   }
 
   private noteOmitted(call: Invocation): void {
@@ -156,6 +187,7 @@ export class Channels {
       type,
       reads: [],
       writes: [],
+      links: [],
       isInferred: !isWritten && !ts.isParameter(declaration) && !(isResult && slot),
       isDocumented: slot?.documented === true || shape?.doc !== undefined,
       isShared: isContextual || ts.isFunctionTypeNode(declaration) || ts.isCallSignatureDeclaration(declaration),
@@ -184,6 +216,7 @@ function hasPlainResult(fn: ts.SignatureDeclaration): boolean {
 function isPlainPlace(view: View, node: ts.Declaration): boolean {
   if (ts.isPropertyDeclaration(node) || ts.isPropertySignature(node)) return true;
   if ((!ts.isParameter(node) && !ts.isVariableDeclaration(node)) || !ts.isIdentifier(node.name)) return false;
+  if (node.name.text === "this") return false;
   const isElement = ts.isParameter(node)
     ? (node.dotDotDotToken !== undefined && node.type?.getText() !== "unknown[]") ||
       (!node.type && ts.isCallExpression(node.parent.parent) && isBuiltIn(view, node))

@@ -3,21 +3,22 @@ import ts from "typescript";
 import type { Cast } from "../draft";
 import { ABSENT, admittedByCompiled } from "../sorts";
 import { inner, isLogical, isTested, isUnused, operatorOf, outer, wordFor } from "../syntax";
-import type { Channel, Channels } from "./channels";
-import { deniedOf } from "./truth";
-import { isAbsent, isAny, isBare, isFunction, isObject, isText, partsIn, type View } from "./view";
+import type { Channel, Graph } from "./graph";
+import { isPlain } from "../mend/fit";
+import { deniedOf } from "../mend/truth";
+import { isAbsent, isAny, isBare, isFunction, isObject, isText, partsIn, type View } from "../mend/view";
 
 /** A forced cast is two, and hides more than two do. */
 const FORCED = 3;
 
 export class Costs {
-  /** The types that channels would have. */
+  /** The types that graph would have. */
   readonly planned = new Map<Channel, ts.Type>();
   private readonly types = new Map<ts.Node, ts.Type>();
 
   constructor(
     private readonly view: View,
-    private readonly channels: Channels,
+    private readonly graph: Graph,
   ) {}
 
   typeOf(channel: Channel): ts.Type {
@@ -30,7 +31,7 @@ export class Costs {
 
   /** The casts that one value needs. Infinity if the plan contradicts what the code does with it. */
   of(node: ts.Expression): number {
-    const [source, target] = [this.channels.sources.get(node), this.channels.targets.get(node)];
+    const [source, target] = [this.graph.sources.get(node), this.graph.targets.get(node)];
     const cast = this.castOn(node);
     const isMoved = (channel: Channel | undefined): boolean => channel !== undefined && this.planned.has(channel);
     const now = cast ? (cast.forced ? FORCED : 1) : 0;
@@ -49,7 +50,7 @@ export class Costs {
   valueOf(node: ts.Expression): ts.Type | undefined {
     const { view } = this;
     const own = this.at(node);
-    const source = this.channels.sources.get(node);
+    const source = this.graph.sources.get(node);
     const planned = source && this.planned.get(source);
     if (!source || !planned) return own;
     const isSame = (one: ts.Type, other: ts.Type): boolean => view.fits(one, other) && view.fits(other, one);
@@ -95,7 +96,7 @@ export class Costs {
   }
 
   /** Whether the code around a value can do with this type. */
-  private serves(node: ts.Expression, type: ts.Type): boolean {
+  serves(node: ts.Expression, type: ts.Type): boolean {
     const { view } = this;
     const { parent } = node;
     if (isLogical(parent))
@@ -140,6 +141,10 @@ export class Costs {
     // A cast that only lists a member or two is mended by declaring them.
     const isPiece = (part: ts.Type): boolean =>
       part.isIntersection() || (part.symbol?.flags === ts.SymbolFlags.TypeLiteral && !isFunction(part));
+    // The compiler assigns nothing foreign to a type whose members are all optional, but it does cast it.
+    const isWeak = (part: ts.Type): boolean =>
+      isPlain(view, part) && part.getProperties().every(({ flags }) => flags & ts.SymbolFlags.Optional);
+    if (ones.some(isWeak) && others.some(isObject)) return true;
     return ones.some((part) =>
       others.some((peer) => view.fits(part, peer) || view.fits(peer, part) || (isObject(part) && isPiece(peer))),
     );
