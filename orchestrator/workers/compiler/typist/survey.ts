@@ -10,8 +10,9 @@ import { corrected } from "./correct/correct";
 import { Draft, Project, noDeclarations } from "./draft";
 import { admitExamples } from "./examples";
 import { noteNamedImports } from "./importers";
-import { seed } from "./infer/seed";
+import { seed, type Ground } from "./infer/seed";
 import { declareJsx } from "./jsx";
+import type { Library } from "./library";
 import { chooseImports, describeUntyped, reach } from "./loads";
 import { measure } from "./measures";
 import { mend } from "./mend/loop";
@@ -91,9 +92,8 @@ function surveyWith(request: Request): { result: Survey; lifted: string[] } {
   declareJsx(compiler, standIns, imported);
 
   const packages = [...new Set(drafts.flatMap(packagesOf))].sort();
-  const library = openLibrary(compiler, packages);
   const heights = new Map([...reached].map(([file, below]) => [file, below.size]));
-  seed(project, new View(compiler, library), { observations, heights, described, promises: contracts.promises });
+  const library = seeded(compiler, packages, { observations, heights, described, promises: contracts.promises });
   admitExamples(compiler, library, request);
   let outcome = settleProject(compiler, library);
 
@@ -123,4 +123,12 @@ function surveyWith(request: Request): { result: Survey; lifted: string[] } {
   };
   if (request.hasWitness) result = corrected(result, { targets, view: () => outcome.view, mend: remend }).survey;
   return { result, lifted: contracts.sources };
+}
+
+/** One compilation shows both what the dependencies offer and what the compiler knows already. It ends here. */
+function seeded(compiler: Compiler, packages: string[], ground: Ground): Library {
+  const compiled = compiler.compile();
+  const library = openLibrary(compiler, packages, compiled);
+  seed(compiler.project, new View(compiler, library, compiled), ground);
+  return library;
 }

@@ -49,12 +49,11 @@ export function packagesOf(draft: Draft): string[] {
   return importsOf(draft.source).filter((specifier) => !/^[./#]/.test(specifier));
 }
 
-export function openLibrary(compiler: Compiler, packages: string[]): Library {
+export function openLibrary(compiler: Compiler, packages: string[], compiled = compiler.compile()): Library {
   const [draft] = compiler.project.drafts.values();
   const program = compiler.compileLibraries(
-    compiler
-      .compile()
-      .program.getSourceFiles()
+    compiled.program
+      .getSourceFiles()
       .map(({ fileName }) => fileName)
       .filter((name) => name.includes("/node_modules/")),
   );

@@ -20,6 +20,7 @@ import {
   VOID,
   arrayOf,
   claimOf,
+  global,
   identity,
   isBlank,
   isNothing,
@@ -123,7 +124,10 @@ export class Roles {
             one !== "undefined" &&
             !parameters.some(({ name }) => name === one),
         );
-      const type = this.typing.of(given.flatMap((argument) => values.of(argument)));
+      const seen = this.typing.of(given.flatMap((argument) => values.of(argument)));
+      // By Node's custom, the `null` in `done(null, result)` stands in the place of an error.
+      const isError = at === 0 && length > 1 && given.every((one) => one.getText() === "null");
+      const type = isError ? union(global("Error"), seen) : seen;
       const fallback = partsOf(type).some((part) => part.kind === "name" && part.name === "Error")
         ? "error"
         : sortOf(present(type), this.typing.evidence.project) === "function"

@@ -159,6 +159,8 @@ export function loosen(round: Round, given: Call | Invocation): boolean {
   const { view } = round;
   const call = "kind" in given ? unwrap(round, given) : given;
   const wanted = signatureOf(round, call);
+  const method = inner(call.callee);
+  if (isAccess(method) && inner(method.expression).getText() === "[]") view.uncast(method.expression);
   const result = view.checker.getResolvedSignature(call.node)?.getReturnType();
   const returns = isUnused(call.node) ? VOID : best(result && reflect(view, result), wanted.returns.type);
   const [own] = view.typeOf(call.callee).getNonNullableType().getCallSignatures().slice(-1);

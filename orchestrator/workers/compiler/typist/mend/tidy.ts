@@ -125,7 +125,10 @@ function isNeedless(view: View, cast: ts.AsExpression | ts.NonNullExpression): b
   if (ts.isAsExpression(cast.parent)) return false;
   if (holdsAny(view, own) || own.flags & ts.TypeFlags.Never || ts.isArrayLiteralExpression(cast.expression))
     return false;
-  if (ts.isNonNullExpression(cast)) return !partsIn(own).some(isAbsent) && !isBare(own);
+  // Code that asks whether a variable is there does not take that for granted where it is made.
+  const isAsked =
+    ts.isVariableDeclaration(cast.parent) && !cast.parent.type && view.references(cast.parent.name).some(isTested);
+  if (ts.isNonNullExpression(cast)) return isAsked || (!partsIn(own).some(isAbsent) && !isBare(own));
   const { parent } = outer(cast);
   const name = isAccess(parent) && parent.expression === outer(cast) ? accessName(parent) : undefined;
   const context = view.checker.getContextualType(outer(cast));

@@ -26,8 +26,9 @@ export class View {
   constructor(
     readonly compiler: Compiler,
     readonly library: Library,
+    compiled = compiler.compile(),
   ) {
-    ({ program: this.program, files: this.files } = compiler.compile());
+    ({ program: this.program, files: this.files } = compiled);
     this.checker = this.program.getTypeChecker();
     this.project = compiler.project;
     this.byTree = new Map(this.files.map((file) => [file.tree, file]));

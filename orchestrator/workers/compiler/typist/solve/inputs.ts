@@ -1,0 +1,99 @@
+/** What comes from outside is typed by what the code can take, since the tests show only some of that. */
+import ts from "typescript";
+import type { Places } from "../mend/places";
+import { isAbsent, isAny, isBare, isFunction, isObject, partsIn, type View } from "../mend/view";
+import { invocationOf, outer } from "../syntax";
+import type { Costs } from "./costs";
+import type { Channel, Graph } from "./graph";
+
+/** How many casts it is worth that users may pass an interface, which `Record<string, unknown>` refuses. */
+const INTERFACES = 2.9;
+
+export class Inputs {
+  private readonly view: View;
+  /** The parameters and callbacks' results that nothing in the project feeds, and those that they are handed on to. */
+  private readonly inputs: Set<Channel>;
+
+  constructor(
+    private readonly places: Places,
+    private readonly graph: Graph,
+    private readonly costs: Costs,
+  ) {
+    this.view = places.view;
+    this.inputs = new Set(graph.all().filter((one) => isGiven(one) && !one.writes.length));
+    for (const input of this.inputs) for (const next of this.takersOf(input)) if (isGiven(next)) this.inputs.add(next);
+  }
+
+  /** The innermost first, since the others take what those do. */
+  all(): Channel[] {
+    return [...this.inputs].reverse();
+  }
+
+  /** Whether a place may grow with an input that is stored in it. */
+  takeAlong(channel: Channel): boolean {
+    return this.inputs.has(channel) || channel.writes.length < 2 || this.holdsAnything(channel);
+  }
+
+  /** Wider types for an input, each with the casts that it may cost. */
+  *openings(input: Channel): Generator<{ type: ts.Type; worth: number }> {
+    const { view, costs } = this;
+    for (const taker of this.takersOf(input)) {
+      const type = this.opened(costs.typeOf(input), taker);
+      if (type && !view.fits(type, costs.typeOf(input))) yield { type, worth: 0 };
+    }
+    const own = costs.typeOf(input);
+    const objects = partsIn(own).filter(isObject);
+    const isTable = objects.length === 1 && isBare(objects[0].getStringIndexType() ?? view.checker.getStringType());
+    // A function that is handed over is given what its owner has, and its users write no call of it.
+    const isCalled = ts.isParameter(input.declaration) && !ts.isFunctionTypeNode(input.declaration.parent);
+    if (isTable && isCalled && !objects[0].getProperties().length && !input.writes.length && !input.isShared)
+      yield { type: view.unionOf([own, view.checker.getNonPrimitiveType()]), worth: INTERFACES };
+  }
+
+  private takersOf({ reads }: Channel): Channel[] {
+    return reads.flatMap((read) => this.graph.targets.get(read) ?? []);
+  }
+
+  private opened(own: ts.Type, taker: Channel): ts.Type | undefined {
+    const taken = this.costs.typeOf(taker);
+    if (isAny(own) || isAny(taken)) return undefined;
+    if (this.holdsAnything(taker)) return this.isData(own) ? this.view.checker.getUnknownType() : undefined;
+    const more = partsIn(taken).filter(
+      (part) => !isAbsent(part) && !part.isClass() && !this.view.fits(part, own) && this.takes(taker, part),
+    );
+    return more.length && !more.some(isBare) ? this.view.unionOf([own, ...more]) : undefined;
+  }
+
+  /** It is `unknown`, or a member that holds both plain values and objects of no known form. */
+  private holdsAnything(channel: Channel): boolean {
+    const type = this.costs.typeOf(channel);
+    const parts = partsIn(type).filter((part) => !isAbsent(part));
+    const isLoose = (part: ts.Type): boolean => isBare(part.getStringIndexType() ?? part);
+    const isMixed = parts.some((part) => !isObject(part)) && parts.some((part) => isObject(part) && isLoose(part));
+    return (type.flags & ts.TypeFlags.Unknown) !== 0 || (!isGiven(channel) && isMixed && this.isData(type));
+  }
+
+  /** One of the project's own objects or a function is no sample: nothing else could stand in its place. */
+  private isData(type: ts.Type): boolean {
+    return !partsIn(type).some((part) => isFunction(part) || this.places.shapeOf(part));
+  }
+
+  /** Whether all the code further on can do with this sort of value. */
+  private takes(start: Channel, part: ts.Type): boolean {
+    const { view, costs, graph } = this;
+    const reached = new Set([start]);
+    for (const { reads } of reached) {
+      for (const read of reads.filter((one) => view.fits(part, costs.at(one)))) {
+        const next = graph.targets.get(read);
+        if (!view.fits(part, costs.at(outer(read)))) return false;
+        if (!next && !(invocationOf(read) ? isFunction(part) : costs.serves(outer(read), part))) return false;
+        if (next && !isBare(next.type)) reached.add(next);
+      }
+    }
+    return true;
+  }
+}
+
+function isGiven({ declaration, isShared }: Channel): boolean {
+  return ts.isParameter(declaration) || (ts.isFunctionLike(declaration) && isShared);
+}
