@@ -113,14 +113,12 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
         );
     }
     // Otherwise, what was clean before may not be now, so the end is a check of the whole.
-    const isDone: boolean = !step.moved && (isWhole || rough || (wasClosing && !step.problems.length));
+    const isPruned: boolean = !step.moved && mayPrune === true && pruneCasts(view);
+    if (!step.moved) mayPrune = false;
+    if (isPruned) history.clear();
+    const isDone: boolean = !step.moved && !isPruned && (isWhole || rough || (wasClosing && !step.problems.length));
     wasClosing = isClosing;
     if (isWhole && count > 0) [fewest, lastRound] = [Infinity, MOST_ROUNDS];
-    if (!step.moved && !isDone && mayPrune) {
-      pruneCasts(view);
-      history.clear();
-      mayPrune = false;
-    }
     isWhole = !step.moved;
     if (step.problems.length < fewest * PROGRESS || !mayCast) [fewest, bestRound] = [step.problems.length, count];
     // Two mends can undo each other for ever.
@@ -131,7 +129,8 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
     }
     if (count - bestRound >= PATIENCE) lastRound = Math.min(lastRound, count + 1);
     most = Math.max(most, step.problems.length);
-    const isEnough = rough && mayCast && step.problems.length <= Math.max(most * ROUGH_SHARE, FEW);
+    // The solver needs to see the casts of an earlier round.
+    const isEnough = rough && count > declarationRounds && step.problems.length <= Math.max(most * ROUGH_SHARE, FEW);
     if (isDone || isEnough) return { view, problems: [...step.problems, ...problemsIn(view, stuck)] };
   }
 }

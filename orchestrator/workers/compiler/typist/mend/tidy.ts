@@ -35,7 +35,10 @@ export function prune(round: Round): void {
   });
 }
 
-export function pruneCasts(view: View): void {
+/** Returns whether there were any. */
+export function pruneCasts(view: View): boolean {
+  const count = (): number => view.files.reduce((sum, { draft }) => sum + draft.casts.size, 0);
+  const before = count();
   for (const { tree, draft } of view.files) {
     if ([...draft.casts.values()].every((cast) => view.project.kept.has(cast))) continue;
     walk(tree, (node) => {
@@ -44,6 +47,7 @@ export function pruneCasts(view: View): void {
       if (!(cast && view.project.kept.has(cast)) && isNeedless(view, node)) view.uncast(node);
     });
   }
+  return count() < before;
 }
 
 /** A cast that acts as a declaration, on a value that fits it, says no more than an annotation proves. */

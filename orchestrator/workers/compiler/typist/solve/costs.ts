@@ -2,7 +2,7 @@
 import ts from "typescript";
 import type { Cast } from "../draft";
 import { ABSENT, admittedByCompiled } from "../sorts";
-import { inner, isLogical, isTested, isUnused, operatorOf, outer, wordFor } from "../syntax";
+import { enclosingCallable, inner, isLogical, isTested, isUnused, operatorOf, outer, wordFor } from "../syntax";
 import type { Channel, Graph } from "./graph";
 import { isPlain } from "../mend/fit";
 import { deniedOf } from "../mend/truth";
@@ -127,7 +127,8 @@ export class Costs {
       );
     }
     const context = view.checker.getContextualType(node);
-    return context !== undefined && view.fits(type, context);
+    // A result that nothing in the project reads is whatever it is given.
+    return context ? view.fits(type, context) : ts.isReturnStatement(parent) && !enclosingCallable(node)?.type;
   }
 
   /** Whether a plain cast gets from one type to the other. */
