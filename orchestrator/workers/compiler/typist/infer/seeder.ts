@@ -274,7 +274,9 @@ export class Seeder {
       };
     } else if (
       own &&
-      (own.holder === node || (kind && typing.members.isFilledIn(own))) &&
+      (own.holder === node ||
+        (own.holder && own.calls.includes(value as Callable)) ||
+        (kind && typing.members.isFilledIn(own))) &&
       !isCallTo(value, "Object.create")
     ) {
       draft.declared.assertions[keyOf(value)] = { to: { type: typing.kind(own) } };

@@ -220,6 +220,9 @@ function withdrawResult(view: View, fn: Callable): boolean {
 
 function withdrawVariable(view: View, node: ts.VariableDeclaration): boolean {
   if (!node.type || !node.initializer) return false;
+  // This compilation still shows a cast that has been taken out since.
+  const value = inner(node.initializer);
+  if (ts.isAsExpression(node.initializer) && !view.draftOf(node)?.cast(view.origin(value) ?? value)) return false;
   const [given, declared] = [view.typeOf(node.initializer), view.checker.getTypeFromTypeNode(node.type)];
   if (
     holdsAny(view, given) ||

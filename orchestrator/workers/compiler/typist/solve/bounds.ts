@@ -132,7 +132,8 @@ export class Bounds {
     if (isBare(type) && this.takesAll(channel)) return -SAMPLE;
     if (isBare(type) && this.isSample(channel)) return SAMPLE;
     const isOutput = ts.isParameter(declaration) && (channel.isShared || ts.isFunctionTypeNode(declaration.parent));
-    const sorts = partsOf(present(this.spelled(type))).length;
+    const parts = partsOf(this.spelled(type));
+    const sorts = parts.filter((part) => !isNullish(part)).length + Number(isOutput && parts.some(isNullish));
     return (
       definite +
       (isBare(type)

@@ -51,7 +51,9 @@ export class Inputs {
   }
 
   private takersOf({ reads }: Channel): Channel[] {
-    return reads.flatMap((read) => this.graph.targets.get(read) ?? []);
+    // A cast of a callee says what the code passes, and not what the callee takes.
+    const isReal = ({ declaration }: Channel): boolean => !ts.isAsExpression(declaration.parent.parent ?? declaration);
+    return reads.flatMap((read) => this.graph.targets.get(read) ?? []).filter(isReal);
   }
 
   private opened(own: ts.Type, taker: Channel): ts.Type | undefined {

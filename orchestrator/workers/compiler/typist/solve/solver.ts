@@ -50,6 +50,7 @@ class Solver {
         if (this.start(input, type) > worth) this.undo(mark);
       }
     });
+    for (const [channel, type] of this.costs.planned) if (type === channel.type) this.costs.planned.delete(channel);
     for (const [channel, type] of this.costs.planned) this.write(channel, type);
     for (const { reads } of this.costs.planned.keys()) for (const read of reads) this.holdBack(read);
     for (const { reads, writes } of this.costs.planned.keys())
