@@ -37,6 +37,17 @@ export function isGetterToo(fn: Callable, others: ts.ReturnStatement[]): boolean
   return name !== undefined && !chainsToo && others.every((node) => ts.findAncestor(node, isGetting));
 }
 
+/** Whether these are reached only when nothing follows the arguments that have names. */
+export function isGetterWithoutRest(fn: Callable, others: ts.ReturnStatement[]): boolean {
+  const test = new RegExp(`^([^|]*&&)?arguments\\.length===?${fn.parameters.length}(&&[^|]*)?$`);
+  const isGetting = (node: ts.Node): boolean =>
+    node.parent &&
+    ts.isIfStatement(node.parent) &&
+    node.parent.thenStatement === node &&
+    test.test(node.parent.expression.getText().replace(/\s/g, ""));
+  return others.every((node) => ts.findAncestor(node, isGetting));
+}
+
 /** The methods that one overrides, and those that override it. */
 export function namesakesOf(objects: Objects, fn: Callable): Callable[] {
   const { lineage, values } = objects;

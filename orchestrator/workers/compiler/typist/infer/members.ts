@@ -133,7 +133,7 @@ export class Members {
       if (sharing.length < MANY_NAMES || signature.kind !== "signature") continue;
       const { source } = project.drafts.get(shape.owner) as Draft;
       const name = names.choose([`${shape.name.replace(/Instance$/, "")}Method`], source.tree, source);
-      const type = signature.usual ? { ...fields([]), signatures: [signature] } : signature;
+      const type = (signature.usual ?? signature.gets) ? { ...fields([]), signatures: [signature] } : signature;
       const shared = nameFor(project.add({ name, owner: shape.owner, form: "type", bases: [], type }));
       for (const member of sharing) Object.assign(member, { type: shared, method: false });
     }

@@ -48,7 +48,7 @@ import {
 } from "../types";
 import { isPrecise, someFunction, sortOf } from "./blend";
 import type { Role } from "./callbacks";
-import { isGetterToo, namesakesOf, returnsBesidesThis } from "./chaining";
+import { isGetterToo, isGetterWithoutRest, namesakesOf, returnsBesidesThis } from "./chaining";
 import { choicesOf, needsOf } from "./guards";
 import { isEmptyWord } from "./naming";
 import type { Typing } from "./typing";
@@ -118,6 +118,15 @@ export class Signatures {
           ? this.typing.of(gotten.flatMap(({ expression }) => values.of(expression as ts.Expression)))
           : UNKNOWN,
       };
+    }
+    if (
+      gotten?.length &&
+      !ts.isClassElement(fn) &&
+      signature.parameters.at(-1)?.rest &&
+      isGetterWithoutRest(fn, gotten)
+    ) {
+      signature.gets = { type: UNKNOWN };
+      signature.returns = { type: this.typing.of([values.receivers.get(fn) as Label]) };
     }
     this.signatures.set(fn, signature);
     return signature;

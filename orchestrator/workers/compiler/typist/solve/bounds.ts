@@ -30,8 +30,8 @@ const BREADTH = 0.3;
 const OUTPUT_BREADTH = 1.2;
 /** What a type is worth that only the tests vouch for. */
 const SAMPLE = 0.3;
-/** Anything can be thrown, but a callback whose error is `unknown` is of little use. */
-const ERROR = 4;
+/** What an error or one of the project's own types is worth there. */
+const NAMED = 4;
 const WIDEST = 4;
 
 export class Bounds {
@@ -128,7 +128,9 @@ export class Bounds {
     const isUnset = ts.isVariableDeclaration(declaration) && !declaration.initializer && !slot?.definite;
     const definite = isUnset && !this.view.fits(this.view.checker.getUndefinedType(), type) ? 1 : 0;
     if (isInferred) return 0;
-    if (isBare(type) && partsIn(channel.type).some(isError) && ts.isParameter(declaration)) return ERROR;
+    const isTelling = (part: ts.Type): boolean => isError(part) || this.round.places.shapeOf(part) !== undefined;
+    if (isBare(type) && ts.isParameter(declaration) && !this.takesAll(channel) && partsIn(channel.type).some(isTelling))
+      return NAMED;
     if (isBare(type) && this.takesAll(channel)) return -SAMPLE;
     if (isBare(type) && this.isSample(channel)) return SAMPLE;
     const isOutput = ts.isParameter(declaration) && (channel.isShared || ts.isFunctionTypeNode(declaration.parent));

@@ -133,7 +133,7 @@ export class Printer {
   lines(type: Fields, place: "literal" | "interface" | "class" = "literal"): Text[] {
     const inClass = place === "class";
     const calls = (type.signatures ?? [])
-      .flatMap((call) => [...usualForm(call), call])
+      .flatMap((call) => methodForms(call, false))
       .map((call) => [call.construct ? "new " : "", ...this.signature(call, ": ")]);
     const members = type.members.filter(
       (member) => !isSymbolKey(member) || this.naming.knows(member.name.slice(1, -1)),
@@ -222,8 +222,10 @@ function usualForm(type: Type): Signature[] {
 
 /** The signatures that a method shows to its callers. A type literal has no `this`. */
 export function methodForms(type: Signature, hasThis: boolean): Signature[] {
-  if (!hasThis) return [...usualForm(type), type];
   const { parameters, gets } = type;
+  if (gets && parameters.at(-1)?.rest)
+    return [{ ...type, parameters: parameters.slice(0, -1), returns: gets }, ...usualForm(type), type];
+  if (!hasThis) return [...usualForm(type), type];
   const returns = { type: word("this") };
   if (!gets) return [...usualForm(type), type].map((form) => (type.chains ? { ...form, returns } : form));
   const [last] = parameters.slice(-1);
