@@ -3,7 +3,7 @@ import ts from "typescript";
 import type { Compiler } from "./compiler";
 import { nameFor, type Draft, type Project, type Shape } from "./draft";
 import { Places } from "./mend/places";
-import type { View } from "./mend/view";
+import { isAny, type View } from "./mend/view";
 import { canExportTypes, exportsOf, isStated, namespaceName } from "./modules";
 import { isCallable, isIdentifierName, loadBehind, required } from "./syntax";
 import { NOTHING, partsOf, word, type Type } from "./types";
@@ -54,27 +54,36 @@ function publishInstances({ checker, project }: View, draft: Draft, module: ts.S
   const keyOf = (maker: ts.Symbol): string => (maker === main ? name : maker.name);
   for (const [key, { type }] of Object.entries(published))
     if (type.kind === "word" && !makers.map(keyOf).includes(key)) delete published[key];
-  // `InstanceType` gives `any` for a constructor that takes `never`.
-  if (!makers.length || !spellConstructors(project, draft)) return;
-  for (const maker of makers.filter((one) => !types.some((type) => type.name === one.name)))
+  // `InstanceType` gives `any` for a constructor that takes `never`, and refuses one that is private.
+  const signatureOf = (one: ts.Symbol): ts.Signature =>
+    checker.getTypeOfSymbol(one).getConstructSignatures().at(-1) as ts.Signature;
+  const vague = makers.filter((one) =>
+    /: never\b/.test(signatureOf(one).declaration?.parameters.at(-1)?.getText() ?? ""),
+  );
+  const isSpelled = vague.length > 0 && spellConstructors(project, draft) >= vague.length;
+  const isUsable = (one: ts.Symbol): boolean =>
+    (isSpelled || !vague.includes(one)) &&
+    !isAny(signatureOf(one).getReturnType()) &&
+    !/^(private|protected)\b/.test(signatureOf(one).declaration?.getText() ?? "");
+  for (const maker of makers.filter((one) => isUsable(one) && !types.some((type) => type.name === one.name)))
     published[keyOf(maker)] ??= { type: word(`${INSTANCE}${maker === main ? name : `${name}.${maker.name}`}>`) };
 }
 
-/** Gives each exported constructor that is local to a function its parameters. Returns whether all have theirs. */
-function spellConstructors(project: Project, draft: Draft): boolean {
+/** Gives each exported constructor that is local to a function its parameters. Returns how many got them. */
+function spellConstructors(project: Project, draft: Draft): number {
   const whole = draft.annotation(draft.source.tree)?.type ?? NOTHING;
   const opened = (type: Type): Type[] =>
     partsOf(type).map((part) => (part.kind === "name" && project.shape(part)?.type) || part);
   const members = opened(whole).flatMap((type) => (type.kind === "fields" ? type.members : []));
-  return [whole, ...members.map(({ type }) => type)].flatMap(opened).every((type) => {
-    if (type.kind !== "signature" || !type.construct || !type.parameters[0]?.rest) return true;
+  return [whole, ...members.map(({ type }) => type)].flatMap(opened).filter((type) => {
+    if (type.kind !== "signature" || !type.construct || !type.parameters[0]?.rest) return false;
     const shape = type.returns.type.kind === "name" ? project.shape(type.returns.type) : undefined;
     const home = shape && project.drafts.get(shape.owner);
     const maker = home?.source.nodes.get(shape?.node ?? "");
     const fn = maker && ts.isClassLike(maker) ? maker.members.find(ts.isConstructorDeclaration) : maker;
     if (home && fn && isCallable(fn)) type.parameters = constructorParameters(home, fn);
     return fn !== undefined && isCallable(fn);
-  });
+  }).length;
 }
 
 export function exportedNames({ checker }: View, tree: ts.SourceFile): string[] {
