@@ -11,6 +11,7 @@ from orchestrator.contracts import Brief
 from orchestrator.workers.compiler import CompilerWorker
 from orchestrator.workers.compiler.changes import gist
 from tests.worker.harness import migrate
+from tests.worker.history import Version
 
 # Each `$x` becomes a word of a random length. A `~` is where the author breaks a line that would be too long.
 SOURCE = """\
@@ -100,3 +101,10 @@ def test_a_stand_in_counts_the_same_however_it_is_broken():
     whole = "type A = B | (() => C);\ndeclare function f(a: A, b: { c: 1; }): void;\n"
     broken = "type A =\n  | B\n  | (() => C);\ndeclare function f(\n  a: A,\n  b: {\n    c: 1;\n  }\n): void;\n"
     assert gist(whole) == gist(broken)
+
+
+def test_a_new_limit_reaches_the_files_that_did_not_change(tmp_path):
+    files = {"package.json": "{}", "lib/a.js": "exports.join = (first, second) => first.trim() + second.trim();\n"}
+    narrow = Version(tmp_path, files, Version(tmp_path, files).take(), width=70).take()
+    assert too_long(narrow.before.drafts.values(), 70) != []
+    assert (narrow.fallback, too_long(narrow.drafts.values(), 70)) == ("the limit on a line's length has changed", [])
