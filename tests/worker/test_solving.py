@@ -114,6 +114,12 @@ Sink.prototype.add = function (size) {
 
 module.exports = Sink
 """,
+    "check.js": """const assert = require('node:assert'), limit = 3
+module.exports = function check(text) {
+  assert(text.trim())
+  assert.ok(text.length < limit)
+}
+""",
     "queue.js": "module.exports = class Queue {\n  size() {\n    return 0\n  }\n}\n",
     "pool.js": """const Queue = require('./queue')
 class Pool {
@@ -194,6 +200,11 @@ def test_a_module_that_is_passed_on_keeps_its_own_type(tested):
 def test_a_constructor_in_a_variable_has_its_base(untested):
     assert "interface Sink extends EventEmitter {" in untested.lines("sink.js")
     assert "this as" not in untested.text["sink.js"]
+
+
+def test_one_annotation_lets_every_assertion_check(untested):
+    assert "const assert: typeof import('node:assert') =" in untested.text["check.js"]
+    assert {"assert(text.trim())", "assert.ok(text.length < limit)"} <= set(untested.lines("check.js"))
 
 
 def test_a_setting_has_the_type_of_its_default(untested):

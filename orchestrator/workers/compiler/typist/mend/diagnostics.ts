@@ -11,6 +11,7 @@ import {
   memberName,
   nodeAt,
   outer,
+  requireBehind,
 } from "../syntax";
 import {
   NUMBER,
@@ -194,7 +195,19 @@ function mendsOwn({ view }: Round, call: ts.CallExpression | ts.NewExpression): 
 
 /** An assertion function works only through names whose types are written out. */
 function mendAssertion(round: Round, node: ts.Node): boolean {
+  const { view, places } = round;
   const call = invocationOf(expressionAt(node));
+  const origin = call && view.origin(call.expression.getFirstToken() ?? call.expression);
+  const [declaration] = (origin && view.draftOf(node)?.source.variable(origin)?.declarations) ?? [];
+  const load =
+    declaration &&
+    ts.isVariableDeclaration(declaration) &&
+    ts.isIdentifier(declaration.name) &&
+    requireBehind(declaration);
+  if (load && round.tries(call as ts.Node, "assertion") === 0)
+    return places.touch(
+      view.draftOf(node)?.annotate(declaration, { type: word(`typeof import(${load.arguments[0].getText()})`) }),
+    );
   return (
     call !== undefined &&
     round.castTo(call.expression, {

@@ -112,6 +112,7 @@ function dropRepeats(view: View, node: ts.UnionTypeNode): void {
 function takes(view: View, callee: ts.Type, call: ts.CallExpression): boolean {
   const [signature, ...others] = callee.isUnion() ? [] : callee.getCallSignatures();
   if (!signature || others.length || signature.typeParameters || signature.thisParameter) return false;
+  if (view.checker.getTypePredicateOfSignature(signature)) return false;
   const fits = (argument: ts.Expression, at: number): boolean =>
     !ts.isSpreadElement(argument) &&
     !ts.isFunctionLike(argument) &&
