@@ -22,7 +22,8 @@ function isMarker(node: ts.Node): node is ts.Node {
 
 /** As the build leaves it. A marker that the source sets itself stays. */
 function trimmed(file: ts.SourceFile, text: string): string {
-  const isAdded = text.split("__esModule").length > findCode(file, isMarker).length + 1;
+  const markers = text.split("__esModule").length - 1;
+  const isAdded = markers > 0 && markers > findCode(file, isMarker).length;
   return (isAdded ? text.replace(MARKER_LINE, "") : text).replace(LAST_RESTATEMENT, "");
 }
 

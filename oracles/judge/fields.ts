@@ -66,20 +66,28 @@ function harmless(analysis: Analysis, [before, after, typed]: ts.ClassLikeDeclar
   );
 }
 
+const classes = new WeakMap<ts.SourceFile, ts.ClassLikeDeclaration[]>();
+
+function classesIn(file: ts.SourceFile): ts.ClassLikeDeclaration[] {
+  const found = classes.get(file) ?? findCode(file, ts.isClassLike);
+  classes.set(file, found);
+  return found;
+}
+
 /** The fields that the compiler leaves out, as it does for older targets. */
 export function unemittedFields({ program }: Analysis, file: ts.SourceFile): ts.Node[] {
   const { useDefineForClassFields, target = ts.ScriptTarget.Latest } = program.getCompilerOptions();
   if (!isTypeScript(file) || (useDefineForClassFields ?? target >= ts.ScriptTarget.ES2022)) return [];
-  const fields = findCode(file, ts.isClassLike).flatMap(fieldsOf);
+  const fields = classesIn(file).flatMap(fieldsOf);
   return fields.filter((it) => !it.initializer && !ts.isPrivateIdentifier(it.name));
 }
 
 /** The fields of a migrated file, or of the file that was built from it, that make no difference at run time. */
 export function idleFields(analysis: Analysis, before: ts.SourceFile, after: ts.SourceFile, migrated: ts.SourceFile) {
-  const [originals, typed] = [before, migrated].map((file) => findCode(file, ts.isClassLike));
+  const [originals, typed] = [before, migrated].map((file) => classesIn(file));
   const gainsFields = (it: ts.ClassLikeDeclaration, i: number) =>
     originals[i] && typed[i] && fieldsOf(it).some((field) => !field.initializer);
-  const added = findCode(after, ts.isClassLike).flatMap((it, i) =>
+  const added = classesIn(after).flatMap((it, i) =>
     gainsFields(it, i) ? harmless(analysis, [originals[i], it, typed[i]]) : [],
   );
   return [...added, ...unemittedFields(analysis, after)];

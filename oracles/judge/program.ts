@@ -37,6 +37,8 @@ const parsed = new Map<string, Parsed>();
 let parsedWith = "";
 let latest: Built | undefined;
 const linked = new WeakMap<ts.Program, Map<ts.SourceFile, Links>>();
+/** What the libraries import. It holds as long as their files do, and a whole judgement looks again. */
+const amongLibraries = new WeakMap<ts.StringLiteralLike, ts.ResolvedModuleWithFailedLookupLocations>();
 const emitted = new WeakMap<ts.Program, Map<ts.SourceFile, Declarations>>();
 
 export function isInstalled(name: string): boolean {
@@ -109,7 +111,9 @@ export function createProgram(folder: string, rootNames: string[], options: ts.C
     found.set(file, links);
     return specifiers.map((specifier) => {
       const mode = ts.getModeForUsageLocation(file, specifier, options);
-      const result = ts.resolveModuleName(specifier.text, from, options, host, cache, reference, mode);
+      const known = anew ? undefined : amongLibraries.get(specifier);
+      const result = known ?? ts.resolveModuleName(specifier.text, from, options, host, cache, reference, mode);
+      if (isInstalled(from)) amongLibraries.set(specifier, result);
       links.set(specifier, result.resolvedModule?.resolvedFileName);
       return result;
     });
