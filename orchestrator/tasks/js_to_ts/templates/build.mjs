@@ -162,6 +162,7 @@ function tscArguments(compiler, config, stage) {
   // These save a third of the compiler's time. A Node that lacked one would refuse to start.
   const isKnown = !process.versions.bun && parseInt(process.versions.node) <= 24;
   const tuning = isKnown ? ["--max-inlined-bytecode-size-cumulative=0", "--min-semi-space-size=32"] : [];
+  if (isKnown && parseInt(process.versions.node) === 20) tuning.push("--interrupt-budget=600000");
   return [...tuning, compiler.bin, ...Object.entries(options).flatMap(([name, value]) => [`--${name}`, String(value)])];
 }
 
