@@ -54,6 +54,17 @@ function create() {
 module.exports = create;
 Object.assign(create, { proto: proto });
 """
+SINK = """\
+const { Writable } = require('stream');
+
+class Sink extends Writable {
+  end() {
+    this.emit('ended');
+  }
+}
+
+module.exports = Sink;
+"""
 CONTRACT = """\
 export interface Options {
   depth: number;
@@ -70,6 +81,7 @@ shapes.text(new Uint8Array([65, 66]));
 shapes.names('a');
 shapes.names(['a']);
 shapes.names();
+new (require('./lib/sink'))().end();
 require('./lib/index')().use('a')(1);
 require('./lib/options').describe({ depth: false, done: null });
 """
@@ -77,6 +89,7 @@ FILES = {
     "package.json": json.dumps({"name": "shapes", "main": "lib/index.js"}),
     "lib/index.js": MIXED,
     "lib/shapes.js": SHAPES,
+    "lib/sink.js": SINK,
     "lib/options.js": "exports.describe = function (options) {\n  return JSON.stringify(options);\n};\n",
     "lib/options.d.ts": CONTRACT,
     "test.js": TEST,
@@ -129,6 +142,11 @@ def test_the_projects_own_declarations_are_corrected_in_their_text(first):
 
 def test_an_export_that_the_compiler_cannot_see_is_declared(first):
     assert "let proto:" in first.drafts["lib/index.js"]
+
+
+def test_an_override_that_gives_less_than_its_base_shows_callers_what_it_gives(first):
+    overloads = [line.strip() for line in first.drafts["lib/sink.js"].splitlines() if "...args" in line]
+    assert overloads == ["end(...args: unknown[]): this | undefined;", "end(...args: unknown[]): this;"]
 
 
 def test_a_new_test_widens_the_type_that_it_contradicts_and_leaves_the_other_files(first):

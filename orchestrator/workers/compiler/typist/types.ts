@@ -93,6 +93,8 @@ export interface Signature {
   usual?: Type[];
   /** For a method that sets a value and returns `this`: what it gives when its last argument is left out. */
   gets?: Slot;
+  /** For an override whose base dictates `returns`: what it really gives, which makes a first overload. */
+  gives?: Slot;
   /** For a method: it always returns `this`. */
   chains?: boolean;
   /** Stands for a function of which nothing is known, and gives way to any other signature. */
@@ -335,6 +337,7 @@ export function slotsIn(type: Type): Slot[] {
         ...type.parameters,
         type.returns,
         ...(type.gets ? [type.gets] : []),
+        ...(type.gives ? [type.gives] : []),
         ...(type.usual ?? []).map(slotOf),
       ];
     case "fields":

@@ -11,6 +11,7 @@ import type { Survey } from "../record";
 import { walk } from "../syntax";
 import { correctCast } from "./casts";
 import { declareExport } from "./exports";
+import { precedeOverride } from "./overrides";
 import { allowAbsence, widenAt } from "./widen";
 
 /** Each runs the tests once. */
@@ -81,18 +82,27 @@ function correctAll(view: View, found: Contradiction[], history: Map<string, num
     const own = found.filter(({ place }) => place.file === draft.target);
     const nodes: ts.Node[] = [];
     if (own.length) walk(tree, (node) => nodes.push(node));
-    for (const { place, event, sort, path } of own) {
+    for (const contradiction of own) {
+      const { place, sort, path } = contradiction;
       const node = nodes[place.node];
       const key = `${view.identify(ts.isTypeNode(node) ? node.parent : node)} ${sort} ${path.join()}`;
       const tries = history.get(key) ?? 0;
       seen.add(key);
-      if (event === "lacked") allowAbsence(round, node);
-      else if (event === "extra") declareExport(round, node, path[0], sort);
-      else if (event === "missing") declareExport(round, node, path[0]);
-      else if (ts.isAsExpression(node) || ts.isNonNullExpression(node)) correctCast(round, node, { sort, path }, tries);
-      else widenAt(round, node, { sort, path }, tries);
+      try {
+        correct(round, node, contradiction, tries);
+      } catch {
+        // A fault in one correction must not cost the whole survey. The gate names the type that is left.
+      }
     }
   }
   for (const key of seen) history.set(key, (history.get(key) ?? 0) + 1);
   return round.places.changes + round.casts > 0 || [...seen].some((key) => history.get(key) === 1);
+}
+
+function correct(round: Round, node: ts.Node, { event, sort, path }: Contradiction, tries: number): void {
+  if (event === "lacked") allowAbsence(round, node);
+  else if (event === "extra") declareExport(round, node, path[0], sort);
+  else if (event === "missing") declareExport(round, node, path[0]);
+  else if (ts.isAsExpression(node) || ts.isNonNullExpression(node)) correctCast(round, node, { sort, path }, tries);
+  else if (path.length || !precedeOverride(round, node, sort)) widenAt(round, node, { sort, path }, tries);
 }

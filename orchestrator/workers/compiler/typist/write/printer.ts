@@ -222,6 +222,7 @@ function usualForm(type: Type): Signature[] {
 
 /** The signatures that a method shows to its callers. A type literal has no `this`. */
 export function methodForms(type: Signature, hasThis: boolean): Signature[] {
+  if (type.gives) return [{ ...type, returns: type.gives }, type];
   const { parameters, gets } = type;
   if (gets && parameters.at(-1)?.rest)
     return [{ ...type, parameters: parameters.slice(0, -1), returns: gets }, ...usualForm(type), type];
