@@ -1,9 +1,11 @@
 """The types that people would write: shown as pairs of files, tried by a user's code, and tested against values."""
 
+from contextlib import closing
+
 import pytest
 
 from oracles import holds, process
-from oracles.node import toolchain
+from oracles.runners import run_tests
 from tests.worker.pairs import FOLDER, SOURCES, TEST, migrated
 
 USER = """\
@@ -85,13 +87,12 @@ def test_no_value_in_the_tests_contradicts_a_type(tmp_path, migration):
     folder = tmp_path / "copy"
     process.run(["cp", "-a", str(migration.folder), str(folder)], tmp_path)
     (folder / "test.js").write_text(TEST)
-    runs = []
+    with closing(holds.Witness()) as witness:
+        files = {name: name.replace(".js", ".ts") for name in SOURCES}
+        instrumented = witness.instrument(folder, files, entries=["index.js"])
 
-    def run_tests():
-        process.run(["node", str(toolchain() / "node_modules/typescript/bin/tsc"), "--noEmit", "false"], folder)
-        runs.append(process.run("node test.js", folder))
+    traced = holds.trace(instrumented, folder, lambda: run_tests(folder, "node test.js", 60))
+    seen = holds.witnessed(instrumented, traced)
 
-    seen = holds.witness(folder, [name.replace(".js", ".ts") for name in SOURCES], ["index.ts"], run_tests)
-
-    assert (runs[0].code, seen.findings) == (0, ())
+    assert (traced.has_failure, seen.gate.findings) == (False, ())
     assert seen.reached > 0.9 * seen.places > 30

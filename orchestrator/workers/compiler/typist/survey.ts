@@ -16,7 +16,7 @@ import type { Library } from "./library";
 import { chooseImports, describeUntyped, reach } from "./loads";
 import { measure } from "./measures";
 import { mend } from "./mend/loop";
-import { settleProject } from "./mend/passes";
+import { chooseTypes, placeCasts } from "./mend/passes";
 import { View } from "./mend/view";
 import { chooseExports } from "./modules";
 import type { Observations } from "./observe/traces";
@@ -94,8 +94,9 @@ function surveyWith(request: Request): { result: Survey; lifted: string[] } {
   const packages = [...new Set(drafts.flatMap(packagesOf))].sort();
   const heights = new Map([...reached].map(([file, below]) => [file, below.size]));
   const library = seeded(compiler, packages, { observations, heights, described, promises: contracts.promises });
+  chooseTypes(compiler, library);
   admitExamples(compiler, library, request);
-  let outcome = settleProject(compiler, library);
+  let outcome = placeCasts(compiler, library);
 
   const write = (): Survey => {
     const result: Survey = {

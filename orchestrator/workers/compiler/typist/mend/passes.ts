@@ -17,11 +17,6 @@ import { prune } from "./tidy";
 
 const LATE = 3;
 
-export function settleProject(compiler: Compiler, library: Library): Outcome {
-  chooseTypes(compiler, library);
-  return placeCasts(compiler, library);
-}
-
 export function chooseTypes(compiler: Compiler, library: Library, reachOut?: Effort["reachOut"]): void {
   beginPass("gathering");
   gather(compiler, library);
