@@ -119,7 +119,7 @@ export class Instrumenter {
     const type = symbol ? checker.getTypeOfSymbol(symbol) : checker.getTypeAtLocation(expression);
     const parts = type.isUnion() ? type.types : [type];
     const isRequired = ({ name, flags, declarations }: ts.Symbol): boolean =>
-      !(flags & ts.SymbolFlags.Optional) &&
+      !(flags & (ts.SymbolFlags.Optional | ts.SymbolFlags.ConstEnum)) &&
       !/^(__@|#|prototype$)/.test(name) &&
       !this.later.has(name) &&
       !!declarations?.some((node) => this.files.has(node.getSourceFile()));

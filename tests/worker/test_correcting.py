@@ -73,7 +73,22 @@ export interface Options {
 }
 export function describe(options: Options): string;
 """
+ROUTER = """\
+function router() {
+  return 'http1';
+}
+module.exports = router;
+"""
+ROUTER_CONTRACT = """\
+declare function router(): string;
+declare namespace router {
+  enum Version { One = 'http1' }
+  function gone(): void;
+}
+export = router;
+"""
 TEST = """\
+require('./lib/router')();
 const shapes = require('./lib/shapes');
 shapes.label({ name: 'a', kind: 'b' }, [1]);
 shapes.label({ name: null, kind: 'b' }, ['2']);
@@ -85,8 +100,11 @@ new (require('./lib/sink'))().end();
 require('./lib/index')().use('a')(1);
 require('./lib/options').describe({ depth: false, done: null });
 """
+ENTRIES = {".": "./lib/index.js", "./router": "./lib/router.js"}
 FILES = {
-    "package.json": json.dumps({"name": "shapes", "main": "lib/index.js"}),
+    "package.json": json.dumps({"name": "shapes", "main": "lib/index.js", "exports": ENTRIES}),
+    "lib/router.js": ROUTER,
+    "lib/router.d.ts": ROUTER_CONTRACT,
     "lib/index.js": MIXED,
     "lib/shapes.js": SHAPES,
     "lib/sink.js": SINK,
@@ -142,6 +160,11 @@ def test_the_projects_own_declarations_are_corrected_in_their_text(first):
 
 def test_an_export_that_the_compiler_cannot_see_is_declared(first):
     assert "let proto:" in first.drafts["lib/index.js"]
+
+
+def test_values_that_only_the_projects_declarations_promised_are_withdrawn(first):
+    assert "const enum Version" in first.drafts["lib/router.js"]
+    assert "gone" not in first.drafts["lib/router.js"]
 
 
 def test_an_override_that_gives_less_than_its_base_shows_callers_what_it_gives(first):

@@ -1,5 +1,6 @@
 /** Makes an entry point's type agree with the exports that it has when it is loaded. */
 import ts from "typescript";
+import type { Draft } from "../draft";
 import { spell } from "../mend/reflect";
 import type { Round } from "../mend/round";
 import { sortNamed, typeFor } from "../sorts";
@@ -16,7 +17,10 @@ export function declareExport(round: Round, statement: ts.Node, name: string, so
   const { expression } = statement;
   const symbol = ts.isIdentifier(expression) ? view.checker.getSymbolAtLocation(expression) : undefined;
   const type = symbol ? view.checker.getTypeOfSymbol(symbol) : view.typeOf(expression);
-  if (!sort) return type.getProperty(name)?.declarations?.forEach((one) => allowAbsence(round, one));
+  if (!sort) {
+    if (withdrawValue(draft, name)) return void places.touch();
+    return type.getProperty(name)?.declarations?.forEach((one) => allowAbsence(round, one));
+  }
 
   // An export that is `undefined` has a getter, or is set later.
   const member: Member = {
@@ -54,6 +58,21 @@ export function declareExport(round: Round, statement: ts.Node, name: string, so
   draft.casts.delete(keyOf(origin));
   declared.assertions[keyOf(origin)] = { to: { type: withMember(known, member) } };
   places.touch();
+}
+
+/** A value that only the project's declaration file promised goes. An enum is a type too, so it becomes a constant. */
+function withdrawValue({ declared }: Draft, name: string): boolean {
+  const start = /^(function|const|let|var|enum) +([\w$]+)/m;
+  const { length } = declared.nested;
+  let isEnum = false;
+  declared.nested = declared.nested.filter(({ type }) => {
+    const [, keyword, own] = (type.kind === "word" && start.exec(type.text)) || [];
+    if (type.kind !== "word" || own !== name) return true;
+    if (keyword !== "enum") return false;
+    type.text = type.text.replace(start, "const $&");
+    return (isEnum = true);
+  });
+  return isEnum || declared.nested.length < length;
 }
 
 function withMember(type: Type, member: Member): Type {

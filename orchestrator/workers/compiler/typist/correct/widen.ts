@@ -105,6 +105,8 @@ function spotsOf(round: Round, declaration: ts.Node): Spot[] {
   const isMethod = ts.isFunctionLike(declaration) && !ts.isGetAccessor(declaration);
   const { type } = declaration as { type?: ts.TypeNode };
   if (type && !isMethod) return [type];
+  const overloaded = ts.isParameter(declaration) ? typesInOverloads(view, declaration) : [];
+  if (overloaded.length) return overloaded;
   const name = ts.getNameOfDeclaration(declaration as ts.Declaration);
   const slot = isMethod
     ? places.ofSymbol(name && view.checker.getSymbolAtLocation(name))
@@ -114,6 +116,17 @@ function spotsOf(round: Round, declaration: ts.Node): Spot[] {
   const origin = view.origin(declaration);
   const own = origin && view.draftOf(declaration)?.annotate(origin, { type: reflect(view, view.typeOf(declaration)) });
   return own ? [own] : [];
+}
+
+/** A parameter of a function that is given to an overloaded member takes its type from all the overloads. */
+function typesInOverloads(view: View, parameter: ts.ParameterDeclaration): ts.TypeNode[] {
+  const { parent } = parameter;
+  const expected = ts.isExpression(parent) ? view.checker.getContextualType(parent) : undefined;
+  const signatures = expected?.getNonNullableType().getCallSignatures() ?? [];
+  return (signatures.length > 1 ? signatures : []).flatMap(({ parameters }) => {
+    const own = parameters[parent.parameters.indexOf(parameter)]?.valueDeclaration;
+    return own && ts.isParameter(own) && !own.dotDotDotToken && view.draftOf(own) ? (own.type ?? []) : [];
+  });
 }
 
 /** The types of the elements or entries, wherever a written type has them. */
