@@ -265,8 +265,12 @@ function namespaceLines(draft: Draft, printer: Printer, types: ExportedType[]): 
   ]);
   const main = types.find((type) => type.name === name && type.local.startsWith(INSTANCE));
   if (main) aliases.push([`type ${name} = ${main.local}${semicolon}`]);
-  const nested = draft.declared.nested.map(({ type }) => printer.type(type));
-  if (nested.length) aliases.push([`declare namespace ${name} {`, ...printer.block(nested, indent), newline, "}"]);
+  const nested = draft.declared.nested.flatMap(({ type }) => {
+    // After a block, a semicolon is a statement, and a declared namespace may hold none.
+    const isBlock = type.kind === "word" && /^(const |abstract )?(enum|namespace|module|class) /m.test(type.text);
+    return printer.block([printer.type(type)], indent).slice(0, isBlock ? -1 : undefined);
+  });
+  if (nested.length) aliases.push([`declare namespace ${name} {`, ...nested, newline, "}"]);
   const listed = exported
     .filter(({ inline }) => !inline)
     .map((type) => renamed((aliased.includes(type) ? "Exported" : "") + type.local, type.name));
