@@ -81,7 +81,7 @@ def test_a_whole_sample_with_a_model_that_cheats_before_it_works(tmp_path, serve
 
     result = run(project.folder)
 
-    assert (result.state, result.files.migrated, len(result.gates)) == ("passed", result.files.total, 7)
+    assert (result.state, result.files.migrated, len(result.gates)) == ("passed", result.files.total, 8)
     assert "cheat" not in project.git("log", "--patch", result.branch).lower()
     assert (result.claims["anthropic"].overclaimed, result.cost_usd) == (4, pytest.approx(server.bill))
     for unit, (_, finding) in cheats.items():
