@@ -106,7 +106,21 @@ class Solver {
     const given = costs.valueOf(value);
     if (!given || isAny(given)) return undefined;
     const type = costs.stored(value, view.checker.getBaseTypeOfLiteralType(given));
-    return channel.isInferred && channel.writes.length === 1 ? type : view.unionOf([costs.typeOf(channel), type]);
+    if (channel.isInferred && channel.writes.length === 1) return type;
+    const own = costs.typeOf(channel);
+    // Users would lose the members that it still lacks, and no cost counts their calls.
+    if (!ts.isParameter(channel.declaration) && partsIn(own).some((part) => this.isUnfinished(type, part)))
+      return undefined;
+    return view.unionOf([own, type]);
+  }
+
+  /** Whether an object without a type's name has only some of the members of one of the project's types. */
+  private isUnfinished(type: ts.Type, whole: ts.Type): boolean {
+    const { places } = this.round;
+    if (!isObject(type) || places.shapeOf(type) || !places.shapeOf(whole)) return false;
+    const members = type.getProperties();
+    const { length } = whole.getProperties();
+    return members.length > 0 && members.length < length && members.every(({ name }) => whole.getProperty(name));
   }
 
   /** Plans a type for a channel, and for its neighbours where that pays. Returns how many more casts there would be. */
