@@ -2,11 +2,13 @@
 // It writes each new event at once, since a test runner may end its workers without warning. It writes no value.
 
 import type * as Files from "node:fs";
-import type { Claim, Event, Fault, ObjectForm, Table } from "./protocol";
+import type { Claim, Event, Fault, Need, ObjectForm, Table } from "./protocol";
 
 // Taken now, because tests replace built-ins and mock modules.
 const { openSync, readFileSync, writeSync } = (process.getBuiltinModule?.("fs") ?? require("fs")) as typeof Files;
 const { getPrototypeOf, getOwnPropertyDescriptor, keys, create } = Object;
+const boxed = Object;
+const { iterator } = Symbol;
 const { isArray } = Array;
 const { apply } = Reflect;
 const { stringify } = JSON;
@@ -130,6 +132,15 @@ function inspectObject(form: ObjectForm, value: unknown, depth: number, faults: 
   }
 }
 
+function meets(value: unknown, need: Need): boolean {
+  if (value === null || value === undefined) return false;
+  if (need === "present") return true;
+  if (need === "object") return isObject(value);
+  if (need === "function") return typeof value === "function";
+  const method = propertyOf(boxed(value) as object, need === "iterable" ? iterator : need.slice(1));
+  return method !== undefined && (!("value" in method) || typeof method.value === "function");
+}
+
 function claimAt<Kind extends Claim["kind"]>(place: number): Claim & { kind: Kind } {
   return claims[place] as Claim & { kind: Kind };
 }
@@ -173,12 +184,13 @@ export class Call {
   }
 
   test<T>(place: number, value: T): T {
-    const { form, throwsIfAbsent } = claimAt<"value">(place);
-    // The read of a member is about to throw, so no code relies on this value, even if its own function catches that.
-    if (isBusy || (throwsIfAbsent && (value === null || value === undefined))) return value;
+    const { form, need } = claimAt<"value">(place);
+    if (isBusy) return value;
     const count = counts[place]++;
     if (count > ALL_UP_TO && count % ONE_IN && isObject(value)) return value;
     guarded(() => {
+      // Its use is about to throw, so no code relies on this value, even if its own function catches that.
+      if (need && !meets(value, need)) return void (counts[place] = count);
       if (!count) write(lineOf(place, "reached"));
       const lacks: string[] = [];
       this.refuse(place, faultsOf(form, value, 0, lacks));

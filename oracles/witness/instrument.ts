@@ -2,7 +2,7 @@
 
 import ts from "typescript";
 import { Forms } from "./forms";
-import type { Claim, Place, Table } from "./protocol";
+import type { Claim, Need, Place, Table } from "./protocol";
 
 const K = ts.SyntaxKind;
 const LONGEST = 100;
@@ -214,7 +214,7 @@ export class Instrumenter {
         : `${HOOKS}.outside()`;
     // A call around a function or a class would take away the name that it gets from its place.
     const hooks = (ts.isFunctionLike(node) || ts.isClassExpression(node) ? [] : promised).flatMap(([at, type]) => {
-      const place = type && this.place(at, type, at === node && isReceiver(node));
+      const place = type && this.place(at, type, at === node ? needOf(node) : undefined);
       return place === undefined ? [] : `${call}.test(${place},`;
     });
     const isOverloaded = fn && overloadsOf(fn).length > 0 && canWrap(fn);
@@ -232,9 +232,9 @@ export class Instrumenter {
     return /^(string|number)\b/.test(parameter?.type?.getText() ?? "");
   }
 
-  private place(at: ts.Node, type: ts.Type, throwsIfAbsent = false): number | undefined {
+  private place(at: ts.Node, type: ts.Type, need?: Need): number | undefined {
     const form = this.forms.of(type);
-    return this.forms.isIdle(form) ? undefined : this.add(at, { kind: "value", form, throwsIfAbsent });
+    return this.forms.isIdle(form) ? undefined : this.add(at, { kind: "value", form, need });
   }
 
   private memberPlace({ flags, name, valueDeclaration: node }: ts.Symbol): number | undefined {
@@ -264,11 +264,20 @@ function inner(node: ts.Expression): ts.Expression {
   return ts.isParenthesizedExpression(node) ? inner(node.expression) : node;
 }
 
-function isReceiver(node: ts.Node): boolean {
+function needOf(node: ts.Node): Need | undefined {
   const { parent } = node;
-  if (ts.isParenthesizedExpression(parent)) return isReceiver(parent);
-  const isAccess = ts.isPropertyAccessExpression(parent) || ts.isElementAccessExpression(parent);
-  return isAccess && parent.expression === node && !parent.questionDotToken;
+  if (ts.isParenthesizedExpression(parent)) return needOf(parent);
+  if (ts.isOptionalChain(parent) && "questionDotToken" in parent && parent.questionDotToken) return undefined;
+  if (ts.isBinaryExpression(parent) && parent.right === node)
+    return /^(in|instanceof)$/.test(parent.operatorToken.getText()) ? "object" : undefined;
+  if (ts.isVariableDeclaration(parent) && !ts.isIdentifier(parent.name))
+    return ts.isArrayBindingPattern(parent.name) ? "iterable" : "present";
+  if (ts.isSpreadElement(parent) || (ts.isForOfStatement(parent) && !parent.awaitModifier)) return "iterable";
+  if ((parent as ts.CallExpression).expression !== node) return undefined;
+  if (ts.isCallExpression(parent) || ts.isNewExpression(parent)) return "function";
+  if (ts.isPropertyAccessExpression(parent) && ts.isIdentifier(parent.name) && needOf(parent) === "function")
+    return `.${parent.name.text}`;
+  return ts.isPropertyAccessExpression(parent) || ts.isElementAccessExpression(parent) ? "present" : undefined;
 }
 
 function isPlain(fn: Body): boolean {

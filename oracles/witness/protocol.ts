@@ -29,9 +29,12 @@ export interface Member {
   place?: number;
 }
 
+/** What a value must be for its use not to throw. `.name` is a method that it must have. */
+export type Need = "present" | "object" | "function" | "iterable" | `.${string}`;
+
 /** An annotation, a cast or a `!`; a required member; an entry point's exports; or an overload. */
 export type Claim =
-  | { kind: "value"; form: number; throwsIfAbsent: boolean }
+  | { kind: "value"; form: number; need?: Need }
   | { kind: "member" }
   | { kind: "exports"; form: number; declared: string[]; required: string[]; isTable: boolean }
   | { kind: "overload"; parameters: number[]; least: number; rest?: number; result: number };

@@ -31,13 +31,16 @@ function unreached(text: string) { return text; }
 const arrow = (size: number, { deep }: { deep?: boolean } = {}): number => (deep ? size : 0);
 function launders(value: unknown) { return (String as (value: unknown) => never)(value); }
 function catches(value?: string) { try { return value!.length; } catch { return 0; } }
+function trims(value: unknown) { try { return (value as string).trim(); } catch { return ''; } }
+function iterates(value: unknown) { try { return [...(value as string[])]; } catch { return []; } }
+function pads(value: unknown) { return (value as string).concat('a'); }
 function twice(value: number): number;
 function twice(value: string): number;
 function twice(value: boolean): boolean;
 function twice(value: unknown): unknown { return typeof value === 'number' ? 2 * value : `${value}${value}`; }
 function sloppy(this: unknown) { return this; }
 const api = { launders, catches, twice, sloppy, parameter, result, variable, cast, present, bottom, members, literal,
-  refuses, rejects, converts, unreached, arrow };
+  trims, iterates, pads, refuses, rejects, converts, unreached, arrow };
 Object.assign(api, { hidden: 1, [String.fromCharCode(115, 101, 99, 114, 101, 116)]: 1 });
 export = api;
 """
@@ -59,6 +62,9 @@ api.converts('2');
 api.converts(2);
 api.launders(1);
 api.catches();
+[' a', 5].forEach(api.trims);
+[['a'], 5].forEach(api.iterates);
+api.pads([]);
 api.catches('a');
 api.twice(1);
 api.twice('a');
@@ -109,6 +115,7 @@ def test_each_contradicted_type_is_found_with_the_sort_of_value_and_no_other_is(
         "function members": ": undefined in `parent`",
         "function literal": ": string",
         "function launders": ": string",
+        "function pads": ": array",
         "function twice(value: string)": ": string",
         "export =": "exports `hidden`, which its type lacks",
     }

@@ -73,6 +73,27 @@ export interface Options {
 }
 export function describe(options: Options): string;
 """
+ODD = """\
+/** @returns {Generator<string>} */
+function* count() {
+  yield 1;
+}
+
+function measure(thing) {
+  const { length, depth = 1 } = thing;
+  return [length, depth];
+}
+
+function trim(text) {
+  try {
+    return text.trim();
+  } catch (error) {
+    return '';
+  }
+}
+
+module.exports = { count, measure, trim };
+"""
 ROUTER = """\
 function router() {
   return 'http1';
@@ -88,6 +109,10 @@ declare namespace router {
 export = router;
 """
 TEST = """\
+const odd = require('./lib/odd');
+[...odd.count()];
+[{ length: 1, depth: 2 }, 'abc', 5].forEach((thing) => odd.measure(thing));
+[' a', 5].forEach((text) => odd.trim(text));
 require('./lib/router')();
 const shapes = require('./lib/shapes');
 shapes.label({ name: 'a', kind: 'b' }, [1]);
@@ -103,6 +128,7 @@ require('./lib/options').describe({ depth: false, done: null });
 ENTRIES = {".": "./lib/index.js", "./router": "./lib/router.js"}
 FILES = {
     "package.json": json.dumps({"name": "shapes", "main": "lib/index.js", "exports": ENTRIES}),
+    "lib/odd.js": ODD,
     "lib/router.js": ROUTER,
     "lib/router.d.ts": ROUTER_CONTRACT,
     "lib/index.js": MIXED,
@@ -160,6 +186,10 @@ def test_the_projects_own_declarations_are_corrected_in_their_text(first):
 
 def test_an_export_that_the_compiler_cannot_see_is_declared(first):
     assert "let proto:" in first.drafts["lib/index.js"]
+
+
+def test_a_generator_says_what_it_gives_and_needs_no_cast(first):
+    assert "Generator<string | number> {\n  yield 1;" in first.drafts["lib/odd.js"]
 
 
 def test_values_that_only_the_projects_declarations_promised_are_withdrawn(first):

@@ -8,6 +8,7 @@ import { sortNamed } from "../sorts";
 import { keyOf } from "../source";
 import {
   accessName,
+  enclosingCallable,
   inner,
   invocationOf,
   isAccess,
@@ -15,6 +16,7 @@ import {
   isFunctionValue,
   isInvocation,
   isLogical,
+  memberName,
   outer,
   type Invocation,
 } from "../syntax";
@@ -44,10 +46,17 @@ export function correctCast(round: Round, cast: Claim, fault: Fault, tries: numb
   // The bound keeps mending from placing the same cast again, wherever it knows another way.
   if (!fault.path.length) draft.declared.passed[key] = draft.passed(origin) | sortNamed(fault.sort);
   const isAbsence = ts.isNonNullExpression(cast) && !fault.path.length && /^(null|undefined)$/.test(fault.sort);
+  const yielded = yieldedType(outer(cast));
+  if (yielded) widenAt(round, yielded, fault, tries);
+  // A forced cast is there for a place that is as false as it is, and that gets wider too.
+  if ((yielded || (!tries && draft.cast(origin)?.forced)) && draft.casts.delete(key)) return void places.touch();
   if (!tries && !isAbsence) return void widenAt(round, cast, fault, 0);
   const least = tries > 0 ? leastFor(view, outer(cast), tries) : undefined;
   const slot = draft.cast(origin)?.to;
   if (least) {
+    const { parent } = outer(cast);
+    const pattern = ts.isVariableDeclaration(parent) ? view.origin(parent) : undefined;
+    if (pattern) delete draft.declared.annotations[keyOf(pattern)];
     if (slot) places.set(Object.assign(slot, { corrected: true }), least);
     else draft.casts.set(key, { to: { type: least, corrected: true } });
     return void places.touch();
@@ -57,11 +66,27 @@ export function correctCast(round: Round, cast: Claim, fault: Fault, tries: numb
   else widenAt(round, cast, fault, tries);
 }
 
+/** Where a generator's written result says what it gives, if this value is given. */
+function yieldedType({ parent }: ts.Expression): ts.TypeNode | undefined {
+  const result = ts.isYieldExpression(parent) && !parent.asteriskToken ? enclosingCallable(parent)?.type : undefined;
+  return result && ts.isTypeReferenceNode(result) ? result.typeArguments?.[0] : undefined;
+}
+
 /** For a value that the code only looks into: a type that says no more than that use does. */
 function leastFor(view: View, value: ts.Expression, tries: number): Type | undefined {
   const { parent } = value;
   const isIterated = ts.isForOfStatement(parent) || (ts.isSpreadElement(parent) && !isInvocation(parent.parent));
   if (isIterated) return global("Iterable", UNKNOWN);
+  if (ts.isVariableDeclaration(parent) && ts.isObjectBindingPattern(parent.name))
+    return fields(
+      parent.name.elements.flatMap((element) => {
+        const name = element.dotDotDotToken
+          ? undefined
+          : memberName((element.propertyName ?? element.name) as ts.PropertyName);
+        const type = tries > 1 ? UNKNOWN : best(reflect(view, view.typeOf(element.name), true), UNKNOWN);
+        return name === undefined ? [] : [{ name, type, optional: true }];
+      }),
+    );
   if (!isAccess(parent) || parent.expression !== value) return undefined;
   const [name, call] = [accessName(parent), invocationOf(parent)];
   const read = tries > 1 ? UNKNOWN : best(reflect(view, view.typeOf(parent), true), UNKNOWN);
