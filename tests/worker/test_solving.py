@@ -75,6 +75,11 @@ function words(texts) {
 }
 module.exports = words;
 """,
+    "both.js": """'use strict';
+var stamp = require('./stamp');
+module.exports = stamp;
+module.exports.words = require('./words');
+""",
     "index.js": "'use strict';\nexports.walk = require('./walk');\nexports.words = require('./words');\n",
 }
 TEST = """
@@ -157,6 +162,7 @@ import read = require('./read');
 import stamp = require('./stamp');
 import lines = require('./lines');
 import index = require('./index');
+import both = require('./both');
 
 interface Point { x: number }
 declare const point: Point;
@@ -182,6 +188,7 @@ stamp({ name: 'a' });
 lines().pipe(process.stdout);
 lines().count.toFixed();
 index.words(['a']).forEach((word) => word);
+both({ seen: both.words(['a']).length });
 """
     assert tested.errors_in(user) == ""
 

@@ -77,7 +77,7 @@ export function chooseExports(draft: Draft): void {
   const passesOn = lexed(source).reexports.length > 0;
   // One more assignment to `module.exports` would hide from Node what is passed on, throw in a page, or undo another.
   if (exports.form === "properties" || exports.form === "repeated")
-    exports.restated = passesOn || mayBeScript(source) || mayLoseExports(source);
+    exports.restated = passesOn || mayBeScript(source) || mayLoseExports(source) || extendsLoaded(source);
   if (declared.entry && isStated(source) && isFresh(source, STATED)) withStatedName.add(source);
   else withStatedName.delete(source);
   if (exports.form === "replaced" && !exports.name && !passesOn && !mayListExports(draft)) {
@@ -105,6 +105,13 @@ export function chooseExports(draft: Draft): void {
   known.set(source, { form: "named", exports: named });
   for (const { form, local, value } of named)
     if (form !== "alias") source.hoist(local, value as ts.Node as ts.Declaration);
+}
+
+/** Whether it exports another module's value with properties of its own, which no namespace could declare. */
+export function extendsLoaded(source: Source): boolean {
+  const exports = exportsOf(source);
+  const declarations = exports.form === "repeated" ? source.topLevel(exports.name)?.declarations : undefined;
+  return !!declarations?.some(loadBehind) && exportedProperties(source).length > 0;
 }
 
 /** Whether the file ends by asserting the type of `module.exports`. */

@@ -1,9 +1,9 @@
 /** The type of what a CommonJS file exports, where the compiler cannot infer it. */
 import ts from "typescript";
 import { nameFor } from "../draft";
-import { attachedMakers, exportedProperties, exportsOf } from "../modules";
+import { attachedMakers, exportedProperties, exportsOf, exportsUses, extendsLoaded } from "../modules";
 import { keyOf } from "../source";
-import { accessName, assigned, dotted, required } from "../syntax";
+import { accessName, assigned, dotted, required, isTarget } from "../syntax";
 import { NOTHING, fields, filter, intersection, isWord, slotOf, union, word, type Type } from "../types";
 import { moduleWord, pascal } from "./naming";
 import { Seeder } from "./seeder";
@@ -44,9 +44,11 @@ export function seedExports(seeder: Seeder): void {
     if (members.length) draft.declared.assertions[keyOf(exports.value)] = { to: { type: word("typeof exports") } };
   } else if (exports.form === "properties")
     draft.annotate(source.tree, { type: typing.of([values.label("object", source.tree)]) });
-  else if (exports.form === "stated" && exports.constant) {
-    const own = word(`typeof ${exports.constant}`);
-    const later = properties.filter(({ assignment }) => assignment.left.getText().startsWith("module"));
+  else if ((exports.form === "stated" && exports.constant) || (exports.form === "repeated" && extendsLoaded(source))) {
+    const own = word(`typeof ${exports.form === "stated" ? exports.constant : exports.name}`);
+    const isShared =
+      exports.form === "repeated" && exportsUses(source).some((use) => ts.isIdentifier(use) && isTarget(use));
+    const later = properties.filter(({ assignment }) => isShared || assignment.left.getText().startsWith("module"));
     const members = [
       ...new Map(
         later.map(({ name, assignment }) => [

@@ -9,6 +9,7 @@ import {
   exportedProperties,
   exportsOf,
   exportsUses,
+  extendsLoaded,
   isAnonymous,
   isNominal,
   isStated,
@@ -133,6 +134,7 @@ export function writeExports(
       return writeReplaced(draft, exports, namespace, edits);
     case "repeated":
     case "properties":
+      if (extendsLoaded(source)) return stated(...printer.slot(draft.annotation(source.tree) ?? { type: UNKNOWN }));
       return exports.restated
         ? stated(`typeof ${exports.name}`)
         : [...namespace, [`export = ${exports.name}${semicolon}`]];
