@@ -114,6 +114,7 @@ const odd = require('./lib/odd');
 [{ length: 1, depth: 2 }, 'abc', 5].forEach((thing) => odd.measure(thing));
 [' a', 5].forEach((text) => odd.trim(text));
 require('./lib/router')();
+require('./lib/twice').half(2);
 const shapes = require('./lib/shapes');
 shapes.label({ name: 'a', kind: 'b' }, [1]);
 shapes.label({ name: null, kind: 'b' }, ['2']);
@@ -125,10 +126,11 @@ new (require('./lib/sink'))().end();
 require('./lib/index')().use('a')(1);
 require('./lib/options').describe({ depth: false, done: null });
 """
-ENTRIES = {".": "./lib/index.js", "./router": "./lib/router.js"}
+ENTRIES = {".": "./lib/index.js", "./router": "./lib/router.js", "./twice": "./lib/twice.js"}
 FILES = {
     "package.json": json.dumps({"name": "shapes", "main": "lib/index.js", "exports": ENTRIES}),
     "lib/odd.js": ODD,
+    "lib/twice.js": "const twice = (n) => 2 * n;\nmodule.exports = twice;\nmodule.exports.half = (n) => n / 2;\n",
     "lib/router.js": ROUTER,
     "lib/router.d.ts": ROUTER_CONTRACT,
     "lib/index.js": MIXED,
@@ -186,6 +188,7 @@ def test_the_projects_own_declarations_are_corrected_in_their_text(first):
 
 def test_an_export_that_the_compiler_cannot_see_is_declared(first):
     assert "let proto:" in first.drafts["lib/index.js"]
+    assert "half: (n: number) => number" in first.drafts["lib/twice.js"]
 
 
 def test_a_generator_says_what_it_gives_and_needs_no_cast(first):

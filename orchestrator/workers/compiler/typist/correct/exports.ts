@@ -1,12 +1,13 @@
 /** Makes an entry point's type agree with the exports that it has when it is loaded. */
 import ts from "typescript";
 import type { Draft } from "../draft";
-import { spell } from "../mend/reflect";
+import { asValue, reflect, spell } from "../mend/reflect";
 import type { Round } from "../mend/round";
+import type { View } from "../mend/view";
 import { sortNamed, typeFor } from "../sorts";
 import { keyOf } from "../source";
-import { inner, isIdentifierName, isReserved } from "../syntax";
-import { NOTHING, UNKNOWN, fields, intersection, type Member, type Type } from "../types";
+import { dotted, inner, isAssignment, isIdentifierName, isReserved, walk } from "../syntax";
+import { NOTHING, UNKNOWN, best, fields, intersection, union, type Member, type Type } from "../types";
 import { allowAbsence } from "./widen";
 
 /** Without a `sort`, the module lacks this export. */
@@ -23,10 +24,8 @@ export function declareExport(round: Round, statement: ts.Node, name: string, so
   }
 
   // An export that is `undefined` has a getter, or is set later.
-  const member: Member = {
-    name,
-    type: sort === "undefined" ? UNKNOWN : typeFor(sortNamed(sort), NOTHING, view.project),
-  };
+  const bySort = sort === "undefined" ? UNKNOWN : typeFor(sortNamed(sort), NOTHING, view.project);
+  const member: Member = { name, type: best(assignedType(view, statement.getSourceFile(), name), bySort) };
   const { declared, source } = draft;
   const stated = ts.isAsExpression(expression) ? draft.annotation(source.tree) : undefined;
   const owner = type.getSymbol()?.valueDeclaration;
@@ -58,6 +57,16 @@ export function declareExport(round: Round, statement: ts.Node, name: string, so
   draft.casts.delete(keyOf(origin));
   declared.assertions[keyOf(origin)] = { to: { type: withMember(known, member) } };
   places.touch();
+}
+
+/** Of the values in `module.exports.name = value`. */
+function assignedType(view: View, tree: ts.SourceFile, name: string): Type {
+  const types: Type[] = [];
+  walk(tree, (node) => {
+    if (isAssignment(node) && dotted(node.left)?.replace(/^module\./, "") === `exports.${name}`)
+      types.push(asValue(reflect(view, view.checker.getBaseTypeOfLiteralType(view.typeOf(node.right)), true)));
+  });
+  return union(...types);
 }
 
 /** A value that only the project's declaration file promised goes. An enum is a type too, so it becomes a constant. */
