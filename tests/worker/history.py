@@ -14,7 +14,7 @@ from tests.worker import warm
 from tests.worker.harness import gate_failures, lay_out
 
 OPTIONS = {"module": "nodenext", "target": "esnext", "lib": ["esnext"], "declaration": True, "rootDir": "."}
-INSTALLED = SimpleNamespace(is_ready=True, furnish=lambda folder: None, command=lambda command: command)
+INSTALLED = SimpleNamespace(furnish=lambda folder: None, command=lambda command: command)
 
 
 class Version:

@@ -146,22 +146,19 @@ class Installation:
 
     def furnish(self, folder: Path) -> None:
         """Hard links keep this quick, and a relative link to a workspace package then points into `folder`."""
-        assert self._folder is not None
+        # A check whose baseline was remembered has not installed the base yet.
+        installed = self._folder or self.ensure({})
         stale = _stamp_of(folder) != self._stamp
         if stale:
             (folder / _STAMP).unlink(missing_ok=True)
             for path in self._modules:
-                mirror(self._folder / path, folder / path)
+                mirror(installed / path, folder / path)
         for path in self._generated:
             if stale or not (folder / path).exists():
                 # A copy, since a generator that runs again writes in place.
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy(self._folder / path, folder / path)
+                shutil.copy(installed / path, folder / path)
         (folder / _STAMP).write_text(self._stamp)
-
-    @property
-    def is_ready(self) -> bool:
-        return self._folder is not None
 
     @property
     def generates(self) -> bool:

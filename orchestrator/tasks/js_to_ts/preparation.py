@@ -120,8 +120,6 @@ class Preparation:
         return self._furnished("base", self.config.files(()))
 
     def installed_base(self) -> Path:
-        if not self.installation.is_ready:
-            self.installation.ensure({})
         return self._furnished("base", {})
 
     def evidence(self, file: str) -> JsonValue:

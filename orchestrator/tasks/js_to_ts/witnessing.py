@@ -79,9 +79,6 @@ class Witnessing:
         return holds.trace(instrumented, folder, run).model_dump(mode="json")
 
     def _furnished(self, context: Context, name: str, edits: Edits) -> Path:
-        # A check whose baseline was remembered has not installed the base yet.
-        if not self.suite.installation.is_ready:
-            self.suite.installation.ensure({})
         folder = context.workspace(name, edits)
         self.suite.installation.furnish(folder)
         return folder

@@ -61,8 +61,8 @@ export function correctCast(round: Round, cast: Claim, fault: Fault, tries: numb
     else draft.casts.set(key, { to: { type: least, corrected: true } });
     return void places.touch();
   }
-  const hasYielded = tries > 0 && makeRoom(round, cast);
-  if ((isAbsence || hasYielded) && draft.casts.delete(key)) places.touch();
+  const hasRoom = tries > 0 && makeRoom(round, cast);
+  if ((isAbsence || hasRoom) && draft.casts.delete(key)) places.touch();
   else widenAt(round, cast, fault, tries);
 }
 
