@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from oracles import components
 from oracles.gate import Finding, GateResult, Subject, Tree
 
 TARGET_SUFFIXES = {".js": (".ts", ".tsx"), ".jsx": (".tsx", ".ts"), ".mjs": (".mts",), ".cjs": (".cts",)}
@@ -23,6 +24,10 @@ def is_typescript(path: str) -> bool:
 
 def is_declaration(path: str) -> bool:
     return path.endswith((".d.ts", ".d.mts", ".d.cts"))
+
+
+def is_typed_component(tree: Tree, path: str) -> bool:
+    return components.is_vue(path) and path in tree and components.is_typed(tree.read(path))
 
 
 def renames(base: Tree, head: Tree) -> dict[str, str]:
@@ -65,6 +70,7 @@ def _is_built(head: Tree, path: str) -> bool:
 def targets(subject: Subject) -> dict[str, str]:
     """The migrated file of each source that has one."""
     found = renames(subject.base, subject.head) if None in subject.scope.values() else {}
+    found |= {source: source for source in subject.scope if is_typed_component(subject.head, source)}
     found = {source: target or found.get(source, "") for source, target in subject.scope.items()}
     return {source: target for source, target in found.items() if target and target in subject.head}
 
@@ -78,7 +84,7 @@ def changed_code(subject: Subject) -> list[str]:
     return [
         path
         for path in head.paths()
-        if (is_javascript(path) or is_typescript(path) or path.endswith(".json"))
+        if (is_javascript(path) or is_typescript(path) or components.is_vue(path) or path.endswith(".json"))
         and "node_modules" not in path.split("/")
         and (path not in base or base.read(path) != head.read(path))
         and path not in built
@@ -115,7 +121,10 @@ def judge_complete(subject: Subject, changed: list[str]) -> GateResult:
     findings = list(_moved_code(subject, changed))
     for source in sorted(subject.scope):
         target = migrated.get(source)
-        if target is None or not is_typescript(target) or is_declaration(target):
+        if components.is_vue(source):
+            if not is_typed_component(subject.head, source):
+                findings.append(Finding(file=source, line=1, reason='it has a script without lang="ts"'))
+        elif target is None or not is_typescript(target) or is_declaration(target):
             findings.append(Finding(file=source, line=1, reason="it has no TypeScript file"))
         elif source in subject.head and not (source in subject.built and subject.outputs[source] == source):
             findings.append(Finding(file=source, line=1, reason=f"the JavaScript is still there, beside {target}"))

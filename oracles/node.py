@@ -23,6 +23,7 @@ TYPESCRIPT = "6.0.3"
 NODE_TYPES = "20.19.43"
 LEXER = "2.2.0"
 """Of cjs-module-lexer, with which Node finds the names that an ES module can import from CommonJS."""
+VUE_TSC = "3.4.5"
 OLDEST_NODE = 20
 MEMORY = 3_000_000_000
 """Bytes for all services together. Past that, idle processes are ended, at the price of a cold start."""
@@ -125,6 +126,18 @@ def toolchain() -> Path:
         _set_up(["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund"], folder, "install TypeScript")
 
     return _make_once(cache_folder() / "toolchains" / f"typescript-{TYPESCRIPT}-{NODE_TYPES}-{LEXER}", install)
+
+
+def vue_toolchain() -> Path:
+    """A folder whose `node_modules` holds Vue's parser and the core of vue-tsc. Only a project with components pays."""
+
+    def install(folder: Path) -> None:
+        require_node()
+        packages = {"@vue/language-core": VUE_TSC}
+        (folder / "package.json").write_text(json.dumps({"private": True, "dependencies": packages}))
+        _set_up(["npm", "install", "--ignore-scripts", "--no-audit", "--no-fund"], folder, "install Vue's tools")
+
+    return _make_once(toolchain() / f"vue-{VUE_TSC}", install)
 
 
 @functools.cache

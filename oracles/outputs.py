@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from oracles import complete, process
+from oracles.components import is_component
 from oracles.gate import Finding, Subject
 from oracles.masking import masked
 from oracles.scripts import MANIFEST, Scripts
@@ -65,6 +66,8 @@ def _outputs(subject: Subject) -> dict[str, str]:
         if source in subject.head and (path not in subject.base or _stem(path) == _stem(source)):
             outputs[path] = source
     for source, target in complete.targets(subject).items():
+        if is_component(target):
+            continue
         stem, suffix = posixpath.splitext(target)
         beside = stem + suffix.replace("tsx", "js").replace("ts", "js")
         paths = {source, beside, subject.outputs.get(source, source)} - {target}

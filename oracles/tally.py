@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from typing import Any, Literal, NamedTuple
 
-from oracles import complete
+from oracles import complete, components
 from oracles.errors import StepstoneError
 from oracles.node import Service, ServiceFailed, require_node
 from oracles.typescript import SOURCE
@@ -46,9 +46,21 @@ def tally(files: Sequence[tuple[str, str]]) -> list[list[Place]]:
         return [places for batch in batches for places in _ask(service, batch)]
 
 
+def _as_script(path: str, text: str) -> dict[str, str]:
+    """A component counts by its scripts, in their language."""
+    if not components.is_vue(path):
+        return {"path": path, "text": text}
+    source = text.encode(errors="replace")
+    return {
+        "path": path + (".ts" if components.is_typed(source) else ".js"),
+        "text": components.code(path, source).decode(),
+    }
+
+
 def _ask(service: Service, files: Sequence[tuple[str, str]]) -> list[list[Place]]:
+    scripts = [_as_script(path, text) for path, text in files]
     try:
-        answers = service.call("tally", "tally", [{"path": path, "text": text} for path, text in files])
+        answers = service.call("tally", "tally", scripts)
     except ServiceFailed as error:
         if half := len(files) // 2:
             return _ask(service, files[:half]) + _ask(service, files[half:])
@@ -56,7 +68,7 @@ def _ask(service: Service, files: Sequence[tuple[str, str]]) -> list[list[Place]
         raise StepstoneError(
             f"The compiler failed on {files[0][0]}: {why}.", "If the file is not a source, name it with --exclude."
         ) from error
-    return [_places(path, answer) for (path, _), answer in zip(files, answers, strict=True)]
+    return [_places(script["path"], answer) for script, answer in zip(scripts, answers, strict=True)]
 
 
 def _places(path: str, answer: Any) -> list[Place]:

@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 from pydantic import JsonValue
 
 from oracles import complete
+from oracles.components import is_vue
 from oracles.gate import Finding, Gate, GateResult, Subject, Tree
-from oracles.node import Service, ServiceFailed
+from oracles.node import Service, ServiceFailed, vue_toolchain
 
 SOURCE = Path(__file__).with_name("judge")
 LINES_PER_FORCED_CAST = 100
@@ -69,12 +70,16 @@ def debt_budget(lines: int) -> int:
     return max(LEAST_BUDGET, lines // LINES_PER_FORCED_CAST)
 
 
+def _is_typed(tree: Tree, path: str) -> bool:
+    return complete.is_typescript(path) or complete.is_typed_component(tree, path)
+
+
 def _request(subject: Subject, changed: list[str]) -> dict[str, object]:
     """The `Request` of judge/protocol.ts, without `whole` and `incremental`."""
     base, head = subject.base, subject.head
     in_scope = {target: source for source, target in complete.targets(subject).items()}
     # A file that was migrated outside the scope, or was TypeScript already, must stay the same program too.
-    others = [path for path in changed if complete.is_typescript(path) and path not in in_scope]
+    others = [path for path in changed if _is_typed(head, path) and path not in in_scope]
     renamed = {new: old for old, new in complete.renames(base, head).items()}
     renamed |= in_scope
     sources = in_scope | {path: path if path in base else renamed.get(path) for path in others}
@@ -96,17 +101,18 @@ def _request(subject: Subject, changed: list[str]) -> dict[str, object]:
             "built": [_decoded(it) for it in subject.built[source]] if source and source in subject.built else None,
         }
         for target, source in sorted(sources.items())
-        if complete.is_typescript(target)
+        if _is_typed(head, target)
     ]
     return {
         "folder": str(subject.folder.resolve()),
         "files": files,
+        "vue": str(vue_toolchain()) if any(map(is_vue, _own_paths(head))) else None,
         "renames": {source: target for target, source in renamed.items()},
         "configs": {path: _text(base, path) for path in _own_paths(base) if _CONFIG.fullmatch(path)},
         "changed": [
             path
             for path in changed
-            if not (complete.is_typescript(path) or path in subject.scope or posixpath.basename(path) == "package.json")
+            if not (_is_typed(head, path) or path in subject.scope or posixpath.basename(path) == "package.json")
         ],
     }
 

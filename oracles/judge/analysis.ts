@@ -2,6 +2,7 @@
 
 import path from "node:path";
 import ts from "typescript";
+import { compiledName, componentOf, isComponent, nameOnDisk } from "./components";
 import { type BaseBuild, baseBuild, describe, readConfig } from "./config";
 import { Loads } from "./loads";
 import { Names } from "./names";
@@ -11,6 +12,7 @@ import { createProgram, emitDeclarations, isInstalled } from "./program";
 import type { Finding, Judged, Request } from "./protocol";
 import { surroundings } from "./signatures";
 import { lineOf, parse } from "./syntax";
+import { loadVue, parseComponent } from "./vue";
 
 /** A judged file, with what it was at the base. Both are read on demand: a file that passed before needs neither. */
 export class Pair {
@@ -46,7 +48,9 @@ function whyUnread(name: string): string {
 }
 
 function parseOriginal({ original }: Judged): Names | undefined {
-  return original ? new Names(parse(original.path, original.text)) : undefined;
+  if (!original) return undefined;
+  const scripts = isComponent(original.path) ? parseComponent(original.text).scripts : undefined;
+  return new Names(parse(original.path, scripts?.map(({ innerLoc }) => innerLoc.source).join("\n") ?? original.text));
 }
 
 export class Analysis {
@@ -61,16 +65,22 @@ export class Analysis {
 
   constructor(readonly request: Request) {
     const { folder, files, whole } = request;
+    if (request.vue) loadVue(request.vue);
     const config = readConfig(request);
     this.base = baseBuild(request);
     this.loads = new Loads(new Places(folder, request.renames, config.options.rootDirs));
     // The same roots whichever files are judged, so that two judgements of one tree share a checker.
     const roots = new Set([...config.fileNames, ...files.map(({ target }) => path.join(folder, target))]);
-    ({ program: this.program, id: this.programId } = createProgram(folder, [...roots], config.options, whole));
+    ({ program: this.program, id: this.programId } = createProgram(
+      folder,
+      [...roots].map(compiledName),
+      config.options,
+      whole,
+    ));
     const unread: Finding[] = [];
     for (const judged of files) {
       const name = path.join(folder, judged.target);
-      const file = this.program.getSourceFile(name);
+      const file = this.program.getSourceFile(compiledName(name));
       if (file) this.pairs.push(new Pair(judged, file));
       else unread.push({ file: judged.target, line: 1, reason: whyUnread(name) });
     }
@@ -78,7 +88,10 @@ export class Analysis {
     const order = new Map(this.program.getSourceFiles().map((file, index) => [file, index]));
     this.pairs.sort((a, b) => (order.get(a.file) ?? 0) - (order.get(b.file) ?? 0));
     const general = this.describe([...this.program.getOptionsDiagnostics(), ...this.program.getGlobalDiagnostics()]);
-    const own = checkEach(this, "strict", ({ file }) => ({ findings: this.describe(this.check(file)), notes: [] }));
+    const own = checkEach(this, "strict", ({ judged, file }) => {
+      const unparsed = componentOf(file)?.parsed.errors.map((error) => ({ file: judged.target, ...error })) ?? [];
+      return { findings: [...unparsed, ...this.describe(this.check(file))], notes: [] };
+    });
     this.errors = [...config.findings, ...unread, ...general, ...own.findings];
   }
 
@@ -97,7 +110,7 @@ export class Analysis {
   }
 
   finding(node: ts.Node, reason: string): Finding {
-    return { file: path.relative(this.request.folder, node.getSourceFile().fileName), line: lineOf(node), reason };
+    return { file: path.relative(this.request.folder, nameOnDisk(node.getSourceFile())), line: lineOf(node), reason };
   }
 
   /** Whether a declaration is the compiler's or a dependency's. */
@@ -126,6 +139,8 @@ export class Analysis {
     const syntax = program.getSyntacticDiagnostics(file);
     if (syntax.length) return syntax;
     const semantic = program.getSemanticDiagnostics(file);
+    const component = componentOf(file);
+    if (component) return semantic.filter((error) => component.shows(error));
     const { declaration, composite } = program.getCompilerOptions();
     if (semantic.length || !(declaration || composite) || file.isDeclarationFile) return semantic;
     // The errors are the same either way, and a unit's declarations are wanted next.

@@ -2,6 +2,7 @@
 
 import path from "node:path";
 import ts from "typescript";
+import { compiledName, EXTENSIONS, isComponent, nameOnDisk, readComponent } from "./components";
 import type { Finding, Request } from "./protocol";
 import { keyOf, lineAt, walk } from "./syntax";
 
@@ -44,7 +45,7 @@ export interface Config {
 export function describe(diagnostic: ts.Diagnostic, folder: string): Finding {
   const { file, start, code, messageText } = diagnostic;
   return {
-    file: file ? path.relative(folder, file.fileName) : NAME,
+    file: file ? path.relative(folder, nameOnDisk(file)) : NAME,
     line: file ? lineAt(file, start ?? 0) : 1,
     reason: `TS${code}: ${ts.flattenDiagnosticMessageText(messageText, " ").replace(/\s+/g, " ")}`.replaceAll(
       `${folder}/`,
@@ -56,7 +57,10 @@ export function describe(diagnostic: ts.Diagnostic, folder: string): Finding {
 function parse(folder: string, text: string, host: ts.ParseConfigHost): [ts.ParsedCommandLine, ts.TsConfigSourceFile] {
   const name = path.join(folder, NAME);
   const source: ts.TsConfigSourceFile = ts.readJsonConfigFile(name, () => text);
-  return [ts.parseJsonSourceFileConfigFileContent(source, host, folder, undefined, name), source];
+  return [
+    ts.parseJsonSourceFileConfigFileContent(source, host, folder, undefined, name, undefined, EXTENSIONS),
+    source,
+  ];
 }
 
 function baseOptions({ folder, configs }: Request): ts.CompilerOptions {
@@ -150,5 +154,6 @@ export function readConfig(request: Request): Config {
   const [parsed, source] = parse(folder, text, ts.sys);
   const errors = ts.getConfigFileParsingDiagnostics(parsed).filter((error) => !NO_INPUTS.has(error.code));
   const findings = [...errors.map((error) => describe(error, folder)), ...weaknesses(request, parsed, source)];
-  return { options: pin(withOwnCompiler(folder, parsed.options)), fileNames: parsed.fileNames, findings };
+  const fileNames = parsed.fileNames.filter((name) => !isComponent(name) || readComponent(compiledName(name)));
+  return { options: pin(withOwnCompiler(folder, parsed.options)), fileNames, findings };
 }

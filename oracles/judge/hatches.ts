@@ -4,6 +4,8 @@ import ts from "typescript";
 import { checkAmbient } from "./ambient";
 import type { Analysis, Compiled, Named } from "./analysis";
 import { holdsAny, isAny, isAnyName, isAnyValue, isLooseFunction, resultOf } from "./any";
+import { componentOf } from "./components";
+import { looseProps } from "./macros";
 import { checkEach } from "./passes";
 import { isInstalled } from "./program";
 import type { Report } from "./protocol";
@@ -13,7 +15,10 @@ const K = ts.SyntaxKind;
 
 /** Where comments suppress errors. */
 export function suppressions(file: ts.SourceFile): { line: number; reason: string }[] {
-  const matches = [...file.text.matchAll(/@ts-(ignore|nocheck|expect-error)/gi)];
+  const component = componentOf(file);
+  const matches = [...file.text.matchAll(/@ts-(ignore|nocheck|expect-error)/gi)].filter(
+    ({ index }) => component?.spellsAt(index) ?? true,
+  );
   if (!matches.length) return [];
   const literals: ts.Node[] = [];
   walk(file, (node) => {
@@ -113,9 +118,15 @@ export function hatches(analysis: Analysis): Report {
     const report: Report = { findings: [], notes: [] };
     const { file } = pair;
     for (const found of suppressions(file)) report.findings.push({ file: pair.judged.target, ...found });
+    for (const found of componentOf(file)?.suppressions() ?? [])
+      report.findings.push({ file: pair.judged.target, ...found });
     walk(file, (node) => {
       const reason = typeHatch(analysis, node) ?? importHatch(analysis, node) ?? valueHatch(analysis, pair, node);
       if (reason) report.findings.push(analysis.finding(node, reason));
+      for (const prop of componentOf(file) ? looseProps(node) : [])
+        report.findings.push(
+          analysis.finding(prop, `the prop ${quote(prop)} is typed with \`any\`; give it a PropType`),
+        );
       checkAmbient(analysis, pair, node, report);
     });
     pair.release();

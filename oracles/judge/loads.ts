@@ -29,12 +29,12 @@ const LARGEST = 2_000_000;
 const specifiers = new Map<string, { text: string; found: string[] }>();
 
 function specifiersIn(name: string): string[] {
-  const text = /\.[cm]?[jt]sx?$/.test(name) ? (ts.sys.readFile(name) ?? "") : "";
+  const text = /\.([cm]?[jt]sx?|vue)$/.test(name) ? (ts.sys.readFile(name) ?? "") : "";
   const known = specifiers.get(name);
   if (known?.text === text) return known.found;
   // A file past the limits stays JavaScript. The scanner needs no tree, and errs on the side of more.
   const found =
-    (text.length > LARGEST ? undefined : parsedSpecifiers(name, text)) ??
+    (text.length > LARGEST || name.endsWith(".vue") ? undefined : parsedSpecifiers(name, text)) ??
     ts.preProcessFile(text, true, true).importedFiles.map(({ fileName }) => fileName);
   specifiers.set(name, { text, found });
   return found;

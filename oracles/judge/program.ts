@@ -2,6 +2,7 @@
 
 import fs from "node:fs";
 import ts from "typescript";
+import { compileComponent, readComponent } from "./components";
 
 interface Parsed {
   /** The text, or for an installed file its size and time, which cost less to get. */
@@ -93,13 +94,15 @@ export function createProgram(folder: string, rootNames: string[], options: ts.C
   const parse = host.getSourceFile;
   host.jsDocParsingMode = ts.JSDocParsingMode.ParseForTypeErrors;
   host.getCurrentDirectory = () => folder;
+  host.fileExists = (name) => ts.sys.fileExists(name) || readComponent(name) !== undefined;
   host.getSourceFile = (name, how) => {
-    const version = versionOf(name);
+    const component = readComponent(name);
+    const version = component ?? versionOf(name);
     if (version === undefined) return undefined;
     const format = typeof how === "object" ? how.impliedNodeFormat : undefined;
     const known = parsed.get(name);
     if (known?.version === version && known.format === format) return known.file;
-    const file = parse(name, how);
+    const file = component === undefined ? parse(name, how) : compileComponent(name, component, how, options);
     if (file) parsed.set(name, { version, format, file });
     return file;
   };

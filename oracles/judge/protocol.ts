@@ -66,6 +66,8 @@ export interface Request {
   /** Whether a file's pass in an earlier tree counts, if nothing that it can see has changed. */
   incremental: boolean;
   files: Judged[];
+  /** Where Vue's tools are installed, if the project has components. */
+  vue?: string | null;
   /** The TypeScript file of each source that has one, whether it is judged or not. */
   renames: Record<string, string>;
   /** The project's compiler configurations at the base, by path. */

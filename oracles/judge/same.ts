@@ -5,7 +5,9 @@ import ts from "typescript";
 import type { Analysis, Pair } from "./analysis";
 import { predictBuilt, proveBuilt, staysSloppy } from "./built";
 import { type Difference, differences, hasEsSyntax } from "./compare";
+import { componentOf, nameOnDisk } from "./components";
 import { Imports } from "./imports";
+import { proveComponent } from "./markup";
 import type { Names } from "./names";
 import { checkEach } from "./passes";
 import type { Finding, Report } from "./protocol";
@@ -29,6 +31,8 @@ function mayChangeMode({ base }: Analysis, { judged, file }: Pair, before: Names
 
 function prove(analysis: Analysis, pair: Pair, before: Names): Finding[] {
   const { judged, after, file } = pair;
+  const component = componentOf(file);
+  if (component) return proveComponent(analysis, pair, component).slice(0, MOST_PER_FILE);
   const findings: Finding[] = [];
   const report = (line: number, reason: string) => findings.push({ file: judged.target, line, reason });
   const add = (found: Difference[], lead = "") => {
@@ -98,7 +102,7 @@ export function sameProgram(analysis: Analysis): Report {
     readSide(after, new Imports(analysis, after, file, false), new Set()).shapes.length > 0;
   const fresh = pairs.filter((pair) => !pair.judged.original && !pair.file.isDeclarationFile && runs(pair));
   const unproven = [...request.changed, ...fresh.map(({ judged }) => judged.target)];
-  const scope = pairs.filter(({ judged }) => judged.inScope).map(({ file }) => file.fileName);
+  const scope = pairs.filter(({ judged }) => judged.inScope).map(({ file }) => nameOnDisk(file));
   const loaded = loads.closure(unproven.length ? scope : []);
   for (const file of unproven) {
     if (loaded.has(path.join(request.folder, file))) {

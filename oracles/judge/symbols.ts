@@ -3,6 +3,7 @@
 import ts from "typescript";
 import type { Analysis, Pair } from "./analysis";
 import { isAny } from "./any";
+import { componentOf } from "./components";
 import type { Declared } from "./protocol";
 import { dotted, hasModifier, inner, isAssignment, isFunction, keyOf, lineAt, lineOf, member, outer } from "./syntax";
 
@@ -54,7 +55,9 @@ class Symbols {
   ) {}
 
   list(): Declared[] {
-    for (const statement of this.pair.file.statements) this.statement(statement, "");
+    const { file } = this.pair;
+    for (const statement of file.statements)
+      if (componentOf(file)?.spells(statement) ?? true) this.statement(statement, "");
     const all = [...this.found.values()];
     for (const symbol of all) {
       const { name } = symbol;

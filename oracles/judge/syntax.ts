@@ -1,6 +1,7 @@
 // Questions about syntax that several checks ask.
 
 import ts from "typescript";
+import { componentOf } from "./components";
 
 const K = ts.SyntaxKind;
 const TYPE_MODIFIERS = new Set([
@@ -58,16 +59,24 @@ export function isErased(node: ts.Node): boolean {
   );
 }
 
+/** In a whole component, a visit passes over the code that vue-tsc has added. */
+function ofAuthor(root: ts.Node, visit: (node: ts.Node) => void): (node: ts.Node) => void {
+  const component = root.kind === K.SourceFile ? componentOf(root) : undefined;
+  return component ? (node) => void (component.spells(node) && visit(node)) : visit;
+}
+
 export function walk(node: ts.Node, visit: (node: ts.Node) => void): void {
-  visit(node);
-  ts.forEachChild(node, (child) => walk(child, visit));
+  const own = ofAuthor(node, visit);
+  own(node);
+  ts.forEachChild(node, (child) => walk(child, own));
 }
 
 /** Visits only what exists at run time. */
 export function walkCode(node: ts.Node, visit: (node: ts.Node) => void): void {
   if (isErased(node)) return;
-  visit(node);
-  ts.forEachChild(node, (child) => walkCode(child, visit));
+  const own = ofAuthor(node, visit);
+  own(node);
+  ts.forEachChild(node, (child) => walkCode(child, own));
 }
 
 export function findCode<T extends ts.Node>(root: ts.Node, test: (node: ts.Node) => node is T): T[] {
@@ -188,7 +197,7 @@ export function lineOf(node: ts.Node): number {
 }
 
 export function lineAt(file: ts.SourceFile, position: number): number {
-  return file.getLineAndCharacterOfPosition(position).line + 1;
+  return componentOf(file)?.lineAt(position) ?? file.getLineAndCharacterOfPosition(position).line + 1;
 }
 
 /** The start of a node's text, to quote in a finding. */

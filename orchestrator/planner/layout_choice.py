@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from oracles.components import is_component
 from orchestrator.planner import readers, tsconfig
 from orchestrator.planner.layout import Layout, Layouts
 from orchestrator.planner.packages import Package, read_text
@@ -157,7 +158,7 @@ def _was_bundled(project: "Project", package: Package) -> bool:
 
 def _needs_bundler(project: "Project", source: str) -> bool:
     module = project.module(source)
-    if module.jsx or source.endswith(".jsx"):
+    if module.jsx or source.endswith(".jsx") or is_component(source):
         return True
     if module.esm and source.endswith(".js") and project.packages.nearest(source).manifest.get("type") != "module":
         return True

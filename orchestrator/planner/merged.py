@@ -6,6 +6,7 @@ import re
 from functools import cached_property
 from typing import Any
 
+from oracles.components import is_component
 from oracles.gate import Tree
 from orchestrator.planner import syntax, tsconfig
 from orchestrator.planner.layout import Layouts, from_record, recorded
@@ -76,7 +77,8 @@ class Merged:
         """The stand-ins whose source was deleted or renamed."""
         if not self.stand_ins:
             return []
-        code = [*map(self.layouts.place, filter(is_javascript, self._base.paths())), *self.code]
+        sources = (path for path in self._base.paths() if is_javascript(path) or is_component(path))
+        code = [*map(self.layouts.place, sources), *self.code]
         return sorted(set(self.stand_ins).difference(map(declaration_of, code)))
 
     def is_imported(self, declaration: str) -> bool:
@@ -124,7 +126,7 @@ class Merged:
     @cached_property
     def _only_checked(self) -> bool:
         """Whether it has our script that only checks, since a tool of the project's reads the TypeScript."""
-        checks = self._scripts.get("typecheck") == "tsc --noEmit"
+        checks = self._scripts.get("typecheck") in ("tsc --noEmit", "vue-tsc --noEmit")
         return checks and bool(self.code) and not self.beside and self._has_our_options
 
     def target(self, path: str) -> str | None:

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 
 from pathspec import GitIgnoreSpec
 
+from oracles.components import is_component
+
 TYPESCRIPT_FOR = {".js": ".ts", ".jsx": ".tsx", ".mjs": ".mts", ".cjs": ".cts"}
 
 
@@ -23,12 +25,16 @@ def is_declaration(path: str) -> bool:
 
 
 def target_of(source: str, *, jsx: bool) -> str:
+    if is_component(source):
+        return source
     stem, extension = posixpath.splitext(source)
     return stem + (".tsx" if jsx and extension == ".js" else TYPESCRIPT_FOR[extension])
 
 
 def declaration_of(path: str) -> str:
     """The sibling declaration file of a JavaScript or TypeScript file. That of a declaration file is itself."""
+    if is_component(path):
+        return f"{path}.d.ts"
     stem, extension = posixpath.splitext(path)
     return stem.removesuffix(".d" * is_declaration(path)) + {".m": ".d.mts", ".c": ".d.cts"}.get(extension[:2], ".d.ts")
 

@@ -6,10 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
+from oracles.components import code, is_component, is_typed
 from oracles.errors import StepstoneError
 from oracles.gate import Finding, Tree
 from orchestrator.contracts import Plan, Settings, Skipped
-from orchestrator.planner import layout_choice, readers, syntax, unusual
+from orchestrator.planner import components, layout_choice, readers, syntax, unusual
 from orchestrator.planner.layers import arrange
 from orchestrator.planner.layout import Layouts
 from orchestrator.planner.merged import Merged, old_names
@@ -44,6 +45,7 @@ class Project:
         self.output = [path for path in base.paths() if is_javascript(path) and self.merged.target(path)]
         """What the build of an earlier migration wrote, and someone committed."""
         self.javascript = [path for path in base.paths() if is_javascript(path) and not self.merged.target(path)]
+        self.components = [path for path in base.paths() if is_component(path) and "node_modules/" not in path]
         self.test_command = (
             None if settings.no_tests else settings.test or find_test_command(self.packages.root, self.manager)
         )
@@ -53,13 +55,16 @@ class Project:
 
     def module(self, path: str) -> syntax.Module:
         if path not in self._modules:
-            self._modules[path] = syntax.parse(self.base.read(path))
+            source = self.base.read(path)
+            self._modules[path] = components.module(path, source) if is_component(path) else syntax.parse(source)
         return self._modules[path]
 
     def imports(self, path: str) -> set[str]:
         """The tracked files that a file loads."""
         if is_typescript(path):
             return self.imports_of_typescript(path, read_text(self.base, path))
+        if is_component(path) and is_typed(source := self.base.read(path)):
+            return self.imports_of_typescript(path, code(path, source).decode(errors="replace"))
         if path not in self._imports:
             names = self.module(path).specifiers
             self._imports[path] = {file for name in names for file in self.resolver.resolve(path, name)}
@@ -88,15 +93,15 @@ class Project:
     @cached_property
     def scope(self) -> list[str]:
         """The files to migrate, blocked ones included. There are none if the sources are TypeScript already."""
-        scope = [path for path in self.javascript if path not in self._skipped]
+        scope = [path for path in self._unmigrated if path not in self._skipped]
         if scope or self._done:
             return scope
-        if not self.javascript:
+        if not self._unmigrated:
             raise StepstoneError(
                 "There is no JavaScript in this folder's last commit.",
                 "Commit the sources, or name the project's folder with -C.",
             )
-        if self.settings.source and not any(map(Globs(self.settings.source).__contains__, self.javascript)):
+        if self.settings.source and not any(map(Globs(self.settings.source).__contains__, self._unmigrated)):
             raise StepstoneError(
                 f"No committed JavaScript matches --source {' '.join(self.settings.source)}.",
                 "Globs start at the project's folder; try one such as --source 'src/**/*.js'.",
@@ -149,6 +154,11 @@ class Project:
         }
 
     @cached_property
+    def _unmigrated(self) -> list[str]:
+        waiting = (path for path in self.components if not components.is_migrated(self.base, self.packages, path))
+        return sorted([*self.javascript, *waiting])
+
+    @cached_property
     def _done(self) -> list[str]:
         """The TypeScript that would be in scope if it were JavaScript."""
         if not self.settings.source:
@@ -165,19 +175,30 @@ class Project:
     @cached_property
     def _skipped(self) -> dict[str, str]:
         roles = {
-            path: Role.CONFIG if readers.is_configuration(path) else self.roles.of(path) for path in self.javascript
+            path: Role.CONFIG if readers.is_configuration(path) else self.roles.of(path) for path in self._unmigrated
         }
         # What only a merged file loads is still a source.
         known = roles | {path: self.roles.by_name(path) for path in self.merged.code} if self.merged else roles
+        known = {path: self.roles.by_name(path) for path in self.components} | known
         loaded = self._reach(known, [*self.entries, *(path for path in known if known[path] is Role.SOURCE)])
         wanted, excluded = Globs(self.settings.source), Globs(self.settings.exclude)
         named = {join(glob) for glob in self.settings.source}
         # A glob such as `src/**` is not meant to take the tests, or the vendored code, that it happens to cover.
         kept_out = {*CERTAIN, *_TESTS, Role.CONFIG} if self.settings.source else set(Role) - {Role.SOURCE}
+        scripts = {
+            file: path
+            for path in self.components
+            for name in components.outside_scripts(self.base.read(path))
+            for file in self.resolver.resolve(path, name)
+        }
         skipped = {}
         for path, role in roles.items():
             if path in excluded:
                 skipped[path] = "excluded by --exclude"
+            elif path in scripts:
+                skipped[path] = f"the script of {scripts[path]}, which is not migrated"
+            elif is_component(path) and (reason := components.why_left(self.base, self.packages, path)):
+                skipped[path] = reason
             elif self.settings.source and path not in wanted:
                 skipped[path] = _OUTSIDE if path in loaded else role.value
             elif role in kept_out and path not in loaded and path not in named:
@@ -219,6 +240,8 @@ class Project:
             source.decode()
         except UnicodeDecodeError as error:
             return source.count(b"\n", 0, error.start) + 1, "is not UTF-8 text; convert it first"
+        if is_component(path):
+            return self._obstacle_of_component(path)
         if line := syntax.syntax_error(source, module):
             typed = re.search(rb"(?m)^(import|export) type\b", source) and ".flowconfig" in self.base
             if typed or re.search(rb"@(no)?flow\b", source[:2000]):
@@ -241,6 +264,15 @@ class Project:
             return 1, f"the symbolic link {link} would lose it; put a file that loads it in the link's place"
         return None
 
+    def _obstacle_of_component(self, path: str) -> tuple[int, str] | None:
+        module, layout = self.module(path), self.layouts.of(path)
+        if line := syntax.syntax_error(code(path, self.base.read(path)), module):
+            return line, "syntax error"
+        if layout is None or layout.reader is None or layout.kind != "tool":
+            return 1, "Vite cannot read this package's sources as TypeScript, and a component cannot be built apart"
+        reason = readers.why_kept(layout, path)
+        return (1, reason) if reason else None
+
     def _recognised(self) -> Iterable[str]:
         merged = self.merged
         if self._done and (merged or not self.scope):
@@ -259,7 +291,7 @@ class Project:
 
     def _notes(self, files: list[str]) -> Iterable[str]:
         for glob in (*self.settings.source, *self.settings.exclude):
-            if not any(map(Globs([glob]).__contains__, (*self.javascript, *self.merged.by_old_name))):
+            if not any(map(Globs([glob]).__contains__, (*self.javascript, *self.components, *self.merged.by_old_name))):
                 yield f"The glob {glob} matches no JavaScript. Globs start at the project's folder."
         yield from readers.notes(self.layouts)
         if self.scope and self.test_command is None and not self.settings.no_tests:

@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from oracles.components import is_vue
 from oracles.errors import StepstoneError
 from oracles.gate import Tree
 from orchestrator.contracts import Settings
 from orchestrator.git.trees import EditedTree, Entry, Snapshot
+from orchestrator.planner import components
 from orchestrator.planner.paths import Globs, declaration_of, is_javascript, is_typescript
 from orchestrator.planner.project import Project
 from orchestrator.planner.roles import CERTAIN, Role, by_content
@@ -112,6 +114,8 @@ class _Scope:
         if path in self._excluded or (is_typescript(path) and self._was_excluded(path)):
             return False
         role = self._project.roles.of(path)
+        if is_vue(path) and components.why_left(self._tree, self._project.packages, path):
+            return False
         if is_typescript(path):
             is_named = any(map(self._wanted.__contains__, (path, merged.layouts.unplace(path))))
             is_named = is_named and role not in (*CERTAIN, Role.TEST_SUPPORT, Role.CONFIG)
@@ -138,4 +142,4 @@ class _Scope:
 
 
 def _is_code(path: str) -> bool:
-    return is_javascript(path) or is_typescript(path)
+    return is_javascript(path) or is_typescript(path) or is_vue(path)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Indel
 
+from oracles.components import is_vue
 from oracles.gate import Finding
 from oracles.tally import Measure, Place
 from oracles.typescript import debt_budget
@@ -114,6 +115,8 @@ def _converted(pairs: Sequence[Pair], measure: Measure, within_debt: bool) -> in
 
 def _is_new_typescript(pair: Pair) -> bool:
     old, new = pair.old.path, pair.new.path
+    if is_vue(new):
+        return not pair.new.of("javascript_files") and (not old or bool(pair.old.of("javascript_files")))
     # Git may take a converted file for its declaration file, renamed.
     return is_typescript(new) and (not is_typescript(old) or (is_declaration(old) and not is_declaration(new)))
 

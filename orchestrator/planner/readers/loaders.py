@@ -37,7 +37,7 @@ def _check_sources(study: Study) -> None:
     late = {"vite": (4, 4), "vitest": (0, 34), "esbuild": (0, 18), "tsup": (7, 0), "tsx": (4, 0)}
     drops = drops or any(tools.get(tool, least) < least for tool, least in late.items())
     has_server = bool(tools.keys() & _HAS_SERVER) or "@sveltejs/kit" in study.dependencies
-    for source in sorted(study.sources):
+    for source in sorted(study.sources | study.components):
         module = project.module(source)
         mock = join(posixpath.dirname(source), "__mocks__", posixpath.basename(source))
         # A file without imports or exports may be a module all the same.
@@ -139,4 +139,6 @@ def _check_importers(study: Study) -> None:
 def _is_bundled(study: Study, path: str) -> bool:
     """Whether JavaScript that stays is read by the same tools as the sources."""
     project = study.project
-    return project.module(path).jsx or any(path in project.imports(source) for source in study.code)
+    return project.module(path).jsx or any(
+        path in project.imports(source) for source in (*study.code, *project.components)
+    )

@@ -7,6 +7,7 @@ from functools import partial
 
 from tree_sitter import Node, Parser
 
+from oracles import components
 from orchestrator.planner import syntax
 from orchestrator.planner.paths import is_declaration, is_javascript, is_typescript, join, within
 from orchestrator.planner.readers.config_file import ConfigFile, Unclear, above, below, items, string
@@ -22,6 +23,8 @@ _LOADS = re.compile(r"(\bfrom|\bimport|(\bimport|\brequire|\b(jest|vi)\s*\.\w+)\
 _CONTEXT = re.compile(r"""require\.context\(\s*['"]([^'"]+)['"](?:\s*,\s*\w+\s*,\s*/(.+?)/\w*\s*[,)])?""")
 _SCRIPT = re.compile(r"""<script\b[^>]*?\bsrc=["']?([^"'\s>?]+)[^>]*>""")
 _OUTPUT_KEYS = re.compile(r"(?i)output|.*filenames?|file|outfile|exposes_|library")
+_INERT = ("react", "prop-types", "vue", "vue-router", "pinia", "vuex")
+"""Loading these has no effect that a file could count on."""
 _INPUT_KEYS = ("entry", "input", "entryPoints")
 _RUNS_THINGS = re.compile(
     r"(?i)(.*/)?((docker|container|proc|make|just)file[^/]*|[^/]*\.(dockerfile|sh|mk|ya?ml|toml|json5?|service|py|php))"
@@ -99,7 +102,9 @@ def in_other_files(study: Study) -> None:
 
 def unused_import(study: Study, source: str) -> str | None:
     """A module that the source imports names from and uses none of. Some tools drop such a load from TypeScript."""
-    root = Parser(syntax.JAVASCRIPT).parse(study.project.base.read(source)).root_node
+    whole = study.project.base.read(source)
+    code = components.code(source, whole) if source in study.components else whole
+    root = Parser(syntax.JAVASCRIPT).parse(code).root_node
     statements = [node for node in root.named_children if node.type == "import_statement"]
     used = {
         syntax.text(node)
@@ -108,13 +113,22 @@ def unused_import(study: Study, source: str) -> str | None:
         for node in below(statement)
         if node.type in ("identifier", "shorthand_property_identifier")
     }
+    used |= _names_in_markup(whole) if source in study.components else set()
     loaded: dict[str, bool] = {}
     for statement in statements:
         clause, specifier = items(statement)[0], string(statement.child_by_field_name("source") or statement)
         names = {syntax.text(node) for node in below(clause) if node.type == "identifier"}
         loaded[specifier] = loaded.get(specifier) or clause.type != "import_clause" or not used.isdisjoint(names)
-    # Loading these has no effect that the file could count on.
-    return next((it for it, is_used in loaded.items() if not is_used and it not in ("react", "prop-types")), None)
+    return next((it for it, is_used in loaded.items() if not is_used and it not in _INERT), None)
+
+
+def _names_in_markup(source: bytes) -> set[str]:
+    """Each word outside the scripts, as a binding may spell it: `my-card` means `MyCard`, and `v-focus` `vFocus`."""
+    for block in reversed(components.scripts(source)):
+        source = source[: block.start] + source[block.end :]
+    text = source.decode(errors="replace")
+    camel = {re.sub(r"-(\w)", lambda it: it[1].upper(), word) for word in re.findall(r"[\w$-]+", text)}
+    return {*re.findall(r"[\w$]+", text), *camel, *(word[0].upper() + word[1:] for word in camel)}
 
 
 def _check_folder_loads(study: Study, path: str, text: str) -> None:

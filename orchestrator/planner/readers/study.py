@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from oracles.components import is_component
 from orchestrator.planner.packages import Package, read_text
 from orchestrator.planner.paths import Globs, join, target_of, within
 from orchestrator.planner.readers import versions
@@ -50,7 +51,9 @@ class Study:
     def __init__(self, project: "Project", package: Package, sources: Sequence[str]) -> None:
         self.project = project
         self.package = package
-        self.sources = frozenset(sources)
+        self.components = frozenset(filter(is_component, sources))
+        """They keep their names, so nothing that names them has to follow."""
+        self.sources = frozenset(sources) - self.components
         self.code = self.sources.union(it for it in project.merged.files if self.owns(it))
         """With those that are TypeScript already, so that a migration in pieces makes the same edits."""
         self.reader = Reader()
@@ -107,9 +110,9 @@ class Study:
 
     def keep(self, source: str, reason: str) -> None:
         """A framework checks the TypeScript in its own way, so there one file stays rather than all move."""
-        if not self.reader.framework:
+        if not (self.reader.framework or self.components):
             self.refuse(f"{source} {reason}")
-        elif source in self.sources:
+        elif source in self.sources or source in self.components:
             self.reader.kept.setdefault(source, reason)
 
     def named(self, name: str, *folders: str) -> list[str]:

@@ -12,7 +12,7 @@ from orchestrator.planner.jsonc import Document, loads
 from orchestrator.planner.layout import Layout, from_record, recorded
 from orchestrator.planner.packages import Package, read_text, strings_in
 from orchestrator.planner.paths import Globs, is_declaration, is_inside, is_typescript, join, within
-from orchestrator.tasks.js_to_ts import assets, commands, options, readers, style_checks
+from orchestrator.tasks.js_to_ts import assets, commands, hidden_types, options, readers, style_checks
 from orchestrator.tasks.js_to_ts.branch import Branch
 from orchestrator.tasks.js_to_ts.build import Build
 from orchestrator.tasks.js_to_ts.options import Options
@@ -23,8 +23,14 @@ _EARLIER = "tsconfig.emit.json"
 
 
 class Config:
-    def __init__(self, build: Build, compiler: tuple[int, int, int], unmet: Mapping[str, list[str]]) -> None:
-        """`unmet` has the checks of the project's own that the sources fail, and where."""
+    def __init__(
+        self,
+        build: Build,
+        compiler: tuple[int, int, int],
+        unmet: Mapping[str, list[str]],
+        hidden: Mapping[str, str] | None = None,
+    ) -> None:
+        """`unmet` has the project's own checks that the sources fail, and where. `hidden` is that of `Typings`."""
         self._unmet = unmet
         self._build = build
         self._project = project = build.project
@@ -38,6 +44,7 @@ class Config:
         for layout in self._layouts:
             if not layout.package:
                 self._options |= readers.options(project, layout)
+        self._options |= hidden_types.options(self._old | self._options, hidden or {})
         self._options["types"] = list(dict.fromkeys([*self._options["types"], *readers.types(project)]))
         self._options = {name: value for name, value in self._options.items() if self._old.get(name) != value}
         # Most sets of migrated files need the same few declarations.

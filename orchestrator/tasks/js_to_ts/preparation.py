@@ -79,7 +79,7 @@ class Preparation:
             return
         chosen, unmet = self._gather()
         self.build = self.build.having_lifted(self.survey.contracts)
-        config = Config(self.build, chosen.compiler, unmet)
+        config = Config(self.build, chosen.compiler, unmet, chosen.hidden)
 
         public = (
             typings.public(project, self.survey, chosen.added, self.build.bundle) if self.build.declarations else {}
@@ -146,7 +146,7 @@ class Preparation:
         existing = context.remember("tsconfig", lambda: self._read_tsconfig(chosen))
         self.build = Build.of(project, existing if isinstance(existing, dict) else None)
         unmet = self._remember("unmet checks", _Places, self._find_unmet_checks).root
-        self.config = Config(self.build, chosen.compiler, unmet)
+        self.config = Config(self.build, chosen.compiler, unmet, chosen.hidden)
         observations = context.remember("observations", lambda: self._observe(chosen, context))
         self.survey = self._remember("survey", Survey, lambda: self._take_survey(chosen, observations))
         return chosen, unmet

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from oracles.components import is_vue
+from orchestrator.planner.components import CHECKER
 from orchestrator.planner.jsonc import loads
 from orchestrator.planner.layout import Layout
 from orchestrator.planner.packages import Package
@@ -32,7 +34,7 @@ def follow(branch: Branch) -> None:
     root = _Scripts(branch, project.packages.root)
     is_unchecked = any(layout.kind == "tool" for layout in branch.layouts)
     if is_unchecked and "typecheck" not in root.scripts:
-        root.set("typecheck", "tsc --noEmit")
+        root.set("typecheck", f"{CHECKER if any(map(is_vue, project.plan.targets)) else 'tsc'} --noEmit")
 
 
 class _Scripts:

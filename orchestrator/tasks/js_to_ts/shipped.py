@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oracles import process
+from oracles.components import is_component
 from oracles.gate import Tree
 from orchestrator.planner import tsconfig
 from orchestrator.planner.layout import SETTINGS, from_record, recorded
@@ -38,6 +39,7 @@ class Shipped:
 def build(tree: Tree, folder: Path, files: Mapping[str, str]) -> Shipped:
     """`files` has, by source, the file of this tree that holds its code. The folder is left as it was."""
     packages = Packages(tree)
+    files = {source: file for source, file in files.items() if not is_component(file)}
     candidates = {source: list(_candidates(tree, packages, source, file)) for source, file in files.items()}
     before = dict(_contents(folder))
     # What is there already proves nothing.

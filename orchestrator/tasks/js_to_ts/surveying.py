@@ -115,6 +115,8 @@ class Surveyor:
         survey, targets = Survey.model_validate(recalled), self._targets
         if survey.format != evidence.FORMAT:
             return Changes(obstacle="another version of stepstone made it").model_dump(mode="json")
+        if self.project.components:
+            return Changes(obstacle="the project has components").model_dump(mode="json")
         if self.lifted and self.lifted.release != survey.lifted:
             return Changes(obstacle=f"it was made without {self.lifted.release}").model_dump(mode="json")
         # A stand-in that was merged says nothing that the survey does not know.
@@ -183,7 +185,7 @@ class Surveyor:
             self._entries,
             observations,
             contracts=self._contracts,
-            committed=self.project.javascript,
+            committed=[*self.project.javascript, *self.project.components],
             withheld=withheld(self.project),
             width=self.width,
             on_progress=self._say_how_far,

@@ -9,12 +9,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from oracles.node import NODE_TYPES, OLDEST_NODE, TYPESCRIPT
+from oracles.components import is_vue
+from oracles.node import NODE_TYPES, OLDEST_NODE, TYPESCRIPT, VUE_TSC
+from orchestrator.planner.components import CHECKER
 from orchestrator.planner.packages import Manager, strings_in
 from orchestrator.planner.paths import declaration_of, folders_of, is_declaration, is_typescript
 from orchestrator.planner.project import Project
 from orchestrator.planner.resolve import package_name
-from orchestrator.tasks.js_to_ts import community, linters, readers
+from orchestrator.tasks.js_to_ts import community, hidden_types, linters, readers
 from orchestrator.tasks.js_to_ts.bundle import Bundle
 from orchestrator.tasks.js_to_ts.community import CommunityTypes
 from orchestrator.tasks.js_to_ts.registry import view
@@ -35,6 +37,8 @@ class Typings(BaseModel, frozen=True):
     notes: tuple[str, ...] = ()
     community: CommunityTypes | None = None
     """What others have written for the project itself. It is never installed."""
+    hidden: dict[str, str] = {}
+    """By specifier: the declaration file of a package whose `exports` do not lead to it."""
 
     @property
     def summary(self) -> str:
@@ -62,6 +66,8 @@ def choose(project: Project, folder: Path) -> Typings:
     elif own and compiler != own:
         added |= _newer_node_types(project.manager, folder)
 
+    if CHECKER not in declared and any(map(is_vue, project.plan.targets)):
+        added[CHECKER] = VUE_TSC
     added |= linters.dependencies(project, folder, compiler)
 
     untyped = _untyped_imports(project, folder)
@@ -70,7 +76,11 @@ def choose(project: Project, folder: Path) -> Typings:
         found = pool.map(lambda name: _look_up(project.manager, name, untyped[name], folder), untyped)
         added |= {name: f"~{_show(version)}" for name, version in zip(untyped, found, strict=True) if version}
     return Typings(
-        added=dict(sorted(added.items())), compiler=compiler, notes=tuple(notes), community=for_itself.result()
+        added=dict(sorted(added.items())),
+        compiler=compiler,
+        notes=tuple(notes),
+        community=for_itself.result(),
+        hidden=hidden_types.find(project, folder),
     )
 
 

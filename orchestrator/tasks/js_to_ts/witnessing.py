@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from oracles import complete, holds
+from oracles.components import is_component
 from oracles.gate import Subject
 from oracles.holds import Instrumented, Witness, Witnessed
 from oracles.node import ServiceFailed
@@ -54,9 +55,9 @@ class Witnessing:
         self, context: Context, folder: Path, files: Mapping[str, str], declarations: Sequence[str] = ()
     ) -> Witnessed:
         project = self._project
-        others = {
-            it: read_text(project.base, it) for it in (*project.plan.targets, *project.postponed) if it not in files
-        }
+        sources = [it for it in (*project.plan.targets, *project.postponed) if not is_component(it)]
+        others = {it: read_text(project.base, it) for it in sources if it not in files}
+        files = {source: file for source, file in files.items() if not is_component(file)}
         instrumented = self.witness.instrument(
             folder, files, entries=project.entries, others=others, declarations=declarations
         )

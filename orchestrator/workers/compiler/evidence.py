@@ -10,8 +10,9 @@ from typing import Any
 
 from pydantic import BaseModel, JsonValue
 
+from oracles.components import is_component, is_vue
 from oracles.gate import Finding
-from oracles.node import TYPESCRIPT, Service
+from oracles.node import TYPESCRIPT, Service, vue_toolchain
 from oracles.process import UNATTENDED
 from orchestrator.workers.compiler.changes import Changes
 
@@ -122,7 +123,8 @@ def observe(folder: Path, files: Sequence[str], run_tests: Callable[[Mapping[str
     `run_tests` runs the test command in `folder` with the given extra environment. Its outcome does not matter.
     """
     with closing(Service(SOURCE)) as service, tempfile.TemporaryDirectory(dir=folder.parent) as traces:
-        service.call("", "instrument", {"root": str(folder), "files": list(files), "traces": traces})
+        scripts = [file for file in files if not is_component(file)]
+        service.call("", "instrument", {"root": str(folder), "files": scripts, "traces": traces})
         run_tests(UNATTENDED)
         observations: JsonValue = service.call("", "collect", {"traces": traces})
         return observations
@@ -154,6 +156,7 @@ def survey(
     params = _request(folder, targets, entries, observations, committed, withheld, width) | {
         "contracts": dict(contracts or {}),
         "hasWitness": witness is not None,
+        "vue": str(vue_toolchain()) if any(map(is_vue, targets)) else None,
     }
     with closing(Service(SOURCE)) as service:
         reply = service.call("", "survey", params, on_progress, _answering(witness))

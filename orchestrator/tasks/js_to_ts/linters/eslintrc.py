@@ -3,6 +3,7 @@
 import posixpath
 from collections.abc import Sequence
 
+from oracles.components import is_vue
 from orchestrator.planner.jsonc import loads
 from orchestrator.planner.paths import folders_of, join, within
 from orchestrator.tasks.js_to_ts.branch import Branch
@@ -26,7 +27,8 @@ def add_overrides(branch: Branch, linting: Linting) -> None:
         for home, paths in homes.items():
             by_config.setdefault(home, []).append((lacking, paths))
     for (path, folder), lacks in by_config.items():
-        if overrides := _overrides(branch, folder, lacks):
+        kinds = ([each for each in lacks if is_vue(each[1][0]) is wanted] for wanted in (False, True))
+        if overrides := [it for own in kinds if own for it in _overrides(branch, folder, own)]:
             settings = Settings(path, branch.read(path))
             settings.append(["eslintConfig"] * path.endswith("package.json") + ["overrides"], overrides)
             branch.write(path, settings.text)
@@ -63,7 +65,7 @@ def _overrides(branch: Branch, folder: str, lacks: Lacks) -> list[Config]:
     shared = _shared([lacking for lacking, _ in lacks])
     layouts = (branch.layouts.of(target) for target in targets)
     homes = sorted({next(iter(below(folder, [f"{it.sources}/"])), "").lstrip("/") for it in layouts if it})
-    endings = sorted({".ts", *(posixpath.splitext(target)[1] for target in targets)})
+    endings = sorted({*[".ts"] * (not is_vue(targets[0])), *(posixpath.splitext(target)[1] for target in targets)})
     found = [{"files": [f"{home}**/*{ending}" for home in homes for ending in endings]} | shared] if shared else []
     for lacking, paths in lacks:
         if rest := _without(lacking, shared):

@@ -5,6 +5,8 @@ const path = require("node:path");
 // The TypeScript, and the folders that it moved from and to.
 const typescript = [];
 const moves = [];
+// Vue components. Vue's parser hands their scripts to TypeScript's.
+const components = [];
 // The folders whose .gitignore lists what the build writes, and what else belongs to the build.
 const packages = [];
 const built = [];
@@ -44,7 +46,7 @@ function followed(entry) {
 }
 
 /** What an entry needs after it, for the TypeScript among its files. */
-function translated({ files, ignores, rules = {}, languageOptions }, swapped) {
+function translated({ files, ignores, rules = {}, languageOptions }, swapped, typed) {
   const names = swapped.filter((name) => name in rules);
   const isCommonJS = languageOptions?.sourceType === "commonjs";
   if (!names.length && !isCommonJS) return [];
@@ -53,7 +55,7 @@ function translated({ files, ignores, rules = {}, languageOptions }, swapped) {
     [`${PLUGIN}/${name}`, rules[name]],
   ]);
   return {
-    files: files ? typescript.flatMap((glob) => files.map((each) => [glob, each].flat())) : typescript,
+    files: files ? typed.flatMap((glob) => files.map((each) => [glob, each].flat())) : typed,
     ...(ignores && { ignores }),
     ...(isCommonJS && { languageOptions: { globals: COMMONJS } }),
     rules: Object.fromEntries(pairs),
@@ -93,8 +95,15 @@ module.exports = function withTypeScript(config) {
     require(`${PLUGIN}/parser`);
   const isSet = (rule) => entries.some((entry) => entry.rules?.[rule] !== undefined);
   const swapped = twins.filter((name) => plugin?.rules[name] && !isSet(`${PLUGIN}/${name}`));
+  const vue = entries.some((entry) => entry.plugins?.vue) ? components : [];
   return [
-    ...entries.flatMap((entry) => [entry, translated(entry, swapped)].flat()),
+    ...entries.flatMap((entry) => [entry, translated(entry, swapped, [...typescript, ...vue])].flat()),
+    ...vue.map((glob) => ({
+      files: [glob],
+      ...(plugin && { plugins: { [PLUGIN]: plugin } }),
+      languageOptions: { parserOptions: { parser } },
+      rules: Object.fromEntries([...off, "no-undef"].filter(isSet).map((rule) => [rule, "off"])),
+    })),
     { files: typescript.map((glob) => [glob, "**/*.cts"]), languageOptions: { globals: COMMONJS } },
     {
       files: typescript,

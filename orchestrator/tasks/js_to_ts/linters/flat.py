@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tree_sitter import Node, Parser
 
+from oracles.components import is_vue
 from orchestrator.planner.jsonc import loads
 from orchestrator.planner.paths import join
 from orchestrator.planner.syntax import JAVASCRIPT
@@ -38,10 +39,12 @@ def follow(branch: Branch, linting: Linting, config: str, folder: str) -> None:
     built = [glob for glob in hiding.built(branch, folder, listed=is_listed) if not glob.endswith(hiding.HELPER)]
     if not layouts and not built:
         return
+    with_components = {branch.layouts.of(it) for it in branch.project.plan.targets if is_vue(it)}
     others = hiding.existing_typescript(branch, linting.unread)
     text = branch.read(path) or _with(_with(_TEMPLATE.read_text(), "twins", list(TWINS)), "off", list(NO_TWIN))
     for name, values in (
         ("typescript", [f"{start(it.sources)}**/*.{{ts,tsx,mts,cts}}" for it in layouts]),
+        ("components", [f"{start(it.sources)}**/*.vue" for it in layouts if it in with_components]),
         ("moves", [[start(it.home), start(it.sources)] for it in layouts]),
         ("packages", lists),
         ("others", hiding.cover(branch, folder, others)),

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from oracles.components import is_vue
 from oracles.node import Service, ServiceFailed
 from orchestrator.planner.project import Project
 from orchestrator.tasks.js_to_ts.linters import tools, widths
@@ -50,7 +51,11 @@ def inspect(project: Project, folder: Path) -> Linting:
             continue
         known: dict[tuple[int | None, ...], list[str]] = {}
         for source, target in targets.items():
-            known.setdefault(tuple(reply["places"][it] for it in (source, moved[source], target)), []).append(target)
+            own = tuple(reply["places"][it] for it in (source, moved[source], target))
+            if not is_vue(source):
+                known.setdefault(own, []).append(target)
+            elif own[0] is not None and not tool.flat and "vue" in (old := reply["configs"][own[0]]).get("plugins", ()):
+                lacks.append((_lacking_in_component(old, reply["rules"]), [target]))
         for places, paths in known.items():
             old, placed, new = (None if place is None else reply["configs"][place] for place in places)
             unread += paths * (not (new and new["parser"]))
@@ -87,6 +92,17 @@ def _lacking(old: Config, placed: Config, new: Config, plugin: Collection[str]) 
             wanted["parserOptions"] = wanted.get("parserOptions", {}) | {"warnOnUnsupportedTypeScriptVersion": False}
     rules = {name: _plain(entry) for name, entry in rules.items() if _plain(entry) != _plain(known.get(name, ["off"]))}
     return {key: value for key, value in (first | {"plugins": plugins} | wanted | {"rules": rules}).items() if value}
+
+
+def _lacking_in_component(old: Config, plugin: Collection[str]) -> Config:
+    """Vue's parser stays, and hands the scripts to TypeScript's."""
+    if old.get("parserOptions", {}).get("parser") == PARSER:
+        return {}
+    found = _lacking(old, old, old, plugin)
+    options = found.pop("parserOptions", {}) | {"parser": found.pop("parser", PARSER)}
+    # It takes the browser's types for undefined names, and vue-tsc finds those that are.
+    undefined = {"no-undef": "off"} if _is_on(old.get("rules", {}).get("no-undef", ["off"])) else {}
+    return {"parserOptions": options} | found | {"rules": found.get("rules", {}) | undefined}
 
 
 def _changes(before: Config, after: Config) -> Config:

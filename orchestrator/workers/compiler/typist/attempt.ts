@@ -1,6 +1,7 @@
 /** Migrates one unit: writes its declarations in, then mends it against the tree that it will join. */
 import path from "node:path";
 import { Compiler } from "./compiler";
+import { SOME_COMPONENT, isComponent, withComponentNames } from "./components/names";
 import { Draft, Project, type Finding } from "./draft";
 import { settleUnit } from "./mend/passes";
 import { chooseExports } from "./modules";
@@ -33,7 +34,14 @@ export function attempt({ root, sources, targets, evidence }: Request): {
   origins: Record<string, Entry[] | undefined>;
 } {
   const project = new Project();
-  const paths = Object.keys(sources).sort();
+  const paths = Object.keys(sources)
+    .filter((file) => !isComponent(file))
+    .sort();
+  // Only a survey sees the callers that a component's types come from, so its draft stands.
+  const components = Object.keys(sources).filter(isComponent);
+  const settled = Object.fromEntries(components.map((file) => [file, evidence[file].draft ?? sources[file]]));
+  const known = Object.fromEntries(components.map((file) => [file, evidence[file].origins]));
+  if (!paths.length) return { files: settled, findings: [], origins: known };
   const states = new Map(paths.map((file) => [file, unpack(evidence[file].state)]));
   for (const [file, { declared, casts, shapes, visible }] of states) {
     const draft = new Draft(new Source(file, sources[file]), targets[file], declared);
@@ -53,6 +61,7 @@ export function attempt({ root, sources, targets, evidence }: Request): {
   }
   noteTestedNames(project);
   const compiler = new Compiler(root, project);
+  for (const file of components) compiler.standIn(`${file}.d.ts`, SOME_COMPONENT);
   const library = openLibrary(
     compiler,
     [...states.values()].flatMap((state) => state.packages),
@@ -68,8 +77,14 @@ export function attempt({ root, sources, targets, evidence }: Request): {
   );
   const written = view.files.map((file) => ({ file, ...wrapped(file, states.get(paths[0])?.width ?? USUAL_WIDTH) }));
   return {
-    files: Object.fromEntries(written.map(({ file, text }) => [file.draft.target, text])),
+    files: {
+      ...settled,
+      ...Object.fromEntries(written.map(({ file, text }) => [file.draft.target, withComponentNames(text)])),
+    },
     findings,
-    origins: Object.fromEntries(written.map(({ file, lineAt }) => [file.draft.target, originsOf(view, file, lineAt)])),
+    origins: {
+      ...known,
+      ...Object.fromEntries(written.map(({ file, lineAt }) => [file.draft.target, originsOf(view, file, lineAt)])),
+    },
   };
 }

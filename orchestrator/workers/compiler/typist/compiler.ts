@@ -4,6 +4,7 @@ import { isBuiltin } from "node:module";
 import path from "node:path";
 import v8 from "node:v8";
 import ts from "typescript";
+import { componentBehind, declarationsOfTyped } from "./components/names";
 import { declarationPath } from "./described";
 import type { Draft, Project } from "./draft";
 import { countCompilation } from "./progress";
@@ -103,7 +104,7 @@ export class Compiler {
       fileExists: (name) =>
         this.overlay.has(name) ||
         this.standing.has(name) ||
-        (files.get(name) ?? files.set(name, ts.sys.fileExists(name)).get(name) === true),
+        (files.get(name) ?? files.set(name, exists(name)).get(name) === true),
       readFile: (name) => this.textOf(name) ?? ts.sys.readFile(name),
       getModuleResolutionCache: () => packages,
       getSourceFile: (name, version) => this.parse(name, version),
@@ -204,7 +205,7 @@ export class Compiler {
   }
 
   private textOf(name: string): string | undefined {
-    return this.overlay.get(name) ?? this.standing.get(name);
+    return this.overlay.get(name) ?? this.standing.get(name) ?? declarationsOfTyped(name);
   }
 
   resolveIn(draft: Draft, specifier: string): ts.ResolvedModuleFull | undefined {
@@ -370,6 +371,10 @@ export class Compiler {
     if (known?.text !== text) parsed.set(key, ts.createSourceFile(name, text, version, true));
     return parsed.get(key);
   }
+}
+
+function exists(name: string): boolean {
+  return ts.sys.fileExists(name) || (componentBehind(name) ?? declarationsOfTyped(name)) !== undefined;
 }
 
 function empty(): ts.SourceFile {

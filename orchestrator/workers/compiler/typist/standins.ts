@@ -4,6 +4,8 @@ import { isBuiltin } from "node:module";
 import path from "node:path";
 import ts from "typescript";
 import type { Compiler, Rendered } from "./compiler";
+import { SOME_COMPONENT, componentBehind } from "./components/names";
+import { vueVersion } from "./components/vue";
 import { declarationPath } from "./described";
 import type { Draft } from "./draft";
 import { Edits } from "./edits";
@@ -86,6 +88,12 @@ export class StandIns {
   /** What the compiler can tell from the JavaScript itself. */
   private infer(file: string, relative: string): void {
     this.tried.add(file);
+    if (componentBehind(file)) {
+      // Any other kind of component is described from its use.
+      if (file.endsWith(".vue.js") && vueVersion(file) >= 3)
+        this.offer(relative, { path: declarationPath(relative), text: SOME_COMPONENT, uses: [] });
+      return;
+    }
     if (!this.isCommitted(relative) || fs.statSync(file).size > LARGEST_INFERRED) return;
     // Without JSDoc a function's parameters come out unknown, and its callers tell more.
     const text = fs.readFileSync(file, "utf8");

@@ -2,9 +2,8 @@
  * Reads the whole base once, to settle each file's declarations: a parameter's type depends on callers in later
  * layers, and one kind of object needs one name everywhere.
  */
-import fs from "node:fs";
-import path from "node:path";
 import { Compiler } from "./compiler";
+import { Components } from "./components/components";
 import { Contracts, stays } from "./contract/contracts";
 import { corrected } from "./correct/correct";
 import { Draft, Project, noDeclarations } from "./draft";
@@ -24,7 +23,6 @@ import { beginPass } from "./progress";
 import { record, sorted, type Survey } from "./record";
 import { importsOf } from "./requires";
 import { settingOf } from "./setting";
-import { Source } from "./source";
 import { StandIns } from "./standins";
 import { noteTestedNames, openLibrary, packagesOf } from "./workbench";
 import { share } from "./write/sharing";
@@ -47,6 +45,8 @@ export interface Request {
   width?: number | null;
   /** Whether the Python side can test drafts against the values in the tests. */
   hasWitness?: boolean;
+  /** Where Vue's parser is installed, if a source is a component. */
+  vue?: string | null;
 }
 
 export function survey(request: Request): Survey {
@@ -63,16 +63,18 @@ export function survey(request: Request): Survey {
 }
 
 /** `lifted` lists the sources that got something from the project's own declaration files. */
-function surveyWith(request: Request): { result: Survey; lifted: string[] } {
-  const { root, targets, entries, observations, committed } = request;
+function surveyWith(given: Request): { result: Survey; lifted: string[] } {
   beginPass("reading");
+  const components = new Components(given);
+  const { request } = components;
+  const { root, targets, entries, observations, committed } = request;
   const project = new Project();
   for (const file of Object.keys(targets).sort()) {
-    const source = new Source(file, fs.readFileSync(path.join(root, file), "utf8"));
+    const source = components.source(file);
     project.drafts.set(file, new Draft(source, targets[file], noDeclarations(entries.includes(file))));
   }
   const drafts = [...project.drafts.values()];
-  const compiler = new Compiler(root, project, () => share(project));
+  const compiler = components.furnished(new Compiler(root, project, () => share(project)));
   const tracked = committed && new Set(committed);
   const standIns = new StandIns(compiler, (file) => tracked?.has(file) ?? true, request.withheld);
   const imported = new Map(
@@ -112,6 +114,7 @@ function surveyWith(request: Request): { result: Survey; lifted: string[] } {
     };
     beginPass("recording");
     record(result, outcome, { standIns, imported, packages });
+    components.record(result, outcome.view);
     return { ...result, measures: measure(outcome.view) };
   };
   let result = write();
@@ -122,8 +125,9 @@ function surveyWith(request: Request): { result: Survey; lifted: string[] } {
     if (outcome.problems.length > known) outcome = mend(compiler, library);
     return write();
   };
-  if (request.hasWitness) result = corrected(result, { targets, view: () => outcome.view, mend: remend }).survey;
-  return { result, lifted: contracts.sources };
+  if (request.hasWitness)
+    result = corrected(result, { targets: components.scripts, view: () => outcome.view, mend: remend }).survey;
+  return { result: components.outward(result), lifted: contracts.sources };
 }
 
 /** One compilation shows both what the dependencies offer and what the compiler knows already. It ends here. */
