@@ -1,5 +1,6 @@
 /** A file's types, kept apart from its text. Rendering the two together gives the TypeScript. */
 import ts from "typescript";
+import type { Extension } from "./frameworks/framework";
 import type { Sorts } from "./sorts";
 import { keyOf, startOf, type Source } from "./source";
 import {
@@ -81,6 +82,8 @@ export interface Described {
   patterns: string[];
   /** Whether its members are ES exports, and not the properties of one value. */
   es: boolean;
+  /** Set if it stands for no module, but adds to these interfaces. */
+  extensions?: Extension[];
 }
 
 /** All that is settled before a unit's attempt. Records are by node key. */

@@ -153,3 +153,12 @@ export class Library {
     return name && needed.length ? { ...name, args: needed.map(() => ({ type: UNKNOWN })) } : name;
   }
 }
+
+/** A package's declarations are a module, or a script with `declare module` in it. */
+export function moduleIn(program: ts.Program, file: string | undefined, specifier: string): ts.Symbol | undefined {
+  const [checker, tree] = [program.getTypeChecker(), file ? program.getSourceFile(file) : undefined];
+  return (
+    tree &&
+    (checker.getSymbolAtLocation(tree) ?? checker.getAmbientModules().find(({ name }) => name === `"${specifier}"`))
+  );
+}

@@ -6,6 +6,8 @@ import { Compiler } from "./compiler";
 import { Components } from "./components/components";
 import { Contracts, stays } from "./contract/contracts";
 import { corrected } from "./correct/correct";
+import { ADDITIONS } from "./derive/additions";
+import { derive, frameworksOf, probeFor } from "./derive/derive";
 import { Draft, Project, noDeclarations } from "./draft";
 import { admitExamples } from "./examples";
 import { noteNamedImports } from "./importers";
@@ -95,7 +97,12 @@ function surveyWith(given: Request): { result: Survey; lifted: string[] } {
 
   const packages = [...new Set(drafts.flatMap(packagesOf))].sort();
   const heights = new Map([...reached].map(([file, below]) => [file, below.size]));
-  const library = seeded(compiler, packages, { observations, heights, described, promises: contracts.promises });
+  const library = seeded(compiler, packages, imported, {
+    observations,
+    heights,
+    described,
+    promises: contracts.promises,
+  });
   chooseTypes(compiler, library);
   admitExamples(compiler, library, request);
   let outcome = placeCasts(compiler, library);
@@ -131,9 +138,15 @@ function surveyWith(given: Request): { result: Survey; lifted: string[] } {
 }
 
 /** One compilation shows both what the dependencies offer and what the compiler knows already. It ends here. */
-function seeded(compiler: Compiler, packages: string[], ground: Ground): Library {
-  const compiled = compiler.compile();
-  const library = openLibrary(compiler, packages, compiled);
-  seed(compiler.project, new View(compiler, library, compiled), ground);
-  return library;
+function seeded(compiler: Compiler, packages: string[], imported: Map<string, string[]>, ground: Ground): Library {
+  const frameworks = frameworksOf(compiler);
+  return compiler.with(probeFor(compiler, frameworks), () => {
+    const compiled = compiler.compile();
+    const library = openLibrary(compiler, packages, compiled);
+    const view = new View(compiler, library, compiled);
+    const derivation = frameworks.length ? derive(view, library, frameworks) : undefined;
+    const { derived } = seed(compiler.project, derivation?.flow.view ?? view, { ...ground, derivation }).evidence;
+    for (const file of derived?.users ?? []) imported.get(file)?.push(ADDITIONS);
+    return library;
+  });
 }

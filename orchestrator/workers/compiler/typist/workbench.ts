@@ -3,7 +3,7 @@ import { deflateSync, inflateSync } from "node:zlib";
 import ts from "typescript";
 import type { Compiler } from "./compiler";
 import type { Cast, Declarations, Draft, Project, Shape, Visible } from "./draft";
-import { Library } from "./library";
+import { Library, moduleIn } from "./library";
 import type { Entry } from "./origins";
 import { importsOf } from "./requires";
 import type { Style } from "./source";
@@ -50,18 +50,16 @@ export function packagesOf(draft: Draft): string[] {
 }
 
 export function openLibrary(compiler: Compiler, packages: string[], compiled = compiler.compile()): Library {
-  const [draft] = compiler.project.drafts.values();
+  const drafts = [...compiler.project.drafts.values()];
   const program = compiler.compileLibraries(
     compiled.program
       .getSourceFiles()
       .map(({ fileName }) => fileName)
       .filter((name) => name.includes("/node_modules/")),
   );
-  const checker = program.getTypeChecker();
   const moduleOf = (specifier: string): ts.Symbol | undefined => {
-    const file = draft && compiler.resolveIn(draft, specifier)?.resolvedFileName;
-    const tree = file?.includes("/node_modules/") ? program.getSourceFile(file) : undefined;
-    return tree && checker.getSymbolAtLocation(tree);
+    const file = drafts.map((draft) => compiler.resolveIn(draft, specifier)?.resolvedFileName).find(Boolean);
+    return file?.includes("/node_modules/") ? moduleIn(program, file, specifier) : undefined;
   };
   const modules = new Map<string, ts.Symbol>();
   for (const specifier of [...new Set(packages)].sort()) {

@@ -18,6 +18,7 @@ import {
   slotsIn,
   union,
   word,
+  type Name,
   type Type,
 } from "../types";
 
@@ -84,6 +85,8 @@ export class Blender {
           : or(union(seenAs("object"), seenAs("array")), () =>
               partsOf(seen).every(isNullish) ? recordOf(NOTHING) : NOTHING,
             );
+      const model = part.kind === "name" && !this.project.shape(part) ? this.modelNamed(part) : undefined;
+      if (model) return model;
       if (part.kind === "name" && part.from === "")
         return or(
           filter(seen, (one) => sortOf(one, this.project) !== "primitive"),
@@ -144,6 +147,13 @@ export class Blender {
       );
     }
     return union(type, others);
+  }
+
+  /** JSDoc names a model by the variable that holds it, wherever that comes from. */
+  private modelNamed({ name, from }: Name): Type | undefined {
+    const isOurs = from === "" || this.project.drafts.has(from ?? "");
+    const shape = isOurs && [...this.project.shapes.values()].find((one) => one.name === name && one.doc === "");
+    return shape ? { kind: "name", name, from: shape.owner } : undefined;
   }
 
   /** A name that its file does not declare or import: the project's own type, or the platform's. */

@@ -26,10 +26,11 @@ import {
   UNKNOWN,
   arrayOf,
   copy,
+  defined,
   fields,
-  filter,
+  global,
   isVague,
-  isWord,
+  present,
   recordOf,
   union,
   word,
@@ -37,6 +38,7 @@ import {
   type Type,
 } from "../types";
 import { PACKAGE } from "../write/imports";
+import { mayBeAbsent } from "../write/printer";
 import { moduleWord, pascal } from "./naming";
 import { ANYTHING, SOME_FUNCTION, SOME_OBJECT } from "./notation";
 import type { Typing } from "./typing";
@@ -146,6 +148,24 @@ export class Components {
     draft.declared.typeArguments[keyOf(call)] = [element ? { type: element } : { type: held, open: true }];
   }
 
+  /** The props of the element or component that a pattern's `...rest` is spread on. */
+  private restOf(holder: ts.Node, source: Source): Type | undefined {
+    const pattern = ts.isVariableDeclaration(holder.parent) ? holder.parent.name : holder;
+    const rest = ts.isObjectBindingPattern(pattern)
+      ? pattern.elements.find((one) => one.dotDotDotToken)?.name
+      : undefined;
+    const uses = rest ? (source.variable(rest)?.references ?? []) : [holder];
+    const tag = uses
+      .map(({ parent }) => parent)
+      .find(ts.isJsxSpreadAttribute)
+      ?.parent.parent.tagName.getText();
+    const isElement = /^[a-z][^.]*$/.test(tag ?? "");
+    if (!tag || !(isElement || source.topLevel(tag.split(".")[0])) || !usesReact(source, this.typing.evidence.project))
+      return undefined;
+    const type = word(isElement ? JSON.stringify(tag) : `typeof ${tag}`);
+    return { kind: "name", name: "ComponentPropsWithoutRef", from: REACT, args: [{ type }] };
+  }
+
   /** `holders` are the patterns and expressions through which the component reads its props. */
   private declare(component: Component, holders: ts.Node[]): Type {
     const known = this.props.get(component);
@@ -155,7 +175,8 @@ export class Components {
     const { source, path } = typing.draftOf(component);
     const name = names.choose([`${componentName(component) ?? pascal(moduleWord(source))}Props`], component, source);
     const type = fields([]);
-    this.props.set(component, nameFor(project.add({ name, owner: path, form: "type", bases: [], type })));
+    const shape = project.add({ name, owner: path, form: "type", bases: [], type });
+    this.props.set(component, nameFor(shape));
 
     const read = new Map<string, { nodes: ts.Node[]; hasDefault: boolean }>();
     const note = (key: string | undefined, nodes: ts.Node[], hasDefault = false): void => {
@@ -183,25 +204,35 @@ export class Components {
     const checked = membersOf(staticOf(source, component, "propTypes"));
     const defaults =
       staticOf(source, component, "defaultProps")?.properties.map(({ name }) => name && memberName(name)) ?? [];
-    for (const key of new Set([...checked.map((member) => member.name), ...read.keys()])) {
+    const given = typing.evidence.derived?.props(component) ?? [];
+    const rest = holders.map((holder) => this.restOf(holder, source)).find(Boolean);
+    const keys = new Set([...checked.map((member) => member.name), ...read.keys()]);
+    if (rest) {
+      type.index = undefined;
+      const own = union(...[...keys].map((key) => word(JSON.stringify(key))));
+      shape.bases.push(keys.size ? global("Omit", rest, own) : rest);
+    }
+    for (const key of new Set([...keys, ...(rest || type.index ? [] : given.map((member) => member.name))])) {
+      const passed = given.find((member) => member.name === key);
       const { nodes = [], hasDefault = false } = read.get(key) ?? {};
       const labels = nodes.flatMap((node) => values.of(node as ts.Expression));
       const stated = checked.find((member) => member.name === key);
       const isShown = nodes.some(({ parent }) => ts.isJsxExpression(parent) && !ts.isJsxAttribute(parent.parent));
+      const isSeen = nodes.some((node) => values.isSeen(node)) && labels.every(isPrimitive);
+      const isDerived = passed !== undefined && !isVague(present(passed.type)) && !isSeen;
       const isNode =
         !stated &&
         (key === "children"
           ? !nodes.some((node) => invocationOf(node as ts.Expression))
-          : isShown && !labels.every(isPrimitive)) &&
+          : isShown && !labels.every(isPrimitive) && !isDerived) &&
         usesReact(source, project);
       const seen =
-        isNode || stated?.type === PLAIN.node
-          ? PLAIN.node
-          : filter(typing.of(labels), (part) => !isWord(part, "undefined"));
+        isNode || stated?.type === PLAIN.node ? PLAIN.node : defined(isDerived ? passed.type : typing.of(labels));
       const isLeftOut =
         hasDefault ||
+        (passed !== undefined && mayBeAbsent(passed)) ||
         labels.includes("undefined") ||
-        nodes.some((node) => isTested(node as ts.Expression) && !labels.length);
+        nodes.some((node) => isTested(node as ts.Expression) && !labels.length && !isDerived);
       const precise =
         stated?.type.kind === "fields" && seen.kind === "name"
           ? seen
@@ -215,7 +246,7 @@ export class Components {
 
 function usesReact(source: Source, project: Project): boolean {
   return [source, ...[...project.drafts.values()].map((draft) => draft.source)].some(({ text }) =>
-    /['"]react(-dom)?['"/]/.test(text),
+    /['"](react(-dom)?|next)['"/]/.test(text),
   );
 }
 

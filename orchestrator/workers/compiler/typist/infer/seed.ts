@@ -1,6 +1,8 @@
 /** Writes the first declarations into the drafts, from JSDoc and observations, before the compiler has seen them. */
 import ts from "typescript";
 import { Promises } from "../contract/promises";
+import type { Derivation } from "../derive/derive";
+import { Derived } from "../derive/derived";
 import { functionsIn, usesOf, type Importer } from "../described";
 import { Draft, nameFor, type Project } from "../draft";
 import { reflect } from "../mend/reflect";
@@ -26,13 +28,14 @@ export interface Ground {
   described: Map<Draft, Importer[]>;
   promises: Promises;
   precedent?: Precedent;
+  derivation?: Derivation;
 }
 
 /** `view` tells what the compiler knows of a node already. */
 export function seed(
   project: Project,
   view: View,
-  { observations, heights, described, promises, precedent }: Ground,
+  { observations, heights, described, promises, precedent, derivation }: Ground,
 ): Typing {
   const { library } = view;
   const earlier = new Set(project.shapes.values());
@@ -69,6 +72,10 @@ export function seed(
         .map((one) => view.typeOf(one))
         .map((type) => (isAnyTable(type) ? NOTHING : reflect(view, type))),
     );
+  for (const { name } of project.shapes.values()) names.reserve(name);
+  for (const jsDoc of jsDocs.values()) for (const name of jsDoc.definedNames) names.reserve(name);
+  const derived = derivation && new Derived(derivation, values, names);
+  for (const shape of project.shapes.values()) earlier.add(shape);
   const typing = new Typing({
     project,
     values,
@@ -82,11 +89,12 @@ export function seed(
     heights,
     exact: promises.exact,
     precedent,
+    derived,
   });
   precedent?.teach(typing);
-
+  derived?.teach(typing);
   for (const { name } of project.shapes.values()) names.reserve(name);
-  for (const jsDoc of jsDocs.values()) for (const name of jsDoc.definedNames) names.reserve(name);
+
   // Names go to whoever asks first: classes and holders, then JSDoc, declarations, and last what only a cast may need.
   for (const kind of objects.all().filter(({ maker, holder }) => maker ?? holder)) typing.kind(kind);
   for (const jsDoc of jsDocs.values()) jsDoc.define(project, blender.settle);
@@ -114,6 +122,8 @@ export function seed(
   typing.fill();
   for (const seeder of seeders) seeder.variables();
   for (const seeder of seeders) seeder.expressions();
+  typing.fill();
+  derived?.finish(typing);
   typing.fill();
   promises.finish();
   for (const draft of drafts) draft.declared.lifted = jsDocs.get(draft.path)?.cuts() ?? [];

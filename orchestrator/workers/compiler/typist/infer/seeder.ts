@@ -118,14 +118,17 @@ export class Seeder {
       if (!ts.isExpression(node) || ts.isLiteralExpression(node) || ts.isParenthesizedExpression(node)) continue;
       if (values.passed(node)) this.draft.declared.passed[keyOf(node)] = values.passed(node);
       const role = callbacks.at(node);
+      const derived = this.typing.evidence.derived?.expression(node);
+      if (derived) this.expect(node, derived);
       // The compiler knows as much of a variable that only flow has reached, and a large project has millions.
       if (!role && ts.isIdentifier(node) && !values.isSeen(node) && values.observed(node).every(isPrimitive)) continue;
       const isEvident =
         ts.isObjectLiteralExpression(node) || isCallable(node) || node.kind === ts.SyntaxKind.ThisKeyword;
-      this.expect(
-        node,
-        role ? this.typing.roles.of(role) : this.typing.of(isEvident ? values.of(node) : values.observed(node)),
-      );
+      if (!derived)
+        this.expect(
+          node,
+          role ? this.typing.roles.of(role) : this.typing.of(isEvident ? values.of(node) : values.observed(node)),
+        );
       if (this.draft.declared.imports[keyOf(node)] === "untyped")
         this.draft.declared.assertions[keyOf(node)] = { to: slotOf(this.draft.expected(node)) };
       if (ts.isNewExpression(node)) this.declareContent(node);
@@ -222,7 +225,9 @@ export class Seeder {
     const { values, objects, blender } = typing.evidence;
     const variable = draft.source.variable(node.name);
     const documented = typing.jsDocOf(node).declared(node);
-    const seen = variable ? typing.of(values.ofVariable(variable)) : typing.signatures.bound(node.name);
+    const seen =
+      typing.evidence.derived?.variable(node.name) ??
+      (variable ? typing.of(values.ofVariable(variable)) : typing.signatures.bound(node.name));
     this.expect(node, seen);
     if (documented && !isWord(documented, "*"))
       return void draft.annotate(node, slotOf(blender.settle(documented, seen)));

@@ -190,8 +190,13 @@ export class Signatures {
         type: documented,
         optional: partsOf(documented).some((part) => isWord(part, "undefined")),
       };
-    const props = !documented && this.typing.components.propsOf(node);
+    const props = !documented && !this.typing.evidence.derived?.isFixed(node) && this.typing.components.propsOf(node);
     if (props) return { type: props, optional: node.initializer !== undefined };
+    const derived = this.typing.evidence.derived?.parameter(node, isPrecise(documented));
+    if (derived && !isOwnDocumented(documented, this.typing)) {
+      const isOptional = partsOf(documented ?? NOTHING).some((part) => isWord(part, "undefined"));
+      return isOptional ? { ...derived, optional: true } : derived;
+    }
     const seen = this.bound(node.name);
     const allowsAll =
       documented &&
@@ -315,7 +320,8 @@ export class Signatures {
     const isChainable =
       returned.length > 0 && returned.every((value) => inner(value).kind === ts.SyntaxKind.ThisKeyword);
     const self = isChainable ? values.receivers.get(fn) : undefined;
-    const seen = this.typing.of(self ? [self] : returned.flatMap((value) => values.of(value)));
+    const derived = self ? undefined : this.typing.evidence.derived?.result(fn, returned.map(inner));
+    const seen = derived ?? this.typing.of(self ? [self] : returned.flatMap((value) => values.of(value)));
     const isVoid =
       !returned.length || (isWord(seen, "undefined") && returned.every((value) => values.of(value).length > 0));
     const plain = isVoid ? VOID : seen;
@@ -346,6 +352,13 @@ export class Signatures {
     if (isPrecise(documented)) slot.documented = true;
     return documented || returned.some((value) => values.isSeen(inner(value))) ? slot : { ...slot, open: true };
   }
+}
+
+/** Whether JSDoc gives a type that no dependency could know better: a plain one, or one that the project defines. */
+function isOwnDocumented(documented: Type | undefined, { evidence }: Typing): boolean {
+  const isOwn = (part: Type): boolean =>
+    part.kind !== "name" || Boolean(evidence.project.shape(part)?.doc !== "" && evidence.project.shape(part));
+  return isPrecise(documented) && partsOf(documented ?? NOTHING).every(isOwn);
 }
 
 /** An abstract method: it only throws, and subclasses return what its JSDoc says. */

@@ -1,5 +1,6 @@
 /** Turns labels into types, declaring a shape for each kind of object. */
 import ts from "typescript";
+import type { Derived } from "../derive/derived";
 import { nameFor, type Draft, type Project } from "../draft";
 import type { Library } from "../library";
 import { declaredName, exportsOf } from "../modules";
@@ -58,6 +59,7 @@ export interface Evidence {
   /** The parameters and functions whose types the project's own declaration file fixes. */
   exact: Set<ts.Node>;
   precedent?: Precedent;
+  derived?: Derived;
 }
 
 /** What an earlier survey called things. With one, only a part of the project is seeded. */

@@ -36,17 +36,25 @@ const MOST_LITERALS = 16;
 const MOST_STEPS = 300;
 
 let steps = 0;
+let spelling: ((type: ts.Type) => Type | undefined) | undefined;
 
-/** With `exact`, `'a'` stays `'a'`; otherwise it becomes `string`. */
-export function reflect(view: View, type: ts.Type, exact = false): Type {
-  steps = 0;
-  return visit(view, type, exact, 0);
+/** With `exact`, `'a'` stays `'a'`; otherwise it becomes `string`. `known` may spell any part of it otherwise. */
+export function reflect(view: View, type: ts.Type, exact = false, known?: typeof spelling): Type {
+  const around = [steps, spelling] as const;
+  [steps, spelling] = [0, known];
+  try {
+    return visit(view, type, exact, 0);
+  } finally {
+    [steps, spelling] = around;
+  }
 }
 
 function visit(view: View, type: ts.Type, exact: boolean, depth: number): Type {
   const { checker } = view;
   const inside = (part: ts.Type): Type => visit(view, part, true, depth + 1);
   const { flags } = type;
+  const known = spelling?.(type);
+  if (known) return known;
   if (isAny(type) || flags & ts.TypeFlags.Never) return NOTHING;
   if (flags & ts.TypeFlags.Unknown) return UNKNOWN;
   if (depth > DEEPEST * 2 || ++steps > MOST_STEPS * 2) return UNKNOWN;

@@ -4,6 +4,7 @@ import { Draft, Project, type Described } from "../draft";
 import { Edits } from "../edits";
 import { camelCase, isIdentifierName, isReserved } from "../syntax";
 import { NOTHING, isRecord, slotOf } from "../types";
+import { renderAdditions } from "./additions";
 import { Imports, PACKAGE, type Locate } from "./imports";
 import { Printer, joined, type Mark, type Text } from "./printer";
 import { shapesIn, type Rendering } from "./render";
@@ -12,8 +13,9 @@ export function renderDescribed(
   project: Project,
   draft: Draft,
   locate: Locate,
-  { patterns, es }: Described,
+  { patterns, es, extensions }: Described,
 ): Rendering {
+  if (extensions) return renderAdditions(project, draft, locate, extensions);
   const { newline, indent, semicolon, quote } = draft.source.style;
   const shapes = shapesIn(project, draft);
   const imports = new Imports(project, draft, locate, new Set());

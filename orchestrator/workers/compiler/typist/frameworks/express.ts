@@ -1,0 +1,53 @@
+/** Express: the names that people write for its types, and the place for what middleware adds. */
+import ts from "typescript";
+import type { Use } from "../derive/cells";
+import { STRING, fields } from "../types";
+import { imported, isFrom, type Framework } from "./framework";
+
+const PLAIN = /^(Request|Response|NextFunction|RequestHandler|ErrorRequestHandler|Router|Express|Application)$/;
+const BY_NAME: Record<string, string> = {
+  req: "Request",
+  request: "Request",
+  res: "Response",
+  response: "Response",
+  next: "NextFunction",
+};
+
+function isOwn(symbol: ts.Symbol | undefined): boolean {
+  return isFrom(symbol, "express(-serve-static-core)?");
+}
+
+export function express(): Framework {
+  return {
+    packages: ["express"],
+
+    // Routes are often loaded by listing a folder.
+    guess(flow, parameter) {
+      const names = parameter.parent.parameters.map(({ name }) => name.getText().replace(/^_/, ""));
+      const name = names[parameter.parent.parameters.indexOf(parameter)];
+      const isHandler = /\b(req|request),(res|response)\b/.test(names.join()) || name === "req";
+      return isHandler && Object.hasOwn(BY_NAME, name) ? flow.exported("express", BY_NAME[name]) : undefined;
+    },
+
+    extension(symbol) {
+      const isUser = symbol.name === "User" && isFrom(symbol, "passport");
+      const isOpen = isUser || (/^(Request|Response)$/.test(symbol.name) && isOwn(symbol));
+      return isOpen ? { namespace: "Express", name: symbol.name } : undefined;
+    },
+
+    name({ flow }, type, uses) {
+      const symbol = type.aliasSymbol ?? type.symbol;
+      if (!PLAIN.test(symbol?.name) || !isOwn(symbol)) return undefined;
+      const { checker } = flow.view;
+      const isRead = uses.some((use: Use) => use.kind === "read" && use.name === "params");
+      const params = symbol.name === "Request" && isRead ? type.getProperty("params") : undefined;
+      const keys = params ? checker.getTypeOfSymbol(params).getProperties() : [];
+      const members = keys.map(({ name, flags }) => ({
+        name,
+        type: STRING,
+        optional: !!(flags & ts.SymbolFlags.Optional),
+      }));
+      return imported("express", symbol.name, ...(members.length ? [fields(members)] : []));
+    },
+  };
+}

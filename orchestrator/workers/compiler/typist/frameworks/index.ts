@@ -1,0 +1,27 @@
+import { express } from "./express";
+import { fastify } from "./fastify";
+import type { Framework } from "./framework";
+import { joi } from "./joi";
+import { koa } from "./koa";
+import { mongoose } from "./mongoose";
+import { next } from "./next";
+import { passport } from "./passport";
+import { react } from "./react";
+import { redux } from "./redux";
+import { sequelize } from "./sequelize";
+
+/** Each is made anew for a survey, since it may remember what it has declared. */
+export const FRAMEWORKS: (() => Framework)[] = [
+  express,
+  koa,
+  fastify,
+  passport,
+  mongoose,
+  sequelize,
+  joi,
+  react,
+  redux,
+  next,
+  // Its declarations say all that is needed.
+  () => ({ packages: ["vue"] }),
+];

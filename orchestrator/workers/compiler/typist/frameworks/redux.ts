@@ -1,0 +1,79 @@
+/** Redux: `RootState` and `AppDispatch` come from the store, and go to selectors, thunks and `connect`. */
+import ts from "typescript";
+import type { Flow } from "../derive/flow";
+import { nameFor, type Shape } from "../draft";
+import { isCallable, nameOf, walk, wordFor, type Callable } from "../syntax";
+import { word, type Type } from "../types";
+import type { Framework } from "./framework";
+import { callsOf, declare, setArguments, setType } from "./schemas";
+
+export function redux(): Framework {
+  let state: Shape | undefined;
+  return {
+    packages: ["redux", "react-redux", "@reduxjs/toolkit"],
+
+    declare(flow) {
+      const [store, ...others] = callsOf(flow, /^(configureStore|(legacy_)?createStore)$/).flatMap(({ parent }) =>
+        ts.isVariableDeclaration(parent) && ts.isSourceFile(parent.parent.parent.parent) ? [parent.name] : [],
+      );
+      if (!store || others.length || !ts.isIdentifier(store)) return false;
+      state = declare(flow, store, "RootState", word(`ReturnType<typeof ${store.text}.getState>`));
+      const dispatch = nameFor(declare(flow, store, "AppDispatch", word(`typeof ${store.text}.dispatch`)));
+      for (const call of callsOf(flow, /^useDispatch$/)) setArguments(flow, call, dispatch);
+      for (const { source } of flow.drafts)
+        for (const fn of [...source.nodes.values()].filter(isCallable))
+          typeFunction(flow, fn, nameFor(state), dispatch);
+      return true;
+    },
+
+    // What `connect` adds counts as given to the component at each of its tags.
+    invoke(flow, call, result) {
+      const [made, component] = [call.expression, call.arguments?.[0]];
+      if (!ts.isCallExpression(made) || wordFor(made.expression) !== "connect" || !component) return false;
+      const added = flow.cells.make();
+      made.arguments.slice(0, 2).forEach((argument) => {
+        flow.of(argument).into(added, ({ kind }) => kind === "literal");
+        flow.of(argument).each((value) => value.kind === "function" && flow.apply(value, [], argument, added));
+      });
+      const tag = flow.own("attributes", call);
+      tag.spreads = added;
+      flow.of(component).each((value) => {
+        if (value.kind !== "function") return;
+        const props = isCallable(value.node) ? value.node.parameters[0] : undefined;
+        const cell = props ? flow.of(props) : flow.cells.of(value.node, "props");
+        cell
+          .add(tag)
+          .each(
+            (given) =>
+              void (given.kind === "attributes" && given !== tag && added.into((given.spreads ??= flow.cells.make()))),
+          );
+      });
+      flow.of(component).into(result);
+      return true;
+    },
+
+    name: ({ flow }, type) => (state && type === flow.declared(state) ? nameFor(state) : undefined),
+  };
+}
+
+function typeFunction(flow: Flow, fn: Callable, state: Type, dispatch: Type): void {
+  const [first, second] = fn.parameters;
+  if (!first) return;
+  const reaches = (method: RegExp, at: number): boolean =>
+    callsOf(flow, method).some(
+      (call) => call.arguments?.[at] && flow.of(call.arguments[at]).values.includes(flow.own("function", fn)),
+    );
+  const name = first.name.getText();
+  const isSelector = /^_?state$/.test(name) && fn.parameters.length === 1 && /^select[A-Z]/.test(nameOf(fn) ?? "");
+  if (isSelector || reaches(/^(use(App)?Selector|connect)$/, 0)) setType(flow, first, state);
+  if (name !== "dispatch" || !ts.isExpression(fn) || !isCalled(fn, name)) return;
+  setType(flow, first, dispatch);
+  if (second?.name.getText() === "getState")
+    setType(flow, second, { kind: "signature", parameters: [], returns: { type: state } });
+}
+
+function isCalled(fn: Callable, name: string): boolean {
+  let found = false;
+  walk(fn, (node) => void (found ||= ts.isCallExpression(node) && node.expression.getText() === name));
+  return found;
+}
