@@ -153,7 +153,12 @@ export function staysAssigned(source: Source, value: ts.Expression): boolean {
 /** Behind `module.exports`, which is `any`, the compiler would take `this` for `any` too. */
 function hasThis(value: ts.Node): boolean {
   let found = false;
-  walk(value, (node) => void (found ||= isThis(node)));
+  walk(
+    value,
+    (node) =>
+      void (found ||=
+        isThis(node) && !ts.findAncestor(node, (above) => (above === value ? "quit" : ts.isClassLike(above)))),
+  );
   return found;
 }
 

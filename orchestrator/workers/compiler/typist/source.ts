@@ -190,7 +190,8 @@ function styleOf(tree: ts.SourceFile): Style {
   let doubleQuotes = 0;
   let indent: string | undefined;
   walk(tree, (node) => {
-    if (ts.isStringLiteral(node)) doubleQuotes += text[node.end - 1] === '"' ? 1 : -1;
+    if (ts.isStringLiteral(node) && !ts.isJsxAttribute(node.parent))
+      doubleQuotes += text[node.end - 1] === '"' ? 1 : -1;
     if (
       ts.isVariableStatement(node) ||
       ts.isExpressionStatement(node) ||

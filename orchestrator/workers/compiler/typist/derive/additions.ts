@@ -1,54 +1,59 @@
 /** Declares once what a project adds to a framework's types, such as the `req.user` that its middleware sets. */
 import ts from "typescript";
 import { Draft, noDeclarations } from "../draft";
-import type { Extension, Framework } from "../frameworks/framework";
+import type { Addition, Extension, Framework } from "../frameworks/framework";
 import { Source } from "../source";
-import { defined, fields, isVague, present, slotOf, type Member, type Type } from "../types";
-import { isPiece } from "./kinds";
+import { defined, fields, filter, slotOf, type Member, type Type } from "../types";
 import type { Spelling } from "./spelling";
 
 /** The key of these declarations. */
 export const ADDITIONS = "additions:";
-const FILE = "types/additions.d.ts";
 
 /** Returns the sources that need them. */
 export function declareAdditions(spelling: Spelling, frameworks: Framework[]): Set<string> {
   const { flow } = spelling;
   const { compiler, project } = flow.view;
-  const users = new Set<string>();
+  const all = [...usedMembers(spelling, frameworks), ...frameworks.flatMap((one) => one.additions?.(spelling) ?? [])];
   const added = new Map<string, { extension: Extension; members: Member[]; bases: Type[] }>();
-  const add = (symbol: ts.Symbol, nodes: ts.Node[], members: Member[], bases: Type[] = []): void => {
-    const extension = frameworks.map((one) => one.extension?.(symbol)).find(Boolean);
-    if (!extension || (!members.length && !bases.length)) return;
-    const key = JSON.stringify(extension);
-    const known = added.get(key) ?? { extension, members: [], bases };
-    known.members.push(...members.filter(({ name }) => !known.members.some((one) => one.name === name)));
-    added.set(key, known);
-    for (const node of nodes) users.add(flow.draftOf(node).path);
-  };
-  for (const [symbol, members] of flow.dependencies.additions)
-    for (const [name, { cell, nodes }] of flow.isExtensible(symbol) ? members : []) {
-      // What `decorate` adds is there for good, and what middleware adds only after it has run.
-      const optional = !nodes.some(ts.isStringLiteralLike);
-      add(symbol, nodes, [{ name, ...slotOf(defined(spelling.of(cell))), open: true, optional }]);
-    }
-  for (const [symbol, nodes] of flow.dependencies.blanks) {
-    const cell = flow.cells.of(symbol);
-    const type = present(spelling.of(cell));
-    if (type.kind === "name") add(symbol, nodes, [], [type]);
-    else if (!isVague(type)) add(symbol, nodes, spelling.members(cell.values.filter(isPiece)));
+  for (const { extension, content } of all.filter(({ nodes }) => nodes.length)) {
+    const known = added.get(JSON.stringify(extension)) ?? { extension, members: [], bases: [] };
+    if (!Array.isArray(content)) known.bases = [content];
+    else known.members.push(...content.filter(({ name }) => !known.members.some((one) => one.name === name)));
+    added.set(JSON.stringify(extension), known);
   }
-  if (!added.size || compiler.has(FILE)) return new Set();
+  if (!added.size) return new Set();
 
+  const users = new Set(all.flatMap(({ nodes }) => nodes.map((node) => flow.draftOf(node).path)));
   const { source } = project.drafts.get([...users][0]) as Draft;
-  const described = {
-    patterns: [ADDITIONS],
-    es: source.isEsModule,
-    extensions: [...added.values()].map(({ extension }) => extension),
-  };
-  compiler.describe(new Draft(new Source(ADDITIONS, "", source.style), FILE, { ...noDeclarations(false), described }));
+  const extensions = [...added.values()].map(({ extension }) => extension);
+  const described = { patterns: [ADDITIONS], es: source.isEsModule, extensions };
+  let file = "types/additions.d.ts";
+  for (let number = 2; compiler.has(file); number++) file = `types/additions-${number}.d.ts`;
+  compiler.describe(new Draft(new Source(ADDITIONS, "", source.style), file, { ...noDeclarations(false), described }));
   [...added.values()].forEach(({ members, bases }, at) =>
     project.add({ name: `${ADDITIONS}${at}`, owner: ADDITIONS, form: "type", bases, type: fields(members), doc: "" }),
   );
   return users;
+}
+
+function usedMembers(spelling: Spelling, frameworks: Framework[]): Addition[] {
+  const { dependencies, cells } = spelling.flow;
+  const found: Addition[] = [];
+  const add = (symbol: ts.Symbol, nodes: ts.Node[], content: () => Addition["content"] | undefined): void => {
+    const extension = frameworks.map((one) => one.extension?.(symbol)).find(Boolean);
+    const given = extension && content();
+    if (extension && given) found.push({ extension, content: given, nodes });
+  };
+  // What `decorate` adds by name is there for good, and what middleware adds only once that has run.
+  for (const [symbol, members] of dependencies.additions)
+    for (const [name, { cell, nodes }] of members)
+      add(symbol, nodes, () => [
+        { name, ...slotOf(defined(spelling.of(cell))), open: true, optional: !nodes.some(ts.isStringLiteralLike) },
+      ]);
+  for (const [symbol, nodes] of dependencies.blanks)
+    add(symbol, nodes, () => {
+      const type = filter(spelling.of(cells.of(symbol)), (part) => part.kind !== "word");
+      return type.kind === "name" ? type : type.kind === "fields" ? type.members : undefined;
+    });
+  return found;
 }

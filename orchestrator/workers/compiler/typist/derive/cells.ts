@@ -23,6 +23,8 @@ export interface Own {
   spreads?: Cell;
   /** By name: where code puts a member that it was not made with. */
   asked: Map<string, Cell[]>;
+  /** The members that code reads, with an empty name for a computed key. */
+  read: Set<string>;
 }
 
 /** What a dependency types as `any` or `unknown`, such as parsed JSON. All that is known of it is how it is used. */
@@ -36,6 +38,9 @@ export interface Data {
   element?: Cell;
   /** Set once code reads it by a computed key. */
   entry?: Cell;
+  /** The members that code has asked of it directly, and not of an object into which it was spread. */
+  sure: Set<string>;
+  isThrown?: boolean;
 }
 
 export type Value = Typed | Own | Data;
@@ -51,7 +56,8 @@ export interface Call {
 export type Use =
   | Call
   | { kind: "read"; name: string }
-  | { kind: "taken"; type: ts.Type }
+  /** It is handed to a place of this type, or `typeof` asks for that. */
+  | { kind: "taken" | "sorted"; type: ts.Type }
   /** It is put in a text, asked if it is there, or taken apart by a pattern. */
   | { kind: "shown" | "tested" | "opened" };
 

@@ -3,7 +3,7 @@
  * what goes in as `T` comes out as `T`. That is all there is to know of promises, arrays, hooks and subjects.
  */
 import ts from "typescript";
-import { isAbsent, isAny, partsIn, type View } from "../mend/view";
+import { isAbsent, isAny, isObject, partsIn, type View } from "../mend/view";
 import { isCallable, isInvocation, type Callable, type Invocation } from "../syntax";
 import { UNBOUND, functionOf, type Bindings, type Cell, type Cells, type Typed, type Value } from "./cells";
 import type { Flow } from "./flow";
@@ -70,8 +70,7 @@ export class Dependencies {
     const { checker } = this;
     const bound = bindings.get(type);
     if (bound) return bound.into(into);
-    if (type.flags & (ts.TypeFlags.Any | ts.TypeFlags.Unknown))
-      return isError(into.word) ? undefined : this.flow.data(site, into.word).home.into(into);
+    if (type.flags & (ts.TypeFlags.Any | ts.TypeFlags.Unknown)) return this.flow.data(site, into.word).home.into(into);
     if (type.flags & (ts.TypeFlags.Never | ts.TypeFlags.Void)) return;
     if (type.flags & ts.TypeFlags.Instantiable) {
       const meant = type.aliasTypeArguments?.[0] ?? type.getDefault() ?? type.getConstraint();
@@ -80,7 +79,10 @@ export class Dependencies {
       return this.flow.awaits(this.cellOf(meant, bindings, site), site, into);
     }
     if (type.isUnion() && !(type.flags & ts.TypeFlags.Boolean) && (!type.aliasSymbol || bindings.size)) {
-      for (const part of type.types) this.give(part, bindings, site, into);
+      const isFlag = type.types.filter(({ flags }) => flags & ts.TypeFlags.BooleanLiteral).length > 1;
+      for (const part of type.types)
+        if (part.flags & ts.TypeFlags.BooleanLiteral && !isFlag) into.add(this.typed(part));
+        else this.give(part, bindings, site, into);
       return;
     }
     const own = this.ownFunction(type);
@@ -176,7 +178,7 @@ export class Dependencies {
       return given;
     };
     // A property that no caller sets is still known to be called like this.
-    if (callbacks.length === 1 && !open) argumentsOf(callbacks[0]);
+    if (callbacks.length === 1 && !open && parts.filter((part) => !isAbsent(part)).length === 1) argumentsOf(callbacks[0]);
     cell.each((value) => {
       const fn = functionOf(value);
       const isCalled = fn ?? (value.kind === "typed" && value.type.getCallSignatures().length);
@@ -192,7 +194,7 @@ export class Dependencies {
       if (open) open.add(value);
       else if (value.kind === "literal" || value.kind === "attributes")
         for (const [name, member] of value.members)
-          for (const wanted of parts.flatMap((part) => (isAbsent(part) ? [] : (this.memberOf(part, name) ?? []))))
+          for (const wanted of parts.flatMap((part) => (isObject(part) ? (this.memberOf(part, name) ?? []) : [])))
             this.match(member, wanted, bindings, site);
     });
   }
@@ -272,9 +274,11 @@ export class Dependencies {
 
   private parametersOf(signature: ts.Signature, bindings: Bindings, site: ts.Node): Cell[] {
     const fixed = signature.parameters.slice(0, reach(signature) === Infinity ? -1 : undefined);
-    return fixed.map((parameter, at) => {
-      const cell = this.cells.make(parameter.name);
-      this.give(signature.getTypeParameterAtPosition(at), bindings, site, cell);
+    return fixed.map(({ name }, at) => {
+      const [cell, type] = [this.cells.make(), signature.getTypeParameterAtPosition(at)];
+      if (type.flags & (ts.TypeFlags.Any | ts.TypeFlags.Unknown))
+        this.flow.data(site, undefined, 0, cell).isThrown = isError(name);
+      else this.give(type, bindings, site, cell);
       return cell;
     });
   }
@@ -322,7 +326,6 @@ export class Dependencies {
   }
 }
 
-/** What was thrown is no data, and its uses say little of it. */
 export function isError(word: string | undefined): boolean {
   return /^_?(err|error|reason|exception)$/i.test(word ?? "");
 }

@@ -72,7 +72,7 @@ export class Derived {
     const claims = new Map<string, Type | undefined>();
     for (const { source } of this.flow.drafts)
       for (const node of source.nodes.values()) {
-        if (!ts.isIdentifier(node) || !this.values.isSeen(node) || !source.variable(node)) continue;
+        if (!ts.isIdentifier(node) || !this.isSeen(node) || !source.variable(node)) continue;
         const type = this.theirs(this.flow.variable(node));
         const [part, ...others] = partsOf(present(type ?? NOTHING));
         for (const label of part?.kind === "name" && !others.length ? this.values.observed(node) : []) {
@@ -133,7 +133,9 @@ export class Derived {
     const { cells, view } = this.flow;
     const given = (parameter ? this.flow.of(parameter) : cells.of(component, "props")).values;
     const tags = given.filter((value): value is Own => value.kind === "attributes");
-    const members = this.spelling.members(tags).filter(({ name }) => name !== "key" && name !== "ref");
+    const members = this.spelling
+      .members(tags)
+      .filter(({ name }) => name !== "ref" && tags.some((tag) => tag.keys.has(name) || tag.read.has(name)));
     const pattern = parameter && ts.isObjectBindingPattern(parameter.name) ? parameter.name.elements : [];
     for (const element of tags.length ? [] : pattern.filter((one) => !one.dotDotDotToken))
       members.push({
@@ -162,6 +164,11 @@ export class Derived {
     for (const framework of this.derivation.frameworks) framework.finish?.(this.spelling, typing);
   }
 
+  /** The tests' values are replaced by `unknown` where they were parsed, which says no more than no test does. */
+  private isSeen(node: ts.Node): boolean {
+    return this.values.isSeen(node) && !this.values.replaced.has(node);
+  }
+
   /** The type of a cell that holds only a dependency's objects, a model's documents, or functions that take those. */
   private theirs(cell: Cell, nodes: ts.Node[] = []): Type | undefined {
     const isRooted = ({ values }: Cell): boolean =>
@@ -179,7 +186,7 @@ export class Derived {
       !(isRooted(cell) || (cell.values.length && isCalledWith()))
     )
       return undefined;
-    const seen = nodes.flatMap((node) => (this.values.isSeen(node) ? this.values.observed(node) : []));
+    const seen = nodes.flatMap((node) => (this.isSeen(node) ? this.values.observed(node) : []));
     if (seen.some((label) => isPrimitive(label) && !/^(null|undefined|emitter)$/.test(label))) return undefined;
     const type = this.spelling.of(cell);
     const isTheirs = (part: Type): boolean =>
@@ -197,7 +204,7 @@ export class Derived {
 
   /** The type of a cell that no test has reached. */
   private unseen(cell: Cell, nodes: ts.Node[]): Type | undefined {
-    if (!this.isApplication || !cell.values.length || nodes.some((node) => this.values.isSeen(node))) return undefined;
+    if (!this.isApplication || !cell.values.length || nodes.some((node) => this.isSeen(node))) return undefined;
     const type = this.spelling.of(cell);
     return isVague(present(type)) ? undefined : type;
   }
@@ -235,7 +242,7 @@ export class Derived {
       const isSeen =
         declared.typeArguments[keyOf(node)] &&
         !isVague(present(declared.typeArguments[keyOf(node)][0].type)) &&
-        this.values.isSeen(node);
+        this.isSeen(node);
       if (!isGiven || isWhole || isSeen) continue;
       const needed = Math.max(1, parameters.findLastIndex((one) => !one.getDefault()) + 1);
       const given = node.arguments.length ? types : types.map(defined);
@@ -258,7 +265,7 @@ export class Derived {
       const type = this.spelling.of(home);
       const fn = ts.findAncestor(call, ts.isFunctionLike);
       const isPassedOn = fn && cells.from(home).has(cells.of(fn, "fetched"));
-      if (isVague(present(type)) || isPassedOn || this.values.isSeen(parent)) continue;
+      if (isVague(present(type)) || isPassedOn || this.isSeen(parent)) continue;
       const isPromise = !ts.isAwaitExpression(parent) && !this.flow.of(call).values.some(({ kind }) => kind === "data");
       const cast = { to: { type: isPromise ? global("Promise", type) : type } };
       this.flow.draftOf(call).declared.assertions[keyOf(ts.isAwaitExpression(parent) ? parent : call)] = cast;

@@ -32,7 +32,7 @@ import {
   type Callable,
   type Invocation,
 } from "../syntax";
-import { Cells, UNBOUND, functionOf, type Cell, type Data, type Own, type Value } from "./cells";
+import { Cells, UNBOUND, functionOf, type Cell, type Data, type Own, type Typed, type Value } from "./cells";
 import { Dependencies, isError } from "./dependencies";
 import { isPresent, labelOf, variantOf } from "./guards";
 import { Links } from "./links";
@@ -84,8 +84,8 @@ export class Flow {
     for (const isFirst of [true, false]) {
       for (const node of parameters.filter(({ parent }) => !isFirst || !this.cells.of(parent, "called").values.length))
         for (const name of boundNames(node.name))
-          if (isEmpty(this.variable(name)) && !isError(name.text))
-            this.data(name, name.text).home.into(this.variable(name));
+          if (isEmpty(this.variable(name)))
+            Object.assign(this.data(name, name.text), { isThrown: isError(name.text) }).home.into(this.variable(name));
       this.cells.settle();
     }
   }
@@ -114,13 +114,20 @@ export class Flow {
   }
 
   own(kind: Own["kind"], node: ts.Node): Own {
-    const value = this.owned.get(node) ?? { kind, node, members: new Map(), keys: new Set(), asked: new Map() };
+    const value = this.owned.get(node) ?? {
+      kind,
+      node,
+      members: new Map(),
+      keys: new Set(),
+      asked: new Map(),
+      read: new Set(),
+    };
     this.owned.set(node, value);
     return value;
   }
 
   data(node: ts.Node, word?: string, depth = 0, home = this.cells.of(node, `data ${word}`, word)): Data {
-    const value = this.origins.get(home) ?? { kind: "data", node, home, depth, members: new Map() };
+    const value = this.origins.get(home) ?? { kind: "data", node, home, depth, members: new Map(), sure: new Set() };
     this.origins.set(home.add(value), value);
     return value;
   }
@@ -175,7 +182,8 @@ export class Flow {
     variant?: ReturnType<typeof variantOf>,
   ): void {
     const seen = new Set<Value>();
-    const visit = (value: Value): void => {
+    const visit = (value: Value, isSpread = false): void => {
+      if (value.kind === "data" && !isSpread) value.sure.add(name ?? "");
       if (seen.has(value)) return;
       seen.add(value);
       if (value.kind === "typed") return this.dependencies.read(value, name, node, into);
@@ -184,8 +192,9 @@ export class Flow {
       if (tag !== undefined && !variant?.texts.includes(tag)) return;
       if (name === undefined) for (const member of value.members.values()) member.into(into);
       this.cells.member(value, name ?? "").into(into);
-      if (name !== undefined && value.keys.has(name) && !value.spreads) return;
-      value.spreads?.each(visit);
+      value.read.add(name ?? "");
+      const isOwn = name !== undefined && value.keys.has(name);
+      value.spreads?.each((other) => void ((isOwn && other.kind === "data") || visit(other, true)));
       if (name === undefined || name in Object.prototype || value.keys.has(name) || value.spreads) return;
       if (value.kind !== "literal" && value.kind !== "attributes") return;
       value.asked.set(name, [...(value.asked.get(name) ?? []), into]);
@@ -236,7 +245,7 @@ export class Flow {
     else this.resultOf(fn).into(into);
   }
 
-  plain(name: "string" | "number" | "boolean" | "null" | "undefined"): Value {
+  plain(name: "string" | "number" | "boolean" | "null" | "undefined"): Typed {
     const { checker } = this.view;
     const types = {
       string: checker.getStringType(),
@@ -281,6 +290,7 @@ export class Flow {
       const loop = node.parent.parent;
       if (ts.isForOfStatement(loop)) this.elements(this.of(loop.expression), node, this.of(node));
       else if (ts.isForInStatement(loop)) this.of(node).add(this.plain("string"));
+      else if (ts.isCatchClause(node.parent)) this.data(node, undefined, 0, this.of(node)).isThrown = true;
       else if (draft.annotation(node)) this.check(node.name, this.of(node));
       else if (node.initializer) this.of(node.initializer).into(this.of(node));
       this.bind(node.name, this.of(node));
@@ -314,6 +324,7 @@ export class Flow {
     const K = ts.SyntaxKind;
     const into = (...parts: ts.Node[]): void => parts.forEach((part) => this.of(part).into(cell));
     if (ts.isIdentifier(node)) {
+      cell.word = node.text;
       if (draft.source.variable(node)) this.variable(node).into(cell, isPresent(node) ? isThere : undefined);
       else this.check(node, cell);
     } else if (isAccess(node)) this.access(node, cell);
@@ -395,8 +406,11 @@ export class Flow {
       cell.add(this.plain("number"));
     } else {
       const isLiteral = ts.isStringLiteral(node.right) || ts.isNumericLiteral(node.right);
-      const { type } = this.plain(ts.isStringLiteral(node.right) ? "string" : "number") as { type: ts.Type };
-      if (isLiteral && /^([!=]==|[<>]=?)$/.test(operator)) left.uses.push({ kind: "taken", type });
+      const { type } = this.plain(ts.isStringLiteral(node.right) ? "string" : "number");
+      if (ts.isTypeOfExpression(node.left) && /^.(string|number).$/.test(node.right.getText())) {
+        const { type } = this.plain((node.right as ts.StringLiteral).text as "string" | "number");
+        this.of(node.left.expression).uses.push({ kind: "sorted", type });
+      } else if (isLiteral && /^([!=]==|[<>]=?)$/.test(operator)) left.uses.push({ kind: "taken", type });
       this.check(node, cell);
     }
   }
@@ -479,7 +493,7 @@ export function isFetcher(fn: Callable): boolean {
 }
 
 export function isThere(value: Value): boolean {
-  return value.kind !== "typed" || !isAbsent(value.type);
+  return value.kind !== "typed" || !(isAbsent(value.type) || value.type.flags & ts.TypeFlags.BooleanLiteral);
 }
 
 export function isPlural(word: string | undefined): boolean {

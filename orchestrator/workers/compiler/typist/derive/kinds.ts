@@ -19,6 +19,8 @@ const VAGUE =
 /** Words that pick one of a kind. */
 const PICKS =
   /^(new|old|updated|current|selected|existing|saved|found|logged(In)?|initial|default|the|my|next)(?=[A-Z])/;
+/** Names that mean something else to every reader. */
+const TAKEN = /^(Response|Request|Headers|Event|Location|Error|Element|Document|Window|File|Url|Node|Text|Image)$/;
 const PASSES = 8;
 
 export class Kinds {
@@ -33,12 +35,12 @@ export class Kinds {
     for (const { word, values } of cells.all) {
       for (const value of word && values.length < 10 ? values : []) {
         if (isPiece(value)) vote(this.of(value), word as string, 1);
-        const list = value.kind === "typed" && value.bindings.size ? this.elementsOf([value]) : [];
+        const list = this.elementsOf([value]);
         for (const piece of valuesIn(list).filter(isPiece)) vote(this.of(piece), singular(word as string), 0.5);
       }
     }
     for (const piece of this.kinds.keys()) {
-      const subject = piece.kind === "data" && piece.depth === 0 ? subjectOf(piece.node) : undefined;
+      const subject = piece.kind === "data" && piece.depth === 0 && !piece.isThrown ? subjectOf(piece.node) : undefined;
       if (subject && !piece.members.has(subject)) vote(this.of(piece), subject, 0.4);
     }
     this.uniteNamesakes();
@@ -108,7 +110,8 @@ export class Kinds {
     const [ones, others] = [one, other].map(({ pieces }) => [...this.membersOf(pieces).keys()]);
     const isList = ({ pieces }: Kind): boolean => pieces.some((piece) => piece.kind === "data" && piece.element);
     if ((isList(one) && others.length) || (isList(other) && ones.length)) return false;
-    if ([one, other].some(isForeign)) return true;
+    if (isThrown(one) !== isThrown(other)) return false;
+    if ([one, other].some(isForeign) || [one, other].every(isTable)) return true;
     const made = [one, other].map(({ pieces }) => new Set(withSpreads(pieces).flatMap(keysOf)));
     const shared = [...made[0]].filter((key) => made[1].has(key)).length;
     return shared * 2 >= Math.min(made[0].size, made[1].size);
@@ -144,6 +147,15 @@ export function isForeign({ pieces }: Kind): boolean {
   return pieces.some(({ kind }) => kind === "data");
 }
 
+export function isThrown({ pieces }: Kind): boolean {
+  return pieces.some((piece) => piece.kind === "data" && piece.isThrown);
+}
+
+/** Whether code reads it only by computed keys. */
+export function isTable({ pieces }: Kind): boolean {
+  return pieces.every((piece) => piece.kind === "literal" && piece.read.size === 1 && piece.read.has(""));
+}
+
 /** Its likely names, the best first. */
 export function namesOf({ names }: Kind): string[] {
   return [...names].sort((one, other) => other[1] - one[1]).map(([name]) => name);
@@ -162,9 +174,9 @@ function keysOf(piece: Piece): string[] {
 }
 
 function vote({ names }: Kind, given: string, weight: number): void {
-  const word = given.replace(PICKS, "");
+  const word = given.replace(PICKS, "").replace(/(?<=.)((?<!Context)Value|Data|Info|Details)$/, "");
   if (VAGUE.test(word) || isEmptyWord(word)) return;
-  if (/^(data|result|response|body|value|state|payload)Item$/.test(word)) return;
+  if (VAGUE.test(word.replace(/Item$/, "")) || TAKEN.test(pascal(word))) return;
   names.set(pascal(word), (names.get(pascal(word)) ?? 0) + weight);
 }
 

@@ -29,6 +29,8 @@ export function leafOf(view: View, uses: Use[], words: string[]): Type {
   const particular = takers.find(
     (taker) => !SORTS.some((sort) => takes(taker, sort)) && !partsIn(taker).every(isAbsent),
   );
+  const likely = SORTS.find((sort) => named.some((name) => BY_NAME[sort].test(name)));
+  if (likely && takers.some((taker) => takes(taker, likely))) return word(likely);
   if (particular) return present(reflect(view, particular, true));
 
   const possible = SORTS.filter((sort) => takers.every((taker) => takes(taker, sort)));

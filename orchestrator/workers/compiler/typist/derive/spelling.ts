@@ -31,15 +31,14 @@ import {
 } from "../types";
 import { functionOf, valuesIn, type Call, type Cell, type Data, type Own, type Typed, type Use } from "./cells";
 import { isFetcher, isThere, tagOf, type Flow } from "./flow";
-import { Kinds, isForeign, isPiece, namesOf, withSpreads, type Kind, type Piece } from "./kinds";
+import { Kinds, isForeign, isPiece, isTable, isThrown, namesOf, withSpreads, type Kind, type Piece } from "./kinds";
 import { leafOf } from "./leaves";
 
 const DEEPEST = 6;
 /** A kind without a name of its own is written out if it has no more members than this. */
 const LONGEST_INLINE = 3;
 const WIDEST = 3;
-/** Names that mean something else to every reader. */
-const TAKEN = /^(Response|Request|Headers|Event|Location|Error|Element|Document|Window|File|URL|Node|Text|Image)$/;
+const ERROR_MEMBERS = /^(name|message|stack|cause)$/;
 
 export class Spelling {
   readonly kinds: Kinds;
@@ -96,18 +95,20 @@ export class Spelling {
       const own = all.length > hollow.size ? all.filter((cell) => !hollow.has(cell) || cell.values.some(isThere)) : all;
       const asked = made.flatMap((piece) => piece.asked.get(name) ?? []).flatMap(({ targets }) => [...targets]);
       const type = this.of(...(valuesIn(own).some(isThere) ? own : [...own, ...asked]));
-      const isAdded = pieces.every((piece) => piece.kind !== "data" || !piece.members.get(name)?.values.some(isData));
+      const isAdded = pieces.every((piece) => piece.kind !== "data" || !piece.sure.has(name));
+      const uses = cells.usesOf(own);
       const optional =
         complete.some((piece) => !has(piece, name)) ||
         (isAdded && !complete.length) ||
-        (!complete.length && this.isAskedFor(type, cells.usesOf(own)));
-      return { name, ...slotOf(optional ? defined(type) : type), open: true, optional };
+        (!complete.length && this.isAskedFor(type, uses));
+      const needed = !optional && uses.filter(isRead).length > 2 * uses.filter(({ kind }) => kind === "tested").length;
+      return { name, ...slotOf(optional ? defined(type) : type), open: true, optional, needed };
     });
   }
 
   /** A type of the compiler's, with what the project's values make of its type parameters. */
   typed({ type, bindings }: Pick<Typed, "type" | "bindings">, uses: Use[] = []): Type {
-    return reflect(this.view, type, false, (part) => {
+    return reflect(this.view, type, (type.flags & ts.TypeFlags.BooleanLiteral) > 0, (part) => {
       const bound = bindings.get(part);
       if (bound) return this.of(bound);
       return this.frameworks.map((one) => one.name?.(this, part, uses)).find(Boolean) ?? this.withDefaults(part);
@@ -145,6 +146,8 @@ export class Spelling {
       const isWhole = !isHollow || type.kind !== "name" || !isForeign(kind);
       parts.push(isWhole ? type : global("Partial", type));
     }
+    if (formed.some(isForeign))
+      parts.push(...uses.flatMap((use) => (use.kind === "sorted" ? reflect(this.view, use.type) : [])));
     const leaves = values.filter((value): value is Data => isData(value) && !formed.includes(this.kinds.of(value)));
     if (leaves.length && parts.every((part) => isNothing(present(part)))) parts.push(this.leaf(leaves));
     if (parts.some(isNothing)) return NOTHING;
@@ -158,7 +161,8 @@ export class Spelling {
     const { pieces } = kind;
     const entries = pieces.flatMap((one) => (one.kind === "data" ? (one.entry ?? []) : (one.members.get("") ?? [])));
     const named = this.kinds.membersOf(pieces);
-    if (!named.size) return recordOf(this.of(...entries));
+    if (!named.size || isTable(kind)) return recordOf(this.of(...entries, ...[...named.values()].flat()));
+    if (isThrown(kind)) return this.error(kind);
     const [name] = namesOf(kind);
     if (named.size <= LONGEST_INLINE && (!name || (!isForeign(kind) && named.size < 2)) && !this.tag(kind))
       return fields(this.members(pieces));
@@ -168,6 +172,30 @@ export class Spelling {
     this.depth = 0;
     shape.type = tag ? this.variants(pieces as Own[], tag) : fields(this.members(pieces));
     this.depth = depth;
+    return nameFor(shape);
+  }
+
+  /** What is thrown and looked into is an `Error`, which may have more. */
+  private error(kind: Kind): Type {
+    const { pieces } = kind;
+    if ([...this.kinds.membersOf(pieces).keys()].every((name) => ERROR_MEMBERS.test(name))) return global("Error");
+    const [{ node }] = pieces;
+    const source = this.flow.sourceOf(node);
+    const name = this.names.choose(
+      [this.kinds.membersOf(pieces).has("response") ? "RequestError" : "AppError"],
+      node,
+      source,
+    );
+    const shape = this.view.project.add({
+      name,
+      owner: source.path,
+      form: "type",
+      bases: [global("Error")],
+      type: fields([]),
+    });
+    this.types.set(kind, nameFor(shape));
+    const members = this.members(pieces).filter((member) => !ERROR_MEMBERS.test(member.name));
+    shape.type = fields(members.map((member) => ({ ...member, optional: true, needed: false })));
     return nameFor(shape);
   }
 
@@ -181,17 +209,14 @@ export class Spelling {
     const candidates = [...(reader ? [reader] : []), ...places].filter((node) => canExportTypes(flow.draftOf(node)));
     // A type may share its name with a component or a model in another file.
     const isFree = (name: string): boolean =>
-      !TAKEN.test(name) &&
-      !view.library.isBuiltIn(name) &&
-      ![...view.project.shapes.values()].some((one) => one.name === name);
+      !view.library.isBuiltIn(name) && ![...view.project.shapes.values()].some((one) => one.name === name);
     const home = candidates.find((node) => flow.sourceOf(node).isUnused(names[0] ?? ""));
     const at = home ?? candidates[0] ?? places[0];
     const source = flow.sourceOf(at);
     const fallback = isForeign(kind) ? "Data" : reader ? "Options" : "Value";
-    const name =
-      home && isForeign(kind) && names.length && isFree(names[0])
-        ? this.names.reserve(names[0])
-        : this.names.choose(names.length ? names.filter((one) => !TAKEN.test(one)) : [fallback], at, source);
+    const plain = isForeign(kind) && names.length ? [...(home ? [names[0]] : []), `${names[0]}Data`] : [];
+    const free = plain.find((one) => isFree(one) && source.isUnused(one));
+    const name = free ? this.names.reserve(free) : this.names.choose(names.length ? names : [fallback], at, source);
     return view.project.add({ name, owner: source.path, form: "type", bases: [], type: fields([]) });
   }
 
@@ -253,7 +278,7 @@ export class Spelling {
   private signature(own: Callable[], typed: Typed[], calls: Call[]): Type {
     const named = typed.map((value) => this.typed(value));
     const isOne = named.length > 0 && named.every((type) => identity(type) === identity(named[0]));
-    if (!own.length && isOne && named[0].kind === "name") return named[0];
+    if (!own.length && isOne) return named[0];
     const [longest] = own.toSorted((one, other) => other.parameters.length - one.parameters.length);
     const least = longest?.parameters.length ?? 1;
     const lists = calls.map((call) => call.arguments.slice(0, call.signature ? least : undefined));
@@ -268,17 +293,17 @@ export class Spelling {
         ...cells,
         ...cells.flatMap((cell) => cell.values.filter(isData).map(({ home }) => home)),
       ];
-      const name = words
-        .map((cell) => cell.word ?? "")
+      const name = [...words.map((cell) => cell.word), ...calls.map(({ signature }) => signature?.parameters[at]?.name)]
+        .map((one) => one ?? "")
         .find((one) => isIdentifierName(one) && !isReserved(one) && !parameters.some((other) => other.name === one));
       const type = this.of(...cells);
       const optional = given.some((list, place) => list.length <= at && !calls[place]?.signature);
       parameters.push({ name: name ?? `value${at || ""}`, ...slotOf(type), open: true, optional });
     }
-    const results = union(...own.map((fn) => this.result(fn)));
+    const [result = NOTHING, ...others] = own.map((fn) => this.result(fn));
     const isRead = calls.some((call) => call.isUsed);
-    const isClear = partsOf(results).length === 1 && !typed.length && !isVague(results);
-    const returns = !isRead ? VOID : isClear ? results : UNKNOWN;
+    const isClear = others.every((one) => identity(one) === identity(result)) && !typed.length && !isVague(result) && !calls.some(({ arguments: given }) => given.length > 1 && own.length > 1);
+    const returns = !isRead ? VOID : isClear ? result : UNKNOWN;
     return { kind: "signature", parameters, returns: { type: returns } };
   }
 

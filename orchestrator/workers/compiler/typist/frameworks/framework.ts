@@ -5,7 +5,7 @@ import type { Flow } from "../derive/flow";
 import type { Spelling } from "../derive/spelling";
 import type { Typing } from "../infer/typing";
 import type { Invocation } from "../syntax";
-import type { Name, Type } from "../types";
+import type { Member, Name, Type } from "../types";
 import { PACKAGE } from "../write/imports";
 
 /** Each step is optional. They are listed in the order in which they run. */
@@ -26,17 +26,29 @@ export interface Framework {
   guess?(flow: Flow, parameter: ts.ParameterDeclaration): ts.Type | undefined;
   /** Where the members that a project adds to a type are declared. */
   extension?(symbol: ts.Symbol): Extension | undefined;
+  /** What its declarations lack, apart from the members that code uses. */
+  additions?(spelling: Spelling): Addition[];
   /** What people call a type. `uses` are those of its value. */
   name?(spelling: Spelling, type: ts.Type, uses: Use[]): Type | undefined;
   /** Completes what it declared, once every function has a signature. */
   finish?(spelling: Spelling, typing: Typing): void;
 }
 
-/** An interface in a module, or else in a global namespace. */
+/** An interface in a module, or else a global one. */
 export interface Extension {
   module?: string;
   namespace?: string;
   name: string;
+  /** It is a type that the declarations lack, and no interface. */
+  isAlias?: boolean;
+}
+
+export interface Addition {
+  extension: Extension;
+  /** Members, or else the type that the interface extends or that the alias stands for. */
+  content: Member[] | Type;
+  /** The nodes that need it. */
+  nodes: ts.Node[];
 }
 
 export function imported(specifier: string, name: string, ...args: Type[]): Name {

@@ -1,5 +1,6 @@
 import { express } from "./express";
 import { fastify } from "./fastify";
+import { forms } from "./forms";
 import type { Framework } from "./framework";
 import { joi } from "./joi";
 import { koa } from "./koa";
@@ -21,6 +22,7 @@ export const FRAMEWORKS: (() => Framework)[] = [
   joi,
   react,
   redux,
+  forms,
   next,
   // Its declarations say all that is needed.
   () => ({ packages: ["vue"] }),

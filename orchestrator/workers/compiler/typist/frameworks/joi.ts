@@ -74,7 +74,7 @@ function typeOf(flow: Flow, { steps }: Chain): Type {
   const members = argumentsOf("object", "keys", "append").flatMap((literal) =>
     [...propertiesOf(flow, literal)].map(([name, node]): Member => {
       const isSet = chainOf(flow, node)?.steps.some(([step]) => /^(required|exist|default)$/.test(step));
-      return { name, type: inside(node), optional: !isSet, documented: true };
+      return { name, type: inside(node), optional: !isSet, documented: true, settled: true };
     }),
   );
   const type =

@@ -33,7 +33,7 @@ import {
   type Type,
 } from "../types";
 import { imported, type Framework } from "./framework";
-import { callsOf, choicesIn, declare, isMentioned, propertiesOf, setArguments, setCast } from "./schemas";
+import { callsOf, choicesIn, declare, isMentioned, propertiesOf, setArguments, setCast, settle } from "./schemas";
 
 const own = (name: string, ...args: Type[]): Type => imported("mongoose", name, ...args);
 
@@ -81,9 +81,11 @@ export function mongoose(): Framework {
       for (const call of callsOf(flow, /^Schema$/))
         if (propertiesOf(flow, call.arguments?.[0]).size) schemas.push(declareSchema(flow, call));
       for (const schema of schemas) {
-        (schema.data.type as Fields).members.push(...fieldsOf(flow, schema, schemas));
+        const [data, members] = [schema.data.type as Fields, fieldsOf(flow, schema, schemas)];
+        data.members = [...data.members.filter((one) => !members.some(({ name }) => name === one.name)), ...members];
         methods.push(...methodsOf(flow, schema));
       }
+      for (const { data } of schemas) settle(data);
       for (const { holder, member } of methods) (holder.type as Fields).members.push(member);
       for (const schema of schemas) giveTypes(flow, schema);
       return schemas.length > 0;
@@ -97,6 +99,8 @@ export function mongoose(): Framework {
     },
 
     member(flow, owner, name) {
+      // Its declarations have `any` for this.
+      if (name === "id" && owner.getProperty("$isDefault")) return flow.cells.make().add(flow.plain("string"));
       const declaration =
         methods.some(({ member }) => member.name === name) && owner.getProperty(name)?.valueDeclaration;
       const holder = declaration && flow.view.fieldsAt(declaration.parent);
@@ -231,7 +235,7 @@ function fieldsOf(flow: Flow, schema: Schema, schemas: Schema[]): Member[] {
       .filter(([name, node]) => name !== "_id" || node.kind !== ts.SyntaxKind.FalseKeyword)
       .map(([name, node]) => {
         const { type, isSet } = typeOf(node, name);
-        return { name, type, optional: !isSet, documented: true };
+        return { name, type, optional: !isSet };
       });
 
   const [definition, options] = schema.call.arguments ?? [];
@@ -242,8 +246,6 @@ function fieldsOf(flow: Flow, schema: Schema, schemas: Schema[]): Member[] {
     if (renamed?.kind === ts.SyntaxKind.FalseKeyword) continue;
     members.push({ name: renamed && ts.isStringLiteralLike(renamed) ? renamed.text : key, type: global("Date") });
   }
-  const data = schema.data.type as Fields;
-  data.members = data.members.filter((one) => !members.some(({ name }) => name === one.name));
   return members.filter((one, at) => members.findIndex(({ name }) => name === one.name) === at);
 }
 

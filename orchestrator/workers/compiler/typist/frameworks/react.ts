@@ -4,9 +4,21 @@ import type { Cell } from "../derive/cells";
 import { functionsIn, isThere, type Flow } from "../derive/flow";
 import type { Spelling } from "../derive/spelling";
 import { keyOf } from "../source";
-import { isCallable, wordFor, type Invocation } from "../syntax";
-import { NOTHING, isVague, present, type Type } from "../types";
-import { imported, isFrom, type Framework } from "./framework";
+import { choicesIn, isCallable, returnedValues, wordFor, type Invocation } from "../syntax";
+import {
+  NOTHING,
+  STRING,
+  UNKNOWN,
+  global,
+  intersection,
+  isVague,
+  present,
+  recordOf,
+  union,
+  word,
+  type Type,
+} from "../types";
+import { imported, isFrom, type Addition, type Framework } from "./framework";
 import { callsOf, setArguments, setCast } from "./schemas";
 
 const WRAPPERS = /^(memo|forwardRef|observer|withRouter)$/;
@@ -29,6 +41,13 @@ export function react(): Framework {
       else return false;
       return true;
     },
+
+    connect(flow) {
+      for (const call of callsOf(flow, /^createContext$/))
+        if (ts.isVariableDeclaration(call.parent)) flow.cells.of(call, "<T>").word = `${call.parent.name.getText().replace(/(Context)?$/, "Context")}Value`;
+    },
+
+    additions: ({ flow }) => [...elementTypes(flow), ...strangers(flow)],
 
     name: (_, { symbol }) =>
       symbol?.name === "Element" && isFrom(symbol, "react") ? imported("react", "ReactElement") : undefined,
@@ -87,4 +106,57 @@ function typeContext(spelling: Spelling, call: Invocation): void {
     parameters: [],
     returns: { type: imported("react", "Context", type) },
   });
+}
+
+/** Before version 18.2.8, React's declarations let a component return only an element or null. */
+function elementTypes(flow: Flow): Addition[] {
+  const [tag] = flow.view.counterparts(tagsOf(flow).slice(0, 1));
+  const space = tag && flow.view.checker.resolveName("JSX", tag, ts.SymbolFlags.Namespace, false);
+  if (!space?.exports || space.exports.has(ts.escapeLeadingUnderscores("ElementType"))) return [];
+  const isElement = (node: ts.Node): boolean =>
+    ts.isJsxElement(node) || ts.isJsxSelfClosingElement(node) || ts.isJsxFragment(node) || node.getText() === "null";
+  const nodes = tagsOf(flow).filter(({ tagName }) =>
+    functionsIn(flow.of(tagName)).some((fn) => !returnedValues(fn).flatMap(choicesIn).every(isElement)),
+  );
+  const parameters = [{ name: "props", type: word("never") }];
+  const made = imported("react", "Component", word("unknown"));
+  const content = union(
+    STRING,
+    { kind: "signature", parameters, returns: { type: imported("react", "ReactNode") } },
+    { kind: "signature", construct: true, parameters, returns: { type: made } },
+  );
+  return [{ extension: { namespace: "JSX", name: "ElementType", isAlias: true }, content, nodes }];
+}
+
+/** The attributes and elements that React's declarations do not know. Neither has a place for a cast. */
+function strangers(flow: Flow): Addition[] {
+  const { view } = flow;
+  const isNested = flow.view.program
+    .getSourceFiles()
+    .some((tree) => /@types\/react\/jsx-runtime/.test(tree.fileName) && tree.text.includes("React.JSX."));
+  return tagsOf(flow).flatMap((tag): Addition[] => {
+    const [twin] = view.counterparts([tag]);
+    const name = tag.tagName.getText();
+    const isElement = /^[a-z][^.]*$/.test(name);
+    const known = twin && isElement ? view.checker.getJsxIntrinsicTagNamesAt(twin) : [];
+    if (known.length && !known.some((one) => one.name === name)) {
+      const type = intersection(imported("react", "HTMLAttributes", global("HTMLElement")), recordOf(UNKNOWN));
+      const extension = { ...(isNested && { module: "react" }), namespace: "JSX", name: "IntrinsicElements" };
+      return [{ extension, content: [{ name, type }], nodes: [tag] }];
+    }
+    const isTheirs = isElement || flow.links.packageOf(tag.tagName.getFirstToken() ?? tag.tagName);
+    const props = twin && isTheirs ? view.checker.getContextualType(twin.attributes) : undefined;
+    if (!props?.getProperties().length || props.isUnion() || props.getStringIndexType()) return [];
+    // A generic component's props depend on what the rest of the tag is typed as.
+    if (!isElement && view.typeOf(twin.tagName).getCallSignatures().length > 1) return [];
+    const content = tag.attributes.properties
+      .flatMap((one) => (ts.isJsxAttribute(one) ? one.name.getText() : []))
+      .filter((key) => !/-|^(key|ref)$/.test(key) && !props.getProperty(key))
+      .map((key) => ({ name: key, type: UNKNOWN, optional: true }));
+    return content.length ? [{ extension: { module: "react", name: "Attributes" }, content, nodes: [tag] }] : [];
+  });
+}
+
+function tagsOf({ drafts }: Flow): ts.JsxOpeningLikeElement[] {
+  return drafts.flatMap(({ source }) => [...source.nodes.values()].filter(ts.isJsxOpeningLikeElement));
 }

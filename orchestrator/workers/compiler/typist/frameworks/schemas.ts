@@ -5,7 +5,7 @@ import { propertyValue } from "../infer/definitions";
 import type { Shape } from "../draft";
 import { keyOf } from "../source";
 import { accessName, isAccess, isInvocation, memberName, type Invocation } from "../syntax";
-import { fields, union, word, type Member, type Type } from "../types";
+import { fields, slotsIn, union, word, type Member, type Type } from "../types";
 
 /** Every call in the project of a method or function of one of these names. */
 export function callsOf(flow: Flow, names: RegExp): Invocation[] {
@@ -55,6 +55,11 @@ export function declare(flow: Flow, at: ts.Node, name: string, type: Type | Memb
     type: Array.isArray(type) ? fields(type) : type,
     doc: "",
   });
+}
+
+/** What a schema says is not open to mending: a value that does not fit it is cast. */
+export function settle({ type }: Shape): void {
+  for (const slot of slotsIn(type)) Object.assign(slot, { documented: true, settled: true });
 }
 
 export function setArguments(flow: Flow, call: ts.Node, ...types: Type[]): void {

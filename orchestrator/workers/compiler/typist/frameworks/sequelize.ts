@@ -2,8 +2,8 @@
 import ts from "typescript";
 import { functionsIn, type Flow } from "../derive/flow";
 import { nameFor, type Shape } from "../draft";
-import { pascal, singular } from "../infer/naming";
-import { declaredName } from "../modules";
+import { moduleWord, pascal, singular } from "../infer/naming";
+import { chooseExports, declaredName } from "../modules";
 import { keyOf } from "../source";
 import { isAccess, isCallable, isThis, nameOf, wordFor, type Access, type Callable, type Invocation } from "../syntax";
 import {
@@ -20,7 +20,17 @@ import {
   type Type,
 } from "../types";
 import { imported, type Framework } from "./framework";
-import { callsOf, choicesIn, declare, isMentioned, propertiesOf, setArguments, setCast, setType } from "./schemas";
+import {
+  callsOf,
+  choicesIn,
+  declare,
+  isMentioned,
+  propertiesOf,
+  setArguments,
+  setCast,
+  setType,
+  settle,
+} from "./schemas";
 
 const own = (name: string, ...args: Type[]): Type => imported("sequelize", name, ...args);
 const MODULE = word('typeof import("sequelize")');
@@ -54,6 +64,7 @@ export function sequelize(): Framework {
       if (!flow.exported("sequelize", "ModelStatic") && !flow.exported("sequelize", "ModelCtor")) return false;
       for (const call of callsOf(flow, /^(define|init)$/)) models.push(...declareModel(flow, call));
       for (const call of callsOf(flow, /^(belongsTo|hasOne|hasMany|belongsToMany)$/)) associate(flow, call, models);
+      for (const { attributes, instance } of models) [attributes, instance].forEach(settle);
       declareRegistry(flow, models);
       for (const draft of flow.drafts)
         for (const fn of [...draft.source.nodes.values()].filter(isCallable)) typeByConvention(flow, fn, models);
@@ -127,7 +138,7 @@ function columnOf(flow: Flow, name: string, node: ts.Node): Member {
     return choices || (COLUMNS.find(([kinds]) => kinds.test(kind))?.[1] ?? UNKNOWN);
   };
   const isSet = options.get("allowNull")?.getText() === "false" || options.get("primaryKey")?.getText() === "true";
-  return { name, type: union(typeOf(options.get("type") ?? node), isSet ? NOTHING : word("null")), documented: true };
+  return { name, type: union(typeOf(options.get("type") ?? node), isSet ? NOTHING : word("null")) };
 }
 
 /** Declares the foreign key, and those of an association's members that the project uses. */
@@ -203,6 +214,12 @@ function typeByConvention(flow: Flow, fn: Callable, models: Model[]): void {
     models.some(({ call }) => ts.findAncestor(call, isCallable) === fn);
   const isMigration = /^(up|down)$/.test(nameOf(fn) ?? "") && /^_?queryInterface$/.test(first?.name.getText());
   if (!isFactory && !isMigration) return;
+  const draft = flow.draftOf(fn);
+  if (isFactory && !draft.source.isEsModule && !fn.name) {
+    // Under the file's name, the function would pass for the model.
+    draft.declared.exportName = `define${pascal(moduleWord(draft.source).replace(/\.model$/, ""))}`;
+    chooseExports(draft);
+  }
   setType(flow, first, own(isFactory ? "Sequelize" : "QueryInterface"));
   const isTypes = /^_?(DataTypes|types?)$/i.test(second?.name.getText());
   setType(flow, second, isTypes ? word('typeof import("sequelize").DataTypes') : MODULE);

@@ -1,26 +1,6 @@
 /** The signatures of the project's own functions. */
 import ts from "typescript";
-import {
-  boundNames,
-  enclosingCallable,
-  hasModifier,
-  inner,
-  isAssignment,
-  isAsync,
-  isIdentifierName,
-  isLogical,
-  isReserved,
-  isTarget,
-  isTested,
-  memberName,
-  operatorOf,
-  outer,
-  readsArguments,
-  returnedValues,
-  walkOwn,
-  wordFor,
-  type Callable,
-} from "../syntax";
+import { boundNames, enclosingCallable, hasModifier, inner, isAssignment, isAsync, isCallable, isIdentifierName, isLogical, isReserved, isTarget, isTested, memberName, operatorOf, outer, readsArguments, returnedValues, walkOwn, wordFor, type Callable } from "../syntax";
 import {
   NOTHING,
   UNDEFINED,
@@ -28,6 +8,7 @@ import {
   VOID,
   arrayOf,
   best,
+  defined,
   fields,
   filter,
   global,
@@ -46,6 +27,7 @@ import {
   type Slot,
   type Type,
 } from "../types";
+import { mayBeAbsent } from "../write/printer";
 import { isPrecise, someFunction, sortOf } from "./blend";
 import type { Role } from "./callbacks";
 import { isGetterToo, isGetterWithoutRest, namesakesOf, returnsBesidesThis } from "./chaining";
@@ -217,13 +199,28 @@ export class Signatures {
         );
     if (node.dotDotDotToken) return { type: partsOf(type).find((part) => part.kind === "array") ?? arrayOf(type) };
     const wasAbsent = ts.isIdentifier(node.name) && values.observed(node.name).includes("undefined");
+    const reads = this.typing.draftOf(node).source.variable(node.name)?.references ?? [];
+    // JSDoc's brackets do not make code that reads the parameter's members work without it.
+    const isNeeded =
+      documented &&
+      mayBeAbsent({ type: documented }) &&
+      !node.initializer &&
+      !wasAbsent &&
+      values.isSeen(node.name) &&
+      isReadAtOnce(reads);
+    if (isNeeded)
+      return {
+        type: defined(type),
+        ...needsOf(reads),
+        documented: isPrecise(documented),
+        passed: values.passed(node.name),
+      };
     const optional =
       node.initializer !== undefined ||
       partsOf(documented ?? NOTHING).some((part) => isWord(part, "undefined")) ||
       (wasAbsent && isWord(type, "unknown")) ||
       (!documented && this.hasFallback(node, type));
     const isGuessed = !documented && boundNames(node.name).every((name) => !values.isSeen(name));
-    const reads = this.typing.draftOf(node).source.variable(node.name)?.references ?? [];
     const choices = isWord(present(type), "string") || isBlank(type) ? choicesOf(reads) : undefined;
     if (choices) return { type: union(choices, filter(type, isNullish)), optional };
     const slot: Slot = { ...slotOf(asInput(type)), ...needsOf(reads), optional, passed: values.passed(node.name) };
@@ -359,6 +356,16 @@ function isOwnDocumented(documented: Type | undefined, { evidence }: Typing): bo
   const isOwn = (part: Type): boolean =>
     part.kind !== "name" || Boolean(evidence.project.shape(part)?.doc !== "" && evidence.project.shape(part));
   return isPrecise(documented) && partsOf(documented ?? NOTHING).every(isOwn);
+}
+
+/** Whether the first use of a parameter reads a member of it, in a statement that always runs. */
+function isReadAtOnce([first]: ts.Identifier[]): boolean {
+  if (!first || !ts.isPropertyAccessExpression(first.parent) || first.parent.questionDotToken) return false;
+  const statement = ts.findAncestor(first, (node) =>
+    isLogical(node) ? node.left.end < first.pos : ts.isStatement(node) || ts.isConditionalExpression(node),
+  );
+  const isAlways = statement !== undefined && ts.isStatement(statement) && isCallable(statement.parent.parent);
+  return isAlways && !/\breturn\b/.test(first.getSourceFile().text.slice(statement.parent.pos, statement.pos));
 }
 
 /** An abstract method: it only throws, and subclasses return what its JSDoc says. */

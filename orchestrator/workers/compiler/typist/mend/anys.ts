@@ -1,5 +1,6 @@
 /** Finds all that the checker types as `any`, reported or not, and gives it a type. */
 import ts from "typescript";
+import { admittedBy, admittedByCompiled } from "../sorts";
 import { keyOf } from "../source";
 import {
   boundNames,
@@ -20,8 +21,10 @@ import {
   UNKNOWN,
   arrayOf,
   best,
+  filter,
   global,
   isNothing,
+  isWord,
   partsOf,
   present,
   slotOf,
@@ -32,7 +35,7 @@ import { mendImport, takenFrom } from "./declarations";
 import { demandOfName, demandOfUses } from "./demand";
 import { reflect } from "./reflect";
 import type { Round } from "./round";
-import { isAny, isAnyTable, type View } from "./view";
+import { isAny, isAnyTable, isFunction, type View } from "./view";
 
 const MAY_BE_ANY = new Set([
   ts.SyntaxKind.VariableDeclaration,
@@ -192,7 +195,15 @@ export function mendAnys(
       if (isSettled(node.initializer))
         round.castTo(
           node.initializer,
-          best(contextual(view, node.initializer), view.expected(node.initializer), UNKNOWN),
+          best(
+            filter(
+              view.expected(node.initializer),
+              (part) => isWord(part, "string", "number", "boolean") && takes(view, node.initializer, part),
+            ),
+            contextual(view, node.initializer),
+            view.expected(node.initializer),
+            UNKNOWN,
+          ),
         );
     } else if (
       (ts.isImportEqualsDeclaration(node) || ts.isImportSpecifier(node)) &&
@@ -237,6 +248,15 @@ function fill(seen: Type, known: Type, byUse: () => Type): Type {
 /** Whether a value goes to a place that promises nothing of it. */
 function takesAll({ checker }: View, node: ts.Expression): boolean {
   return ((checker.getContextualType(node)?.flags ?? 0) & (ts.TypeFlags.Any | ts.TypeFlags.Unknown)) !== 0;
+}
+
+/** Whether the place of a value takes this plain type, and the value was never of another. */
+function takes(view: View, node: ts.Expression, part: Type): boolean {
+  const wanted = view.checker.getContextualType(node);
+  const sort = admittedBy(part, view.project);
+  return (
+    partsOf(view.expected(node)).length === 1 && (!wanted || isFunction(wanted.getNonNullableType()) || (admittedByCompiled(view.checker, wanted) & sort) > 0)
+  );
 }
 
 function contextual(view: View, node: ts.Expression): Type | undefined {

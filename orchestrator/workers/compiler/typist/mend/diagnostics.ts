@@ -48,6 +48,7 @@ import { mendComparison, mendIterable, mendOperands } from "./operators";
 import { reflect } from "./reflect";
 import type { Round } from "./round";
 import { noteSuspect } from "./suspects";
+import { mendBareSuper, mendOverwrittenAttribute, mendTag } from "./tags";
 import { isAbsent, isFunction, isNumeric, isObject, isText, partsIn } from "./view";
 
 type Mend = (round: Round, node: ts.Node) => boolean;
@@ -136,6 +137,8 @@ export function mendDiagnostic(round: Round, error: ts.Diagnostic): boolean {
   if (isOurs && takenFrom(round.view, node)) return mendImport(round, node);
   if (isOurs) return (mend === mendImport && mendImport(round, node)) || mendInserted(round, node, code);
   noteSuspect(round.view, error, node);
+  const ofTag = mend === mendAssignment || mend === mendEnclosingCall ? mendTag(round, node) : undefined;
+  if (ofTag !== undefined) return ofTag;
   return mend?.(round, node) ?? false;
 }
 
@@ -183,7 +186,8 @@ function mendEnclosingCall(round: Round, node: ts.Node): boolean {
   // A call that is an argument may be wrong itself, or only wrong for the call around it.
   const own = isInvocation(node) && mendsOwn(round, node) ? node : undefined;
   const call = own ?? invocationOf(expressionAt(node)) ?? ts.findAncestor(node.parent, isInvocation);
-  return call !== undefined && mendCall(round, call);
+  const isSuper = call && ts.isCallExpression(call) && call.expression.kind === ts.SyntaxKind.SuperKeyword;
+  return call !== undefined && ((isSuper && mendBareSuper(round, call)) || mendCall(round, call));
 }
 
 /** Whether an error that spans a whole call is about that call. */
@@ -219,7 +223,13 @@ function mendAssertion(round: Round, node: ts.Node): boolean {
 }
 
 /** In `{ name: fallback, ...given }`, `given` must be allowed to lack `name`. */
-function mendOverwritten({ view, places }: Round, node: ts.Node): boolean {
+function mendOverwritten(round: Round, node: ts.Node): boolean {
+  const { view, places } = round;
+  const attribute = ts.findAncestor(
+    node,
+    (above) => ts.isJsxAttribute(above) || (ts.isObjectLiteralExpression(above) && "quit"),
+  );
+  if (attribute) return mendOverwrittenAttribute(round, attribute as ts.JsxAttribute);
   const property = ts.findAncestor(node, ts.isObjectLiteralElementLike);
   const name = property?.name && memberName(property.name);
   const spreads =

@@ -77,7 +77,8 @@ export class Round {
     const seen = present(view.expected(node));
     if (good.length && good.length < parts.length) {
       if (parts.every((part) => good.includes(part) || isAbsent(part))) return this.assertPresent(node);
-      const kept = union(...good.map((part) => reflect(view, part, true)));
+      // The 3 in `limit = 3` is no reason to say that a value is 3.
+      const kept = union(...good.map((part) => reflect(view, part, !part.isNumberLiteral() || good.length > 1)));
       const type = this.likeliest(kept, seen);
       return this.castTo(this.atSource(node, { to: { type } }) ?? node, type);
     }

@@ -2,45 +2,54 @@
 import type { Draft, Project } from "../draft";
 import { Edits } from "../edits";
 import type { Extension } from "../frameworks/framework";
-import type { Fields } from "../types";
 import { Imports, type Locate } from "./imports";
-import { Printer, type Mark, type Text } from "./printer";
+import { Printer, joined, type Mark, type Text } from "./printer";
 import type { Rendering } from "./render";
 
 export function renderAdditions(project: Project, draft: Draft, locate: Locate, extensions: Extension[]): Rendering {
   const { newline, indent, semicolon } = draft.source.style;
   const imports = new Imports(project, draft, locate, new Set());
   const printer = new Printer(draft.source.style, imports, project);
-  const head: Text = [];
-  const blocks = new Map<string, Text>();
-  extensions.forEach(({ module, namespace, name }, at) => {
+  const quoted = (module: string): string => printer.quoted(module);
+  const nested = (head: string, lines: Text[]): Text[] => [
+    [`${head} {`],
+    ...lines.map((line) => [indent, ...line]),
+    ["}"],
+  ];
+  const aliases: Text[] = [];
+  const blocks = new Map<string, Map<string, Text[]>>();
+  extensions.forEach(({ module, namespace = "", name, isAlias }, at) => {
     const shape = project.shape({ name: `${draft.path}${at}`, from: draft.path });
     if (shape?.type.kind !== "fields") return;
-    const [key, margin] = module
-      ? [`module ${printer.quoted(module)}`, indent]
-      : [`namespace ${namespace}`, indent + indent];
+    const base = shape.bases.length ? [...printer.type(shape.bases[0]), semicolon] : undefined;
     // An interface can extend only a name.
-    const alias = `Own${name}`;
-    for (const base of shape.bases) head.push(`type ${alias} = `, ...printer.type(base), semicolon, newline, newline);
-    const body = printer.block(printer.lines(shape.type as Fields, "interface"), margin + indent);
-    blocks.set(key, [
-      ...(blocks.get(key) ?? []),
-      `${newline}${margin}interface ${name} ${shape.bases.length ? `extends ${alias} ` : ""}{`,
-      { mark: shape.type },
-      ...body,
-      body.length ? newline + margin : "",
-      "}",
-    ]);
+    if (base && !isAlias) aliases.push([`type Own${name} = `, ...base], []);
+    const head: Text = [`interface ${name} ${base ? `extends Own${name} ` : ""}{`, { mark: shape.type }];
+    const members = printer.lines(shape.type, "interface").map((line) => [indent, ...line, semicolon]);
+    const lines = isAlias
+      ? [[`type ${name} = `, ...(base ?? [])]]
+      : members.length
+        ? [head, ...members, ["}"]]
+        : [[...head, "}"]];
+    const key = module ? `module ${quoted(module)}` : "global";
+    const spaces = blocks.get(key) ?? new Map<string, Text[]>();
+    blocks.set(key, spaces.set(namespace, [...(spaces.get(namespace) ?? []), ...lines]));
   });
-  const text = [...blocks].flatMap(([key, body]): Text =>
-    key.startsWith("module")
-      ? [`declare ${key} {`, ...body, `${newline}}${newline}${newline}`]
-      : [`declare global {${newline}${indent}${key} {`, ...body, `${newline}${indent}}${newline}}${newline}${newline}`],
-  );
-  const loads = extensions.flatMap(({ module }) =>
-    module ? [`import ${printer.quoted(module)}${semicolon}${newline}`] : [],
-  );
+  const loads = [...new Set(extensions.flatMap(({ module }) => module ?? []))];
+  const lines: Text[] = [
+    // Only a module can add to another, or to the globals.
+    ...(loads.length ? loads.map((module) => [`import ${quoted(module)}${semicolon}`]) : [[`export {}${semicolon}`]]),
+    [],
+    ...aliases,
+    ...[...blocks].flatMap(([key, spaces]) => [
+      ...nested(
+        `declare ${key}`,
+        [...spaces].flatMap(([name, inside]) => (name ? nested(`namespace ${name}`, inside) : inside)),
+      ),
+      [],
+    ]),
+  ];
   const edits = new Edits<Mark>();
-  edits.insert(0, ...new Set(loads), loads.length ? newline : "", ...head, ...text, `export {}${semicolon}${newline}`);
+  edits.insert(0, ...joined(lines, newline));
   return { edited: edits.apply(""), sources: [...imports.sources].sort() };
 }

@@ -201,8 +201,21 @@ export class Imports implements Naming {
       .relative(path.posix.dirname(this.draft.target), target)
       .replace(/\.([cm]?)tsx?$/, ".$1js");
     const specifier = relative.startsWith("../") ? relative : `./${relative}`;
-    return this.draft.source.isEsModule || this.draft.declared.described?.es
-      ? specifier
-      : specifier.replace(/\.js$/, "");
+    const isSpelled =
+      (this.draft.source.isEsModule || this.draft.declared.described?.es) && !omitsExtensions(this.project, this.draft);
+    return isSpelled ? specifier : specifier.replace(/\.js$/, "");
   }
+}
+
+const styles = new WeakMap<Project, Map<string, boolean>>();
+
+/** Whether the ES modules around a file leave out the extension of what they import, as they may under a bundler. */
+function omitsExtensions(project: Project, draft: Draft): boolean {
+  const known = styles.get(project) ?? new Map<string, boolean>();
+  const top = ({ path }: Draft): string => path.split("/").slice(0, -1).slice(0, 2).join("/");
+  const omits = (other: Draft): boolean =>
+    top(other) === top(draft) && other.source.isEsModule && /\bfrom\s*["']\.\.?\/[\w/-]*["']/.test(other.source.text);
+  const found = known.get(top(draft)) ?? [...project.drafts.values()].some(omits);
+  styles.set(project, known.set(top(draft), found));
+  return found && !draft.target.endsWith(".mts");
 }

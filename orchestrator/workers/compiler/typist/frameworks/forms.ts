@@ -1,0 +1,60 @@
+/** React Hook Form: a form's values are the fields that it registers. */
+import ts from "typescript";
+import type { Flow } from "../derive/flow";
+import { nameFor } from "../draft";
+import { pascal } from "../infer/naming";
+import { invocationOf, isCallable, nameOf, walk, wordFor, type Invocation } from "../syntax";
+import { STRING, global, word, type Member, type Type } from "../types";
+import type { Framework } from "./framework";
+import { callsOf, declare, setArguments } from "./schemas";
+
+export function forms(): Framework {
+  return {
+    packages: ["react-hook-form"],
+
+    declare(flow) {
+      const calls = callsOf(flow, /^useForm$/).filter((call) => {
+        // A resolver or the first values may have told the compiler already.
+        const [twin] = flow.view.counterparts([call]);
+        const values = twin && flow.view.typeOf(twin).aliasTypeArguments?.[0];
+        return values !== undefined && !values.getProperties().length;
+      });
+      for (const call of calls) {
+        const owner = ts.findAncestor(call, isCallable);
+        const members = owner ? fieldsOf(flow, owner) : [];
+        const name = `${pascal((owner && nameOf(owner)) ?? "").replace(/(Form|Page)$/, "")}FormValues`;
+        if (members.length) setArguments(flow, call, nameFor(declare(flow, call, name, members)));
+      }
+      return calls.length > 0;
+    },
+  };
+}
+
+/** None if some field's name is computed or has parts, since the type would then refuse it. */
+function fieldsOf(flow: Flow, component: ts.Node): Member[] {
+  const found = new Map<string, Type>();
+  let isOpen = false;
+  walk(component, (node) => {
+    const call =
+      ts.isIdentifier(node) && node.text === "register" && flow.sourceOf(node).variable(node) && invocationOf(node);
+    const isControlled = ts.isJsxAttribute(node) && node.name.getText() === "control";
+    const [name] = call ? (call.arguments ?? []) : [];
+    if (call && name && ts.isStringLiteralLike(name) && !name.text.includes(".")) found.set(name.text, typeOf(call));
+    else isOpen ||= Boolean(call) || isControlled;
+  });
+  const members: Member[] = [...found].map(([name, type]) => ({ name, type }));
+  // An error is looked up under a name that no field has, as a rule by mistake.
+  walk(component, (node) => {
+    const name = ts.isPropertyAccessExpression(node) && wordFor(node.expression) === "errors" && node.name.text;
+    if (name && name !== "root" && !members.some((one) => one.name === name))
+      members.push({ name, type: STRING, optional: true });
+  });
+  return isOpen || !found.size ? [] : members;
+}
+
+function typeOf(call: Invocation): Type {
+  const text = (ts.findAncestor(call, ts.isJsxAttributes) ?? call).getText();
+  if (/valueAsNumber/.test(text)) return word("number");
+  if (/valueAsDate/.test(text)) return global("Date");
+  return /type=.checkbox/.test(text) ? word("boolean") : /type=.file/.test(text) ? global("FileList") : STRING;
+}
