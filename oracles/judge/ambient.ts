@@ -115,6 +115,21 @@ function wasDeclared(before: Names | undefined, name: string): boolean {
   return found;
 }
 
+/** In a partial result, the JavaScript that is left is original code too. */
+function isUsedByRest({ request }: Analysis, key: string): boolean {
+  const files = ts.sys.readDirectory(request.folder, [".js", ".jsx", ".cjs", ".mjs"], ["**/node_modules"]);
+  return files.some((name) => {
+    const text = ts.sys.readFile(name) ?? "";
+    if (!text.includes(key) || request.changed.some((path) => name.endsWith(`/${path}`))) return false;
+    let found = false;
+    walk(
+      ts.createSourceFile(name, text, ts.ScriptTarget.Latest),
+      (node) => (found ||= ts.isIdentifier(node) && node.text === key),
+    );
+    return found;
+  });
+}
+
 function checkAugmentation(analysis: Analysis, node: ts.InterfaceDeclaration, report: Report): void {
   const { checker, program } = analysis;
   const theirs = checker.getSymbolAtLocation(node.name)?.declarations?.filter((it) => analysis.isInstalled(it)) ?? [];
@@ -125,10 +140,16 @@ function checkAugmentation(analysis: Analysis, node: ts.InterfaceDeclaration, re
   const builtIn = theirs.some((it) => isLanguage(it.getSourceFile()));
   const owners = name.endsWith("Constructor") ? [name.replace(/Constructor$/, "")] : [`${name}.prototype`, name];
   const originals = originalsOf(analysis);
+  // A library leaves an interface empty for its users to fill, as Passport does `Express.User`.
+  const isLeftEmpty =
+    !builtIn && theirs.every((it) => ts.isInterfaceDeclaration(it) && !it.members.length && !it.heritageClauses);
   for (const part of [...(node.heritageClauses ?? []), ...node.members]) {
+    if (ts.isHeritageClause(part) && isLeftEmpty) continue;
     const key = ts.isHeritageClause(part) ? undefined : keyOf(part.name);
     // A host or a library gets properties from others too, so there a use is evidence enough.
-    const isUsed = key !== undefined && originals.some((names) => propertiesOf(names).mentioned.has(key));
+    const isUsed =
+      key !== undefined &&
+      (originals.some((names) => propertiesOf(names).mentioned.has(key)) || (!builtIn && isUsedByRest(analysis, key)));
     // Setting it on one error, say, shows that an error may have it. Every value is an `Object`, though.
     const maybe = name !== "Object" && !ts.isHeritageClause(part) && part.questionToken ? [ANY_OWNER] : [];
     if (isUsed && (!builtIn || sets(originals, [...owners, ...maybe], key))) continue;
@@ -140,7 +161,8 @@ function checkAugmentation(analysis: Analysis, node: ts.InterfaceDeclaration, re
 
 /** A declaration that is a hatch whatever the original does. */
 export function ambientHatch(node: ts.Node): string | undefined {
-  if (ts.isModuleDeclaration(node) && !node.body) return `${quote(node)} has no body, so all that it exports is \`any\``;
+  if (ts.isModuleDeclaration(node) && !node.body)
+    return `${quote(node)} has no body, so all that it exports is \`any\``;
   const inlines = ts.isEnumDeclaration(node) && hasModifier(node, K.ConstKeyword);
   return inlines && node.getSourceFile().isDeclarationFile
     ? "a declared `const enum` puts its own values in place of the real ones"

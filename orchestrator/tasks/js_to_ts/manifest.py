@@ -10,6 +10,8 @@ from orchestrator.planner.resolve import look_up
 from orchestrator.tasks.js_to_ts import readers
 from orchestrator.tasks.js_to_ts.declarations import Pair
 
+_SHARED = ("@types/express", "@types/koa", "@types/react")
+
 
 def with_dependencies(
     project: Project, added: Mapping[str, str], public: Mapping[str, Collection[str]] | None = None
@@ -21,6 +23,10 @@ def with_dependencies(
         if name not in public.get("", ()):
             field = "dependencies" if name in root.table("dependencies") else "devDependencies"
             documents[root.path].set([field, name], wanted, alphabetical=True)
+    # Other `@types` ask for any release of these. Yarn gives them the newest, whose types do not fit the project's.
+    for name in _SHARED if project.manager.name == "yarn" else ():
+        if name in added and name not in root.table("resolutions"):
+            documents[root.path].set(["resolutions", name], added[name])
     for name, wanted in readers.overrides(project).items():
         documents[root.path].set(["overrides", name], wanted)
     for folder, needed in readers.dependencies(project).items():

@@ -84,6 +84,7 @@ export class Source {
   /** Notes a value that the migrated file declares at the top level, where the original only exports it. */
   hoist(name: string, node: ts.Declaration): void {
     const names = this.scopes.get(this.tree) ?? new Map<string, Variable>();
+    for (const [earlier, { declarations }] of names) if (declarations[0] === node) names.delete(earlier);
     const own = this.scopes.get(node)?.get(name);
     const variable = own?.declarations[0] === node ? own : { name, declarations: [node], references: [] };
     this.scopes.set(this.tree, names.set(name, variable));

@@ -178,7 +178,8 @@ export class Dependencies {
       return given;
     };
     // A property that no caller sets is still known to be called like this.
-    if (callbacks.length === 1 && !open && parts.filter((part) => !isAbsent(part)).length === 1) argumentsOf(callbacks[0]);
+    if (callbacks.length === 1 && !open && parts.filter((part) => !isAbsent(part)).length === 1)
+      argumentsOf(callbacks[0]);
     cell.each((value) => {
       const fn = functionOf(value);
       const isCalled = fn ?? (value.kind === "typed" && value.type.getCallSignatures().length);

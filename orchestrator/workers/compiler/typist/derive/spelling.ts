@@ -302,7 +302,11 @@ export class Spelling {
     }
     const [result = NOTHING, ...others] = own.map((fn) => this.result(fn));
     const isRead = calls.some((call) => call.isUsed);
-    const isClear = others.every((one) => identity(one) === identity(result)) && !typed.length && !isVague(result) && !calls.some(({ arguments: given }) => given.length > 1 && own.length > 1);
+    const isClear =
+      others.every((one) => identity(one) === identity(result)) &&
+      !typed.length &&
+      !isVague(result) &&
+      !calls.some(({ arguments: given }) => given.length > 1 && own.length > 1);
     const returns = !isRead ? VOID : isClear ? result : UNKNOWN;
     return { kind: "signature", parameters, returns: { type: returns } };
   }

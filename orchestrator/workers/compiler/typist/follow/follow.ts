@@ -4,6 +4,7 @@ import path from "node:path";
 import ts from "typescript";
 import { Compiler } from "../compiler";
 import { corrected } from "../correct/correct";
+import { ADDITIONS } from "../derive/additions";
 import { patternsFor, usesOf, type Importer } from "../described";
 import { Draft, Project, typesOf, type Finding } from "../draft";
 import { JSX } from "../jsx";
@@ -397,11 +398,14 @@ class Follower {
     const { result, standIns, project, request } = this;
     this.view = outcome.view;
     const drafts = [...project.drafts.values()];
-    const jsx = (draft: Draft): string[] => (draft.target.endsWith(".tsx") ? [JSX] : []);
+    const ambient = ({ path, target }: Draft): string[] => [
+      ...(target.endsWith(".tsx") ? [JSX] : []),
+      ...((result.uses[path]?.includes(ADDITIONS) ?? true) ? [ADDITIONS] : []),
+    ];
     const imported = new Map(
       drafts.map((draft) => [
         draft.path,
-        [...importsOf(draft.source).map((specifier) => standIns.keyFor(draft, specifier)), ...jsx(draft)],
+        [...importsOf(draft.source).map((specifier) => standIns.keyFor(draft, specifier)), ...ambient(draft)],
       ]),
     );
     const before = drafts.map(({ path }) => ({

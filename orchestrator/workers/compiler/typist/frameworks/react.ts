@@ -44,7 +44,8 @@ export function react(): Framework {
 
     connect(flow) {
       for (const call of callsOf(flow, /^createContext$/))
-        if (ts.isVariableDeclaration(call.parent)) flow.cells.of(call, "<T>").word = `${call.parent.name.getText().replace(/(Context)?$/, "Context")}Value`;
+        if (ts.isVariableDeclaration(call.parent))
+          flow.cells.of(call, "<T>").word = `${call.parent.name.getText().replace(/(Context)?$/, "Context")}Value`;
     },
 
     additions: ({ flow }) => [...elementTypes(flow), ...strangers(flow)],

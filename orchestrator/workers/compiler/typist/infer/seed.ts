@@ -16,6 +16,7 @@ import { noteClaims } from "./claims";
 import { seedDescribed } from "./foreign";
 import { JsDoc } from "./jsdoc";
 import { findExtensions } from "./makers";
+import { declareMixins } from "./mixins";
 import { Names, pascal } from "./naming";
 import { Objects } from "./objects";
 import { Seeder } from "./seeder";
@@ -114,6 +115,7 @@ export function seed(
   const seeders = drafts.map((draft) => new Seeder(typing, draft));
   for (const seeder of seeders) seeder.adoptDocumented();
   for (const seeder of seeders) seeder.functions();
+  declareMixins(typing, drafts);
   for (const [draft, importers] of described) {
     const uses = importers.flatMap((importer) => usesOf(importer, draft.declared.described?.es === true));
     const file = view.compiler.resolveIn(importers[0].draft, importers[0].specifier)?.resolvedFileName;

@@ -1,6 +1,27 @@
 /** The signatures of the project's own functions. */
 import ts from "typescript";
-import { boundNames, enclosingCallable, hasModifier, inner, isAssignment, isAsync, isCallable, isIdentifierName, isLogical, isReserved, isTarget, isTested, memberName, operatorOf, outer, readsArguments, returnedValues, walkOwn, wordFor, type Callable } from "../syntax";
+import {
+  boundNames,
+  enclosingCallable,
+  hasModifier,
+  inner,
+  isAssignment,
+  isAsync,
+  isCallable,
+  isIdentifierName,
+  isLogical,
+  isReserved,
+  isTarget,
+  isTested,
+  memberName,
+  operatorOf,
+  outer,
+  readsArguments,
+  returnedValues,
+  walkOwn,
+  wordFor,
+  type Callable,
+} from "../syntax";
 import {
   NOTHING,
   UNDEFINED,

@@ -255,7 +255,8 @@ function takes(view: View, node: ts.Expression, part: Type): boolean {
   const wanted = view.checker.getContextualType(node);
   const sort = admittedBy(part, view.project);
   return (
-    partsOf(view.expected(node)).length === 1 && (!wanted || isFunction(wanted.getNonNullableType()) || (admittedByCompiled(view.checker, wanted) & sort) > 0)
+    partsOf(view.expected(node)).length === 1 &&
+    (!wanted || isFunction(wanted.getNonNullableType()) || (admittedByCompiled(view.checker, wanted) & sort) > 0)
   );
 }
 

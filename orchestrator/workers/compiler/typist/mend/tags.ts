@@ -94,7 +94,10 @@ function mendValue(round: Round, value: ts.Expression): boolean {
   if (!ts.isJsxAttribute(value.parent)) return mendFlow(round, value, wanted);
   const { parent: attributes, name } = value.parent;
   const slot = round.places.ofSymbol(view.checker.getContextualType(attributes)?.getProperty(name.getText()));
-  return round.places.widen(slot, STRING) || round.castTo(value, present(reflect(view, wanted, true)), round.tries(value, "text") > 0);
+  return (
+    round.places.widen(slot, STRING) ||
+    round.castTo(value, present(reflect(view, wanted, true)), round.tries(value, "text") > 0)
+  );
 }
 
 function mendSpread(round: Round, { expression }: ts.JsxSpreadAttribute, props: ts.Type): boolean {
