@@ -23,6 +23,8 @@ LINES_PER_FORCED_CAST = 100
 LEAST_BUDGET = 3
 
 _CONFIG = re.compile(r"(.*/)?tsconfig[^/]*\.json")
+_ROOT = "tsconfig.json"
+_COMPILED = ("strict", "no hatches", "same program")
 
 
 def _decoded(content: bytes) -> str:
@@ -74,8 +76,8 @@ def _is_typed(tree: Tree, path: str) -> bool:
     return complete.is_typescript(path) or complete.is_typed_component(tree, path)
 
 
-def _request(subject: Subject, changed: list[str]) -> dict[str, object]:
-    """The `Request` of judge/protocol.ts, without `whole` and `incremental`."""
+def _request(subject: Subject, changed: list[str]) -> dict[str, Any]:
+    """The `Request` of judge/protocol.ts, without `config`, `whole` and `incremental`."""
     base, head = subject.base, subject.head
     in_scope = {target: source for source, target in complete.targets(subject).items()}
     # A file that was migrated outside the scope, or was TypeScript already, must stay the same program too.
@@ -121,6 +123,17 @@ def _findings(records: list[object]) -> tuple[Finding, ...]:
     return tuple(sorted(dict.fromkeys(map(Finding.model_validate, records)), key=lambda it: (it.file, it.line)))
 
 
+def _joined(answers: Sequence[Any]) -> Any:
+    """Of several programs: counts add up, lists are chained, and each file has one answer."""
+    first = answers[0]
+    if len(answers) == 1:
+        return first
+    if isinstance(first, dict):
+        keys = dict.fromkeys(key for each in answers for key in each)
+        return {key: _joined([each[key] for each in answers if key in each]) for key in keys}
+    return [it for each in answers for it in each] if isinstance(first, list) else sum(answers)
+
+
 class _Reach(NamedTuple):
     whole: bool
     incremental: bool = False
@@ -132,7 +145,8 @@ class _Analysis:
     subject: Subject
     reach: _Reach
     changed: list[str]
-    request: dict[str, object]
+    requests: list[dict[str, Any]]
+    """One for each tsconfig."""
     answers: dict[str, Any] = field(default_factory=dict)
 
 
@@ -151,6 +165,8 @@ class _Gate:
 
 class Judge:
     """Judges JavaScript that was migrated to TypeScript. It keeps one warm compiler for each `Subject.folder`.
+
+    Where the root tsconfig only refers to others, each file is judged under its own, in a compiler for that one.
 
     Every method may be called from several threads, on different folders. All gates and figures of one `Subject`
     object share one analysis, so make a new `Subject` when the folder changes.
@@ -173,7 +189,7 @@ class Judge:
         """
         reach = _Reach(whole, incremental and not whole)
         gates: list[Gate] = [_Gate("complete", functools.partial(self._complete, reach))]
-        for name in ("strict", "no hatches", "same program"):
+        for name in _COMPILED:
             gates.append(_Gate(name, functools.partial(self._compiled, name, reach)))
         return gates
 
@@ -213,6 +229,10 @@ class Judge:
         """Each file's `declaration`, `symbols` and `casts`, by its path in the base. See judge/protocol.ts."""
         return dict(self._ask("facts", subject, self._reach_of(subject), declarations=_own_declarations(subject.base)))
 
+    def projects(self, subject: Subject) -> dict[str, list[str]]:
+        """The TypeScript of the scope, by the tsconfig that judges it."""
+        return self._by_config(subject.folder, list(complete.targets(subject).values()))
+
     def close(self) -> None:
         self._service.close()
         self._latest.clear()
@@ -221,22 +241,42 @@ class Judge:
         latest = self._latest.get(subject.folder)
         return latest.reach if latest and latest.subject is subject else _Reach(whole=False)
 
+    def _by_config(self, folder: Path, files: list[str]) -> dict[str, list[str]]:
+        root = folder / _ROOT
+        if not (files and root.is_file() and b'"references"' in root.read_bytes()):
+            return {_ROOT: files}
+        params = {"folder": str(folder.resolve()), "files": files}
+        return dict(self._service.call(f"{folder}/{_ROOT}", "projects", params))
+
     def _analysis(self, subject: Subject, reach: _Reach) -> _Analysis:
         latest = self._latest.get(subject.folder)
         if latest is None or latest.subject is not subject or latest.reach != reach:
             changed = complete.changed_code(subject) if reach.whole else []
             request = _request(subject, changed) | reach._asdict()
-            latest = self._latest[subject.folder] = _Analysis(next(self._ids), subject, reach, changed, request)
+            files = {file["target"]: file for file in request["files"]}
+            requests = [
+                request | {"config": config, "files": [files[target] for target in own]}
+                for config, own in self._by_config(subject.folder, list(files)).items()
+            ]
+            latest = self._latest[subject.folder] = _Analysis(next(self._ids), subject, reach, changed, requests)
         return latest
 
     def _ask(self, method: str, subject: Subject, reach: _Reach, **extra: object) -> Any:
         analysis = self._analysis(subject, reach)
         if method not in analysis.answers:
-            ask = functools.partial(self._service.call, str(subject.folder), method)
+            # One compiler answers for all gates before the next starts, which may need its memory.
+            methods = _COMPILED if method in _COMPILED and analysis.requests[1:] else (method,)
             question = {"id": analysis.id, **extra}
-            answer = ask(question)
-            analysis.answers[method] = ask(question | {"request": analysis.request}) if answer is None else answer
+            answers = [
+                [self._answer(subject, it, question, request) for it in methods] for request in analysis.requests
+            ]
+            analysis.answers |= dict(zip(methods, map(_joined, zip(*answers, strict=True)), strict=True))
         return analysis.answers[method]
+
+    def _answer(self, subject: Subject, method: str, question: dict[str, object], request: dict[str, Any]) -> Any:
+        ask = functools.partial(self._service.call, f"{subject.folder}/{request['config']}", method)
+        answer = ask(question)
+        return ask(question | {"request": request}) if answer is None else answer
 
     def _complete(self, reach: _Reach, subject: Subject) -> GateResult:
         return complete.judge_complete(subject, self._analysis(subject, reach).changed)

@@ -149,6 +149,6 @@ export class Analysis {
 
   private describe(diagnostics: readonly ts.Diagnostic[]): Finding[] {
     const errors = diagnostics.filter(({ category }) => category === ts.DiagnosticCategory.Error);
-    return errors.map((error) => describe(error, this.request.folder));
+    return errors.map((error) => describe(error, this.request));
   }
 }

@@ -1,4 +1,4 @@
-// Reads the project's tsconfig.json, reports where it is weak, and pins the options that we judge with.
+// Reads the tsconfig of a request, reports where it is weak, and pins the options that we judge with.
 
 import path from "node:path";
 import ts from "typescript";
@@ -33,7 +33,7 @@ const STRICTER = [
 ];
 /** The same, unless the code fails them: only a run-time edit could mend that. Each has the code of its error. */
 const OF_FORM = { noFallthroughCasesInSwitch: 7029, noImplicitReturns: 7030 };
-const NAME = "tsconfig.json";
+const ROOT = "tsconfig.json";
 const NO_INPUTS = new Set([18002, 18003]);
 
 export interface Config {
@@ -42,10 +42,10 @@ export interface Config {
   findings: Finding[];
 }
 
-export function describe(diagnostic: ts.Diagnostic, folder: string): Finding {
+export function describe(diagnostic: ts.Diagnostic, { folder, config }: Request): Finding {
   const { file, start, code, messageText } = diagnostic;
   return {
-    file: file ? path.relative(folder, nameOnDisk(file)) : NAME,
+    file: file ? path.relative(folder, nameOnDisk(file)) : config,
     line: file ? lineAt(file, start ?? 0) : 1,
     reason: `TS${code}: ${ts.flattenDiagnosticMessageText(messageText, " ").replace(/\s+/g, " ")}`.replaceAll(
       `${folder}/`,
@@ -54,22 +54,23 @@ export function describe(diagnostic: ts.Diagnostic, folder: string): Finding {
   };
 }
 
-function parse(folder: string, text: string, host: ts.ParseConfigHost): [ts.ParsedCommandLine, ts.TsConfigSourceFile] {
-  const name = path.join(folder, NAME);
+function parse(name: string, text: string, host: ts.ParseConfigHost): [ts.ParsedCommandLine, ts.TsConfigSourceFile] {
   const source: ts.TsConfigSourceFile = ts.readJsonConfigFile(name, () => text);
   return [
-    ts.parseJsonSourceFileConfigFileContent(source, host, folder, undefined, name, undefined, EXTENSIONS),
+    ts.parseJsonSourceFileConfigFileContent(source, host, path.dirname(name), undefined, name, undefined, EXTENSIONS),
     source,
   ];
 }
 
-function baseOptions({ folder, configs }: Request): ts.CompilerOptions {
-  const text = configs[NAME];
+/** A member that had no settings of its own was held to the root's. */
+function baseOptions({ folder, config, configs }: Request): ts.CompilerOptions {
+  const own = config in configs ? config : ROOT;
+  const text = configs[own];
   if (text === undefined) return {};
   const readFile = (name: string) => configs[path.relative(folder, name)] ?? ts.sys.readFile(name);
   const fileExists = (name: string) => readFile(name) !== undefined;
-  return parse(folder, text, { useCaseSensitiveFileNames: true, readDirectory: () => [], readFile, fileExists })[0]
-    .options;
+  const host = { useCaseSensitiveFileNames: true, readDirectory: () => [], readFile, fileExists };
+  return parse(path.join(folder, own), text, host)[0].options;
 }
 
 export interface BaseBuild {
@@ -97,7 +98,7 @@ function locate(folder: string, root: ts.TsConfigSourceFile, keys: string[]): Om
       if (found) return { file: path.relative(folder, source.fileName), line: lineAt(source, found.getStart(source)) };
     }
   }
-  return { file: NAME, line: 1 };
+  return { file: path.relative(folder, root.fileName), line: 1 };
 }
 
 function weaknesses(request: Request, parsed: ts.ParsedCommandLine, source: ts.TsConfigSourceFile): Finding[] {
@@ -123,7 +124,7 @@ function weaknesses(request: Request, parsed: ts.ParsedCommandLine, source: ts.T
   const covered = new Set(parsed.fileNames);
   for (const { target, inScope } of request.files) {
     if (inScope && !covered.has(path.join(folder, target))) {
-      report(["exclude", "include", "files"], `${NAME} does not cover ${target}`);
+      report(["exclude", "include", "files"], `${request.config} does not cover ${target}`);
     }
   }
   return findings;
@@ -145,15 +146,15 @@ function pin(options: ts.CompilerOptions): ts.CompilerOptions {
 }
 
 export function readConfig(request: Request): Config {
-  const { folder } = request;
-  const text = ts.sys.readFile(path.join(folder, NAME));
+  const { folder, config } = request;
+  const text = ts.sys.readFile(path.join(folder, config));
   if (text === undefined) {
     const options = pin({ module: ts.ModuleKind.NodeNext, types: ["*"], jsx: ts.JsxEmit.Preserve });
-    return { options, fileNames: [], findings: [{ file: NAME, line: 1, reason: `the project has no ${NAME}` }] };
+    return { options, fileNames: [], findings: [{ file: config, line: 1, reason: `the project has no ${config}` }] };
   }
-  const [parsed, source] = parse(folder, text, ts.sys);
+  const [parsed, source] = parse(path.join(folder, config), text, ts.sys);
   const errors = ts.getConfigFileParsingDiagnostics(parsed).filter((error) => !NO_INPUTS.has(error.code));
-  const findings = [...errors.map((error) => describe(error, folder)), ...weaknesses(request, parsed, source)];
+  const findings = [...errors.map((error) => describe(error, request)), ...weaknesses(request, parsed, source)];
   const fileNames = parsed.fileNames.filter((name) => !isComponent(name) || readComponent(compiledName(name)));
   return { options: pin(withOwnCompiler(folder, parsed.options)), fileNames, findings };
 }

@@ -6,6 +6,7 @@ import { forcedCasts } from "./casts";
 import { facts } from "./facts";
 import { figures } from "./figures";
 import { hatches } from "./hatches";
+import { projects, type Files } from "./projects";
 import type { Question, Text } from "./protocol";
 import { sameProgram } from "./same";
 import { tally } from "./tally";
@@ -22,11 +23,15 @@ const METHODS = {
 
 let latest: { id: number; analysis: Analysis } | undefined;
 
-type Message = { method: keyof typeof METHODS; params: Question } | { method: "tally"; params: Text[] };
+type Message =
+  | { method: keyof typeof METHODS; params: Question }
+  | { method: "tally"; params: Text[] }
+  | { method: "projects"; params: Files };
 
 function answer(line: string): unknown {
   const { method, params } = JSON.parse(line) as Message;
   if (method === "tally") return tally(params);
+  if (method === "projects") return projects(params);
   if (latest?.id !== params.id) {
     // Lets the last checker be collected while the next one is built.
     latest = undefined;

@@ -62,6 +62,8 @@ export interface Judged {
 
 export interface Request {
   folder: string;
+  /** The tsconfig under which these files are judged. */
+  config: string;
   whole: boolean;
   /** Whether a file's pass in an earlier tree counts, if nothing that it can see has changed. */
   incremental: boolean;

@@ -50,7 +50,7 @@ class Merged:
         """All TypeScript that is more than declarations."""
 
     def __bool__(self) -> bool:
-        return self.is_built or self._only_checked or bool(self.stand_ins)
+        return self.is_built or self._only_checked or self.is_apart or bool(self.stand_ins)
 
     @property
     def is_built(self) -> bool:
@@ -121,7 +121,17 @@ class Merged:
     def is_only_checked(self, package: Package) -> bool:
         """Whether a tool reads the TypeScript that an earlier migration left in this package."""
         has_code = any(is_inside(package.folder, path) and not self.layouts.of(path) for path in self.files)
-        return self._only_checked and has_code
+        return (self._only_checked or self.is_apart) and has_code
+
+    @cached_property
+    def is_apart(self) -> bool:
+        """Whether it has our root tsconfig that only refers to those of the workspace members."""
+        if "tsconfig.json" not in self._base:
+            return False
+        root = tsconfig.effective(lambda file: read_text(self._base, file), "tsconfig.json")
+        refers = root.get("files") == [] and "include" not in root and bool(root.get("references"))
+        ours = {"strict": True, "skipLibCheck": True, "moduleDetection": "force", "noEmit": True}
+        return refers and isinstance(root.get("extends"), str) and root["compilerOptions"].items() >= ours.items()
 
     @cached_property
     def _only_checked(self) -> bool:

@@ -22,6 +22,10 @@ def is_relative(specifier: str) -> bool:
     return specifier.partition("/")[0] in (".", "..")
 
 
+def is_built_in(specifier: str) -> bool:
+    return specifier.startswith("node:") or (specifier.partition("/")[0].isidentifier() and not package_name(specifier))
+
+
 def package_name(specifier: str) -> str | None:
     """The package that a specifier names. None for a path, a URL or a module of Node's own."""
     found = re.match(r"(@[\w.-]+/)?\w[\w.-]*(?=/|$)", specifier)

@@ -2,7 +2,9 @@
 
 import json
 import posixpath
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from oracles.errors import StepstoneError
@@ -56,6 +58,39 @@ def inputs(config: dict[str, Any], folder: str, paths: Iterable[str]) -> list[st
         if is_typescript(path) or (is_javascript(path) and options.get("allowJs"))
         if path in files or (path in included and path not in excluded and "/." not in f"/{path}")
     ]
+
+
+def as_root(folder: Path, path: str, paths: Mapping[str, list[str]] | None = None) -> bytes:
+    """A root `tsconfig.json` that says what the one at `path` does in this installed checkout, with more `paths`."""
+
+    def read(name: str) -> str:
+        return (folder / name).read_text(errors="surrogateescape") if (folder / name).is_file() else ""
+
+    def from_root(name: str) -> str:
+        # The compiler looks for these from the tsconfig that it starts at.
+        homes = [join(posixpath.dirname(path), "node_modules", *parts) for parts in (["@types", name], [name])]
+        return next((f"./{home}" for home in homes if (folder / home).exists() or read(f"{home}.d.ts")), name)
+
+    config = effective(read, path)
+    options: dict[str, Any] = {"paths": aliases(config) | dict(paths), "baseUrl": None} if paths else {}
+    if "types" in config["compilerOptions"]:
+        options["types"] = list(map(from_root, strings_in(config["compilerOptions"]["types"])))
+    return json.dumps({"extends": f"./{path}", "compilerOptions": options}).encode()
+
+
+@contextmanager
+def rooted(folder: Path, path: str) -> Iterator[None]:
+    """Inside, whatever reads the root `tsconfig.json` of a disposable checkout gets the settings at `path`."""
+    root = folder / "tsconfig.json"
+    if path == root.name or not (folder / path).is_file():
+        yield
+        return
+    before = root.read_bytes()
+    root.write_bytes(as_root(folder, path))
+    try:
+        yield
+    finally:
+        root.write_bytes(before)
 
 
 def aliases(config: dict[str, Any]) -> dict[str, list[str]]:

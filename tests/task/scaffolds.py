@@ -2,9 +2,8 @@
 
 from orchestrator.planner import tsconfig
 from orchestrator.planner.packages import read_text
-from orchestrator.tasks.js_to_ts import manifest
+from orchestrator.tasks.js_to_ts import manifest, member_config
 from orchestrator.tasks.js_to_ts.build import Build
-from orchestrator.tasks.js_to_ts.config import Config
 from orchestrator.tasks.js_to_ts.scaffold import Scaffold
 from orchestrator.workers.compiler.evidence import Survey
 from tests.planner.trees import project
@@ -23,7 +22,7 @@ def branch(files, migrated=None, **survey):
     survey = Survey(**{"evidence": {}, "uses": {}, "declarations": {}, **survey})
     build = build.having_lifted(survey.contracts)
     dependencies = manifest.with_dependencies(found, {"typescript": "6.0.3"})
-    made = Scaffold(build, Config(build, (6, 0, 3), {}), survey, dependencies)
+    made = Scaffold(build, member_config.choose(build, (6, 0, 3), {}), survey, dependencies)
     return made.branch(frozenset(found.plan.targets if migrated is None else migrated))
 
 

@@ -52,6 +52,13 @@ KINDS = {
     "workspaces": package(workspaces=["p/*"])
     | {"p/a/package.json": {"name": "a", "files": ["lib"], "main": "lib/a.js"}, "p/a/lib/a.js": "", "p/a/lib/b.js": ""}
     | {"p/b/package.json": {"name": "b"}, "p/b/index.js": "require('a')", "p/b/lib/c.js": ""},
+    "packed members": package(workspaces=["p/*"])
+    | {f"p/{name}/package.json": {"name": name, "version": "1.0.0"} for name in "ab"}
+    | {"p/a/index.js": "", "p/b/index.js": "require('./c')", "p/b/c.js": ""},
+    "server and page": package(private=True, workspaces=["api", "web"])
+    | {"api/package.json": {"name": "api"}, "api/a.js": "require('./b')", "api/b.js": ""}
+    | {"web/package.json": {"type": "module", "devDependencies": {"vite": "7", "react": "19"}}}
+    | {f"web/{path}": text for path, text in JSX.items()},
 }
 
 

@@ -121,6 +121,8 @@ def _find_tools(study: Study) -> None:
     if study.reader.tools.keys() == {"jest"} and not babel.configs(study):
         # Then jest runs the sources as Node does.
         study.reader.tools.clear()
+    if study.reader.tools and study.root_vitest is not None:
+        study.use("vitest", _PROGRAMS["vitest"][1])
 
 
 def _runs_code(study: Study, arguments: list[str]) -> bool:

@@ -45,6 +45,7 @@ def configs(study: Study, tool: str) -> list[str]:
     for _, command in study.commands:
         if command.program.partition("-")[0] == tool and (named := command.option("--config", "-c")):
             found += study.project.resolver.load(join(study.package.folder, named.text))
+    found += (study.root_vitest or []) if tool == "vitest" else []
     return sorted(set(found) - study.sources)
 
 
@@ -57,6 +58,8 @@ def vite(study: Study, spelled: Spelled) -> None:
         study.configure(path, _extend_resolve)
     if not (spelled and is_old):
         return
+    if study.root_vitest == []:
+        study.refuse("an import spells `.js`, and the root's vitest has no configuration to edit")
     for path in paths or [join(study.package.folder, "vite.config.mjs")]:
         edit = partial(_vite_finder, spelled)
         study.edit(path, edit)

@@ -7,7 +7,7 @@ from orchestrator.planner.jsonc import Document
 from orchestrator.planner.paths import Globs, is_javascript, join, matches_gitignore, within
 from orchestrator.planner.readers import babel, references, scripts
 from orchestrator.planner.readers.study import Renames, Study, renamed
-from orchestrator.planner.resolve import package_name
+from orchestrator.planner.resolve import is_built_in
 
 _COMMONJS = re.compile(r"\brequire\s*\(|\bmodule\.exports\b|\bexports\.\w")
 _HOOK = re.compile(r"""(?:require\(|import )\s*['"](sucrase/register|tsx/cjs)['"]""")
@@ -57,12 +57,8 @@ def _check_sources(study: Study) -> None:
             study.keep(source, "would become .mts, which the project's tools do not read; rename it to .js first")
         elif module.shebang and not tools.keys() & {"esbuild", "tsup", "rollup", "babel", "bun", "tsx"}:
             study.refuse(f"{source} is a program that Node runs")
-        elif not has_server and "vite" in tools and any(map(_is_built_in, module.specifiers)):
+        elif not has_server and "vite" in tools and any(map(is_built_in, module.specifiers)):
             study.refuse(f"{source} is written for Node, which Vite does not build for")
-
-
-def _is_built_in(specifier: str) -> bool:
-    return specifier.startswith("node:") or (specifier.isalpha() and package_name(specifier) is None)
 
 
 def _check_users(study: Study) -> None:

@@ -79,6 +79,16 @@ class Study:
     def programs(self) -> set[str]:
         return {command.program for _, command in self.commands}
 
+    @cached_property
+    def root_vitest(self) -> list[str] | None:
+        """Its configurations, if vitest at the workspace's root is what runs this member's tests."""
+        root, test = self.project.packages.root, self.project.settings.test
+        programs = {it.program for script in (*root.scripts.values(), test or "") for it in self.parse(script)}
+        has_tests = any(map(self.project.is_test, self.paths))
+        if not (self.package.folder and has_tests and "vitest" in programs) or "test" in self.scripts:
+            return None
+        return [path for path in self.project.base.paths() if re.fullmatch(r"vite(st)?\.config\.[cm]?[jt]s", path)]
+
     def parse(self, script: str) -> Iterator[Command]:
         return commands(script, frozenset(self.scripts))
 

@@ -2,8 +2,10 @@
 
 import posixpath
 import re
+from collections.abc import Sequence
 
-from orchestrator.planner.paths import is_javascript, is_typescript
+from orchestrator.planner.layout import Layout
+from orchestrator.planner.paths import is_javascript, is_typescript, join
 from orchestrator.planner.project import Project
 
 PATH = "types/assets.d.ts"
@@ -13,15 +15,19 @@ _IMAGES = (".svg", ".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif")
 _FILES = re.compile(r"\.(svg|png|jpe?g|gif|webp|avif|ico|woff2?|ttf|otf|mp[34]|wav|ogg|webm|pdf|txt|md|html)")
 
 
-def declarations(project: Project) -> str:
-    """Nothing if Vite's own types, or the project's, have them already."""
-    tools = {tool for layout in project.layouts if layout.reader for tool in layout.reader.tools}
-    if "vite" in tools or "vite" in project.packages.root.dependencies or PATH in project.base:
+def declarations(project: Project, apart: Sequence[Layout] = ()) -> str:
+    """For all packages, or for some that are checked `apart`. Nothing if Vite or the project declares them already."""
+    layouts, home = apart or list(project.layouts), apart[0].package if apart else ""
+    tools = {tool for layout in layouts if layout.reader for tool in layout.reader.tools}
+    if "vite" in tools or "vite" in project.packages.root.dependencies or join(home, PATH) in project.base:
         return ""
-    own = b"".join(project.base.read(path) for path in project.base.paths() if is_typescript(path))
+    seen = {"", *(layout.package for layout in apart)} if apart else project.packages.members
+    typescript = [it for it in project.base.paths() if is_typescript(it) and project.packages.owner(it).folder in seen]
+    own = b"".join(map(project.base.read, typescript))
     kinds = {
         posixpath.splitext(specifier)[1]
         for source in project.plan.targets
+        if project.layouts.of(source) in layouts
         for specifier in project.module(source).static
         if not any(map(is_javascript, project.resolver.resolve(source, specifier)))
     }

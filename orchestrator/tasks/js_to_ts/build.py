@@ -136,7 +136,7 @@ class Build:
     def _declaring(self) -> set[str]:
         project, layouts = self.project, self.project.layouts
         found = {join(str(it.get("package", ""))) for it in recorded(project.packages.root) if it.get("declarations")}
-        is_read = any(layouts.unplace(path) == path for path in project.merged.code if not self._is_in_dist(path))
+        outside = [path for path in project.merged.code if layouts.unplace(path) == path and not self._is_in_dist(path)]
         for layout in self.scripted:
             package, config = project.packages.members[layout.package], config_of(project, project.packages.root)
             # Such a compiler would take the declarations in place of the JavaScript, and not write it.
@@ -144,6 +144,7 @@ class Build:
                 continue
             own = [path for path in self.contracts.values() if path not in project.merged.stand_ins]
             is_typed = any(layouts.of(path) is layout for path in (*own, *(pair.source for pair in self.pairs)))
+            is_read = any(layouts.of(it) is layout for path in outside for it in (path, *project.imports(path)))
             is_used = package.name in project.packages.dependencies or "imports" in package.manifest
             if package.is_published or is_typed or (layout.kind == "moved" and (is_read or is_used)):
                 found.add(layout.package)

@@ -11,7 +11,7 @@ from orchestrator.planner.layout import SETTINGS, Layout, from_record, recorded
 from orchestrator.planner.layout_choice import config_of
 from orchestrator.planner.packages import Package, read_text
 from orchestrator.planner.paths import is_inside
-from orchestrator.tasks.js_to_ts import commands
+from orchestrator.tasks.js_to_ts import commands, decorators
 from orchestrator.tasks.js_to_ts.branch import Branch
 from orchestrator.tasks.js_to_ts.commands import Step
 
@@ -27,15 +27,15 @@ def add_scripts(branch: Branch, compiler: tuple[int, int, int]) -> None:
             _keep_commonjs(branch, layout, compiler)
 
 
-def add_settings(branch: Branch, configs: Mapping[str, str], unpublished: Mapping[str, list[str]]) -> None:
-    """By package, `configs` has the tsconfig that builds it, and `unpublished` the rules of its `.npmignore`."""
+def add_settings(branch: Branch, configs: Mapping[Layout, str], unpublished: Mapping[str, list[str]]) -> None:
+    """`configs` has the tsconfig of each package, in the order to build them, and `unpublished` its `.npmignore`."""
     earlier = {from_record(record).package: record for record in recorded(branch.project.packages.root)}
     records = []
-    for layout in branch.build.scripted:
+    for layout, config in configs.items():
         rules = unpublished.get(layout.package)
         known = earlier.get(layout.package, {})
-        record = _record(branch, layout, configs[layout.package])
-        record["unpublished"] = rules and sorted({*known.get("unpublished", ()), *rules})
+        record = _record(branch, layout, config)
+        record["unpublished"] = rules is not None and sorted({*known.get("unpublished", ()), *rules})
         records.append({key: value for key, value in (known | record).items() if value})
     if records:
         branch.json("package.json").set([SETTINGS, "packages"], records)
@@ -61,6 +61,7 @@ def _record(branch: Branch, layout: Layout, config: str) -> dict[str, Any]:
         "committed": layout.committed,
         "declarations": build.declares(layout) and (details or True),
         "undeclared": build.declares(layout) and undeclared,
+        "legacyDecorators": decorators.are_legacy(branch.project, [layout]),
         "jsxInJs": sorted(path for path in build.jsx_in_js if layouts.of(path) is layout),
     }
 

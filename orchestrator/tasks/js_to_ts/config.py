@@ -7,7 +7,9 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
+from oracles.components import is_vue
 from orchestrator.planner import tsconfig
+from orchestrator.planner.components import CHECKER
 from orchestrator.planner.jsonc import Document, loads
 from orchestrator.planner.layout import Layout, from_record, recorded
 from orchestrator.planner.packages import Package, read_text, strings_in
@@ -15,6 +17,7 @@ from orchestrator.planner.paths import Globs, is_declaration, is_inside, is_type
 from orchestrator.tasks.js_to_ts import assets, commands, hidden_types, options, readers, style_checks
 from orchestrator.tasks.js_to_ts.branch import Branch
 from orchestrator.tasks.js_to_ts.build import Build
+from orchestrator.tasks.js_to_ts.members import Group
 from orchestrator.tasks.js_to_ts.options import Options
 from orchestrator.tasks.js_to_ts.patterns import cover
 
@@ -23,6 +26,9 @@ _EARLIER = "tsconfig.emit.json"
 
 
 class Config:
+    groups: Sequence[Group] = ()
+    """The workspace members that are checked apart. Here all sources are one program."""
+
     def __init__(
         self,
         build: Build,
@@ -71,10 +77,13 @@ class Config:
     @functools.cache  # noqa: B019 (it lives as long as the run)
     def of(self, layout: Layout) -> str:
         """The tsconfig by which a package is built, or which its tools read."""
-        project, own = self._project, join(layout.package, ROOT)
-        for record in recorded(project.packages.root):
+        for record in recorded(self._project.packages.root):
             if from_record(record).package == layout.package:
                 return str(record.get("config", ROOT))
+        return self._name_for(layout)
+
+    def _name_for(self, layout: Layout) -> str:
+        project, own = self._project, join(layout.package, ROOT)
         if not layout.scripted:
             return ROOT if project.merged.beside else own
         is_alike = all(each.scripted and each.bundled == layout.bundled for each in self._layouts)
@@ -82,6 +91,15 @@ class Config:
             return ROOT
         names = [own] * bool(layout.package) + [join(layout.package, f"tsconfig.{it}.json") for it in ("build", "ts")]
         return next((name for name in names if name not in project.base), names[-1])
+
+    @property
+    def typecheck(self) -> str | None:
+        """The script that checks all sources, unless the build does."""
+        return f"{self._checker} --noEmit" if any(layout.kind == "tool" for layout in self._layouts) else None
+
+    @property
+    def _checker(self) -> str:
+        return CHECKER if any(map(is_vue, self._project.plan.targets)) else "tsc"
 
     @property
     def rules(self) -> str:

@@ -45,7 +45,7 @@ def options(others: Mapping[str, Any], hidden: Mapping[str, str]) -> dict[str, A
     if not hidden or str(others.get("moduleResolution")).lower() in ("node", "node10"):
         return {}
     start = others.get("baseUrl") or "."
-    led = {name: [f"./{posixpath.relpath(path, start)}"] for name, path in hidden.items()}
+    led = {name: [f"./{posixpath.relpath(path, start)}".replace("./../", "../", 1)] for name, path in hidden.items()}
     own = others.get("paths") or {}
     return {"paths": own | {name: paths for name, paths in led.items() if name not in own}}
 

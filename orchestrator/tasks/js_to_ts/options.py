@@ -1,14 +1,15 @@
 """The compiler options that suit the sources of some packages."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 from orchestrator.planner import tsconfig
 from orchestrator.planner.layout import Layout
 from orchestrator.planner.packages import strings_in
-from orchestrator.planner.paths import is_declaration, join
-from orchestrator.planner.resolve import is_relative
-from orchestrator.tasks.js_to_ts import jsx
+from orchestrator.planner.paths import is_declaration, is_inside, join
+from orchestrator.planner.resolve import is_built_in, is_relative
+from orchestrator.tasks.js_to_ts import decorators, jsx
 from orchestrator.tasks.js_to_ts.bridges import Bridges
 from orchestrator.tasks.js_to_ts.build import Build
 
@@ -40,27 +41,38 @@ _OF_EMIT = (
     *("composite", "incremental", "tsBuildInfoFile", "removeComments", "importHelpers", "inlineSources", "baseUrl"),
 )
 _TEST_GLOBALS = ("jest", "mocha", "jasmine")
+_NODE_GLOBALS = re.compile(
+    rb"(?<![\w$./-])((process|global|module|exports)(\??\.\w|\[)|typeof (process|global|module)\b|require[.(]"
+    rb"|= process\b|Buffer\b|__(dir|file)name|(set|clear)Immediate|NodeJS\.)"
+)
 
 
 class Options:
-    def __init__(self, build: Build, layouts: Sequence[Layout], compiler: tuple[int, int, int]) -> None:
+    def __init__(
+        self, build: Build, layouts: Sequence[Layout], compiler: tuple[int, int, int], *, is_apart: bool = False
+    ) -> None:
+        """With `is_apart`, these packages are a program of their own."""
         self._build = build
         self._project = project = build.project
         self._layouts = layouts
         self._compiler = compiler
-        self._sources = [source for source in project.plan.targets if project.layouts.of(source) in layouts]
+        # A member that `--source` leaves for later gets the settings that it will need.
+        later = sorted(set(project.sources).difference(project.scope)) if is_apart else []
+        self._sources = [source for source in (*project.plan.targets, *later) if project.layouts.of(source) in layouts]
         self._modules = [project.module(source) for source in self._sources]
         self._bundled = any(layout.bundled for layout in layouts)
+        self._members = [layout.package for layout in layouts] if is_apart else []
 
     def new(self) -> dict[str, Any]:
         options: dict[str, Any] = {"strict": True, "target": "esnext", **self._module_options()}
         options["moduleDetection"] = "force"
-        if all(module.esm for module in self._modules) and not self._build.typescript:
+        has_typescript = any(not self._members or self._holds(path) for path in self._build.typescript)
+        if self._modules and all(module.esm for module in self._modules) and not has_typescript:
             # Otherwise tsc drops an import whose names are unused, and its side effects with it.
             options["verbatimModuleSyntax"] = True
         options |= {"lib": self._lib([]), "types": self._types([])}
         if mode := self._jsx({}):
-            options |= {"jsx": mode} | jsx.settings(self._project)
+            options |= {"jsx": mode} | jsx.settings(self._project, self._members)
         if paths := self._paths({}):
             options["paths"] = paths
         return options | self._finding({}) | {"noEmit": True, "skipLibCheck": True}
@@ -127,13 +139,39 @@ class Options:
     def _finding(self, old: dict[str, Any]) -> dict[str, Any]:
         """What lets the compiler find what a source imports, and see all errors that the build would."""
         options: dict[str, Any] = {}
-        if root_dirs := Bridges.of(self._project).root_dirs:
+        if root_dirs := list(filter(self._is_own_root, Bridges.of(self._project).root_dirs)):
             options["rootDirs"] = list(dict.fromkeys([*strings_in(old.get("rootDirs")), *root_dirs]))
         if self._imports_json():
             options["resolveJsonModule"] = True
-        if self._build.declarations:
+        if any(map(self._build.declares, self._layouts)) if self._members else self._build.declarations:
             options["declaration"] = True
+        if decorators.are_legacy(self._project, self._layouts):
+            options["experimentalDecorators"] = True
         return options
+
+    def _holds(self, path: str) -> bool:
+        return self._project.layouts.of(path) in self._layouts
+
+    def _is_own_root(self, folder: str) -> bool:
+        """Another member's folders would let an import find files that Node does not."""
+        moved = [layout.package for layout in self._layouts if layout.kind == "moved"]
+        is_above = any(is_inside(join(folder), package) for package in moved)
+        return not self._members or is_above or self._holds(join(folder, "a"))
+
+    @property
+    def _is_for_browser(self) -> bool:
+        # A member's components have elements and events, though another member may be the one that mounts them.
+        return any(module.browser or (module.jsx and bool(self._members)) for module in self._modules)
+
+    @property
+    def _needs_node(self) -> bool:
+        project = self._project
+        if not self._members or not self._is_for_browser:
+            return True
+        code = list(filter(self._holds, (*project.sources, *project.merged.files)))
+        return any(_NODE_GLOBALS.search(project.base.read(path)) for path in code) or any(
+            is_built_in(specifier) for module in self._modules for specifier in module.specifiers
+        )
 
     def _module_options(self) -> dict[str, str]:
         if not self._bundled:
@@ -142,26 +180,27 @@ class Options:
 
     def _jsx(self, old: dict[str, Any]) -> str | None:
         project = self._project
-        holders = [project.layouts.of(it) for it in self._sources if project.plan.targets[it].endswith(".tsx")]
+        holders = [project.layouts.of(it) for it in self._sources if project.module(it).jsx or it.endswith(".jsx")]
         if not holders:
             return None
         # The build leaves JSX as it is, for the tool that read it before.
         is_built = all(layout and layout.scripted for layout in holders)
-        return str(old.get("jsx") or ("preserve" if is_built else jsx.mode(project)))
+        return str(old.get("jsx") or ("preserve" if is_built else jsx.mode(project, self._members)))
 
     def _lib(self, old: list[str]) -> list[str]:
         others = [name for name in old if not name.lower().startswith("es")]
-        if any(module.browser for module in self._modules) and "dom" not in map(str.lower, others):
+        if self._is_for_browser and "dom" not in map(str.lower, others):
             others += ["dom", "dom.iterable"]
         return ["esnext", *others]
 
     def _types(self, old: list[str]) -> list[str]:
-        types = old if "node" in old else [*old, "node"]
+        types = old if "node" in old or not self._needs_node else [*old, "node"]
         existing, dependencies = self._build.existing, self._project.packages.root.dependencies
         if existing is not None and "types" not in existing["compilerOptions"]:
             # Before TypeScript 6 these were loaded unasked, and the project's TypeScript tests may rely on that.
             types += [name for name in _TEST_GLOBALS if f"@types/{name}" in dependencies]
-        if self._bundled and "vite" in dependencies and "vite/client" not in types:
+        has_vite = any("vite" in self._project.packages.members[it].dependencies for it in ("", *self._members))
+        if self._bundled and has_vite and "vite/client" not in types:
             types.append("vite/client")
         return types
 
@@ -178,7 +217,8 @@ class Options:
                 files = [] if aliases or is_relative(specifier) else project.resolver.resolve(source, specifier)
                 for file in files:
                     layout = layouts.of(file)
-                    if layout and layout.scripted and not is_declaration(file) and not file.endswith(".json"):
+                    is_built = layout and layout.scripted and (not self._members or self._holds(file))
+                    if is_built and not is_declaration(file) and not file.endswith(".json"):
                         # The survey finds each source where it was.
                         names = [_as_imported(f"./{it}") for it in (layouts.place(file), layouts.unplace(file))]
                         paths[specifier] = list(dict.fromkeys([*paths.get(specifier, ()), *names]))

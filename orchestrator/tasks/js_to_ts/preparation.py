@@ -18,7 +18,18 @@ from orchestrator.planner.packages import read_text
 from orchestrator.planner.paths import is_typescript, listed
 from orchestrator.planner.project import Project
 from orchestrator.planner.roles import CERTAIN
-from orchestrator.tasks.js_to_ts import baseline, community, guidance, linters, locks, manifest, style_checks, typings
+from orchestrator.tasks.js_to_ts import (
+    baseline,
+    community,
+    guidance,
+    linters,
+    locks,
+    manifest,
+    member_config,
+    member_surveys,
+    style_checks,
+    typings,
+)
 from orchestrator.tasks.js_to_ts.baseline import Baseline, Suite
 from orchestrator.tasks.js_to_ts.build import Build
 from orchestrator.tasks.js_to_ts.config import Config
@@ -79,7 +90,7 @@ class Preparation:
             return
         chosen, unmet = self._gather()
         self.build = self.build.having_lifted(self.survey.contracts)
-        config = Config(self.build, chosen.compiler, unmet, chosen.hidden)
+        config = member_config.choose(self.build, chosen.compiler, unmet, chosen.hidden)
 
         public = (
             typings.public(project, self.survey, chosen.added, self.build.bundle) if self.build.declarations else {}
@@ -127,7 +138,9 @@ class Preparation:
         evidence, project = self.survey.evidence[file], self._project
         moves: dict[str, JsonValue] = {folder: folder for folder in project.packages.members}
         moves |= {layout.output: layout.sources for layout in project.layouts if layout.kind == "moved"}
-        return evidence | {"moves": moves} if isinstance(evidence, dict) else evidence
+        layout = project.layouts.of(file)
+        settings = {"tsconfig": self.config.of(layout)} if layout and self.config.groups else {}
+        return evidence | {"moves": moves} | settings if isinstance(evidence, dict) else evidence
 
     def draft(self, file: str) -> str | None:
         evidence = self.survey.evidence.get(file)
@@ -146,7 +159,7 @@ class Preparation:
         existing = context.remember("tsconfig", lambda: self._read_tsconfig(chosen))
         self.build = Build.of(project, existing if isinstance(existing, dict) else None)
         unmet = self._remember("unmet checks", _Places, self._find_unmet_checks).root
-        self.config = Config(self.build, chosen.compiler, unmet, chosen.hidden)
+        self.config = member_config.choose(self.build, chosen.compiler, unmet, chosen.hidden)
         observations = context.remember("observations", lambda: self._observe(chosen, context))
         self.survey = self._remember("survey", Survey, lambda: self._take_survey(chosen, observations))
         return chosen, unmet
@@ -236,15 +249,15 @@ class Preparation:
 
     def _take_survey(self, chosen: typings.Typings, observations: JsonValue) -> Survey:
         self._install(chosen)
-        config = self.config.files(())
-        survey = self._surveyor(self.context, chosen).survey(config, observations)
+        survey = member_surveys.survey(self._surveyor(self.context, chosen), self.config, observations)
         stood_for = [source for source, path in self.build.contracts.items() if path in self._project.merged.stand_ins]
         if survey.followed or not stood_for:
             return survey
         is_lifted = all(source in survey.contracts for source in stood_for)
         # An edit may have outdated a stand-in, which as a contract would promise members that are gone.
         if origin := self._surveyed_origin(if_changed=stood_for if is_lifted else None):
-            return self._surveyor(origin.since, chosen).survey(config, self._observe(chosen, origin.since))
+            surveyor = self._surveyor(origin.since, chosen)
+            return member_surveys.survey(surveyor, self.config, self._observe(chosen, origin.since))
         if not is_lifted:
             self.context.note(
                 "The types of the merged stand-ins could not be kept, so files may be blocked. Run stepstone in the "

@@ -64,7 +64,7 @@ class Scaffold:
         ignoring.dependencies(branch)
         building.add_scripts(branch, self._config.compiler)
         readers.follow(branch)
-        scripts.follow(branch)
+        scripts.follow(branch, self._config.typecheck)
         linters.follow(branch, self._linting)
         coverage.follow(branch)
         stripping.follow(branch)
@@ -74,7 +74,8 @@ class Scaffold:
         # These come last, since they cover all that the other steps add.
         unpublished = packing.follow(branch)
         ignoring.output(branch, unpublished.keys())
-        building.add_settings(branch, {it.package: self._config.of(it) for it in self._build.scripted}, unpublished)
+        in_order = [it for group in self._config.groups for it in group.layouts if it.scripted] or self._build.scripted
+        building.add_settings(branch, {layout: self._config.of(layout) for layout in in_order}, unpublished)
         # It reads the package scripts and the tsconfig files, and adds no file.
         branch.broken += deployment.follow(branch)
         return branch

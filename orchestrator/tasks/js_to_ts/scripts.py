@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from oracles.components import is_vue
-from orchestrator.planner.components import CHECKER
 from orchestrator.planner.jsonc import loads
 from orchestrator.planner.layout import Layout
 from orchestrator.planner.packages import Package
@@ -23,7 +21,7 @@ _ENTRIES = ("main", "module", "browser", "bin", "exports")
 _RUNS = re.compile(r"\b(node|forever|pm2\S*|bun|electron|ncc|esbuild|pkg)\b|\.[cm]?js\b")
 
 
-def follow(branch: Branch) -> None:
+def follow(branch: Branch, typecheck: str | None) -> None:
     project = branch.project
     for layout in branch.layouts:
         if layout.kind == "dist":
@@ -32,9 +30,8 @@ def follow(branch: Branch) -> None:
         for package in project.packages.members.values():
             _Scripts(branch, package).build_first()
     root = _Scripts(branch, project.packages.root)
-    is_unchecked = any(layout.kind == "tool" for layout in branch.layouts)
-    if is_unchecked and "typecheck" not in root.scripts:
-        root.set("typecheck", f"{CHECKER if any(map(is_vue, project.plan.targets)) else 'tsc'} --noEmit")
+    if typecheck and "typecheck" not in root.scripts:
+        root.set("typecheck", typecheck)
 
 
 class _Scripts:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,10 +29,10 @@ class Shipped:
     created: dict[str, tuple[bytes, int]]
     """The content and mode of each file that was not there before."""
 
-    def put_back(self, folder: Path) -> None:
+    def put_back(self, folder: Path, is_wanted: Callable[[str], bool] = bool) -> None:
         """So that a build which starts from what is there has nothing left to compile."""
         for path, file in self.created.items():
-            if not (folder / path).exists():
+            if is_wanted(path) and not (folder / path).exists():
                 write(folder / path, *file)
 
 
@@ -91,6 +91,8 @@ def _commands(tree: Tree, packages: Packages, manager: Manager) -> Iterator[tupl
             emits = [
                 it for it in steps if it.program == "tsc" and not re.search(r" (--noEmit|--watch|-w)\b", it.command)
             ]
+            if name == "typecheck":
+                continue
             if ours and recorded(package):
                 # The types are checked by the strict gate, and the whole build by `still works`.
                 yield package, f"{ours[0].command} --quick"

@@ -103,6 +103,15 @@ class Surveyor:
         bundled = [self.build.bundle.source] if self.build.bundle else []
         return [file for file in sorted({*self.project.entries, *bundled}) if file in targets]
 
+    @property
+    def _importers(self) -> list[str] | None:
+        """The sources outside the targets that import them, where those are one part of a workspace."""
+        return None
+
+    @property
+    def _subject(self) -> str:
+        return "declarations"
+
     def _since(self) -> tuple[Earlier | None, Changes]:
         """The earlier run, if there is one that got as far as a survey, and what has changed since."""
         earlier = self.context.earlier()
@@ -168,6 +177,7 @@ class Surveyor:
                 width=self.width,
                 on_progress=self._say_how_far,
                 witness=self._witness(config),
+                importers=self._importers,
             )
         except ServiceFailed as failure:
             # Only time is lost, since the whole survey needs nothing of the earlier one.
@@ -178,7 +188,7 @@ class Surveyor:
             self.context.say(f"The earlier run's survey cannot serve, so the whole project is read again: {reason}")
 
     def _survey_all(self, config: Edits, observations: JsonValue) -> Survey:
-        self.context.say("Working out declarations")
+        self.context.say(f"Working out {self._subject}")
         survey = evidence.survey(
             self._unmoved({**config, **({self.lifted.path: self.lifted.text.encode()} if self.lifted else {})}),
             self._targets,
@@ -190,6 +200,7 @@ class Surveyor:
             width=self.width,
             on_progress=self._say_how_far,
             witness=self._witness(config),
+            importers=self._importers,
         )
         return survey.model_copy(update={"lifted": self.lifted.release}) if self.lifted else survey
 
@@ -200,7 +211,7 @@ class Surveyor:
         return self._furnished("base", {**unmoved(self.base).edits, **config})
 
     def _say_how_far(self, progress: str) -> None:
-        self.context.say(f"Working out declarations: {progress}")
+        self.context.say(f"Working out {self._subject}: {progress}")
 
     def _furnished(self, name: str, edits: Edits) -> Path:
         folder = self.context.workspace(name, edits)

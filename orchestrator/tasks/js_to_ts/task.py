@@ -17,9 +17,11 @@ from oracles.typescript import SOURCE, Judge
 from orchestrator.agents import AgentBrief
 from orchestrator.contracts import Brief, Context, Edits, Patch, Plan, Settings, Stage, Verdict
 from orchestrator.planner.packages import read_text
+from orchestrator.planner.paths import is_declaration
 from orchestrator.planner.project import Project
 from orchestrator.tasks.js_to_ts import bystanders, clones, committing, guidance, shipped
 from orchestrator.tasks.js_to_ts.install import TIMEOUT, Installation, InstallFailed
+from orchestrator.tasks.js_to_ts.member_exports import Exports
 from orchestrator.tasks.js_to_ts.preparation import Preparation
 from orchestrator.workers.compiler.changes import gist
 from orchestrator.workers.compiler.evidence import Survey
@@ -34,6 +36,7 @@ class JsToTs:
         self._base = base
         self._settings = settings
         self._judge = Judge()
+        self._exports: Exports | None = None
         self._last_shipped: tuple[bytes, shipped.Shipped] | None = None
 
     @functools.cached_property
@@ -56,6 +59,8 @@ class JsToTs:
         if self._project.scope:
             self._begin(context)
             self._prepared.complete()
+            if self._project.plan.targets and (groups := self._prepared.config.groups):
+                self._exports = Exports(self._prepared.build, groups, self._judge)
 
     def scaffold(self, migrated: frozenset[str]) -> Edits:
         return self._prepared.formatter.scaffold(self._prepared.scaffold.files(migrated)) if migrated else {}
@@ -68,6 +73,8 @@ class JsToTs:
 
     def furnish(self, folder: Path) -> None:
         self._prepared.installation.furnish(folder)
+        if self._exports:
+            self._exports.lay(folder)
 
     def brief(
         self, files: Sequence[str], facts: Mapping[str, Mapping[str, JsonValue]], findings: Sequence[Finding]
@@ -263,7 +270,12 @@ class JsToTs:
         return replace(subject, outputs={**subject.outputs, **made.paths}, built=built), findings
 
     def _judge_whole(self, subject: Subject, before_tests: Sequence[str]) -> Verdict:
+        if self._exports:
+            self._exports.remove(subject.folder)
         subject, unbuilt = self._with_build(subject)
+        if len(self._judge.projects(subject)) > 1:
+            # Workspace members see each other through these.
+            self._shipped(subject).put_back(subject.folder, is_declaration)
         gates = [_with_findings(gate.judge(subject), "same program", unbuilt) for gate in self._judge.static_gates()]
         debt, seen = self._judge.debt_gate().judge(subject), None
         if self._prepared.baseline and (command := self._project.test_command):
@@ -281,7 +293,7 @@ class JsToTs:
     def _types_hold(self, subject: Subject) -> tuple[GateResult, Witnessed | None]:
         assert self._prepared.witnessing
         try:
-            seen = self._prepared.witnessing.of_result(subject)
+            seen = self._prepared.witnessing.of_result(subject, self._judge.projects(subject))
         except ServiceFailed as error:
             finding = Finding(file="tsconfig.json", line=1, reason=f"the compiler failed: {error}")
             return GateResult(name=TYPES_HOLD, result="could not run", findings=(finding,)), None

@@ -29,8 +29,20 @@ class Witnessing:
     baseline: Baseline
     witness: Witness = field(default_factory=Witness)
 
-    def of_result(self, subject: Subject) -> Witnessed:
-        return self._witnessed(self._context, subject.folder, complete.targets(subject))
+    def of_result(self, subject: Subject, projects: Mapping[str, Sequence[str]]) -> Witnessed:
+        """`projects` has the files of each tsconfig. Their types are tested in turn, as their drafts were."""
+        seen = []
+        for config, own in projects.items():
+            files = {source: target for source, target in complete.targets(subject).items() if target in own}
+            with tsconfig.rooted(subject.folder, config):
+                seen.append(self._witnessed(self._context, subject.folder, files))
+        return Witnessed(
+            contradictions=tuple(it for each in seen for it in each.contradictions),
+            notes=tuple(dict.fromkeys(it for each in seen for it in each.notes)),
+            places=sum(each.places for each in seen),
+            reached=sum(each.reached for each in seen),
+            overloads={file: lines for each in seen for file, lines in each.overloads.items()},
+        )
 
     def of_drafts(self, context: Context, config: Edits, drafts: Drafts) -> JsonValue:
         """The contradictions, for the survey to correct. If the witness fails here, the gate says why."""

@@ -8,6 +8,7 @@ from pydantic import JsonValue
 
 from oracles.node import Service
 from orchestrator.contracts import Brief, Origin, Patch
+from orchestrator.planner import tsconfig
 from orchestrator.workers.compiler.evidence import SOURCE
 
 
@@ -30,7 +31,10 @@ class CompilerWorker:
         if patch := self.draft(brief):
             return patch
         params = {"root": str(folder), "sources": brief.sources, "targets": brief.targets, "evidence": brief.evidence}
-        reply = self._service.call(str(folder), "attempt", params)
+        config = str(_evidence(brief, brief.unit).get("tsconfig") or "tsconfig.json")
+        with tsconfig.rooted(folder, config):
+            # Parsed files are kept, and hold only under the options that they were parsed with.
+            reply = self._service.call(f"{folder}/{config}", "attempt", params)
         origins = _origins(reply["origins"])
         return Patch(files=reply["files"], findings=reply["findings"], done=not reply["findings"], origins=origins)
 

@@ -142,6 +142,7 @@ def survey(
     width: int | None = None,
     on_progress: Callable[[str], None] | None = None,
     witness: Witness | None = None,
+    importers: Sequence[str] | None = None,
 ) -> Survey:
     """Work out each source's declarations from observations, JSDoc, use and call sites. Writes nothing.
 
@@ -152,11 +153,13 @@ def survey(
     The declarations of `withheld` files hold none of their values or comments.
     `width` is the project's limit on the length of a line, if it has one.
     With a `witness`, the types that it contradicts are corrected.
+    With `importers`, the targets are one part of a workspace, and these sources of other parts import them.
     """
     params = _request(folder, targets, entries, observations, committed, withheld, width) | {
         "contracts": dict(contracts or {}),
         "hasWitness": witness is not None,
         "vue": str(vue_toolchain()) if any(map(is_vue, targets)) else None,
+        "importers": importers,
     }
     with closing(Service(SOURCE)) as service:
         reply = service.call("", "survey", params, on_progress, _answering(witness))
@@ -176,6 +179,7 @@ def follow(
     width: int | None = None,
     on_progress: Callable[[str], None] | None = None,
     witness: Witness | None = None,
+    importers: Sequence[str] | None = None,
 ) -> Survey | str:
     """The same from the `earlier` survey, of which all is kept that still holds. Or the reason why that cannot serve.
 
@@ -183,7 +187,7 @@ def follow(
     """
     params = (
         _request(folder, targets, entries, observations, committed, withheld, width)
-        | {"earlier": earlier, "hasWitness": witness is not None}
+        | {"earlier": earlier, "hasWitness": witness is not None, "importers": importers}
         | changes.model_dump()
     )
     with closing(Service(SOURCE)) as service:

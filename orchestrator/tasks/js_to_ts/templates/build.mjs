@@ -141,8 +141,12 @@ function borrowedCompiler() {
   return { bin: path.join(cwd, "node_modules/typescript/bin/tsc"), isBorrowed: true };
 }
 
-function tscArguments(compiler, config, stage) {
-  const group = packages.filter((pkg) => (pkg.config || "tsconfig.json") === config);
+const builtBy = (config) => packages.filter((pkg) => (pkg.config || "tsconfig.json") === config);
+// tsc can check legacy decorators only if it also compiles them, and in another way than the project's own tool does.
+const checksApart = (config) => builtBy(config).some((pkg) => pkg.legacyDecorators);
+
+function tscArguments(compiler, config, stage, onlyChecks) {
+  const group = builtBy(config);
   const declares = !compiler.isBorrowed && group.some((pkg) => pkg.declarations);
   const options = {
     project: config,
@@ -158,6 +162,7 @@ function tscArguments(compiler, config, stage) {
     declaration: declares,
     declarationMap: declares && group.some((pkg) => pkg.declarations?.maps),
     pretty: Boolean(process.stdout.isTTY),
+    ...(checksApart(config) && { experimentalDecorators: Boolean(onlyChecks) }),
   };
   // These save a third of the compiler's time. A Node that lacked one would refuse to start.
   const isKnown = !process.versions.bun && parseInt(process.versions.node) <= 24;
@@ -337,14 +342,20 @@ function notePass(started) {
 // Building
 
 /** Returns what tsc says, if it fails. */
-function build(compiler, config, checks) {
-  const stage = temporary();
-  const args = [...tscArguments(compiler, config, stage), ...(checks ? ["--listFiles"] : compiler.canSkipChecks ? ["--noCheck"] : [])];
+function compile(compiler, config, stage, checks) {
+  const args = [...tscArguments(compiler, config, stage, checks), ...(checks ? ["--listFiles"] : compiler.canSkipChecks ? ["--noCheck"] : [])];
   const tsc = spawnSync(process.execPath, args, { env, encoding: "utf8", maxBuffer: 2 ** 30 });
   const lines = (tsc.stdout || "").split(/\r?\n/);
   for (const line of lines) if (path.isAbsolute(line) && fs.existsSync(line)) inputs.add(line);
-  const said = tsc.status === 0 ? "" : lines.filter((line) => !inputs.has(line)).join("\n") + tsc.stderr || "tsc was stopped.";
-  for (const pkg of packages.filter((each) => (each.config || "tsconfig.json") === config)) {
+  return tsc.status === 0 ? "" : lines.filter((line) => !inputs.has(line)).join("\n") + tsc.stderr || "tsc was stopped.";
+}
+
+/** Returns the errors of the check. */
+function build(compiler, config, checks) {
+  const stage = temporary();
+  const said = compile(compiler, config, stage, checks);
+  if (checks && checksApart(config)) compile(compiler, config, stage, false);
+  for (const pkg of builtBy(config)) {
     const files = plan(pkg);
     const missing = files.find((file) => file.isCode && !fs.existsSync(path.join(stage, file.staged)));
     if (missing) fail(said || `${config} does not include ${missing.source}. Add it there.`);
@@ -359,10 +370,10 @@ function watch(compiler, config) {
   const stage = temporary();
   const args = [...tscArguments(compiler, config, stage), "--watch", "--preserveWatchOutput", "--locale", "en"];
   const tsc = spawn(process.execPath, args, { env, stdio: ["ignore", "pipe", "inherit"] });
-  const group = packages.filter((pkg) => (pkg.config || "tsconfig.json") === config);
+  const group = builtBy(config);
   process.prependListener("exit", () => tsc.kill());
   tsc.stdout.setEncoding("utf8").on("data", (text) => {
-    if (/error.* TS\d+/.test(text) && !compiler.isBorrowed) process.stderr.write(text);
+    if (/error.* TS\d+/.test(text) && !compiler.isBorrowed && !checksApart(config)) process.stderr.write(text);
     if (text.includes("Watching for file changes")) for (const pkg of group) place(pkg, plan(pkg), stage);
   });
   // tsc does not watch the files that are only copied.
@@ -376,13 +387,17 @@ const started = Date.now();
 const checks = Boolean(installed) && !quick && !command && !cleans && !hasPassed();
 const needsTsc = (file) => file.staged && (installed || file.isCode) && !isCurrent(file);
 const isHandWritten = (file) => !file.isCode && fs.existsSync(file.path) && !HEADER.test(read(file.path));
+const placeOnly = (config) => builtBy(config).forEach((pkg) => place(pkg, plan(pkg)));
+const isOutdated = (pkg) => plan(pkg).some((file) => needsTsc(file) && !isHandWritten(file));
 let compiler = installed;
 if (cleans) {
   const tracked = new Set(git(["ls-files", "-z"]));
   for (const { path: file } of packages.flatMap(plan)) if (isOurs(file) && !tracked.has(file)) fs.rmSync(file, { force: true });
-} else if (checks || packages.some((pkg) => plan(pkg).some((file) => needsTsc(file) && !isHandWritten(file)))) {
+} else if (checks || packages.some(isOutdated)) {
   compiler = compiler || borrowedCompiler();
-  const buildAll = () => configs.map((config) => build(compiler, config, checks)).join("");
+  // A package's declarations may rest on those of one before it.
+  const needsBuild = (config) => checks || changed.some(isDeclaration) || builtBy(config).some(isOutdated);
+  const buildAll = () => configs.map((config) => (needsBuild(config) ? build(compiler, config, checks) : placeOnly(config))).join("");
   let errors = buildAll();
   // TypeScript outside the sources' folder reads the built declarations, which were outdated until now.
   if (errors && !checkOnly && changed.some(isDeclaration)) errors = buildAll();
@@ -394,7 +409,18 @@ if (cleans) {
 if (checkOnly && changed.length) fail(`These are not current. Build, and commit them:\n${changed.join("\n")}`);
 
 if (command) {
-  for (const config of watches ? configs : []) watch((compiler = compiler || borrowedCompiler()), config);
+  for (const config of watches ? configs : []) {
+    const start = () => watch((compiler = compiler || borrowedCompiler()), config);
+    if (configs.length === 1 || builtBy(config).some((pkg) => path.resolve(pkg.package || ".") === caller)) start();
+    else {
+      // A workspace would have too many compilers if each of its scripts started one for every member.
+      const timer = setInterval(() => {
+        if (!builtBy(config).some(isOutdated)) return placeOnly(config);
+        clearInterval(timer);
+        start();
+      }, 1000);
+    }
+  }
   if (command.length) {
     const code = watches ? [] : packages.flatMap(plan).filter((file) => file.isCode);
     const built = new Map(code.map((file) => [path.resolve(file.source), path.resolve(file.path)]));

@@ -14,10 +14,12 @@ function specifiersIn(tree: ts.SourceFile): string[] {
   });
 }
 
-export function noteNamedImports(compiler: Compiler): void {
+/** `others` are sources that have no draft here, and will be TypeScript too. */
+export function noteNamedImports(compiler: Compiler, others: string[]): void {
   const { drafts } = compiler.project;
   const importers = [...drafts.values()].map(({ target, source }) => [compiler.absolute(target), source.tree] as const);
-  for (const file of ts.sys.readDirectory(compiler.root, WRITTEN, ["**/node_modules", "**/*.d.*ts"]))
+  const written = ts.sys.readDirectory(compiler.root, WRITTEN, ["**/node_modules", "**/*.d.*ts"]);
+  for (const file of [...written, ...others.map((one) => compiler.absolute(one))])
     importers.push([file, ts.createSourceFile(file, ts.sys.readFile(file) ?? "", ts.ScriptTarget.Latest)]);
   for (const [file, tree] of importers) {
     for (const specifier of specifiersIn(tree)) {

@@ -1,5 +1,6 @@
 /** Answers the Python side: one JSON request a line, one reply a line. */
 import readline from "node:readline";
+import { apart } from "./apart";
 import { attempt } from "./attempt";
 import { outline } from "./contract/file";
 import { follow } from "./follow/follow";
@@ -10,8 +11,8 @@ import { survey } from "./survey";
 const METHODS: Record<string, (params: never) => unknown> = {
   instrument: instrumentFiles,
   collect,
-  survey,
-  follow,
+  survey: (request) => survey(apart(request)),
+  follow: (request) => follow(apart(request)),
   attempt,
   outline,
 };

@@ -41,6 +41,8 @@ export interface Request {
   /** By source: the project's own declaration file for it. */
   contracts?: Record<string, string>;
   committed?: string[] | null;
+  /** Of a workspace member that is surveyed apart: the sources of other members that import it. */
+  importers?: string[] | null;
   /** The files whose values must show in no declaration. */
   withheld?: string[];
   /** The project's limit on the length of a line. */
@@ -83,7 +85,7 @@ function surveyWith(given: Request): { result: Survey; lifted: string[] } {
     drafts.map((draft) => [draft.path, importsOf(draft.source).map((specifier) => standIns.keyFor(draft, specifier))]),
   );
   const reached = new Map(drafts.map((draft) => [draft.path, reach(imported, draft.path)]));
-  noteNamedImports(compiler);
+  noteNamedImports(compiler, request.importers ?? []);
   const contracts = new Contracts(compiler, request.contracts ?? {});
   for (const draft of drafts) {
     draft.declared.inCycle = reached.get(draft.path)?.has(draft.path) ?? false;
