@@ -6,6 +6,7 @@ import { Compiler } from "./compiler";
 import { Components } from "./components/components";
 import { Contracts, stays } from "./contract/contracts";
 import { corrected } from "./correct/correct";
+import { settleDecorators } from "./decorators";
 import { ADDITIONS } from "./derive/additions";
 import { derive, frameworksOf, probeFor } from "./derive/derive";
 import { Draft, Project, noDeclarations } from "./draft";
@@ -108,6 +109,7 @@ function surveyWith(given: Request): { result: Survey; lifted: string[] } {
   chooseTypes(compiler, library);
   admitExamples(compiler, library, request);
   let outcome = placeCasts(compiler, library);
+  if (settleDecorators(outcome)) outcome = placeCasts(compiler, library);
 
   const write = (): Survey => {
     const result: Survey = {
