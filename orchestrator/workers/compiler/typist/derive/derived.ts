@@ -34,6 +34,7 @@ import { declareAdditions } from "./additions";
 import type { Cell, Own } from "./cells";
 import type { Derivation } from "./derive";
 import type { Flow } from "./flow";
+import { TAKEN } from "./kinds";
 import { Spelling } from "./spelling";
 
 type Fixed = Pick<Declarations, "annotations" | "typeArguments" | "assertions">;
@@ -64,6 +65,7 @@ export class Derived {
         assertions: { ...assertions },
       });
     }
+    for (const name of TAKEN) names.reserve(name);
     if (this.isApplication) this.spelling.nameData();
   }
 
@@ -187,8 +189,11 @@ export class Derived {
     )
       return undefined;
     const seen = nodes.flatMap((node) => (this.isSeen(node) ? this.values.observed(node) : []));
-    if (seen.some((label) => isPrimitive(label) && !/^(null|undefined|emitter)$/.test(label))) return undefined;
     const type = this.spelling.of(cell);
+    const mayBeFalse = partsOf(type).some((part) => isWord(part, "false"));
+    const isExpected = (label: string): boolean =>
+      /^(null|undefined|emitter)$/.test(label) || (mayBeFalse && label === "boolean");
+    if (seen.some((label) => isPrimitive(label) && !isExpected(label))) return undefined;
     const isTheirs = (part: Type): boolean =>
       part.kind === "signature"
         ? part.parameters.some((one) => partsOf(one.type).some(isTheirs))
@@ -198,7 +203,7 @@ export class Derived {
             (part.from?.startsWith(PACKAGE) === true ||
               this.flow.view.project.shape(part)?.doc === "" ||
               (part.name === "Promise" && namesIn(part).slice(1).some(isTheirs)));
-    const parts = partsOf(present(type));
+    const parts = partsOf(present(type)).filter((part) => !isWord(part, "false"));
     return parts.length && parts.every(isTheirs) ? type : undefined;
   }
 

@@ -20,7 +20,10 @@ const VAGUE =
 const PICKS =
   /^(new|old|updated|current|selected|existing|saved|found|logged(In)?|initial|default|the|my|next)(?=[A-Z])/;
 /** Names that mean something else to every reader. */
-const TAKEN = /^(Response|Request|Headers|Event|Location|Error|Element|Document|Window|File|Url|Node|Text|Image)$/;
+export const TAKEN =
+  "Response Request Headers Body Event Location Error Element Document Window File Url Node Text Image Context Schema Model".split(
+    " ",
+  );
 const PASSES = 8;
 
 export class Kinds {
@@ -176,7 +179,7 @@ function keysOf(piece: Piece): string[] {
 function vote({ names }: Kind, given: string, weight: number): void {
   const word = given.replace(PICKS, "").replace(/(?<=.)((?<!Context)Value|Data|Info|Details)$/, "");
   if (VAGUE.test(word) || isEmptyWord(word)) return;
-  if (VAGUE.test(word.replace(/Item$/, "")) || TAKEN.test(pascal(word))) return;
+  if (VAGUE.test(word.replace(/Item$/, "")) || TAKEN.includes(pascal(word))) return;
   names.set(pascal(word), (names.get(pascal(word)) ?? 0) + weight);
 }
 

@@ -151,7 +151,11 @@ export class Spelling {
     const leaves = values.filter((value): value is Data => isData(value) && !formed.includes(this.kinds.of(value)));
     if (leaves.length && parts.every((part) => isNothing(present(part)))) parts.push(this.leaf(leaves));
     if (parts.some(isNothing)) return NOTHING;
-    const type = union(...parts.filter((part) => !isNullish(part) || !cells.some(isOpenedAtOnce)));
+    const type = union(
+      ...parts
+        .map((part) => withoutVariants(part, parts))
+        .filter((part) => !isNullish(part) || !cells.some(isOpenedAtOnce)),
+    );
     return partsOf(present(type)).filter((part) => part.kind !== "word").length > WIDEST ? NOTHING : type;
   }
 
@@ -319,6 +323,14 @@ export class Spelling {
     const isPlain = parameters && parameters.length > 3 && parameters.every((one) => one.default);
     return isPlain && !ts.isFunctionLike(declaration) ? this.view.library.nameOf(symbol) : undefined;
   }
+}
+
+/** A request that comes by several routes has the parameters of none. */
+function withoutVariants(type: Type, all: Type[]): Type {
+  if (type.kind !== "name" || !type.from || type.args?.[0].type.kind !== "fields") return type;
+  const isOther = (other: Type): boolean =>
+    other.kind === "name" && other.name === type.name && identity(other) !== identity(type);
+  return all.some(isOther) ? { ...type, args: undefined } : type;
 }
 
 function isData(value: { kind: string }): value is Data {

@@ -1,7 +1,10 @@
 /** Fastify: plugins that are loaded by listing a folder, and what `decorate` adds. */
 import ts from "typescript";
 import { accessName, isAccess } from "../syntax";
+import { fields } from "../types";
 import { imported, isFrom, type Framework } from "./framework";
+import { Expectations } from "./requests";
+import { setType } from "./schemas";
 
 const TYPES = /^Fastify(Instance|Request|Reply)$/;
 const DECORATED = new Map([
@@ -39,5 +42,18 @@ export function fastify(): Framework {
 
     name: (_, { symbol }) =>
       TYPES.test(symbol?.name) && isFrom(symbol, "fastify") ? imported("fastify", symbol.name) : undefined,
+
+    finish({ flow }) {
+      for (const request of Expectations.of(flow, imported("fastify", "FastifyRequest"))) {
+        const parts = {
+          Params: request.texts("params", false),
+          Querystring: request.texts("query", true),
+          Body: request.body(true),
+        };
+        const members = Object.entries(parts).flatMap(([name, type]) => (type ? [{ name, type }] : []));
+        if (members.length && !request.isShared)
+          setType(flow, request.parameter, imported("fastify", "FastifyRequest", fields(members)));
+      }
+    },
   };
 }

@@ -1,8 +1,10 @@
+import { environment } from "./environment";
 import { express } from "./express";
 import { fastify } from "./fastify";
 import { forms } from "./forms";
 import type { Framework } from "./framework";
 import { joi } from "./joi";
+import { knex } from "./knex";
 import { koa } from "./koa";
 import { mongoose } from "./mongoose";
 import { next } from "./next";
@@ -19,11 +21,11 @@ export const FRAMEWORKS: (() => Framework)[] = [
   passport,
   mongoose,
   sequelize,
+  knex,
   joi,
   react,
   redux,
   forms,
   next,
-  // Its declarations say all that is needed.
-  () => ({ packages: ["vue"] }),
+  environment,
 ];

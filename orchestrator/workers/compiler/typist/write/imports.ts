@@ -129,9 +129,11 @@ export class Imports implements Naming {
       declaration &&
       (ts.isVariableDeclaration(declaration) || ts.isBindingElement(declaration)) &&
       !/^(whole|alias)$/.test(call ? (this.draft.declared.imports[keyOf(call)] ?? "") : "");
-    if (isVariable && !isMain && !type.args && !type.typeOf && !this.taken.has(head) && !rest.length) {
+    const isPlain =
+      !type.args && !type.typeOf && !rest.length && (!isMain || (!source.isEsModule && shape?.form === "type"));
+    if (isVariable && isPlain && !this.taken.has(head)) {
       this.taken.add(head);
-      this.wholes.push(`type ${head} = import(${specifier}).${imported}`);
+      this.wholes.push(`type ${head} = import(${specifier})${isMain ? "" : `.${imported}`}`);
       return head;
     }
     const known = this.locals.get(`${from}#${head}`);
