@@ -23,6 +23,8 @@ export interface Own {
   spreads?: Cell;
   /** By name: where code puts a member that it was not made with. */
   asked: Map<string, Cell[]>;
+  /** For a function that a framework makes: what becomes of its arguments. */
+  onCall?: (given: Cell[]) => void;
   /** The members that code reads, with an empty name for a computed key. */
   read: Set<string>;
 }

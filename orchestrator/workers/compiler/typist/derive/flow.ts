@@ -126,6 +126,11 @@ export class Flow {
     return value;
   }
 
+  /** A function that a framework makes of a node. */
+  stub(node: ts.Node, onCall: Own["onCall"]): Own {
+    return { kind: "module", node, members: new Map(), keys: new Set(), asked: new Map(), read: new Set(), onCall };
+  }
+
   data(node: ts.Node, word?: string, depth = 0, home = this.cells.of(node, `data ${word}`, word)): Data {
     const value = this.origins.get(home) ?? { kind: "data", node, home, depth, members: new Map(), sure: new Set() };
     this.origins.set(home.add(value), value);
@@ -223,6 +228,7 @@ export class Flow {
 
   apply(callee: Value, given: Cell[], site: ts.Node, into: Cell, isDirect = false): void {
     if (callee.kind === "typed") return this.dependencies.call(callee, given, site, into, isDirect);
+    if (callee.kind === "module") callee.onCall?.(given);
     if (callee.kind !== "function") return;
     const { node } = callee;
     this.cells.of(node, "called").add(callee);

@@ -1,11 +1,15 @@
 /** Redux: `RootState` and `AppDispatch` come from the store, and go to selectors, thunks and `connect`. */
 import ts from "typescript";
+import type { Cell } from "../derive/cells";
 import type { Flow } from "../derive/flow";
+import { leafOf } from "../derive/leaves";
+import type { Spelling } from "../derive/spelling";
 import { nameFor, type Shape } from "../draft";
-import { isCallable, nameOf, walk, wordFor, type Callable } from "../syntax";
-import { word, type Type } from "../types";
-import type { Framework } from "./framework";
-import { callsOf, declare, setArguments, setType } from "./schemas";
+import { propertyValue } from "../infer/definitions";
+import { isCallable, memberName, nameOf, walk, wordFor, type Callable, type Invocation } from "../syntax";
+import { UNKNOWN, best, isVague, word, type Type } from "../types";
+import { imported, type Framework } from "./framework";
+import { callsOf, declare, propertiesOf, setArguments, setCast, setType } from "./schemas";
 
 export function redux(): Framework {
   let state: Shape | undefined;
@@ -28,6 +32,7 @@ export function redux(): Framework {
 
     // What `connect` adds counts as given to the component at each of its tags.
     invoke(flow, call, result) {
+      if (wordFor(call.expression) === "createSlice") return slice(flow, call, result);
       const [made, component] = [call.expression, call.arguments?.[0]];
       if (!ts.isCallExpression(made) || wordFor(made.expression) !== "connect" || !component) return false;
       const added = flow.cells.make();
@@ -53,7 +58,56 @@ export function redux(): Framework {
     },
 
     name: ({ flow }, type) => (state && type === flow.declared(state) ? nameFor(state) : undefined),
+
+    finish(spelling) {
+      for (const call of callsOf(spelling.flow, /^createSlice$/)) typeSlice(spelling, call);
+    },
   };
+}
+
+/** What an action's creator is given is the payload that its reducer gets. */
+function slice(flow: Flow, call: Invocation, result: Cell): boolean {
+  const { cells } = flow;
+  const options = call.arguments?.[0];
+  const [made, actions] = [flow.own("module", call), options && flow.own("module", call.expression)];
+  if (!actions || !ts.isObjectLiteralExpression(options)) return false;
+  const partOf = (name: string): ts.Node | undefined =>
+    options.properties.filter((one) => one.name?.getText() === name).map(propertyValue)[0];
+  const [initial, reducers] = [partOf("initialState"), partOf("reducers")];
+  for (const property of reducers && ts.isObjectLiteralExpression(reducers) ? reducers.properties : []) {
+    const [fn, name] = [propertyValue(property), property.name && memberName(property.name)];
+    if (!fn || !name || !isCallable(fn) || !initial) continue;
+    const action = flow.own("module", fn.body as ts.Node);
+    action.keys.add("payload");
+    flow.apply(flow.own("function", fn), [flow.of(initial), cells.of(fn, "action").add(action)], fn, cells.make());
+    cells.member(actions, name).add(flow.stub(property, ([payload]) => payload?.into(cells.member(action, "payload"))));
+  }
+  cells.member(made, "actions").add(actions);
+  result.add(made);
+  return true;
+}
+
+function typeSlice(spelling: Spelling, call: Invocation): void {
+  const { flow } = spelling;
+  const options = propertiesOf(flow, call.arguments?.[0]);
+  const initial = options.get("initialState");
+  const state = initial && spelling.of(flow.of(initial));
+  // Written in place, an empty list or a null would be all that the state can ever hold.
+  if (
+    initial &&
+    state &&
+    !isVague(state) &&
+    ts.isObjectLiteralExpression(initial) &&
+    /\[\]|\bnull\b|\{\}/.test(initial.getText())
+  )
+    setCast(flow, initial, state);
+  for (const fn of [...propertiesOf(flow, options.get("reducers")).values()].filter(isCallable)) {
+    const [action] = flow.cells.of(fn, "action").values;
+    const payload = action?.kind === "module" ? action.members.get("payload") : undefined;
+    if (!payload?.targets.size) continue;
+    const type = best(spelling.of(payload), () => leafOf(flow.view, flow.cells.usesOf([payload]), []), UNKNOWN);
+    setType(flow, fn.parameters[1], imported("@reduxjs/toolkit", "PayloadAction", type));
+  }
 }
 
 function typeFunction(flow: Flow, fn: Callable, state: Type, dispatch: Type): void {

@@ -130,6 +130,10 @@ export class Names {
 }
 
 export function singular(word: string): string {
-  if (/(?<!s)s$/.test(word)) return word.replace(/ies$/, "y").replace(/(?<=x|ch|sh|ss)es$|s$/, "");
+  if (/(?<!s)s$/.test(word))
+    return word
+      .replace(/ies$/, "y")
+      .replace(/(?<=(l|oa|ea))ves$/, "f")
+      .replace(/(?<=x|ch|sh|ss)es$|s$/, "");
   return word.replace(/[cC]hildren$/, (all) => all.slice(0, 5)).replace(/^(.*?)(?<!hild)$/, "$1Item");
 }

@@ -1,0 +1,124 @@
+"""Applications with no tests get their frameworks' own types, and those catch a team's typical mistakes."""
+
+import json
+import re
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from oracles import process
+from oracles.gate import Subject
+from oracles.node import toolchain
+from oracles.typescript import Judge
+from orchestrator.workers.compiler.evidence import survey
+from tests.oracles.harness import Memory
+
+ROOT = Path(__file__).parents[2]
+FIXTURES = ROOT / "tests/fixtures/applications"
+
+pytestmark = pytest.mark.slow
+
+
+class Application:
+    def __init__(self, source, folder, *types, **options):
+        self.folder = shutil.copytree(source, folder / "app")
+        paths = [path for path in self.folder.rglob("*.js*") if path.parent.name != "test"]
+        base = {path.relative_to(self.folder).as_posix(): path.read_text() for path in paths}
+        targets = {path: path.replace(".js", ".ts") for path in base if path != "package.json"}
+        flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-save", "--prefix=."]
+        installed = process.run(["npm", "install", *flags, "@types/node@20", *types], self.folder, timeout=600)
+        assert installed.code == 0, installed.output
+        options = {"strict": True, "noEmit": True, "skipLibCheck": True, "module": "nodenext"} | options
+        config = {"compilerOptions": options | {"types": ["node"]}, "include": [*targets.values(), "types"]}
+        head = {"package.json": base["package.json"], "tsconfig.json": json.dumps(config)}
+        Memory(head).check_out(self.folder)
+
+        surveyed = survey(self.folder, targets, [], None)
+        assert [path for path, it in surveyed.evidence.items() if not it["draft"]] == []
+        self.files = {targets[path]: it["draft"] for path, it in surveyed.evidence.items()}
+        self.files |= {it.path: it.text for key, it in surveyed.declarations.items() if key not in targets}
+        for path in targets:
+            (self.folder / path).unlink()
+        Memory(self.files).check_out(self.folder)
+        subject = Subject(Memory(base), Memory(head | self.files), self.folder, targets, {it: it for it in targets})
+        with closing(Judge()) as judge:
+            assert [str(it) for gate in judge.static_gates() for it in gate.judge(subject).findings] == []
+
+    def lacks(self, path, *parts):
+        text = " ".join(self.files[path].split())
+        return [part for part in parts if part not in text]
+
+    def overlooks(self, *mistakes):
+        """Of these edits, each a path, a text and its replacement, those on whose line the compiler reports nothing."""
+        files, lines = dict(self.files), []
+        for path, old, new in mistakes:
+            lines.append(f"{path}({files[path][: files[path].index(old)].count(chr(10)) + 1},")
+            files[path] = files[path].replace(old, new, 1)
+        Memory(files).check_out(self.folder)
+        errors = process.run(["node", str(toolchain() / "node_modules/typescript/bin/tsc")], self.folder).output
+        return [mistake for mistake, line in zip(mistakes, lines, strict=True) if line not in errors]
+
+    @property
+    def casts(self):
+        return sum(len(re.findall(r" as (?!const)|[\w)]!(?!=)", text)) for text in self.files.values())
+
+
+def test_express_with_mongoose_and_joi(tmp_path):
+    app = Application(ROOT / "sample_repos/seed-swap", tmp_path, "@types/express@4")
+    assert app.lacks("src/middleware.ts", "handler: (req: Request, res: Response, next: NextFunction)") == []
+    assert app.lacks("src/models/offer.ts", 'season: "spring" | "autumn"', "canSpare(packets: number): boolean") == []
+    assert app.lacks("src/models/gardener.ts", "town?: string", "findByKey(key: string): Promise<Gardener | null>") == []
+    assert app.lacks("src/config.ts", "PORT: number") == []
+    assert app.lacks("types/additions.d.ts", "namespace Express { interface Request { gardener?:") == []
+    assert app.casts <= 2
+    assert not app.overlooks(
+        ("src/services/offers.ts", "offer.packets -=", "offer.packet -="),
+        ("src/services/offers.ts", "offer.canSpare(packets)", "offer.canSpare(offerId)"),
+        ("src/controllers/offers.ts", "req.params.offerId, req.body.packets", "req.body.packets, req.params.offerId"),
+        ("src/middleware.ts", "req.gardener =", "req.gardner ="),
+        ("src/config.ts", "settings.PORT", "settings.PORTS"),
+    )
+
+
+def test_koa_with_knex(tmp_path):
+    app = Application(FIXTURES / "koa-knex", tmp_path)
+    assert app.lacks("boats.ts", "show(ctx: RouterContext)", "timed(ctx: Context, next: Next)") == []
+    assert app.lacks("db.ts", "BoatRow { id: number; name: string; berth: number | null; paint: string | null; }") == []
+    assert app.lacks("migrations/1_boats.ts", "knex: Knex") == []
+    assert app.lacks("types/additions.d.ts", "DATABASE_URL?: string") == []
+    assert not app.overlooks(("boats.ts", "boat.paint", "boat.colour"), ("boats.ts", "await next()", "await next(1)"))
+
+
+def test_fastify_with_sequelize(tmp_path):
+    app = Application(FIXTURES / "fastify-sequelize", tmp_path)
+    assert app.lacks("routes.ts", "FastifyRequest<{ Params: { id: string } }>", "fastify: FastifyInstance") == []
+    assert app.lacks("models.ts", 'voice: "alto" | "bass" | null', "HasManyGetAssociationsMixin<Song>") == []
+    assert app.casts == 0
+    assert not app.overlooks(
+        ("routes.ts", "song.title", "song.titel"),
+        ("routes.ts", "request.params.id", "request.params.singer"),
+        ("routes.ts", "Song.create({ title })", "Song.create({ title: 1 })"),
+        ("routes.ts", "choirName.toUpperCase", "choirName.toFixed"),
+        ("models.ts", "this.name", "this.surname"),
+    )
+
+
+def test_react_with_redux_and_forms(tmp_path):
+    options = {"module": "esnext", "moduleResolution": "bundler", "jsx": "react-jsx", "verbatimModuleSyntax": True}
+    app = Application(FIXTURES / "react-redux", tmp_path, **options)
+    assert app.lacks("Basket.tsx", "(state: RootState)", "useDispatch<AppDispatch>()") == []
+    assert app.lacks("store.ts", "action: PayloadAction<number>") == []
+    assert app.lacks("Field.tsx", "forwardRef<HTMLInputElement, FieldProps>", 'ComponentPropsWithoutRef<"input">') == []
+    assert app.lacks("Shop.tsx", "useState<Loaf[]>", "event: ChangeEvent<HTMLInputElement>", "price: number") == []
+    assert not app.overlooks(
+        ("Field.tsx", "loaf.name", "loaf.nam"),
+        ("Shop.tsx", 'label="Count" ', ""),
+        ("Shop.tsx", "<Summary heading={state.picked}", "<Summary"),
+        ("Shop.tsx", 'type: "pick", name: loaf', 'type: "pick", count: loaf'),
+        ("Shop.tsx", 'register("street")', 'register("stret")'),
+        ("Shop.tsx", "{ baker } =", "{ baker, cook } ="),
+        ("Basket.tsx", "add(1)", 'add("1")'),
+        ("Basket.tsx", "state.basket.loaves", "state.basket.loafs"),
+    )
