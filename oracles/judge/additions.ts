@@ -39,6 +39,10 @@ function newName(before: Side, after: Side, { node }: Shape): string | undefined
 function valueOf(declaration: Shape): Shape | undefined {
   const { node, label, children } = declaration;
   if (label === "function" || label === "class") return declaration;
+  if (ts.isImportEqualsDeclaration(node) && ts.isExternalModuleReference(node.moduleReference)) {
+    const call = ts.createSourceFile("load.js", node.moduleReference.getText(), ts.ScriptTarget.Latest, true);
+    return erase((call.statements[0] as ts.ExpressionStatement).expression, new Set());
+  }
   if (!ts.isVariableDeclaration(node) || !node.initializer || isAnonymous(node.initializer)) return undefined;
   return label.startsWith("load ") ? erase(node.initializer, new Set()) : children[0].children[1];
 }

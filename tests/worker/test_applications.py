@@ -33,7 +33,7 @@ class Application:
         options = {"strict": True, "noEmit": True, "skipLibCheck": True, "module": "nodenext"} | options
         config = {"compilerOptions": options | {"types": ["node"]}, "include": [*targets.values(), "types"]}
         head = {"package.json": base["package.json"], "tsconfig.json": json.dumps(config)}
-        Memory(head).check_out(self.folder)
+        self.write(head)
 
         surveyed = survey(self.folder, targets, [], None)
         assert [path for path, it in surveyed.evidence.items() if not it["draft"]] == []
@@ -41,10 +41,15 @@ class Application:
         self.files |= {it.path: it.text for key, it in surveyed.declarations.items() if key not in targets}
         for path in targets:
             (self.folder / path).unlink()
-        Memory(self.files).check_out(self.folder)
+        self.write(self.files)
         subject = Subject(Memory(base), Memory(head | self.files), self.folder, targets, {it: it for it in targets})
         with closing(Judge()) as judge:
             assert [str(it) for gate in judge.static_gates() for it in gate.judge(subject).findings] == []
+
+    def write(self, files):
+        for path, text in files.items():
+            (self.folder / path).parent.mkdir(exist_ok=True)
+            (self.folder / path).write_text(text)
 
     def lacks(self, path, *parts):
         text = " ".join(self.files[path].split())
@@ -56,7 +61,7 @@ class Application:
         for path, old, new in mistakes:
             lines.append(f"{path}({files[path][: files[path].index(old)].count(chr(10)) + 1},")
             files[path] = files[path].replace(old, new, 1)
-        Memory(files).check_out(self.folder)
+        self.write(files)
         errors = process.run(["node", str(toolchain() / "node_modules/typescript/bin/tsc")], self.folder).output
         return [mistake for mistake, line in zip(mistakes, lines, strict=True) if line not in errors]
 

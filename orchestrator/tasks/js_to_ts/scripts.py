@@ -113,12 +113,9 @@ class _Scripts:
         # Users of a published package would run its `postinstall`, and only npm's production install runs `prepare`.
         # An application often lacks `private`, but then it is deployed and says nothing of what to publish.
         is_deployed = "start" in self.scripts or any(map(_DEPLOYS.search, self._branch.project.base.paths()))
-        is_application = is_deployed and not self._package.manifest.keys() & {
-            "files",
-            "exports",
-            "publishConfig",
-            "bin",
-        }
+        # Yarn's production install would build nothing for one that also has a command.
+        publishing = {"files", "exports", "publishConfig", *["bin"] * (self._manager.name != "yarn")}
+        is_application = is_deployed and not self._package.manifest.keys() & publishing
         is_published = self._package.is_published and not is_application
         hook = "prepare" if is_published or self._manager.name == "npm" else "postinstall"
         is_there = self._path in self.scripts.get(hook, "")

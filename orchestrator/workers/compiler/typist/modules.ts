@@ -3,7 +3,7 @@ import path from "node:path";
 import ts from "typescript";
 import type { Draft } from "./draft";
 import { isFresh, lexed, mayBeScript, mayLoseExports } from "./onlookers";
-import { isReassigned, type Source } from "./source";
+import { isReassigned, keyOf, type Source } from "./source";
 import {
   accessName,
   assigned,
@@ -193,6 +193,13 @@ function namedExports(source: Source): NamedExport[] | undefined {
     else return undefined;
   }
   return accesses.length === found.flatMap(({ reads }) => [0, ...reads]).length ? found : undefined;
+}
+
+/** Whether `exports.name = require("y")` gets an import for its constant, and so needs no cast. */
+export function isImportedExport(draft: Draft, value: ts.Node): boolean {
+  const isTyped =
+    required(value) !== undefined && draft.declared.imports[keyOf(value)] === "cast" && !draft.cast(value);
+  return isTyped && exportsOf(draft.source).form === "named" && hoistedName(draft.source, value) !== undefined;
 }
 
 /** The name under which the migrated file declares a value that the original only exports. */

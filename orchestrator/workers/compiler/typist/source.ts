@@ -201,7 +201,12 @@ function styleOf(tree: ts.SourceFile): Style {
     ) {
       semicolons += text[node.end - 1] === ";" ? 1 : -1;
     }
-    if (ts.isStatement(node) || ts.isClassElement(node) || ts.isObjectLiteralElement(node))
+    if (
+      ts.isStatement(node) ||
+      ts.isClassElement(node) ||
+      ts.isObjectLiteralElement(node) ||
+      ts.isObjectLiteralExpression(node)
+    )
       indent ||= indentAt(text, node.getStart());
   });
   return {

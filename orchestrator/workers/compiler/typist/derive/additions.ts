@@ -2,6 +2,7 @@
 import ts from "typescript";
 import { Draft, noDeclarations } from "../draft";
 import type { Addition, Extension, Framework } from "../frameworks/framework";
+import { sortNamed } from "../sorts";
 import { Source } from "../source";
 import { defined, fields, filter, slotOf, type Member, type Type } from "../types";
 import type { Spelling } from "./spelling";
@@ -47,9 +48,11 @@ function usedMembers(spelling: Spelling, frameworks: Framework[]): Addition[] {
   // What `decorate` adds by name is there for good, and what middleware adds only once that has run.
   for (const [symbol, members] of dependencies.additions)
     for (const [name, { cell, nodes }] of members)
-      add(symbol, nodes, () => [
-        { name, ...slotOf(defined(spelling.of(cell))), open: true, optional: !nodes.some(ts.isStringLiteralLike) },
-      ]);
+      add(symbol, nodes, () => {
+        const optional = !nodes.some(ts.isStringLiteralLike);
+        const passed = optional ? sortNamed("undefined") : undefined;
+        return [{ name, ...slotOf(defined(spelling.of(cell))), open: true, optional, passed }];
+      });
   for (const [symbol, nodes] of dependencies.blanks)
     add(symbol, nodes, () => {
       const type = filter(spelling.of(cells.of(symbol)), (part) => part.kind !== "word");

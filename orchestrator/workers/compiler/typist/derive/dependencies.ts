@@ -85,6 +85,9 @@ export class Dependencies {
         else this.give(part, bindings, site, into);
       return;
     }
+    const [promised] = type.symbol?.name === "Promise" ? this.argumentsOf(type) : [];
+    if (promised?.flags & (ts.TypeFlags.Any | ts.TypeFlags.Unknown))
+      return void into.add(this.container("Promise", this.cellOf(promised, bindings, site)));
     const own = this.ownFunction(type);
     if (own) return void into.add(this.flow.own("function", own));
     if (this.isBlank(type)) {
@@ -134,7 +137,7 @@ export class Dependencies {
     const resolved = checked?.declaration ? checked : undefined;
     const suitable = signatures.filter((one) => takes(checker, one, given.length));
     const open = (suitable.length ? suitable : signatures).filter((one) => openParameters(one).length);
-    if (resolved && (!open.length || twin.typeArguments || this.isSettled(view.typeOf(twin)))) {
+    if (resolved && (!open.length || twin.typeArguments || (this.isSettled(view.typeOf(twin)) && !isStore(twin)))) {
       this.pass(given, [resolved, ...suitable], UNBOUND, site);
       return this.give(view.typeOf(twin), UNBOUND, site, into);
     }
@@ -325,6 +328,14 @@ export class Dependencies {
     const key = [...all].map(([type, { id }]) => `${number(type)}:${id}`).join();
     return this.bindings.get(key) ?? (this.bindings.set(key, all).get(key) as Bindings);
   }
+}
+
+/** Whether a call makes something that keeps a value, as a hook or a subject does. Others only hand a value on. */
+export function isStore(node: Invocation): boolean {
+  return (
+    ts.isNewExpression(node) ||
+    /\b(use(State|Ref)|createContext|(shallowR|r)ef|reactive|signal|atom|writable)$/.test(node.expression.getText())
+  );
 }
 
 export function isError(word: string | undefined): boolean {

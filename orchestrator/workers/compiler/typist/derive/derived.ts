@@ -32,6 +32,7 @@ import {
 import { PACKAGE } from "../write/imports";
 import { declareAdditions } from "./additions";
 import type { Cell, Own } from "./cells";
+import { isStore } from "./dependencies";
 import type { Derivation } from "./derive";
 import type { Flow } from "./flow";
 import { TAKEN } from "./kinds";
@@ -190,7 +191,8 @@ export class Derived {
       return undefined;
     const seen = nodes.flatMap((node) => (this.isSeen(node) ? this.values.observed(node) : []));
     const type = this.spelling.of(cell);
-    const mayBeFalse = partsOf(type).some((part) => isWord(part, "false"));
+    // A callback is often given `false` for nothing found.
+    const mayBeFalse = this.flow.cells.usesOf([cell]).some(({ kind }) => kind === "tested") && seen.includes("boolean");
     const isExpected = (label: string): boolean =>
       /^(null|undefined|emitter)$/.test(label) || (mayBeFalse && label === "boolean");
     if (seen.some((label) => isPrimitive(label) && !isExpected(label))) return undefined;
@@ -204,7 +206,7 @@ export class Derived {
               this.flow.view.project.shape(part)?.doc === "" ||
               (part.name === "Promise" && namesIn(part).slice(1).some(isTheirs)));
     const parts = partsOf(present(type)).filter((part) => !isWord(part, "false"));
-    return parts.length && parts.every(isTheirs) ? type : undefined;
+    return parts.length && parts.every(isTheirs) ? union(type, mayBeFalse ? word("false") : NOTHING) : undefined;
   }
 
   /** The type of a cell that no test has reached. */
@@ -243,7 +245,8 @@ export class Derived {
       const isGiven = types[0] && !isVague(present(types[0]));
       const isWhole =
         dependencies.isSettled(view.typeOf(twin), true) &&
-        !cells[0]?.values.some((value) => value.kind === "typed" && isAbsent(value.type));
+        new Set(cells[0]?.values.map((value) => (value.kind === "typed" && !value.bindings.size ? value : undefined)))
+          .size < 2;
       const isSeen =
         declared.typeArguments[keyOf(node)] &&
         !isVague(present(declared.typeArguments[keyOf(node)][0].type)) &&
@@ -276,12 +279,4 @@ export class Derived {
       this.flow.draftOf(call).declared.assertions[keyOf(ts.isAwaitExpression(parent) ? parent : call)] = cast;
     }
   }
-}
-
-/** Whether a call makes something that keeps a value, as a hook or a subject does. Others only hand a value on. */
-function isStore(node: ts.CallExpression | ts.NewExpression): boolean {
-  return (
-    ts.isNewExpression(node) ||
-    /\b(use(State|Ref)|createContext|(shallowR|r)ef|reactive|signal|atom|writable)$/.test(node.expression.getText())
-  );
 }

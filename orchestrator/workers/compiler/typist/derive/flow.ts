@@ -52,6 +52,7 @@ export class Flow {
   readonly fetched = new Map<Invocation, Data>();
   /** The members by which some code tells an object's variants apart. */
   readonly tags = new Set<string>();
+  hasRun = false;
   private readonly owned = new Map<ts.Node, Own>();
   private readonly origins = new Map<Cell, Data>();
 
@@ -68,6 +69,7 @@ export class Flow {
     for (const draft of this.drafts) for (const node of draft.source.nodes.values()) this.visit(draft, node);
     for (const framework of this.frameworks) framework.connect?.(this);
     this.cells.settle();
+    this.hasRun = true;
     return this;
   }
 

@@ -7,6 +7,8 @@ import type { Cell, Own } from "./cells";
 import type { Flow } from "./flow";
 
 export class Links {
+  private readonly asked = new Set<Cell>();
+
   constructor(private readonly flow: Flow) {}
 
   /** What `require` gives, or an ES module's namespace. */
@@ -21,7 +23,10 @@ export class Links {
     const { flow } = this;
     if (name === "default" && !draft.source.isEsModule) return this.moduleOf(draft);
     const cell = flow.cells.of(draft.source, `export ${name}`);
-    if (!cell.uses.length) flow.read(this.moduleOf(draft), name, draft.source.tree, cell);
+    if (this.asked.has(cell)) return cell;
+    this.asked.add(cell);
+    flow.read(this.moduleOf(draft), name, draft.source.tree, cell);
+    if (flow.hasRun) flow.cells.settle();
     return cell;
   }
 

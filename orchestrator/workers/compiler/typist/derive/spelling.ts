@@ -85,7 +85,10 @@ export class Spelling {
   members(pieces: readonly Piece[]): Member[] {
     const { cells } = this.flow;
     const made = pieces.filter((piece): piece is Own => piece.kind !== "data");
-    const complete = made.filter((piece) => piece.kind === "attributes" || piece.keys.size > 0 || piece.spreads);
+    // What a wrapper such as `connect` adds is only a part of a component's props.
+    const complete = made.filter(({ kind, node, keys, spreads }) =>
+      kind === "attributes" ? !ts.isCallExpression(node) : keys.size > 0 || spreads,
+    );
     const has = (piece: Piece, name: string): boolean =>
       withSpreads([piece]).some((one) => one.kind === "data" || one.keys.has(name));
     return [...this.kinds.membersOf(pieces)].map(([name, all]): Member => {
@@ -99,7 +102,7 @@ export class Spelling {
       const uses = cells.usesOf(own);
       const optional =
         complete.some((piece) => !has(piece, name)) ||
-        (isAdded && !complete.length) ||
+        (isAdded && !complete.length && !made.some((piece) => has(piece, name))) ||
         (!complete.length && this.isAskedFor(type, uses));
       const needed = !optional && uses.filter(isRead).length > 2 * uses.filter(({ kind }) => kind === "tested").length;
       return { name, ...slotOf(optional ? defined(type) : type), open: true, optional, needed };
@@ -182,7 +185,13 @@ export class Spelling {
   /** What is thrown and looked into is an `Error`, which may have more. */
   private error(kind: Kind): Type {
     const { pieces } = kind;
-    if ([...this.kinds.membersOf(pieces).keys()].every((name) => ERROR_MEMBERS.test(name))) return global("Error");
+    const added = [...this.kinds.membersOf(pieces).keys()].filter((name) => !ERROR_MEMBERS.test(name));
+    if (!added.length) return global("Error");
+    const isOfNode =
+      this.view.checker.resolveName("NodeJS", undefined, ts.SymbolFlags.Namespace, false) &&
+      /\bE[A-Z]{4,}\b/.test(this.flow.sourceOf(pieces[0].node).text);
+    if (isOfNode && added.every((name) => /^(code|errno|syscall|path)$/.test(name)))
+      return global("NodeJS.ErrnoException");
     const [{ node }] = pieces;
     const source = this.flow.sourceOf(node);
     const name = this.names.choose(

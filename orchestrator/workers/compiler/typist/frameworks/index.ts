@@ -1,3 +1,4 @@
+import { auth } from "./auth";
 import { environment } from "./environment";
 import { express } from "./express";
 import { fastify } from "./fastify";
@@ -27,5 +28,6 @@ export const FRAMEWORKS: (() => Framework)[] = [
   redux,
   forms,
   next,
+  auth,
   environment,
 ];

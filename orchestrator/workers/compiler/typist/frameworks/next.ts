@@ -36,6 +36,7 @@ export function next(): Framework {
             give(name, request, imported("next/server", "NextFetchEvent"));
         if (!segment || page !== undefined) continue;
         const props = propsOf(flow, draft, segment[2]);
+        if (segment[2] === "route") typeHandlers(flow, draft, request);
         if (segment[2] === "route") for (const name of METHODS) give(name, request, props);
         else for (const name of ["default", "generateMetadata"]) give(name, props);
       }
@@ -71,6 +72,18 @@ export function next(): Framework {
         ? imported("next", (aliasSymbol ?? symbol).name)
         : undefined,
   };
+}
+
+/** Next's build wants a function for each method, also where a library that made it says only `any`. */
+function typeHandlers(flow: Flow, draft: Draft, request: Type): void {
+  const exported = METHODS.map((name) => flow.links.exportOf(draft, name));
+  for (const node of [...draft.source.nodes.values()].filter(ts.isVariableDeclaration)) {
+    const cell = flow.of(node);
+    const isLoose = cell.values.length > 0 && cell.values.every(({ kind }) => kind === "data");
+    const returns = { type: global("Promise", global("Response")) };
+    if (isLoose && exported.some((one) => flow.cells.from(cell).has(one)))
+      setType(flow, node, { kind: "signature", parameters: [{ name: "request", type: request }], returns });
+  }
 }
 
 /** What Next gives a file of the app router, with a member of `params` for each folder in brackets. */

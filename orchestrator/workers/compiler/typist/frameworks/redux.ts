@@ -70,7 +70,7 @@ function slice(flow: Flow, call: Invocation, result: Cell): boolean {
   const { cells } = flow;
   const options = call.arguments?.[0];
   const [made, actions] = [flow.own("module", call), options && flow.own("module", call.expression)];
-  if (!actions || !ts.isObjectLiteralExpression(options)) return false;
+  if (!actions || !options || !ts.isObjectLiteralExpression(options)) return false;
   const partOf = (name: string): ts.Node | undefined =>
     options.properties.filter((one) => one.name?.getText() === name).map(propertyValue)[0];
   const [initial, reducers] = [partOf("initialState"), partOf("reducers")];

@@ -50,7 +50,9 @@ export class Expectations {
   /** With `isWhole`, a body that is only handed on counts too. */
   body(isWhole: boolean): Type | undefined {
     const types = this.reads("body", isWhole).map((read) => present(this.flow.draftOf(read).expected(read)));
-    if (!types.length || types.some(isVague)) return undefined;
+    // Tests leave members out to see them refused, and a handler behind its validator never gets those bodies.
+    const isSeen = this.reads("body", isWhole).some((read) => this.flow.draftOf(read).passed(read));
+    if (!types.length || types.some(isVague) || (isSeen && !isWhole)) return undefined;
     if (types.every((one) => identity(one) === identity(types[0]))) return types[0];
     const members = types.flatMap((one): Member[] => (one.kind === "fields" ? one.members : []));
     const distinct = members.filter((one, at) => members.findIndex(({ name }) => name === one.name) === at);

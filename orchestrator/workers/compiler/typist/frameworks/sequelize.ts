@@ -53,6 +53,8 @@ interface Model {
   attributes: Shape;
   instance: Shape;
   key: Type;
+  /** Those that it lists itself. */
+  columns: string[];
 }
 
 export function sequelize(): Framework {
@@ -65,6 +67,7 @@ export function sequelize(): Framework {
       for (const call of callsOf(flow, /^(define|init)$/)) models.push(...declareModel(flow, call));
       for (const call of callsOf(flow, /^(belongsTo|hasOne|hasMany|belongsToMany)$/)) associate(flow, call, models);
       for (const { attributes, instance } of models) [attributes, instance].forEach(settle);
+      for (const model of models) typeBase(flow, model);
       declareRegistry(flow, models);
       for (const draft of flow.drafts)
         for (const fn of [...draft.source.nodes.values()].filter(isCallable)) typeByConvention(flow, fn, models);
@@ -119,11 +122,22 @@ function declareModel(flow: Flow, call: Invocation): Model[] {
     ...(top ? [] : [own("Model", ...args)]),
     nameFor(attributes),
   );
-  const base = maker?.heritageClauses?.[0].types[0];
   if (top && maker) Object.assign(instance, { form: "class", node: keyOf(maker), doc: undefined });
-  if (top && base && wordFor(base.expression) === "Model") setArguments(flow, base, ...args);
   if (isDefined) setArguments(flow, call, nameFor(instance), args[1]);
-  return [{ name, call, maker: isDefined ? undefined : maker, attributes, instance, key }];
+  return [
+    { name, call, maker: isDefined ? undefined : maker, attributes, instance, key, columns: [...columns.keys()] },
+  ];
+}
+
+/** `init` wants every required attribute listed, so those that Sequelize adds are optional there. */
+function typeBase(flow: Flow, { maker, instance, attributes, columns }: Model): void {
+  const base = instance.form === "class" ? maker?.heritageClauses?.[0].types[0] : undefined;
+  const added = (attributes.type as Fields).members.filter(({ name }) => !columns.includes(name));
+  const all = nameFor(attributes);
+  const listed = added.length
+    ? own("Optional", all, union(...added.map(({ name }) => word(JSON.stringify(name)))))
+    : all;
+  if (base && wordFor(base.expression) === "Model") setArguments(flow, base, listed, global("Partial", all));
 }
 
 function columnOf(flow: Flow, name: string, node: ts.Node): Member {

@@ -27,7 +27,7 @@ import { signatureOf, type Call } from "./invocation";
 import { addOverload } from "./overloads";
 import { reflect } from "./reflect";
 import type { Round } from "./round";
-import { isBare, isFunction, partsIn } from "./view";
+import { isAbsent, isBare, isFunction, partsIn } from "./view";
 
 /** A signature that we made up from one call takes any function, once other calls pass other kinds. */
 export function admitFunctions({ view, places }: Round, call: Call, [signature, ...others]: ts.Signature[]): boolean {
@@ -79,7 +79,10 @@ export function misfit({ view }: Round, call: Call, signature: ts.Signature): nu
     const type = view.typeOf(argument);
     if (view.fits(type, wanted)) return 0;
     return isBare(type) ||
-      partsIn(type).some((part) => view.fits(part, wanted) || (isFunction(part) && partsIn(wanted).some(isFunction)))
+      partsIn(type).some(
+        (part) =>
+          (view.fits(part, wanted) && !isAbsent(part)) || (isFunction(part) && partsIn(wanted).some(isFunction)),
+      )
       ? 1
       : 3;
   });

@@ -2,11 +2,22 @@
 import ts from "typescript";
 import { nameFor } from "../draft";
 import { keyOf } from "../source";
-import { accumulatorOf, isCallable, returnedValues, inner, isAccess, isUnused, type Invocation } from "../syntax";
+import {
+  accessName,
+  accumulatorOf,
+  inner,
+  isAccess,
+  isCallable,
+  isUnused,
+  returnedValues,
+  type Callable,
+  type Invocation,
+} from "../syntax";
 import {
   STRING,
   UNKNOWN,
   VOID,
+  arrayOf,
   best,
   fields,
   identity,
@@ -26,7 +37,7 @@ import { mendFlow } from "./flows";
 import { withdraw } from "./tidy";
 import { reflect, spell } from "./reflect";
 import type { Round } from "./round";
-import { isAny, isFunction, isText, partsIn } from "./view";
+import { isAny, isBare, isFunction, isObject, isText, partsIn } from "./view";
 
 /** After this many rounds, the callee is cast to a type that takes these arguments. */
 const ARGUMENT_TRIES = 5;
@@ -91,6 +102,25 @@ export function mendCall(round: Round, node: Invocation): boolean {
 function mendReduction(round: Round, node: Invocation): boolean {
   const { view, places } = round;
   const [fn] = node.arguments ?? [];
+  const list =
+    isAccess(node.expression) && /^reduce/.test(accessName(node.expression) ?? "")
+      ? node.expression.expression
+      : undefined;
+  const element =
+    list && node.arguments?.length === 1 && isCallable(fn) ? view.typeOf(list).getNumberIndexType() : undefined;
+  // With no first value, the list's own type has to take in what the callback makes of its elements.
+  if (
+    list &&
+    element &&
+    !isObject(element) &&
+    !isBare(element) &&
+    returnedValues(fn as Callable).some((value) => ts.isObjectLiteralExpression(inner(value)))
+  ) {
+    const origin = view.origin(inner(list));
+    const { assertions = {} } = view.draftOf(list)?.declared ?? {};
+    if (origin && !assertions[keyOf(origin)]) assertions[keyOf(origin)] = { to: { type: arrayOf(UNKNOWN) } };
+    return places.touch();
+  }
   if (!node.typeArguments || !accumulatorOf(node) || !isCallable(fn) || round.tries(node, "reduce") > 1) return false;
   const [gathered, [slot]] = [view.typeOf(node.typeArguments[0]), view.slotsAt(node.typeArguments[0])];
   if (fn.parameters.map((one) => withdraw(view, one)).includes(true)) return places.touch();

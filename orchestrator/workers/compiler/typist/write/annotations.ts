@@ -2,7 +2,7 @@
 import ts from "typescript";
 import type { Cast, Draft } from "../draft";
 import type { Edits } from "../edits";
-import { declaredName } from "../modules";
+import { declaredName, isImportedExport } from "../modules";
 import { indentAt, keyOf } from "../source";
 import { isAnyAssignment, isCallable, isInvocation, required, type Callable } from "../syntax";
 import { VOID, type Signature } from "../types";
@@ -34,7 +34,7 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
 
   const castOf = (node: ts.Node): Cast | undefined => {
     const specifier =
-      declared.imports[keyOf(node)] === "cast" && required(node) !== undefined
+      declared.imports[keyOf(node)] === "cast" && required(node) !== undefined && !isImportedExport(draft, node)
         ? (node as ts.CallExpression).arguments[0]
         : undefined;
     return (

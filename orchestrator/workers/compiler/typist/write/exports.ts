@@ -11,6 +11,7 @@ import {
   exportsUses,
   extendsLoaded,
   isAnonymous,
+  isImportedExport,
   isNominal,
   isStated,
   listedExports,
@@ -191,7 +192,7 @@ function writeNamed(
     if (expression.getText() === "module.exports")
       edits.replace(expression.getStart(), expression.end - "exports".length);
   if (form === "alias") return;
-  const head = `const ${local} = `;
+  const head = `${isImportedExport(draft, value) ? "import" : "const"} ${local} = `;
   // Through `exports`, the constant's type would depend on itself.
   if (isAnonymous(value))
     return edits.replace(statement.getStart(), value.getStart(), `${head}module.exports.${name} = `);
