@@ -2,21 +2,27 @@
 
 import json
 import os
+import re
 import sys
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from oracles.environments import Environment
 from oracles.errors import StepstoneError
 from oracles.gate import Finding
+from oracles.python.frameworks import PLUGINS
 from oracles.python.project import Files
 
 _OLDEST = (3, 10)
 """The oldest Python that this mypy checks for."""
 _OUTPUT_TAIL = 600
+_RAISED = re.compile(r"(?m)^(?:\w+\.)*[A-Z]\w*: .*")
+"""The last line of a traceback."""
 _OPAQUE = Path(__file__).with_name("opaque.py")
+_PATH_PLUGIN = Path(__file__).with_name("stepstone_path.py")
+_NO_SETTINGS = "--config-file="
 
 
 class CouldNotCheck(Exception):
@@ -39,8 +45,20 @@ class Checker:
                 f"{environment.python} is not Python 3.8 or later.", "Name another interpreter with --python PATH."
             )
         version = ".".join(map(str, max(tuple(map(int, words)), _OLDEST)))
-        own = ("--strict", "--config-file=", "--explicit-package-bases", "--output=json", "--no-error-summary")
+        own = ("--strict", _NO_SETTINGS, "--explicit-package-bases", "--output=json", "--no-error-summary")
         return cls((*own, f"--python-executable={environment.python}", f"--python-version={version}"), cache)
+
+    def with_plugins(self, plugins: Mapping[str, Mapping[str, str]], path: Sequence[str]) -> "Checker":
+        """`plugins` are modules, each with its settings. They, and what they import, are found on `path`."""
+        file = self.cache.with_suffix(".ini")
+        lines = ["[mypy]", f"plugins = {', '.join([str(_PATH_PLUGIN), *plugins])}"]
+        for plugin, settings in plugins.items():
+            lines += [f"[mypy.plugins.{PLUGINS[plugin]}]", *(f"{key} = {value}" for key, value in settings.items())]
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text("\n".join([*lines, "[stepstone]", "path = " + "\n  ".join(path), ""]), encoding="utf-8")
+        flags = (f"{each}{file}" if each == _NO_SETTINGS else each for each in self.flags)
+        # Without the traceback, mypy does not say why a plug-in failed.
+        return replace(self, flags=(*flags, "--show-traceback"))
 
     def errors(self, files: Files, folder: Path, paths: Sequence[str]) -> list[Finding]:
         """Those in these files, each with its code first. Raises `CouldNotCheck`."""
@@ -63,7 +81,8 @@ class Checker:
         ]
         own = sorted((each for each in found if each.file in set(paths)), key=lambda each: (each.file, each.line))
         if finished.code not in (0, 1) or (finished.code and not found):
-            reason = f"mypy stopped: {found[0].reason if found else finished.output[-_OUTPUT_TAIL:].strip()}"
+            said = [*(each.reason for each in found), *reversed(_RAISED.findall(finished.output))]
+            reason = f"mypy stopped: {said[0] if said else finished.output[-_OUTPUT_TAIL:].strip()}"
             raise CouldNotCheck(
                 (own or found or [Finding(file="", line=1, reason="")])[0].model_copy(update={"reason": reason})
             )

@@ -2,6 +2,7 @@
 
 import ast
 import sys
+from collections import Counter
 from collections.abc import Collection
 
 from oracles.python.readers import Readers
@@ -17,6 +18,7 @@ def erase(source: Source, readers: Readers) -> tuple[ast.Module, list[ast.stmt]]
     """The tree without annotations and casts, and the statements that it had under `if TYPE_CHECKING:`."""
     tree = parse(source.text)
     unchecked: list[ast.stmt] = []
+    _inline_bases(source, tree)
     for statement in list(tree.body):
         if isinstance(statement, ast.If) and source.full_name(statement.test) == "typing.TYPE_CHECKING":
             unchecked += statement.body
@@ -36,6 +38,47 @@ def erase(source: Source, readers: Readers) -> tuple[ast.Module, list[ast.stmt]]
             statement.names = [alias for alias in statement.names if not is_for_types(statement, alias)]
     tree.body = [each for each in tree.body if getattr(each, "names", True)]
     return tree, unchecked
+
+
+def _inline_bases(source: Source, tree: ast.Module) -> None:
+    """Undo the way to give type arguments to a base that takes none when the program runs:
+
+    if TYPE_CHECKING:
+        _Base = ListView[Book]
+    else:
+        _Base = ListView
+    class Books(_Base): ...
+    """
+    nodes = list(ast.walk(tree))
+    mentions = Counter(node.id for node in nodes if isinstance(node, ast.Name))
+    changed = {ast.unparse(node) for node in nodes if isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)}
+    changed |= {node.name for node in nodes if isinstance(node, Function | ast.ClassDef)}
+    for choice in [each for each in tree.body if isinstance(each, ast.If) and len(each.body) == len(each.orelse)]:
+        at = tree.body.index(choice)
+        heirs = [each for each in tree.body[at:] if isinstance(each, ast.ClassDef)]
+        bases = Counter(ast.unparse(base) for heir in heirs for base in heir.bases)
+        plain = {}
+        for checked, running in zip(choice.body, choice.orelse, strict=True):
+            match checked, running:
+                case ast.Assign([ast.Name(name)], ast.Subscript(generic)), ast.Assign([ast.Name(same)], value):
+                    # It is now looked up earlier, so nothing may bind it in between.
+                    text = ast.unparse(value)
+                    is_fixed = imported_at(source, value) in range(choice.lineno)
+                    is_fixed = is_fixed and not any(f"{text}.".startswith(f"{each}.") for each in changed)
+                    is_private = name == same and name.startswith("_") and mentions[name] == 2 + bases[name] > 2
+                    if is_fixed and is_private and ast.unparse(generic) == text:
+                        plain[name] = value
+        if source.full_name(choice.test) == "typing.TYPE_CHECKING" and len(plain) == len(choice.body):
+            tree.body.remove(choice)
+            for heir in heirs:
+                heir.bases = [plain.get(ast.unparse(base), base) for base in heir.bases]
+
+
+def imported_at(source: Source, name: ast.expr) -> int | None:
+    """The last line that imports the first part of a dotted name, if the module's own body does."""
+    first = ast.unparse(name).partition(".")[0] if source.full_name(name) else ""
+    imports = (each for each in source.tree.body if isinstance(each, ast.Import | ast.ImportFrom))
+    return max((each.lineno for each in imports if first in map(bound_by, each.names)), default=None)
 
 
 def drop_declarations(source: Source, tree: ast.Module, taken: Collection[str], loaded: Collection[str]) -> None:
@@ -116,10 +159,9 @@ class _Eraser(ast.NodeTransformer):
         if node.body and isinstance(first := node.body[0], ast.Expr) and isinstance(first.value, ast.Constant):
             first.value.kind = "docstring"
         reading = self._readers.of(self._source, node)
-        if isinstance(node, Function) and not reading:
-            node.returns = None
-            for parameter in parameters(node):
-                parameter.annotation = None
+        if isinstance(node, Function):
+            for place in self._readers.unread(self._source, node):
+                setattr(place, "annotation" if isinstance(place, ast.arg) else "returns", None)
         elif isinstance(node, ast.ClassDef) and reading != "types":
             plain = [base.value if isinstance(base, ast.Subscript) else base for base in node.bases]
             node.bases = [base for base in plain if self._source.full_name(base) != "typing.Generic"]

@@ -9,16 +9,19 @@ import builtins
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
+from oracles.python import frameworks, routes
 from oracles.python.flow import Definition, Flow, Key, methods
 from oracles.python.frameworks import Reading, reading_of
-from oracles.python.source import Function, Source, annotations_of, last_name, within_scope
+from oracles.python.source import Function, Source, annotations_of, last_name, parameters, within_scope
 
-_ORDER: tuple[Reading | None, ...] = (None, "fields", "types", "members")
+_ORDER: tuple[Reading | None, ...] = (None, "fields", "parameters", "route", "types", "members")
+_FASTAPI = ("parameters", "route")
 _ANNOTATIONS = ("__annotations__", "__annotate__", "get_type_hints", "get_annotations")
 _SIGNATURES = ("inspect.signature", "inspect.getfullargspec", "inspect.Signature.from_callable")
 _OF_SIGNATURES = ("annotation", "return_annotation", "annotations")
 _FIELD_LISTS = ("fields", "fields_dict", "__dataclass_fields__", "__attrs_attrs__")
 _CONSTRUCTORS = ("__init__", "__new__", "__call__")
+_OF_FASTAPI = (*frameworks.ROUTING, *frameworks.UNREAD_BY_FASTAPI)
 _NO_FUNCTION = ("property", "cached_property", "setter", "deleter")
 
 
@@ -40,15 +43,33 @@ class Readers:
         if reading is None and isinstance(node, ast.ClassDef):
             names = (source.full_name(_stripped(each)) for each in (*node.decorator_list, *node.bases))
             return "fields" if any(name in ("typing.Protocol", "typing.TypedDict") for name in names) else None
-        return "types" if reading == "members" else reading
+        return "types" if reading in ("members", *_FASTAPI) else reading
+
+    def unread(self, source: Source, function: Function) -> list[ast.arg | Function]:
+        """The parameters whose annotations nothing reads, and the function itself if nothing reads its result's."""
+        reading = self._read.get((source.path, source.qualified(function)))
+        if reading is None:
+            return [*parameters(function), function]
+        if reading not in _FASTAPI:
+            return []
+        is_free = reading == "parameters" or (
+            function.returns and routes.makes_no_model(source, function, function.returns)
+        )
+        return [*routes.injected(source, function), *[function] * bool(is_free)]
+
+    def is_route(self, source: Source, function: Function) -> bool:
+        """Whether FastAPI, and nothing else, would make a response model of its result."""
+        return self._read.get((source.path, source.qualified(function))) == "route"
 
     def unannotated(self, source: Source) -> list[Function]:
         """The functions that have to stay without some annotation."""
-        return [
-            node
-            for node in ast.walk(source.tree)
-            if isinstance(node, Function) and self.of(source, node) and not node.returns
-        ]
+        found = []
+        for node in ast.walk(source.tree):
+            if isinstance(node, Function) and self.of(source, node):
+                bare = [each for each in parameters(node) if not each.annotation and each.arg not in ("self", "cls")]
+                places = {*bare, *[node] * (not node.returns)}
+                found += [node] * bool(places.difference(self.unread(source, node)))
+        return found
 
     def reads_types_in(self, source: Source) -> bool:
         """Whether postponing this file's annotations would hand strings to code that now gets types."""
@@ -78,17 +99,47 @@ class _Search:
         for value in inspected:
             self._trace(value, "members")
         for callee, given in flow.applications:
-            reading = self._reading(callee)
-            if isinstance(given[0] if given else None, Function) and self._may_register(callee):
-                reading = _most([reading, "types"])
+            reading = self._applied(callee, given)
             for each in given if reading else ():
-                self._trace(each, reading or "types")
+                if reading not in _FASTAPI or getattr(each, "arg", None) not in frameworks.UNREAD_BY_FASTAPI:
+                    self._trace(each, reading or "types")
+        for function in self._published():
+            self._mark(function, "members")
         for node in self._classes:
             if reading := _most(map(self._reading, _parents(node))):
                 self._mark(node, reading, constructor=reading == "members")
         if self._reads_field_types():
             for each in [each for each, reading in self.read.items() if reading == "fields"]:
                 self._mark(each, "types", constructor=False)
+
+    def _applied(self, callee: ast.expr, given: list[ast.AST]) -> Reading | None:
+        """What a call or a decorator reads of what it is given."""
+        reading, name = self._reading(callee), last_name(callee)
+        keywords = {getattr(each, "arg", None) for each in (*given, *getattr(callee, "keywords", ()))}
+        is_decorator = isinstance(given[0] if given else None, Function)
+        may_read = is_decorator and self._may_register(callee) and name not in frameworks.ONLY_FLASKS
+        # Celery validates the arguments of a task that has `pydantic=True`.
+        if may_read or (is_decorator and "pydantic" in keywords):
+            return _most([reading, "types"])
+        if reading != "route":
+            return reading
+        if name in frameworks.UNREAD_BY_FASTAPI:
+            return None
+        return "parameters" if name in routes.INJECTORS or "response_model" in keywords else reading
+
+    def _published(self) -> Iterator[Function]:
+        """The methods and properties that a serializer's field may stand for, if the project publishes a schema."""
+        flow = self.flow
+        texts = {source.text for source in set(flow.source.values())}
+        if not any(name in text for name in frameworks.SCHEMA_WRITERS for text in texts):
+            return
+        for node in (each for each in self._classes if any("Serializer" in last_name(it) for it in each.bases)):
+            words = [each.value for each in ast.walk(node) if isinstance(each, ast.Constant)]
+            names = {part for word in words if isinstance(word, str) for part in word.split(".")}
+            fields = {last_name(each.targets[0]) for each in node.body if isinstance(each, ast.Assign)}
+            for name in {*names, *fields, *(f"get_{field}" for field in fields)}:
+                held = flow.values.get((None, name), ())
+                yield from (it for it in held if isinstance(it, Function) and isinstance(flow.parent[it], ast.ClassDef))
 
     def _find_own_readers(self) -> Iterator[ast.AST]:
         """Notes the functions that look at annotations, and yields what they look at."""
@@ -155,6 +206,8 @@ class _Search:
             # A class that implements a protocol has no fields for that.
             is_protocol = any(last_name(base) == "Protocol" for base in node.bases)
             return None if is_protocol else self._readers.get(node)
+        if dependency := self._dependency(node):
+            return self._reading(dependency)
         if isinstance(node, ast.Call):
             wrapped = node.args[:1] if last_name(node.func) == "partial" else []
             return _most(map(self._reading, [node.func, *wrapped]))
@@ -175,10 +228,16 @@ class _Search:
                 return reading
         found = self._readers.get(key)
         if isinstance(node, ast.Attribute):
-            return _most([found, self._reading(node.value)])
+            owner = self._reading(node.value)
+            # `router.get` is FastAPI's, whatever else in the project is called `get`.
+            return owner if owner == "route" and node.attr in _OF_FASTAPI else _most([found, owner])
         if key[0] is None and not flow.values.get(key) and key[1] not in vars(builtins):
             return _most(reading_of(f"{module}.{key[1]}", self._own) for module in source.starred)
         return found
+
+    def _dependency(self, node: ast.AST) -> ast.expr | None:
+        """A parameter whose default is `Depends(f)` holds what `f` gives."""
+        return routes.dependency_of(self.flow.source[node], node) if isinstance(node, ast.Call) else None
 
     def _may_register(self, decorator: ast.expr) -> bool:
         """Whether it is a method of an object that comes from outside, as with `def add_routes(app): @app.get()`."""
@@ -200,7 +259,7 @@ class _Search:
             if isinstance(node, Definition):
                 self._mark(node, reading)
             elif isinstance(node, ast.Call):
-                called = flow.definitions(node.func)
+                called = flow.definitions(self._dependency(node) or node.func)
                 pending += [result for each in called for result in flow.results[each]]
                 for each in (each for each in called if isinstance(each, ast.ClassDef)):
                     self._mark_instance(each, reading)
@@ -208,11 +267,18 @@ class _Search:
                     # `partial(f)`, `handlers.values()` and `getattr(self, name)` pass on what they are given.
                     pending += [*node.args, *([node.func.value] if isinstance(node.func, ast.Attribute) else [])]
             elif key := flow.key(node):
-                pending += flow.values.get(key, ())
+                pending += (each for each in flow.values.get(key, ()) if not self._is_namesake(node, each))
                 if reading == "members":
                     pending += self._receivers(node, key)
             elif not isinstance(node, ast.Lambda | ast.Compare | ast.JoinedStr):
                 pending += ast.iter_child_nodes(node)
+
+    def _is_namesake(self, node: ast.AST, value: ast.AST) -> bool:
+        """`self.items` and `order.items` are not the route `items`, which no object holds."""
+        if not isinstance(node, ast.Attribute) or not isinstance(value, Function) or self.flow.parent[value]:
+            return False
+        is_local = isinstance(root := _root(node), ast.Name) and (self.flow.key(root) or (None,))[0] is not None
+        return is_local and any(last_name(each) in frameworks.ROUTING for each in value.decorator_list)
 
     def _receivers(self, node: ast.AST, key: Key) -> list[ast.AST]:
         if isinstance(node, ast.Attribute) and node.attr in ("__class__", "__dict__", "__mro__", "__func__"):
@@ -227,16 +293,17 @@ class _Search:
         if reading != "fields":
             self._mark(node, reading, constructor=False)
             for method in methods(node, "__call__"):
-                self._mark(method, "types")
+                self._mark(method, reading if reading in _FASTAPI else "types")
 
     def _mark(self, node: Definition, reading: Reading, *, constructor: bool = True) -> None:
         flow = self.flow
         if isinstance(node, Function):
             is_value = any(last_name(each) in _NO_FUNCTION for each in node.decorator_list)
             is_value = is_value and reading != "members" and not self._reading(node)
-            if reading == "fields" or node in self.read or is_value:
+            reading = "types" if reading == "members" else reading
+            if reading == "fields" or self.read.get(node) == _most([self.read.get(node), reading]) or is_value:
                 return
-            self.read[node] = "types"
+            self.read[node] = reading
             # The reader gets what the decorators return.
             for decorator in node.decorator_list:
                 for wrapper in self._wrappers(decorator):

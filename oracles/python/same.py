@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from oracles.gate import Finding
 from oracles.python.erasure import declared_type, drop_declarations, erase, module_of
+from oracles.python.frameworks import NOT_GENERIC
 from oracles.python.readers import Readers
 from oracles.python.source import Function, Source, annotations_of, bound_by, last_name
 
@@ -24,6 +25,7 @@ def differences(old: Source, new: Source, readers: Readers) -> list[Finding]:
     loaded = {module_of(each) for each in before.body if isinstance(each, ast.ImportFrom)}
     drop_declarations(new, after, taken, loaded)
     found = [*_compare(new, before, after, 1), *_checker_only(new, had, has, taken), *_evaluated(old, new)]
+    found += _not_generic(old, new)
     if (fault := _fault(new)) and not _fault(old):
         found.append(fault)
     if new.postpones_annotations != old.postpones_annotations and readers.reads_types_in(old):
@@ -147,6 +149,18 @@ def _evaluated(old: Source, new: Source) -> Iterator[Finding]:
                 line = bound.get(node.id)
                 if line is None or (line >= node.lineno and not in_function):
                     yield new.finding(node, f"`{node.id}` is not defined when this type is evaluated; put it in quotes")
+
+
+def _not_generic(old: Source, new: Source) -> Iterator[Finding]:
+    def subscripted(source: Source) -> dict[str, ast.Subscript]:
+        bases = (base for node in ast.walk(source.tree) if isinstance(node, ast.ClassDef) for base in node.bases)
+        return {source.full_name(base.value): base for base in bases if isinstance(base, ast.Subscript)}
+
+    had = subscripted(old)
+    for name, base in subscripted(new).items():
+        if name.startswith(NOT_GENERIC) and name not in had:
+            advice = "give it a private name before the class, with arguments only under `if TYPE_CHECKING:`"
+            yield new.finding(base, f"{_quoted(base)} raises when the program runs; {advice}")
 
 
 def _evaluated_types(source: Source, node: ast.AST, *, in_function: bool) -> Iterator[tuple[ast.expr, bool]]:

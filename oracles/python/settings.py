@@ -2,11 +2,13 @@
 
 import configparser
 import posixpath
+import re
 import tomllib
 from collections.abc import Iterator
 from typing import Any
 
 from oracles.gate import Finding, Tree
+from oracles.python.frameworks import PLUGINS
 
 _INI = ("mypy.ini", ".mypy.ini", "setup.cfg", "tox.ini", "pytest.ini", ".pytest.ini")
 _TOML = ("pyproject.toml", "pytest.toml", ".pytest.toml")
@@ -42,6 +44,8 @@ def loosened(base: Tree, head: Tree) -> Iterator[Finding]:
             is_on = str(now).lower() in ("true", "1", "yes", "on")
             if was == now or (now is None and not key.startswith(_STRICT_IF_ON)):
                 continue
+            if key == "plugins" and _names(now) - _names(was) <= PLUGINS.keys() and _names(was) <= _names(now):
+                continue
             if (
                 not is_on
                 if key.startswith(_STRICT_IF_ON)
@@ -50,6 +54,10 @@ def loosened(base: Tree, head: Tree) -> Iterator[Finding]:
                 else key in _HIDING
             ):
                 yield Finding(file=path, line=_line(head, path, key), reason=f"`{key}` loosens mypy's settings")
+
+
+def _names(plugins: object) -> set[str]:
+    return set(re.findall(r"[^\s,'\"\[\]]+", str(plugins or "")))
 
 
 def changed_for_pytest(base: Tree, head: Tree) -> Iterator[Finding]:

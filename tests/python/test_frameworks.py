@@ -110,6 +110,69 @@ def test_the_gate_rejects_a_change_to_what_is_read(old):
     assert differences(files.source("p/a.py"), Source("p/a.py", new.encode()), Readers(files.readable.values()))
 
 
+def is_accepted(old, new):
+    files = Files(Tree({"a.py": old}))
+    return not differences(files.source("a.py"), Source("a.py", new.encode()), Readers(files.readable.values()))
+
+
+ROUTES = f"""{APP}from fastapi.responses import FileResponse
+def get_db(limit=1): pass
+@app.get("/")
+def plain(q=1, db=Depends(get_db), other=Depends()): db.log(db)
+@app.get("/", response_model=int)
+def modelled(): pass
+@app.middleware("http")
+def timing(request, call_next): pass
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "accepted"),
+    [
+        ("db=", "db: int =", True),
+        ("limit=1)", "limit=1) -> int", True),
+        ("modelled()", "modelled() -> str", True),
+        ("Depends())", "Depends()) -> None", True),
+        ("Depends())", "Depends()) -> FileResponse", True),
+        ("(request,", "(request: int,", True),
+        ("q=", "q: int =", False),
+        ("limit=", "limit: int =", False),
+        ("other=", "other: int =", False),
+        ("db=", "db: 'Annotated[int, Query()]' =", False),
+        ("Depends())", "Depends()) -> dict", False),
+        ("Depends())", "Depends()) -> 'None'", False),
+    ],
+)
+def test_only_what_fastapi_ignores_may_be_annotated(old, new, accepted):
+    assert is_accepted(ROUTES, ROUTES.replace(old, new)) == accepted
+
+
+def test_a_published_serializer_field_is_read():
+    old = "class A(ModelSerializer):\n    b = SerializerMethodField()\n    def get_b(self, it): pass\n"
+    for apps, accepted in (("APPS = []\n", True), ("APPS = ['drf_spectacular']\n", False)):
+        assert is_accepted(apps + old, apps + old.replace("it)", "it) -> int")) == accepted
+
+
+VIEW = "from typing import TYPE_CHECKING\nfrom django.views import generic\n"
+CHOICE = "if TYPE_CHECKING:\n    _B = generic.ListView[int]\nelse:\n    _B = generic.ListView\n"
+
+
+@pytest.mark.parametrize(
+    ("between", "choice", "base", "accepted"),
+    [
+        ("x = 1\n", CHOICE, "_B", True),
+        ("", "", "generic.ListView[int]", False),
+        ("", CHOICE.replace("ListView\n", "FormView\n"), "_B", False),
+        ("", CHOICE.replace("ListView[", "FormView["), "_B", False),
+        ("generic.ListView = dict\n", CHOICE, "_B", False),
+        ("print(_B)\n", CHOICE, "_B", False),
+    ],
+)
+def test_a_base_that_is_generic_only_in_its_stubs(between, choice, base, accepted):
+    old, new = f"{VIEW}{between}class A(generic.ListView): pass", f"{VIEW}{choice}{between}class A({base}): pass"
+    assert is_accepted(old, new) == accepted
+
+
 SEQUENCE = "from collections.abc import Sequence\n"
 BOTH = "from .models import *\nfrom .a import *"
 

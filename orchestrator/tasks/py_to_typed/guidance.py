@@ -16,6 +16,11 @@ aliases, protocols, typed dictionaries and `Generic[T]`, under names that the fi
 dataclass does for its fields and a framework for a function that it is given. In a module that has an `import *`, or \
 that one reads, import under a private name, as in `from typing import cast as _cast`.
 
+FastAPI ignores the annotation of a parameter whose default is `Depends(f)`, and the result of a dependency or of a \
+route that has `response_model=`. Others may return only `None` or a `Response` class, unquoted. Django's views, \
+forms and admins take no type arguments when the program runs. So before such a class, write `_Base = \
+ListView[Book]` under `if TYPE_CHECKING:` and `_Base = ListView` under `else:`, and derive it from `_Base`.
+
 Write the types that a maintainer would. Take abstract types such as `Iterable` where the code allows, prefer a \
 precise type to `object`, and a declaration to a cast. If an error cannot go without changing the code, leave it \
 and mend the others: the patch with the fewest errors is kept."""

@@ -9,7 +9,6 @@ from pathlib import Path
 from oracles import process
 from oracles.environments import Environment
 from oracles.errors import StepstoneError
-from oracles.gate import Tree
 from orchestrator.contracts import Context, Edits
 from orchestrator.tasks.py_to_typed.requirements import Requirements
 
@@ -27,14 +26,14 @@ def last_lines(output: str) -> str:
 class Installation:
     environment: Environment
 
-    def __init__(self, context: Context, tree: Tree, edits: Edits, python: str | None) -> None:
+    def __init__(self, context: Context, requirements: Requirements, edits: Edits, python: str | None) -> None:
         self._context = context
-        self._tree = tree
-        self._requirements = Requirements(tree)
-        self._folder = context.workspace("environment", edits)
+        self._tree = requirements.tree
+        self._requirements = requirements
+        self.folder = context.workspace("environment", edits)
         self._named = Environment.find(python) if python else None
         self._generated: list[str] = []
-        self.home = self._folder / _OURS
+        self.home = self.folder / _OURS
         self.is_ours = self._named is None or _is_bare(self._named)
 
     def ensure(self, *, developing: bool = False, tests: bool = True) -> None:
@@ -50,7 +49,8 @@ class Installation:
         self.environment = Environment(self.home / "venv/bin/python")
         stamp, interpreter = self.home / "installed", self._named.python if self._named else Path(sys.executable)
         manifests = {path: self._tree.read(path).hex() for path in self._requirements.files}
-        digest = hashlib.sha256(json.dumps([str(interpreter.resolve()), manifests]).encode()).hexdigest()
+        inputs = [str(interpreter.resolve()), manifests, *self._requirements.plugins]
+        digest = hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
         enough = [f"{digest} True", f"{digest} {developing}"]
         if not (stamp.is_file() and stamp.read_text() in enough and self.environment.python.exists()):
             stamp.unlink(missing_ok=True)
@@ -72,7 +72,7 @@ class Installation:
         """Copy what the build wrote into the packages, such as a version file or an extension module."""
         for path in self._generated:
             if not (folder / path).exists() and (folder / path).parent.is_dir():
-                shutil.copy2(self._folder / path, folder / path)
+                shutil.copy2(self.folder / path, folder / path)
 
     def _install(self, developing: bool) -> None:
         needs = self._requirements
@@ -102,11 +102,11 @@ class Installation:
         # A workspace has no tags from which a version could be derived.
         uses_tags = any(word in self._tree.read(path) for path in self._requirements.files for word in (b"scm", b"vcs"))
         env = {"SETUPTOOLS_SCM_PRETEND_VERSION": "999", "PDM_BUILD_SCM_VERSION": "999"} if uses_tags else {}
-        return self.environment.run(command, self._folder, env=env)
+        return self.environment.run(command, self.folder, env=env)
 
     def _find_generated(self) -> list[str]:
         packages = {path.removesuffix("/__init__.py") for path in self._tree.paths() if path.endswith("/__init__.py")}
-        found = (f"{package}/{file.name}" for package in packages for file in (self._folder / package).iterdir())
+        found = (f"{package}/{file.name}" for package in packages for file in (self.folder / package).iterdir())
         return sorted(path for path in found if path.endswith(_GENERATED) and path not in self._tree)
 
 

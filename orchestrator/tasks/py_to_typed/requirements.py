@@ -9,7 +9,7 @@ from oracles.gate import Tree
 from oracles.python.settings import read_ini, read_toml
 
 _TESTING = ("test", "tests", "testing")
-_DEVELOPING = ("dev", "develop", "development")
+_DEVELOPING = ("dev", "develop", "development", "local")
 _LIST = re.compile(r"(?:(\w+)[-_/])?requirements(?:[-_./](\w+))?\.txt")
 _PLAIN = re.compile(r"[A-Za-z][\w.-]*(\[[\w,-]+\])?\s*([<>=!~][^{}:#]*)?")
 _PLUGINS = {
@@ -25,6 +25,8 @@ _OLDEST = re.compile(rb"""(?:requires-python|python_requires)\s*=\s*["']?\s*(?:>
 @dataclass(frozen=True)
 class Requirements:
     tree: Tree
+    plugins: tuple[str, ...] = ()
+    """Of pytest, which the tests need though the project does not list them."""
 
     @property
     def files(self) -> list[str]:
@@ -72,7 +74,8 @@ class Requirements:
         arguments += poetry.get("dev-dependencies", {}) if developing else ()
         arguments += _lines(read_ini(self.tree, "tox.ini").get("testenv", {}).get("deps", ""))
         options = " ".join(map(str, self._pytest_options(document)))
-        return [*arguments, *(plugin for flag, plugin in _PLUGINS.items() if flag in f"{options} "), "pytest"]
+        arguments += (plugin for flag, plugin in _PLUGINS.items() if flag in f"{options} ")
+        return [*arguments, *self.plugins, "pytest"]
 
     def _pytest_options(self, document: dict[str, Any]) -> Iterator[object]:
         table = document.get("tool", {}).get("pytest", {})

@@ -22,7 +22,7 @@ from orchestrator.agents import AgentBrief
 from orchestrator.contracts import Brief, Context, Edits, Plan, Settings, Stage, Verdict
 from orchestrator.planner.paths import Globs
 from orchestrator.tasks import world
-from orchestrator.tasks.py_to_typed import guidance
+from orchestrator.tasks.py_to_typed import declaring, guidance, stubs
 from orchestrator.tasks.py_to_typed.installation import Installation, last_lines
 from orchestrator.tasks.py_to_typed.project import Project
 from orchestrator.tasks.py_to_typed.requirements import Requirements
@@ -48,6 +48,7 @@ class PyToTyped:
     _baseline: Baseline | None
     _checker: Checker
     _judge: Judge
+    _stubs: stubs.Stubs
     _errors_at_base: int
 
     def __init__(self, base: Tree, settings: Settings) -> None:
@@ -55,12 +56,14 @@ class PyToTyped:
         self._settings = settings
         self._project = Project(base, settings)
         self._drafts: dict[str, str] = {}
+        self._declared: Edits = {}
 
     def plan(self) -> Plan:
         return self._project.plan
 
     def prepare(self, context: Context) -> None:
         self._start(context, self._base, {})
+        self._declared = declaring.edits(self._project, self._stubs, context.note)
         if self.plan().targets and "compiler" in self._settings.workers:
             observations = self._observations
             survey: Any = context.remember("survey", lambda: self._survey(observations))
@@ -73,7 +76,7 @@ class PyToTyped:
             context.note(f"The project says that it runs on Python {version}. Annotated, it needs 3.7 or later.")
 
     def scaffold(self, migrated: frozenset[str]) -> Edits:
-        return {}
+        return self._declared
 
     def furnish(self, folder: Path) -> None:
         self._installation.furnish(folder)
@@ -146,8 +149,11 @@ class PyToTyped:
         """What a run and a check share. The environment is built from `tree`, which is the base with these edits."""
         self._context = context
         paths, settings = sorted(self.plan().targets), self._settings
+        runner = self._project.runner
         has_tests = not settings.no_tests and self._project.test_command is not None
-        self._installation = Installation(context, tree, edits, settings.python)
+        self._installation = Installation(
+            context, Requirements(tree, runner.plugins if runner else ()), edits, settings.python
+        )
         self._installation.ensure(tests=has_tests and not settings.test)
         self._baseline = None
         if settings.no_tests:
@@ -162,7 +168,11 @@ class PyToTyped:
             if self._baseline.developing:
                 self._installation.ensure(developing=True)
             world.tell_of_baseline(context, self._baseline.run, self._baseline.missing)
-        self._checker = Checker.of(self._installation.environment, self._installation.home / "mypy")
+        overlay = stubs.Overlay(context, self._project, self._installation)
+        self._stubs = stubs.Stubs.model_validate(context.remember("stubs", lambda: self._choose_stubs(overlay)))
+        for note in self._stubs.notes:
+            context.note(note)
+        self._checker = overlay.checker(self._stubs)
         self._judge = Judge(self._base, self._checker, paths)
         self._errors_at_base = int(str(context.remember("errors at the base", self._count_errors)))
 
@@ -202,6 +212,16 @@ class PyToTyped:
                 f"{first} the tests and commit, name their environment with --python PATH, {_OTHERWISE}",
             )
         return Baseline(run=run, seconds=seconds, developing=developing, missing=tuple(missing))
+
+    def _choose_stubs(self, overlay: stubs.Overlay) -> JsonValue:
+        chosen = overlay.choose()
+        if chosen.plugins:
+            try:
+                paths = sorted(self.plan().targets)
+                overlay.checker(chosen).errors(self._project.files, self._furnished("base", {}), paths)
+            except CouldNotCheck as error:
+                chosen = chosen.without_plugins(error.finding.reason)
+        return chosen.model_dump(mode="json")
 
     def _count_errors(self) -> int:
         self._context.say("Running mypy on the base")

@@ -3,6 +3,7 @@
 import ast
 import json
 import os
+import sys
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -64,6 +65,23 @@ class Check:
                         found.setdefault(node, self._result.types[each])
         return found
 
+    @property
+    def packages(self) -> tuple[str, ...]:
+        """The folders of the environment's."""
+        return self._result.manager.search_paths.package_path
+
+    def public(self, modules: Sequence[str]) -> dict[str, str]:
+        """For each class that these offer, the first that does. It is often defined deeper down."""
+        found = {}
+        for module in reversed([each for each in modules if each in self._result.files]):
+            for name, symbol in self._result.files[module].names.items():
+                if not symbol.module_public or not isinstance(symbol.node, nodes.TypeInfo) or symbol.node.name != name:
+                    continue
+                # A module also offers what it imports for its own use.
+                if symbol.node.module_name.partition(".")[0] not in sys.stdlib_module_names:
+                    found[name_of(symbol.node)] = module
+        return found
+
     def namespace(self, module: Module) -> tuple[dict[str, str], dict[str, str]]:
         """The classes and the modules that a module has names for."""
         own = self._program.bindings(module.tree)
@@ -83,7 +101,8 @@ class Workbench:
         self._options.export_types = self._options.preserve_asts = True
         self._renderers = {each: Renderer(program, each, Namespace(), oldest) for each in program.modules.values()}
         self._written: dict[Module, tuple[Draft, Rendered]] = {}
-        self._extra = "".join(f"import {name}\n" for name in sorted(observed))
+        offering = [name for each in program.frameworks for name in each.modules]
+        self._extra = "".join(f"import {name}\n" for name in sorted({*observed, *offering}))
         self.checks = 0
         self.refused: dict[Module, str] = {}
         """The files that stay as they are, each with the reason."""
@@ -92,8 +111,11 @@ class Workbench:
         except CompileError:
             self._extra = ""
             first = self.check({}, full=True)
+        imported = {name.partition(".")[0] for each in self._renderers for name in each.source.imported.values()}
+        own = {each.name.partition(".")[0] for each in self._renderers}
+        public = first.public([*offering, *sorted(imported - own - sys.stdlib_module_names)])
         for module in self._renderers:
-            namespace = Namespace(*first.namespace(module), taken=self._taken(module))
+            namespace = Namespace(*first.namespace(module), taken=self._taken(module), public=public)
             self._renderers[module] = Renderer(program, module, namespace, oldest)
         self.first = first
 

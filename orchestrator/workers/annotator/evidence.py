@@ -35,13 +35,14 @@ def observe(
     """Run the tests on instrumented sources. None if they reach none of them.
 
     The result has `classes`, each with its bases, and by file and site the shapes that were `seen`, and those of
-    arguments to calls that `raised`. `unspelled` picks the words that no committed file has, which are not kept.
+    arguments to calls that `raised`, and of global names that were `called`. `unspelled` picks the words that no
+    committed file has, which are not kept.
     """
     starts = [0]
     for source in sources:
         starts.append(starts[-1] + len(sites(source.tree)))
     folder = checkout({each.path: instrument(each, start) for each, start in zip(sources, starts, strict=False)})
-    found: dict[str, Any] = {"classes": {}, "seen": {}, "raised": {}}
+    found: dict[str, Any] = {"classes": {}, "seen": {}, "raised": {}, "called": {}}
     with tempfile.TemporaryDirectory(prefix="stepstone-probe-") as scratch:
         shutil.copy(Path(__file__).with_name("probe.py"), Path(scratch, f"{PROBE}.py"))
         suite.run(folder, path=[Path(scratch)])

@@ -11,14 +11,13 @@ from mypy import nodes, types
 from oracles.python.source import Function, last_name, parameters
 from orchestrator.workers.annotator import terms
 from orchestrator.workers.annotator.checking import Check
+from orchestrator.workers.annotator.doubles import Doubles, Shape
 from orchestrator.workers.annotator.instrument import sites
 from orchestrator.workers.annotator.lattice import name_of
 from orchestrator.workers.annotator.program import Draft, Program, Variable, is_stored
 from orchestrator.workers.annotator.terms import CALLABLE, CLASS, FIXED, HOLE, NONE, TUPLE, Term, of, union
 
-Shape = tuple[Any, ...]
-_MOCKS = ("unittest.mock", "mock")
-_DOUBLES = (*_MOCKS, "_pytest", "pytest", "__main__", "freezegun")
+_MOCKS = ("unittest.mock:", "mock.", "types:SimpleNamespace")
 _EMPTY = ("set", "dict", "list", "deque", "OrderedDict")
 _MADE = {
     **dict.fromkeys(("List", "ListComp", "list", "sorted"), terms.LIST),
@@ -37,27 +36,18 @@ _OPERATORS = {
 
 class Observations:
     def __init__(self, program: Program, recorded: Mapping[str, Any] | None, tests: Collection[str]) -> None:
-        recorded = recorded or {"classes": {}, "seen": {}, "raised": {}}
+        recorded = recorded or {"classes": {}}
         self.seen: dict[ast.AST, list[Shape]] = {}
         self.raised: dict[ast.AST, list[Shape]] = {}
+        called: dict[ast.AST, list[Shape]] = {}
         for path, module in program.modules.items():
             numbered = sites(module.tree)
-            for kind, shapes in (("seen", self.seen), ("raised", self.raised)):
-                shapes.update(
-                    {numbered[int(site)]: list(_frozen(each)) for site, each in recorded[kind].get(path, {}).items()}
-                )
-        test_names = {name.rpartition(".")[2] for name in tests}
-
-        def is_real(name: str) -> bool:
-            module = name.partition(":")[0]
-            is_double = any(module == each or module.startswith(f"{each}.") for each in _DOUBLES)
-            is_test = module in tests or module in test_names - {each.name for each in program.modules.values()}
-            return all(part.isidentifier() for part in module.split(".")) and not is_double and not is_test
-
-        self.bases: dict[str, list[str]] = {
-            name: list(filter(is_real, mro)) for name, mro in recorded["classes"].items()
-        }
-        """Without the tests' own classes."""
+            for kind, shapes in (("seen", self.seen), ("raised", self.raised), ("called", called)):
+                for site, each in recorded.get(kind, {}).get(path, {}).items():
+                    shapes[numbered[int(site)]] = list(_frozen(each))
+        self.doubles = Doubles(program, recorded["classes"], tests)
+        self.doubles.purge(self.seen, called)
+        self.bases = self.doubles.bases
 
     @property
     def modules(self) -> set[str]:
@@ -80,6 +70,8 @@ class Facts:
 
     def _static(self, node: ast.AST) -> Term:
         """As mypy infers it."""
+        if isinstance(node, ast.JoinedStr):  # mypy makes a call of it, in another place.
+            return terms.STR
         function = self.program.binding(node)
         # mypy's view of a decorated function is often a private class.
         if isinstance(function, Function) and self.program.function(function):
@@ -123,10 +115,8 @@ class Facts:
 
     def is_duck(self, node: ast.AST) -> bool:
         """Whether it held an object of the tests' own making, which stands for no class that we could name."""
-        bases = self.observations.bases
-        names = (shape[0] for shape in self.observations.seen.get(node, []))
-        own = (name for name in names if name != "builtins:object" and not name.startswith(_MOCKS))
-        return any(bases.get(name) == ["builtins:object"] for name in own)
+        shapes = (each for each in self.observations.seen.get(node, []) if not each[0].startswith(_MOCKS))
+        return any(each[0] != "type" and self.observations.doubles.is_double(each) for each in shapes)
 
     def from_shapes(self, shapes: list[Shape], to_bases: bool = True) -> Term:
         return self.lattice.join((self._from_shape(each, to_bases) for each in shapes), to_bases=to_bases)
@@ -140,6 +130,8 @@ class Facts:
         args = [self._from_shape(each, to_bases) for each in parts]
         if name in ("None", "()"):
             return NONE if name == "None" else of(FIXED, *args) if args else of(TUPLE, HOLE)
+        if name == "type" and self.observations.doubles.is_double(shape):
+            return HOLE
         if name == "type":
             return Term("builtins:type") if args[0].has_holes else of(CLASS, args[0])
         if name.startswith(("builtins:", "itertools:")) and name.endswith(("generator", "iterator", "reversed")):
@@ -150,7 +142,9 @@ class Facts:
             return HOLE
         if info.module_name in ("builtins", "itertools") and info.has_readable_member("__next__"):
             return of(terms.ITERATOR, HOLE)
-        return self.lattice.instance(info, args)
+        term = self.lattice.instance(info, args)
+        # The probe sees no type arguments in a library's class, and their bounds would hide what mypy knows.
+        return term if args else of(term.name, *(HOLE for _ in term.args))
 
     def _function(self, key: str) -> Term:
         """A function that was seen as a value has the type with which it was called."""

@@ -22,8 +22,11 @@ _WORDS = {
 }
 _COMMON = (
     *(STR, BYTES, of(terms.MAPPING, STR, OBJECT), of(terms.DICT, STR, OBJECT), of(terms.LIST, OBJECT)),
-    *(of(terms.SET, OBJECT), Term("typing:TextIO"), of("re:Match", STR), of("re:Pattern", STR), Term("builtins:type")),
+    of(terms.SET, OBJECT),
 )
+_RARE = (Term("typing:TextIO"), of("re:Match", STR), of("re:Pattern", STR), Term("builtins:type"))
+_EVERYDAY = {"name", "mode", "errors", "closed", "start", "end", "flags"}
+"""The rare classes have these attributes, and so has many a record."""
 _DECORATED = of(terms.CALLABLE, terms.PARAMETERS, terms.RESULT)
 _MOST = 5
 
@@ -37,12 +40,9 @@ class Guessing:
 
     def propose(self) -> Iterator[Move]:
         for parameter in self._blanks():
-            is_duck = self._facts.is_duck(parameter)
             floor = self._moves.signatures.parameter(parameter)
             guesses = (self._moves.whole(terms.portable(each)) for each in self._guesses(parameter) if each.is_known)
-            # No class of ours, and no builtin one, is that of the tests' own objects.
-            fitting = [each for each in dict.fromkeys(guesses) if not is_duck or each.name.startswith("typing:")]
-            for guess in [each for each in fitting if self._can_be_checked(parameter, each)][:_MOST]:
+            for guess in [each for each in dict.fromkeys(guesses) if self._can_be_checked(parameter, each)][:_MOST]:
                 yield self._moves.guess(parameter, self._lattice.join([guess, floor]), -BLANK)
 
     def decorators(self) -> Iterator[Move]:
@@ -52,6 +52,8 @@ class Guessing:
             own = self._program.own_parameters(function)
             shapes = facts.observations.seen.get(own[0], []) if own else []
             if not shapes or any(shape[0] != "function" for shape in shapes) or own[0].annotation or function.returns:
+                continue
+            if not self._program.is_open(own[0]) or own[0] in self._moves.signatures.code.hints:
                 continue
             values = [each.value for each in within_scope(function) if isinstance(each, ast.Return) and each.value]
             if values and all(self._program.binding(each) is own[0] for each in values) and len(own) == 1:
@@ -89,18 +91,27 @@ class Guessing:
             yield from self._forwarded(uses)
             return
         yield from self._documented(parameter)
+        yield from self._named(parameter, uses)
         for use in uses:
             yield from self._demanded(use)
         yield from (
             term for term, _ in self._namesakes[parameter.arg].most_common(2) if self._is_constrained(uses, term)
         )
         if attributes := {each.attr for each in map(self._program.parent.get, uses) if isinstance(each, ast.Attribute)}:
-            classes = [*_COMMON, *map(Term, self._program.classes)]
+            classes = [*_COMMON, *map(Term, self._program.classes), *(_RARE if attributes - _EVERYDAY else ())]
             infos = ((term, self._lattice.info(term.name)) for term in classes)
             yield from (term for term, info in infos if info and all(map(info.has_readable_member, attributes)))
 
         # Tests pass wrong values on purpose, so those of calls that raised come last.
         yield self._moves.signatures.observed(parameter, True, raised=True)
+
+    def _named(self, parameter: ast.arg, uses: list[ast.Name]) -> Iterator[Term]:
+        """`line_item` is a `LineItem` if the code looks into it, and a framework has its own customs."""
+        title = parameter.arg.title().replace("_", "")
+        if title in self._classes and any(isinstance(self._program.parent[use], ast.Attribute) for use in uses):
+            yield self._classes[title]
+        names = (each.names[parameter.arg] for each in self._program.frameworks if parameter.arg in each.names)
+        yield from map(self._moves.signatures.code.type, names)
 
     def _is_constrained(self, uses: list[ast.Name], term: Term) -> bool:
         """A name such as `value` means something else in each function, unless the code looks into it."""

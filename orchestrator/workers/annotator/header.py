@@ -24,12 +24,16 @@ class Edit(NamedTuple):
 def edits(module: Module, speller: Speller, *, postpone: bool) -> Iterator[Edit]:
     late = [text for text in speller.variables.values() if "ParamSpec" in text]
     variables = sorted(text for text in speller.variables.values() if text not in late)
-    is_guarded = late or any(source not in AT_RUN_TIME for source, _ in speller.imports)
+    for _, text in speller.classes.values():
+        late += ["", *text.replace("\t", step(module)).split("\n")]
+    is_guarded = late or any(each[0] not in AT_RUN_TIME for each in speller.imports.keys() - speller.loaded)
     flag = speller.name("typing:TYPE_CHECKING", module.tree) if is_guarded else ""
     wanted: dict[str, list[str]] = defaultdict(list)
     whole: list[str] = []
     for (source, name), local in sorted(speller.imports.items(), key=lambda each: (each[0][0], _order(each[0][1]))):
-        if name:
+        if (source, name) in speller.loaded:
+            yield _beside(module, source, name if local == name else f"{name} as {local}")
+        elif name:
             wanted[source].append(name if local == name else f"{name} as {local}")
         else:
             whole.append(f"import {source}" + f" as {local}" * (local != source))
@@ -65,7 +69,7 @@ def edits(module: Module, speller: Speller, *, postpone: bool) -> Iterator[Edit]
     elif running:
         blocks[top].append("\n".join(running))
     existing = [each for each in module.tree.body if isinstance(each, ast.If) and last_name(each.test) == flag]
-    if guarded and existing and not late and module.indent(existing[0].body[0]) == _step(module):
+    if guarded and existing and not late and module.indent(existing[0].body[0]) == step(module):
         yield Edit(at := _after(module, existing[0].body[-1]), at, guarded + "\n")
     elif guarded:
         blocks[end].append(f"if {flag}:\n{guarded}")
@@ -79,17 +83,31 @@ def edits(module: Module, speller: Speller, *, postpone: bool) -> Iterator[Edit]
     )
 
 
+def _beside(module: Module, source: str, name: str) -> Edit:
+    """With the file's own import from that module."""
+    statement = next(each for each in module.tree.body if isinstance(each, ast.ImportFrom) and each.module == source)
+    had = [ast.unparse(alias) for alias in statement.names]
+    if "*" in had or b"#" in module.data[slice(*module.span(statement))]:
+        return Edit(at := module.span(statement)[0], at, f"from {source} import {name}\n")
+    return Edit(*module.span(statement), _import(source, list(heapq.merge(had, [name], key=_order)), ""))
+
+
 def _guarded(module: Module, wanted: dict[str, list[str]], late: list[str]) -> str:
     def group(source: str) -> int:
         top = source.partition(".")[0]
         return 0 if top in sys.stdlib_module_names else 2 if top == module.name.partition(".")[0] else 1
 
-    step = _step(module)
+    indent = step(module)
     groups = [
-        [_import(_as_written(module, source), names, step) for source, names in wanted.items() if group(source) == rank]
+        [
+            _import(_as_written(module, source), names, indent)
+            for source, names in wanted.items()
+            if group(source) == rank
+        ]
         for rank in range(3)
     ]
-    return "\n\n".join("\n".join(step + line for line in lines) for lines in (*groups, late) if lines)
+    blocks = ("\n".join(line and indent + line for line in lines).strip("\n") for lines in (*groups, late))
+    return "\n\n".join(filter(None, blocks))
 
 
 def _as_written(module: Module, source: str) -> str:
@@ -136,7 +154,7 @@ def _leading_imports(module: Module) -> list[ast.stmt]:
     return found
 
 
-def _step(module: Module) -> str:
+def step(module: Module) -> str:
     blocks = (each.body[0] for each in module.tree.body if isinstance(each, ast.ClassDef | ast.FunctionDef | ast.If))
     return next(filter(None, map(module.indent, blocks)), "    ")
 

@@ -3,7 +3,7 @@
 import ast
 import builtins
 
-from oracles.python.source import Function, Source, parameters, parse, within_scope
+from oracles.python.source import Function, Source, last_name, parameters, parse, within_scope
 
 PROBE = "_stepstone_probe"
 _PLACES = (ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.Await)
@@ -61,12 +61,12 @@ class _Instrumenter:
         is_fixed = isinstance(node, ast.Name) and node.id in self._fixed and getattr(parent, "func", None) is node
         if (
             not is_loaded
-            or is_fixed
+            or (is_fixed and last_name(node) in vars(builtins))
             or _is_refusal(node)
             or not (isinstance(node, _PLACES) or isinstance(parent, _TAKERS))
         ):
             return node
-        see = ast.Attribute(ast.Name("_stepstone"), "see")
+        see = ast.Attribute(ast.Name("_stepstone"), "call" if is_fixed else "see")
         return ast.Call(see, [ast.Constant(self._numbers[node]), node], [])
 
     def _wrap_body(self, function: Function) -> None:

@@ -2,12 +2,14 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 
 from mypy import nodes, types
+from mypy.expandtype import expand_type
 from mypy.maptype import map_instance_to_supertype
 from mypy.subtypes import is_subtype
+from mypy.types import has_type_vars
 
 from orchestrator.workers.annotator import terms
 from orchestrator.workers.annotator.spelling import variable_named
@@ -37,6 +39,14 @@ def name_of(info: nodes.TypeInfo) -> str:
     return f"{info.module_name}:{info.fullname.removeprefix(f'{info.module_name}.')}"
 
 
+def _default(variable: types.TypeVarLikeType, info: nodes.TypeInfo, args: Sequence[types.Type]) -> types.Type:
+    return expand_type(variable.default, {each.id: arg for each, arg in zip(info.defn.type_vars, args, strict=False)})
+
+
+def _is_derived(variable: types.TypeVarLikeType, info: nodes.TypeInfo) -> bool:
+    return variable.has_default() and len(info.type_vars) > 1 and has_type_vars(variable.default)
+
+
 class Lattice:
     def __init__(self, modules: Mapping[str, nodes.MypyFile], own: Collection[str]) -> None:
         self._modules = modules
@@ -47,13 +57,26 @@ class Lattice:
         self._join = cache(self._joined)
         self._instances = cache(self._instance_of)
 
-    def _info(self, name: str) -> nodes.TypeInfo | None:
+    def node(self, name: str) -> object:
+        """What `module:Qualified.name` stands for."""
         module, _, qualified = name.partition(":")
         node: object = self._modules.get(module)
         for part in qualified.split("."):
             symbol = node.names.get(part) if isinstance(node, nodes.MypyFile | nodes.TypeInfo) else None
             node = symbol and symbol.node
-        return node if isinstance(node, nodes.TypeInfo) else None
+        return node
+
+    def _info(self, name: str) -> nodes.TypeInfo | None:
+        return node if isinstance(node := self.node(name), nodes.TypeInfo) else None
+
+    def bounded(self, term: Term) -> Term:
+        """With its type variables' bounds in the holes that `object` would not fit."""
+
+        def change(each: Term) -> Term:
+            info = self.info(each.name) if HOLE in each.args else None
+            return self.fill(each, self.instance(info)) if info else each
+
+        return term.mapped(change)
 
     def instance(self, info: nodes.TypeInfo, args: Iterable[Term] = ()) -> Term:
         """With holes for the arguments that are not given, and as its nearest base that can be named."""
@@ -108,12 +131,21 @@ class Lattice:
         if any(not isinstance(each, types.TypeVarType) for each in info.defn.type_vars):
             return HOLE
         given = map_instance_to_supertype(found, info).args
-        if given and all(each.has_default() for each in info.defn.type_vars) and info.module_name not in self._own:
-            return Term(name_of(info))
+        if given and all(each.has_default() for each in info.defn.type_vars):
+            # Django's plug-in gives such variables to the project's own query sets.
+            defaults = (self.term(_default(each, info, given), depth + 1) for each in info.defn.type_vars)
+            is_usual = (self.term(arg, depth + 1) in (HOLE, each) for arg, each in zip(given, defaults, strict=False))
+            if info.module_name not in self._own or all(is_usual):
+                return Term(name_of(info))
         args = []
         for variable, arg in zip(info.defn.type_vars, given, strict=False):
             assert isinstance(variable, types.TypeVarType)
             term = self.term(arg, depth + 1)
+            # As in `QuerySet[Book]`, whose second argument follows from the first.
+            if variable is info.defn.type_vars[-1] and _is_derived(variable, info):
+                usual = self.term(_default(variable, info, given), depth + 1)
+                if term in (HOLE, usual) or (term.name == usual.name and term.has_holes):
+                    break
             limit = variable.values[0] if variable.values else variable.upper_bound
             if term == HOLE and variable.has_default() and not isinstance(variable.default, types.TypeVarType):
                 term = self.term(variable.default, depth + 2)
@@ -125,7 +157,7 @@ class Lattice:
         return of(name_of(info), *args)
 
     def _can_name(self, info: nodes.TypeInfo) -> bool:
-        if self.info(name_of(info)) is not info or info.fullname in _STAND_INS:
+        if self.info(name_of(info)) is not info or info.fullname in _STAND_INS or not info.name.isidentifier():
             return False
         if info.module_name in self._own or info.fullname == "builtins.object":
             return True
@@ -148,6 +180,8 @@ class Lattice:
         if term.name == CALLABLE:
             count, function = len(args) - 1, types.Instance(fallback, [])
             return types.CallableType(args[:-1], [nodes.ARG_POS] * count, [None] * count, args[-1], function)
+        if args and len(args) == len(fallback.type_vars) - 1 and (last := fallback.defn.type_vars[-1]).has_default():
+            args.append(_default(last, fallback, args))
         return types.Instance(
             fallback, args if len(args) == len(fallback.type_vars) else [_ANY] * len(fallback.type_vars)
         )

@@ -15,9 +15,10 @@ from typing import Any
 
 from oracles.python.readers import Readers
 from oracles.python.source import Source
-from orchestrator.workers.annotator import wrapping
+from orchestrator.workers.annotator import frameworks, wrapping
 from orchestrator.workers.annotator.checking import Workbench
 from orchestrator.workers.annotator.facts import Facts, Observations
+from orchestrator.workers.annotator.frameworks import framework
 from orchestrator.workers.annotator.guessing import Guessing
 from orchestrator.workers.annotator.mending import Mending
 from orchestrator.workers.annotator.moves import Moves
@@ -66,6 +67,8 @@ class Annotator:
         return {place: term for place, term in self._search.draft.items() if not term.has_holes}
 
     def _infer(self) -> None:
+        hints = self._moves().signatures.code.hints
+        self._program.closed = {place for place, each in hints.items() if framework.BLANK in each}
         self._settle({})
         chosen = self._try(lambda moves: Tidying(moves).admit())
         for propose in (Guessing.decorators, Guessing.propose, Guessing.propose):
@@ -139,7 +142,7 @@ def answer_to(job: dict[str, Any]) -> dict[str, object]:
         path: Module(sources[path], name, job["reserved"][path], is_starred=path in job["starred"])
         for path, name in job["modules"].items()
     }
-    program = Program(modules, Readers(sources.values()))
+    program = Program(modules, Readers(sources.values()), frameworks.used_by(each.source for each in modules.values()))
     observations = Observations(program, job["observations"], job["tests"])
     workbench = Workbench(program, job["flags"], observations.modules, tuple(job["oldest_python"]))
     annotator = Annotator(program, observations, workbench)

@@ -133,12 +133,17 @@ class Mending:
                 if term.is_known and len(term.members) <= 8:
                     yield {place: moves.whole(term)}, NUDGE
         function = self._program.function(node or error.statement)
+        is_hinted = function in moves.signatures.code.hints
         if function in moves.draft and error.code in ("return-value", "misc", "list-item", "dict-item") and node:
             assert function
             value = facts.best(node)
-            if isinstance(self._program.parent[node], ast.Return):
+            if isinstance(self._program.parent[node], ast.Return) and not is_hinted:
                 yield {function: moves.whole(terms.union([moves.draft[function], value]))}, NUDGE
-        if error.code == "no-any-return" and function in moves.draft and not moves.makes_function(function):
+        if (
+            error.code == "no-any-return"
+            and function in moves.draft
+            and not (is_hinted or moves.makes_function(function))
+        ):
             yield {function: OBJECT}, VAGUE
         if error.code == "override" and isinstance(error.statement, Function):
             yield from self._overrides(error.statement)
@@ -209,6 +214,8 @@ class Mending:
     def _narrowings(self, node: ast.expr, error: Error | None) -> list[Term]:
         """The types that a cast may claim: the tests have seen this value, and it fitted every time."""
         facts, lattice, program = self._facts, self._lattice, self._program
+        if node not in self._moves.draft and (vouched := self._vouched(node, error)):
+            return [vouched]
         static, observed = facts.static(node), facts.observed(node, False)
         shapes = facts.observations.seen.get(node, [])
         if not shapes or any(facts.from_shapes([each]) == HOLE for each in shapes) or observed == NONE:
@@ -245,6 +252,21 @@ class Mending:
         return [
             each for each in dict.fromkeys(found) if each != OBJECT and not is_class and not lattice.fits(static, each)
         ]
+
+    def _vouched(self, node: ast.expr, error: Error | None) -> Term | None:
+        """What a framework guarantees or demands needs no test."""
+        hints, program = self._moves.signatures.code.hints, self._program
+        if program.is_base(node) or any(isinstance(each, ast.JoinedStr) for each in program.ancestors(node)):
+            return None
+        if node in hints:
+            return hints[node][0]
+        function = program.function(node)
+        if not error or not function or not isinstance(program.parent[node], ast.Return):
+            return None
+        result = self._moves.draft.get(function)
+        # mypy does not see that what `functools.wraps` gives has the wrapper's own signature.
+        is_wrapper = '(got "_Wrapped[' in error.message and self._facts.static(node) == result
+        return result if is_wrapper or (error.code == "no-any-return" and function in hints) else None
 
     def _is_callers(self, node: ast.expr) -> bool:
         """Whether it is a parameter or an attribute, and not a variable that the code gives one kind after another."""

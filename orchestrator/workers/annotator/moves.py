@@ -28,6 +28,9 @@ class Moves:
         """A parameter changes in every method of its family."""
         whole: dict[Place, Term | None] = {}
         for place, term in changes.items():
+            # A route may have only the result that its framework allows.
+            if isinstance(place, Function) and term and not self.program.is_open(place):
+                term = self.signatures.answer(place)
             same: list[Place] = [place]
             if isinstance(place, ast.arg):
                 same += [each for each in self.families.counterparts(place) if self.is_open(each)]
@@ -43,7 +46,7 @@ class Moves:
     def is_open(self, parameter: ast.arg) -> bool:
         function = self.program.scope(parameter)
         is_own = isinstance(function, Function) and parameter in self.program.own_parameters(function)
-        return is_own and isinstance(function, Function) and self.program.is_open(function) and not parameter.annotation
+        return is_own and self.program.is_open(parameter) and not parameter.annotation
 
     def whole(self, term: Term) -> Term:
         """With `object` in its holes."""
@@ -55,7 +58,7 @@ class Moves:
             if term.has_holes
             else term
         )
-        filled = terms.shallow(term.replaced(terms.HOLE, terms.OBJECT), 4)
+        filled = terms.shallow(self.lattice.bounded(term).replaced(terms.HOLE, terms.OBJECT), 4)
         return filled.mapped(lambda each: terms.OBJECT if terms.OBJECT in each.members else each)
 
     def makes_function(self, function: Function) -> bool:
@@ -69,7 +72,8 @@ class Moves:
         """What can be written for a type that may have holes."""
         if isinstance(place, Function) and term.has_holes and self.makes_function(place):
             return None
-        return self.whole(term)
+        hinted = self.signatures.code.hints.get(place) if is_stored(place) else None
+        return self.whole(self.lattice.fill(term, hinted[0]) if hinted else term)
 
     def _reach(self, place: Place) -> set[ast.AST]:
         program = self.program

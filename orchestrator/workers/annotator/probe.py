@@ -34,6 +34,7 @@ _write, _dumps, _type, _len, _id = os.write, json.dumps, type, len, id
 _flags = os.O_WRONLY | os.O_CREAT | os.O_APPEND
 _log = os.open(os.path.join(os.path.dirname(__file__), f"{os.getpid()}.log"), _flags)
 _classes: dict[int, tuple[type, str]] = {}
+_callees: dict[int, int] = {}
 _counts: dict[int, int] = {}
 _kinds: set[tuple[int, int]] = set()
 _shapes: dict[tuple[str, int], set[Any]] = collections.defaultdict(set)
@@ -117,6 +118,17 @@ def see(site: int, value: Any) -> Any:
     except Exception:  # Such as a RecursionError that the test is about to provoke itself.
         pass
     return value
+
+
+def call(site: int, function: Any) -> Any:
+    """A global name that is called, which a test may have patched."""
+    try:
+        if _callees.get(site) != _id(function):
+            _callees[site] = _id(function)
+            _record("called", site, 0, _shape(function))
+    except Exception:
+        pass
+    return function
 
 
 class Call:

@@ -4,13 +4,16 @@ import ast
 import bisect
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from oracles.python.readers import Readers
 from oracles.python.source import Function, Source, bound_by, last_name, parameters, within_scope
 from orchestrator.workers.annotator.terms import Term
+
+if TYPE_CHECKING:
+    from orchestrator.workers.annotator.frameworks.framework import Framework
 
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _SCOPES = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, *_COMPREHENSIONS)
@@ -81,7 +84,10 @@ def first_line(statement: ast.stmt) -> int:
 
 
 class Program:
-    def __init__(self, modules: Mapping[str, Module], readers: Readers) -> None:
+    def __init__(self, modules: Mapping[str, Module], readers: Readers, frameworks: Sequence["Framework"] = ()) -> None:
+        self.frameworks = frameworks
+        self.closed: set[Place] = set()
+        """The places that a framework wants left as they are."""
         self.modules = modules
         self.readers = readers
         self.parent: dict[ast.AST, ast.AST] = {}
@@ -192,11 +198,16 @@ class Program:
     def own_parameters(self, function: Function) -> list[ast.arg]:
         return parameters(function)[1 if self.receiver(function) else 0 :]
 
-    def is_open(self, function: Function) -> bool:
-        """Whether annotations may be added to it."""
-        source = self.module_of[function].source
+    def is_open(self, place: Function | ast.arg) -> bool:
+        """Whether any annotation may be added to this parameter, or for this function's result."""
+        function = self.scope(place) if isinstance(place, ast.arg) else place
+        if not isinstance(function, Function) or place in self.closed or is_decorated(function, "overload"):
+            return False
         is_commented = function.type_comment or any(each.type_comment for each in parameters(function))
-        return not is_commented and not self.readers.of(source, function) and not is_decorated(function, "overload")
+        return not is_commented and place in self.readers.unread(self.module_of[function].source, function)
+
+    def is_base(self, place: Place) -> bool:
+        return isinstance(place, ast.expr) and place in getattr(self.parent[place], "bases", ())
 
     def default(self, parameter: ast.arg) -> ast.expr | None:
         args = self.parent[parameter]

@@ -5,8 +5,10 @@ import bisect
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
-from oracles.python.source import Function, parameters
+from oracles.python.erasure import imported_at
+from oracles.python.source import Function, last_name, parameters
 from orchestrator.workers.annotator import header
 from orchestrator.workers.annotator.header import Edit
 from orchestrator.workers.annotator.program import (
@@ -20,7 +22,7 @@ from orchestrator.workers.annotator.program import (
     line_starts,
 )
 from orchestrator.workers.annotator.spelling import Namespace, Speller
-from orchestrator.workers.annotator.terms import Term
+from orchestrator.workers.annotator.terms import CHECKED_ONLY, Term
 
 _EQUALS = re.compile(rb"[ \t]*=[ \t]*")
 _UNTIL_COLON = re.compile(rb"(?:#[^\r\n]*|[^:#])*")
@@ -54,15 +56,15 @@ class Renderer:
     def render(self, draft: Draft) -> Rendered:
         module, source = self.module, self.module.source
         speller = Speller(self.program, module, self.namespace, self.oldest_python)
-        quote = (
-            "" if not draft or source.postpones_annotations or not self.program.readers.reads_types_in(source) else '"'
-        )
+        quote = bool(draft) and not source.postpones_annotations and self._is_read
         # Of two casts that start together, the outer one opens first.
         places = sorted(
             draft, key=lambda place: (self._span(place)[0], -self._span(place)[1], getattr(place, "name", ""))
         )
         places.sort(key=lambda place: isinstance(place, ast.expr) and not is_stored(place))
-        edits = [edit for place in places for edit in self._edits(place, draft[place], speller, quote)]
+        edits = list(self._bases(draft, speller))
+        places = [place for place in places if not self.program.is_base(place)]
+        edits += [edit for place in places for edit in self._edits(place, draft[place], speller, quote)]
         is_annotated = any(not isinstance(place, ast.expr | ast.alias) or is_stored(place) for place in draft)
         postpone = is_annotated and not quote and not source.postpones_annotations
         edits = [*(header.edits(module, speller, postpone=postpone) if draft else ()), *edits]
@@ -77,16 +79,67 @@ class Renderer:
         data = b"".join([*pieces, module.data[done:]])
         return Rendered(data.decode(), line_starts(data), moved)
 
+    @cached_property
+    def _is_read(self) -> bool:
+        """Whether the program would see that the file's annotations are postponed."""
+        readers, source = self.program.readers, self.module.source
+        read = (each for each in ast.walk(source.tree) if isinstance(each, Function) and readers.of(source, each))
+        return readers.reads_types_in(source) or any(
+            readers.is_route(source, it) or readers.unread(source, it) for it in read
+        )
+
+    def _bases(self, draft: Draft, speller: Speller) -> Iterator[Edit]:
+        """Those that take no arguments when the program runs get names, in one block for as many as can share it."""
+        module, names = self.module, dict[str, str]()
+        blocks: list[tuple[ast.ClassDef, list[tuple[str, str]]]] = []
+        for owner in (each for each in self.program.classes.values() if self.program.module_of[each] is module):
+            for base in (each for each in owner.bases if each in draft):
+                (start, end), is_plain = module.span(base), draft[base].name != CHECKED_ONLY
+                args = [
+                    speller.spell(each, module.tree) for each in (draft[base] if is_plain else draft[base].args[0]).args
+                ]
+                if is_plain:
+                    yield Edit(end, end, f"[{', '.join(speller.quoted(each, first_line(owner)) for each in args)}]")
+                    continue
+                if (key := f"{ast.unparse(base)}{args}") not in names:
+                    if not blocks or (imported_at(module.source, base) or 0) > blocks[-1][0].lineno:
+                        blocks.append((owner, []))
+                    subject = re.sub(r"\W", "", args[0].rpartition(".")[2])
+                    names[key] = speller.private(f"_{subject}{last_name(base)}")
+                    listed = ", ".join(speller.quoted(each, first_line(blocks[-1][0])) for each in args)
+                    blocks[-1][1].append((f"{header.step(module)}{names[key]} = {ast.unparse(base)}", f"[{listed}]"))
+                yield Edit(start, end, names[key])
+        for owner, lines in blocks:
+            flag = speller.name("typing:TYPE_CHECKING", module.tree)
+            text = [f"if {flag}:", *map("".join, lines), "else:", *(line for line, _ in lines), "\n\n"]
+            yield Edit(at := self._above(owner), at, "\n".join(text))
+
+    def _above(self, statement: ast.stmt) -> int:
+        """Before the comments on it too."""
+        line = first_line(statement) - 1
+        while line and self.module.data[self.module.starts[line - 1] :].lstrip(b" \t").startswith(b"#"):
+            line -= 1
+        return self.module.starts[line]
+
     def _span(self, place: Place) -> tuple[int, int]:
         node = place.owner if isinstance(place, Variable) else place
         return (0, 0) if isinstance(node, ast.Module) else self.module.span(node)
 
-    def _edits(self, place: Place, term: Term, speller: Speller, quote: str) -> Iterator[Edit]:
+    def _edits(self, place: Place, term: Term, speller: Speller, quote: bool) -> Iterator[Edit]:
         module, program = self.module, self.program
         start, end = self._span(place)
 
         def spelled(scope: ast.AST) -> str:
-            return quote + speller.spell(term, scope) + quote
+            function = program.scope(place) if isinstance(place, ast.arg) else place
+            is_read = isinstance(function, Function) and bool(program.readers.of(module.source, function))
+            text = speller.spell(term, scope, is_evaluated=is_read)
+            if isinstance(place, Function) and program.readers.is_route(module.source, place):
+                speller.loaded |= {each for each, name in speller.imports.items() if name == text}
+            # A declaration may go to the top of its module.
+            line = getattr(place.owner if isinstance(place, Variable) else place, "lineno", 0)
+            return (
+                speller.quoted(text, line) if quote and not (is_stored(place) and isinstance(scope, Function)) else text
+            )
 
         if isinstance(place, Variable) and isinstance(place.owner, ast.Module):
             speller.variables[place.name] = f"{place.name}: {spelled(place.owner)}"
@@ -121,10 +174,7 @@ class Renderer:
         if ast.get_docstring(owner) is not None:
             at = self.module.starts[first.end_lineno or first.lineno]
             return Edit(at, at, f"\n{indent}{text}\n")
-        line = first_line(first) - 1
-        while self.module.data[self.module.starts[line - 1] :].lstrip(b" \t").startswith(b"#"):
-            line -= 1
-        return Edit(at := self.module.starts[line], at, f"{indent}{text}\n\n")
+        return Edit(at := self._above(first), at, f"{indent}{text}\n\n")
 
     def _after_parameters(self, function: Function) -> int:
         written = [*parameters(function), *function.args.defaults, *filter(None, function.args.kw_defaults)]

@@ -4,10 +4,12 @@ import ast
 from collections.abc import Iterator
 from functools import cache
 
+from oracles.python import routes
 from oracles.python.source import Function, last_name, within_scope
 from orchestrator.workers.annotator import terms
 from orchestrator.workers.annotator.facts import Facts, is_positional
 from orchestrator.workers.annotator.families import Families
+from orchestrator.workers.annotator.frameworks.code import Code
 from orchestrator.workers.annotator.program import Draft, is_decorated
 from orchestrator.workers.annotator.terms import (
     BOOL,
@@ -54,18 +56,33 @@ class Signatures:
         self._lattice = facts.lattice
         self.families = Families(facts)
         self.usage = Usage(facts)
+        self.code = Code(facts)
         self._own_parameter = cache(self._alone)
 
     def infer(self) -> Draft:
         """The places that nothing is known of are left out."""
-        found: Draft = {}
-        for function in filter(self._program.is_open, self._program.functions):
-            for parameter in self._program.own_parameters(function):
+        program = self._program
+        found: Draft = {place: each[0] for place, each in self.code.hints.items() if program.is_base(place)}
+        for function in program.functions:
+            for parameter in filter(program.is_open, program.own_parameters(function)):
                 if parameter.annotation is None and (term := self.parameter(parameter)).is_known:
                     found[parameter] = term
-            if function.returns is None and (term := self.result(function)) != HOLE:
-                found[function] = term
+            if function.returns is None:
+                result = self.result(function) if program.is_open(function) else self.answer(function)
+                found |= {function: result} if result and result != HOLE else {}
         return found
+
+    def answer(self, function: Function) -> Term | None:
+        """For a route whose result is read: the first that its framework allows and that fits, if any does."""
+        if not self._program.readers.is_route(self._program.module_of[function].source, function):
+            return None
+        own = self._own_result(function, True)
+        is_whole = not own.has_holes and not self._returns_unknown(function)
+        return next((it for it in self.code.hints.get(function, ()) if is_whole and self._lattice.fits(own, it)), None)
+
+    def _returns_unknown(self, function: Function) -> bool:
+        values = (each.value for each in within_scope(function) if isinstance(each, ast.Return) and each.value)
+        return any(HOLE in self._returned(function, each, True).members for each in values)
 
     def parameter(self, parameter: ast.arg, *, to_bases: bool = True) -> Term:
         function = self._program.function(parameter)
@@ -76,6 +93,9 @@ class Signatures:
             return OBJECT
         if index < len(fixed):
             return fixed[index]
+        if hinted := self.code.hints.get(parameter):
+            default = self._program.default(parameter)
+            return terms.optional(hinted[0]) if default and self._facts.static(default) == NONE else hinted[0]
         if forwarded := self._forwarded(parameter, function):
             return forwarded
         relatives = self.families.counterparts(parameter)
@@ -93,7 +113,8 @@ class Signatures:
         passed = [facts.static(each) for one in relatives for each in facts.arguments[one]]
         kinds = {_KINDS.get(each.name, each.name) for each in term.without(NONE).members}
         is_mixed = len(kinds) > 1 and kinds.isdisjoint(self._program.classes) and kinds != {STR.name, "builtins:bytes"}
-        is_mixed = is_mixed or OBJECT in passed or any(map(facts.is_duck, relatives))
+        is_duck = any(map(facts.is_duck, relatives)) and not any(each.is_known for each in passed)
+        is_mixed = is_mixed or OBJECT in passed or (is_duck and self._program.classes.keys().isdisjoint(kinds))
         return is_mixed and all(map(self.usage.is_opaque, relatives))
 
     def _alone(self, parameter: ast.arg, to_bases: bool) -> Term:
@@ -105,10 +126,10 @@ class Signatures:
             (terms.portable(facts.natural(each)) for each in facts.arguments[parameter]), to_bases=to_bases
         )
         default = program.default(parameter)
+        if routes.dependency_of(program.module_of[parameter].source, default):
+            default = None  # It only says where the value comes from.
         usual = terms.portable(facts.best(default)) if default else HOLE
-        if not term.is_known and facts.is_duck(parameter):
-            passed = HOLE
-        elif not term.is_known:
+        if not term.is_known:
             # An untested function's callers know best, unless its code expects other kinds than theirs.
             term = lattice.join([term, HOLE if self.leaves_dead_code(parameter, passed) else passed], to_bases=to_bases)
             passed = passed if term.is_known else HOLE
@@ -211,6 +232,16 @@ class Signatures:
         return None
 
     def result(self, function: Function, *, to_bases: bool = True) -> Term:
+        own, inherited = self._result(function, to_bases), self.families.inherited(function)
+        if not (hinted := self.code.hints.get(function)):
+            return own
+        if not inherited.has_holes:
+            hinted = [*(each for each in hinted if self._lattice.fits(each, inherited)), inherited]
+        if own == terms.NEVER or own == HOLE or self._returns_unknown(function):
+            return hinted[-1]
+        return next((each for each in hinted if self._lattice.covers(each, own)), own)
+
+    def _result(self, function: Function, to_bases: bool) -> Term:
         lattice, families = self._lattice, self.families
         if function.name in _RESULTS and self._program.receiver(function):
             return _RESULTS[function.name]
@@ -248,7 +279,7 @@ class Signatures:
         if own != HOLE and self._is_self(function, value):
             return of(SELF, own)
         natural, observed = self._facts.natural(value), self._facts.observed(value, to_bases)
-        term = self._lattice.fill(natural, observed)
+        term = self._lattice.fill(self._lattice.fill(natural, self.code.hints.get(value, [HOLE])[0]), observed)
         is_covered = self._lattice.covers(term, observed) or any(map(terms.is_variable, term.walk()))
         return term if is_covered else self._lattice.join([term, observed], to_bases=to_bases)
 

@@ -1,18 +1,20 @@
 """Spells types as one module can name them, and collects the imports that this takes."""
 
 import ast
+import builtins
 import collections.abc
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from oracles.python.source import bound_by
 from orchestrator.workers.annotator import terms
 from orchestrator.workers.annotator.program import Module, Program
 from orchestrator.workers.annotator.terms import Term
 
 AT_RUN_TIME = ("typing", "collections.abc", "builtins")
 """Other modules are imported under `if TYPE_CHECKING:`."""
-_ADDED_IN = {"Self": (3, 11), "ParamSpec": (3, 10), "Concatenate": (3, 10)}
+_ADDED_IN = {"Self": (3, 11), "Unpack": (3, 11), "ParamSpec": (3, 10), "Concatenate": (3, 10)}
 _PUBLIC = {"_io": "io", "_collections_abc": "collections.abc", "_asyncio": "asyncio", "_decimal": "decimal"}
 
 
@@ -23,6 +25,8 @@ class Namespace:
     classes: Mapping[str, str] = field(default_factory=dict)
     modules: Mapping[str, str] = field(default_factory=dict)
     taken: frozenset[str] = frozenset()
+    public: Mapping[str, str] = field(default_factory=dict)
+    """The module to import a class from, where that is not the one that defines it."""
 
 
 class Speller:
@@ -31,14 +35,25 @@ class Speller:
         self._module = module
         self._namespace = namespace
         self._oldest = oldest
+        self._declared: set[str] = set()
         self.imports: dict[tuple[str, str], str] = {}
         """The local name of each module and name to import."""
         self.variables: dict[str, str] = {}
         """What to declare after the imports: type variables, and globals that only functions assign."""
+        self.classes: dict[Term, tuple[str, str]] = {}
+        """The typed dictionaries to declare, each with its name and its text."""
+        self.loaded: set[tuple[str, str]] = set()
+        """The imports that must run, from modules that the file imports from already."""
 
-    def spell(self, term: Term, scope: ast.AST) -> str:
-        """For use in this scope, whose own names may hide the module's."""
-        args = [self.spell(each, scope) for each in term.args] if term.name != terms.SELF else []
+    def spell(self, term: Term, scope: ast.AST, *, is_evaluated: bool = False) -> str:
+        """For use in this scope, whose own names may hide the module's. A framework may evaluate it, even in quotes."""
+        if term.name == terms.OPTIONS:
+            return self._options(term)
+        args = [self.spell(each, scope, is_evaluated=is_evaluated) for each in term.args if term.name != terms.SELF]
+        if term.name == terms.UNION and is_evaluated and self._oldest < (3, 10):
+            is_optional = args[1:] == ["None"]
+            listed = args[0] if is_optional else ", ".join(args)
+            return f"{self.name('typing:Optional' if is_optional else 'typing:Union', scope)}[{listed}]"
         if term.name == terms.UNION:
             return " | ".join(args)
         if term == terms.NONE:
@@ -67,7 +82,7 @@ class Speller:
         known += [
             name for name, each in self._module.source.imported.items() if each == f"{module}.{top}" and name in own
         ]
-        module = _PUBLIC.get(module, module)
+        module = self._namespace.public.get(f"{module}:{top}") or _PUBLIC.get(module, module)
         if module == "typing" and top in vars(collections.abc) and top not in ("Set", "__name__"):
             module = "collections.abc"
         elif module == "typing" and self._oldest < _ADDED_IN.get(top, ()):
@@ -81,6 +96,50 @@ class Speller:
         if module == "builtins" or (top == "TYPE_CHECKING" and self._module.is_starred):
             return f"{self._import(module, '', hidden)}.{top}"
         return self._import(module, top, hidden) + dot + rest
+
+    def quoted(self, text: str, line: int) -> str:
+        """In quotes, unless it can safely be evaluated at this line."""
+        earlier = (each for each in self._module.tree.body if (each.end_lineno or line) < line)
+        defined = {each.name for each in self._module.tree.body if isinstance(each, ast.ClassDef)}
+        bound = {
+            bound_by(it) if isinstance(it, ast.alias) else it.name
+            for each in earlier
+            for it in (
+                each.names if isinstance(each, ast.ImportFrom) else [each] if isinstance(each, ast.ClassDef) else []
+            )
+        }
+        standard = {name for (module, _), name in self.imports.items() if module in AT_RUN_TIME}
+        standard |= vars(builtins).keys() - self._program.bindings(self._module.tree).keys() - {*self.imports.values()}
+        bound |= {self.imports[each] for each in self.loaded}
+
+        def is_safe(node: ast.AST, names: set[str]) -> bool:
+            if isinstance(node, ast.Subscript):
+                return self._oldest >= (3, 9) and is_safe(node.value, standard) and is_safe(node.slice, names)
+            if isinstance(node, ast.BinOp):
+                # What a stub calls a class may be a function, which has no `|`.
+                sure = standard | (names & defined)
+                return self._oldest >= (3, 10) and is_safe(node.left, sure) and is_safe(node.right, sure)
+            if isinstance(node, ast.Tuple | ast.List):
+                return all(is_safe(each, names) for each in node.elts)
+            return isinstance(node, ast.Constant) or (isinstance(node, ast.Name) and node.id in names)
+
+        return text if is_safe(ast.parse(text, mode="eval").body, standard | bound) else f'"{text}"'
+
+    def private(self, wanted: str) -> str:
+        """A new name for something that the file declares."""
+        taken = self._namespace.taken | self._declared
+        name = next(each for number in ("", *range(2, 999)) if (each := f"{wanted}{number}") not in taken)
+        self._declared.add(name)
+        return name
+
+    def _options(self, term: Term) -> str:
+        if term not in self.classes:
+            title, total, *fields = term.args
+            name, tree = self.private(title.name), self._module.tree
+            head = f"class {name}({self.name('typing:TypedDict', tree)}{', total=False' * (total.name == 'False')}):"
+            lines = [f"{each.name}: {self.spell(each.args[0], tree)}" for each in fields] or ["pass"]
+            self.classes[term] = name, "\n\t".join([head, *lines])
+        return self.classes[term][0]
 
     def future(self) -> str:
         """`from __future__ import annotations` binds a name too."""

@@ -1,6 +1,6 @@
 """Types as plain values. Unlike mypy's own, they outlive a check."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 
@@ -47,6 +47,11 @@ CALLABLE = "->"
 """Its arguments are the parameters, and then the result."""
 SELF = "Self"
 """Its argument is the class."""
+OPTIONS = "{}"
+"""A typed dictionary, which the file that uses it declares. See `options`."""
+UNPACK = "typing:Unpack"
+CHECKED_ONLY = "if TYPE_CHECKING"
+"""Its argument is a base that takes no type arguments when the program runs."""
 
 HOLE = Term("?")
 """Not known yet. No hole is left in a draft."""
@@ -77,6 +82,14 @@ def union(terms: Iterable[Term]) -> Term:
     return Term(UNION, tuple(ordered)) if ordered else HOLE
 
 
+def optional(term: Term) -> Term:
+    return union([term, NONE])
+
+
+def options(name: str, fields: Mapping[str, Term], *, total: bool) -> Term:
+    return of(OPTIONS, Term(name), Term(str(total)), *(of(key, term) for key, term in fields.items()))
+
+
 def is_variable(term: Term) -> bool:
     return term.name.startswith("~")
 
@@ -94,6 +107,8 @@ def portable(term: Term) -> Term:
 
 def shallow(term: Term, depth: int = 3) -> Term:
     """Recursive or very varied data has no type that anybody would read, so its insides are only objects."""
+    if term.name in (UNPACK, OPTIONS, CHECKED_ONLY):
+        return term
     cut = _to_depth(term, depth).mapped(_as_record)
     if sum(1 for _ in cut.walk()) <= _LONGEST:
         return cut

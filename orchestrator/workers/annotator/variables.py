@@ -55,8 +55,13 @@ class Variables:
             )
             first = first or next((each for each in own if owner in program.ancestors(each)), None)
         if isinstance(first, ast.arg):
-            return first if isinstance(owner, Function) and program.is_open(owner) and not first.annotation else None
-        if first is None or not is_stored(first) or not isinstance(owner, ast.Module | ast.ClassDef | Function):
+            return first if isinstance(owner, Function) and program.is_open(first) and not first.annotation else None
+        if (
+            first is None
+            or first in program.closed
+            or not is_stored(first)
+            or not isinstance(owner, ast.Module | ast.ClassDef | Function)
+        ):
             return None
         statement = program.statement(first)
         if not isinstance(statement, ast.Assign | ast.For | ast.With) or statement.type_comment:
