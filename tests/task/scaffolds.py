@@ -17,12 +17,12 @@ def planned(files):
     return found, Build.of(found, existing if "tsconfig.json" in files else None)
 
 
-def branch(files, migrated=None, **survey):
+def branch(files, migrated=None, linting=None, **survey):
     found, build = planned(files)
     survey = Survey(**{"evidence": {}, "uses": {}, "declarations": {}, **survey})
     build = build.having_lifted(survey.contracts)
     dependencies = manifest.with_dependencies(found, {"typescript": "6.0.3"})
-    made = Scaffold(build, member_config.choose(build, (6, 0, 3), {}), survey, dependencies)
+    made = Scaffold(build, member_config.choose(build, (6, 0, 3), {}), survey, dependencies, linting)
     return made.branch(frozenset(found.plan.targets if migrated is None else migrated))
 
 

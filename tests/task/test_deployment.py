@@ -432,3 +432,62 @@ def test_no_test_file_is_edited_and_a_workflow_is_none():
 
     assert (list(made.project.test_files), "test/run.sh" in made.edits()) == (["test/a.test.js", "test/run.sh"], False)
     assert ".github/workflows/tests.yml" in made.edits()
+
+
+@pytest.mark.parametrize(
+    ("project", "path", "marked"),
+    [
+        (
+            MOVED,
+            "ecosystem.config.js",
+            f"""\
+ module.exports = {{
+   apps: [
+     {{ name: 'api', script: 'server.js', watch: ['lib'] }},
++    {{
++      name: 'p-build',
++      script: 'node',
++      args: 'scripts/build.mjs --watch',
++      autorestart: false
++    }},
+   ],
+   deploy: {{
+     a: {{ 'post-deploy': 'npm install && pm2 reload ecosystem.config.js' }},
+-    b: {{ 'post-deploy': `npm ci --ignore-scripts && pm2 reload all` }},
++    b: {{ 'post-deploy': `npm ci --ignore-scripts && {BUILD} && pm2 reload all` }},
+-    c: {{ ref: 'main' }},
++    c: {{ ref: 'main', 'post-deploy': '{BUILD} && pm2 startOrRestart ecosystem.config.js --env c' }},
+   }},
+ }};
+""",
+        ),
+        (
+            DIST,
+            "pm2.yml",
+            f"""\
+ apps:
+-  script: src/index.js
+-  watch: [src]
++  - script: dist/index.js
++    watch: [dist]
++  - name: p-build
++    script: node
++    args: scripts/build.mjs --watch
++    autorestart: false
+ deploy:
+   a:
+-    post-deploy: pm2 reload pm2.yml
++    post-deploy: {BUILD} && pm2 reload pm2.yml
+""",
+        ),
+        (
+            {**MOVED, "package.json": {"name": "p", "private": True, "scripts": {"start": "pm2 start ops/app.json"}}},
+            "ops/app.json",
+            ' {"apps": [{"script": "server.js", "watch": false}],\n'
+            '- "deploy": {"a": {"post-deploy": "pm2 reload all"}}}\n'
+            f'+ "deploy": {{"a": {{"post-deploy": "{BUILD} && pm2 reload all"}}}}}}\n',
+        ),
+    ],
+)
+def test_pm2_starts_watches_and_deploys_a_current_build(project, path, marked):
+    follows(project, path, marked)

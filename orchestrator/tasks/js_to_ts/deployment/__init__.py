@@ -9,13 +9,13 @@ from orchestrator.planner.packages import read_text
 from orchestrator.planner.paths import join
 from orchestrator.planner.project import Project
 from orchestrator.tasks.js_to_ts.branch import Branch
-from orchestrator.tasks.js_to_ts.deployment import ci, compose, dockerfile, ignores, patterns, recipes
+from orchestrator.tasks.js_to_ts.deployment import ci, compose, dockerfile, ignores, patterns, pm2, recipes
 from orchestrator.tasks.js_to_ts.deployment.images import Image
 from orchestrator.tasks.js_to_ts.deployment.names import PATH, Names
 
 _NOT_OURS = re.compile(r"(^|/)(node_modules|vendor|_*fixtures?_*|testdata|\.yarn)/")
 _SHELL = re.compile(r"\.(ba|z)?sh$|^\.husky/[^/]+$")
-_WATCHERS = re.compile(r"(.*/)?(nodemon|pm2|process(es)?|ecosystem)[\w.-]*\.(json5?|ya?ml)")
+_NODEMON = re.compile(r"(.*/)?nodemon[\w.-]*\.(json5?|ya?ml)")
 # Each of these starts a program or a function by its path, after an install that builds.
 _STARTERS = re.compile(
     r"(.*/)?(Procfile[\w.-]*|\.replit|\.vscode/(launch|tasks)\.json|(app|vercel|now|railway|firebase|devcontainer)\.json|"
@@ -65,6 +65,8 @@ def _edited(names: Names, path: str, started: str) -> str:
     ):
         if pattern.fullmatch(path):
             return edit(names, path)
+    if path in pm2.files(names.project):
+        return pm2.edited(names, path)
     if _is_shell(names.project, path):
         return recipes.shell_script(names, path, is_in_image=posixpath.basename(path) in started)
     text, home = names.branch.read(path), posixpath.dirname(path)
@@ -73,7 +75,7 @@ def _edited(names: Names, path: str, started: str) -> str:
         # Prose may mean the source, so only a command that runs it changes.
         run = re.compile(rf"\b(node|nodemon|pm2 start|forever start)( +-\S+)* +{PATH.pattern}")
         return run.sub(lambda found: names.led(found[0], folders, bare=True), text)
-    text = names.led(text, folders, bare=bool(_WATCHERS.fullmatch(path) or "Procfile" in path))
+    text = names.led(text, folders, bare=bool(_NODEMON.fullmatch(path) or "Procfile" in path))
     return names.renamed(text, folders[1])
 
 
@@ -90,7 +92,7 @@ def _files(project: Project) -> tuple[str, ...]:
         if _NOT_OURS.search(path) or project.packages.nearest(path).folder not in project.packages.members:
             continue
         is_known = any(it.fullmatch(path) for it in (*_KNOWN, recipes.MAKEFILE, recipes.JENKINSFILE))
-        if is_known or _is_shell(project, path):
+        if is_known or path in pm2.files(project) or _is_shell(project, path):
             found.append(path)
         elif kinds & {"dist", "tool"} and _may_start(project, path):
             text = read_text(project.base, path)
@@ -104,7 +106,7 @@ def _may_start(project: Project, path: str) -> bool:
     if re.search(r"lint|prettier|nyc|c8|cov|-lock\.|^\.github/|(?i:change(log|s)|history)", path):
         return False
     is_readme = path == join(project.packages.owner(path).folder, "README.md")
-    return is_readme or bool(_STARTERS.fullmatch(path) or _WATCHERS.fullmatch(path))
+    return is_readme or bool(_STARTERS.fullmatch(path) or _NODEMON.fullmatch(path))
 
 
 def _is_shell(project: Project, path: str) -> bool:

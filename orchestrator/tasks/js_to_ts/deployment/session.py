@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from orchestrator.planner.paths import is_javascript, join
+from orchestrator.planner.paths import join
 from orchestrator.tasks.js_to_ts import commands as scripts
 from orchestrator.tasks.js_to_ts import stripping
 from orchestrator.tasks.js_to_ts.deployment import shell
 from orchestrator.tasks.js_to_ts.deployment.names import Names
 from orchestrator.tasks.js_to_ts.deployment.shell import Command
 from orchestrator.tasks.js_to_ts.deployment.text import Text
+from orchestrator.tasks.js_to_ts.linters.paths import Paths
 
 OLDEST_NODE = 14
 """That runs the build script and the compiler."""
@@ -98,33 +99,26 @@ class Session:
             self.is_built = not has_lines or len(lead) <= len(text.lstrip("\r\n")) - len(text.lstrip())
 
     def rename(self, file: Text, start: int, text: str) -> None:
-        names, folder = self._names, self.folder
+        names, folder, is_quoted = self._names, self.folder, file.original[start - 1 : start] == '"'
         for command in shell.commands(text):
             if command.program == "cd":
                 folder = self._entered(command, folder)
             runs = bool(_RUNS.fullmatch(command.program))
-            lints = any(_LINTS.fullmatch(posixpath.basename(word)) for word in command.call[:3])
+            linter = next(filter(_LINTS.fullmatch, map(posixpath.basename, command.call[:3])), None)
             for word in command.words:
-                if lints:
-                    new = self._linted(word.raw, word.text, folder, command)
+                if linter:
+                    paths = Paths(names.branch, folder, names.moves(folder), linter, quote="'" if is_quoted else '"')
+                    is_path = word.text and not word.text.startswith("-")
+                    new = " ".join(paths.words(word.raw, command.call)) if is_path else word.raw
                 elif command.program == "git":
                     new = word.raw
                 else:
                     new = names.renamed(names.led(word.raw, [folder, self._home], bare=runs), folder)
                 if word.raw == "--test" and stripping.finds_its_own_files(command.call):
                     new = " ".join([*stripping.flags(names.branch), new])
-                    new = new.replace('"', '\\"') if file.original[start - 1 : start] == '"' else new
+                    new = new.replace('"', '\\"') if is_quoted else new
                 is_dropped = not new and text[word.start - 1] == " "
                 file.replace(start + word.start - is_dropped, start + word.end, new)
-
-    def _linted(self, raw: str, word: str, folder: str, command: Command) -> str:
-        """A linter reads the TypeScript, and fails on a pattern that matches nothing."""
-        moves = self._names.moves(folder)
-        if word.startswith("-") or not word or not (added := moves.follow(word)):
-            return raw
-        is_left = any(map(is_javascript, self._names.covered(join(folder, word), self._names.paths)))
-        given = [each.text for each in command.words]
-        return " ".join([*[raw] * is_left, *(raw.replace(word, new) for new in added if new not in given)])
 
     def _visit(self, command: Command, within: tuple[str, ...]) -> str | None:
         """Notes what a command does. If it needs the build: how it spells the project's folder."""

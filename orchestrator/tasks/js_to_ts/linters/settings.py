@@ -51,6 +51,10 @@ class Settings:
         indented = re.search(r"(?m)^([ \t]+)[^\s*]", text)
         self._step = indented[1] if indented else "  "
 
+    def walk(self) -> list[tuple[tuple[str, ...], Value, Value]]:
+        """Each pair at any depth, with the keys that lead to its value. An edit moves those after it."""
+        return list(self._parse().walk())
+
     def strings(self, *keys: str) -> list[str] | None:
         """Those of the first value whose keys end so, or None if there is none."""
         found = next((value for path, _, value in self._parse().walk() if path[-len(keys) :] == keys), None)
@@ -89,10 +93,19 @@ class Settings:
                 new: object = list(items)
                 for inner in reversed(keys[depth + 1 :]):
                     new = {inner: new}
-                return self._add_pair(holder, key, new)
+                return self.add_pair(holder, key, new)
             holder = value
         if holder and holder.kind == "list" and holder.items:
             self._add_after(holder, holder.items[-1], items)
+        elif holder and holder.kind == "table" and not self._is_block(holder):
+            self._splice(holder.end, holder.end, "".join(f", {self._flat(item)}" for item in items) + "]")
+            self._splice(holder.start, holder.start, "[")
+        elif holder and holder.kind == "table":
+            # A list of one, written without its dash.
+            column = self._column(holder.start)
+            self._add_lines(holder, self._block(list(items), " " * column))
+            own = self.text[holder.start : holder.end].rstrip()
+            self._splice(holder.start, holder.start + len(own), "- " + own.replace("\n", "\n  "))
         elif holder and (holder.kind in ("list", "string") or self.language != "javascript"):
             kept = [holder.string] if holder.kind == "string" else []
             gap = " " * (holder.start == holder.end)
@@ -148,7 +161,7 @@ class Settings:
         gap = self._newline + indent if "\n" in self.text[holder.start : last.start] else " "
         self._splice(last.end, last.end, "".join(f",{gap}{self._render(item, indent)}" for item in items))
 
-    def _add_pair(self, table: Value, key: str, value: object) -> None:
+    def add_pair(self, table: Value, key: str, value: object) -> None:
         if self._is_block(table):
             self._add_lines(table, self._block({key: value}, " " * self._column(table.start)))
         elif not table.pairs:
