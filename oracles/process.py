@@ -41,7 +41,7 @@ class Child:
         stderr: int | IO[bytes],
     ) -> None:
         self._watchdog = subprocess.Popen(
-            ["/bin/sh", "-c", "read _; kill -s KILL 0"],
+            ["/bin/sh", "-c", "trap '' INT; read _; kill -s KILL 0"],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -69,6 +69,13 @@ class Child:
             return int(Path(f"/proc/{self.process.pid}/statm").read_text().split()[1]) * mmap.PAGESIZE
         except OSError:
             return 0
+
+    def interrupt(self) -> None:
+        """Do what Ctrl-C does in a terminal."""
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            # A program such as `timeout` starts a group of its own.
+            for group in {self._watchdog.pid, os.getpgid(self.process.pid)}:
+                os.killpg(group, signal.SIGINT)
 
     def kill(self) -> None:
         """End the process and all that it started. Safe to repeat, and from any thread."""

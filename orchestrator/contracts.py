@@ -11,6 +11,7 @@ from typing import Literal, Protocol, runtime_checkable
 from pydantic import BaseModel, JsonValue
 
 from oracles.gate import Finding, GateResult, Tree
+from oracles.process import Finished
 
 Edits = Mapping[str, bytes | None]
 """New contents by path. None deletes the file."""
@@ -29,6 +30,8 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     """The user's own, besides the task's."""
     check: tuple[str, ...] = ()
     """Commands of the user's own that must work in a fresh clone of the result."""
+    observe: tuple[str, ...] = ()
+    """For js-to-ts: commands that run the code, besides the tests, while types are recorded."""
     test: str | None = None
     no_tests: bool = False
     test_timeout: float = 600
@@ -258,6 +261,20 @@ class Host(Protocol):
 
     def unlent(self) -> list[str]:
         """The checkout's ignored files that are not lent. A folder that is ignored whole ends in a slash."""
+
+
+@runtime_checkable
+class Attended(Protocol):
+    """A context whose user can watch a command and end it, as that of a run can."""
+
+    def attend(self, command: str, folder: Path, env: Mapping[str, str], is_over: Callable[[], bool]) -> Finished:
+        """Run a shell command until it ends, or `is_over`. The user sees its output, and the store does not."""
+
+    def ctrl_c(self) -> AbstractContextManager[Callable[[], bool]]:
+        """Inside, Ctrl-C only makes this function true. So does SIGTERM, which stops the run afterwards."""
+
+    def of_this_base(self, prefix: str) -> list[JsonValue]:
+        """What earlier runs of the same base remembered under keys that start so, the oldest first."""
 
 
 class Task(Protocol):

@@ -10,7 +10,7 @@ from oracles.gate import Finding, GateResult
 from orchestrator.contracts import Plan, Settings
 
 RunState = Literal["running", "stopped", "passed", "failed"]
-EventKind = Literal["start", "step", "note", "layer", "unit", "repair", "checkpoint", "trial"]
+EventKind = Literal["start", "step", "note", "layer", "unit", "repair", "checkpoint", "trial", "output"]
 
 
 class Progress(BaseModel, frozen=True):

@@ -22,7 +22,7 @@ from orchestrator.registry import suggest
 
 FILE = "stepstone.toml"
 _PREFIX = "STEPSTONE_"
-_LISTS = ("workers", "source", "exclude", "lend", "gate", "check", "price")
+_LISTS = ("workers", "source", "exclude", "lend", "gate", "check", "observe", "price")
 _TLS_FILES = {"tls_ca", "tls_cert", "tls_key"}
 _SENDERS = ("anthropic", "command")
 """The workers that send code elsewhere, with the user's keys."""
@@ -44,6 +44,7 @@ class Options(TypedDict, total=False):
     exclude: Sequence[str] | None
     gate: Sequence[str] | None
     check: Sequence[str] | None
+    observe: Sequence[str] | None
     test: str | None
     no_tests: bool | None
     test_timeout: float | None
@@ -113,6 +114,8 @@ def resolve(folder: Path, options: Mapping[str, object], *, to_run: bool = False
         raise StepstoneError(
             "Only green tests can vouch for a run-time edit.", "Drop --no-tests or --allow-runtime-edits."
         )
+    if settings.observe and settings.task in ("py-to-typed", "spec-to-library"):
+        raise StepstoneError(f"`observe` records JavaScript, and the task is {settings.task}.", "Drop --observe.")
     if to_run:
         _require_consent(settings, origins)
     return settings
@@ -219,8 +222,8 @@ def _from_environment() -> dict[str, object]:
     for name, text in os.environ.items():
         if not name.startswith(_PREFIX) or not text:
             continue
-        if keys.get(name) == "check" and not text.startswith('["'):
-            values["check"] = [text]  # A command may hold any separator.
+        if keys.get(name) in ("check", "observe") and not text.startswith('["'):
+            values[keys[name]] = [text]  # A command may hold any separator.
         elif name in keys:
             values[keys[name]] = _split(text, ";" if keys[name] == "price" else ",") if keys[name] in _LISTS else text
         # Only a near miss is an error: plug-ins and scripts share the prefix.
@@ -262,8 +265,9 @@ def _checked(values: Mapping[str, object], where: str) -> dict[str, object]:
     for price in settings.price:
         if parse_price(price) is None:
             raise refuse("price", f"`{price}` is not [MODEL=]INPUT,OUTPUT[,CACHE_READ], such as 2,10")
-    if not all(command.strip() for command in settings.check):
-        raise refuse("check", "a command is empty")
+    for key in ("check", "observe"):
+        if not all(command.strip() and "\0" not in command for command in getattr(settings, key)):
+            raise refuse(key, "a command is empty")
     if not all(path.strip() and "\0" not in path for path in settings.lend):
         raise refuse("lend", "each entry must be a path")
     if not settings.workers:

@@ -30,6 +30,10 @@ Gate = Annotated[list[str] | None, Option("--gate", metavar="NAME", help="A gate
 Check = Annotated[
     list[str] | None, Option("--check", metavar="CMD", help="A command that must work in a fresh clone. Repeatable.")
 ]
+Observe = Annotated[
+    list[str] | None,
+    Option("--observe", metavar="CMD", help="Record types while this runs the code. Ctrl-C ends it. Repeatable."),
+]
 Test = Annotated[str | None, Option("--test", metavar="CMD", help="The test command. Default: the project's own.")]
 NoTests = Annotated[bool, Option("--no-tests", help="Do without the project's tests.")]
 TestTimeout = Annotated[
@@ -132,6 +136,7 @@ WORK: dict[str, object] = {
 }
 RUN: dict[str, object] = {
     **SCOPE,
+    "observe": Observe,
     "lift_types": LiftTypes,
     "arm": Arm,
     **WORK,

@@ -99,6 +99,8 @@ def showing_progress(*, units: bool = True) -> "Iterator[Listener]":
         def update(event: "Event") -> None:
             if event.kind == "note":
                 return
+            if event.kind == "output":
+                return console.print(Text(plain(event.message)), soft_wrap=True)
             # `where` names the layer already.
             doing = "Migrating" if event.kind == "layer" else plain(event.message).partition("\n")[0]
             live.update(bar, description=doing, where=pace.describe(event))

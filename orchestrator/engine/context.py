@@ -2,14 +2,16 @@
 
 import json
 import threading
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 
 from pydantic import JsonValue
 
 from oracles.node import cache_folder
+from oracles.process import Finished
 from orchestrator.contracts import Earlier, Edits
+from orchestrator.engine.attending import attend
 from orchestrator.engine.halt import Halt
 from orchestrator.engine.reporter import Reporter
 from orchestrator.engine.steps import Step, reached
@@ -37,6 +39,8 @@ class RunContext:
         self.note = reporter.note
         self.waiting_for = reporter.waiting_for
         self.unlent = world.unlent
+        self.ctrl_c = halt.diverted
+        self._show = reporter.show
         self._world = world
         self._base = base
         self._workspaces = workspaces
@@ -51,6 +55,12 @@ class RunContext:
 
     def hosting(self, folder: Path) -> AbstractContextManager[None]:
         return self._world.hosting(self._workspaces, folder)
+
+    def attend(self, command: str, folder: Path, env: Mapping[str, str], is_over: Callable[[], bool]) -> Finished:
+        return attend(command, folder, env, self._show, is_over)
+
+    def of_this_base(self, prefix: str) -> list[JsonValue]:
+        return [json.loads(memory.value) for memory in self._journal.memories_of_base(prefix)]
 
     def earlier(self) -> Earlier | None:
         return self._earlier

@@ -65,6 +65,29 @@ class Halt:
             for number, handler in before.items():
                 signal.signal(number, handler)
 
+    @contextmanager
+    def diverted(self) -> Iterator[Callable[[], bool]]:
+        """Inside, a signal only makes this function true. SIGTERM stops the run afterwards.
+
+        Ctrl-C is often pressed twice, so it stops the run only once the first has had time to work.
+        """
+        received: list[tuple[int, float]] = []
+
+        def receive(number: int, frame: object) -> None:
+            received.append((number, time.monotonic()))
+            if received[-1][1] - received[0][1] > 2 * GRACE:
+                self._interrupt(number, frame)
+
+        in_main = threading.current_thread() is threading.main_thread()
+        before = {number: signal.signal(number, receive) for number in (signal.SIGINT, signal.SIGTERM) if in_main}
+        try:
+            yield lambda: bool(received)
+        finally:
+            for number, handler in before.items():
+                signal.signal(number, handler)
+        if any(number == signal.SIGTERM for number, _ in received):
+            self._interrupt(signal.SIGTERM, None)
+
     def parallel(self, work: Callable[[Item], Result], items: Sequence[Item], jobs: int) -> list[Result]:
         """`work(item)` for each item, with results in the items' order. The first error stops the run."""
         waiting = deque(enumerate(items))

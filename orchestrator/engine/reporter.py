@@ -60,6 +60,12 @@ class Reporter:
     def say(self, message: str) -> None:
         self.emit("step", message)
 
+    def show(self, line: str) -> None:
+        """A line of a command's output. It may hold the project's data, so it is not stored."""
+        with self._turn:
+            if self._listener:
+                self._listener(Event(kind="output", message=printable(line), time=time.time()))
+
     def note(self, message: str) -> None:
         message = without_workspaces(masked(message))
         with self._turn:

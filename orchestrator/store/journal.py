@@ -60,6 +60,16 @@ class Journal:
         with self._transaction() as session:
             return list(session.exec(select(Memory).where(Memory.run == self.run.id)))
 
+    def memories_of_base(self, prefix: str) -> list[Memory]:
+        """Those of the earlier runs of this base that this one may take from, the oldest first."""
+        run = self.run
+        if not run.reuses:
+            return []
+        with self._transaction() as session:
+            query = select(Memory).join(Run).where(Run.pool == run.pool, Run.base == run.base, Run.id < run.id)
+            query = query.where(col(Memory.key).startswith(prefix, autoescape=True))
+            return list(session.exec(query.order_by(col(Memory.run), col(Memory.key))))
+
     def attempt(self, worker: str, digest: str) -> Attempt | None:
         with self._transaction() as session:
             asked = select(Attempt).where(Attempt.run == self.run.id, Attempt.worker == worker)

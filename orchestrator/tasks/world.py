@@ -82,9 +82,9 @@ def tell_of_baseline(context: Context, run: TestRun, missing: Sequence[str]) -> 
         context.note(f"{run.failed} of the project's tests already failed at the base, and are not held against it.")
 
 
-def tell_of_no_tests(context: Context, why: str) -> None:
+def tell_of_no_tests(context: Context, why: str, evidence: str = "no types are observed") -> None:
     message = (
-        f"{why}, so no test vouches for the result, and no types are observed, which leaves more of them vague. "
+        f"{why}, so no test vouches for the result, and {evidence}, which leaves more of them vague. "
         "To run some, name a command with --test CMD."
     )
     context.say(message)

@@ -25,6 +25,7 @@ _OTHERWISE = "name another command with --test CMD, or go without tests with --n
 _FINDS_NONE = re.compile(
     r"\bno test|\b0 test files|did not match any|couldn.t find any (test )?files|\b0 passing", re.I
 )
+_EVIDENCE = "types are observed only where --observe CMD runs the code"
 _TRIES, _MORE_BASELINES = 4, 3
 
 
@@ -55,7 +56,7 @@ class Suite:
         recorded = self.context.remember("baseline", lambda: self._record().model_dump(mode="json"))
         baseline = Baseline.model_validate(recorded)
         if baseline.is_empty:
-            world.tell_of_no_tests(self.context, f"`{self.command}` finds no tests")
+            world.tell_of_no_tests(self.context, f"`{self.command}` finds no tests", _EVIDENCE)
             return None
         world.tell_of_baseline(self.context, baseline.run, baseline.missing)
         return baseline
@@ -149,6 +150,6 @@ def without_tests(context: Context, project: Project) -> None:
             f"Give the project's folder with -C {shlex.quote(folder)}, {_OTHERWISE}",
         )
     if tests := project.plan.tests:
-        world.tell_of_no_tests(context, f"No script runs this project's tests, such as {tests[0]}")
+        world.tell_of_no_tests(context, f"No script runs this project's tests, such as {tests[0]}", _EVIDENCE)
     else:
-        world.tell_of_no_tests(context, "This project has no tests")
+        world.tell_of_no_tests(context, "This project has no tests", _EVIDENCE)

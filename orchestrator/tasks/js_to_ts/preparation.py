@@ -36,6 +36,7 @@ from orchestrator.tasks.js_to_ts.config import Config
 from orchestrator.tasks.js_to_ts.formatting import Formatter
 from orchestrator.tasks.js_to_ts.install import Installation
 from orchestrator.tasks.js_to_ts.origin import Origin
+from orchestrator.tasks.js_to_ts.recordings import Recordings
 from orchestrator.tasks.js_to_ts.scaffold import Scaffold
 from orchestrator.tasks.js_to_ts.surveying import Surveyor
 from orchestrator.tasks.js_to_ts.witnessing import Witnessing
@@ -64,6 +65,7 @@ class Preparation:
         require_node()
         self.installation = Installation(context, "dependencies", self._base)
         self.formatter = Formatter(context, project, self.installation)
+        self._recordings = Recordings(context, project, self.installation, self._with_earlier_build)
         self.baseline: Baseline | None = None
         self.witnessing: Witnessing | None = None
         if self._settings.no_tests:
@@ -89,6 +91,7 @@ class Preparation:
             self.installation.ensure({})
             return
         chosen, unmet = self._gather()
+        self._recordings.tell()
         self.build = self.build.having_lifted(self.survey.contracts)
         config = member_config.choose(self.build, chosen.compiler, unmet, chosen.hidden)
 
@@ -227,12 +230,12 @@ class Preparation:
         return _Places(style_checks.broken(self._project, existing["compilerOptions"]) if existing else {})
 
     def _observe(self, chosen: typings.Typings, context: Context) -> JsonValue:
-        command = self._project.test_command
-        if self.baseline is None or command is None:
+        command = self._project.test_command if self.baseline else None
+        if command is None and not self._recordings.are_wanted():
             return None
         self._install(chosen)
-        timeout = self.baseline.patience(self._settings.test_timeout)
-        return self._surveyor(context, chosen).observe(self._with_earlier_build(command), timeout)
+        timeout = self.baseline.patience(self._settings.test_timeout) if self.baseline else 0
+        return self._surveyor(context, chosen).observe(command and self._with_earlier_build(command), timeout)
 
     def _linting(self, chosen: typings.Typings) -> linters.Linting:
         def inspect() -> linters.Linting:
@@ -243,8 +246,17 @@ class Preparation:
 
     def _surveyor(self, context: Context, chosen: typings.Typings) -> Surveyor:
         lifted, width = chosen.community if self._settings.lift_types else None, self._linting(chosen).width
+        recordings = self._recordings if self._recordings.are_wanted() else None
         return Surveyor(
-            context, self._base, self._project, self.build, self.installation, width, lifted, self.witnessing
+            context,
+            self._base,
+            self._project,
+            self.build,
+            self.installation,
+            width,
+            lifted,
+            self.witnessing,
+            recordings,
         )
 
     def _take_survey(self, chosen: typings.Typings, observations: JsonValue) -> Survey:

@@ -1,4 +1,4 @@
-"""Gathers the evidence about the base: the types seen in its tests, and the survey.
+"""Gathers the evidence about the base: the types seen in its tests and in recordings, and the survey.
 
 A run that follows an earlier one observes and surveys only what has changed since.
 """
@@ -21,6 +21,7 @@ from orchestrator.tasks.js_to_ts import linters
 from orchestrator.tasks.js_to_ts.build import Build
 from orchestrator.tasks.js_to_ts.community import CommunityTypes
 from orchestrator.tasks.js_to_ts.install import Installation
+from orchestrator.tasks.js_to_ts.recordings import Recordings
 from orchestrator.tasks.js_to_ts.unmoved import unmoved
 from orchestrator.tasks.js_to_ts.withholding import withheld, without_unspelled
 from orchestrator.tasks.js_to_ts.witnessing import Witnessing
@@ -28,6 +29,7 @@ from orchestrator.tasks.world import users_world
 from orchestrator.workers.compiler import changes, evidence
 from orchestrator.workers.compiler.changes import Changes, Version
 from orchestrator.workers.compiler.evidence import Survey
+from orchestrator.workers.compiler.joining import joined
 
 _OF_EDITS = "observations of the edits"
 
@@ -35,7 +37,7 @@ _OF_EDITS = "observations of the edits"
 class _Observed(BaseModel, frozen=True):
     """What the tests showed of the edits, and how to run them again if that is not enough."""
 
-    command: str
+    command: str | None
     timeout: float
     observations: JsonValue
 
@@ -53,8 +55,10 @@ class Surveyor:
     lifted: CommunityTypes | None = None
     """A contract that is not in the base."""
     witnessing: Witnessing | None = None
+    recordings: Recordings | None = None
 
-    def observe(self, command: str, timeout: float) -> JsonValue:
+    def observe(self, command: str | None, timeout: float) -> JsonValue:
+        """`command` runs the tests, if there are any."""
         earlier, since = self._since()
         if earlier is None or since.obstacle:
             return self._observe_all(command, timeout)
@@ -143,17 +147,22 @@ class Surveyor:
         is_marked = path in self.project.merged.stand_ins
         return written is not None and (is_marked or read_text(self.base, path) == written.text)
 
-    def _observe_all(self, command: str, timeout: float) -> JsonValue:
+    def _observe_all(self, command: str | None, timeout: float) -> JsonValue:
         observations = self._observe(list(self._targets), command, timeout)
-        if isinstance(observations, dict) and not observations.get("facts"):
+        if command and isinstance(observations, dict) and not observations.get("facts"):
             self.context.note(
                 f"`{command}` ran none of the sources in Node, so no types were observed, and more are `unknown`."
             )
         return observations
 
-    def _observe(self, files: Sequence[str], command: str, timeout: float) -> JsonValue:
-        self.context.say("Observing types while the tests run")
+    def _observe(self, files: Sequence[str], command: str | None, timeout: float) -> JsonValue:
         edits = linters.turned_off(self.project, builds_with_tsc=tsconfig.emits_elsewhere(self.build.existing))
+        recorded = self.recordings.observations(edits) if self.recordings else []
+        tested = self._observe_tests(files, edits, command, timeout) if command else None
+        return joined([tested, *recorded], files) if recorded else tested
+
+    def _observe_tests(self, files: Sequence[str], edits: Edits, command: str, timeout: float) -> JsonValue:
+        self.context.say("Observing types while the tests run")
         folder = self._furnished("observe", edits)
 
         def run(environment: Mapping[str, str]) -> None:

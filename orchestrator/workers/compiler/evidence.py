@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -15,11 +16,14 @@ from oracles.gate import Finding
 from oracles.node import TYPESCRIPT, Service, vue_toolchain
 from oracles.process import UNATTENDED
 from orchestrator.workers.compiler.changes import Changes
+from orchestrator.workers.compiler.collector import collecting
 
 SOURCE = Path(__file__).with_name("typist")
 FORMAT = f"4 {TYPESCRIPT}"
 """A survey can follow only one of the same format. The number goes up when `FileState` or a node's key changes."""
 _SITE = re.compile(r" (\d+):")
+_LAST_WORDS = 0.2
+"""Seconds for a page to send what it saw last."""
 
 
 class Declaration(BaseModel, frozen=True):
@@ -112,6 +116,32 @@ class Outline(BaseModel, frozen=True):
     """Why no source could take its types."""
 
 
+class Reach(BaseModel, frozen=True):
+    """How much of the sources a recording saw."""
+
+    functions: dict[str, int]
+    """By file: how many it has."""
+    called: dict[str, list[int]]
+    """By file: the sites of those that were called."""
+
+    @classmethod
+    def of_all(cls, reaches: Sequence["Reach"]) -> "Reach":
+        functions = {file: count for each in reaches for file, count in each.functions.items()}
+        called = {file: sorted({it for each in reaches for it in each.called.get(file, ())}) for file in functions}
+        return cls(functions=functions, called={file: sites for file, sites in called.items() if sites})
+
+    @property
+    def unreached(self) -> list[str]:
+        """The files with the most functions first."""
+        files = (file for file, count in self.functions.items() if count and file not in self.called)
+        return sorted(files, key=lambda file: (-self.functions[file], file))
+
+    def __str__(self) -> str:
+        called, files = sum(map(len, self.called.values())), sum(map(bool, self.functions.values()))
+        total = sum(self.functions.values())
+        return f"{called} of {total} functions, in {len(self.called)} of the {files} files that have any"
+
+
 def outline(declarations: str) -> Outline:
     with closing(Service(SOURCE)) as service:
         return Outline.model_validate(service.call("", "outline", {"text": declarations}))
@@ -128,6 +158,26 @@ def observe(folder: Path, files: Sequence[str], run_tests: Callable[[Mapping[str
         run_tests(UNATTENDED)
         observations: JsonValue = service.call("", "collect", {"traces": traces})
         return observations
+
+
+def record(folder: Path, files: Sequence[str], run: Callable[[Mapping[str, str]], object]) -> tuple[JsonValue, Reach]:
+    """As `observe`, for any command: its code may go through a bundler, and run in a browser. None if none ran."""
+    with (
+        closing(Service(SOURCE)) as service,
+        tempfile.TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as traces,
+        collecting(Path(traces)) as collector,
+    ):
+        request = {"root": str(folder), "files": list(files), "traces": traces, "collector": collector}
+        counts = service.call("", "instrument", request)
+        # The lint step of react-scripts would fail on the instrumented code.
+        run({"DISABLE_ESLINT_PLUGIN": "true"})
+        time.sleep(_LAST_WORDS)
+        observations = service.call("", "collect", {"traces": traces})
+    called: dict[str, list[int]] = {}
+    for file, site in (each.split(":") for each in observations["facts"].pop("called", ())):
+        called.setdefault(files[int(file)], []).append(int(site))
+    reach = Reach(functions=dict(zip(files, counts, strict=True)), called=called)
+    return observations if observations["facts"] or called else None, reach
 
 
 def survey(

@@ -79,7 +79,7 @@ function describe({ texts, observations: { files, facts } }: Request): Record<st
       const line = fn.getSourceFile().getLineAndCharacterOfPosition(fn.getStart()).line + 1;
       return `line ${line}: ${nameOf(fn) ?? ""}(${parameters.join(", ")})`;
     });
-    if (lines.length) described[file] = `Arguments seen in the tests. Other callers may pass more.\n${lines.join("\n")}`;
+    if (lines.length) described[file] = `Arguments seen at run time. Other callers may pass more.\n${lines.join("\n")}`;
   }
   return described;
 }

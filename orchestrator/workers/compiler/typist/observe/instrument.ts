@@ -23,8 +23,8 @@ import {
   type Access,
   type Callable,
 } from "../syntax";
-
-const HOOKS = "__stepstone()";
+import { readByBundlers } from "./bundlers";
+import type { Loading } from "./loading";
 
 export function sitesOf(source: Source): ts.Node[] {
   const sites: ts.Node[] = [];
@@ -32,7 +32,11 @@ export function sitesOf(source: Source): ts.Node[] {
   return sites;
 }
 
-export function instrument(source: Source, file: number, recorder: string, traces: string): string {
+/** Also counts the functions that report their calls, as those of a portable file do. */
+export function instrument(source: Source, file: number, loading: Loading): { text: string; functions: number } {
+  const HOOKS = `${loading.name}()`;
+  const mustStay = loading.isPortable ? readByBundlers(source.tree) : () => false;
+  let functions = 0;
   const numbers = new Map(sitesOf(source).map((node, site) => [node, site]));
   const site = (node: ts.Node): number => numbers.get(node) ?? -1;
   const edits = new Edits();
@@ -71,7 +75,8 @@ export function instrument(source: Source, file: number, recorder: string, trace
       notes.push(`${HOOKS}.noteAll(${site(fn.body as ts.Node)},__given[${names.length}]);`);
     }
     // An argument that nothing reads. A transpiler would drop a comment, or a string that is not used.
-    const marker = `${HOOKS}.note(0,void 0,"@site ${file}:${site(fn)}")`;
+    const marker = `${HOOKS}.${loading.isPortable ? "call" : "note"}(${site(fn)},void 0,"@site ${file}:${site(fn)}")`;
+    functions++;
 
     if (!canWrapInTry(source, fn)) return [`${marker};var __given=[${labels.join()}];${notes.join("")}`, ""];
     // An async function or a generator is left and entered again, so it holds back only its arguments.
@@ -91,31 +96,26 @@ export function instrument(source: Source, file: number, recorder: string, trace
     if (fn && ts.isBlock(node)) edits.insert(afterDirectives(node.statements, node.getStart() + 1), `;${entry}`);
     else if (fn) edits.insert(node.getStart(), `{${entry}return `);
 
-    const around =
-      ts.isExpression(node) && !ts.isParenthesizedExpression(node) && !isUntouchable(node) ? hooks(node) : [];
+    const stays = mustStay(node);
+    const isHooked = ts.isExpression(node) && !ts.isParenthesizedExpression(node) && !stays && !isUntouchable(node);
+    const around = isHooked ? hooks(node) : [];
     const shorthand = around.length > 0 && ts.isShorthandPropertyAssignment(node.parent) && node.parent.name === node;
     const [open, close] = ts.isNewExpression(node.parent ?? node) ? ["(", ")"] : [" ", ""];
     if (shorthand) edits.insert(node.getStart(), `[${JSON.stringify(node.getText())}]:`);
     for (const [start] of around) edits.insert(node.getStart(), `${open}${HOOKS}.${start}(`);
-    node.forEachChild(visit);
+    if (!stays) node.forEachChild(visit);
     for (const [, end] of around.reverse()) edits.insert(node.end, `)${end})${close}`);
 
     if (fn && ts.isBlock(node)) edits.insert(node.end - 1, exit);
     else if (fn) edits.insert(node.end, `${exit}}`);
   };
 
-  // A hoisted function, because in an import cycle this file's functions can run before its first line.
-  const path = JSON.stringify(recorder);
-  const load = source.isEsModule ? "__recorder" : `require(${path})`;
-  const header =
-    (source.isEsModule ? `;import __recorder from ${path}` : "") +
-    `;var __hooks;function __stepstone(){return __hooks||(__hooks=new (${load}.Recorder)(${file},${JSON.stringify(traces)}))};`;
   edits.insert(
     afterDirectives(source.tree.statements, source.tree.statements[0]?.getStart() ?? source.text.length),
-    source.tree.statements.length ? header : "",
+    source.tree.statements.length ? loading.header : "",
   );
   visit(source.tree);
-  return edits.apply(source.text).text;
+  return { text: edits.apply(source.text).text, functions };
 }
 
 function afterDirectives(statements: readonly ts.Statement[], start: number): number {

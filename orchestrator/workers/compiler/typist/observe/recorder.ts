@@ -1,6 +1,6 @@
 /**
- * Runs inside the project's tests, and writes each new fact as a line as soon as it is seen: a test runner may
- * end its workers without warning.
+ * Runs inside the project, and writes each new fact as a line as soon as it is seen: a test runner may end its
+ * workers without warning, and a person a server. Where there are no files, as in a browser, it sends the lines.
  *
  * A value is known by a label. A primitive's is its type. An object's says what it is and at which site it was first
  * seen: `object 2:14`, `array 2:14`, `Map 2:14`, `callback 2:14 7`, `foreign 2:14 Socket<Duplex`. The project's own
@@ -10,9 +10,9 @@ import type * as Events from "node:events";
 import type * as Files from "node:fs";
 
 // Taken now, because tests replace built-ins and mock modules.
-const builtin = (name: string): unknown => process.getBuiltinModule?.(name) ?? require(name);
-const { openSync, readFileSync, writeSync } = builtin("fs") as typeof Files;
-const emitter = (builtin("events") as typeof Events).EventEmitter.prototype;
+const { existsSync, openSync, readFileSync, writeSync } = builtin("fs") as typeof Files;
+const emitter = (builtin("events") as Partial<typeof Events>).EventEmitter?.prototype ?? {};
+const { fetch: request, setTimeout: later } = globalThis;
 const { getPrototypeOf, getOwnPropertyDescriptor, create, keys } = Object;
 const { isArray } = Array;
 const { apply } = Reflect;
@@ -23,6 +23,9 @@ const setEach = Set.prototype.forEach;
 const SAMPLED_ELEMENTS = 6;
 const MOST_KEYS = 64;
 const FINGERPRINTS = 41;
+const SENT_AFTER_MILLISECONDS = 30;
+/** A browser lets only small requests outlive their page. */
+const LONGEST_LAST_WORDS = 16000;
 
 const labels = new WeakMap<object, string>();
 const prototypes = new WeakMap<object, string>();
@@ -32,6 +35,11 @@ const makers = new WeakMap<object, string>();
 const written = create(null) as Record<string, Record<string, true> | undefined>;
 let folder = "";
 let log: number | undefined;
+/** Where the lines go, if the folder is out of reach. */
+let collector: string | undefined;
+let unsent = "";
+/** What waits for the words to come from there. */
+let unchecked: [label: string, names: string[]][] | undefined;
 /** The names that the sources spell. */
 let words: Record<string, true | undefined> | undefined;
 /** What the calls that are under way have seen. It counts once they have all returned. */
@@ -40,12 +48,46 @@ const holding = create(null) as Record<string, boolean | undefined>;
 let openCalls = 0;
 let throws = 0;
 
+function builtin(name: string): unknown {
+  try {
+    const load = (): unknown => (typeof require === "function" ? require(name) : process.mainModule?.require(name));
+    return process.getBuiltinModule?.(name) ?? load() ?? {};
+  } catch {
+    return {};
+  }
+}
+
+function send(): void {
+  const body = unsent;
+  if (!body) return;
+  unsent = "";
+  const post = async (keepalive: boolean) => request(collector as string, { method: "POST", body, keepalive });
+  // The page may stay open after the recording has ended.
+  post(body.length < LONGEST_LAST_WORDS)
+    .catch(() => post(false))
+    .catch(() => {});
+}
+
+function connect(address: string): void {
+  collector = address;
+  unchecked = [];
+  (globalThis as Partial<EventTarget>).addEventListener?.("pagehide", send);
+  (async () => {
+    words = (await (await request(address)).json()) as typeof words;
+    for (const [label, names] of unchecked) if (names.some(isUnspelled)) fact(`more ${label}`, "keys");
+  })()
+    .catch(() => {})
+    .then(() => (unchecked = undefined));
+}
+
 function fact(subject: string, label: string): void {
   const known = (written[subject] ??= create(null) as Record<string, true>);
   if (known[label]) return;
   known[label] = true;
-  log ??= openSync(`${folder}/${process.pid}.trace`, "a");
-  writeSync(log, `${subject}\t${label}\n`);
+  const line = `${subject}\t${label}\n`;
+  if (!collector) return void writeSync((log ??= openSync(`${folder}/${process.pid}.trace`, "a")), line);
+  if (!unsent) later(send, SENT_AFTER_MILLISECONDS);
+  unsent += line;
 }
 
 /** Tests pass wrong values on purpose, to see them refused. So a value is only `tried` until its call has returned. */
@@ -58,9 +100,14 @@ function sighting(subject: string, label: string): void {
 }
 
 /** Whether an object has a key that no source spells. The key itself is not kept. */
-function hasMore(value: object): boolean {
-  words ??= JSON.parse(readFileSync(`${folder}/words.json`, "utf8")) as Record<string, true>;
-  return keys(value).some((key) => words?.[key] === undefined);
+function hasMore(value: object, label: string): boolean {
+  if (!collector) words ??= JSON.parse(readFileSync(`${folder}/words.json`, "utf8")) as Record<string, true>;
+  if (!words) unchecked?.push([label, keys(value)]);
+  return words !== undefined && keys(value).some(isUnspelled);
+}
+
+function isUnspelled(key: string): boolean {
+  return words?.[key] === undefined;
 }
 
 function isObject(value: unknown): value is object {
@@ -167,7 +214,7 @@ function labelOf(value: unknown, site: string, depth = 0): string {
     label = firstLabel(value, site);
     if (label === undefined) return instanceLabel(value, site);
     labels.set(value, label);
-    if (label.startsWith("object") && hasMore(value)) sighting(`more ${label}`, "keys");
+    if (label.startsWith("object") && hasMore(value, label)) sighting(`more ${label}`, "keys");
   }
   if (depth < 2) sampleContent(value, label, site, depth);
   return label;
@@ -181,13 +228,21 @@ export class Recorder {
   private readonly noted: number[] = [];
   private readonly receivers: unknown[] = [];
   private readonly keys: number[] = [];
+  private readonly called: (boolean | undefined)[] = [];
   private busy = false;
 
   constructor(
     private readonly file: number,
     traces: string,
+    address?: string,
   ) {
     folder = traces;
+    if (address && !collector && !existsSync?.(traces)) connect(address);
+  }
+
+  /** A function has been called. */
+  call(site: number): void {
+    if (!this.called[site]) this.called[site] = this.guard(() => (fact("called", this.name(site)), true));
   }
 
   /** Returns what `threw` needs. */

@@ -1,9 +1,10 @@
-/** Instruments a checkout, and gathers what its test processes recorded. */
+/** Instruments a checkout, and gathers what its processes and pages recorded. */
 import ts from "typescript";
 import fs from "node:fs";
 import path from "node:path";
 import { Source } from "../source";
 import { instrument } from "./instrument";
+import { fromFile, fromText } from "./loading";
 
 export interface Observations {
   /** A site's first number is a position in this list. */
@@ -14,26 +15,33 @@ export interface Observations {
 
 const FILES = "files.json";
 
-export function instrumentFiles({ root, files, traces }: { root: string; files: string[]; traces: string }): null {
-  // Inside the project, since some test runners load nothing from outside it; under node_modules, where none transforms it.
-  const recorder = path.join(root, "node_modules", ".recorder", "recorder.cjs");
-  fs.mkdirSync(path.dirname(recorder), { recursive: true });
-  fs.rmSync(recorder, { force: true });
-  fs.copyFileSync(path.join(__dirname, "recorder.js"), recorder);
+interface Request {
+  root: string;
+  files: string[];
+  traces: string;
+  /** With an address for what cannot write to `traces`, the code may run anywhere, and reports its calls as `called`. */
+  collector?: string;
+}
+
+/** Returns how many functions each file has. */
+export function instrumentFiles({ root, files, traces, collector }: Request): number[] {
+  const loader = collector ? fromText(traces, collector) : fromFile(root, traces);
   fs.writeFileSync(path.join(traces, FILES), JSON.stringify(files));
   const words = new Set<string>();
-  files.forEach((file, number) => {
+  const counts = files.map((file, number) => {
     const location = path.join(root, file);
     const source = new Source(file, fs.readFileSync(location, "utf8"));
     for (const node of source.nodes.values())
       if (ts.isIdentifier(node) || ts.isStringLiteral(node)) words.add(node.text);
-    fs.writeFileSync(location, instrument(source, number, recorder, traces));
+    const { text, functions } = instrument(source, number, loader(source, number));
+    fs.writeFileSync(location, text);
+    return functions;
   });
   fs.writeFileSync(
     path.join(traces, "words.json"),
     JSON.stringify(Object.fromEntries([...words].map((one) => [one, true]))),
   );
-  return null;
+  return counts;
 }
 
 /** Sorted, so that the order in which tests ran leaves no mark. */
