@@ -26,6 +26,7 @@ SOURCE = Path(__file__).with_name("witness")
 _HOOKS = "__stepstone_hooks__"
 """Stands for their path, which depends on the checkout."""
 _MOST_SORTS = 5
+_STEPS = {"{}": "an entry", "<key>": "a key", "<value>": "an entry", "<result>": "the promise"}
 
 
 class Place(BaseModel, frozen=True):
@@ -224,4 +225,4 @@ def _reason(own: Sequence[Contradiction]) -> str:
 
 
 def _step(step: str) -> str:
-    return f"`{step[1:]}`" if step.startswith(".") else "an entry" if step == "{}" else "an element"
+    return f"`{step[1:]}`" if step.startswith(".") else _STEPS.get(step, "an element")

@@ -37,9 +37,24 @@ export class Forms {
     return number;
   }
 
+  /** The form of what a promise of this type gives, unless that may be anything. */
+  promised(type: ts.Type): number | undefined {
+    const parts = (type.isUnion() ? type.types : [type]).filter((part) => part.getProperty("then"));
+    const [result] = parts.length === 1 ? this.argumentsOf(parts[0], /^Promise(Like)?$/) : [];
+    const form = result && this.of(this.checker.getAwaitedType(result) ?? result);
+    return form === undefined || this.isIdle(form) ? undefined : form;
+  }
+
   isIdle(number: number): boolean {
     const form = this.all[number];
     return form.is === "anything" || (form.is === "union" && form.parts.some((part) => this.isIdle(part)));
+  }
+
+  /** Those of one of the language's own generic types. */
+  private argumentsOf(type: ts.Type, name: RegExp): readonly ts.Type[] {
+    const isIt = name.test(type.symbol?.name) && !type.symbol.declarations?.some(this.isOwn);
+    const isReference = (type as ts.ObjectType).objectFlags & ts.ObjectFlags.Reference;
+    return isIt && isReference ? this.checker.getTypeArguments(type as ts.TypeReference) : [];
   }
 
   private describe(type: ts.Type, depth: number): Form {
@@ -86,7 +101,11 @@ export class Forms {
     // The compiler refuses a primitive for a type whose members are all optional, though it has all that is asked for.
     const isWeak =
       !(type.flags & F.NonPrimitive) && type.getProperties().every(({ flags }) => flags & ts.SymbolFlags.Optional);
-    const callable = type.getCallSignatures().length + type.getConstructSignatures().length > 0;
+    // Vue gives a component, which is a plain object, the type of a class.
+    const signatures = type.getCallSignatures().length + type.getConstructSignatures().length;
+    const callable = signatures > 0 && !type.getProperty("__isFragment");
+    const [element] = this.argumentsOf(type, /^(Readonly)?Set$/);
+    const [key, value = element] = this.argumentsOf(type, /^(Readonly)?Map$/);
     const index = type.getStringIndexType();
     const isBuiltIn = !type.symbol?.declarations?.some(this.isOwn);
     return {
@@ -99,6 +118,8 @@ export class Forms {
       tag: isBuiltIn && TAGGED.test(type.symbol?.name) ? type.symbol.name : undefined,
       members,
       index: index && this.of(index, depth),
+      key: key && this.of(key, depth),
+      element: value && this.of(value, depth),
     };
   }
 }

@@ -2,13 +2,20 @@
 // It writes each new event at once, since a test runner may end its workers without warning. It writes no value.
 
 import type * as Files from "node:fs";
+import type * as Utilities from "node:util";
+import type * as Engine from "node:v8";
 import type { Claim, Event, Fault, Need, ObjectForm, Table } from "./protocol";
 
 // Taken now, because tests replace built-ins and mock modules.
-const { openSync, readFileSync, writeSync } = (process.getBuiltinModule?.("fs") ?? require("fs")) as typeof Files;
+const builtin = (name: string): unknown => process.getBuiltinModule?.(name) ?? require(name);
+const { openSync, readFileSync, writeSync } = builtin("fs") as typeof Files;
+const { isMap, isPromise, isProxy, isSet } = (builtin("util") as typeof Utilities).types;
+const { promiseHooks } = builtin("v8") as Partial<typeof Engine>;
+const { then } = Promise.prototype;
+const [mapEntries, setEntries] = [Map.prototype.entries, Set.prototype.entries];
 const { getPrototypeOf, getOwnPropertyDescriptor, keys, create } = Object;
 const boxed = Object;
-const { iterator } = Symbol;
+const { iterator, keyFor } = Symbol;
 const { isArray } = Array;
 const { apply } = Reflect;
 const { stringify } = JSON;
@@ -27,6 +34,10 @@ const counts = new Uint32Array(claims.length);
 let log: number | undefined;
 let current: Call | undefined;
 let isBusy = false;
+/** What to do with the result of each promise that no code has continued yet. */
+const awaited = new WeakMap<object, ((result: unknown) => void)[]>();
+let unawaited = 0;
+let stopWatching: Function | undefined;
 
 function write(line: string): void {
   if (written[line]) return;
@@ -53,6 +64,35 @@ function propertyOf(value: object, key: PropertyKey): PropertyDescriptor | undef
     if (property) return property;
   }
   return undefined;
+}
+
+/** A subclass's `then` would run its constructor. */
+function isPlainPromise(value: unknown): value is Promise<unknown> {
+  return isPromise(value) && !getPrototypeOf(getPrototypeOf(getPrototypeOf(value)));
+}
+
+/** A handler would keep a rejection from being reported, so ours is added only once some code adds its own. */
+function watch(promise: Promise<unknown>, take: (result: unknown) => void): void {
+  stopWatching ??= promiseHooks?.onInit((_, parent: Promise<unknown> | undefined) => {
+    const takers = parent && awaited.get(parent);
+    if (!takers) return;
+    awaited.delete(parent);
+    apply(then, parent, [(result: unknown) => takers.forEach((one) => one(result)), stopIfIdle]);
+    takers.push(stopIfIdle);
+    unawaited--;
+  });
+  if (!awaited.has(promise)) unawaited++;
+  awaited.set(promise, [...(awaited.get(promise) ?? []), take]);
+}
+
+function stopIfIdle(): void {
+  if (!unawaited) stopWatching = void stopWatching?.();
+}
+
+/** What `memo` and `forwardRef` give, and `Fragment`, are declared as functions. */
+function isReactComponent(value: unknown): boolean {
+  if (typeof value === "symbol") return keyFor(value)?.startsWith("react.") ?? false;
+  return isObject(value) && getOwnPropertyDescriptor(value, "$$typeof") !== undefined;
 }
 
 /** Adds why a value is not of a form to `faults`, and the members that it goes without to `lacks`. */
@@ -84,9 +124,9 @@ function inspect(number: number, value: unknown, depth: number, faults: Fault[],
       // The compiler gives `arguments` to `apply` only as a list.
       if (!isArray(value) && apply(toString, value, []) !== "[object Arguments]") faults.push([sortOf(value)]);
       const length = form.is === "array" ? ENTRIES : form.elements.length;
-      for (let at = 0; isArray(value) && at < length && at < value.length; at++) {
-        if (form.is === "array") inspectPart("[]", form.element, propertyOf(value, at), depth, faults);
-        else inspectPart(`[${at}]`, form.elements[at], propertyOf(value, at), depth, faults);
+      for (let at = 0; isArray(value) && !isProxy(value) && at < length && at < value.length; at++) {
+        if (form.is === "array") inspectPart("[]", form.element, propertyOf(value, at), depth, faults, lacks);
+        else inspectPart(`[${at}]`, form.elements[at], propertyOf(value, at), depth, faults, lacks);
       }
     }
   }
@@ -104,31 +144,48 @@ function inspectPart(
   property: PropertyDescriptor | undefined,
   depth: number,
   faults: Fault[],
+  lacks?: string[],
 ): void {
   const known = faults.length;
-  if (depth < DEEPEST && property && "value" in property) inspect(form, property.value, depth + 1, faults);
+  if (depth < DEEPEST && property && "value" in property) inspect(form, property.value, depth + 1, faults, lacks);
   for (let at = known; at < faults.length; at++) faults[at].splice(1, 0, step);
 }
 
 function inspectObject(form: ObjectForm, value: unknown, depth: number, faults: Fault[], lacks?: string[]): void {
+  // What a proxy holds may not be what it gives: Vue's unwrap the refs in them.
+  const isOpaque = isProxy(value);
+  if (form.callable && typeof value !== "function" && !isOpaque && isReactComponent(value)) return;
   const isOfSort = isObject(value)
     ? (!form.callable || typeof value === "function") &&
-      (!form.tag || apply(toString, value, []) === `[object ${form.tag}]`)
+      (!form.tag || isOpaque || apply(toString, value, []) === `[object ${form.tag}]`)
     : form.primitives.includes(sortOf(value));
   if (!isOfSort) faults.push([sortOf(value)]);
   if (!isOfSort || !isObject(value)) return;
   for (let at = 0; at < form.members.length; at++) {
     const { name, form: inner, place } = form.members[at];
-    const property = propertyOf(value, name);
+    const property = isOpaque ? {} : propertyOf(value, name);
     if (place !== undefined && property) write(lineOf(place, "reached"));
     else if (place !== undefined) lacks?.push(lineOf(place, "lacked"));
     // What is wrong further down is found where that value passes a place.
-    inspectPart(`.${name}`, inner, property, depth ? DEEPEST : DEEPEST - 1, faults);
+    inspectPart(`.${name}`, inner, property, depth < DEEPEST ? DEEPEST - 1 : DEEPEST, faults);
   }
+  if (isOpaque) return;
+  if (form.element !== undefined) inspectContents(form, value, depth, faults, lacks);
   const names = form.index === undefined || forms[form.index].is === "anything" ? [] : keys(value);
   for (let at = 0; at < names.length && at < ENTRIES; at++) {
     const isNamed = form.members.some(({ name }) => name === names[at]);
     if (!isNamed) inspectPart("{}", form.index as number, propertyOf(value, names[at]), depth, faults);
+  }
+}
+
+function inspectContents(form: ObjectForm, value: object, depth: number, faults: Fault[], lacks?: string[]): void {
+  const { key, element } = form;
+  if (depth >= DEEPEST || !(key === undefined ? isSet(value) : isMap(value))) return;
+  const entries = apply(key === undefined ? setEntries : mapEntries, value, []) as Iterator<unknown[], undefined>;
+  for (let at = 0, entry; at < ENTRIES && (entry = entries.next().value); at++) {
+    if (key !== undefined) inspectPart("<key>", key, { value: entry[0] }, depth, faults, lacks);
+    const step = key === undefined ? "<element>" : "<value>";
+    inspectPart(step, element as number, { value: entry[1] }, depth, faults, lacks);
   }
 }
 
@@ -169,7 +226,10 @@ function guarded(work: () => void): void {
   isBusy = false;
 }
 
-/** One call of an instrumented function. What it finds counts only if neither it nor a caller throws. */
+/**
+ * One call of an instrumented function. What it finds counts only if neither it nor a caller throws.
+ * A call that was given a wrong argument may also refuse it by a promise that is rejected.
+ */
 export class Call {
   private readonly caller = current;
   private held: string[] | undefined;
@@ -177,14 +237,58 @@ export class Call {
   private isNew = false;
   private result: unknown;
   private state: "open" | "returned" | "threw" = "open";
+  private hasRefused = false;
+  private hasWrongArgument = false;
+  private isWaiting = false;
+  /** The call that was running when this one was last entered. */
+  private below = current;
 
-  /** An async function or a generator is left and entered again, so it cannot stand as the caller of others. */
-  constructor(isPlain: boolean) {
-    if (isPlain) current = this;
+  /** A generator or a `for await` leaves its function unseen, so that cannot stand as the caller of others. */
+  constructor(private readonly flow: "plain" | "async" | "hidden") {
+    if (flow === "plain") current = this;
+  }
+
+  /** Follows the tests of the parameters. */
+  given(): void {
+    this.hasWrongArgument = this.hasRefused;
+    this.resume(undefined);
+  }
+
+  /** An async function that rejects for any other reason, such as a record that is not found, excuses no callee. */
+  resume<T>(value: T): T {
+    if (this.flow === "async" && this.hasWrongArgument && current !== this) [this.below, current] = [current, this];
+    return value;
+  }
+
+  pause<T>(value: T): T {
+    if (current === this) current = this.below;
+    return value;
+  }
+
+  /** What an async function returns. Only its own promise sees the stand-in, whose `then` it calls at the same tick. */
+  gives(place: number, value: unknown): unknown {
+    const method = isObject(value) ? (isProxy(value) ? {} : propertyOf(value, "then")) : undefined;
+    if (method && !("value" in method)) return value;
+    if (typeof method?.value !== "function") return place < 0 ? value : this.testAwaited(place, value);
+    if (place < 0 && !this.hasWrongArgument) return value;
+    this.isWaiting = this.hasWrongArgument;
+    const forward = (resolve: (result: unknown) => void, reject: (reason: unknown) => void): unknown =>
+      apply(method.value, value, [
+        (result: unknown) => {
+          this.isWaiting = false;
+          resolve(this.gives(place, result));
+          if (!this.isWaiting) this.finish();
+        },
+        (reason: unknown) => {
+          if (this.isWaiting) this.threw();
+          reject(reason);
+        },
+      ]);
+    return { then: forward };
   }
 
   test<T>(place: number, value: T): T {
-    const { form, need } = claimAt<"value">(place);
+    const { form, need, promised } = claimAt<"value">(place);
     if (isBusy) return value;
     const count = counts[place]++;
     if (count > ALL_UP_TO && count % ONE_IN && isObject(value)) return value;
@@ -192,9 +296,9 @@ export class Call {
       // Its use is about to throw, so no code relies on this value, even if its own function catches that.
       if (need && !meets(value, need)) return void (counts[place] = count);
       if (!count) write(lineOf(place, "reached"));
-      const lacks: string[] = [];
-      this.refuse(place, faultsOf(form, value, 0, lacks));
-      for (let at = 0; at < lacks.length; at++) this.hold(lacks[at]);
+      this.inspect(place, form, value);
+      if (promised === undefined || !isPlainPromise(value)) return;
+      watch(value, (result) => guarded(() => this.inspect(place, promised, result, "<result>")));
     });
     return value;
   }
@@ -231,11 +335,36 @@ export class Call {
   }
 
   leave(): void {
-    if (current === this) current = this.caller;
+    this.pause(undefined);
     if (this.state === "threw") return;
     if (this.overloads?.length) guarded(() => this.testResult(this.overloads as number[]));
+    if (this.flow === "plain" && this.hasWrongArgument && isPlainPromise(this.result))
+      apply(then, this.result, [() => this.finish(), () => this.threw()]);
+    else if (!this.isWaiting) this.finish();
+  }
+
+  private finish(): void {
+    if (this.state !== "open") return;
     this.state = "returned";
     for (let at = 0; this.held && at < this.held.length; at++) this.hold(this.held[at]);
+  }
+
+  private testAwaited(place: number, value: unknown): unknown {
+    const count = counts[place]++;
+    if (count > ALL_UP_TO && count % ONE_IN && isObject(value)) return value;
+    guarded(() => {
+      write(lineOf(place, "reached"));
+      this.inspect(place, claimAt<"value">(place).promised as number, value, "<result>");
+    });
+    return value;
+  }
+
+  private inspect(place: number, form: number, value: unknown, step?: string): void {
+    const lacks: string[] = [];
+    const faults = faultsOf(form, value, 0, lacks);
+    for (let at = 0; step && at < faults.length; at++) faults[at].splice(1, 0, step);
+    this.refuse(place, faults);
+    for (let at = 0; at < lacks.length; at++) this.hold(lacks[at]);
   }
 
   /** A form says less than its type, so the call may have been meant for any overload that takes its arguments. */
@@ -250,6 +379,7 @@ export class Call {
   }
 
   private refuse(place: number, faults: Fault[]): void {
+    this.hasRefused ||= faults.length > 0;
     for (let at = 0; at < faults.length; at++) this.hold(lineOf(place, "refused", stringify(faults[at])));
   }
 
@@ -263,7 +393,7 @@ export class Call {
 
 /** For code outside any function. */
 export function outside(): Call {
-  const call = new Call(false);
+  const call = new Call("hidden");
   call.leave();
   return call;
 }

@@ -170,10 +170,11 @@ export class Instrumenter {
       });
     });
     if (!canWrap(fn)) return [`var __call=${HOOKS}.outside();`, ""];
+    if (tests.length) tests.push("__call.given();");
     const overloads = this.overloadPlaces(fn);
     if (overloads.length) tests.push(`__call.enter([${overloads.join()}],arguments,new.target);`);
     return [
-      `var __call=new (${HOOKS}.Call)(${isPlain(fn)});try{${tests.join("")}`,
+      `var __call=new (${HOOKS}.Call)("${flowOf(fn)}");try{${tests.join("")}`,
       "}catch(__thrown){__call.threw();throw __thrown}finally{__call.leave()}",
     ];
   }
@@ -217,8 +218,30 @@ export class Instrumenter {
       const place = type && this.place(at, type, at === node ? needOf(node) : undefined);
       return place === undefined ? [] : `${call}.test(${place},`;
     });
-    const isOverloaded = fn && overloadsOf(fn).length > 0 && canWrap(fn);
-    return isOverloaded ? ["__call.returns(", ...hooks] : hooks;
+    // The operand of an `await` and the `await` itself are the last and the first that a function runs.
+    const owner =
+      ts.isAwaitExpression(node) || ts.isAwaitExpression(parent) ? ts.findAncestor(parent, hasBody) : undefined;
+    if (owner?.parameters.length && call === "__call") {
+      if (ts.isAwaitExpression(parent)) hooks.unshift("__call.pause(");
+      if (ts.isAwaitExpression(node)) hooks.push("__call.resume(");
+    }
+    return fn && !fn.asteriskToken ? [...this.hooksOfResult(fn, node), ...hooks] : hooks;
+  }
+
+  private hooksOfResult(fn: Body, result: ts.Expression): string[] {
+    const { checker } = this;
+    if (isPlain(fn)) {
+      const mayReject = (): boolean => {
+        const type = checker.getTypeAtLocation(result);
+        return (type.isUnion() ? type.types : [type]).some((part) => part.getProperty("then"));
+      };
+      return (overloadsOf(fn).length || (fn.parameters.length && mayReject())) && canWrap(fn)
+        ? ["__call.returns("]
+        : [];
+    }
+    const type = fn.type && checker.getSignatureFromDeclaration(fn)?.getReturnType();
+    const place = fn.type && type && this.forms.promised(type) !== undefined ? this.place(fn.type, type) : undefined;
+    return [`__call.gives(${place ?? -1},`];
   }
 
   /** The language's own functions convert an argument that they declare as a string or a number. */
@@ -234,7 +257,9 @@ export class Instrumenter {
 
   private place(at: ts.Node, type: ts.Type, need?: Need): number | undefined {
     const form = this.forms.of(type);
-    return this.forms.isIdle(form) ? undefined : this.add(at, { kind: "value", form, need });
+    return this.forms.isIdle(form)
+      ? undefined
+      : this.add(at, { kind: "value", form, need, promised: this.forms.promised(type) });
   }
 
   private memberPlace({ flags, name, valueDeclaration: node }: ts.Symbol): number | undefined {
@@ -282,6 +307,13 @@ function needOf(node: ts.Node): Need | undefined {
 
 function isPlain(fn: Body): boolean {
   return !fn.asteriskToken && !(ts.getCombinedModifierFlags(fn) & ts.ModifierFlags.Async);
+}
+
+/** As `Call` in hooks.ts takes it. */
+function flowOf(fn: Body): string {
+  const hasLoop = (node: ts.Node): boolean =>
+    (ts.isForOfStatement(node) && !!node.awaitModifier) || !!node.forEachChild((it) => !hasBody(it) && hasLoop(it));
+  return isPlain(fn) ? "plain" : fn.asteriskToken || hasLoop(fn.body) ? "hidden" : "async";
 }
 
 function isExportEquals(node: ts.Node): node is ts.ExportAssignment {

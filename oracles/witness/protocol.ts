@@ -14,12 +14,16 @@ export interface ObjectForm {
   is: "object";
   /** The primitives that have all that it asks for. */
   primitives: string[];
+  /** React's components count as callable, whatever they are. */
   callable?: boolean;
   /** What `Object.prototype.toString` calls one of the language's own objects. */
   tag?: string;
   /** Only those that the project declares. */
   members: Member[];
   index?: number;
+  /** Of a `Map`, or with `element` alone of a `Set`. */
+  key?: number;
+  element?: number;
 }
 
 export interface Member {
@@ -32,9 +36,12 @@ export interface Member {
 /** What a value must be for its use not to throw. `.name` is a method that it must have. */
 export type Need = "present" | "object" | "function" | "iterable" | `.${string}`;
 
-/** An annotation, a cast or a `!`; a required member; an entry point's exports; or an overload. */
+/**
+ * An annotation, a cast or a `!`; a required member; an entry point's exports; or an overload.
+ * `promised` is the form of what a promise gives.
+ */
 export type Claim =
-  | { kind: "value"; form: number; need?: Need }
+  | { kind: "value"; form: number; need?: Need; promised?: number }
   | { kind: "member" }
   | { kind: "exports"; form: number; declared: string[]; required: string[]; isTable: boolean }
   | { kind: "overload"; parameters: number[]; least: number; rest?: number; result: number };
@@ -62,5 +69,8 @@ export interface Place {
  */
 export type Event = "reached" | "refused" | "lacked" | "unfit" | "extra" | "missing";
 
-/** The sort of a value, and then the way to it from outside: `.name`, `[]` for an element, `[0]` in a tuple, `{}` for an entry. */
+/**
+ * The sort of a value, and then the way to it from outside: `.name`, `[]` for an element, `[0]` in a tuple, `{}` for an
+ * entry, `<element>` in a set, `<key>` and `<value>` in a map, and `<result>` of a promise.
+ */
 export type Fault = [sort: string, ...path: string[]];

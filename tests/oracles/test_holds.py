@@ -81,7 +81,7 @@ def witness():
 
 def judge(witness, folder, source, test, *, others=None, package=None):
     """`source` is the migrated entry point. The folder serves as the checkout of the result, and then of the base."""
-    options = {"strict": True, "module": "nodenext", "lib": ["es2015"], "types": []}
+    options = {"strict": True, "module": "nodenext", "lib": ["es2018"], "types": []}
     config = {"tsconfig.json": json.dumps({"compilerOptions": options}), "package.json": json.dumps(package or {})}
     Memory({"index.ts": source, "test.js": test, **config}).check_out(folder)
     instrumented = witness.instrument(folder, {"index.js": "index.ts"}, entries=["index.js"], others=others)
@@ -174,3 +174,96 @@ def test_tests_that_cannot_run_on_the_instrumented_code_fail_nothing(witness, tm
     seen = judge(witness, tmp_path, "export = (n: number) => n;\n", test)
     assert (seen.gate.result, seen.figures["reached_places_percent"]) == ("pass", 0)
     assert reasons(seen.notes) == ["the test command failed on the instrumented code, so fewer places may be reached"]
+
+
+LATER = """\
+interface User { name: string }
+const parsed = (text: string) => JSON.parse(text);
+async function direct(text: string): Promise<User> { await 0; return parsed(text); }
+async function passed(text: string): Promise<User> { return Promise.resolve(parsed(text)); }
+async function lazy(query: unknown): Promise<User> { return query as any; }
+function plain(text: string): Promise<User> { return Promise.resolve(parsed(text)); }
+async function found(text: string): Promise<User> { return parsed(text); }
+async function demands(text: string) { if (!(await found(text))) throw new Error('not found'); }
+function elements(users: User[]) { return users.length; }
+function set(users: Set<User>) { return users.size; }
+function map(ages: ReadonlyMap<string, number>) { return ages.size; }
+function isText(text: string) { return typeof text === 'string'; }
+async function throws(text: string) { await 0; if (!isText(text)) throw new TypeError('no text'); }
+async function hands(text: string) { return isText(text) ? text : Promise.reject(new TypeError('no text')); }
+function rejects(text: string) { return new Promise((resolve, reject) => (isText(text) ? resolve : reject)(text)); }
+function accepts(text: string) { return Promise.resolve(text); }
+async function waits(text: string) { return Promise.resolve(text); }
+function fails(): Promise<User> { return Promise.reject(new Error('unhandled')); }
+export = { direct, passed, lazy, plain, demands, elements, set, map, throws, hands, rejects, accepts, waits, fails };
+"""
+LATER_TEST = """\
+const assert = require('assert');
+const api = require('./index');
+async function ticks(promise) {
+  let count = 0, isDone = false;
+  promise.then(() => { isDone = true; });
+  while (!isDone) await count++;
+  return count;
+}
+(async () => {
+  assert.equal(await ticks(api.direct('null')), await ticks((async () => { await 0; })()));
+  assert.equal(await ticks(api.passed('{ "name": 1 }')), await ticks((async () => Promise.resolve())()));
+  assert.equal(await ticks(api.plain('null')), await ticks(Promise.resolve()));
+  let runs = 0;
+  await api.lazy({ then(resolve) { runs++; resolve(null); } });
+  assert.equal(runs, 1);
+  await assert.rejects(api.demands('null'));
+  api.elements([{ name: 'a' }, { name: null }]);
+  api.set(new Set([{ name: 1 }]));
+  api.map(new Map([[1, null]]));
+  for (const name of ['throws', 'hands', 'rejects']) await assert.rejects(api[name](1));
+  await api.accepts(1);
+  await api.waits(1);
+  api.fails();
+  await new Promise((resolve) => process.once('unhandledRejection', resolve));
+  process.exitCode = 0;
+})();
+process.exitCode = 1;
+"""
+
+
+def test_promises_elements_and_collections_are_tested_and_the_code_runs_as_before(witness, tmp_path):
+    seen = judge(witness, tmp_path, LATER, LATER_TEST)
+    names = {number: line.partition("(")[0].split()[-1] for number, line in enumerate(LATER.splitlines(), 1)}
+    assert seen.notes == ()
+    assert {names[it.line]: it.reason.partition("through it: ")[2] for it in seen.gate.findings} == {
+        "direct": "null in the promise",
+        "passed": "number in `name` in the promise",
+        "lazy": "null in the promise",
+        "plain": "null in the promise",
+        "found": "null in the promise",
+        "elements": "null in `name` in an element",
+        "set": "number in `name` in an element",
+        "map": "null in an entry, number in a key",
+        "accepts": "number",
+        "waits": "number",
+    }
+
+
+def test_the_objects_of_frameworks_give_no_finding_and_no_getter_runs(witness, tmp_path):
+    source = """\
+interface User { name: string }
+interface Counter { count: number }
+interface Options { new (): object; __isFragment?: never }
+async function load(user: User, users: User[], known: Map<string, User>): Promise<User> { return user; }
+function count(counter: Counter, all: Counter[], some: Set<Counter>) { return counter; }
+function render(components: (() => unknown)[], options: Options) { return options; }
+export = { load, count, render };
+"""
+    test = """\
+const api = require('./index');
+class Document { get name() { process.exitCode = 1; } }
+const user = new Document();
+api.load(user, [user], new Map([['a', user]]));
+const unwrapping = new Proxy({ count: { value: 1 } }, { get: (target, key) => target[key]?.value });
+api.count(unwrapping, [unwrapping], new Proxy(new Set(), {}));
+api.render([{ $$typeof: Symbol.for('react.memo') }, Symbol.for('react.fragment')], { setup() {} });
+"""
+    seen = judge(witness, tmp_path, source, test)
+    assert (seen.gate.findings, seen.notes, seen.places - seen.reached) == ((), (), 0)

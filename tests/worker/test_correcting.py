@@ -108,7 +108,40 @@ declare namespace router {
 }
 export = router;
 """
+STORE = """\
+/** @typedef {{ name: string, age: number }} User */
+
+/** @returns {Promise<User>} */
+async function find(text) {
+  return JSON.parse(text);
+}
+
+/** @returns {Promise<string>} */
+function later(text) {
+  return Promise.resolve(JSON.parse(text));
+}
+
+/** @param {User[]} users */
+function ages(users) {
+  return users.map((user) => user.age);
+}
+
+/**
+ * @param {Set<string>} tags
+ * @param {Map<string, number>} counts
+ */
+function sizes(tags, counts) {
+  return tags.size + counts.size;
+}
+
+module.exports = { find, later, ages, sizes };
+"""
 TEST = """\
+const store = require('./lib/store');
+store.find('{ "name": "a", "age": 1 }').then(() => store.find('null'));
+store.later('"a"').then(() => store.later('1'));
+store.ages([{ name: 'a', age: 1 }, { name: 'b', age: null }]);
+store.sizes(new Set(['a', 1]), new Map([['a', 1], [2, null]]));
 const odd = require('./lib/odd');
 [...odd.count()];
 [{ length: 1, depth: 2 }, 'abc', 5].forEach((thing) => odd.measure(thing));
@@ -130,6 +163,7 @@ ENTRIES = {".": "./lib/index.js", "./router": "./lib/router.js", "./twice": "./l
 FILES = {
     "package.json": json.dumps({"name": "shapes", "main": "lib/index.js", "exports": ENTRIES}),
     "lib/odd.js": ODD,
+    "lib/store.js": STORE,
     "lib/twice.js": "const twice = (n) => 2 * n;\nmodule.exports = twice;\nmodule.exports.half = (n) => n / 2;\n",
     "lib/router.js": ROUTER,
     "lib/router.d.ts": ROUTER_CONTRACT,
@@ -179,6 +213,13 @@ def test_the_corrected_drafts_pass_the_gate_which_need_not_run_the_tests_again(f
 def test_only_the_part_that_is_contradicted_gets_wider(first):
     assert "{ name: string | null; kind: string }" in first.drafts["lib/shapes.js"]
     assert "sizes: (string | number)[]" in first.drafts["lib/shapes.js"]
+
+
+def test_what_a_promise_gives_and_a_collection_holds_is_corrected(first):
+    draft = " ".join(first.drafts["lib/store.js"].split())
+    assert "Promise<User | null>" in draft and "Promise<string | number>" in draft
+    assert "age: number | null" in draft
+    assert "tags: Set<string | number>, counts: Map<string | number, number | null>" in draft
 
 
 def test_the_projects_own_declarations_are_corrected_in_their_text(first):

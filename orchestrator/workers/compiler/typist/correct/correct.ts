@@ -23,7 +23,7 @@ export interface Contradiction {
   place: { file: string; node: number };
   event: "refused" | "lacked" | "extra" | "missing";
   sort: string;
-  /** `.name` for a member, `[]` for an element, `[0]` in a tuple, and `{}` for an entry. Or the name of an export. */
+  /** The steps of a `Fault` in oracles/witness/protocol.ts, or the name of an export. */
   path: string[];
 }
 

@@ -6,7 +6,7 @@ import type { Round } from "../mend/round";
 import { partsIn, type View } from "../mend/view";
 import { sortNamed, typeFor } from "../sorts";
 import { inner } from "../syntax";
-import { NOTHING, UNKNOWN, identity, readable, union, type Slot, type Type } from "../types";
+import { NOTHING, UNKNOWN, identity, partsOf, readable, union, type Slot, type Type } from "../types";
 import { dropCalls } from "./prototypes";
 import { makeOptionalInText, widenInText } from "./words";
 
@@ -17,6 +17,16 @@ export interface Fault {
 
 /** Where a type is written; or the slot of a declaration whose type the compiler infers so far. */
 type Spot = ts.TypeNode | Slot;
+
+/** By the step that leads into one of the language's generic types: their names, and the position of the argument. */
+const HOLDERS: Record<string, [RegExp, number] | undefined> = {
+  "[]": [/^(Readonly)?Array$/, 0],
+  "{}": [/^Record$/, 1],
+  "<element>": [/^(Readonly)?Set$/, 0],
+  "<key>": [/^(Readonly)?Map$/, 0],
+  "<value>": [/^(Readonly)?Map$/, 1],
+  "<result>": [/^Promise(Like)?$/, 0],
+};
 
 /** The first try widens the innermost type on the path. Each later one gives up the next type on the way out. */
 export function widenAt(round: Round, node: ts.Node, { sort, path }: Fault, tries: number): boolean {
@@ -33,6 +43,16 @@ export function widenAt(round: Round, node: ts.Node, { sort, path }: Fault, trie
       // An object literal's own type can be changed only once it is written out, which the next round finds.
       if (!levels.at(-1)?.length && !tries && declarations.some((one) => places.pin(one))) return true;
       types = members.map((member) => view.checker.getTypeOfSymbol(member));
+    } else if (step.startsWith("<")) {
+      const [name, at] = HOLDERS[step] as [RegExp, number];
+      const argumentsOf = (slot: Slot): Slot[] =>
+        partsOf(slot.type).flatMap((part) => (part.kind === "name" && name.test(part.name) && part.args?.[at]) || []);
+      const outside = levels.at(-1) as Spot[];
+      levels.push(
+        outside.flatMap((spot): Spot[] => ("kind" in spot ? contentsOf(view, spot, step) : argumentsOf(spot))),
+      );
+      const holders = parts.filter((part) => name.test(part.symbol?.name));
+      types = holders.flatMap((part) => view.checker.getTypeArguments(part as ts.TypeReference)[at] ?? []);
     } else {
       const inside = (levels.at(-1) as Spot[]).flatMap((spot): Spot | Spot[] =>
         "kind" in spot ? contentsOf(view, spot, step) : (places.inside(spot) ?? []),
@@ -129,7 +149,7 @@ function typesInOverloads(view: View, parameter: ts.ParameterDeclaration): ts.Ty
   });
 }
 
-/** The types of the elements or entries, wherever a written type has them. */
+/** The types of the elements, entries or results, wherever a written type has them. */
 function contentsOf(view: View, node: ts.TypeNode, step: string, within: ts.Node[] = []): ts.TypeNode[] {
   if (within.includes(node)) return [];
   const inside = (part: ts.TypeNode): ts.TypeNode[] => contentsOf(view, part, step, [...within, node]);
@@ -138,8 +158,8 @@ function contentsOf(view: View, node: ts.TypeNode, step: string, within: ts.Node
   if (ts.isArrayTypeNode(node)) return step === "[]" ? [node.elementType] : [];
   if (ts.isTupleTypeNode(node)) return node.elements.filter((_, at) => step === `[${at}]`);
   if (!ts.isTypeReferenceNode(node)) return [];
-  const name = node.typeName.getText();
-  if (step === "{}" ? name === "Record" : /^(Readonly)?Array$/.test(name)) return node.typeArguments?.slice(-1) ?? [];
+  const [name, at] = HOLDERS[step] ?? (HOLDERS["[]"] as [RegExp, number]);
+  if (name.test(node.typeName.getText())) return node.typeArguments?.slice(at, at + 1) ?? [];
   const symbol = view.checker.getSymbolAtLocation(node.typeName);
   const named = symbol && symbol.flags & ts.SymbolFlags.Alias ? view.checker.getAliasedSymbol(symbol) : symbol;
   const alias = named?.declarations?.find(ts.isTypeAliasDeclaration);
