@@ -40,7 +40,7 @@ READ_BY_BUNDLERS = [
 
 def recorded(folder, files, run):
     Memory(files).check_out(folder)
-    return evidence.record(folder, [path for path in files if path.endswith(".js")], lambda _: run())
+    return evidence.record(folder, [path for path in files if path.endswith((".js", ".vue"))], lambda _: run())
 
 
 @pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on the PATH")
@@ -74,7 +74,9 @@ def test_what_a_bundler_must_read_stays_as_it_is(tmp_path):
     text = "import { Inter } from 'next/font/google';\nimport dynamic from 'next/dynamic';\n"
     text += "".join(f"const a{at} = {code};\n" for at, code in enumerate(READ_BY_BUNDLERS))
     text += "export const config = { matcher: ['/a'] };\nconst other = { matcher: a1 };\n"
-    assert recorded(tmp_path / "app", {"a.js": text}, lambda: None)[0] is None
+    component = "<script setup>\nconst props = defineProps(['a']);\n</script>\n"
+    assert recorded(tmp_path / "app", {"a.js": text, "A.vue": component}, lambda: None)[0] is None
+    assert (tmp_path / "app/A.vue").read_text() == component
     instrumented = (tmp_path / "app/a.js").read_text()
     assert [code for code in READ_BY_BUNDLERS if f"= {code};" not in instrumented] == []
     assert "config = { matcher: ['/a'] };" in instrumented and "{ matcher: a1 }" not in instrumented

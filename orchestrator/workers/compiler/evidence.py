@@ -162,12 +162,13 @@ def observe(folder: Path, files: Sequence[str], run_tests: Callable[[Mapping[str
 
 def record(folder: Path, files: Sequence[str], run: Callable[[Mapping[str, str]], object]) -> tuple[JsonValue, Reach]:
     """As `observe`, for any command: its code may go through a bundler, and run in a browser. None if none ran."""
+    files = [file for file in files if not is_component(file)]
     with (
         closing(Service(SOURCE)) as service,
         tempfile.TemporaryDirectory(dir=folder.parent, ignore_cleanup_errors=True) as traces,
         collecting(Path(traces)) as collector,
     ):
-        request = {"root": str(folder), "files": list(files), "traces": traces, "collector": collector}
+        request = {"root": str(folder), "files": files, "traces": traces, "collector": collector}
         counts = service.call("", "instrument", request)
         # The lint step of react-scripts would fail on the instrumented code.
         run({"DISABLE_ESLINT_PLUGIN": "true"})
