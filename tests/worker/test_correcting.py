@@ -191,7 +191,8 @@ class Witnessed(Version):
     def failures(self):
         head, targets = self.result()
         subject = Subject(self.base, Memory(head), lay_out(self.folder / "result", head), targets)
-        return super().failures() + list(self.witnessing.of_result(subject).gate.findings)
+        seen = self.witnessing.of_result(subject, {"tsconfig.json": list(targets.values())})
+        return super().failures() + list(seen.gate.findings)
 
 
 @pytest.fixture(scope="module")

@@ -165,7 +165,7 @@ class _Part(Surveyor):
         }
         return _EarlierPart(earlier.base, earlier.renames, before), since.model_copy(update=own)
 
-    def _observe_all(self, command: str, timeout: float) -> JsonValue:
+    def _observe_all(self, command: str | None, timeout: float) -> JsonValue:
         with self.tests:
             return self.context.remember("observations of all", lambda: self.whole._observe_all(command, timeout))
 
