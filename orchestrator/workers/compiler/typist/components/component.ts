@@ -111,6 +111,11 @@ export class Component {
         ? call.parent.name.text
         : undefined,
     );
+    const setup = memberOf(this.options, "setup");
+    const fn = valueOf(setup) ?? setup;
+    const [first, context] = fn && ts.isFunctionLike(fn) ? fn.parameters : [];
+    if (first && ts.isIdentifier(first.name)) this.propsName = first.name.text;
+    if (context) this.emitName = ts.isIdentifier(context.name) ? `${context.name.text}.emit` : "emit";
     this.readProps();
     for (const name of this.declaredEvents ?? []) this.events.set(name, []);
   }

@@ -22,6 +22,7 @@ declare const __text: string;
 declare const __true: true;
 declare const __define: __Vue["defineComponent"];
 declare function __probe(question: string, value: unknown): void;
+declare function __data(): any;
 declare function __use(...values: unknown[]): void;
 declare function __array(value: readonly unknown[] | null | undefined): void;
 declare function __component(): import("vue").DefineComponent;

@@ -34,6 +34,7 @@ export class Template {
   private readonly component: Component;
   /** The names that loops, slots and handlers have brought in. */
   private readonly scope: string[] = [];
+  private loops = 0;
   private readonly bindings = new Set<string>();
 
   constructor(private readonly projector: Projector) {
@@ -73,14 +74,18 @@ export class Template {
     const [value, key, index] = [loop.value, loop.key, loop.index].map((one) => one?.content ?? "");
     const at = loop.source.loc.start.offset;
     if (!component.findings) this.wrap(`__probe("loop ${at}", `, loop.source, ");\n");
-    const isList = value && !index && component.findings && !component.findings.counted.has(at);
+    const prop = component.props.find(({ name }) => loop.source.content.replace(/^props\./, "") === name);
+    const hasKeys = index || /^(key|name|field|prop)/.test(key) || prop?.kinds.join() === "Object";
+    const isList = value && !hasKeys && component.findings && !component.findings.counted.has(at);
     // The plain form shows the typist that the alias is an element.
     if (isList) {
       this.wrap(`for (const ${value} of `, loop.source, "");
       out.nullable.add(out.text.length);
       out.add(") {\n", key && `const ${key} = __text.length;\n`);
     } else this.wrap(`for (const [${value}, ${key}, ${index}] of __each(`, loop.source, ")) {\n");
+    this.loops++;
     this.within(`[${value}, ${key}, ${index}]`, () => this.element(node, parent));
+    this.loops--;
     out.add("}\n");
   }
 
@@ -201,9 +206,10 @@ export class Template {
     const name = value?.content ?? "";
     if (!this.component.binds(name)) return;
     this.bindings.add(name);
-    const isElement = node.tagType === 0 && !this.scope.length && this.component.findings?.refs.has(name);
-    const filled = `if (__maybe) { ${name}.value = document.createElement("${node.tag}"); return; }\n`;
-    this.out.add(isElement ? filled : `__use(${name});\n`);
+    const isSingle = !this.loops && this.component.findings?.refs.has(name);
+    const given = node.tagType === 0 ? `document.createElement("${node.tag}")` : "__data()";
+    const filled = `if (__maybe) { ${name}.value = ${given}; return; }\n`;
+    this.out.add(isSingle ? filled : `__use(${name});\n`);
   }
 
   /** What `v-model` writes back. */

@@ -1,5 +1,6 @@
 import { auth } from "./auth";
 import { environment } from "./environment";
+import { vue } from "../components/framework";
 import { express } from "./express";
 import { fastify } from "./fastify";
 import { forms } from "./forms";
@@ -30,4 +31,5 @@ export const FRAMEWORKS: (() => Framework)[] = [
   next,
   auth,
   environment,
+  vue,
 ];
