@@ -5,6 +5,7 @@ import type { Cell, Value } from "../derive/cells";
 import { functionsIn, type Flow } from "../derive/flow";
 import type { Spelling } from "../derive/spelling";
 import type { Framework } from "../frameworks/framework";
+import { setCast } from "../frameworks/schemas";
 import { pascal } from "../infer/naming";
 import { keyOf } from "../source";
 import { isAccess, isAssignment, isCallable, isThis, walk, wordFor, type Invocation } from "../syntax";
@@ -93,10 +94,21 @@ class Reactivity {
       const held = isNothing(present(type)) ? UNKNOWN : first ? type : defined(type);
       declared.typeArguments[keyOf(call)] = [{ type: held, open: true }];
     }
+    for (const { source } of drafts) for (const node of source.nodes.values()) this.castTarget(node);
     // People leave out the type that a ref is written with, which is the one that it is read as.
     const slots = [...drafts.flatMap((draft) => draft.slots()), ...view.project.shapes.values()];
     for (const name of slots.flatMap(({ type }) => namesIn(type ?? NOTHING)))
       if (name.name === "Ref" && name.from?.includes("vue")) name.args?.splice(1);
+  }
+
+  /** In a handler on a form's field, `$event.target` is that field. */
+  private castTarget(node: ts.Node): void {
+    const { flow } = this;
+    if (!ts.isPropertyAccessExpression(node) || node.getText() !== "$event.target" || !isAccess(node.parent)) return;
+    const made = flow.sourceOf(node).constant(node.expression)?.getText() ?? "";
+    const tag = /^__emitted\(__element\("(input|select|textarea)"/.exec(made)?.[1];
+    const element = tag && flow.view.library.elementOf(tag);
+    if (element) setCast(flow, node, element);
   }
 
   /** The names of helpers.ts. */
@@ -190,7 +202,7 @@ class Reactivity {
     const instance = new Instance(flow, call, options, `${pascal(id && ts.isStringLiteralLike(id) ? id.text : "")}State`);
     this.instances.push(instance);
     this.expose(instance, last);
-    const definition = flow.own("module", call.expression);
+    const definition = flow.own("module", call);
     this.stores.set(definition, instance.value);
     result.add(definition);
   }

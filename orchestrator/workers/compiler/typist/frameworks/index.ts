@@ -1,6 +1,7 @@
 import { auth } from "./auth";
 import { environment } from "./environment";
 import { vue } from "../components/framework";
+import { vuex } from "../components/vuex";
 import { express } from "./express";
 import { fastify } from "./fastify";
 import { forms } from "./forms";
@@ -32,4 +33,5 @@ export const FRAMEWORKS: (() => Framework)[] = [
   auth,
   environment,
   vue,
+  vuex,
 ];
