@@ -49,8 +49,11 @@ function whyUnread(name: string): string {
 
 function parseOriginal({ original }: Judged): Names | undefined {
   if (!original) return undefined;
-  const scripts = isComponent(original.path) ? parseComponent(original.text).scripts : undefined;
-  return new Names(parse(original.path, scripts?.map(({ innerLoc }) => innerLoc.source).join("\n") ?? original.text));
+  if (!isComponent(original.path)) return new Names(parse(original.path, original.text));
+  const scripts = parseComponent(original.text).scripts.map(({ innerLoc }) => innerLoc.source);
+  // A template may be the only user of a member such as `$store`.
+  const members = original.text.match(/\$\w+/g) ?? [];
+  return new Names(parse(original.path, [...scripts, ...members.map((name) => `this.${name}`)].join("\n;")));
 }
 
 export class Analysis {

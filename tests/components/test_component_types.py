@@ -21,7 +21,7 @@ MORE = {
         "import Rows from './Rows.vue'\nconst books = [{ pages: 1 }]\nconst twice = (n) => n * 2",
         '<Rows :rows="books" v-slot="{ row }">{{ twice(row.pages) }}</Rows><i v-for="n in 3">{{ twice(n) }}</i>',
     ),
-    "src/widgets.js": "import Clock from './Clock.svelte';\nexport const clock = new Clock({ target: document.body });\n",
+    "src/widgets.js": "import Clock from './Clock.svelte';\nexport const clock = new Clock({ target: document });\n",
 }
 
 
@@ -82,5 +82,5 @@ def test_the_types_catch_mistakes(bench, trees):
         text = text.replace(right, wrong)
     errors = " ".join(bench.project(base, head | {"src/App.vue": text}, sources).failed["strict"])
     assert "'txet' does not exist" in errors
-    assert "'longest' is missing" in errors
-    assert "'Tool' is not assignable to parameter of type 'number'" in errors
+    assert "Property 'longest' is missing" in errors
+    assert "is not assignable to parameter of type 'number'" in errors

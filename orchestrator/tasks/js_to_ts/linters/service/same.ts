@@ -32,8 +32,19 @@ function outline(file: string, text: string): string {
   return JSON.stringify(parts);
 }
 
+/** The text that a component shows, with the white space that Vue keeps. A formatter may add some around it. */
+function wording(text: string): string {
+  return text
+    .replace(/<(script|style)\b[^]*?<\/\1>/g, "")
+    .replace(/<(\/?)[a-z](?:"[^"]*"|'[^']*'|[^'">])*>/gi, "<$1>")
+    .replace(/\{\{[^]*?\}\}/g, "{}")
+    .replace(/(?<=<>)\s+(?=[<{])|(?<=[>}])\s+(?=<\/>)|(?<=>)\s*\n\s*(?=<)/g, "")
+    .replace(/\s+/g, " ");
+}
+
 export const isCode = (file: string): boolean => /\.[cm]?[jt]sx?$/.test(file);
 
 export function isSameProgram(file: string, before: string, after: string): boolean {
+  if (file.endsWith(".vue")) return wording(before) === wording(after);
   return before === after || !isCode(file) || outline(file, before) === outline(file, after);
 }

@@ -9,13 +9,15 @@ import { setCast } from "../frameworks/schemas";
 import { pascal } from "../infer/naming";
 import { keyOf } from "../source";
 import { isAccess, isAssignment, isCallable, isThis, walk, wordFor, type Invocation } from "../syntax";
-import { NOTHING, UNKNOWN, defined, isNothing, namesIn, partsOf, present } from "../types";
+import { NOTHING, UNKNOWN, defined, isNothing, isVague, namesIn, partsOf, present } from "../types";
 import { memberOf, valueOf } from "./component";
+import { setGlobal } from "./globals";
 import { Instance, functionIn, heldBy, literalIn } from "./state";
 
 export function vue(): Framework {
   const known = new WeakMap<Flow, Reactivity>();
-  const of = (flow: Flow): Reactivity => known.get(flow) ?? (known.set(flow, new Reactivity(flow)).get(flow) as Reactivity);
+  const of = (flow: Flow): Reactivity =>
+    known.get(flow) ?? (known.set(flow, new Reactivity(flow)).get(flow) as Reactivity);
   return {
     packages: ["vue", "pinia"],
     invoke: (flow, call, result) => of(flow).invoke(call, result),
@@ -32,6 +34,8 @@ class Reactivity {
   private readonly instances: Instance[] = [];
   /** By what `defineStore` gives: the store. */
   private readonly stores = new Map<Value, Value>();
+  /** By name: what the application gives to every component. */
+  private readonly globals = new Map<string, Cell>();
   private readonly refType: ts.Type | undefined;
 
   constructor(private readonly flow: Flow) {
@@ -45,7 +49,9 @@ class Reactivity {
     const name = call.expression.text;
     const given = (call.arguments ?? []).map((node) => flow.of(node));
     if (name.startsWith("__")) return this.helper(name, call, given, result);
-    flow.of(call.expression).each((value) => void (this.stores.has(value) && result.add(this.stores.get(value) as Value)));
+    flow
+      .of(call.expression)
+      .each((value) => void (this.stores.has(value) && result.add(this.stores.get(value) as Value)));
     if (!/^(vue|pinia)$/.test(flow.links.packageOf(call.expression) ?? "")) return false;
     const word = ts.isVariableDeclaration(call.parent) ? wordFor(call.parent.name as ts.Identifier) : undefined;
     const content = cells.of(call, "content", word);
@@ -59,7 +65,9 @@ class Reactivity {
       const getter = cells.make();
       first.into(getter, ({ kind }) => kind === "function");
       first.each((value) => value.kind === "literal" && cells.member(value, "get").into(getter));
-      first.each((value) => value.kind === "literal" && flow.call(cells.member(value, "set"), [content], call, cells.make()));
+      first.each(
+        (value) => value.kind === "literal" && flow.call(cells.member(value, "set"), [content], call, cells.make()),
+      );
       flow.call(getter, [], call, content);
       result.add(this.ref(content));
     } else if (name === "storeToRefs" || name === "toRefs") this.toRefs(call, first, result);
@@ -76,7 +84,16 @@ class Reactivity {
   }
 
   connect(): void {
+    const { flow } = this;
     for (const instance of this.instances) instance.join();
+    for (const { source } of flow.drafts)
+      for (const { left, right } of [...source.nodes.values()].filter(isAssignment)) {
+        const name = /\.globalProperties\.(\$\w+)$/.exec(left.getText())?.[1];
+        if (name) this.globals.set(name, flow.of(right));
+      }
+    for (const [name, cell] of this.globals)
+      for (const use of flow.drafts.flatMap(({ source }) => source.topLevel(name)?.references ?? []))
+        cell.into(flow.of(use));
   }
 
   finish(spelling: Spelling): void {
@@ -95,6 +112,10 @@ class Reactivity {
       declared.typeArguments[keyOf(call)] = [{ type: held, open: true }];
     }
     for (const { source } of drafts) for (const node of source.nodes.values()) this.castTarget(node);
+    for (const [name, cell] of this.globals) {
+      const type = spelling.of(cell);
+      if (!isVague(type)) setGlobal(view.project, name, type);
+    }
     // People leave out the type that a ref is written with, which is the one that it is read as.
     const slots = [...drafts.flatMap((draft) => draft.slots()), ...view.project.shapes.values()];
     for (const name of slots.flatMap(({ type }) => namesIn(type ?? NOTHING)))
@@ -169,7 +190,8 @@ class Reactivity {
     });
     result.add(refs);
     // In `({ user } = toRefs(store))`, the literal is a pattern.
-    const pattern = isAssignment(call.parent) && ts.isObjectLiteralExpression(call.parent.left) ? call.parent.left : undefined;
+    const pattern =
+      isAssignment(call.parent) && ts.isObjectLiteralExpression(call.parent.left) ? call.parent.left : undefined;
     for (const { name } of pattern?.properties.filter(ts.isShorthandPropertyAssignment) ?? [])
       flow.cells.member(refs, name.text).into(flow.variable(name));
   }
@@ -199,7 +221,12 @@ class Reactivity {
     const [first, last] = [call.arguments?.[0], call.arguments?.find((node) => !ts.isStringLiteralLike(node))];
     const options = literalIn(flow, last);
     const id = first && ts.isStringLiteralLike(first) ? first : valueOf(memberOf(options, "id"));
-    const instance = new Instance(flow, call, options, `${pascal(id && ts.isStringLiteralLike(id) ? id.text : "")}State`);
+    const instance = new Instance(
+      flow,
+      call,
+      options,
+      `${pascal(id && ts.isStringLiteralLike(id) ? id.text : "")}State`,
+    );
     this.instances.push(instance);
     this.expose(instance, last);
     const definition = flow.own("module", call);

@@ -3,10 +3,27 @@
  * that does not exist, so the typist describes them from their uses, once for the project.
  */
 import ts from "typescript";
+import type { Project } from "../draft";
 import { Edits } from "../edits";
 import { hasModifier } from "../syntax";
+import { slotsIn, type Type } from "../types";
+import { PACKAGE } from "../write/imports";
 
 export const GLOBALS = "vue-globals";
+
+/** Gives one of them the type that the application is seen to give it. */
+export function setGlobal(project: Project, name: string, type: Type): void {
+  const key = PACKAGE + GLOBALS;
+  const slots = [...(project.drafts.get(key)?.slots() ?? []), ...project.shapesOf(key)].flatMap((it) =>
+    slotsIn(it.type),
+  );
+  for (const slot of slots.filter((one) => "name" in one && one.name === name))
+    Object.assign(
+      slot,
+      { type, documented: true, settled: true, open: false },
+      type.kind !== "signature" && { method: false },
+    );
+}
 
 /** That package's declarations, as the augmentation that Vue reads. */
 export function asAugmentation(text: string): string {

@@ -73,7 +73,13 @@ export class Projector {
     const event = this.eventOf(node);
     if (event === undefined || !ts.isCallExpression(node)) return undefined;
     const [known, given] = [component.events.get(event) ?? [], node.arguments.slice(1)];
-    const words = given.map((one) => wordFor(ts.isPropertyAccessExpression(one) && one.name.text === "value" ? one.expression : one)?.replace(/\W/g, "") || "value");
+    const words = given.map(
+      (one) =>
+        wordFor(ts.isPropertyAccessExpression(one) && one.name.text === "value" ? one.expression : one)?.replace(
+          /\W/g,
+          "",
+        ) || "value",
+    );
     component.events.set(event, [...known, ...words.slice(known.length)]);
     const end = offset + (given[0]?.getStart() ?? node.end - 1);
     return { ...range, end, write: () => out.add(`${eventFunction(event)}(`) };

@@ -8,7 +8,24 @@ import { declare, setCast } from "../frameworks/schemas";
 import { reflect } from "../mend/reflect";
 import { keyOf } from "../source";
 import { inner, isCallable, memberName, returnedValues, type Callable } from "../syntax";
-import { UNDEFINED, UNKNOWN, copy, namesIn, slotsIn, defined, fields, filter, intersection, isNullish, isVague, partsOf, present, slotOf, union, type Type } from "../types";
+import {
+  UNDEFINED,
+  UNKNOWN,
+  copy,
+  namesIn,
+  slotsIn,
+  defined,
+  fields,
+  filter,
+  intersection,
+  isNullish,
+  isVague,
+  partsOf,
+  present,
+  slotOf,
+  union,
+  type Type,
+} from "../types";
 import { memberOf, valueOf } from "./component";
 
 /** The function that an option is, as a method or as a value. */
@@ -40,12 +57,18 @@ function withStatus(spelling: Spelling, cell: Cell, type: Type): Type {
   if (!lists.length) return union(fields(members), absent);
   const { flow } = spelling;
   const reached = flow.cells.from(cell);
-  for (const node of flow.drafts.flatMap(({ source }) => [...source.nodes.values()].filter(ts.isPropertyAccessExpression))) {
+  for (const node of flow.drafts.flatMap(({ source }) =>
+    [...source.nodes.values()].filter(ts.isPropertyAccessExpression),
+  )) {
     const isOfList = node.name.text !== "length" && node.name.text in Array.prototype && !node.questionDotToken;
     const holder = flow.of(node.expression);
-    if (isOfList && reached.has(holder) && literals.some((one) => holder.values.includes(one))) setCast(flow, node.expression, copy(lists[0]));
+    if (isOfList && reached.has(holder) && literals.some((one) => holder.values.includes(one)))
+      setCast(flow, node.expression, copy(lists[0]));
   }
-  const without = fields([...members, { name: "length", type: UNDEFINED, optional: true, settled: true, documented: true }]);
+  const without = fields([
+    ...members,
+    { name: "length", type: UNDEFINED, optional: true, settled: true, documented: true },
+  ]);
   return union(intersection(lists[0], fields(members)), without, absent);
 }
 
@@ -56,7 +79,9 @@ export function heldBy(spelling: Spelling, cell: Cell, given: Type): Type {
   // What a `catch` keeps without looking into it can be anything.
   const isThrown = (value: Value): boolean => value.kind === "data" && value.isThrown === true && !value.members.size;
   const caught = cell.values.flatMap((value) =>
-    value.kind === "literal" ? [...value.members].flatMap(([name, one]) => (one.values.some(isThrown) ? name : [])) : [],
+    value.kind === "literal"
+      ? [...value.members].flatMap(([name, one]) => (one.values.some(isThrown) ? name : []))
+      : [],
   );
   const named = namesIn(type).flatMap((name) => project.shape(name)?.type ?? []);
   for (const slot of [type, ...named].flatMap(slotsIn))
@@ -132,11 +157,18 @@ export class Instance {
       const type = symbol && view.checker.getTypeOfSymbol(symbol);
       const isKnown = type !== undefined && dependencies.isSettled(type, true, 1);
       const isLost = isKnown && isVague(present(member.type));
-      const own = isLost ? slotOf(reflect(view, type)) : { type: heldBy(spelling, flow.cells.member(flow.own("literal", state), member.name), member.type) };
+      const own = isLost
+        ? slotOf(reflect(view, type))
+        : { type: heldBy(spelling, flow.cells.member(flow.own("literal", state), member.name), member.type) };
       return { isKnown: isKnown && own.type.kind !== "union", member: { name: member.name, ...own, open: true } };
     });
     if (!isWanted && members.every(({ isKnown }) => isKnown)) return undefined;
-    const shape = declare(flow, state, this.name, members.map(({ member }) => member));
+    const shape = declare(
+      flow,
+      state,
+      this.name,
+      members.map(({ member }) => member),
+    );
     shape.doc = undefined;
     const { declared } = flow.draftOf(state);
     for (const node of flow.sourceOf(state).nodes.values())

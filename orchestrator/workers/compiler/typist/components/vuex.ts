@@ -10,10 +10,9 @@ import { callsOf, declare as declareShape, setArguments, setType } from "../fram
 import { pascal } from "../infer/naming";
 import { keyOf } from "../source";
 import { isAccess, memberName, wordFor } from "../syntax";
-import { UNKNOWN, recordOf, slotsIn, type Member } from "../types";
-import { PACKAGE } from "../write/imports";
+import { UNKNOWN, recordOf, type Member } from "../types";
 import { memberOf, valueOf } from "./component";
-import { GLOBALS } from "./globals";
+import { setGlobal } from "./globals";
 import { Instance, literalIn } from "./state";
 
 export function vuex(): Framework {
@@ -32,7 +31,8 @@ function isRoot({ call }: Instance): boolean {
 
 function connect(flow: Flow): Instance[] {
   const literals = flow.drafts.flatMap(({ source }) => [...source.nodes.values()].filter(ts.isObjectLiteralExpression));
-  const isGiven = ({ parent }: ts.Node): boolean => ts.isCallExpression(parent) && parent.expression.getText() === "createStore";
+  const isGiven = ({ parent }: ts.Node): boolean =>
+    ts.isCallExpression(parent) && parent.expression.getText() === "createStore";
   const modules = literals
     .filter((node) => isGiven(node) || (memberOf(node, "state") && memberOf(node, "mutations")))
     .map((node) => {
@@ -43,7 +43,9 @@ function connect(flow: Flow): Instance[] {
       return new Instance(flow, isStore ? node.parent : node, node, `${word}State`);
     });
   // What `useStore()` and `$store` are, as far as the state goes.
-  const store = flow.own("module", flow.drafts[0].source.tree.endOfFileToken);
+  const store = flow.own("module", ts.factory.createIdentifier("store"));
+  const getters = flow.own("module", ts.factory.createIdentifier("getters"));
+  flow.cells.member(store, "getters").add(getters);
   for (const module of modules) {
     if (isRoot(module)) flow.cells.member(store, "state").add(module.value);
     modulesOf(flow, module, (name, cell) =>
@@ -52,6 +54,7 @@ function connect(flow: Flow): Instance[] {
         if (state) module.member(name).add(flow.own("literal", state));
       }),
     );
+    for (const [name, fn] of module.functions("getters")) flow.resultOf(fn).into(flow.cells.member(getters, name));
     if (!module.state) continue;
     const state = flow.own("literal", module.state);
     for (const [name, cell] of state.members) module.value.members.set(name, cell);
@@ -60,7 +63,9 @@ function connect(flow: Flow): Instance[] {
   }
   for (const { source } of flow.drafts)
     for (const node of source.nodes.values()) {
-      const isStore = ts.isCallExpression(node) ? node.expression.getText() === "useStore" : ts.isIdentifier(node) && node.text === "$store";
+      const isStore = ts.isCallExpression(node)
+        ? node.expression.getText() === "useStore"
+        : ts.isIdentifier(node) && node.text === "$store";
       if (isStore && (ts.isCallExpression(node) || isAccess(node.parent))) flow.of(node).add(store);
     }
   for (const call of callsOf(flow, /^(commit|dispatch)$/)) {
@@ -91,17 +96,17 @@ function finish(spelling: Spelling, modules: Instance[]): void {
   if (!root || others.length) return;
   const members: Member[] = [];
   modulesOf(flow, root, (name, { values }) => {
-    const shape = shapes.get(modules.find(({ options }) => values.some((one) => "node" in one && one.node === options)) as Instance);
+    const shape = shapes.get(
+      modules.find(({ options }) => values.some((one) => "node" in one && one.node === options)) as Instance,
+    );
     members.push({ name, type: shape ? nameFor(shape) : recordOf(UNKNOWN), open: true });
   });
   const own = shapes.get(root);
-  const whole = members.length || !own ? declareShape(flow, root.call, "RootState", members, ...(own ? [nameFor(own)] : [])) : own;
+  const whole =
+    members.length || !own ? declareShape(flow, root.call, "RootState", members, ...(own ? [nameFor(own)] : [])) : own;
   for (const call of callsOf(flow, /^useStore$/))
     if (flow.links.packageOf(call.expression) === "vuex") setArguments(flow, call, nameFor(whole));
-  const globals = project.drafts.get(PACKAGE + GLOBALS);
-  const slots = [...(globals?.slots() ?? []), ...project.shapesOf(PACKAGE + GLOBALS)].flatMap(({ type }) => slotsIn(type));
-  for (const slot of slots.filter((one) => "name" in one && one.name === "$store"))
-    Object.assign(slot, { type: imported("vuex", "Store", nameFor(whole)), documented: true, settled: true, open: false });
+  setGlobal(project, "$store", imported("vuex", "Store", nameFor(whole)));
 }
 
 function declare(spelling: Spelling, module: Instance): Shape | undefined {
