@@ -1,7 +1,7 @@
-import { auth } from "./auth";
-import { environment } from "./environment";
 import { vue } from "../components/framework";
 import { vuex } from "../components/vuex";
+import { auth } from "./auth";
+import { environment } from "./environment";
 import { express } from "./express";
 import { fastify } from "./fastify";
 import { forms } from "./forms";
