@@ -62,6 +62,7 @@ def test_the_result_passes_the_gates(bench, trees):
         ("src/Saved.vue", "($event.target as HTMLInputElement).value"),
         ("src/Page.vue", "(n: number) => n * 2"),
         ("src/Clock.svelte.d.ts", "new ("),
+        ("types/vue-plugins.d.ts", 'import "pinia";'),
         ("types/vue-globals.d.ts", "interface ComponentCustomProperties"),
     ],
 )

@@ -15,6 +15,7 @@ import { Component } from "./component";
 import { GLOBALS, asAugmentation } from "./globals";
 import { HELPERS, helpers } from "./helpers";
 import { SOME_COMPONENT, componentBehind, inward, isComponent, withComponentNames } from "./names";
+import { declarePlugins } from "./plugins";
 import { probe } from "./probe";
 import type { Projection } from "./projection";
 import { Projector } from "./script";
@@ -72,6 +73,7 @@ export class Components {
       result.evidence[key] = { draft: writer.text, state: "", origins: this.origins(view, file, writer) };
       result.declarations[key] = standIn(result.declarations[key]);
     }
+    declarePlugins(result, view, [...this.components.keys()]);
     const globals = result.declarations[PACKAGE + GLOBALS];
     if (globals) globals.text = asAugmentation(globals.text);
   }
