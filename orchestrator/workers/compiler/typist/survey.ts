@@ -8,7 +8,7 @@ import { Contracts, stays } from "./contract/contracts";
 import { corrected } from "./correct/correct";
 import { settleDecorators } from "./decorators";
 import { ADDITIONS } from "./derive/additions";
-import { derive, frameworksOf, probeFor } from "./derive/derive";
+import { derive, frameworksOf, isApplication, probeFor } from "./derive/derive";
 import { Draft, Project, noDeclarations } from "./draft";
 import { admitExamples } from "./examples";
 import { noteNamedImports } from "./importers";
@@ -148,7 +148,7 @@ function seeded(compiler: Compiler, packages: string[], imported: Map<string, st
     const compiled = compiler.compile();
     const library = openLibrary(compiler, packages, compiled);
     const view = new View(compiler, library, compiled);
-    const derivation = frameworks.length ? derive(view, library, frameworks) : undefined;
+    const derivation = frameworks.length || (packages.length && isApplication(compiler)) ? derive(view, library, frameworks) : undefined;
     const { derived } = seed(compiler.project, derivation?.flow.view ?? view, { ...ground, derivation }).evidence;
     for (const file of derived?.users ?? []) imported.get(file)?.push(ADDITIONS);
     return library;

@@ -2,6 +2,7 @@
  * Derives types from the project's dependencies: from what they pass to its functions, from its models' schemas, and
  * from how it uses the data that they hand it. These come before all that the tests saw, and stand in for it elsewhere.
  */
+import path from "node:path";
 import ts from "typescript";
 import type { Compiler } from "../compiler";
 import type { Draft } from "../draft";
@@ -31,6 +32,12 @@ export function frameworksOf(compiler: Compiler): Framework[] {
   return FRAMEWORKS.map((make) => make()).filter(({ packages }) => packages.some((name) => names.has(name)));
 }
 
+/** Whether a project that uses no framework is started, and so has all its callers in sight. */
+export function isApplication({ root }: Compiler): boolean {
+  const { config } = ts.readConfigFile(path.join(root, "package.json"), ts.sys.readFile);
+  return typeof (config as { scripts?: { start?: unknown } } | undefined)?.scripts?.start === "string";
+}
+
 /** A file that loads the frameworks' modules, so that their types are in the program. */
 export function probeFor(compiler: Compiler, frameworks: Framework[]): Map<string, string> {
   const files = frameworks
@@ -49,6 +56,6 @@ export function derive(first: View, library: Library, frameworks: Framework[]): 
   let flow = new Flow(first, frameworks).run();
   if (frameworks.map((one) => one.declare?.(flow)).includes(true))
     flow = new Flow(new View(first.compiler, library), frameworks).run();
-  if (frameworks.length) flow.fillParameters();
+  flow.fillParameters();
   return { flow, frameworks };
 }

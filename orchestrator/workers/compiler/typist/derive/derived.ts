@@ -47,8 +47,6 @@ export class Derived {
   private readonly spelling: Spelling;
   /** What the frameworks have written. */
   private readonly fixed = new Map<Draft, Fixed>();
-  /** In a library, the callers in sight are only some, and only a dependency's own types are sure. */
-  private readonly isApplication: boolean;
 
   constructor(
     private readonly derivation: Derivation,
@@ -56,7 +54,6 @@ export class Derived {
     names: Names,
   ) {
     this.flow = derivation.flow;
-    this.isApplication = derivation.frameworks.length > 0;
     this.spelling = new Spelling(this.flow, names, derivation.frameworks);
     for (const draft of this.flow.drafts) {
       const { annotations, typeArguments, assertions } = draft.declared;
@@ -67,7 +64,7 @@ export class Derived {
       });
     }
     for (const name of TAKEN) names.reserve(name);
-    if (this.isApplication) this.spelling.nameData();
+    this.spelling.nameData();
   }
 
   /** The objects that the tests saw where a dependency's type is derived are of that type, wherever else they go. */
@@ -126,7 +123,7 @@ export class Derived {
   result(fn: Callable, returned: ts.Node[]): Type | undefined {
     const cell = this.flow.resultOf(fn);
     const isFetched = this.flow.cells.of(fn, "fetched").values.some(({ kind }) => kind === "data");
-    if (isFetched && this.isApplication) return undefined;
+    if (isFetched) return undefined;
     return this.theirs(cell, returned) ?? this.unseen(cell, returned);
   }
 
@@ -160,7 +157,6 @@ export class Derived {
     for (const [{ declared }, fixed] of this.fixed)
       for (const part of ["annotations", "typeArguments", "assertions"] as const)
         Object.assign(declared[part], fixed[part]);
-    if (!this.isApplication) return;
     this.giveTypeArguments();
     this.castFetched();
     this.users = declareAdditions(this.spelling, this.derivation.frameworks);
@@ -211,7 +207,7 @@ export class Derived {
 
   /** The type of a cell that no test has reached. */
   private unseen(cell: Cell, nodes: ts.Node[]): Type | undefined {
-    if (!this.isApplication || !cell.values.length || nodes.some((node) => this.isSeen(node))) return undefined;
+    if (!cell.values.length || nodes.some((node) => this.isSeen(node))) return undefined;
     const type = this.spelling.of(cell);
     return isVague(present(type)) ? undefined : type;
   }
