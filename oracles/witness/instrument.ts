@@ -244,9 +244,13 @@ export class Instrumenter {
     return [`__call.gives(${place ?? -1},`];
   }
 
-  /** The language's own functions convert an argument that they declare as a string or a number. */
+  /** The language's own functions, and HTML's attributes, convert what they declare as a string or a number. */
   private isConverted(node: ts.Expression): boolean {
     const { parent } = node;
+    if (ts.isJsxExpression(parent) && ts.isJsxAttribute(parent.parent)) {
+      const isText = (this.checker.getTypeAtLocation(node).flags & (ts.TypeFlags.String | ts.TypeFlags.Number)) !== 0;
+      return isText && /^[a-z][\w-]*$/.test(parent.parent.parent.parent.tagName.getText());
+    }
     if (!ts.isCallExpression(parent) && !ts.isNewExpression(parent)) return false;
     const callee = this.checker.getResolvedSignature(parent)?.declaration;
     if (!callee || ts.isJSDocSignature(callee) || !this.program.isSourceFileDefaultLibrary(callee.getSourceFile()))

@@ -148,7 +148,8 @@ function seeded(compiler: Compiler, packages: string[], imported: Map<string, st
     const compiled = compiler.compile();
     const library = openLibrary(compiler, packages, compiled);
     const view = new View(compiler, library, compiled);
-    const derivation = frameworks.length || (packages.length && isApplication(compiler)) ? derive(view, library, frameworks) : undefined;
+    const derivation =
+      frameworks.length || (packages.length && isApplication(compiler)) ? derive(view, library, frameworks) : undefined;
     const { derived } = seed(compiler.project, derivation?.flow.view ?? view, { ...ground, derivation }).evidence;
     for (const file of derived?.users ?? []) imported.get(file)?.push(ADDITIONS);
     return library;

@@ -146,6 +146,17 @@ export class Blender {
         `${what} is documented as ${kinds(partsOf(present(type)))}, but the tests saw only ${kinds(unlisted)}`,
       );
     }
+    // Beside `T[]`, a set holds `T` too. What one test put in it would tie the generic to that test.
+    const held = contentOf(type)?.type;
+    if (held?.kind === "word" && /^[A-Z]\w*$/.test(held.text)) {
+      const holding = (part: Type): Type =>
+        part.kind === "array"
+          ? { ...part, element: { type: held } }
+          : part.kind === "name" && part.name === "Set"
+            ? { ...part, args: [{ type: held }] }
+            : part;
+      return union(type, ...partsOf(others).map(holding));
+    }
     return union(type, others);
   }
 
