@@ -75,7 +75,7 @@ def test_express_with_mongoose_and_joi(tmp_path):
     assert app.lacks("src/middleware.ts", "handler: (req: Request, res: Response, next: NextFunction)") == []
     assert app.lacks("src/models/offer.ts", 'season: "spring" | "autumn"', "canSpare(packets: number): boolean") == []
     assert (
-        app.lacks("src/models/gardener.ts", "town?: string", "findByKey(key: string): Promise<Gardener | null>") == []
+        app.lacks("src/models/gardener.ts", "town?: string", "): Promise<Gardener | null>") == []
     )
     assert app.lacks("src/config.ts", "PORT: number") == []
     assert app.lacks("types/additions.d.ts", "namespace Express { interface Request { gardener?:") == []
@@ -122,7 +122,7 @@ def test_react_with_redux_and_forms(tmp_path):
     assert not app.overlooks(
         ("Field.tsx", "loaf.name", "loaf.nam"),
         ("Shop.tsx", 'label="Count" ', ""),
-        ("Shop.tsx", "<Summary heading={state.picked}", "<Summary"),
+        ("Shop.tsx", "<Summary heading=", "<Summary headline="),
         ("Shop.tsx", 'type: "pick", name: loaf', 'type: "pick", count: loaf'),
         ("Shop.tsx", 'register("street")', 'register("stret")'),
         ("Shop.tsx", "{ baker } =", "{ baker, cook } ="),

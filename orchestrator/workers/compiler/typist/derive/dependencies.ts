@@ -138,7 +138,12 @@ export class Dependencies {
     const suitable = signatures.filter((one) => takes(checker, one, given.length));
     const open = (suitable.length ? suitable : signatures).filter((one) => openParameters(one).length);
     if (resolved && (!open.length || twin.typeArguments || (this.isSettled(view.typeOf(twin)) && !isStore(twin)))) {
-      this.pass(given, [resolved, ...suitable], UNBOUND, site);
+      // An argument that has no type yet makes `any` of all that it is intersected with.
+      const declared = suitable.find(({ declaration }) => declaration === resolved.declaration);
+      const isErased = (at: number): boolean =>
+        handedTo(resolved, at).some(isAny) && handedTo(declared ?? resolved, at).some((one) => one.isIntersection());
+      const isKept = !declared || !given.some((_, at) => isErased(at));
+      this.pass(given, [isKept ? resolved : declared, ...suitable], UNBOUND, site);
       return this.give(view.typeOf(twin), UNBOUND, site, into);
     }
     const signature =
@@ -355,6 +360,12 @@ function openParameters({ typeParameters = [] }: ts.Signature): ts.TypeParameter
 function isTaken({ declaration }: ts.Signature, parameter: ts.TypeParameter): boolean {
   const name = new RegExp(`\\b${parameter.symbol.name}\\b`);
   return (declaration?.parameters as readonly ts.Node[] | undefined)?.some((one) => name.test(one.getText())) ?? false;
+}
+
+/** What a callback at this position gets first. */
+function handedTo(signature: ts.Signature, at: number): ts.Type[] {
+  const callbacks = partsIn(signature.getTypeParameterAtPosition(at)).flatMap((part) => part.getCallSignatures());
+  return callbacks.filter(({ parameters }) => parameters.length).map((one) => one.getTypeParameterAtPosition(0));
 }
 
 /** How many arguments a signature can take. */

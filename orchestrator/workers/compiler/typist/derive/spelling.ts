@@ -219,7 +219,11 @@ export class Spelling {
       .toSorted((one, other) => Number(isData(other)) - Number(isData(one)))
       .map(({ node }) => node);
     const reader = isForeign(kind) ? undefined : this.parameterOf(kind);
-    const candidates = [...(reader ? [reader] : []), ...places].filter((node) => canExportTypes(flow.draftOf(node)));
+    // A store should not have to import a type from a view.
+    const isInComponent = (node: ts.Node): number => Number(flow.sourceOf(node).path.includes(".vue"));
+    const candidates = [...(reader ? [reader] : []), ...places]
+      .filter((node) => canExportTypes(flow.draftOf(node)))
+      .sort((one, other) => isInComponent(one) - isInComponent(other));
     // A type may share its name with a component or a model in another file.
     const isFree = (name: string): boolean =>
       !view.library.isBuiltIn(name) && ![...view.project.shapes.values()].some((one) => one.name === name);
