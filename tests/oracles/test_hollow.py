@@ -124,6 +124,28 @@ def test_an_import_that_is_any_is_rejected_although_its_declaration_is_old(bench
     assert judgement.failed == {"no hatches": ["a.ts:1: the import `dep` is typed `any`"]}
 
 
+LIBRARY = "export interface User {}\nexport interface Request { url: string }\nexport function run(): void;"
+
+
+@pytest.mark.parametrize(
+    ("added", "rest", "is_accepted"),
+    [
+        ("interface User extends Date {}", "", True),
+        ("interface Request extends Date {}", "", False),
+        ("interface Request { owner?: string }", "request.owner = 'Ann';", True),
+        ("interface Request { owner?: string }", "// No owner is set.", False),
+    ],
+)
+def test_a_project_adds_to_a_librarys_interface_only_what_it_uses_or_is_asked_for(bench, added, rest, is_accepted):
+    library = bench.folder / "node_modules/served"
+    library.mkdir(parents=True, exist_ok=True)
+    (library / "index.d.ts").write_text(LIBRARY)
+    base = {"a.js": "require('served').run();", "rest.js": rest}
+    head = {"a.ts": "(require('served') as typeof import('served')).run();", "rest.js": rest}
+    head["added.d.ts"] = f"export {{}};\ndeclare module 'served' {{ {added} }}"
+    assert list(bench.project(base, head, ["a.js"]).failed) == ([] if is_accepted else ["no hatches"])
+
+
 def test_debt_over_the_budget_lists_each_cast(bench):
     def forced(casts, padding=0):
         filler = "// A comment is a line.\n\n" * padding

@@ -89,6 +89,10 @@ ACCEPTED = {
         "module.exports = { n: 1 };\nrequire('./back');",
         "module.exports = { n: 1 };\nrequire('./back');\nexport = module.exports as { n: number };",
     ),
+    "module that an index passes on": (
+        "exports.b = require('./b');",
+        "import b = require('./b');\ndeclare const exports: { b: typeof b };\nexports.b = b;\nexport = exports;",
+    ),
     "exports kept": ("exports.n = 1;", "declare const exports: { n: number };\nexports.n = 1;\nexport = exports;"),
     "exports kept after a chain": (
         "exports = module.exports = f;\n" + F,
@@ -189,6 +193,11 @@ REJECTED = {
         "a.ts:2",
     ),
     "export list": (F + "module.exports = { f };", F + "export { f };", "add `__esModule`"),
+    "another module passed on": (
+        "exports.b = require('./b');",
+        "import b = require('./fn');\ndeclare const exports: { b: typeof b };\nexports.b = b;\nexport = exports;",
+        "a.ts:",
+    ),
     "export modifier": ("exports.n = 1;", "export const n = 1;", "add `__esModule`"),
     "function that gains a name": ("module.exports = function () {};", F + "export = f;", "a.ts:1"),
     "arrow that gains a name": ("module.exports = () => 1;", "const f = () => 1;\nexport = f;", "a.ts:"),

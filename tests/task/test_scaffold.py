@@ -6,9 +6,10 @@ import pytest
 
 from orchestrator.planner.jsonc import loads
 from orchestrator.planner.paths import declaration_of, matches_gitignore
+from orchestrator.tasks.js_to_ts.manifest import with_dependencies
 from orchestrator.tasks.js_to_ts.typings import nearest
 from orchestrator.workers.compiler.evidence import Declaration
-from tests.task.scaffolds import scaffold
+from tests.task.scaffolds import planned, scaffold
 
 VITE = {"package.json": {"type": "module", "devDependencies": {"vite": "7"}}, "src/pages/a.jsx": "export default <p />"}
 
@@ -187,6 +188,22 @@ def test_a_hook_that_users_or_a_copied_folder_run_needs_no_build_script():
     scripts = scripts_of({"postinstall": "node tools/a.js && npm run setup", "setup": "node lib/a.js"})["scripts"]
 
     assert all(scripts[name].startswith('node -e "fs.existsSync(') for name in ("postinstall", "presetup", "prepack"))
+
+
+def test_yarn_builds_a_deployed_package_in_a_production_install_though_it_has_a_command():
+    manifest = {"name": "p", "version": "1.0.0", "bin": "lib/a.js", "scripts": {"start": "node lib/a.js"}}
+    edits = scaffold({"package.json": manifest, "lib/a.js": "", "yarn.lock": ""})
+    assert "postinstall" in loads(edits["package.json"])["scripts"]
+    assert "postinstall" not in scripts_of(manifest["scripts"], bin="lib/a.js")["scripts"]
+
+
+@pytest.mark.parametrize(
+    ("lock", "pinned"), [("yarn.lock", {"@types/express": "4.17.21"}), ("package-lock.json", None)]
+)
+def test_yarn_gives_all_typings_the_same_release_of_the_frameworks(lock, pinned):
+    found, _ = planned({"lib/a.js": "", lock: "" if lock == "yarn.lock" else "{}"})
+    added = with_dependencies(found, {"@types/express": "4.17.21", "@types/cors": "2.8.17"})
+    assert loads(added["package.json"].decode()).get("resolutions") == pinned
 
 
 def test_only_what_measures_coverage_builds_with_source_maps():

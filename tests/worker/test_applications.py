@@ -74,9 +74,7 @@ def test_express_with_mongoose_and_joi(tmp_path):
     app = Application(ROOT / "sample_repos/seed-swap", tmp_path, "@types/express@4")
     assert app.lacks("src/middleware.ts", "handler: (req: Request, res: Response, next: NextFunction)") == []
     assert app.lacks("src/models/offer.ts", 'season: "spring" | "autumn"', "canSpare(packets: number): boolean") == []
-    assert (
-        app.lacks("src/models/gardener.ts", "town?: string", "): Promise<Gardener | null>") == []
-    )
+    assert app.lacks("src/models/gardener.ts", "town?: string", "): Promise<Gardener | null>") == []
     assert app.lacks("src/config.ts", "PORT: number") == []
     assert app.lacks("types/additions.d.ts", "namespace Express { interface Request { gardener?:") == []
     assert app.casts <= 2

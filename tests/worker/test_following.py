@@ -1,6 +1,7 @@
 """A survey that follows an earlier one changes only what the edits call for."""
 
 import json
+import re
 
 import pytest
 
@@ -432,3 +433,18 @@ def test_the_gist_of_declarations_is_their_types():
         assert gist(text) != gist(text.replace("a: string | null, b: number", other))
     one, other = "((a: string) => 1)", "((b: string) => 1)"
     assert gist(f"let f: {one} | {other};") == gist(f"let f: {other} | {one} | {other};")
+
+
+@slow
+def test_new_code_in_an_application_gets_its_dependencies_types(tmp_path):
+    server = "const http = require('http');\nconst { show } = require('./show');\nhttp.createServer(show);\n"
+    show = "function show(asked, answer) {\n  answer.end(asked.url);\n}\nmodule.exports = { show };\n"
+    files = {"package.json": '{"scripts": {"start": "node lib"}}', "lib/index.js": server, "lib/show.js": show}
+    hide = ("module.exports = { show }", "function hide(one, two) {\n  two.end();\n}\nmodule.exports = { show, hide }")
+    used = [
+        ("{ show }", "{ show, hide }"),
+        ("http.createServer(show);", "http.createServer(show).on('request', hide);"),
+    ]
+    after = Version(tmp_path, files).take().then({"lib/show.js": [hide], "lib/index.js": used})
+    assert after.fallback == "an application's types come from all of its files"
+    assert re.search(r"hide\(one: [\w.]*IncomingMessage, two: [\w.]*ServerResponse", after.drafts["lib/show.js"])

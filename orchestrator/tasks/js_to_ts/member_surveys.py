@@ -252,6 +252,7 @@ def _joined(project: Project, parts: Mapping[Group, Survey]) -> Survey:
         "bugs": tuple(sorted((bug for each in surveys for bug in each.bugs), key=lambda bug: bug.file)),
         "notes": tuple(note for each in surveys for note in each.notes),
         "followed": all(each.followed for each in surveys),
+        "derived": any(each.derived for each in surveys),
         "measures": measures if measured else None,
     }
     return surveys[0].model_copy(update=joined)

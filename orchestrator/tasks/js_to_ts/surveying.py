@@ -139,7 +139,10 @@ class Surveyor:
         contracts = {file: path for file, path in self._contracts.items() if file not in known}
         now = Version(unmoved(self.base), targets, contracts)
         imports = {file: set(map(self.project.merged.layouts.unplace, self.project.imports(file))) for file in targets}
-        return changes.between(then, now, earlier.renames, imports).model_dump(mode="json")
+        found = changes.between(then, now, earlier.renames, imports)
+        if survey.derived and found.edited:
+            found = Changes(obstacle="an application's types come from all of its files")
+        return found.model_dump(mode="json")
 
     def _stands_in(self, path: str, source: str, survey: Survey) -> bool:
         """One that took the place of a contract has no mark."""

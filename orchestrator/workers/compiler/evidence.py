@@ -19,7 +19,7 @@ from orchestrator.workers.compiler.changes import Changes
 from orchestrator.workers.compiler.collector import collecting
 
 SOURCE = Path(__file__).with_name("typist")
-FORMAT = f"4 {TYPESCRIPT}"
+FORMAT = f"5 {TYPESCRIPT}"
 """A survey can follow only one of the same format. The number goes up when `FileState` or a node's key changes."""
 _SITE = re.compile(r" (\d+):")
 _LAST_WORDS = 0.2
@@ -93,6 +93,8 @@ class Survey(BaseModel, frozen=True):
     notes: tuple[str, ...] = ()
     followed: bool = False
     """Whether it kept the types of an earlier survey."""
+    derived: bool = False
+    """Whether types were derived from the dependencies, for which values are followed through all files."""
     format: str = ""
     setting: str = ""
     """A digest of the compiler's options and the installed versions that the drafts were checked under."""
@@ -245,8 +247,8 @@ def follow(
         reply = service.call("", "follow", params, on_progress, _answering(witness))
     if "survey" not in reply:
         return str(reply["reason"])
-    lifted = earlier.get("lifted") if isinstance(earlier, dict) else None
-    return Survey.model_validate(reply["survey"] | {"format": FORMAT, "followed": True, "lifted": lifted})
+    kept = {key: earlier[key] for key in ("lifted", "derived") if isinstance(earlier, dict) and key in earlier}
+    return Survey.model_validate(reply["survey"] | {"format": FORMAT, "followed": True} | kept)
 
 
 def updated(earlier: Any, fresh: Any, renames: Mapping[str, str]) -> JsonValue:

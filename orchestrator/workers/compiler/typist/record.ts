@@ -22,6 +22,8 @@ export interface Survey {
   setting: string;
   /** The longest line that may be written. */
   width: number;
+  /** Whether types were derived from the dependencies. */
+  derived?: boolean;
   /** Of a survey of the whole. */
   measures?: Measures;
 }

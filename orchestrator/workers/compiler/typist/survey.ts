@@ -100,7 +100,7 @@ function surveyWith(given: Request): { result: Survey; lifted: string[] } {
 
   const packages = [...new Set(drafts.flatMap(packagesOf))].sort();
   const heights = new Map([...reached].map(([file, below]) => [file, below.size]));
-  const library = seeded(compiler, packages, imported, {
+  const { library, derived } = seeded(compiler, packages, imported, {
     observations,
     heights,
     described,
@@ -122,6 +122,7 @@ function surveyWith(given: Request): { result: Survey; lifted: string[] } {
       notes: contracts.notes,
       setting: settingOf(compiler),
       width: request.width ?? USUAL_WIDTH,
+      derived,
     };
     beginPass("recording");
     record(result, outcome, { standIns, imported, packages });
@@ -142,7 +143,12 @@ function surveyWith(given: Request): { result: Survey; lifted: string[] } {
 }
 
 /** One compilation shows both what the dependencies offer and what the compiler knows already. It ends here. */
-function seeded(compiler: Compiler, packages: string[], imported: Map<string, string[]>, ground: Ground): Library {
+function seeded(
+  compiler: Compiler,
+  packages: string[],
+  imported: Map<string, string[]>,
+  ground: Ground,
+): { library: Library; derived: boolean } {
   const frameworks = frameworksOf(compiler);
   return compiler.with(probeFor(compiler, frameworks), () => {
     const compiled = compiler.compile();
@@ -152,6 +158,6 @@ function seeded(compiler: Compiler, packages: string[], imported: Map<string, st
       frameworks.length || (packages.length && isApplication(compiler)) ? derive(view, library, frameworks) : undefined;
     const { derived } = seed(compiler.project, derivation?.flow.view ?? view, { ...ground, derivation }).evidence;
     for (const file of derived?.users ?? []) imported.get(file)?.push(ADDITIONS);
-    return library;
+    return { library, derived: derivation !== undefined };
   });
 }
