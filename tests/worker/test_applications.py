@@ -17,6 +17,7 @@ from tests.oracles.harness import Memory
 
 ROOT = Path(__file__).parents[2]
 FIXTURES = ROOT / "tests/fixtures/applications"
+BUNDLED = {"module": "esnext", "moduleResolution": "bundler", "jsx": "react-jsx", "verbatimModuleSyntax": True}
 
 pytestmark = pytest.mark.slow
 
@@ -111,8 +112,7 @@ def test_fastify_with_sequelize(tmp_path):
 
 
 def test_react_with_redux_and_forms(tmp_path):
-    options = {"module": "esnext", "moduleResolution": "bundler", "jsx": "react-jsx", "verbatimModuleSyntax": True}
-    app = Application(FIXTURES / "react-redux", tmp_path, **options)
+    app = Application(FIXTURES / "react-redux", tmp_path, **BUNDLED)
     assert app.lacks("Basket.tsx", "(state: RootState)", "useDispatch<AppDispatch>()") == []
     assert app.lacks("store.ts", "action: PayloadAction<number>") == []
     assert app.lacks("Field.tsx", "forwardRef<HTMLInputElement, FieldProps>", 'ComponentPropsWithoutRef<"input">') == []
@@ -126,4 +126,17 @@ def test_react_with_redux_and_forms(tmp_path):
         ("Shop.tsx", "{ baker } =", "{ baker, cook } ="),
         ("Basket.tsx", "add(1)", 'add("1")'),
         ("Basket.tsx", "state.basket.loaves", "state.basket.loafs"),
+    )
+
+
+def test_redux_without_its_toolkit(tmp_path):
+    app = Application(FIXTURES / "plain-redux", tmp_path, **BUNDLED)
+    assert app.lacks("store.ts", '{ type: "LOADED"; payload: Tree[] }', "action: AppAction): OrchardState") == []
+    assert app.lacks("Orchard.tsx", "page: ComponentType", "(state: RootState)") == []
+    assert not app.overlooks(
+        ("actions.ts", "type: FELLED, payload: id", "type: LOADED, payload: id"),
+        ("store.ts", "isLoading: false", "isLoading: 0"),
+        ("Orchard.tsx", "tree.height", "tree.heigth"),
+        ("Orchard.tsx", "state.orchard.trees", "state.orchard.tree"),
+        ("Orchard.tsx", "page={Planted} ", ""),
     )

@@ -14,16 +14,20 @@ export function variantOf(node: ts.Expression): { tag: string; texts: string[] }
     ts.isPropertyAccessExpression(test) && test.expression.getText() === node.getText();
   const clause = ts.findAncestor(node, ts.isCaseClause);
   const subject = clause?.parent.parent.expression;
-  if (clause && subject && isTag(subject)) {
-    const before = clause.parent.clauses.slice(0, clause.parent.clauses.indexOf(clause));
-    const falling = before.slice(before.findLastIndex(({ statements }) => statements.length) + 1);
-    const labels = [...falling, clause].filter(ts.isCaseClause);
-    return { tag: subject.name.text, texts: labels.map(({ expression }) => labelOf(expression)) };
-  }
+  if (subject && isTag(subject)) return { tag: subject.name.text, texts: labelsAround(node) };
   for (const [test, holds] of conditionsOf(node))
     if (holds && ts.isBinaryExpression(test) && /^===?$/.test(operatorOf(test)) && isTag(test.left))
       return { tag: test.left.name.text, texts: [labelOf(test.right)] };
   return undefined;
+}
+
+/** Those of the `case` that a node is in, and of the empty ones that fall into it. */
+export function labelsAround(node: ts.Node): string[] {
+  const clause = ts.findAncestor(node, ts.isCaseClause);
+  if (!clause) return [];
+  const before = clause.parent.clauses.slice(0, clause.parent.clauses.indexOf(clause));
+  const falling = before.slice(before.findLastIndex(({ statements }) => statements.length) + 1);
+  return [...falling, clause].filter(ts.isCaseClause).map(({ expression }) => labelOf(expression));
 }
 
 /** A string, or the name of the constant that holds one. */

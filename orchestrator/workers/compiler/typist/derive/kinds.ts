@@ -37,7 +37,7 @@ export class Kinds {
     this.close();
     for (const { word, values } of cells.all) {
       for (const value of word && values.length < 10 ? values : []) {
-        if (isPiece(value)) vote(this.of(value), word as string, 1);
+        if (isPiece(value)) vote(this.of(value), word as string, /.State$/.test(word as string) ? 100 : 1);
         const list = this.elementsOf([value]);
         for (const piece of valuesIn(list).filter(isPiece)) vote(this.of(piece), singular(word as string), 0.5);
       }
@@ -47,6 +47,11 @@ export class Kinds {
       if (subject && !piece.members.has(subject)) vote(this.of(piece), subject, 0.4);
     }
     this.uniteNamesakes();
+    // Every `catch` that looks for a response expects the same error.
+    const [failure, ...others] = this.all().filter(
+      (one) => isThrown(one) && this.membersOf(one.pieces).has("response"),
+    );
+    for (const other of others) this.merge(other, failure);
     this.close();
   }
 

@@ -1,7 +1,7 @@
 /** Turns what cells hold into types, and declares one shape for each kind of data. */
 import ts from "typescript";
 import { nameFor, type Shape } from "../draft";
-import type { Framework } from "../frameworks/framework";
+import { imported, type Framework } from "../frameworks/framework";
 import type { Names } from "../infer/naming";
 import { reflect } from "../mend/reflect";
 import type { View } from "../mend/view";
@@ -30,7 +30,7 @@ import {
   type Type,
 } from "../types";
 import { functionOf, valuesIn, type Call, type Cell, type Data, type Own, type Typed, type Use } from "./cells";
-import { isFetcher, isThere, tagOf, type Flow } from "./flow";
+import { functionsIn, isFetcher, isThere, tagOf, type Flow } from "./flow";
 import { Kinds, isForeign, isPiece, isTable, isThrown, namesOf, withSpreads, type Kind, type Piece } from "./kinds";
 import { leafOf } from "./leaves";
 
@@ -123,6 +123,8 @@ export class Spelling {
     const uses = this.flow.cells.usesOf(cells);
     if (values.some(({ kind }) => kind === "module" || kind === "attributes")) return NOTHING;
     const typed = values.filter((value): value is Typed => value.kind === "typed");
+    const tags = uses.flatMap((use) => (use.kind === "tag" ? use.attributes : []));
+    if (tags.length && this.flow.exported("react", "ComponentType")) return this.component(tags, typed);
     const functions = typed.filter(({ type }) => type.getCallSignatures().length && !type.getProperties().length);
     const own = values.flatMap((value) => functionOf(value) ?? []);
     const lists = typed.filter((value) => this.kinds.elementsOf([value]).length);
@@ -160,6 +162,18 @@ export class Spelling {
         .filter((part) => !isNullish(part) || !cells.some(isOpenedAtOnce)),
     );
     return partsOf(present(type)).filter((part) => part.kind !== "word").length > WIDEST ? NOTHING : type;
+  }
+
+  /** What is used as a tag is any component that takes those attributes, or the name of an element. */
+  private component(tags: Own[], typed: Typed[]): Type {
+    const props = this.members(tags).filter(({ name }) => tags.some(({ keys }) => keys.has(name)));
+    const isOpen =
+      typed.includes(this.flow.plain("string")) ||
+      tags.some(({ node }) => (node as ts.JsxAttributes).properties.some(ts.isJsxSpreadAttribute));
+    const type = isOpen
+      ? imported("react", "ElementType")
+      : imported("react", "ComponentType", ...(props.length ? [fields(props)] : []));
+    return union(type, ...typed.filter((value) => !isThere(value)).map((value) => this.typed(value)));
   }
 
   private kind(kind: Kind): Type {
@@ -208,16 +222,19 @@ export class Spelling {
     });
     this.types.set(kind, nameFor(shape));
     const members = this.members(pieces).filter((member) => !ERROR_MEMBERS.test(member.name));
-    shape.type = fields(members.map((member) => ({ ...member, optional: true, needed: false })));
+    const isOpened = ({ name }: Member): boolean => {
+      const uses = this.flow.cells.usesOf(this.kinds.membersOf(pieces).get(name) ?? []);
+      return uses.some(isRead) && !uses.some((use) => use.kind === "tested");
+    };
+    shape.type = fields(members.map((member) => ({ ...member, optional: !isOpened(member), needed: false })));
     return nameFor(shape);
   }
 
   private declare(kind: Kind): Shape {
     const { flow, view } = this;
     const names = namesOf(kind);
-    const places = kind.pieces
-      .toSorted((one, other) => Number(isData(other)) - Number(isData(one)))
-      .map(({ node }) => node);
+    const isFirst = (piece: Piece): number => Number(isData(piece) !== /.State$/.test(names[0] ?? ""));
+    const places = kind.pieces.toSorted((one, other) => isFirst(other) - isFirst(one)).map(({ node }) => node);
     const reader = isForeign(kind) ? undefined : this.parameterOf(kind);
     // A store should not have to import a type from a view.
     const isInComponent = (node: ts.Node): number => Number(flow.sourceOf(node).path.includes(".vue"));
@@ -317,7 +334,10 @@ export class Spelling {
       const optional = given.some((list, place) => list.length <= at && !calls[place]?.signature);
       parameters.push({ name: name ?? `value${at || ""}`, ...slotOf(type), open: true, optional });
     }
-    const [result = NOTHING, ...others] = own.map((fn) => this.result(fn));
+    // `connect` gives a thunk's result in place of the thunk.
+    const thunkOf = (fn: Callable): Callable | undefined =>
+      functionsIn(this.flow.resultOf(fn)).find(({ parameters }) => parameters[0]?.name.getText() === "dispatch");
+    const [result = NOTHING, ...others] = own.map((fn) => this.result(thunkOf(fn) ?? fn));
     const isRead = calls.some((call) => call.isUsed);
     const isClear =
       others.every((one) => identity(one) === identity(result)) &&

@@ -39,6 +39,7 @@ export function noteTag(flow: Flow, tag: ts.JsxOpeningLikeElement): void {
   };
   const props = flow.of(tag.attributes).add(attributes);
   if (/^[a-z][^.]*$/.test(tag.tagName.getText())) return match();
+  flow.of(tag.tagName).uses.push({ kind: "tag", attributes });
   flow.of(tag.tagName).each((value) => {
     if (value.kind === "typed" && !value.bindings.size) match();
     else flow.apply(value, [props], tag, cells.make(), true);

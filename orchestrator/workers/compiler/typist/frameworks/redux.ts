@@ -7,14 +7,31 @@ import type { Spelling } from "../derive/spelling";
 import { nameFor, type Shape } from "../draft";
 import { propertyValue } from "../infer/definitions";
 import { isCallable, memberName, nameOf, walk, wordFor, type Callable, type Invocation } from "../syntax";
-import { UNKNOWN, best, isVague, word, type Type } from "../types";
+import { UNDEFINED, UNKNOWN, best, isVague, word, type Type } from "../types";
 import { imported, type Framework } from "./framework";
+import { Reducers } from "./reducers";
 import { callsOf, declare, propertiesOf, setArguments, setCast, setType } from "./schemas";
 
 export function redux(): Framework {
   let state: Shape | undefined;
+  let dispatch: Shape | undefined;
+  let action: Shape | undefined;
+  let reducers: Reducers | undefined;
+  /** Those of a store that is made without the Toolkit. */
+  const plain = (flow: Flow): Reducers | undefined => {
+    if (reducers?.flow !== flow) reducers = new Reducers(flow);
+    return reducers.all.length && !flow.exported("@reduxjs/toolkit", "PayloadAction") ? reducers : undefined;
+  };
+  const typeFunctions = (flow: Flow): void => {
+    if (!state || !dispatch) return;
+    for (const call of callsOf(flow, /^useDispatch$/)) setArguments(flow, call, nameFor(dispatch));
+    for (const { source } of flow.drafts)
+      for (const fn of [...source.nodes.values()].filter(isCallable))
+        typeFunction(flow, fn, nameFor(state), nameFor(dispatch));
+  };
   return {
     packages: ["redux", "react-redux", "@reduxjs/toolkit"],
+    modules: ["redux-thunk"],
 
     declare(flow) {
       const [store, ...others] = callsOf(flow, /^(configureStore|(legacy_)?createStore)$/).flatMap(({ parent }) =>
@@ -22,23 +39,31 @@ export function redux(): Framework {
       );
       if (!store || others.length || !ts.isIdentifier(store)) return false;
       state = declare(flow, store, "RootState", word(`ReturnType<typeof ${store.text}.getState>`));
-      const dispatch = nameFor(declare(flow, store, "AppDispatch", word(`typeof ${store.text}.dispatch`)));
-      for (const call of callsOf(flow, /^useDispatch$/)) setArguments(flow, call, dispatch);
-      for (const { source } of flow.drafts)
-        for (const fn of [...source.nodes.values()].filter(isCallable))
-          typeFunction(flow, fn, nameFor(state), dispatch);
-      return true;
+      dispatch = declare(flow, store, "AppDispatch", word(`typeof ${store.text}.dispatch`));
+      if (!plain(flow)) {
+        typeFunctions(flow);
+        return true;
+      }
+      action = declare(flow, store, "AppAction", UNKNOWN);
+      // Middleware that is spread or composed leaves no trace in the store's own type.
+      if (flow.exported("redux-thunk", "ThunkDispatch"))
+        dispatch.type = imported("redux-thunk", "ThunkDispatch", nameFor(state), UNDEFINED, nameFor(action));
+      return false;
     },
+
+    connect: (flow) => plain(flow)?.connect(),
 
     // What `connect` adds counts as given to the component at each of its tags.
     invoke(flow, call, result) {
       if (wordFor(call.expression) === "createSlice") return slice(flow, call, result);
+      if (plain(flow)?.invoke(call, result)) return true;
       const [made, component] = [call.expression, call.arguments?.[0]];
       if (!ts.isCallExpression(made) || wordFor(made.expression) !== "connect" || !component) return false;
       const added = flow.cells.make();
-      made.arguments.slice(0, 2).forEach((argument) => {
+      made.arguments.slice(0, 2).forEach((argument, at) => {
+        const given = at === 0 ? [plain(flow)?.root ?? flow.cells.make()] : [];
         flow.of(argument).into(added, ({ kind }) => kind === "literal");
-        flow.of(argument).each((value) => value.kind === "function" && flow.apply(value, [], argument, added));
+        flow.of(argument).each((value) => value.kind === "function" && flow.apply(value, given, argument, added));
       });
       const tag = flow.own("attributes", call);
       tag.spreads = added;
@@ -61,6 +86,9 @@ export function redux(): Framework {
 
     finish(spelling) {
       for (const call of callsOf(spelling.flow, /^createSlice$/)) typeSlice(spelling, call);
+      if (!action) return;
+      plain(spelling.flow)?.finish(spelling, action);
+      typeFunctions(spelling.flow);
     },
   };
 }

@@ -28,8 +28,10 @@ import {
   copy,
   defined,
   fields,
+  filter,
   global,
   isVague,
+  isWord,
   present,
   recordOf,
   union,
@@ -238,7 +240,16 @@ export class Components {
           ? seen
           : stated && blender.settle(copy(stated.type), seen);
       const optional = stated ? stated.optional || defaults.includes(key) : isLeftOut || key === "children";
-      type.members.push({ name: key, type: precise ?? seen, open: !stated && !isNode, optional });
+      // A tag has no place for a `!`.
+      const isTag = nodes.some(({ parent }) => ts.isJsxOpeningLikeElement(parent));
+      if (isTag && !hasDefault && !nodes.some((node) => isTested(node as ts.Expression))) {
+        const component = isDerived ? present(passed.type) : PLAIN.elementType;
+        type.members.push({ name: key, type: component, documented: true, settled: true });
+        continue;
+      }
+      // What PropTypes do not require may also be null.
+      const absent = precise && optional && isDerived ? filter(passed.type, (part) => isWord(part, "null")) : NOTHING;
+      type.members.push({ name: key, type: union(precise ?? seen, absent), open: !stated && !isNode, optional });
     }
     return this.props.get(component) as Type;
   }

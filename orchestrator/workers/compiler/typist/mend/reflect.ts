@@ -31,6 +31,7 @@ import { isAny, isBare, isFunction, type View } from "./view";
 const DEEPEST = 3;
 const LONGEST = 600;
 const MOST_MEMBERS = 40;
+const MOST_ARGUMENTS = 5;
 const MOST_LITERALS = 16;
 /** Types that mention each other would take for ever to spell out, so each answer gets this many steps. */
 const MOST_STEPS = 300;
@@ -59,8 +60,13 @@ function visit(view: View, type: ts.Type, exact: boolean, depth: number): Type {
   if (flags & ts.TypeFlags.Unknown) return UNKNOWN;
   if (depth > DEEPEST * 2 || ++steps > MOST_STEPS * 2) return UNKNOWN;
   const alias = type.aliasSymbol && nameOf(view, type.aliasSymbol);
-  if (alias && alias.name !== "Record")
-    return withArguments(alias, type.aliasTypeArguments ?? [], parametersOf(view, type.aliasSymbol), inside);
+  if (alias && alias.name !== "Record") {
+    const before = steps;
+    const named = withArguments(alias, type.aliasTypeArguments ?? [], parametersOf(view, type.aliasSymbol), inside);
+    // A library's computed types nest without end, and their result is shorter.
+    if (identity(named).length <= LONGEST || flags & ts.TypeFlags.Instantiable) return named;
+    steps = (before + steps) / 2;
+  }
   const listed = flags & ts.TypeFlags.EnumLike && depth > 0 ? type.symbol.valueDeclaration : undefined;
   if (listed && view.draftOf(listed)) return word(pathOf(listed));
   // The compiler remembers the aliases that a union was made of.
@@ -149,6 +155,12 @@ function withArguments(
       (isAny(arg) || isBare(arg) || (!isExact && /^ArrayBuffer/.test(arg.symbol?.name)))
     )
       return fallback !== undefined;
+    // Of many parameters, the last are worked out from the first.
+    if (
+      parameters.length > MOST_ARGUMENTS &&
+      (fallback?.aliasTypeArguments ?? []).some((one) => parameters.includes(one))
+    )
+      return true;
     return fallback !== undefined && !isAny(fallback) && (arg === fallback || arg === parameters[at] || isAny(arg));
   };
   const needed = given.findLastIndex((arg, at) => !isDefault(arg, at)) + 1;
