@@ -75,13 +75,27 @@ function isAnyImport(analysis: Analysis, name: ts.Identifier): boolean {
   return !!(symbol.flags & ts.SymbolFlags.Value) && isAny(checker.getTypeOfSymbol(symbol));
 }
 
+/** An installed package's `any` has no place for a type in an ES import. As with `require`, a counted cast gives it one. */
+function isCastAtEachUse(analysis: Analysis, name: ts.Identifier): boolean {
+  const declaration = analysis.resolve(name)?.valueDeclaration;
+  if (!ts.isImportSpecifier(name.parent) || !declaration || !analysis.isInstalled(declaration)) return false;
+  let isCast = true;
+  walk(name.getSourceFile(), (node) => {
+    if (!ts.isIdentifier(node) || node.text !== name.text || node.parent === name.parent) return;
+    const { parent } = node;
+    const isKey = (ts.isPropertyAccessExpression(parent) || ts.isPropertyAssignment(parent)) && parent.name === node;
+    isCast &&= isKey || ts.isAssertionExpression(parent);
+  });
+  return isCast;
+}
+
 function importHatch(analysis: Analysis, node: ts.Node): string | undefined {
   const imports =
     ts.isImportClause(node) ||
     ts.isImportSpecifier(node) ||
     ts.isNamespaceImport(node) ||
     ts.isImportEqualsDeclaration(node);
-  return imports && node.name && isAnyImport(analysis, node.name)
+  return imports && node.name && isAnyImport(analysis, node.name) && !isCastAtEachUse(analysis, node.name)
     ? `the import ${quote(node.name)} is typed \`any\``
     : undefined;
 }

@@ -124,6 +124,13 @@ def test_an_import_that_is_any_is_rejected_although_its_declaration_is_old(bench
     assert judgement.failed == {"no hatches": ["a.ts:1: the import `dep` is typed `any`"]}
 
 
+@pytest.mark.parametrize(("use", "is_accepted"), [("(workerData as number) * 2", True), ("workerData * 2", False)])
+def test_an_import_that_its_package_declares_as_any_must_be_cast_at_each_use(bench, use, is_accepted):
+    text = "import {{ workerData }} from 'node:worker_threads';\nconsole.log({});"
+    judgement = bench.file(text.format("workerData * 2"), text.format(use), {"package.json": '{"type": "module"}'})
+    assert list(judgement.failed) == ([] if is_accepted else ["no hatches"])
+
+
 LIBRARY = "export interface User {}\nexport interface Request { url: string }\nexport function run(): void;"
 
 

@@ -88,6 +88,12 @@ def test_express_with_mongoose_and_joi(tmp_path):
     )
 
 
+def test_what_a_request_or_a_worker_hands_on_as_any(tmp_path):
+    app = Application(FIXTURES / "express-notes", tmp_path)
+    assert app.lacks("notes.ts", "tags: string[]", "patch: Partial<Note>") == []
+    assert app.lacks("worker.ts", "workerData as number") == []
+
+
 def test_koa_with_knex(tmp_path):
     app = Application(FIXTURES / "koa-knex", tmp_path)
     assert app.lacks("boats.ts", "show(ctx: RouterContext)", "timed(ctx: Context, next: Next)") == []
@@ -101,6 +107,7 @@ def test_fastify_with_sequelize(tmp_path):
     app = Application(FIXTURES / "fastify-sequelize", tmp_path)
     assert app.lacks("routes.ts", "FastifyRequest<{ Params: { id: string } }>", "fastify: FastifyInstance") == []
     assert app.lacks("models.ts", 'voice: "alto" | "bass" | null', "HasManyGetAssociationsMixin<Song>") == []
+    assert app.lacks("scores.ts", "app: FastifyInstance", "Params: { page: number }") == []
     assert app.casts == 0
     assert not app.overlooks(
         ("routes.ts", "song.title", "song.titel"),
@@ -133,7 +140,10 @@ def test_redux_without_its_toolkit(tmp_path):
     app = Application(FIXTURES / "plain-redux", tmp_path, **BUNDLED)
     assert app.lacks("store.ts", '{ type: "LOADED"; payload: Tree[] }', "action: AppAction): OrchardState") == []
     assert app.lacks("Orchard.tsx", "page: ComponentType", "(state: RootState)") == []
+    assert app.lacks("hooks.ts", "useKept<T>(key: string, initial: T)", "useFetch<T>(url: string)") == []
     assert not app.overlooks(
+        ("Weather.tsx", "sky?.summary", "sky?.[0].name"),
+        ("Weather.tsx", "setIsWet(true)", "setIsWet(unit)"),
         ("actions.ts", "type: FELLED, payload: id", "type: LOADED, payload: id"),
         ("store.ts", "isLoading: false", "isLoading: 0"),
         ("Orchard.tsx", "tree.height", "tree.heigth"),

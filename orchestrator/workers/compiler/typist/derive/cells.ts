@@ -60,6 +60,8 @@ export type Use =
   | { kind: "read"; name: string }
   /** It is handed to a place of this type, or `typeof` asks for that. */
   | { kind: "taken" | "sorted"; type: ts.Type }
+  /** Its members are copied to another object. */
+  | { kind: "merged"; into: Cell }
   /** It is a tag's component. */
   | { kind: "tag"; attributes: Own }
   /** It is put in a text, asked if it is there, or taken apart by a pattern. */

@@ -137,7 +137,12 @@ export class Dependencies {
     const resolved = checked?.declaration ? checked : undefined;
     const suitable = signatures.filter((one) => takes(checker, one, given.length));
     const open = (suitable.length ? suitable : signatures).filter((one) => openParameters(one).length);
-    if (resolved && (!open.length || twin.typeArguments || (this.isSettled(view.typeOf(twin)) && !isStore(twin)))) {
+    if (
+      resolved &&
+      (!open.length ||
+        twin.typeArguments ||
+        (this.isSettled(view.typeOf(twin)) && !isStore(twin) && !this.ownFunction(type)))
+    ) {
       // An argument that has no type yet makes `any` of all that it is intersected with.
       const declared = suitable.find(({ declaration }) => declaration === resolved.declaration);
       const isErased = (at: number): boolean =>

@@ -235,7 +235,8 @@ export class Derived {
         !/^use(State|Ref)$/.test(node.expression.getText().replace(/.*\./, ""));
       const isPassed =
         cells.some((cell) => cell?.values.some((value) => value.kind === "data" && value.node === node)) ||
-        isStore(node);
+        isStore(node) ||
+        (tree !== undefined && view.draftOf(tree) !== undefined);
       if (isTaken || !isPassed) continue;
       const types = cells.map((cell) => (cell ? this.spelling.of(cell) : NOTHING));
       const isGiven = types[0] && !isVague(present(types[0]));

@@ -22,6 +22,7 @@ import {
   isThis,
   isUnused,
   memberName,
+  nameOf,
   operatorOf,
   required,
   returnedValues,
@@ -243,14 +244,22 @@ export class Flow {
     const fn = node as Callable;
     const isSpread = isDirect && isInvocation(site) && site.arguments?.some(ts.isSpreadElement);
     fn.parameters.forEach((parameter, at) => {
+      if (this.isGeneric(fn) && this.draftOf(fn).annotation(parameter)) return;
       if (parameter.dotDotDotToken) for (const cell of given.slice(at)) cell.into(this.cells.of(parameter, "element"));
       else if (given[at]) given[at].into(this.of(parameter));
       else if (isDirect && !isSpread) this.of(parameter).add(this.plain("undefined"));
     });
     if (fn.asteriskToken) return;
+    const [twin] = isDirect && this.isGeneric(fn) ? this.view.counterparts([fn]) : [];
+    if (twin) return this.dependencies.call(this.dependencies.typed(this.view.typeOf(twin)), given, site, into, true);
     if (isDirect && isInvocation(site) && isFetcher(fn)) this.fetch(fn, site, into);
     else if (isAsync(fn)) into.add(this.dependencies.container("Promise", this.resultOf(fn)));
     else this.resultOf(fn).into(into);
+  }
+
+  /** A framework has given it a type parameter, so each call has values of its own. */
+  isGeneric(fn: Callable): boolean {
+    return isHook(fn) && keyOf(fn) in this.draftOf(fn).declared.generics;
   }
 
   plain(name: "string" | "number" | "boolean" | "null" | "undefined"): Typed {
@@ -343,7 +352,11 @@ export class Flow {
     else if (ts.isConditionalExpression(node)) into(node.whenTrue, node.whenFalse);
     else if (ts.isAwaitExpression(node)) this.awaits(this.of(node.expression), node, cell);
     else if (ts.isSpreadElement(node)) this.elements(this.of(node.expression), node, cell);
-    else if (ts.isArrayLiteralExpression(node)) {
+    else if (ts.isArrayLiteralExpression(node) && isPair(node)) {
+      const pair = this.own("module", node);
+      node.elements.forEach((part, at) => this.of(part).into(this.cells.member(pair, String(at))));
+      cell.add(pair);
+    } else if (ts.isArrayLiteralExpression(node)) {
       const element = this.cells.of(node, "element");
       for (const part of node.elements) this.of(part).into(element);
       cell.add(this.dependencies.container("Array", element));
@@ -391,8 +404,14 @@ export class Flow {
       if (given.length < 2) callee.into(cell);
       return;
     }
-    if (/^Object\.(assign|freeze)$/.test(node.expression.getText()) && given.length) return given[0].into(cell);
-    this.call(this.of(node.expression), given, node, cell);
+    if (/^Object\.(assign|freeze)$/.test(node.expression.getText()) && given.length) {
+      for (const source of given.slice(1)) source.uses.push({ kind: "merged", into: given[0] });
+      return given[0].into(cell);
+    }
+    // What a list is searched for is of its elements' sort, but may well be missing.
+    const sought = /^(includes|indexOf|has)$/.test(method ?? "") && given.length === 1 ? this.cells.make() : undefined;
+    if (sought) given[0].into(sought, isThere);
+    this.call(this.of(node.expression), sought ? [sought] : given, node, cell);
   }
 
   private operate(node: ts.BinaryExpression, cell: Cell): void {
@@ -498,6 +517,16 @@ export class Flow {
 export function isFetcher(fn: Callable): boolean {
   const names = fn.parameters.flatMap(({ name }) => boundNames(name));
   return names.some(({ text }) => ADDRESS.test(text)) && FETCHES.test(fn.body?.getText() ?? "");
+}
+
+export function isHook(fn: Callable): boolean {
+  return /^use[A-Z]/.test(nameOf(fn) ?? "");
+}
+
+/** A hook's result is taken apart by position. */
+function isPair(list: ts.ArrayLiteralExpression): boolean {
+  const fn = ts.findAncestor(list, isCallable);
+  return fn !== undefined && isHook(fn) && list.elements.length > 1 && returnedValues(fn).includes(list);
 }
 
 export function isThere(value: Value): boolean {

@@ -291,13 +291,18 @@ export class Spelling {
     const homes = leaves.map(({ home }) => home);
     const reached = [...new Set(homes.flatMap((home) => [...cells.from(home)]))];
     const uses = cells.usesOf(homes);
+    const [target] = uses.flatMap((use) => (use.kind === "merged" ? use.into : []));
+    const whole = target && present(this.of(target));
+    if (whole) return whole.kind === "name" || whole.kind === "fields" ? global("Partial", whole) : recordOf(UNKNOWN);
     const peers = valuesIn(reached).filter((value): value is Typed => value.kind === "typed" && isThere(value));
     const type = union(...peers.filter(({ bindings }) => !bindings.size).map((value) => this.typed(value)));
     const elements = this.kinds.elementsOf(peers);
     if (elements.length && isNothing(type)) return arrayOf(this.of(...elements));
-    const named = leafOf(this.view, uses, [...new Set(homes.flatMap((home) => home.word ?? []))]);
+    // A post's `body` is a text, and a request's is not.
+    const isPlain = (word: string): boolean => word !== "body" || leaves.some(({ depth }) => depth > 0);
+    const named = leafOf(this.view, uses, [...new Set(homes.flatMap((home) => home.word ?? []))].filter(isPlain));
     if (partsOf(named).length === 1 || partsOf(type).length !== 1) {
-      const words = [...new Set(reached.flatMap((cell) => cell.word ?? []))];
+      const words = [...new Set(reached.flatMap((cell) => cell.word ?? []))].filter(isPlain);
       return partsOf(named).length === 1 ? named : leafOf(this.view, uses, words.length < 5 ? words : []);
     }
     return type;

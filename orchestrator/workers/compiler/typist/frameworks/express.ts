@@ -22,6 +22,12 @@ export function express(): Framework {
   return {
     packages: ["express"],
 
+    // As in the handler's own type, the query holds texts.
+    member: (flow, { symbol }) =>
+      symbol?.name === "ParsedQs"
+        ? flow.cells.make().add(flow.plain("string")).add(flow.plain("undefined"))
+        : undefined,
+
     // Routes are often loaded by listing a folder.
     guess(flow, parameter) {
       const names = parameter.parent.parameters.map(({ name }) => name.getText().replace(/^_/, ""));

@@ -1,12 +1,15 @@
 /** Fastify: plugins that are loaded by listing a folder, and what `decorate` adds. */
 import ts from "typescript";
+import type { Flow } from "../derive/flow";
 import { accessName, isAccess } from "../syntax";
-import { fields } from "../types";
+import { fields, isVague, type Type } from "../types";
 import { imported, isFrom, type Framework } from "./framework";
+import { typeOfSchema } from "./jsonschema";
 import { Expectations } from "./requests";
-import { setType } from "./schemas";
+import { callsOf, propertiesOf, setType } from "./schemas";
 
 const TYPES = /^Fastify(Instance|Request|Reply)$/;
+const SETUP = /\b(app|server|instance)\.(get|post|put|patch|delete|route|register|decorate\w*|addHook)\(/;
 const DECORATED = new Map([
   ["decorate", "FastifyInstance"],
   ["decorateRequest", "FastifyRequest"],
@@ -33,6 +36,7 @@ export function fastify(): Framework {
 
     guess(flow, { name, parent }) {
       const isOurs = parent.parameters.some((one) => /^(fastify|reply)$/.test(one.name.getText()));
+      if (SETUP.exec(parent.getText())?.[1] === name.getText()) return flow.exported("fastify", "FastifyInstance");
       const type = BY_NAME.get(name.getText());
       return isOurs && type ? flow.exported("fastify", type) : undefined;
     },
@@ -45,10 +49,16 @@ export function fastify(): Framework {
 
     finish({ flow }) {
       for (const request of Expectations.of(flow, imported("fastify", "FastifyRequest"))) {
+        // Fastify converts the texts of a request to what its route's schema says.
+        const schemas = schemasOf(flow, request.parameter.parent);
+        const stated = (key: string): Type | undefined => {
+          const type = typeOfSchema(flow, schemas.get(key), key === "params");
+          return isVague(type) ? undefined : type;
+        };
         const parts = {
-          Params: request.texts("params", false),
-          Querystring: request.texts("query", true),
-          Body: request.body(true),
+          Params: stated("params") ?? request.texts("params", false),
+          Querystring: stated("querystring") ?? stated("query") ?? request.texts("query", true),
+          Body: stated("body") ?? request.body(true),
         };
         const members = Object.entries(parts).flatMap(([name, type]) => (type ? [{ name, type }] : []));
         if (members.length && !request.isShared)
@@ -56,4 +66,15 @@ export function fastify(): Framework {
       }
     },
   };
+}
+
+/** By part of the request: the schemas of the one route that has this handler. */
+function schemasOf(flow: Flow, handler: ts.Node): Map<string, ts.Node> {
+  const routes = callsOf(flow, /^(get|post|put|patch|delete|all|route)$/).flatMap((call) => {
+    const given = [...(call.arguments ?? [])];
+    const options = new Map(given.flatMap((node) => [...propertiesOf(flow, node)]));
+    const last = options.get("handler") ?? given.at(-1);
+    return last && flow.of(last).values.includes(flow.own("function", handler)) ? [options] : [];
+  });
+  return propertiesOf(flow, routes.length === 1 ? routes[0].get("schema") : undefined);
 }

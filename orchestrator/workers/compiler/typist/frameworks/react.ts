@@ -19,6 +19,7 @@ import {
   type Type,
 } from "../types";
 import { imported, isFrom, type Addition, type Framework } from "./framework";
+import { declareHooks } from "./hooks";
 import { callsOf, setArguments, setCast } from "./schemas";
 
 const WRAPPERS = /^(memo|forwardRef|observer|withRouter)$/;
@@ -27,6 +28,8 @@ export function react(): Framework {
   return {
     packages: ["react", "next"],
     modules: ["react"],
+
+    declare: declareHooks,
 
     invoke(flow, call, result) {
       const [name, [first, second]] = [wordFor(call.expression) ?? "", call.arguments ?? []];

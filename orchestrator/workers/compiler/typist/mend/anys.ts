@@ -210,8 +210,15 @@ export function mendAnys(
       !ts.isTypeOnlyImportDeclaration(node) &&
       isAny(view.typeOf(node.name))
     ) {
-      found.push(node);
-      mendImport(round, node);
+      const uses = usesOfImport(view, node);
+      const bare = uses?.filter(({ parent }) => !ts.isAsExpression(parent));
+      if (bare?.length !== 0) found.push(node);
+      if (!bare) mendImport(round, node);
+      for (const use of bare ?? [])
+        round.castTo(
+          use,
+          best(view.expected(use), () => demandOfUses(view, uses ?? []), UNKNOWN),
+        );
     } else if (
       ts.isCallExpression(node) &&
       ts.isIdentifier(node.expression) &&
@@ -319,4 +326,18 @@ function isRecursive(view: View, fn: Callable, value: ts.Expression): boolean {
 /** A property that exists only because it is assigned to a function, and has the type of that first value. */
 function isExpando(view: View, access: ts.PropertyAccessExpression): boolean {
   return view.checker.getSymbolAtLocation(access)?.valueDeclaration === access && holdsAny(view, view.typeOf(access));
+}
+
+/** Of an ES import that a dependency declares as `any`, such as `workerData`. Only its uses have a place for a type. */
+function usesOfImport(view: View, node: ts.ImportEqualsDeclaration | ts.ImportSpecifier): ts.Identifier[] | undefined {
+  const { checker } = view;
+  const symbol = ts.isImportSpecifier(node) && view.origin(node) ? checker.getSymbolAtLocation(node.name) : undefined;
+  const declaration = symbol && checker.getAliasedSymbol(symbol).valueDeclaration;
+  if (!declaration?.getSourceFile().fileName.includes("/node_modules/")) return undefined;
+  const uses: ts.Identifier[] = [];
+  walk(node.getSourceFile(), (use) => {
+    if (ts.isIdentifier(use) && use.text === node.name.text && use.parent !== node)
+      if (checker.getSymbolAtLocation(use) === symbol) uses.push(use);
+  });
+  return uses;
 }

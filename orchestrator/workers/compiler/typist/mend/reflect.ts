@@ -156,11 +156,9 @@ function withArguments(
     )
       return fallback !== undefined;
     // Of many parameters, the last are worked out from the first.
-    if (
-      parameters.length > MOST_ARGUMENTS &&
-      (fallback?.aliasTypeArguments ?? []).some((one) => parameters.includes(one))
-    )
-      return true;
+    const written = parameters[at].symbol.declarations?.find(ts.isTypeParameterDeclaration)?.default;
+    if (parameters.length > MOST_ARGUMENTS && written && ts.isTypeReferenceNode(written) && written.typeArguments)
+      return parameters.slice(0, at).some(({ symbol }) => written.getText().includes(symbol.name)) || arg === fallback;
     return fallback !== undefined && !isAny(fallback) && (arg === fallback || arg === parameters[at] || isAny(arg));
   };
   const needed = given.findLastIndex((arg, at) => !isDefault(arg, at)) + 1;
