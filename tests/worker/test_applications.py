@@ -122,6 +122,7 @@ def test_react_with_redux_and_forms(tmp_path):
     app = Application(FIXTURES / "react-redux", tmp_path, **BUNDLED)
     assert app.lacks("Basket.tsx", "(state: RootState)", "useDispatch<AppDispatch>()") == []
     assert app.lacks("store.ts", "action: PayloadAction<number>") == []
+    assert app.lacks("Shop.tsx", '<input name="street" {...register("street")} />') == []
     assert app.lacks("Field.tsx", "forwardRef<HTMLInputElement, FieldProps>", 'ComponentPropsWithoutRef<"input">') == []
     assert app.lacks("Shop.tsx", "useState<Loaf[]>", "event: ChangeEvent<HTMLInputElement>", "price: number") == []
     assert not app.overlooks(
@@ -149,4 +150,15 @@ def test_redux_without_its_toolkit(tmp_path):
         ("Orchard.tsx", "tree.height", "tree.heigth"),
         ("Orchard.tsx", "state.orchard.trees", "state.orchard.tree"),
         ("Orchard.tsx", "page={Planted} ", ""),
+    )
+
+
+def test_both_routers_of_next(tmp_path):
+    app = Application(FIXTURES / "next", tmp_path, "--omit=optional", **BUNDLED)
+    assert app.lacks("pages/api/height.ts", "req: NextApiRequest, res: NextApiResponse") == []
+    assert not app.overlooks(
+        ("pages/_app.tsx", "pageProps }", "pageProp }"),
+        ("pages/index.tsx", "context.resolvedUrl", "context.url"),
+        ("pages/index.tsx", "address.toUpperCase", "address.toFixed"),
+        ("app/tides/[port]/page.tsx", "params.port", "params.town"),
     )

@@ -4,11 +4,14 @@ import type { Flow } from "../derive/flow";
 import { nameFor } from "../draft";
 import { pascal } from "../infer/naming";
 import { invocationOf, isCallable, nameOf, walk, wordFor, type Invocation } from "../syntax";
-import { STRING, global, word, type Member, type Type } from "../types";
-import type { Framework } from "./framework";
-import { callsOf, declare, setArguments } from "./schemas";
+import { STRING, global, word, type Member, type Name, type Type } from "../types";
+import { imported, type Framework } from "./framework";
+import { callsOf, declare, setArguments, setType } from "./schemas";
+
+const NAMED_TWICE = /\sname=[^<>]*\{\.\.\.register\(/;
 
 export function forms(): Framework {
+  const values = new Map<Invocation, Type>();
   return {
     packages: ["react-hook-form"],
 
@@ -23,9 +26,28 @@ export function forms(): Framework {
         const owner = ts.findAncestor(call, isCallable);
         const members = owner ? fieldsOf(flow, owner) : [];
         const name = `${pascal((owner && nameOf(owner)) ?? "").replace(/(Form|Page)$/, "")}FormValues`;
-        if (members.length) setArguments(flow, call, nameFor(declare(flow, call, name, members)));
+        if (members.length) values.set(call, nameFor(declare(flow, call, name, members)));
       }
+      for (const [call, type] of values) setArguments(flow, call, type);
       return calls.length > 0;
+    },
+
+    // The compiler refuses `name="a" {...register("a")}` if it is sure that the spread has a name too.
+    finish({ flow }) {
+      for (const [call, type] of values) {
+        const text = ts.findAncestor(call, isCallable)?.getText() ?? "";
+        if (!ts.isVariableDeclaration(call.parent) || !NAMED_TWICE.test(text)) continue;
+        const theirs = (name: string, ...args: Type[]): Type => imported("react-hook-form", name, ...args);
+        const parameters = [
+          { name: "name", type: theirs("FieldPath", type) },
+          { name: "options", type: theirs("RegisterOptions", type), optional: true },
+        ];
+        const returns = { type: global("Partial", theirs("UseFormRegisterReturn")) };
+        const register: Member = { name: "register", type: { kind: "signature", parameters, returns } };
+        const rest = global("Omit", theirs("UseFormReturn", type), word('"register"'));
+        const name = `${(type as Name).name.replace(/Values\d*$/, "")}Methods`;
+        setType(flow, call.parent, nameFor(declare(flow, call, name, [register], rest)));
+      }
     },
   };
 }

@@ -2,7 +2,7 @@
 import ts from "typescript";
 import { functionsIn, type Flow } from "../derive/flow";
 import type { Draft } from "../draft";
-import { STRING, arrayOf, fields, global, recordOf, union, UNDEFINED, type Member, type Type } from "../types";
+import { STRING, arrayOf, fields, global, recordOf, union, UNDEFINED, UNKNOWN, type Member, type Type } from "../types";
 import { imported, type Framework } from "./framework";
 import { setType } from "./schemas";
 
@@ -29,7 +29,7 @@ export function next(): Framework {
         };
         const [page, segment] = [PAGE.exec(draft.path)?.[1], SEGMENT.exec(draft.path)];
         const request = imported("next/server", "NextRequest");
-        if (page === "_app") give("default", imported("next/app", "AppProps"));
+        if (page === "_app") give("default", imported("next/app", "AppProps", recordOf(UNKNOWN)));
         for (const [name, type] of page === undefined ? [] : LOADERS) give(name, imported("next", type));
         if (/^(src\/)?(middleware|proxy)\.js$/.test(draft.path))
           for (const name of ["default", "middleware", "proxy"])
