@@ -162,3 +162,10 @@ def test_lines(migration, source, line):
 def test_lifted_types_leave_the_comments(migration):
     assert "Entries by name." in migration.text["table.js"]
     assert "@" not in migration.text["table.js"]
+
+
+def test_a_wrong_call_inside_another_is_the_one_that_is_cast(tmp_path):
+    source = "exports.fail = (done) => done(new Error('No ', 1, 2));\nexports.code = (n) => Buffer(n).toString();\n"
+    done = migrate(tmp_path, {"old.js": source})
+    assert (done.findings, done.failures) == ([], [])
+    assert "new (Error as" in done.text["old.js"]

@@ -194,7 +194,14 @@ function mendEnclosingCall(round: Round, node: ts.Node): boolean {
 function mendsOwn({ view }: Round, call: ts.CallExpression | ts.NewExpression): boolean {
   const { parent } = outer(call);
   if (!isInvocation(parent) && !isAccess(parent)) return true;
-  return ts.isNewExpression(call) && !view.typeOf(call.expression).getConstructSignatures().length;
+  const callee = view.typeOf(call.expression);
+  const [made, called] = [callee.getConstructSignatures(), callee.getCallSignatures()];
+  const signatures = ts.isNewExpression(call) ? made : called;
+  if (!signatures.length) return ts.isNewExpression(call) || made.length > 0;
+  return signatures.every(
+    ({ parameters, declaration }) =>
+      declaration && !ts.hasRestParameter(declaration) && parameters.length < (call.arguments?.length ?? 0),
+  );
 }
 
 /** An assertion function works only through names whose types are written out. */
