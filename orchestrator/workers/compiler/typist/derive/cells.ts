@@ -71,6 +71,8 @@ export const UNBOUND: Bindings = new Map();
 /** A cell with more values than this serves code that takes anything. Wrappers take many functions, though. */
 const MOST_VALUES = 40;
 const MOST_FUNCTIONS = 500;
+/** What is not known by then is left to the rest of the typist, long before memory runs out. */
+const MOST_STEPS = 3_000_000;
 
 export class Cell {
   readonly values: Value[] = [];
@@ -137,7 +139,7 @@ export class Cells {
   }
 
   settle(): void {
-    for (const step of this.queue) step();
+    for (let at = 0; at < this.queue.length && at < MOST_STEPS; at++) this.queue[at]();
     this.queue.length = 0;
     this.reached.clear();
   }

@@ -10,6 +10,8 @@ import type { Flow } from "./flow";
 
 const LISTS = /^(Array|ReadonlyArray|ConcatArray|ArrayLike|Iterable|Set|ReadonlySet|(Array|Set|Map|Iterable)Iterator)$/;
 const PROMISES = /^Promise(Like)?$/;
+/** From one place. A function that takes functions which take it, as `dispatch` does, would call itself for ever. */
+const MOST_CALLS = 100;
 
 /** A call of a generic function, with the cell of each type parameter that the project's values decide. */
 export interface Instance {
@@ -30,6 +32,7 @@ export class Dependencies {
   private readonly bindings = new Map<string, Bindings>();
   private readonly numbers = new Map<ts.Type, number>();
   private readonly matched = new Map<Cell, Set<Typed>>();
+  private readonly calls = new Map<ts.Node, number>();
   private readonly parts = new Map<Typed, Cell>();
 
   constructor(
@@ -129,6 +132,8 @@ export class Dependencies {
   /** `isDirect` says that `site` is this very call, and no call that a dependency makes of a function. */
   call(callee: Typed, given: Cell[], site: ts.Node, into: Cell, isDirect: boolean): void {
     const { checker, view } = this;
+    this.calls.set(site, (this.calls.get(site) ?? 0) + 1);
+    if ((this.calls.get(site) as number) > MOST_CALLS) return;
     const type = callee.type.getNonNullableType();
     const node = isDirect && isInvocation(site) ? site : undefined;
     const signatures = node && ts.isNewExpression(node) ? type.getConstructSignatures() : type.getCallSignatures();
