@@ -8,7 +8,6 @@ import textwrap
 import pytest
 
 from oracles.environments import Environment
-from oracles.python.checker import Checker
 from oracles.python.project import Files
 from oracles.python.readers import Readers
 from oracles.python.same import differences
@@ -18,6 +17,7 @@ from orchestrator.workers.annotator import evidence, terms, wrapping
 from orchestrator.workers.annotator.program import Module, Program, Variable, is_stored
 from orchestrator.workers.annotator.render import Renderer
 from orchestrator.workers.annotator.spelling import Namespace
+from tests.python.surveys import survey
 from tests.python.trees import Tree
 
 LIBRARY = '''
@@ -88,19 +88,7 @@ def test_all():
 
 @pytest.fixture(scope="module")
 def surveyed(tmp_path_factory):
-    folder, tree = tmp_path_factory.mktemp("annotator"), Tree({"lib.py": LIBRARY, "test_lib.py": TESTS})
-    files, environment = Files(tree), Environment.find(sys.executable)
-
-    def checkout(edits):
-        for path in tree.paths():
-            (folder / path).write_bytes(edits.get(path, tree.read(path)))
-        return folder
-
-    observations = evidence.observe([files.source("lib.py")], Suite(environment, [], ["."], 100), checkout)
-    checker = Checker.of(environment, folder / "cache")
-    answer = evidence.survey(files, checkout({}), ["lib.py"], ["test_lib.py"], checker, observations, (3, 11))
-    assert answer["faults"] == []
-    return answer["drafts"]["lib.py"], evidence.describe(files.source("lib.py"), observations)
+    return survey(tmp_path_factory.mktemp("annotator"), LIBRARY, TESTS)
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,8 @@
 """A test double never decides a type, and neither does a value that came out of one."""
 
-import sys
-
 import pytest
 
-from oracles.environments import Environment
-from oracles.python.checker import Checker
-from oracles.python.project import Files
-from oracles.python.tests import Suite
-from orchestrator.workers.annotator import evidence
-from tests.python.trees import Tree
+from tests.python.surveys import survey
 
 LIBRARY = """
 from decimal import Decimal
@@ -81,19 +74,7 @@ def test_all(monkeypatch):
 
 @pytest.fixture(scope="module")
 def draft(tmp_path_factory):
-    folder, tree = tmp_path_factory.mktemp("doubles"), Tree({"lib.py": LIBRARY, "test_lib.py": TESTS})
-    files, environment = Files(tree), Environment.find(sys.executable)
-
-    def checkout(edits):
-        for path in tree.paths():
-            (folder / path).write_bytes(edits.get(path, tree.read(path)))
-        return folder
-
-    observations = evidence.observe([files.source("lib.py")], Suite(environment, [], ["."], 100), checkout)
-    checker = Checker.of(environment, folder / "cache")
-    answer = evidence.survey(files, checkout({}), ["lib.py"], ["test_lib.py"], checker, observations, (3, 11))
-    assert answer["faults"] == []
-    return answer["drafts"]["lib.py"]
+    return survey(tmp_path_factory.mktemp("doubles"), LIBRARY, TESTS)[0]
 
 
 def test_the_projects_own_values_decide(draft):
