@@ -57,9 +57,7 @@ function withStatus(spelling: Spelling, cell: Cell, type: Type): Type {
   if (!lists.length) return union(fields(members), absent);
   const { flow } = spelling;
   const reached = flow.cells.from(cell);
-  for (const node of flow.drafts.flatMap(({ source }) =>
-    [...source.nodes.values()].filter(ts.isPropertyAccessExpression),
-  )) {
+  for (const node of flow.nodes(ts.isPropertyAccessExpression)) {
     const isOfList = node.name.text !== "length" && node.name.text in Array.prototype && !node.questionDotToken;
     const holder = flow.of(node.expression);
     if (isOfList && reached.has(holder) && literals.some((one) => holder.values.includes(one)))

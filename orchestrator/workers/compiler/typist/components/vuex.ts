@@ -30,7 +30,7 @@ function isRoot({ call }: Instance): boolean {
 }
 
 function connect(flow: Flow): Instance[] {
-  const literals = flow.drafts.flatMap(({ source }) => [...source.nodes.values()].filter(ts.isObjectLiteralExpression));
+  const literals = flow.nodes(ts.isObjectLiteralExpression);
   const isGiven = ({ parent }: ts.Node): boolean =>
     ts.isCallExpression(parent) && parent.expression.getText() === "createStore";
   const modules = literals

@@ -77,7 +77,7 @@ export class Flow {
   /** A parameter that nothing is seen to fill is data too. */
   fillParameters(): void {
     const isEmpty = (cell: Cell): boolean => !cell.values.some(isThere) && !cell.isFull;
-    const parameters = this.drafts.flatMap(({ source }) => [...source.nodes.values()].filter(ts.isParameter));
+    const parameters = this.nodes(ts.isParameter);
     for (const node of parameters.filter((one) => isEmpty(this.of(one)))) {
       const type = this.frameworks.map((one) => one.guess?.(this, node)).find(Boolean);
       if (type) this.of(node).add(this.dependencies.typed(type));
@@ -91,6 +91,11 @@ export class Flow {
             Object.assign(this.data(name, name.text), { isThrown: isError(name.text) }).home.into(this.variable(name));
       this.cells.settle();
     }
+  }
+
+  /** Of all sources. */
+  nodes<T extends ts.Node>(test: (node: ts.Node) => node is T): T[] {
+    return this.drafts.flatMap(({ source }) => [...source.nodes.values()].filter(test));
   }
 
   sourceOf(node: ts.Node): Source {
@@ -161,9 +166,9 @@ export class Flow {
   /** The call, in any file, that gives the value of an imported name or of a member. */
   originOf(node: ts.Node): ts.CallExpression | undefined {
     const cell = this.of(node);
-    return this.drafts
-      .flatMap(({ source }) => [...source.nodes.values()].filter(ts.isCallExpression))
-      .find((call) => call !== node && required(call) === undefined && this.cells.from(this.of(call)).has(cell));
+    return this.nodes(ts.isCallExpression).find(
+      (call) => call !== node && required(call) === undefined && this.cells.from(this.of(call)).has(cell),
+    );
   }
 
   /** The code behind a member that a framework has declared for it. */

@@ -19,9 +19,7 @@ export function auth(): Framework {
         ts.isPropertyAccessExpression(node) &&
         node.name.text === "user" &&
         /session/i.test(wordFor(node.expression) ?? "");
-      const nodes = flow.drafts
-        .flatMap(({ source }) => [...source.nodes.values()].filter(ts.isPropertyAccessExpression))
-        .filter(({ expression }) => isUser(expression));
+      const nodes = flow.nodes(ts.isPropertyAccessExpression).filter(({ expression }) => isUser(expression));
       const names = new Set(nodes.map(({ name }) => name.text).filter((name) => !/^(name|email|image)$/.test(name)));
       const members = [...names].map((name): Member => ({
         name,

@@ -14,20 +14,18 @@ export function environment(): Framework {
     packages: ["express", "koa", "fastify", "next", "react", "vue"],
 
     additions: ({ flow }) =>
-      flow.drafts
-        .flatMap(({ source }) => [...source.nodes.values()].filter(ts.isPropertyAccessExpression))
-        .flatMap((node): Addition[] => {
-          const place = ts.isPropertyAccessExpression(node.expression)
-            ? PLACES.get(node.expression.getText())
-            : undefined;
-          const [twin] = place ? flow.view.counterparts([node.expression]) : [];
-          const [type, name] = [twin && flow.view.typeOf(twin), node.name.text];
-          // Others declare `NODE_ENV`, each in its own way.
-          if (!place || type?.symbol?.name !== place.extension.name || type.getProperty(name) || name === "NODE_ENV")
-            return [];
-          return [
-            { extension: place.extension, content: [{ name, type: STRING, optional: place.optional }], nodes: [node] },
-          ];
-        }),
+      flow.nodes(ts.isPropertyAccessExpression).flatMap((node): Addition[] => {
+        const place = ts.isPropertyAccessExpression(node.expression)
+          ? PLACES.get(node.expression.getText())
+          : undefined;
+        const [twin] = place ? flow.view.counterparts([node.expression]) : [];
+        const [type, name] = [twin && flow.view.typeOf(twin), node.name.text];
+        // Others declare `NODE_ENV`, each in its own way.
+        if (!place || type?.symbol?.name !== place.extension.name || type.getProperty(name) || name === "NODE_ENV")
+          return [];
+        return [
+          { extension: place.extension, content: [{ name, type: STRING, optional: place.optional }], nodes: [node] },
+        ];
+      }),
   };
 }

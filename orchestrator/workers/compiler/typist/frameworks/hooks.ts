@@ -14,7 +14,7 @@ export function declareHooks(flow: Flow): boolean {
   const calls = callsOf(flow, /^use[A-Z]/);
   const isShared = (fn: Callable): boolean =>
     calls.filter((call) => flow.of(call.expression).values.includes(flow.own("function", fn))).length > 1;
-  const hooks = flow.drafts.flatMap(({ source }) => [...source.nodes.values()].filter(isCallable)).filter(isHook);
+  const hooks = flow.nodes(isCallable).filter(isHook);
   return hooks
     .filter((fn) => isShared(fn) && !ts.getJSDocTags(fn).length)
     .map((fn) => declareHook(flow, fn))

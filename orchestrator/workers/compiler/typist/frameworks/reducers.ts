@@ -95,7 +95,7 @@ export class Reducers {
     shape.type = { kind: "union", parts: [...variants.values()] };
 
     const made = new Set([...this.actions.values()].flat().map(({ node }) => node));
-    for (const fn of flow.drafts.flatMap(({ source }) => [...source.nodes.values()].filter(isCallable))) {
+    for (const fn of flow.nodes(isCallable)) {
       const results = returnedValues(fn);
       if (results.length && !isAsync(fn) && results.every((node) => made.has(inner(node))))
         setType(flow, fn, nameFor(shape));

@@ -11,9 +11,7 @@ import { fields, slotsIn, union, word, type Member, type Type } from "../types";
 export function callsOf(flow: Flow, names: RegExp): Invocation[] {
   const nameOf = ({ expression }: Invocation): string =>
     (isAccess(expression) ? accessName(expression) : ts.isIdentifier(expression) ? expression.text : "") ?? "";
-  return flow.drafts
-    .flatMap(({ source }) => [...source.nodes.values()].filter(isInvocation))
-    .filter((call) => names.test(nameOf(call)));
+  return flow.nodes(isInvocation).filter((call) => names.test(nameOf(call)));
 }
 
 /** The properties of the object literal that an expression is or stands for, with those that it spreads. */
