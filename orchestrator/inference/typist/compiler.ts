@@ -55,6 +55,7 @@ export class Compiler {
   private readonly movedTo = new Map<string, string>();
   private readonly owners = new Map<string, Name>();
   private readonly meanings = new Map<string, string>();
+  private readonly absolutes = new Map<string, string>();
   private program?: ts.Program;
 
   constructor(
@@ -165,7 +166,9 @@ export class Compiler {
   }
 
   absolute(file: string): string {
-    return path.join(this.root, file);
+    const known = this.absolutes.get(file) ?? path.join(this.root, file);
+    this.absolutes.set(file, known);
+    return known;
   }
 
   /** The source that a file in the program stands for: its migrated form, or the declarations that stand in for it. */

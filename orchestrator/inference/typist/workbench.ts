@@ -57,9 +57,13 @@ export function openLibrary(compiler: Compiler, packages: string[], compiled = c
       .map(({ fileName }) => fileName)
       .filter((name) => name.includes("/node_modules/")),
   );
+  const found = new Map<string, ts.Symbol | undefined>();
   const moduleOf = (specifier: string): ts.Symbol | undefined => {
-    const file = drafts.map((draft) => compiler.resolveIn(draft, specifier)?.resolvedFileName).find(Boolean);
-    return file?.includes("/node_modules/") ? moduleIn(program, file, specifier) : undefined;
+    if (found.has(specifier)) return found.get(specifier);
+    const user = drafts.find((draft) => compiler.resolveIn(draft, specifier));
+    const file = user && compiler.resolveIn(user, specifier)?.resolvedFileName;
+    found.set(specifier, file?.includes("/node_modules/") ? moduleIn(program, file, specifier) : undefined);
+    return found.get(specifier);
   };
   const modules = new Map<string, ts.Symbol>();
   for (const specifier of [...new Set(packages)].sort()) {
