@@ -36,6 +36,17 @@ const MOST_LITERALS = 16;
 /** Types that mention each other would take for ever to spell out, so each answer gets this many steps. */
 const MOST_STEPS = 300;
 
+/** Printing a type is slow, and most have a keyword. */
+const KEYWORDS: [ts.TypeFlags, string][] = [
+  [ts.TypeFlags.String, "string"],
+  [ts.TypeFlags.Number, "number"],
+  [ts.TypeFlags.Boolean, "boolean"],
+  [ts.TypeFlags.Undefined, "undefined"],
+  [ts.TypeFlags.Null, "null"],
+  [ts.TypeFlags.Void, "void"],
+  [ts.TypeFlags.NonPrimitive, "object"],
+];
+
 let steps = 0;
 let spelling: ((type: ts.Type) => Type | undefined) | undefined;
 
@@ -94,9 +105,7 @@ function visit(view: View, type: ts.Type, exact: boolean, depth: number): Type {
     return visit(view, checker.getBaseConstraintOfType(type) ?? checker.getUnknownType(), exact, depth + 1);
   if (!(flags & ts.TypeFlags.Object)) {
     const plain = exact ? type : checker.getBaseTypeOfLiteralType(type);
-    // Printing a type is slow, and most have a name already.
-    const { intrinsicName } = plain as { intrinsicName?: string };
-    return word(intrinsicName ?? (plain.flags & ts.TypeFlags.Boolean ? "boolean" : checker.typeToString(plain)));
+    return word(KEYWORDS.find(([flag]) => plain.flags & flag)?.[1] ?? checker.typeToString(plain));
   }
 
   const args =

@@ -8,11 +8,7 @@ import { inner, walk } from "../syntax";
 import { NOTHING, type Fields, type Signature, type Slot, type Type } from "../types";
 import type { Mark } from "../write/printer";
 
-/** The compiler has this, but leaves it out of its published types. */
-interface Checker extends ts.TypeChecker {
-  getUnionType(types: ts.Type[], reduction: number): ts.Type;
-}
-const BY_SUBTYPE = 2;
+type Flagged = Pick<ts.Type, "flags">;
 
 export class View {
   readonly program: ts.Program;
@@ -21,6 +17,8 @@ export class View {
   readonly project: Project;
   private readonly byTree: Map<ts.SourceFile, Rendered>;
   private readonly byPath: Map<string, Rendered>;
+  private readonly types = new Map<ts.Node, ts.Type>();
+  private readonly origins = new Map<ts.Node, ts.Node | undefined>();
   private readonly byVariable = new Map<Variable, ts.Identifier[]>();
 
   constructor(
@@ -42,6 +40,11 @@ export class View {
 
   /** The original node, or none for what we inserted. */
   origin(node: ts.Node): ts.Node | undefined {
+    if (!this.origins.has(node)) this.origins.set(node, this.findOrigin(node));
+    return this.origins.get(node);
+  }
+
+  private findOrigin(node: ts.Node): ts.Node | undefined {
     const file = this.byTree.get(node.getSourceFile());
     if (!file || file.draft.declared.described) return undefined;
     const [start, end] = file.edited.original(node.getStart(file.tree), node.end);
@@ -101,17 +104,15 @@ export class View {
     return `${node.getSourceFile().fileName} ${origin ? keyOf(origin) : node.getText()}`;
   }
 
+  /** The compiler works a type out anew each time that it is asked. */
   typeOf(node: ts.Node): ts.Type {
-    return this.checker.getTypeAtLocation(node);
+    let type = this.types.get(node);
+    if (!type) this.types.set(node, (type = this.checker.getTypeAtLocation(node)));
+    return type;
   }
 
   fits(source: ts.Type, target: ts.Type): boolean {
     return this.checker.isTypeAssignableTo(source, target);
-  }
-
-  /** One type for all of these, without the members that others cover. */
-  unionOf(types: ts.Type[]): ts.Type {
-    return (this.checker as Checker).getUnionType(types, BY_SUBTYPE);
   }
 
   /** The cast that mending put on a value, and that no declaration rests on. */
@@ -180,7 +181,7 @@ export function partsIn(type: ts.Type): ts.Type[] {
   return type.isUnion() ? type.types : [type];
 }
 
-export function isAny(type: ts.Type): boolean {
+export function isAny(type: Flagged): boolean {
   return (type.flags & ts.TypeFlags.Any) !== 0;
 }
 
@@ -190,7 +191,7 @@ export function isAnyTable(type: ts.Type): boolean {
   return index !== undefined && isAny(index);
 }
 
-export function isAbsent(type: ts.Type): boolean {
+export function isAbsent(type: Flagged): boolean {
   return (type.flags & (ts.TypeFlags.Null | ts.TypeFlags.Undefined | ts.TypeFlags.Void)) !== 0;
 }
 
@@ -211,8 +212,8 @@ export function isFunction(type: ts.Type): boolean {
   return type.getCallSignatures().length > 0 || type.getConstructSignatures().length > 0;
 }
 
-export const isNumeric = (type: ts.Type): boolean =>
+export const isNumeric = (type: Flagged): boolean =>
   (type.flags & (ts.TypeFlags.NumberLike | ts.TypeFlags.BigIntLike)) !== 0;
-export const isText = (type: ts.Type): boolean => (type.flags & ts.TypeFlags.StringLike) !== 0;
-export const isObject = (type: ts.Type): boolean =>
+export const isText = (type: Flagged): boolean => (type.flags & ts.TypeFlags.StringLike) !== 0;
+export const isObject = (type: Flagged): boolean =>
   (type.flags & (ts.TypeFlags.Object | ts.TypeFlags.NonPrimitive | ts.TypeFlags.Intersection)) !== 0;

@@ -3,8 +3,8 @@ import ts from "typescript";
 import type { Shape } from "../draft";
 import { asValue, reflect } from "../mend/reflect";
 import type { Round } from "../mend/round";
-import { isAbsent, isBare, isFunction, isObject, partsIn, type View } from "../mend/view";
-import { ABSENT, admittedByCompiled } from "../sorts";
+import { isAbsent, isFunction, isObject, type View } from "../mend/view";
+import { ABSENT } from "../sorts";
 import { isCallable, isTested, nameOf, outer } from "../syntax";
 import {
   NOTHING,
@@ -21,6 +21,7 @@ import {
 } from "../types";
 import type { Costs } from "./costs";
 import type { Channel, Graph } from "./graph";
+import { Union, partsIn, saysNothing, type Candidate } from "./unions";
 
 /** What a parameter's type is worth to a reader, in casts: `unknown` says nothing. */
 const PRECISION = 1.5;
@@ -36,7 +37,7 @@ const WIDEST = 4;
 
 export class Bounds {
   /** How the casts that gave some types write them. */
-  readonly spellings = new Map<ts.Type, Type>();
+  readonly spellings = new Map<Candidate, Type>();
   private readonly methods = new Map<string, number>();
   private readonly bases: Set<Shape | undefined>;
   private readonly view: View;
@@ -58,7 +59,7 @@ export class Bounds {
   }
 
   /** Whether a type could be the true one, for all that documents, observations and tests in the code say. */
-  allows(channel: Channel, type: ts.Type, narrows: boolean): boolean {
+  allows(channel: Channel, type: Candidate, narrows: boolean): boolean {
     const { view } = this;
     const { declaration, slot, reads } = channel;
     if (view.isKept(declaration, slot)) return false;
@@ -66,7 +67,7 @@ export class Bounds {
     const isLocal = ts.isVariableDeclaration(declaration) && channel.isInferred;
     const isWritable =
       !isNothing(present(written)) &&
-      (isVague(written) ? isBare(type) : !isWord(written, "object") || isBare(type)) &&
+      (isVague(written) ? saysNothing(type) : !isWord(written, "object") || saysNothing(type)) &&
       partsOf(present(written)).filter((part) => !/^["'\d]/.test(identity(part))).length <= WIDEST &&
       !partsIn(type).some((part) => part.isIntersection() && !part.types.every(isObject)) &&
       !/typeof |\bthis\b/.test(identity(written)) &&
@@ -82,15 +83,17 @@ export class Bounds {
     const isCallback = isResult && channel.isShared && !ts.isAsExpression(declaration.parent);
     if (slot?.overridden || isCallback || !this.suitsRoles(channel, type)) return false;
 
-    const admitted = admittedByCompiled(view.checker, type);
+    const admitted = this.costs.admitted(type);
     const hasDefault = ts.isParameter(declaration) && declaration.initializer !== undefined;
     if ((slot?.passed ?? 0) & ~admitted & ~(hasDefault ? ABSENT : 0)) return false;
     if (channel.writes.some((value) => this.costs.isFalse(value, type) && !this.costs.isFalse(value, channel.type)))
       return false;
-    const isLost = (absent: ts.Type): boolean => view.fits(absent, channel.type) && !view.fits(absent, type);
+    const isLost = (absent: ts.Type): boolean =>
+      this.costs.unions.fits(absent, channel.type) && !this.costs.unions.fits(absent, type);
     const [losesUndefined, losesNull] = [view.checker.getUndefinedType(), view.checker.getNullType()].map(isLost);
     const isOptional = slot?.optional === true && !ts.isParameter(declaration);
-    if (losesUndefined && !isBare(channel.type) && (isOptional || (slot && this.graph.omitted.has(slot)))) return false;
+    if (losesUndefined && !saysNothing(channel.type) && (isOptional || (slot && this.graph.omitted.has(slot))))
+      return false;
     if ((losesUndefined || losesNull) && !partsIn(type).some(isAbsent) && reads.some(isAskedIfThere)) return false;
     // Nobody but its own function relies on a variable.
     const isFree = slot?.open || ts.isVariableDeclaration(declaration);
@@ -109,7 +112,7 @@ export class Bounds {
   }
 
   /** A function that is handed over has to take what its new owner passes. */
-  private suitsRoles({ declaration, slot }: Channel, type: ts.Type): boolean {
+  private suitsRoles({ declaration, slot }: Channel, type: Candidate): boolean {
     if (!ts.isParameter(declaration)) return true;
     const own = declaration.parent.parameters.filter(({ name }) => name.getText() !== "this");
     const at = own.indexOf(declaration);
@@ -118,27 +121,32 @@ export class Bounds {
         at < 0 ||
         at >= role.parameters.length ||
         this.round.places.ofSymbol(role.parameters[at]) === slot ||
-        this.view.fits(role.getTypeParameterAtPosition(at), type),
+        this.costs.unions.fits(role.getTypeParameterAtPosition(at), type),
     );
   }
 
   /** What a type costs apart from casts. */
-  burden(channel: Channel, type: ts.Type): number {
+  burden(channel: Channel, type: Candidate): number {
     const { declaration, isInferred, slot } = channel;
     const isUnset = ts.isVariableDeclaration(declaration) && !declaration.initializer && !slot?.definite;
-    const definite = isUnset && !this.view.fits(this.view.checker.getUndefinedType(), type) ? 1 : 0;
+    const definite = isUnset && !this.costs.unions.fits(this.view.checker.getUndefinedType(), type) ? 1 : 0;
     if (isInferred) return 0;
     const isTelling = (part: ts.Type): boolean => isError(part) || this.round.places.shapeOf(part) !== undefined;
-    if (isBare(type) && ts.isParameter(declaration) && !this.takesAll(channel) && partsIn(channel.type).some(isTelling))
+    if (
+      saysNothing(type) &&
+      ts.isParameter(declaration) &&
+      !this.takesAll(channel) &&
+      partsIn(channel.type).some(isTelling)
+    )
       return NAMED;
-    if (isBare(type) && this.takesAll(channel)) return -SAMPLE;
-    if (isBare(type) && this.isSample(channel)) return SAMPLE;
+    if (saysNothing(type) && this.takesAll(channel)) return -SAMPLE;
+    if (saysNothing(type) && this.isSample(channel)) return SAMPLE;
     const isOutput = ts.isParameter(declaration) && (channel.isShared || ts.isFunctionTypeNode(declaration.parent));
     const parts = partsOf(this.spelled(type));
     const sorts = parts.filter((part) => !isNullish(part)).length + Number(isOutput && parts.some(isNullish));
     return (
       definite +
-      (isBare(type)
+      (saysNothing(type)
         ? ts.isParameter(declaration) || ts.isFunctionLike(declaration)
           ? PRECISION
           : 0.9
@@ -148,7 +156,7 @@ export class Bounds {
 
   /** The parameter of a test such as `isDate`, or one that has been given most sorts of value. */
   takesAll({ declaration, type }: Channel): boolean {
-    if (!ts.isParameter(declaration) || !isCallable(declaration.parent) || isBare(type)) return false;
+    if (!ts.isParameter(declaration) || !isCallable(declaration.parent) || saysNothing(type)) return false;
     const sorts = partsOf(present(this.spelled(type))).filter((part) => !/^["'\d]/.test(identity(part))).length;
     const isTest = /^is[A-Z]/.test(nameOf(declaration.parent) ?? "") && declaration.parent.parameters.length === 1;
     return sorts >= (isTest ? 2 : WIDEST + 1);
@@ -157,14 +165,16 @@ export class Bounds {
   /** Whether a type lists what the tests happened to pass, where the code lets anything in. */
   private isSample({ type, writes }: Channel): boolean {
     const isUnknown = (value: ts.Expression): boolean =>
-      isBare(this.costs.at(value)) && !isAbsent(this.costs.at(value));
+      saysNothing(this.costs.at(value)) && !isAbsent(this.costs.at(value));
     const parts = partsIn(type).filter((part) => !isAbsent(part));
     const isNamed = parts.some((part) => isFunction(part) || isError(part) || this.round.places.shapeOf(part));
-    return !isBare(type) && !isNamed && writes.filter(isUnknown).length * 2 >= Math.max(1, writes.length);
+    return !saysNothing(type) && !isNamed && writes.filter(isUnknown).length * 2 >= Math.max(1, writes.length);
   }
 
-  spelled(type: ts.Type): Type {
-    const written = this.spellings.get(type) ?? asValue(reflect(this.view, type, true));
+  spelled(type: Candidate): Type {
+    const written =
+      this.spellings.get(type) ??
+      asValue(union(...(type instanceof Union ? type.named : [type]).map((one) => reflect(this.view, one, true))));
     this.spellings.set(type, written);
     return written;
   }

@@ -1,10 +1,11 @@
 /** What comes from outside is typed by what the code can take, since the tests show only some of that. */
 import ts from "typescript";
 import type { Places } from "../mend/places";
-import { isAbsent, isAny, isBare, isFunction, isObject, partsIn, type View } from "../mend/view";
+import { isAbsent, isAny, isFunction, isObject, type View } from "../mend/view";
 import { invocationOf, outer } from "../syntax";
 import type { Costs } from "./costs";
 import type { Channel, Graph } from "./graph";
+import { partsIn, saysNothing, type Candidate } from "./unions";
 
 /** How many casts it is worth that users may pass an interface, which `Record<string, unknown>` refuses. */
 const INTERFACES = 2.9;
@@ -35,19 +36,20 @@ export class Inputs {
   }
 
   /** Wider types for an input, each with the casts that it may cost. */
-  *openings(input: Channel): Generator<{ type: ts.Type; worth: number }> {
+  *openings(input: Channel): Generator<{ type: Candidate; worth: number }> {
     const { view, costs } = this;
     for (const taker of this.takersOf(input)) {
       const type = this.opened(costs.typeOf(input), taker);
-      if (type && !view.fits(type, costs.typeOf(input))) yield { type, worth: 0 };
+      if (type && !this.costs.unions.fits(type, costs.typeOf(input))) yield { type, worth: 0 };
     }
     const own = costs.typeOf(input);
     const objects = partsIn(own).filter(isObject);
-    const isTable = objects.length === 1 && isBare(objects[0].getStringIndexType() ?? view.checker.getStringType());
+    const isTable =
+      objects.length === 1 && saysNothing(objects[0].getStringIndexType() ?? view.checker.getStringType());
     // A function that is handed over is given what its owner has, and its users write no call of it.
     const isCalled = ts.isParameter(input.declaration) && !ts.isFunctionTypeNode(input.declaration.parent);
     if (isTable && isCalled && !objects[0].getProperties().length && !input.writes.length && !input.isShared)
-      yield { type: view.unionOf([own, view.checker.getNonPrimitiveType()]), worth: INTERFACES };
+      yield { type: this.costs.unions.of([own, view.checker.getNonPrimitiveType()]), worth: INTERFACES };
   }
 
   private takersOf({ reads }: Channel): Channel[] {
@@ -56,40 +58,40 @@ export class Inputs {
     return reads.flatMap((read) => this.graph.targets.get(read) ?? []).filter(isReal);
   }
 
-  private opened(own: ts.Type, taker: Channel): ts.Type | undefined {
+  private opened(own: Candidate, taker: Channel): Candidate | undefined {
     const taken = this.costs.typeOf(taker);
     if (isAny(own) || isAny(taken)) return undefined;
     if (this.holdsAnything(taker)) return this.isData(own) ? this.view.checker.getUnknownType() : undefined;
     const more = partsIn(taken).filter(
-      (part) => !isAbsent(part) && !part.isClass() && !this.view.fits(part, own) && this.takes(taker, part),
+      (part) => !isAbsent(part) && !part.isClass() && !this.costs.unions.fits(part, own) && this.takes(taker, part),
     );
-    return more.length && !more.some(isBare) ? this.view.unionOf([own, ...more]) : undefined;
+    return more.length && !more.some(saysNothing) ? this.costs.unions.of([own, ...more]) : undefined;
   }
 
   /** It is `unknown`, or a member that holds both plain values and objects of no known form. */
   private holdsAnything(channel: Channel): boolean {
     const type = this.costs.typeOf(channel);
     const parts = partsIn(type).filter((part) => !isAbsent(part));
-    const isLoose = (part: ts.Type): boolean => isBare(part.getStringIndexType() ?? part);
+    const isLoose = (part: ts.Type): boolean => saysNothing(part.getStringIndexType() ?? part);
     const isMixed = parts.some((part) => !isObject(part)) && parts.some((part) => isObject(part) && isLoose(part));
     return (type.flags & ts.TypeFlags.Unknown) !== 0 || (!isGiven(channel) && isMixed && this.isData(type));
   }
 
   /** One of the project's own objects or a function is no sample: nothing else could stand in its place. */
-  private isData(type: ts.Type): boolean {
+  private isData(type: Candidate): boolean {
     return !partsIn(type).some((part) => isFunction(part) || this.places.shapeOf(part));
   }
 
   /** Whether all the code further on can do with this sort of value. */
   private takes(start: Channel, part: ts.Type): boolean {
-    const { view, costs, graph } = this;
+    const { costs, graph } = this;
     const reached = new Set([start]);
     for (const { reads } of reached) {
-      for (const read of reads.filter((one) => view.fits(part, costs.at(one)))) {
+      for (const read of reads.filter((one) => this.costs.unions.fits(part, costs.at(one)))) {
         const next = graph.targets.get(read);
-        if (!view.fits(part, costs.at(outer(read)))) return false;
+        if (!this.costs.unions.fits(part, costs.at(outer(read)))) return false;
         if (!next && !(invocationOf(read) ? isFunction(part) : costs.serves(outer(read), part))) return false;
-        if (next && !isBare(next.type)) reached.add(next);
+        if (next && !saysNothing(next.type)) reached.add(next);
       }
     }
     return true;

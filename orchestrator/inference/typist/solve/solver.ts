@@ -1,7 +1,7 @@
 /** Chooses a type for each declaration of the graph, by searching for the changes that save most casts. */
 import ts from "typescript";
 import { Round } from "../mend/round";
-import { isAbsent, isAny, isBare, isObject, partsIn, type View } from "../mend/view";
+import { isAbsent, isAny, isObject, type View } from "../mend/view";
 import { isAccess, isInvocation, isTested, operatorOf, outer } from "../syntax";
 import { filter, isNullish, union, type Slot } from "../types";
 import { mayBeAbsent } from "../write/printer";
@@ -9,6 +9,7 @@ import { Bounds, isAskedIfThere } from "./bounds";
 import { Costs } from "./costs";
 import { Graph, type Channel } from "./graph";
 import { Inputs } from "./inputs";
+import { Union, Unions, partsIn, saysNothing, type Candidate } from "./unions";
 
 /** How many declarations in a row one change may take along, and how many values it may look at. */
 const DEEPEST = 5;
@@ -26,8 +27,9 @@ class Solver {
   private readonly view: View;
   private readonly graph: Graph;
   private readonly costs: Costs;
+  private readonly unions: Unions;
   /** Each step of the plan, with what it replaced. */
-  private readonly steps: [Channel, ts.Type | undefined][] = [];
+  private readonly steps: [Channel, Candidate | undefined][] = [];
   private readonly visiting = new Set<Channel>();
   private readonly bounds: Bounds;
   private budget = 0;
@@ -38,6 +40,7 @@ class Solver {
     this.view = round.view;
     this.graph = new Graph(round.places);
     this.costs = new Costs(this.view, this.graph);
+    this.unions = this.costs.unions;
     this.bounds = new Bounds(round, this.graph, this.costs);
   }
 
@@ -76,13 +79,13 @@ class Solver {
     if (best?.gain > 0) this.start(channel, best.type);
   }
 
-  private start(channel: Channel, type: ts.Type): number {
+  private start(channel: Channel, type: Candidate): number {
     this.budget = MOST_VALUES;
     return this.change(channel, type, 0);
   }
 
   /** What its readers cast it to, and what its writers cast to it. */
-  private candidates(channel: Channel): ts.Type[] {
+  private candidates(channel: Channel): Candidate[] {
     const { view, costs } = this;
     const own = costs.typeOf(channel);
     const isCostly = (node: ts.Expression): boolean => costs.of(node) > 0;
@@ -90,10 +93,10 @@ class Solver {
       const type = costs.at(outer(read));
       const written = costs.castOn(read)?.to?.type;
       if (written) this.bounds.spellings.set(type, written);
-      const given = isBare(own) ? channel.writes.flatMap((value) => partsIn(costs.at(value))) : [];
+      const given = saysNothing(own) ? channel.writes.flatMap((value) => partsIn(costs.at(value))) : [];
       const absent = [...partsIn(own), ...given].filter(isAbsent);
-      if (isBare(own) && channel.reads.some(isAskedIfThere)) absent.push(view.checker.getUndefinedType());
-      return view.fits(type, own) ? [view.unionOf([type, ...absent]), type] : [];
+      if (saysNothing(own) && channel.reads.some(isAskedIfThere)) absent.push(view.checker.getUndefinedType());
+      return this.unions.fits(type, own) ? [this.unions.of([type, ...absent]), type] : [];
     });
     const wider = channel.writes.filter(isCostly).flatMap((value) => this.widened(channel, value) ?? []);
     return [
@@ -101,41 +104,48 @@ class Solver {
     ];
   }
 
-  private widened(channel: Channel, value: ts.Expression): ts.Type | undefined {
+  private widened(channel: Channel, value: ts.Expression): Candidate | undefined {
     const { view, costs } = this;
     const given = costs.valueOf(value);
     if (!given || isAny(given)) return undefined;
-    const type = costs.stored(value, view.checker.getBaseTypeOfLiteralType(given));
+    const type = costs.stored(
+      value,
+      this.unions.of(
+        (given instanceof Union ? given.named : [given]).map((one) => view.checker.getBaseTypeOfLiteralType(one)),
+      ),
+    );
     if (channel.isInferred && channel.writes.length === 1) return type;
     const own = costs.typeOf(channel);
     // Users would lose the members that it still lacks, and no cost counts their calls.
     if (!ts.isParameter(channel.declaration) && partsIn(own).some((part) => this.isUnfinished(type, part)))
       return undefined;
-    return view.unionOf([own, type]);
+    return this.unions.of([own, type]);
   }
 
   /** Whether an object without a type's name has only some of the members of one of the project's types. */
-  private isUnfinished(type: ts.Type, whole: ts.Type): boolean {
+  private isUnfinished(type: Candidate, whole: ts.Type): boolean {
     const { places } = this.round;
-    if (!isObject(type) || places.shapeOf(type) || !places.shapeOf(whole)) return false;
+    if (type instanceof Union || !isObject(type) || places.shapeOf(type) || !places.shapeOf(whole)) return false;
     const members = type.getProperties();
     const { length } = whole.getProperties();
     return members.length > 0 && members.length < length && members.every(({ name }) => whole.getProperty(name));
   }
 
   /** Plans a type for a channel, and for its neighbours where that pays. Returns how many more casts there would be. */
-  private change(channel: Channel, type: ts.Type, depth: number): number {
-    const { view, costs } = this;
+  private change(channel: Channel, type: Candidate, depth: number): number {
+    const { costs } = this;
     const own = costs.typeOf(channel);
-    const narrows = view.fits(type, own);
+    const narrows = this.unions.fits(type, own);
     const values = [...new Set([...channel.reads, ...channel.writes])];
     this.budget -= values.length;
-    if (this.budget < 0 || (narrows && view.fits(own, type)) || !this.bounds.allows(channel, type, narrows))
+    if (this.budget < 0 || (narrows && this.unions.fits(own, type)) || !this.bounds.allows(channel, type, narrows))
       return Infinity;
     const total = (): number => values.reduce((sum, value) => sum + costs.of(value), 0);
     const before = total();
     const lost =
-      narrows && !isBare(own) ? partsIn(own).filter((part) => !isAbsent(part) && !view.fits(part, type)) : [];
+      narrows && !saysNothing(own)
+        ? partsIn(own).filter((part) => !isAbsent(part) && !this.unions.fits(part, type))
+        : [];
     const isClaim = lost.length > 0 && this.holdsOthers(channel, lost.some(isObject));
     this.steps.push([channel, costs.planned.get(channel)]);
     costs.planned.set(channel, type);
@@ -145,8 +155,8 @@ class Solver {
 
     for (const link of narrows ? [] : channel.links) {
       const held = "reads" in link ? costs.typeOf(link) : link;
-      if (view.fits(type, held)) continue;
-      more += "reads" in link ? this.change(link, view.unionOf([held, type]), depth + 1) : Infinity;
+      if (this.unions.fits(type, held)) continue;
+      more += "reads" in link ? this.change(link, this.unions.of([held, type]), depth + 1) : Infinity;
       if (!Number.isFinite(more)) return Infinity;
     }
     this.visiting.add(channel);
@@ -161,7 +171,7 @@ class Solver {
     }
     this.visiting.delete(channel);
     // A cast from `unknown` is checked against nothing.
-    if (!narrows && isBare(type)) more += UNCHECKED * channel.reads.filter((read) => costs.of(read)).length;
+    if (!narrows && saysNothing(type)) more += UNCHECKED * channel.reads.filter((read) => costs.of(read)).length;
     return isClaim && channel.writes.some((value) => costs.of(value)) ? Infinity : more;
   }
 
@@ -180,8 +190,8 @@ class Solver {
     channel: Channel,
     value: ts.Expression,
     narrows: boolean,
-  ): { channel: Channel; type: ts.Type } | undefined {
-    const { view, costs } = this;
+  ): { channel: Channel; type: Candidate } | undefined {
+    const { costs } = this;
     const [source, target] = [this.graph.sources.get(value), this.graph.targets.get(value)];
     const follows = target?.isInferred === true && target.writes.length === 1;
     if (source === channel && target && (narrows ? follows && !costs.of(value) : costs.of(value) > 0)) {
@@ -192,11 +202,14 @@ class Solver {
     const [own, wanted] = [costs.typeOf(source), costs.typeOf(channel)];
     const arrives = costs.stored(value, costs.valueOf(value) ?? own);
     const isHarmless = (part: ts.Type): boolean =>
-      isAbsent(part) && (view.fits(part, wanted) || !view.fits(part, arrives) || source.reads.some(isTested));
+      isAbsent(part) &&
+      (this.unions.fits(part, wanted) || !this.unions.fits(part, arrives) || source.reads.some(isTested));
     const kept = partsIn(own).flatMap((part) =>
-      isHarmless(part) || view.fits(part, wanted) ? [part] : partsIn(wanted).filter((one) => view.fits(one, part)),
+      isHarmless(part) || this.unions.fits(part, wanted)
+        ? [part]
+        : partsIn(wanted).filter((one) => this.unions.fits(one, part)),
     );
-    return kept.length ? { channel: source, type: view.unionOf(kept) } : undefined;
+    return kept.length ? { channel: source, type: this.unions.of(kept) } : undefined;
   }
 
   private undo(mark: number): void {
@@ -214,10 +227,10 @@ class Solver {
       this.round.places.touch(Object.assign(target.slot, { settled: true }));
   }
 
-  private write(channel: Channel, type: ts.Type): void {
+  private write(channel: Channel, type: Candidate): void {
     const { view, costs } = this;
     const { declaration, slot, writes } = channel;
-    const narrows = view.fits(type, channel.type);
+    const narrows = this.unions.fits(type, channel.type);
     const isFree = writes.every((value) => !costs.of(value));
     if (channel.isInferred && (narrows ? isFree : writes.length === 1 || !slot)) return;
     // The parts that stay keep the names that they had.
@@ -225,11 +238,11 @@ class Solver {
     const kept = filter(slot?.type ?? written, (part) => isNullish(part) && !narrows);
     const origin = view.origin(declaration);
     if (!slot) return void (origin && view.draftOf(declaration)?.annotate(origin, { type: written, settled: true }));
-    if (isBare(type) && !ts.isVariableDeclaration(declaration) && mayBeAbsent(slot)) slot.optional = true;
+    if (saysNothing(type) && !ts.isVariableDeclaration(declaration) && mayBeAbsent(slot)) slot.optional = true;
     this.round.places.set(slot, view.project.simplify(union(written, kept)));
-    const keepsUndefined = view.fits(view.checker.getUndefinedType(), type);
+    const keepsUndefined = this.unions.fits(view.checker.getUndefinedType(), type);
     const hasDefault = ts.isParameter(declaration) && declaration.initializer !== undefined;
-    if (!keepsUndefined && !hasDefault && !isBare(channel.type)) slot.optional = false;
+    if (!keepsUndefined && !hasDefault && !saysNothing(channel.type)) slot.optional = false;
     Object.assign(slot, { settled: narrows, provisional: false }, !narrows && { needed: false, uses: undefined });
   }
 }
