@@ -6,8 +6,8 @@ import { tell } from "../progress";
 import { mendAnys } from "./anys";
 import { IMPLICIT_ANY, mendDiagnostic } from "./diagnostics";
 import { Doubts, type Scope } from "./doubts";
-import { Round } from "./round";
-import { pruneCasts } from "./tidy";
+import { pruneCasts } from "./needless";
+import { Round, type History } from "./round";
 import { View } from "./view";
 
 /** The share of its errors that a rough pass leaves, or the number if that is more. */
@@ -20,18 +20,9 @@ const MOST_ROUNDS = 40;
 const PROGRESS = 0.95;
 /** Rounds without a new low. */
 const PATIENCE = 7;
+/** With this share of the text in doubt, a check of all of it saves the one at the end. */
+const MOST_IN_DOUBT = 0.6;
 const LONGEST_REASON = 300;
-
-/** The compiler can check parts of a file, but leaves that out of its published types. */
-interface Program extends ts.Program {
-  getSemanticDiagnostics(
-    tree?: ts.SourceFile,
-    token?: ts.CancellationToken,
-    parts?: ts.Node[],
-  ): readonly ts.Diagnostic[];
-}
-
-const ofFile = new WeakSet<ts.Diagnostic>();
 
 export interface Outcome {
   view: View;
@@ -42,8 +33,6 @@ export interface Problem {
   tree: ts.SourceFile;
   position: number;
   reason: string;
-  /** It is an error in the file's syntax or its declarations, which a check of its parts does not find. */
-  isOfFile?: boolean;
 }
 
 export interface Effort {
@@ -53,7 +42,7 @@ export interface Effort {
   rough?: boolean;
   /** Go on from the casts that are there. */
   keepsCasts?: boolean;
-  /** Before the first check of the whole that could be the last, take out the casts that have become needless. */
+  /** Take out the casts that have become needless. */
   prunes?: boolean;
   /** The first round that casts where it could change a declaration. */
   lateFrom?: number;
@@ -68,77 +57,67 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
   const { drafts, kept } = compiler.project;
   for (const { casts } of keepsCasts ? [] : drafts.values())
     for (const [key, cast] of casts) if (!kept.has(cast)) casts.delete(key);
-  const history = new Map<string, number>();
+  const history: History = new Map();
   const doubts = new Doubts();
   const joined = new Set(drafts.values());
   /** The files in which mending has got nowhere. The others are finished without them. */
   const stuck = new Set<string>();
   let mayGiveUp = !rough;
-  let [isWhole, wasClosing, mayPrune] = [true, false, effort.prunes];
+  /** `isStale` if a file may have been broken since it was found clean. */
+  let [wantsWhole, isStale] = [true, false];
   let [most, fewest, bestRound, lastRound] = [0, Infinity, 0, MOST_ROUNDS];
   for (let count = 0; ; count++) {
     const view = new View(compiler, library);
-    const isLast = count === lastRound;
-    const mayCast = count >= declarationRounds;
-    if (isLast) return { view, problems: problemsIn(view) };
-    const trees = view.files.map(({ tree }) => tree);
-    for (const { draft, tree } of view.files) {
-      // A draft that has just joined was clean.
-      if (!joined.has(draft)) doubts.note(tree, []);
-      joined.add(draft);
-    }
-    const scope: Scope = isWhole ? wholeOf(view, rough) : doubts.among(trees);
-    for (const tree of scope.keys()) if (stuck.has(tree.fileName)) scope.delete(tree);
+    if (count === lastRound) return { view, problems: problemsIn(view) };
+    // A draft that has just joined was clean.
+    for (const { draft, tree } of view.files) if (joined.size < joined.add(draft).size) doubts.note(tree, true);
+    const open = view.files.filter(({ tree }) => !stuck.has(tree.fileName));
+    const trees = open.map(({ tree }) => tree);
+    const doubtful = wantsWhole ? trees : doubts.among(trees);
+    const isWhole = wantsWhole || (!rough && sizeOf(doubtful) >= sizeOf(trees) * MOST_IN_DOUBT);
+    // A rough pass leaves to the last one what an earlier survey has settled.
+    const scope: Scope = new Map(
+      open
+        .filter(({ tree }) => isWhole || doubtful.includes(tree))
+        .map((file) => [file.tree, rough && wantsWhole ? view.editedParts(file) : undefined] as const)
+        .filter(([, parts]) => parts?.length !== 0),
+    );
     if (effort.reachOut?.(view, scope)) {
       count--;
       continue;
     }
-    const isStuck = count - bestRound >= PATIENCE / 2;
-    let step = advance(new Round(view, history, mayCast, count >= lateFrom), scope, isStuck);
+    const mayCast = count >= declarationRounds;
+    const round = new Round(view, history, mayCast, count >= lateFrom);
+    let step = advance(round, scope, count - bestRound >= PATIENCE / 2, effort.prunes);
     if (!step.moved && !mayCast) {
       step = advance(new Round(view, history, true), scope, false);
       declarationRounds = count;
     }
+    const { problems } = step;
     tell(`round ${count + 1}, with ${step.problems.length} places left to type`);
-    if (step.changes < step.problems.length * IDLE_SHARE) declarationRounds = Math.min(declarationRounds, count + 1);
-    // A check of the whole that needed only a few casts leaves no doubt but about their files.
-    const isClosing = isWhole && !mayPrune && !step.changes && count > 0;
-    for (const tree of trees) {
-      const problems = step.problems.filter((problem) => problem.tree === tree);
-      if (problems.some(({ isOfFile }) => isOfFile || isClosing)) doubts.forget(tree);
-      else
-        doubts.note(
-          tree,
-          problems.map(({ position }) => position),
-        );
-    }
-    // Otherwise, what was clean before may not be now, so the end is a check of the whole.
-    const isPruned: boolean = !step.moved && mayPrune === true && pruneCasts(view);
-    if (!step.moved) mayPrune = false;
-    if (isPruned) history.clear();
-    const isDone: boolean = !step.moved && !isPruned && (isWhole || rough || (wasClosing && !step.problems.length));
-    wasClosing = isClosing;
-    if (isWhole && count > 0) [fewest, lastRound] = [Infinity, MOST_ROUNDS];
-    isWhole = !step.moved;
-    if (step.problems.length < fewest * PROGRESS || !mayCast) [fewest, bestRound] = [step.problems.length, count];
+    if (step.changes < problems.length * IDLE_SHARE) declarationRounds = Math.min(declarationRounds, count + 1);
+    const faulty = new Set(problems.map(({ tree }) => tree));
+    for (const tree of trees) doubts.note(tree, !faulty.has(tree));
+    // A few casts leave no doubt but about their own files.
+    isStale = (isStale && !isWhole) || step.changes > 0 || problems.length > FEW;
+    if (wantsWhole && count > 0) [fewest, lastRound] = [Infinity, MOST_ROUNDS];
+    wantsWhole = !step.moved;
+    if (problems.length < fewest * PROGRESS || !mayCast) [fewest, bestRound] = [problems.length, count];
+    most = Math.max(most, problems.length);
+    // The solver needs to see the casts of an earlier round.
+    const isEnough = rough && count > declarationRounds && problems.length <= Math.max(most * ROUGH_SHARE, FEW);
+    if (isEnough || (!step.moved && (isWhole || rough || !isStale)))
+      return { view, problems: [...problems, ...problemsIn(view, stuck)] };
     // Two mends can undo each other for ever.
     if (count - bestRound >= PATIENCE && mayGiveUp) {
-      for (const { tree } of step.problems) stuck.add(tree.fileName);
-      [mayGiveUp, isWhole, fewest, bestRound] = [false, true, Infinity, count];
-      continue;
-    }
-    if (count - bestRound >= PATIENCE) lastRound = Math.min(lastRound, count + 1);
-    most = Math.max(most, step.problems.length);
-    // The solver needs to see the casts of an earlier round.
-    const isEnough = rough && count > declarationRounds && step.problems.length <= Math.max(most * ROUGH_SHARE, FEW);
-    if (isDone || isEnough) return { view, problems: [...step.problems, ...problemsIn(view, stuck)] };
+      for (const tree of faulty) stuck.add(tree.fileName);
+      [mayGiveUp, wantsWhole, fewest, bestRound] = [false, true, Infinity, count];
+    } else if (count - bestRound >= PATIENCE) lastRound = Math.min(lastRound, count + 1);
   }
 }
 
-/** A rough pass leaves to the last one what an earlier survey has settled. */
-function wholeOf(view: View, isRough = false): Scope {
-  const parts = view.files.map((file) => [file.tree, isRough ? view.editedParts(file) : undefined] as const);
-  return new Map(parts.filter(([, nodes]) => nodes?.length !== 0));
+function sizeOf(trees: ts.SourceFile[]): number {
+  return trees.reduce((sum, { text }) => sum + text.length, 0);
 }
 
 /** One round of mends. An `any` waits for the errors behind it only as long as something else moves. */
@@ -146,6 +125,7 @@ function advance(
   round: Round,
   scope: Scope,
   impatient: boolean,
+  prunes = false,
 ): Omit<Outcome, "view"> & { moved: boolean; changes: number } {
   const { view, mayCast } = round;
   const moved = (): boolean => round.places.changes + round.casts > 0 || round.isWaiting;
@@ -166,6 +146,7 @@ function advance(
   const anys = parsed.flatMap((tree) => mendAnys(round, tree, explicit(tree), false, scope.get(tree)));
   if (anys.length && mayCast && (impatient || !moved()))
     for (const tree of parsed) mendAnys(round, tree, [], true, scope.get(tree));
+  const isPruned = prunes && pruneCasts(round, parsed);
   round.finish();
   const problems = [
     ...[...errors].flatMap(([tree, all]) =>
@@ -173,7 +154,6 @@ function advance(
         tree,
         position: error.start ?? 0,
         reason: describe(view, error) + (faults.get(error) ?? ""),
-        isOfFile: ofFile.has(error),
       })),
     ),
     ...anys.map((node) => ({
@@ -182,7 +162,7 @@ function advance(
       reason: "no type other than `any` was found for this",
     })),
   ];
-  return { moved: moved(), changes: round.places.changes, problems };
+  return { moved: moved() || isPruned, changes: round.places.changes, problems };
 }
 
 /** What is wrong with a compilation, which is left as it is. */
@@ -207,12 +187,10 @@ export function errorsIn(
 ): ts.Diagnostic[] {
   const real = (all: readonly ts.Diagnostic[]): ts.Diagnostic[] =>
     all.filter(({ category }) => category === ts.DiagnosticCategory.Error);
-  let errors = real(program.getSyntacticDiagnostics(tree));
-  if (!errors.length) {
-    const semantic = real((program as Program).getSemanticDiagnostics(tree, undefined, parts));
-    if (semantic.length || parts || !compiler.emitsDeclarations || tree.isDeclarationFile) return semantic;
-    errors = real(program.getDeclarationDiagnostics(tree));
-  }
-  for (const error of errors) ofFile.add(error);
-  return errors;
+  const syntactic = real(program.getSyntacticDiagnostics(tree));
+  if (syntactic.length) return syntactic;
+  const semantic = real(program.getSemanticDiagnostics(tree));
+  if (parts) return semantic.filter(({ start = 0 }) => parts.some(({ pos, end }) => pos <= start && start < end));
+  const isWritten = !semantic.length && compiler.emitsDeclarations && !tree.isDeclarationFile;
+  return isWritten ? real(program.getDeclarationDiagnostics(tree)) : semantic;
 }

@@ -11,19 +11,21 @@ import { asValue, reflect } from "./reflect";
 import { deniedBy, withTruth } from "./truth";
 import { isAbsent, isBare, partsIn, type View } from "./view";
 
+/** By node and purpose: how many earlier rounds have tried to mend it. */
+export type History = Map<string, Map<string, number>>;
+
 export class Round {
   readonly places: Places;
   casts = 0;
   isWaiting = false;
   /** The `require` calls whose form has changed in this round. */
   readonly imports = new Set<ts.Node>();
-  private readonly tried = new Set<string>();
+  private readonly tried = new Map<string, Set<string>>();
   private readonly cast = new Set<ts.Node>();
 
   constructor(
     readonly view: View,
-    /** How many earlier rounds have tried to mend each node. */
-    private readonly history: Map<string, number>,
+    private readonly history: History,
     readonly mayCast: boolean,
     /** A changed declaration raises new errors elsewhere, so the last rounds cast wherever that will do. */
     readonly isLate = false,
@@ -33,9 +35,17 @@ export class Round {
 
   /** What failed before is not tried again, so each mend escalates with this count. */
   tries(node: ts.Node, purpose: string): number {
-    const key = `${this.view.identify(node)} ${purpose}`;
-    if (this.mayCast) this.tried.add(key);
-    return this.history.get(key) ?? 0;
+    const key = this.view.identify(node);
+    if (this.mayCast) this.tried.set(key, (this.tried.get(key) ?? new Set<string>()).add(purpose));
+    return this.history.get(key)?.get(purpose) ?? 0;
+  }
+
+  /** Whether a cast may be taken out. That is tried once, and if it is needed after all, mending starts afresh. */
+  release(node: ts.Expression): boolean {
+    const key = this.view.identify(node);
+    if (this.tried.has(key) || this.history.get(key)?.has("released")) return false;
+    this.history.set(key, new Map([["released", 1]]));
+    return true;
   }
 
   /** Asks for another round, in which this error is tried again. */
@@ -45,7 +55,11 @@ export class Round {
   }
 
   finish(): void {
-    for (const key of this.tried) this.history.set(key, (this.history.get(key) ?? 0) + 1);
+    for (const [key, purposes] of this.tried) {
+      const counts = this.history.get(key) ?? new Map<string, number>();
+      for (const purpose of purposes) counts.set(purpose, (counts.get(purpose) ?? 0) + 1);
+      this.history.set(key, counts);
+    }
   }
 
   castOn(node: ts.Expression): Cast | undefined {

@@ -1,31 +1,21 @@
 /** Takes back what mending no longer needs. */
 import ts from "typescript";
 import { isReassigned, keyOf } from "../source";
-import {
-  accessName,
-  inner,
-  isAccess,
-  isArgument,
-  isCallable,
-  isInvocation,
-  isTarget,
-  isTested,
-  isUnused,
-  outer,
-  walk,
-  wordFor,
-  type Callable,
-} from "../syntax";
+import { inner, isArgument, isCallable, isTarget, isTested, outer, walk, wordFor, type Callable } from "../syntax";
 import { filter, isNullish, isWord, union, type Slot, type Type } from "../types";
 import { holdsAny } from "./anys";
 import { isPlain } from "./fit";
+import { pruneCasts } from "./needless";
 import type { Round } from "./round";
-import { isAbsent, isBare, partsIn, type View } from "./view";
+import { partsIn, type View } from "./view";
 
 /** Removes the casts and provisional annotations that the compiler can now do without. */
 export function prune(round: Round): void {
   const { view } = round;
-  pruneCasts(view);
+  pruneCasts(
+    round,
+    view.files.map(({ tree }) => tree),
+  );
   view.walk((node) => {
     if (ts.isAsExpression(node)) annotateInstead(round, node);
     if (ts.isAsExpression(node) && ts.isPropertyAssignment(node.parent)) leavePlain(view, node);
@@ -33,24 +23,6 @@ export function prune(round: Round): void {
     if (isCallable(node) && !withdrawParameters(round, node)) withdrawResult(view, node);
     if (ts.isVariableDeclaration(node) && !withdrawVariable(view, node)) sayOnce(view, node);
   });
-}
-
-/** Returns whether there were any. */
-export function pruneCasts(view: View): boolean {
-  const count = (): number =>
-    view.files.flatMap(({ draft }) => [...draft.casts.values()]).reduce((sum, { forced }) => sum + (forced ? 2 : 1), 0);
-  const before = count();
-  for (const { tree, draft } of view.files) {
-    if ([...draft.casts.values()].every((cast) => view.project.kept.has(cast))) continue;
-    walk(tree, (node) => {
-      if (!ts.isAsExpression(node) && !ts.isNonNullExpression(node)) return;
-      const cast = view.mendingCast(node);
-      if (cast && view.project.kept.has(cast)) return;
-      if (isNeedless(view, node)) view.uncast(node);
-      else if (cast?.forced && !ts.isAsExpression(node.parent)) cast.forced = !isRelated(view, node);
-    });
-  }
-  return count() < before;
 }
 
 /** A cast that acts as a declaration, on a value that fits it, says no more than an annotation proves. */
@@ -109,85 +81,6 @@ function dropRepeats(view: View, node: ts.UnionTypeNode): void {
     if (build(type) && types.some(covers)) repeats.add(parts[at]);
   });
   if (repeats.size) slot.type = filter(slot.type, (part) => !repeats.has(part));
-}
-
-/** Whether a plain function takes a call's arguments as they are, and gives what the call does. */
-function takes(view: View, callee: ts.Type, call: ts.CallExpression): boolean {
-  const [signature, ...others] = callee.isUnion() ? [] : callee.getCallSignatures();
-  if (!signature || others.length || signature.typeParameters || signature.thisParameter) return false;
-  if (view.checker.getTypePredicateOfSignature(signature)) return false;
-  const isOptional = ({ valueDeclaration: node }: ts.Symbol): boolean =>
-    node !== undefined && ts.isParameter(node) && view.checker.isOptionalParameter(node);
-  const fits = (argument: ts.Expression, at: number): boolean =>
-    !ts.isSpreadElement(argument) &&
-    !ts.isFunctionLike(argument) &&
-    view.fits(view.typeOf(argument), signature.getTypeParameterAtPosition(at));
-  return (
-    call.arguments.length <= signature.parameters.length &&
-    signature.parameters.slice(call.arguments.length).every(isOptional) &&
-    call.arguments.every(fits) &&
-    (isUnused(call) ||
-      (!holdsAny(view, signature.getReturnType()) && view.fits(signature.getReturnType(), view.typeOf(call))))
-  );
-}
-
-/** Whether a plain cast would do by now: the types have changed since it was forced. */
-function isRelated(view: View, cast: ts.Expression): boolean {
-  const [own, asserted] = [view.typeOf(inner(cast)), view.typeOf(cast)];
-  return view.fits(asserted, own) || view.fits(own, asserted);
-}
-
-/** Whether a value is a part of a literal whose place takes anything. */
-function goesAnywhere(view: View, value: ts.Expression): boolean {
-  const holder = ts.isPropertyAssignment(value.parent) ? value.parent.parent : value.parent;
-  if (!ts.isObjectLiteralExpression(holder) && !ts.isArrayLiteralExpression(holder)) return false;
-  const context = view.checker.getContextualType(holder);
-  const isGeneric =
-    isInvocation(holder.parent) &&
-    view
-      .typeOf(holder.parent.expression)
-      .getCallSignatures()
-      .some((one) => one.typeParameters);
-  return context
-    ? (context.flags & ts.TypeFlags.Unknown) !== 0 && isArgument(holder) && !isGeneric
-    : goesAnywhere(view, holder);
-}
-
-function isNeedless(view: View, cast: ts.AsExpression | ts.NonNullExpression): boolean {
-  const [own, asserted] = [view.typeOf(inner(cast)), view.typeOf(cast)];
-  if (ts.isAsExpression(cast.parent)) return false;
-  if (holdsAny(view, own) || own.flags & ts.TypeFlags.Never || ts.isArrayLiteralExpression(cast.expression))
-    return false;
-  // Code that asks whether a variable is there does not take that for granted where it is made.
-  const isAsked =
-    ts.isVariableDeclaration(cast.parent) && !cast.parent.type && view.references(cast.parent.name).some(isTested);
-  if (ts.isNonNullExpression(cast)) return isAsked || (!partsIn(own).some(isAbsent) && !isBare(own));
-  const { parent } = outer(cast);
-  const name = isAccess(parent) && parent.expression === outer(cast) ? accessName(parent) : undefined;
-  const context = view.checker.getContextualType(outer(cast));
-  // A generic call infers its result from the cast, and `call` and its kin take their parameters from it.
-  const value = inner(cast);
-  if (
-    isInvocation(value) &&
-    view
-      .typeOf(value.expression)
-      .getCallSignatures()
-      .some((one) => one.typeParameters)
-  )
-    return false;
-  if (own === asserted) return true;
-  if (ts.isCallExpression(parent) && parent.expression === outer(cast)) return takes(view, own, parent);
-  if (/^(call|apply|bind)$/.test(name ?? "") && own.getNonNullableType().getCallSignatures().length) return false;
-  if (name !== undefined) {
-    const isRead = !isTarget(parent) && !ts.isDeleteExpression(parent.parent);
-    return (
-      isRead && partsIn(own).every((part) => !isAbsent(part) && view.checker.getApparentType(part).getProperty(name))
-    );
-  }
-  if (!context && goesAnywhere(view, outer(cast))) return true;
-  // A literal is checked more strictly than its type is.
-  const isLoose = !ts.isObjectLiteralExpression(inner(cast)) && !(asserted.flags & ts.TypeFlags.Unknown);
-  return isLoose && context !== undefined && !holdsAny(view, context) && view.fits(own, context);
 }
 
 export function withdraw(
