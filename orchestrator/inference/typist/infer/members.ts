@@ -278,6 +278,7 @@ export class Members {
     const isGiven = !kind.maker && !kind.holder && !kind.literals.some((literal) => literal.properties.length);
     const isOption =
       isGiven &&
+      (uses.some(isTestedUse) || !uses.some(({ node }) => isAccess(node) && invocationOf(node))) &&
       !(kind.literals.length && !labels.includes("undefined") && !uses.some(isTestedUse)) &&
       (uses.some(isTestedUse) || [...kind.words.keys()].some((one) => /opt(ion)?s?$|config$|settings$/i.test(one)));
     // Other objects may pass the same reads, but the literals say what this kind has.

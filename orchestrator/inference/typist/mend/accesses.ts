@@ -280,7 +280,7 @@ function declareMember(round: Round, type: ts.Type, member: Member): boolean {
     owner.getSymbol()?.declarations?.[0] ?? owner.aliasSymbol?.declarations?.[0] ?? view.files[0].tree,
   );
   if (!ours || (symbol && !home?.source.topLevel(symbol))) return false;
-  const optional = (seen ?? member).optional || (shape !== undefined && shape.node === undefined);
+  const optional = (seen ?? member).optional || (shape !== undefined && shape.node === undefined && !member.method);
   return places.addMember(ours, {
     ...member,
     ...(seen && { ...seen, open: seen.open || isBlank(seen.type) }),

@@ -24,6 +24,7 @@ import {
   filter,
   global,
   intersection,
+  isBlank,
   isNullish,
   isVague,
   partsOf,
@@ -60,6 +61,7 @@ export function mendFlow(round: Round, node: ts.Expression, target: ts.Type): bo
     return true;
   // The target has a type that cannot be written here.
   if (tries > LAST_TRY && !view.fits(source, target)) return round.castTo(node, word("never"));
+  if (tries < DECLARATION_TRIES && admitPlainly(round, node, target)) return true;
   if (tries < DECLARATION_TRIES && makeAliases(round, source, target)) return true;
   if (tries < DECLARATION_TRIES && !round.isLate && declare(round, node, source, target)) return true;
 
@@ -87,6 +89,18 @@ export function mendFlow(round: Round, node: ts.Expression, target: ts.Type): bo
     (tries >= DECLARATION_TRIES && round.castTo(node, asValue(reflect(view, target, true)), true)) ||
     round.waits()
   );
+}
+
+/** No cast makes `null` anything else, or says anything true by `as null`. So the place gives way, however late. */
+function admitPlainly({ view, places }: Round, node: ts.Expression, target: ts.Type): boolean {
+  const source = view.typeOf(inner(node));
+  const isPlainlyAbsent = /^(null|undefined)$/.test(inner(node).getText());
+  const isHollow = partsIn(target).every(isAbsent) && !(target.flags & ts.TypeFlags.Void);
+  const slot = isPlainlyAbsent || isHollow ? places.targetOf(node) : undefined;
+  if (!slot || slot.documented || (!isPlainlyAbsent && !isBlank(slot.type))) return false;
+  if (!places.admit(slot, asValue(best(reflect(view, source), UNKNOWN)))) return false;
+  view.uncast(node);
+  return true;
 }
 
 /** A literal, a function or a choice is best mended in the part that is wrong. */

@@ -8,11 +8,13 @@ import { declareIdentities } from "../solve/identities";
 import { declarePredicates } from "../solve/predicates";
 import { declareShifts } from "../solve/shifts";
 import { solve } from "../solve/solver";
+import { declarePresence } from "../solve/subtypes";
 import { narrowDeclarations } from "../solve/tallies";
 import { nameLongTypes } from "./aliases";
 import { adoptReceivers } from "./forwarding";
 import { gather, gatherRest } from "./gather";
 import { mend, type Effort, type Outcome } from "./loop";
+import { Places } from "./places";
 import { Round } from "./round";
 import { prune } from "./tidy";
 
@@ -25,6 +27,7 @@ export function chooseTypes(compiler: Compiler, library: Library, reachOut?: Eff
   beginPass("weighing");
   const { view } = mend(compiler, library, { keepsCasts: true, rough: true });
   solve(view);
+  declarePresence(new Places(view));
   narrowCallbacks(view);
   declarePredicates(view);
   declareIdentities(view);

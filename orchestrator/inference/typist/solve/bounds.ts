@@ -74,6 +74,7 @@ export class Bounds {
       ![type, channel.type].some((one) => partsIn(one).some((part) => part.isTypeParameter()));
     if (channel.isDocumented || (!isWritable && !(isLocal && channel.writes.length === 1))) return false;
     const isResult = ts.isFunctionLike(declaration);
+    if (!narrows && hasVoid(type) && !isResult && !ts.isVariableDeclaration(declaration)) return false;
     const hasNamesake =
       isResult && ts.isClassElement(declaration) && (this.methods.get(nameOf(declaration) ?? "") ?? 0) > 1;
     // An override may return less than its base does, and never more.
@@ -178,6 +179,10 @@ export class Bounds {
     this.spellings.set(type, written);
     return written;
   }
+}
+
+export function hasVoid(type: Candidate): boolean {
+  return partsIn(type).some(({ flags }) => flags & ts.TypeFlags.Void);
 }
 
 function isError(type: ts.Type): boolean {

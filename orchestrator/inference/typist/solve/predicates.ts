@@ -33,12 +33,16 @@ function declare(view: View, fn: Callable, guards: Guard[]): void {
   if (!result || !(result.flags & ts.TypeFlags.Boolean) || view.isKept(fn, draft.annotation(origin))) return;
   if (fn.type && ts.isTypePredicateNode(fn.type)) return;
 
-  // A predicate also rules its type out where it fails, which is safe only if that is the very thing that it asks.
+  // A predicate also rules its type out where it fails. That is safe if it is the very thing that the function asks,
+  // or if nothing is known of the values, so that there is nothing to rule out.
+  const isHarmless = guards.every(({ call }) => isBare(view.typeOf(inner(call.arguments[0]))));
   const subject = (nameOf(fn) ?? "").replace(/^_*is/, "").toLowerCase();
   const casts = guards.flatMap((guard) => guard.casts);
-  const parts = [...new Set(casts.flatMap((cast) => partsIn(view.typeOf(cast))))].filter(
-    (part) => !isAbsent(part) && !isBare(part) && wordFor(view, part) === subject,
+  const all = [...new Set(casts.flatMap((cast) => partsIn(view.typeOf(cast))))].filter(
+    (part) => !isAbsent(part) && !isBare(part) && (isHarmless || wordFor(view, part) === subject),
   );
+  const named = all.filter((part) => wordFor(view, part) === subject);
+  const parts = named.length ? named : all;
   const type = union(...parts.map((part) => reflect(view, part, true)));
   if (parts.length !== 1 || !view.fits(parts[0], view.typeOf(parameter.name)) || /typeof |this/.test(identity(type)))
     return;

@@ -3,9 +3,9 @@ import ts from "typescript";
 import { Round } from "../mend/round";
 import { isAbsent, isAny, isObject, type View } from "../mend/view";
 import { isAccess, isInvocation, isTested, operatorOf, outer } from "../syntax";
-import { filter, isNullish, union, type Slot } from "../types";
+import { NOTHING, VOID, filter, isNullish, union, type Slot } from "../types";
 import { mayBeAbsent } from "../write/printer";
-import { Bounds, isAskedIfThere } from "./bounds";
+import { Bounds, hasVoid, isAskedIfThere } from "./bounds";
 import { Costs } from "./costs";
 import { Graph, type Channel } from "./graph";
 import { Inputs } from "./inputs";
@@ -234,7 +234,7 @@ class Solver {
     const isFree = writes.every((value) => !costs.of(value));
     if (channel.isInferred && (narrows ? isFree : writes.length === 1 || !slot)) return;
     // The parts that stay keep the names that they had.
-    const written = this.bounds.spelled(type);
+    const written = union(this.bounds.spelled(type), hasVoid(type) && !narrows ? VOID : NOTHING);
     const kept = filter(slot?.type ?? written, (part) => isNullish(part) && !narrows);
     const origin = view.origin(declaration);
     if (!slot) return void (origin && view.draftOf(declaration)?.annotate(origin, { type: written, settled: true }));
