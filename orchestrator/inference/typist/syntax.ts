@@ -362,3 +362,9 @@ export function isRelied(value: ts.Expression): boolean {
   if (ts.isElementAccessExpression(parent)) return parent.expression === node;
   return !ts.isPrefixUnaryExpression(parent) && !ts.isForInStatement(parent);
 }
+
+/** The position of the first argument that a timer hands on to its callback. */
+export function handedFrom({ expression }: Invocation): number {
+  const name = ts.isIdentifier(expression) ? expression.text : "";
+  return name === "setImmediate" ? 1 : /^set(Timeout|Interval)$/.test(name) ? 2 : Infinity;
+}

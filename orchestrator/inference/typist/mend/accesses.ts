@@ -106,6 +106,9 @@ export function mendElement(round: Round, element: ts.BindingElement): boolean {
   const ours = places.fieldsOf(type.getNonNullableType());
   const slot = places.ofDeclaration(owner);
   if (ours && !type.isUnion()) return places.addMember(ours, member());
+  // A pattern within a pattern takes its member for granted.
+  if (ts.isBindingElement(owner) && slot?.optional && !slot.documented)
+    return places.touch(Object.assign(slot, { optional: false, settled: true, type: present(slot.type) }));
   const iterated = ts.isForOfStatement(owner.parent.parent) ? owner.parent.parent.expression : undefined;
   if (iterated)
     return round.castTo(
@@ -136,6 +139,8 @@ function provide(
   const type = view.typeOf(receiver);
   const parts = partsIn(type).filter((part) => !isAbsent(part));
   if (takeDefault(round, receiver, has)) return true;
+  const maker = classBehind(view, receiver);
+  if (maker && !round.castOn(receiver) && round.castTo(receiver, maker)) return true;
   const literal = parts.find((part) => part.getSymbol()?.flags === ts.SymbolFlags.ObjectLiteral);
   if (literal && !parts.some(has) && places.pin(literal.getSymbol()?.valueDeclaration)) return true;
   if (parts.some(has) || !parts.length || (isBare(type) && !places.fieldsOf(parts[0]))) {
@@ -182,8 +187,19 @@ function provide(
     round.castTo(
       receiver,
       withMember(parts.length > 1 && partsOf(objects).length === 1 ? objects : spell(view, receiver), member),
-    ) || stopChain(round, receiver)
+    ) ||
+    stopChain(round, receiver) ||
+    round.castTo(receiver, fields([member]), true)
   );
+}
+
+/** The compiler knows of `this.constructor` only that it is a function. */
+function classBehind(view: View, receiver: ts.Expression): Type | undefined {
+  const access = inner(receiver);
+  if (!isAccess(access) || accessName(access) !== "constructor") return undefined;
+  const made = reflect(view, view.checker.getApparentType(view.typeOf(access.expression)));
+  const isClass = made.kind === "name" && !made.args && view.project.shape(made)?.form === "class";
+  return isClass ? { ...made, typeOf: true } : undefined;
 }
 
 /** What a variable's other uses need too, if that is a type with a name. It reads better than one member does. */

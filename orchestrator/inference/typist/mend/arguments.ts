@@ -127,6 +127,7 @@ export function mendArguments(round: Round, call: Call, candidates: ts.Signature
       : undefined;
   if (
     self &&
+    via !== "timer" &&
     !ts.isNewExpression(node) &&
     !view.fits(receiver ? view.typeOf(receiver) : view.checker.getVoidType(), self)
   ) {
@@ -155,6 +156,7 @@ export function mendArguments(round: Round, call: Call, candidates: ts.Signature
     return (
       call.arguments[0] !== undefined &&
       resolved?.parameters.length === 2 &&
+      !(signature.getTypeParameterAtPosition(0).flags & ts.TypeFlags.Never) &&
       // A list with optional places is beyond our types, so the callee is cast instead.
       (arity(view.checker, signature).fewest >=
         signature.parameters.length - Number(arity(view.checker, signature).most === Infinity) ||

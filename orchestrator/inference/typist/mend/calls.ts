@@ -162,6 +162,10 @@ function addSignature(round: Round, call: Call, type: ts.Type): boolean {
       ours.signatures = [...(ours.signatures ?? []), signature];
     return places.touch();
   }
+  // A function of which nothing is known was only guessed to be a constructor.
+  const declaration = type.getConstructSignatures()[0]?.declaration;
+  const guessed = declaration && !ts.isJSDocSignature(declaration) ? view.signatureAt(declaration) : undefined;
+  if (guessed?.vague) return Object.assign(guessed, signature, { vague: undefined }) && places.touch();
   const named = signature.construct ? constructorFor(round, call.callee, signature.returns.type) : undefined;
   return round.castTo(call.callee, named ?? intersection(spell(view, call.callee), signature));
 }
@@ -192,7 +196,8 @@ export function loosen(round: Round, given: Call | Invocation): boolean {
   const method = inner(call.callee);
   if (isAccess(method) && inner(method.expression).getText() === "[]") view.uncast(method.expression);
   const result = view.checker.getResolvedSignature(call.node)?.getReturnType();
-  const returns = isUnused(call.node) ? VOID : best(result && reflect(view, result), wanted.returns.type);
+  const returns =
+    isUnused(call.node) || call.via === "timer" ? VOID : best(result && reflect(view, result), wanted.returns.type);
   const [own] = view.typeOf(call.callee).getNonNullableType().getCallSignatures().slice(-1);
   const missing = (own?.parameters ?? []).slice(wanted.parameters.length).filter(() => !wanted.parameters.at(-1)?.rest);
   const parameters = wanted.parameters.map((parameter, at) => {

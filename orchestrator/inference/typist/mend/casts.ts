@@ -2,7 +2,7 @@
 import ts from "typescript";
 import { keyOf } from "../source";
 import { inner, isCallable, isInvocation, outer } from "../syntax";
-import { best, intersection, isWord, present, union, word } from "../types";
+import { best, intersection, isWord, partsOf, present, union, word } from "../types";
 import { loosen } from "./calls";
 import { fit } from "./fit";
 import { asValue, reflect } from "./reflect";
@@ -35,6 +35,12 @@ export function mendCast(round: Round, at: ts.Node): boolean {
     draft.casts.delete(keyOf(origin));
     return places.touch();
   }
+
+  // The code uses what a callback gives, though the tests' own gave nothing.
+  const made = ts.isIdentifier(call) ? places.symbolOf(call)?.valueDeclaration : undefined;
+  const given = made && ts.isVariableDeclaration(made) && made.initializer ? inner(made.initializer) : call;
+  const result = source.flags & ts.TypeFlags.Void && ts.isCallExpression(given) ? places.of(given) : undefined;
+  if (tries === 0 && result && !result.documented && places.admit(result, known.to.type)) return true;
 
   // A variable that is set in a callback still counts as null here, unless its first value says otherwise.
   const declaration =
@@ -95,6 +101,10 @@ export function mendCast(round: Round, at: ts.Node): boolean {
   }
 
   const { parent } = outer(node);
+  // A guess at what a receiver is was wrong, and the next round adds the member to what it is known to be.
+  const isGuess = ts.isPropertyAccessExpression(parent) && !isDeclaration && objects.length === 1;
+  if (isGuess && partsOf(known.to.type).every(({ kind }) => kind === "name") && round.tries(node, "guess") === 0)
+    return draft.casts.delete(keyOf(origin)) && round.waits();
   const isArgument = isInvocation(parent) && parent.expression !== outer(node);
   if (
     isArgument &&

@@ -7,6 +7,7 @@ import {
   accumulatorOf,
   assigned,
   enclosingCallable,
+  handedFrom,
   holderOf,
   inner,
   isAccess,
@@ -105,13 +106,12 @@ export class Locator {
 
   /** Where an expression reads its value from, or writes it to. */
   of(given: ts.Expression): Slot | undefined {
-    const { checker } = this.view;
     const node = inner(given);
     if (ts.isIdentifier(node))
       return (
         (isTarget(node) && this.reused(this.symbolOf(node)?.valueDeclaration)) || this.ofSymbol(this.symbolOf(node))
       );
-    if (ts.isCallExpression(node)) return this.ofDeclaration(checker.getResolvedSignature(node)?.declaration);
+    if (ts.isCallExpression(node)) return this.ofDeclaration(this.calleeOf(node));
     const owner = isThis(node) ? thisOwner(node) : undefined;
     const self = owner && isCallable(owner) ? owner.parameters[0] : undefined;
     if (!isAccess(node)) return self?.name.getText() === "this" ? this.ofDeclaration(self) : undefined;
@@ -121,6 +121,14 @@ export class Locator {
       this.ofSymbol(this.symbolOf(node)) ??
       (this.symbolOf(node)?.valueDeclaration ? undefined : this.content(node.expression))
     );
+  }
+
+  /** The signature that a call runs, also through `call` and `apply`. */
+  calleeOf(call: ts.CallExpression): ts.Declaration | undefined {
+    const callee = call.expression;
+    const isThrough = ts.isPropertyAccessExpression(callee) && /^(call|apply)$/.test(callee.name.text);
+    const own = isThrough ? this.view.typeOf(callee.expression).getNonNullableType().getCallSignatures() : [];
+    return (own.at(-1) ?? this.view.checker.getResolvedSignature(call))?.declaration;
   }
 
   symbolOf(node: ts.Expression): ts.Symbol | undefined {
@@ -191,10 +199,9 @@ export class Locator {
     const { checker } = this.view;
     const callee = inner(call.expression);
     const method = isAccess(callee) ? accessName(callee) : undefined;
-    const through =
-      method === "call" && isAccess(callee)
-        ? this.view.typeOf(callee.expression).getNonNullableType().getCallSignatures()[0]
-        : undefined;
+    const isHanded = position >= handedFrom(call);
+    const real = isHanded ? call.arguments?.[0] : method === "call" && isAccess(callee) ? callee.expression : undefined;
+    const through = real && this.view.typeOf(real).getNonNullableType().getCallSignatures()[0];
     const declaration = (through ?? checker.getResolvedSignature(call))?.declaration;
     if (!declaration || ts.isJSDocSignature(declaration)) return undefined;
     // A setter that a generic call gave, such as a hook's, takes that call's type argument.
@@ -214,7 +221,7 @@ export class Locator {
       return map;
     }
     const parameters = declaration.parameters.filter(({ name }) => name.getText() !== "this");
-    const at = through ? position - 1 : position;
+    const at = position - (through ? (isHanded ? handedFrom(call) : 1) : 0);
     if (at < 0) return this.ofDeclaration(declaration.parameters.find(({ name }) => name.getText() === "this"));
     const rest = parameters.findIndex(({ dotDotDotToken }) => dotDotDotToken);
     return rest >= 0 && at >= rest

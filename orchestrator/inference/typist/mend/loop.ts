@@ -11,7 +11,7 @@ import { Round, type History } from "./round";
 import { View } from "./view";
 
 /** The share of its errors that a rough pass leaves, or the number if that is more. */
-const ROUGH_SHARE = 0.1;
+const ROUGH_SHARE = 0.15;
 const FEW = 8;
 /** A round that changes declarations for fewer of its errors than this is the last one without casts. */
 const IDLE_SHARE = 0.05;

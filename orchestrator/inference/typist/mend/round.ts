@@ -4,7 +4,8 @@ import type { Cast } from "../draft";
 import { sortOf } from "../infer/blend";
 import { isReassigned, keyOf } from "../source";
 import { inner, isTested, outer } from "../syntax";
-import { best, filter, global, identity, isNothing, isVague, partsOf, present, union, type Type } from "../types";
+import { best, filter, identity, isNothing, isVague, partsOf, present, union, type Type } from "../types";
+import { errorFor } from "./caught";
 import { demand, demandOfName, demandOfUses } from "./demand";
 import { Places } from "./places";
 import { asValue, reflect } from "./reflect";
@@ -99,12 +100,8 @@ export class Round {
     if (isBare(type) && this.declareByUse(node)) return true;
     if (type.flags & ts.TypeFlags.Never && this.tries(node, "never") === 0 && this.admitRuledOut(node)) return true;
     const isFirst = this.tries(node, "narrow") === 0;
-    const { parent } = outer(node);
-    const wantsError =
-      ts.isPropertyAccessExpression(parent) &&
-      /^(message|stack)$/.test(parent.name.text) &&
-      ts.isCatchClause(this.places.symbolOf(inner(node))?.valueDeclaration?.parent ?? parent);
-    if (wantsError) return this.castTo(node, global("Error"));
+    const error = isFirst ? errorFor(this, node) : undefined;
+    if (error && this.castTo(node, error)) return true;
     const wanted = isFirst && (isBare(type) || parts.every(isAbsent)) ? best(seen, needed) : needed();
     return this.castTo(
       (isFirst && isBare(type) && this.atSource(node, { to: { type: wanted } })) || node,
@@ -114,6 +111,8 @@ export class Round {
 
   /** Of the types that would do, those that the value was seen to have. */
   likeliest(candidates: Type, seen: Type): Type {
+    // That the tests saw only null says nothing of what else it is.
+    if (isNothing(present(seen))) return candidates;
     const same = filter(candidates, (part) => partsOf(seen).some((one) => identity(one) === identity(part)));
     const alike = filter(candidates, (part) => this.agrees(part, seen));
     return best(

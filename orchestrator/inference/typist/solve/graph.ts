@@ -98,7 +98,7 @@ export class Graph {
       element && ts.isBindingElement(element) && ts.isObjectBindingPattern(element.parent) && !element.initializer;
     const meant = isTaken ? this.places.takenBy(element) : named;
     const declaration = ts.isCallExpression(node)
-      ? this.calleeOf(node)
+      ? this.places.calleeOf(node)
       : (meant?.declarations?.find(ts.isGetAccessor) ?? meant?.valueDeclaration);
     if (!declaration || !this.view.draftOf(declaration)) return;
     const initial = "initializer" in declaration ? (declaration.initializer as ts.Expression | undefined) : undefined;
@@ -110,13 +110,6 @@ export class Graph {
     const channel = this.of(declaration);
     channel?.reads.push(node as ts.Expression);
     if (channel) this.sources.set(node as ts.Expression, channel);
-  }
-
-  private calleeOf(call: ts.CallExpression): ts.Declaration | undefined {
-    const callee = call.expression;
-    const isThrough = ts.isPropertyAccessExpression(callee) && /^(call|apply)$/.test(callee.name.text);
-    const own = isThrough ? this.view.typeOf(callee.expression).getNonNullableType().getCallSignatures() : [];
-    return (own.at(-1) ?? this.view.checker.getResolvedSignature(call))?.declaration;
   }
 
   private noteRole(fn: ts.Node, value: ts.Expression): void {
