@@ -308,6 +308,7 @@ class Keyed(Protocol):
     """A task that says what a result depends on. For any other, that is the whole brief.
 
     Its final gates must find all that its unit's gates would: reused units may be checked by those alone.
+    The drafts of all its layers are first judged as one unit.
     """
 
     def basis(self, brief: Brief) -> JsonValue:

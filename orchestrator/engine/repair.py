@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from arms import Files
+from orchestrator.contracts import Verdict
 from orchestrator.engine.recorded import Recorded
 from orchestrator.engine.shared_dependency import SharedDependencies
 from orchestrator.engine.source_lines import blocked_for
@@ -34,9 +35,7 @@ class Repair:
         judge, rounds = self.recorded.judge_layer, itertools.count()
 
         def record(state: State) -> None:
-            new = {file: each.attempt for file, each in state.migrated.items() if checkpoint.migrated.get(file) != each}
-            findings = {gate.name: gate.findings for gate in judge(state).gates if gate.findings}
-            self.journal.merged(layer, next(rounds), new, findings)
+            self.record_merge(layer, next(rounds), checkpoint, state, judge(state))
 
         record(merged)
         # Where several units fail for one that they all import, that one goes first.
@@ -50,6 +49,10 @@ class Repair:
             for file in sorted(state.blocked.keys() - merged.blocked.keys()):
                 self.events.emit("repair", f"Blocked {file}, whose draft fails once merged")
         return state.with_facts(judge(state))
+
+    def record_merge(self, layer: int, round: int, checkpoint: State, state: State, verdict: Verdict) -> None:
+        new = {file: each.attempt for file, each in state.migrated.items() if checkpoint.migrated.get(file) != each}
+        self.journal.merged(layer, round, new, {gate.name: gate.findings for gate in verdict.gates if gate.findings})
 
     def _rounds(self, state: State) -> Iterator[State]:
         """Reopen the units that the findings name, whichever layer they are from, and yield each state that is kept.

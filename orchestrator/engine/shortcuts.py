@@ -1,17 +1,19 @@
-"""The loop as a run uses it: the plain one, with two ways to save work. The gates judge the result all the same.
+"""The loop as a run uses it: the plain one, with three ways to save work. The gates judge the result all the same.
 
-Reuse puts an earlier run's result, an offer, in place of a worker's call. Where there are offers for most units, all
-layers are put together first, and one verdict checks them. An early start calls workers ahead of their layer.
+Reuse puts an earlier run's result, an offer, in place of a worker's call. Where there are offers or drafts for most
+units, all layers are put together first, and one verdict checks them. An early start calls workers before their layer.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from arms import Files
 from orchestrator.contracts import Keyed, Verdict
+from orchestrator.engine import drafts
 from orchestrator.engine.early_start import EarlyStart
 from orchestrator.engine.loop import Loop
+from orchestrator.engine.patch_check import as_state
 from orchestrator.engine.recorded import Reply
 from orchestrator.engine.reuse import Offer, Reuse
 from orchestrator.runtime.state import State
@@ -34,8 +36,9 @@ class ShortcutLoop(Loop):
             return super().run()
 
     def _remaining_layers(self, state: State) -> tuple[State, Verdict]:
-        if result := self._all_at_once(state):
+        if result := self._from_offers(state):
             return result
+        state = self._from_drafts(state)
         self.cache.seal(self.checkpoints.tip)
         return super()._remaining_layers(state)
 
@@ -85,7 +88,7 @@ class ShortcutLoop(Loop):
         is_reused = any(self.cache.is_reused(each.attempt) for each in result.migrated.values())
         return super()._announce_unit(result, "Reused" if is_reused else verb)
 
-    def _all_at_once(self, checkpoint: State) -> tuple[State, Verdict] | None:
+    def _from_offers(self, checkpoint: State) -> tuple[State, Verdict] | None:
         """Put the remaining layers together from earlier results, and judge them once. None if that does not serve.
 
         A reused unit passed before with the same source and declarations, so its own checkpoint needs no verdict.
@@ -112,10 +115,55 @@ class ShortcutLoop(Loop):
         if not passing.passed:
             self.events.emit("repair", "The earlier results do not pass together: going layer by layer")
             return None
-        for number, (before, after) in zip(numbers, pairwise(states), strict=True):
-            self._commit_under(passing, before, after)
-            if number == numbers[-1]:
+        self._commit_all(passing, states)
+        return states[-1], final
+
+    def _from_drafts(self, checkpoint: State) -> State:
+        """Commit the remaining layers under one verdict on all drafts. If that does not serve, this commits nothing.
+
+        It starts from the first layer each time, so that a resume comes to the same decision.
+        """
+        done, layers = len(self.checkpoints), len(self.graph.layers)
+        if self.cache.others or done == layers:
+            return checkpoint
+        states = [self.checkpoints.state(self.inputs.targets, 0)]
+        if not (found := drafts.passing(self.ladder, self.graph, self.events, states[0].blocked)):
+            return checkpoint
+        for number in range(layers):
+            units = self._begin(number, states[-1])
+            accepted = self._handed_in(units, found)
+            rest = {files: visible for files, visible in units.items() if files not in accepted}
+            states.append(states[-1].merged(*accepted.values(), *self._migrate(rest)))
+        verdict = found.verdict if states[-1].digest == found.state.digest else self.recorded.judge_layer(states[-1])
+        if not verdict.passed or states[done].digest != checkpoint.digest:
+            self.events.emit("repair", "The drafts do not pass together: going layer by layer")
+            return checkpoint
+        for number in range(done, layers):
+            self.repair.record_merge(number, 0, states[number], states[number + 1], verdict)
+        self._commit_all(verdict, [checkpoint, *states[done + 1 :]])
+        return states[-1]
+
+    def _handed_in(self, units: Mapping[Files, State], found: drafts.Passing) -> dict[Files, State]:
+        """The units whose first reply is the draft that has passed."""
+        accepted, replies = {}, []
+        for files, visible in units.items():
+            draft = found.state.only(files)
+            reply = self.ladder.first_reply(files, visible) if draft.migrated else None
+            if reply and reply.patch and reply.patch.files == self.inputs.targets.texts(draft):
+                unit = as_state(self.inputs.targets, files, reply.patch.files, reply.attempt)
+                accepted[files] = unit.with_facts(found.verdict)
+                replies.append(reply)
+        with self.cache.batch():
+            self.recorded.claim(replies)
+            for unit in accepted.values():
+                self._announce_unit(unit)
+        return accepted
+
+    def _commit_all(self, verdict: Verdict, states: Sequence[State]) -> None:
+        """`states` has the last checkpoint and those of all remaining layers. The verdict is on the last of them."""
+        for number, (before, after) in enumerate(pairwise(states), len(self.checkpoints)):
+            self._commit_under(verdict, before, after)
+            if after is states[-1]:
                 self.checkpoints.publish_progress()
             self._announce_checkpoint(number, after)
         self.cache.seal(self.checkpoints.tip)
-        return states[-1], final

@@ -21,8 +21,8 @@ BREAKS_A_TEST = {
 def test_a_kill_at_every_named_step_in_turn(tmp_path):
     files = shop.FILES | BREAKS_A_TEST
     unbroken = Unbroken.of(Project.create(tmp_path / "unbroken", files), jobs=1)
-    steps = [step for step in CrashPoint if not step.startswith("call_")]  # Only an agent reaches the others.
-    assert set(unbroken.steps) == set(steps)
+    steps = list(dict.fromkeys(unbroken.steps))
+    assert set(steps) == {step for step in CrashPoint if not step.startswith("call_")}  # Only an agent reaches those.
     project = Project.create(tmp_path / "killed", files)
     before = project.fingerprint()
 
