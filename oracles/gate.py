@@ -59,6 +59,8 @@ class Subject:
     """The path that the branch's build writes for each source, where that build takes out what the compiler adds."""
     built: Mapping[str, tuple[bytes, bytes]] = field(default_factory=dict)
     """For each source that was built: the JavaScript that ran at the base, and the file that the build wrote."""
+    stamp: str | None = None
+    """Subjects with the same stamp have the same base and head, so a gate may keep what it found for the first."""
 
 
 class Gate(Protocol):

@@ -125,6 +125,10 @@ class Witness:
         }
         return Instrumented.model_validate(self._service.call("", "instrument", request))
 
+    @property
+    def leaves_room(self) -> bool:
+        return self._service.leaves_room
+
     def close(self) -> None:
         self._service.close()
 

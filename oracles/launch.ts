@@ -25,7 +25,8 @@ function loadCompiler(): void {
   const filename = require.resolve("typescript");
   const kept = path.join(__dirname, "..", `bytecode-${process.version}-${v8.cachedDataVersionTag()}`);
   const cachedData = fs.existsSync(kept) ? fs.readFileSync(kept) : undefined;
-  const script = new vm.Script(Module.wrap(fs.readFileSync(filename, "utf8")), { filename, cachedData });
+  const code = `(function (exports, require, module, __filename, __dirname) {${fs.readFileSync(filename, "utf8")}\n})`;
+  const script = new vm.Script(code, { filename, cachedData });
   const compiler = new Module(filename);
   const wrapper = script.runInThisContext() as (...parts: unknown[]) => void;
   wrapper(compiler.exports, Module.createRequire(filename), compiler, filename, path.dirname(filename));

@@ -156,7 +156,9 @@ def build(source: Path) -> Path:
     def compile_into(folder: Path) -> None:
         shutil.copytree(source, folder, dirs_exist_ok=True)
         shutil.copy(_LAUNCHER, folder)
-        options = {"module": "node16", "target": "es2022", "noCheck": True, "types": [], "rootDir": "."}
+        options: dict[str, object] = {"module": "node16", "target": "es2022", "rootDir": "."}
+        # Or the compiler works out most types all the same, to learn which imports it may drop.
+        options |= {"noCheck": True, "isolatedModules": True, "noResolve": True, "lib": ["es5"], "types": []}
         (folder / "tsconfig.json").write_text(json.dumps({"compilerOptions": options}))
         _set_up(["node", str(tools / "node_modules/typescript/bin/tsc")], folder, f"build {source.name}")
 
@@ -216,6 +218,11 @@ class Service:
             process.raise_if_disk_full(reply["error"])
             raise ServiceFailed(reply["error"])
         return reply["result"]
+
+    @property
+    def leaves_room(self) -> bool:
+        """Whether it has worked, and so little memory served that another service can work at the same time."""
+        return 0 < self._largest < 0.4 * MEMORY
 
     def close(self) -> None:
         for key in list(self._children):

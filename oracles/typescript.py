@@ -108,6 +108,7 @@ def _request(subject: Subject, changed: list[str]) -> dict[str, Any]:
     ]
     return {
         "folder": str(subject.folder.resolve()),
+        "stamp": subject.stamp,
         "files": files,
         "vue": str(vue_toolchain()) if any(map(is_vue, _own_paths(head))) else None,
         "renames": {source: target for target, source in renamed.items()},
@@ -186,7 +187,8 @@ class Judge:
         """The gates "complete", "strict", "no hatches" and "same program", in that order.
 
         With `incremental`, a file that passed an earlier such judgement in the same folder is checked again only if it,
-        or a declaration that it can see, has changed. A whole judgement always checks every file.
+        or a declaration that it can see, has changed. A whole judgement checks every file, unless the
+        judgement before it has done so for the same `Subject.stamp`.
         """
         reach = _Reach(whole, incremental and not whole)
         gates: list[Gate] = [_Gate("complete", functools.partial(self._complete, reach))]

@@ -13,7 +13,8 @@ const LAST_RESTATEMENT = /^(module\.exports = module\.exports|const moduleExport
 
 function transpile(file: ts.SourceFile, fileName: string, options: ts.CompilerOptions): string {
   const quiet = { sourceMap: false, inlineSourceMap: false, inlineSources: false, removeComments: true };
-  return ts.transpileModule(file.text, { fileName, compilerOptions: { ...options, ...quiet } }).outputText;
+  const how = { fileName, compilerOptions: { ...options, ...quiet }, jsDocParsingMode: ts.JSDocParsingMode.ParseNone };
+  return ts.transpileModule(file.text, how).outputText;
 }
 
 function isMarker(node: ts.Node): node is ts.Node {

@@ -11,22 +11,16 @@ interface Parsed {
   file: ts.SourceFile;
 }
 
-/**
- * The compiler leaves the last parameter out of its published types. It emits whatever the options say, as the language
- * service does. The published way would first check the whole file, which a merge would then do for each dependency.
- */
-interface ForcedEmit {
-  emit(...args: [ts.SourceFile, ts.WriteFileCallback, undefined, true, undefined, true]): ts.EmitResult;
-}
-
 /** By each specifier in a file: the file that it names. */
 type Links = Map<ts.StringLiteralLike, string | undefined>;
 
 interface Built {
   program: ts.Program;
   id: number;
-  /** Its roots, and what each import resolves to. */
+  /** Its options, and what each import resolves to. */
   links: string;
+  /** The one tree that it has served, and the files that its checker began with. */
+  opening: string | undefined;
 }
 
 interface Declarations {
@@ -40,6 +34,7 @@ let latest: Built | undefined;
 const linked = new WeakMap<ts.Program, Map<ts.SourceFile, Links>>();
 /** What the libraries import. It holds as long as their files do, and a whole judgement looks again. */
 const amongLibraries = new WeakMap<ts.StringLiteralLike, ts.ResolvedModuleWithFailedLookupLocations>();
+const services = new WeakMap<ts.Program, ts.LanguageService>();
 const emitted = new WeakMap<ts.Program, Map<ts.SourceFile, Declarations>>();
 
 export function isInstalled(name: string): boolean {
@@ -69,9 +64,9 @@ export function emitDeclarations(program: ts.Program, file: ts.SourceFile): Decl
   emitted.set(program, known);
   let result = known.get(file);
   if (!result) {
-    let text = "";
-    const keep = (name: string, written: string) => void (name.endsWith(".map") || (text = written));
-    const { diagnostics } = (program as ts.Program & ForcedEmit).emit(file, keep, undefined, true, undefined, true);
+    const service = services.get(program) as ts.LanguageService;
+    const { outputFiles, diagnostics } = service.getEmitOutput(file.fileName, true, true);
+    const text = outputFiles.find(({ name }) => !name.endsWith(".map"))?.text ?? "";
     known.set(file, (result = { text, diagnostics }));
   }
   return result;
@@ -83,8 +78,43 @@ function versionOf(name: string): string | undefined {
   return stat && `${stat.ino} ${stat.size} ${stat.ctimeMs}`;
 }
 
-/** With `anew`, the checker is one that has answered no question yet. */
-export function createProgram(folder: string, rootNames: string[], options: ts.CompilerOptions, anew: boolean): Built {
+/**
+ * Only a language service emits declarations whatever the options say, and without checking the whole file first, which
+ * a merge would do for each dependency. This one has a single program, whose files come from the host.
+ */
+function compile(rootNames: string[], options: ts.CompilerOptions, host: ts.CompilerHost): ts.Program {
+  const unread = ts.ScriptSnapshot.fromString("");
+  const service = ts.createLanguageService(
+    {
+      ...host,
+      writeFile: undefined,
+      getCompilationSettings: () => options,
+      getProjectVersion: () => "only",
+      getScriptFileNames: () => rootNames,
+      getScriptVersion: () => "only",
+      getScriptSnapshot: () => unread,
+    },
+    {
+      ...ts.createDocumentRegistry(),
+      acquireDocumentWithKey: (name, _path, _host, _key, _text, _version, _kind, how) =>
+        host.getSourceFile(name, how ?? ts.ScriptTarget.Latest) as ts.SourceFile,
+    },
+  );
+  const program = service.getProgram() as ts.Program;
+  services.set(program, service);
+  return program;
+}
+
+/**
+ * `opening` names the tree and the files that are about to be checked, if none is skipped. With `anew`, the checker
+ * is one that has answered no question yet, or that had the same opening.
+ */
+export function createProgram(
+  folder: string,
+  rootNames: string[],
+  options: ts.CompilerOptions,
+  { anew, opening }: { anew: boolean; opening: string | undefined },
+): Built {
   // Options decide how a file is parsed and bound.
   const key = JSON.stringify(options);
   if (key !== parsedWith) parsed.clear();
@@ -121,16 +151,19 @@ export function createProgram(folder: string, rootNames: string[], options: ts.C
       return result;
     });
   };
-  const program = ts.createProgram({ rootNames, options, host });
+  const program = compile(rootNames, options, host);
   linked.set(program, found);
   const files = program.getSourceFiles();
   const resolved = files.map((file) => [...linksOf(program, file).values()]);
-  const links = JSON.stringify([key, rootNames, resolved]);
+  const links = JSON.stringify([key, resolved]);
   const old = latest?.program.getSourceFiles();
   // The compiler wraps the files of a package that is installed twice, anew for each program.
   const isSame = (file: ts.SourceFile, other: ts.SourceFile | undefined) =>
     file === other || (isInstalled(file.fileName) && file.fileName === other?.fileName && file.text === other.text);
   const unchanged = old?.length === files.length && files.every((file, i) => isSame(file, old[i]));
-  if (anew || !unchanged || latest?.links !== links) latest = { program, id: (latest?.id ?? 0) + 1, links };
+  const isOpenedAlike = opening !== undefined && latest?.opening === opening;
+  if (!unchanged || latest?.links !== links || (anew && !isOpenedAlike))
+    latest = { program, id: (latest?.id ?? 0) + 1, links, opening };
+  else if (!isOpenedAlike) latest.opening = undefined;
   return latest;
 }

@@ -67,6 +67,8 @@ export interface Request {
   whole: boolean;
   /** Whether a file's pass in an earlier tree counts, if nothing that it can see has changed. */
   incremental: boolean;
+  /** The same for requests about the same trees, if the caller knows that. */
+  stamp: string | null;
   files: Judged[];
   /** Where Vue's tools are installed, if the project has components. */
   vue?: string | null;

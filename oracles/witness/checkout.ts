@@ -2,8 +2,11 @@
 
 import path from "node:path";
 import ts from "typescript";
-import { Instrumenter } from "./instrument";
+import { Instrumenter, PLACE } from "./instrument";
 import type { Place, Table } from "./protocol";
+
+const NO_JSDOC = ts.JSDocParsingMode.ParseNone;
+const PLACES = new RegExp(`${PLACE}(\\d+)`, "g");
 
 export interface Request {
   folder: string;
@@ -20,6 +23,8 @@ export interface Request {
 
 /** By path from the folder, so that the next checkout of a project finds its libraries parsed and bound. */
 let parsed = new Map<string, ts.SourceFile>();
+/** The erased texts of the last request. A correction changes few files, and the result mostly none. */
+let erasures = new Map<string, string>();
 
 export function instrument(request: Request): { texts: Record<string, string>; table: Table; places: Place[] } {
   const { folder, files, others, entries, hooks } = request;
@@ -35,10 +40,15 @@ export function instrument(request: Request): { texts: Record<string, string>; t
     .map((source) => ts.createSourceFile(source, others[source], ts.ScriptTarget.Latest, true));
   const instrumenter = new Instrumenter(program, new Map([...trees].map(([it, tree]) => [tree, files[it]])), scripts);
   const texts: Record<string, string> = {};
+  const earlier = erasures;
+  erasures = new Map();
   for (const [source, tree] of [...trees, ...scripts.map((one) => [one.fileName, one] as const)]) {
     const how = { hooks, isEntry: entries.includes(source), isEsModule: isEsModule(folder, source) };
-    const text = instrumenter.rewrite(tree, how);
-    const script = source in files ? erased(text, tree.fileName, options) : text;
+    // Numbered within the file, so that an edit to another leaves this text as it was.
+    const numbers: string[] = [];
+    const text = instrumenter.rewrite(tree, how).replace(PLACES, (_, number) => PLACE + (numbers.push(number) - 1));
+    const plain = source in files ? erased(text, tree.fileName, options, earlier) : text;
+    const script = plain.replace(PLACES, (_, own) => numbers[own]);
     // The project's own tsc may build it, and check JavaScript.
     texts[source] = script.replace(/^\uFEFF?(#!.*\r?\n)?/, "$1// @ts-nocheck\n");
   }
@@ -55,9 +65,9 @@ function compile({ folder, files, declarations }: Request): ts.Program {
   host.getCurrentDirectory = () => folder;
   host.jsDocParsingMode = ts.JSDocParsingMode.ParseForTypeInfo;
   host.getSourceFile = (name, how) => {
-    if (!name.includes("/node_modules/") || !/\.d\.[cm]?ts$/.test(name)) return parse(name, how);
+    const isLibrary = name.includes("/node_modules/") && /\.d\.[cm]?ts$/.test(name);
     const format = typeof how === "object" ? how.impliedNodeFormat : undefined;
-    const key = `${name.replace(folder, "")} ${format}`;
+    const key = `${isLibrary ? name.replace(folder, "") : name + JSON.stringify(options)} ${format}`;
     const known = earlier.get(key);
     const tree =
       known && known.text === host.readFile(name) ? Object.assign(known, { fileName: name }) : parse(name, how);
@@ -75,7 +85,7 @@ function isEsModule(folder: string, source: string): boolean {
 }
 
 /** Under `preserve` the compiler adds neither `"use strict"` nor `__esModule`, so the file runs as its original does. */
-function erased(text: string, fileName: string, options: ts.CompilerOptions): string {
+function erased(text: string, fileName: string, options: ts.CompilerOptions, earlier: Map<string, string>): string {
   const compilerOptions = {
     module: ts.ModuleKind.Preserve,
     moduleDetection: ts.ModuleDetectionKind.Force,
@@ -87,5 +97,9 @@ function erased(text: string, fileName: string, options: ts.CompilerOptions): st
     useDefineForClassFields: options.useDefineForClassFields ?? (options.target ?? Infinity) >= ts.ScriptTarget.ES2022,
   };
   // The extensions `.cts` and `.mts` would choose a format.
-  return ts.transpileModule(text, { compilerOptions, fileName: fileName.replace(/\.[cm]ts$/, ".ts") }).outputText;
+  const how = { compilerOptions, fileName: fileName.endsWith("x") ? "file.tsx" : "file.ts" };
+  const key = JSON.stringify(how) + text;
+  const script = earlier.get(key) ?? ts.transpileModule(text, { ...how, jsDocParsingMode: NO_JSDOC }).outputText;
+  erasures.set(key, script);
+  return script;
 }

@@ -6,6 +6,8 @@ import type { Claim, Need, Place, Table } from "./protocol";
 
 const K = ts.SyntaxKind;
 const LONGEST = 100;
+/** Starts the number of a place in the rewritten text, where it can then be told from any other number. */
+export const PLACE = "__stepstone_place_";
 const HOOKS = "__stepstone()";
 /** These convert whatever they are given, and the compiler has no way to say so. */
 const CONVERTING = /^([-+*/%&|^<>]|\*\*|<<|>>>?|[<>]=|[-+*/%&|^]=|[!=]==?)$/;
@@ -92,7 +94,7 @@ export class Instrumenter {
       edits.push([file.text.length, `\n;0&&(exports[${JSON.stringify(name)}]=0);`]);
     // The compiler ties an ES module's declared exports to its real ones.
     if (isTyped && isEntry && !isModule && /\bexports?\b/.test(file.text)) {
-      const test = `${HOOKS}.outside().exports(${this.exportsPlace(file)},module.exports)`;
+      const test = `${HOOKS}.outside().exports(${PLACE}${this.exportsPlace(file)},module.exports)`;
       edits.push([file.text.length, `\n;typeof module==="object"&&${test};`]);
     }
 
@@ -166,13 +168,13 @@ export class Instrumenter {
         // The object that a constructor is about to fill is not of its type yet.
         const type = name.text === "this" ? undefined : this.checker.getTypeAtLocation(name);
         const place = type && this.place(name === parameter.name ? parameter : name, type);
-        return place === undefined ? [] : `__call.test(${place},${name.text});`;
+        return place === undefined ? [] : `__call.test(${PLACE}${place},${name.text});`;
       });
     });
     if (!canWrap(fn)) return [`var __call=${HOOKS}.outside();`, ""];
     if (tests.length) tests.push("__call.given();");
     const overloads = this.overloadPlaces(fn);
-    if (overloads.length) tests.push(`__call.enter([${overloads.join()}],arguments,new.target);`);
+    if (overloads.length) tests.push(`__call.enter([${overloads.map((it) => PLACE + it).join()}],arguments,new.target);`);
     return [
       `var __call=new (${HOOKS}.Call)("${flowOf(fn)}");try{${tests.join("")}`,
       "}catch(__thrown){__call.threw();throw __thrown}finally{__call.leave()}",
@@ -216,7 +218,7 @@ export class Instrumenter {
     // A call around a function or a class would take away the name that it gets from its place.
     const hooks = (ts.isFunctionLike(node) || ts.isClassExpression(node) ? [] : promised).flatMap(([at, type]) => {
       const place = type && this.place(at, type, at === node ? needOf(node) : undefined);
-      return place === undefined ? [] : `${call}.test(${place},`;
+      return place === undefined ? [] : `${call}.test(${PLACE}${place},`;
     });
     // The operand of an `await` and the `await` itself are the last and the first that a function runs.
     const owner =
@@ -241,7 +243,7 @@ export class Instrumenter {
     }
     const type = fn.type && checker.getSignatureFromDeclaration(fn)?.getReturnType();
     const place = fn.type && type && this.forms.promised(type) !== undefined ? this.place(fn.type, type) : undefined;
-    return [`__call.gives(${place ?? -1},`];
+    return [`__call.gives(${place === undefined ? -1 : PLACE + place},`];
   }
 
   /** The language's own functions, and HTML's attributes, convert what they declare as a string or a number. */

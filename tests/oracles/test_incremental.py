@@ -1,5 +1,7 @@
 """An incremental judgement gives the verdict of a fresh one, whatever was judged before it."""
 
+from dataclasses import replace
+
 import pytest
 
 from tests.oracles.harness import tsconfig
@@ -133,6 +135,16 @@ def test_an_unchanged_file_fails_for_a_change_in(bench, case):
     assert gate in found
     assert found == failed(bench, original, passing | changes, incremental=False)
     assert failed(bench, original, passing) == {}
+
+
+def test_a_whole_judgement_after_one_of_the_same_tree_still_proves_the_built_file(bench):
+    code = "console.log(1);"
+    subject = replace(bench.subject({"a.js": code}, {"a.ts": code}), stamp="one tree")
+    assert {gate.judge(subject).result for gate in bench.judge.static_gates(whole=False)} == {"pass"}
+
+    built = replace(subject, built={"a.js": (code.encode(), b"console.log(2);")})
+
+    assert [gate.name for gate in bench.judge.static_gates() if gate.judge(built).result != "pass"] == ["same program"]
 
 
 def test_a_pass_does_not_hold_for_another_original(bench):

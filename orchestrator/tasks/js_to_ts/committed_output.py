@@ -27,7 +27,8 @@ def output(prepared: Preparation, edits: Edits) -> Edits:
         paths = [path for path in written if (layout := build.project.layouts.of(path)) and layout.committed]
         for path in paths:
             (folder / path).unlink(missing_ok=True)
-        process.run(["node", str(build.script), "--quick"], folder, timeout=1800)
+        with prepared.context.waiting_for("install"):
+            process.run(["node", str(build.script), "--quick"], folder, timeout=1800)
         return {path: os.fsdecode((folder / path).read_bytes()) for path in paths if (folder / path).is_file()}
 
     key = hashlib.sha256(repr(sorted(edits.items())).encode()).hexdigest()

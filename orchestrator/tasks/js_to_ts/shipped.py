@@ -10,6 +10,7 @@ from oracles import process
 from oracles.components import is_component
 from oracles.gate import Tree
 from orchestrator.common.wording import NPM_REMARK, last_lines
+from orchestrator.contracts import Context
 from orchestrator.planner.javascript import tsconfig
 from orchestrator.planner.javascript.layout import SETTINGS, from_record, recorded
 from orchestrator.planner.javascript.packages import Manager, Package, Packages, find_manager, read_text
@@ -37,7 +38,7 @@ class Shipped:
                 write(folder / path, *file)
 
 
-def build(tree: Tree, folder: Path, files: Mapping[str, str]) -> Shipped:
+def build(context: Context, tree: Tree, folder: Path, files: Mapping[str, str]) -> Shipped:
     """`files` has, by source, the file of this tree that holds its code. The folder is left as it was."""
     packages = Packages(tree)
     files = {source: file for source, file in files.items() if not is_component(file)}
@@ -48,7 +49,8 @@ def build(tree: Tree, folder: Path, files: Mapping[str, str]) -> Shipped:
         (folder / path).unlink()
     said, manager = "", find_manager(tree, packages.root)
     for package, command in _commands(tree, packages, manager):
-        said += process.run(command, folder / package.folder, env=environment(manager), timeout=_TIMEOUT).output
+        with context.waiting_for("install"):
+            said += process.run(command, folder / package.folder, env=environment(manager), timeout=_TIMEOUT).output
     found = {
         source: next((it for it in paths if (folder / it).is_file()), None) for source, paths in candidates.items()
     }

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 
@@ -40,7 +41,7 @@ class JsToTs:
         self._reviewer = Reviewer(self._judge)
         self._exports: Exports | None = None
         self._retrieve: Retrieve | None = None
-        self._last_shipped: tuple[bytes, shipped.Shipped] | None = None
+        self._last_shipped: tuple[object, shipped.Shipped] | None = None
 
     @functools.cached_property
     def _project(self) -> Project:
@@ -159,6 +160,26 @@ class JsToTs:
                 return verdict
             return self._with_remarks(self._with_merged(verdict, folder), folder)
         subject = Subject(self._base, head, folder, scope, outputs)
+        if stage == "layer" or not self._has_all_drafts(subject):
+            return self._judge_part(stage, subject)
+        # The final verdict mostly follows on this very tree. It then finds the build made, and the files proven.
+        subject, _ = self._with_build(subject)
+        with self._instrumenting(subject):
+            return self._judge_part(stage, subject)
+
+    def _has_all_drafts(self, subject: Subject) -> bool:
+        if self._exports or not self._prepared.build.script:
+            return False
+        drafts = {file: text for file in self.plan().targets if (text := self._prepared.draft(file))}
+        return drafts.keys() == subject.scope.keys() and all(
+            read_text(subject.head, self.plan().targets[file]) == text for file, text in drafts.items()
+        )
+
+    def _instrumenting(self, subject: Subject) -> AbstractContextManager[None]:
+        witnessing = self._prepared.witnessing
+        return witnessing.instrumenting(subject, self._judge.projects(subject)) if witnessing else nullcontext()
+
+    def _judge_part(self, stage: Stage, subject: Subject) -> Verdict:
         gates = self._judge.static_gates(whole=False, incremental=stage == "layer")
         verdict = Verdict(gates=tuple(gate.judge(subject) for gate in gates))
         excused = {"same program"} if self._settings.allow_runtime_edits else set()
@@ -228,7 +249,8 @@ class JsToTs:
         outside = other_typescript.find(project, build)
         if outside and build.script:
             # They import the old paths, where only the build writes declarations.
-            process.run(["node", build.script, "--quick"], folder, timeout=TIMEOUT)
+            with self._prepared.context.waiting_for("install"):
+                process.run(["node", build.script, "--quick"], folder, timeout=TIMEOUT)
         notes = {"strict": other_typescript.new_errors(outside, folder, self._prepared.base_with_config)}
         bugs = tuple(
             bug
@@ -259,21 +281,20 @@ class JsToTs:
         own = [it for it in project.scope if (layout := project.layouts.of(it)) and layout.kind == "own"]
         if not own or project.merged.beside:
             return {}
-        return shipped.build(self._base, self._prepared.installed_base(), {path: path for path in own}).texts
+        folder = self._prepared.installed_base()
+        return shipped.build(self._prepared.context, self._base, folder, {path: path for path in own}).texts
 
     def _shipped(self, subject: Subject) -> shipped.Shipped:
         """A tree's fresh clone is mostly judged right after the tree."""
-        head, digest = subject.head, hashlib.sha256()
-        for path in head.paths():
-            digest.update(repr((path, hashlib.sha256(head.read(path)).digest())).encode())
-        if self._last_shipped is None or self._last_shipped[0] != digest.digest():
-            with self._prepared.context.waiting_for("install"):
-                self._last_shipped = digest.digest(), shipped.build(head, subject.folder, complete.targets(subject))
+        head, files = subject.head, complete.targets(subject)
+        key = subject.stamp or _digest(head), files
+        if self._last_shipped is None or self._last_shipped[0] != key:
+            self._last_shipped = key, shipped.build(self._prepared.context, head, subject.folder, files)
         return self._last_shipped[1]
 
     def _with_build(self, subject: Subject) -> tuple[Subject, list[Finding]]:
         """With the files that the branch's own build writes, and a finding if it leaves one out."""
-        made = self._shipped(subject)
+        made = self._shipped(subject := replace(subject, stamp=_digest(subject.head)))
         built = {file: (self._ran_at_base.get(file) or self._base.read(file), it) for file, it in made.texts.items()}
         reasons = [
             f"the build wrote no {path}:\n{made.output}" for file, path in subject.outputs.items() if file not in built
@@ -293,8 +314,9 @@ class JsToTs:
         if len(self._judge.projects(subject)) > 1:
             # Workspace members see each other through these.
             self._shipped(subject).put_back(subject.folder, is_declaration)
-        gates = [_with_findings(gate.judge(subject), "same program", unbuilt) for gate in self._judge.static_gates()]
-        debt, seen = self._judge.debt_gate().judge(subject), None
+        with self._instrumenting(subject):
+            gates = [_with_findings(it.judge(subject), "same program", unbuilt) for it in self._judge.static_gates()]
+            debt, seen = self._judge.debt_gate().judge(subject), None
         if self._prepared.baseline and (command := self._project.test_command):
             self._prepared.context.say(f"Running `{command}` on the result")
             if before_tests and self._prepared.build.script:
@@ -315,6 +337,13 @@ class JsToTs:
             finding = Finding(file="tsconfig.json", line=1, reason=f"the compiler failed: {error}")
             return GateResult(name=TYPES_HOLD, result="could not run", findings=(finding,)), None
         return seen.gate, seen
+
+
+def _digest(tree: Tree) -> str:
+    whole = hashlib.sha256()
+    for path in tree.paths():
+        whole.update(repr((path, hashlib.sha256(tree.read(path)).digest())).encode())
+    return whole.hexdigest()
 
 
 def _with_findings(gate: GateResult, name: str, findings: Sequence[Finding]) -> GateResult:

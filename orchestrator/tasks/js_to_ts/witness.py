@@ -1,6 +1,8 @@
 """Tests types against the values in the base's tests: the survey's drafts, and then the result itself."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -19,6 +21,7 @@ from orchestrator.planner.javascript.packages import read_text
 from orchestrator.planner.javascript.project import Project
 from orchestrator.tasks.js_to_ts import linters
 from orchestrator.tasks.js_to_ts.baseline import Baseline, Suite
+from orchestrator.tasks.js_to_ts.config import ROOT
 from orchestrator.tasks.js_to_ts.unmoved import unmoved
 from orchestrator.tasks.world import users_world
 
@@ -28,6 +31,24 @@ class Witnessing:
     suite: Suite
     baseline: Baseline
     witness: Witness = field(default_factory=Witness)
+    _ahead: dict[tuple[object, ...], Instrumented] = field(default_factory=dict)
+    """The last result that was instrumented before its turn."""
+
+    @contextmanager
+    def instrumenting(self, subject: Subject, projects: Mapping[str, Sequence[str]]) -> Iterator[None]:
+        """Does the first step of `of_result` on another core. Inside, nothing may write to the subject's folder."""
+        key = _key(subject, files := complete.targets(subject))
+        if not subject.stamp or key in self._ahead or list(projects) != [ROOT] or not self.witness.leaves_room:
+            yield
+            return
+        self._ahead.clear()
+        pool = ThreadPoolExecutor(1)
+        instrumented = pool.submit(self._instrumented, subject.folder, files)
+        # A run that stops ends the compiler only after this has returned.
+        pool.shutdown(wait=False)
+        yield
+        with suppress(ServiceFailed):  # `of_result` meets the failure again.
+            self._ahead[key] = instrumented.result()
 
     def of_result(self, subject: Subject, projects: Mapping[str, Sequence[str]]) -> Witnessed:
         """`projects` has the files of each tsconfig. Their types are tested in turn, as their drafts were."""
@@ -35,7 +56,8 @@ class Witnessing:
         for config, own in projects.items():
             files = {source: target for source, target in complete.targets(subject).items() if target in own}
             with tsconfig.rooted(subject.folder, config):
-                seen.append(self._witnessed(self._context, subject.folder, files))
+                ahead = self._ahead.get(_key(subject, files))
+                seen.append(self._witnessed(self._context, ahead or self._instrumented(subject.folder, files)))
         return Witnessed(
             contradictions=tuple(it for each in seen for it in each.contradictions),
             notes=tuple(dict.fromkeys(it for each in seen for it in each.notes)),
@@ -50,7 +72,7 @@ class Witnessing:
         edits = {**unmoved(self._project.base).edits, **config, **dict.fromkeys(drafts.targets), **written}
         folder = self._furnished(context, "drafts", edits)
         try:
-            seen = self._witnessed(context, folder, drafts.targets, drafts.ambient)
+            seen = self._witnessed(context, self._instrumented(folder, drafts.targets, drafts.ambient))
         except ServiceFailed:
             return []
         return [each.model_dump(mode="json") for each in seen.contradictions]
@@ -63,16 +85,14 @@ class Witnessing:
     def _project(self) -> Project:
         return self.suite.project
 
-    def _witnessed(
-        self, context: Context, folder: Path, files: Mapping[str, str], declarations: Sequence[str] = ()
-    ) -> Witnessed:
+    def _instrumented(self, folder: Path, files: Mapping[str, str], declarations: Sequence[str] = ()) -> Instrumented:
         project = self._project
         sources = [it for it in (*project.plan.targets, *project.postponed) if not is_component(it)]
         others = {it: read_text(project.base, it) for it in sources if it not in files}
         files = {source: file for source, file in files.items() if not is_component(file)}
-        instrumented = self.witness.instrument(
-            folder, files, entries=project.entries, others=others, declarations=declarations
-        )
+        return self.witness.instrument(folder, files, entries=project.entries, others=others, declarations=declarations)
+
+    def _witnessed(self, context: Context, instrumented: Instrumented) -> Witnessed:
         # The result is mostly the drafts as they were last tested, and then the tests have nothing new to tell.
         traced = context.remember(f"trace {instrumented.digest}", lambda: self._trace(context, instrumented))
         return holds.witnessed(instrumented, holds.Trace.model_validate(traced), self.baseline.run)
@@ -95,3 +115,7 @@ class Witnessing:
         folder = context.workspace(name, edits)
         self.suite.installation.furnish(folder)
         return folder
+
+
+def _key(subject: Subject, files: Mapping[str, str]) -> tuple[object, ...]:
+    return subject.stamp, *sorted(files.items())

@@ -1,5 +1,6 @@
 """Small edits to a file's text, which keep its comments, order and line endings."""
 
+import functools
 from collections.abc import Iterator
 
 import yaml
@@ -53,6 +54,7 @@ class Text:
         return "".join([*pieces, self.original[end:]])
 
 
+@functools.lru_cache(maxsize=64)
 def parse_yaml(text: str) -> Node | None:
     """Nothing for a file that is no YAML, which then did not work at the base either."""
     # Bytes that are not UTF-8 become one character each, so that the offsets hold.
