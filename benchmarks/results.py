@@ -25,7 +25,9 @@ class Result(BaseModel):
     migrated: int = 0
     figures: dict[str, float] = {}
     seconds: float = 0
-    """Wall time, without installs and the project's tests."""
+    """Wall time, without installs and the project's own commands: its tests, builds, checks and packing."""
+    migrate_seconds: float | None = None
+    """Of ts-migrate: its `migrate` step alone, without `rename`."""
     wall_seconds: float = 0
     cpu_seconds: float = 0
     peak_bytes: int = 0

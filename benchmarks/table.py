@@ -40,6 +40,7 @@ def summary(results: Sequence[Result]) -> dict[str, object]:
                 "passed": sum(result.passed for result in own),
                 "figures": pooled(own),
                 "seconds": sum(result.seconds for result in own),
+                "migrate_seconds": _migrate_seconds(own),
                 "peak_bytes": max(result.peak_bytes for result in own),
             }
             for tool, own in _by_tool(results).items()
@@ -49,6 +50,11 @@ def summary(results: Sequence[Result]) -> dict[str, object]:
 
 def _by_tool(results: Sequence[Result]) -> dict[str, list[Result]]:
     return {tool: [each for each in results if each.tool == tool] for tool in dict.fromkeys(r.tool for r in results)}
+
+
+def _migrate_seconds(results: Sequence[Result]) -> float | None:
+    known = [result.migrate_seconds for result in results if result.migrate_seconds is not None]
+    return sum(known) if known else None
 
 
 def _share(outcomes: Sequence[bool]) -> str:
@@ -63,11 +69,11 @@ def _types(results: Sequence[Result]) -> list[str]:
 
 
 def _numbers(results: Sequence[Result]) -> list[str]:
-    figures = pooled(results)
+    figures, step = pooled(results), _migrate_seconds(results)
     return [
         f"{sum(result.migrated for result in results)}/{sum(result.files for result in results)}",
         f"{sum(result.figures.get('lines', 0) for result in results):,.0f}",
         *(f"{figures[name]:.2f}" if name in figures else "" for name in RATIOS),
-        f"{sum(result.seconds for result in results):.1f}",
+        f"{sum(result.seconds for result in results):.1f}" + (f" (migrate {step:.1f})" if step else ""),
         f"{max(result.peak_bytes for result in results) / 1e6:,.0f}",
     ]

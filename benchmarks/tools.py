@@ -98,6 +98,7 @@ def ts_migrate(project: Project, place: Place) -> Result:
         figures=check["figures"],
         contradicted=_contradicted(check),
         seconds=sum(each.seconds for each in steps),
+        migrate_seconds=steps[-1].seconds,
         **_costs(steps),
     )
 
