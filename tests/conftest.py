@@ -1,6 +1,7 @@
 """Keeps every test away from API keys, and from the user's home, git config and settings."""
 
 import gc
+import json
 import os
 import re
 import tempfile
@@ -54,5 +55,6 @@ def _isolated(tmp_path_factory):
         patch.setenv("HOME", str(home))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")
         patch.setenv("STEPSTONE_CACHE", str(home / "cache"))
+        patch.setenv("NODE_OPTIONS", f"--require {json.dumps(str(ROOT / 'tests/bytecode.cjs'))}", prepend=" ")
         patch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
         yield

@@ -1,8 +1,6 @@
 """SIGKILL at every step of a run with a model."""
 
 import json
-import multiprocessing
-import os
 import signal
 from collections import Counter
 
@@ -12,7 +10,7 @@ import orchestrator
 from orchestrator.runtime.crash_points import CrashPoint
 from tests.agents import toy
 from tests.agents.messages import CHECK, FINISH, Turn, write
-from tests.engine import killer
+from tests.engine import forked, killer
 from tests.engine.harness import Unbroken
 
 MODULES = {"a": "too hard", "b": "use a|hard"}
@@ -28,21 +26,13 @@ def script(asked):
     return Turn(calls=[write(call["path"], call["content"].replace("cast\n", "")), CHECK])
 
 
-def run_until_killed(folder, environment, step, count):
-    os.environ.clear()
-    os.environ.update(environment)
+def run_until_killed(folder, step, count):
     killer.arm(step, count, 0)
     orchestrator.run(folder, **OPTIONS)
 
 
 def kill_at(project, step, count):
-    # Forked from a process that has the SDK loaded, which takes longer than the run.
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["anthropic.resources.messages", "orchestrator.verbs.run", "git", __name__])
-    process = context.Process(target=run_until_killed, args=(project.folder, dict(os.environ), step, count))
-    process.start()
-    process.join()
-    assert process.exitcode == -signal.SIGKILL
+    assert forked.run(run_until_killed, (project.folder, step, count), project.folder).returncode == -signal.SIGKILL
 
 
 def assert_nothing_is_paid_twice(project, server, unbroken, *, unrecorded):

@@ -14,7 +14,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import orchestrator
+from orchestrator import cli
 from orchestrator.runtime import crash_points
+from tests.engine import forked, killer
 
 AUTHOR = "Original Author"
 STEPSTONE = [sys.executable, "-m", "orchestrator"]
@@ -95,6 +97,9 @@ class Project:
         return self.query("SELECT id, unit, digest, reply FROM attempt WHERE reply IS NOT NULL ORDER BY id")
 
     def stepstone(self, *arguments, **options):
+        """With any option of `subprocess.run`, it is a new interpreter."""
+        if not options:
+            return forked.run(cli.main, (), self.folder, arguments)
         return subprocess.run([*STEPSTONE, *arguments], cwd=self.folder, capture_output=True, text=True, **options)
 
     def json(self, *arguments, code=0):
@@ -114,8 +119,7 @@ class Project:
 
     def kill_run(self, step, *flags, count=1, delay=0.0):
         """Run, with SIGKILL `delay` seconds after the step's `count`-th time. The step `any` counts them all."""
-        command = [sys.executable, "-m", "tests.engine.killer", step, str(count), str(delay), "run", *flags]
-        finished = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
+        finished = forked.run(killer.main, (step, count, delay), self.folder, ["run", *flags])
         assert finished.returncode == -signal.SIGKILL, f"not killed at {step} {count}:\n{finished.stderr}"
 
 

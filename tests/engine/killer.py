@@ -1,15 +1,14 @@
-"""`python -m tests.engine.killer STEP COUNT DELAY ARGUMENTS...` runs stepstone and sends it SIGKILL.
+"""Sends this process SIGKILL, `delay` seconds after a step is reached for the `count`-th time.
 
-The kill comes DELAY seconds after STEP is reached for the COUNT-th time. The step `any` counts them all.
+The step `any` counts them all.
 """
 
 import itertools
 import os
 import signal
-import sys
 import threading
 
-from orchestrator.cli import main
+from orchestrator import cli
 from orchestrator.runtime import crash_points
 
 
@@ -26,7 +25,6 @@ def arm(step, count, delay):
     crash_points.hooks.append(hook)
 
 
-if __name__ == "__main__":
-    arm(sys.argv[1], int(sys.argv[2]), float(sys.argv[3]))
-    del sys.argv[1:4]
-    main()
+def main(step, count, delay):
+    arm(step, count, delay)
+    cli.main()
