@@ -9,6 +9,7 @@ import { alignExportEquals } from "./export-equals";
 import { idleFields, unemittedFields } from "./fields";
 import { Imports, raiseLoads } from "./imports";
 import type { Names } from "./names";
+import { lowerLoads } from "./raised";
 import { equal, type Shape, shape } from "./shape";
 import { EXPORT, readSide, type Reject, type Side } from "./side";
 import { lineOf, quote } from "./syntax";
@@ -103,6 +104,7 @@ export function differences(
     [old, now].forEach(dropHints);
     if (!found.length) alignExportEquals(analysis, old, now, reject);
     dropNewNames(old, now);
+    lowerLoads(old, now);
     dropExitReturns(analysis, old, now, reject);
   }
   // After a rejected export, the differences that follow from it would only bury the reason.

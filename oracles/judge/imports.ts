@@ -167,6 +167,11 @@ export class Imports {
     });
   }
 
+  /** Whether a statement only takes names from this load, so that the two are joined. */
+  picks(load: Shape, next: Shape): boolean {
+    return this.picked(load, next, new Set()) !== undefined;
+  }
+
   /** What `const { a } = y` or `import a = y.a` takes from the module that has just been loaded as `y`. */
   private picked(load: Shape, { node, label }: Shape, spent: Set<ts.Node>): Shape[] | undefined {
     const declares = label.startsWith("variable ") || ts.isImportEqualsDeclaration(node);

@@ -68,7 +68,10 @@ export function mayBeReadEarly(names: Names, binding: Binding, inCycle: () => bo
     if (isExposed || (ts.isCallOrNewExpression(node) && !names.isFree(node.expression, "require"))) running.add(node);
     else if (!isFunction(node)) ts.forEachChild(node, visit);
   };
-  for (const it of names.file.statements) if (it.end <= declaration.pos && !isFunction(it)) visit(it);
+  const steps = names.file.statements.flatMap((it): readonly ts.Node[] =>
+    ts.isVariableStatement(it) ? it.declarationList.declarations : [it],
+  );
+  for (const it of steps) if (it.end <= declaration.pos && !isFunction(it)) visit(it);
   let found = false;
   for (const root of running) {
     walkCode(root, (node) => {

@@ -12,10 +12,14 @@ OTHERS = {
     "b.d.ts": "export const one: number;\nexport function two(): number;",
     "fn.js": "module.exports = function () {};",
     "fn.d.ts": "declare function fn(): void;\nexport = fn;",
+    "make.js": "module.exports = function (x) { return x; };",
+    "make.d.ts": "declare function make(x?: unknown): unknown;\nexport = make;",
     "back.js": "require('./a');",
     "back.d.ts": "export {};",
 }
 F = "function f() {}\n"
+B = "import b = require('./b');\n"
+MAKE = "import make = require('./make');\n"
 UMD = "(function (make) {\n  if (typeof module === 'object') module.exports = make();\n})(() => 1);\n"
 
 ACCEPTED = {
@@ -37,6 +41,24 @@ ACCEPTED = {
         "var t = require('./b').two;\nvar one = require('./b').one;\nt(), one;",
         "import b = require('./b.js');\nimport t = b.two;\nvar one = b.one;\nt(), one;",
     ),
+    "loads raised above their statements": (
+        "var n = require('./make')('a'), m = require('./b').two();\n"
+        "module.exports.all = [n, { m, f() {}, os: require('os') }, require('./fn')];\n"
+        "class A extends require('events') {}\nn = require('path').sep;",
+        MAKE + "var n = make('a');\n" + B + "var m = b.two();\n"
+        "import os = require('os');\nimport fn = require('./fn');\nmodule.exports.all = [n, { m, f() {}, os }, fn];\n"
+        "import Emitter = require('events');\nclass A extends Emitter {}\n"
+        "import path = require('path');\nn = path.sep;",
+    ),
+    "load raised above the export": (
+        "module.exports = [require('./b').one, f];\n" + F,
+        B + "export = [b.one, f];\n" + F,
+    ),
+    "raised loads with a hint of the one name that Node found": (
+        "module.exports = { b: require('./b'), make: require('./make') };",
+        B + MAKE + "const api = { b, make };\n0 && (module.exports.b = 0);\nexport = api;",
+    ),
+    "unused module kept as a type": ("var b = require('./b');", "require('./b');\nimport type b = require('./b');"),
     "listed exports": (
         F + "module.exports = { g: f };",
         F + "module.exports = { g: f };\ndeclare namespace module.exports { export { f as g } }\n"
@@ -206,6 +228,21 @@ REJECTED = {
         "f();\nimport b = require('./b');\nfunction f() { return b; }",
         "a.ts:2",
     ),
+    "variable that its own list reads early": (
+        "var n = f(), b = require('./b');\nfunction f() { return b; }",
+        "var n = f();\n" + B + "function f() { return b; }",
+        "a.ts:2",
+    ),
+    "raised load that Node passed on": (
+        "module.exports = require('./b').two;",
+        B + "export = b.two;",
+        "the names of `./b` no longer reach",
+    ),
+    "raised loads that show Node more names": (
+        "module.exports = { b: require('./b'), make: require('./make') };",
+        B + MAKE + "export = { b, make };",
+        "could not import `make`",
+    ),
     "export list": (F + "module.exports = { f };", F + "export { f };", "add `__esModule`"),
     "another module passed on": (
         "exports.b = require('./b');",
@@ -315,6 +352,61 @@ REJECTED = {
     "export default": (F + "module.exports = f;", F + "export default f;", "use `export =`"),
     "lost shebang": ("#!/usr/bin/env node\n1;", "1;", "`#!` line"),
 }
+
+# `LOAD` is `require('./b')` in the original. It becomes `b`, which is imported where `^` stands.
+UNRAISABLE = {
+    "earlier statement": F + "^f();\nf(LOAD);",
+    "earlier declaration": F + "^var x = f(), y = [LOAD];",
+    "call": F + "^f(f(), LOAD);",
+    "getter": "var o = {};\n^o.use(LOAD);",
+    "getter of the target": "var o = {};\n^o.p.q = LOAD;",
+    "computed target": "var o = {};\n^o[o] = LOAD;",
+    "computed key": "var o = {};\n^o = { [o]: LOAD };",
+    "computed method": "var o = {};\n^o = { [o]() {}, p: LOAD };",
+    "compound assignment": "var o = {};\n^o.p += LOAD;",
+    "assignment": "var o;\n^o = [exports.n = 1, LOAD];",
+    "spread": "var o = [];\n^o = [...o, LOAD];",
+    "template": "var o = [];\n^o = [`${o}`, LOAD];",
+    "class with an effect": F + "^f(class { static n = f(); }, LOAD);",
+    "other load": F + "^f(require('./fn'), LOAD);",
+    "global": "^setup(LOAD);",
+    "global target": "^registry.b = LOAD;",
+    "or": "var o;\n^o = o || LOAD;",
+    "logical assignment": "var o;\n^o ??= LOAD;",
+    "branch": "var o;\n^o = o ? LOAD : 1;",
+    "optional call": "var o;\n^o?.(LOAD);",
+    "optional key": "var o;\n^o?.[LOAD];",
+    "default": "var o = {};\n^var { p = LOAD } = o;",
+    "if": "var o;\n^if (o) o = LOAD;",
+    "try": "^try { LOAD.two(); } catch {}",
+    "loop": "^for (;;) LOAD.two();",
+    "arrow": "^exports.f = () => LOAD;",
+    "field": "^class A { b = LOAD; }",
+    "used twice": "^exports.all = [LOAD, LOAD];",
+    "used again later": "^exports.p = LOAD;\nexports.q = LOAD;",
+    "deleted": "^delete LOAD;",
+    "name that hides a global": "^exports.p = LOAD;\nexports.q = typeof b;",
+    "name that is captured": "^exports.p = class b extends LOAD {};",
+    "eval": "^exports.p = LOAD;\neval('');",
+    "variable not yet declared": "^o.p = LOAD;\nlet o = {};",
+    "variable that a call assigns": "var o = {};\nexports.reset = () => { o = {}; };\n^o.p = LOAD;",
+    "exports that a call assigns": "exports.reset = () => { exports = {}; };\n^exports.p = LOAD;",
+    "module.exports that a call assigns": "exports.f = () => { module.exports = {}; };\n^module.exports.p = LOAD;",
+    "module that is handed out": F + "f(module);\n^module.exports.p = LOAD;",
+}
+
+
+def test_a_load_is_not_raised_where_code_could_tell(bench):
+    base = {f"{name}.js": it.replace("^", "").replace("LOAD", "require('./b')") for name, it in UNRAISABLE.items()}
+    head = {f"{name}.ts": it.replace("^", B).replace("LOAD", "b") for name, it in UNRAISABLE.items()}
+    base |= {"swapped.js": "exports.all = [require('./b'), require('./make')];", "fine.js": "require('./b').two();"}
+    head |= {"swapped.ts": MAKE + B + "exports.all = [b, make];", "fine.ts": B + "b.two();"}
+    base |= {"elided.js": "require('./b').one;", "assigned.js": "require('./b').two();"}
+    head |= {"elided.ts": B + "type One = typeof b.one;", "assigned.ts": B + "b.two();\nb = b;"}
+
+    judgement = bench.project(base | OTHERS, head | OTHERS, list(base), whole=False)
+
+    assert {it.file for it in judgement.gates["same program"].findings} == set(head) - {"fine.ts"}
 
 
 @pytest.mark.parametrize(("before", "after"), ACCEPTED.values(), ids=ACCEPTED)

@@ -54,11 +54,50 @@ module.exports = class Stock extends Shelf {
 };
 """,
     "codes.js": "'use strict';\nmodule.exports = Object.freeze({ ok: 1 });\n",
+    "logger.js": "'use strict';\nmodule.exports = (topic) => (text) => `${topic}: ${text}`;\n",
+    "raised.js": """\
+'use strict'
+const os = require('os'),
+  logger = require('./logger')('raised'),
+  limit = 2,
+  width = limit * 2,
+  { ok } = require('./codes')
+
+// Starts the clock.
+require('./clock').now()
+class Feed extends require('events') {}
+const bell = new (require('./late'))()
+const parts = { limit, shelf: require('./shelf'), Early: require('./early').Early }
+const sep = os.EOL || require('path').sep
+console.assert(require('util').format(ok))
+exports.all = [logger('a'), width, Feed, bell, parts, sep]
+exports.ticket = require('./ticket')
+""",
+    "barrel.js": "'use strict';\nmodule.exports = { clock: require('./clock'), shelf: require('./shelf') };\n",
+    "kit.js": "module.exports = {\n  os: require('os'),\n  net: require('net'),\n  codes: require('./codes')\n};\n",
+    "loose.js": "'use strict';\nexports.all = [require('anything')('a')];\nexports.n = require('wrapped')('b');\n",
+    "relay.js": "'use strict';\nmodule.exports = require('./clock');\n",
+    "main.js": "'use strict';\nconst ticket = require('./ticket');\nticket.logger = require('./logger');\n",
+    "greet.js": "'use strict';\nmodule.exports = function (name) {\n  return WORD + name;\n};\nvar WORD = 'hi';\n",
+    "tally.js": """\
+'use strict';
+var Tally = function (start) {
+  this.count = start;
+};
+Tally.prototype.next = function () {
+  return ++this.count;
+};
+module.exports = new Tally(1).next();
+""",
     "modern.mjs": "import measure from 'untyped';\nexport const width = (text) => measure(text) * 2;\n",
 }
 OTHERS = {
     "vendor.js": "exports.CODES = { ok: 1 };\nexports.pass = function (value) { return value; };\n",
     "made/Wrapper.js": "exports.wrap = (text) => `[${text}]`;\n",
+    "node_modules/anything/index.js": "module.exports = (text) => text;\n",
+    "node_modules/anything/index.d.ts": "declare const anything: any;\nexport = anything;\n",
+    "node_modules/wrapped/index.js": "module.exports = (text) => text.length;\n",
+    "node_modules/wrapped/index.d.ts": "export default function wrapped(text: string): number;\n",
     "node_modules/untyped/index.js": "module.exports = (text) => text.length;\n",
 }
 TEST = """
@@ -68,6 +107,10 @@ require('./ping').go();
 require('./shelf').count(1);
 require('./shelf').twice(1);
 new (require('./stock'))().label();
+require('./raised');
+require('./main');
+require('./greet')('you');
+require('./tally');
 import('./modern.mjs').then((it) => it.width('ab'));
 """
 
@@ -87,7 +130,16 @@ def test_the_result_passes_every_gate(migration):
     ("source", "line"),
     [
         ("index.js", "import path = require('path');"),
-        ("index.js", "const unused = require('./effect') as typeof import('./effect');"),
+        ("index.js", "require('./effect');"),
+        ("index.js", "import type unused = require('./effect');"),
+        ("kit.js", "codes: codes"),
+        ("kit.js", "0 && (module.exports.os = 0);"),
+        ("loose.js", "const n = (require('wrapped') as typeof import('wrapped').default)('b');"),
+        ("relay.js", "export = require('./clock') as typeof import('./clock');"),
+        ("main.js", "ticket.logger = logger;"),
+        ("ticket.js", "let logger: typeof import('./logger');"),
+        ("greet.js", "export = api;"),
+        ("tally.js", "} as TallyConstructor;"),
         ("index.js", "import Point = point.Point;"),
         ("index.js", "import measure = require('untyped');"),
         ("index.js", "return (require('./clock') as typeof import('./clock')).now();"),
@@ -122,6 +174,40 @@ def test_the_result_passes_every_gate(migration):
 )
 def test_forms(migration, source, line):
     assert line in migration.lines(source)
+
+
+def test_a_load_becomes_an_import_above_its_statement_if_nothing_can_tell(migration):
+    assert """\
+import os = require('os')
+import createLogger = require('./logger')
+const logger = createLogger('raised'),
+  limit = 2,
+  width = limit * 2
+import codes = require('./codes')
+const { ok } = codes
+
+import clock = require('./clock')
+// Starts the clock.
+clock.now()
+import Events = require('events')
+class Feed extends Events {}
+import Late = require('./late')
+const bell = new Late()
+import shelf = require('./shelf')
+import early = require('./early')
+const parts = { limit, shelf, Early: early.Early }
+const sep = os.EOL || (require('path') as typeof import('path')).sep
+console.assert((require('util') as typeof import('util')).format(ok))
+""" in migration.text["raised.js"]
+    assert "import ticket = require('./ticket')" in migration.lines("raised.js")
+    # Node stops looking for names at the first `require`.
+    assert "shelf: require('./shelf') as typeof import('./shelf')" in migration.text["barrel.js"]
+
+
+def test_an_unused_variable_stays_where_rewire_can_reach_it(tmp_path):
+    sources = {"a.js": "'use strict';\nvar os = require('os');\nexports.n = 1;\n"}
+    migration = migrate(tmp_path, sources, others={"node_modules/rewire/index.js": ""})
+    assert "var os = require('os') as typeof import('os');" in migration.lines("a.js")
 
 
 def test_javascript_that_stays_is_declared_beside_it_by_use(migration):

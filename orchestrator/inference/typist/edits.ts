@@ -8,12 +8,15 @@ interface Edit<Mark> {
   end: number;
   pieces: Piece<Mark>[];
   isLast?: boolean;
+  isName?: boolean;
 }
 
 interface Kept {
   at: number;
   from: number;
   length: number;
+  /** How long it is in the original, which differs for a part that a name stands for. */
+  span: number;
 }
 
 export class Edited<Mark> {
@@ -28,13 +31,16 @@ export class Edited<Mark> {
     const first = this.kept[this.search((part) => part.at + part.length > start)];
     const last = this.kept[this.search((part) => part.at >= end) - 1];
     if (!first || !last) return [0, 0];
-    return [first.from + Math.max(0, start - first.at), last.from + Math.min(last.length, end - last.at)];
+    return [
+      first.from + Math.max(0, start - first.at),
+      last.from + (end - last.at < last.length ? end - last.at : last.span),
+    ];
   }
 
   /** Where a position of the original is in the result, unless it was replaced. */
   position(original: number): number | undefined {
-    const part = this.kept[this.search(({ from, length }) => from + length > original)];
-    return part && part.from <= original ? part.at + original - part.from : undefined;
+    const part = this.kept[this.search(({ from, span }) => from + span > original)];
+    return part && part.from <= original ? part.at + Math.min(original - part.from, part.length - 1) : undefined;
   }
 
   private search(reached: (part: Kept) => boolean): number {
@@ -76,6 +82,11 @@ export class Edits<Mark = never> {
     this.edits.push({ start, end, pieces });
   }
 
+  /** Puts a name in place of an expression. Unlike other new text, it maps back to what it replaces. */
+  rename(start: number, end: number, name: string): void {
+    this.edits.push({ start, end, pieces: [name], isLast: true, isName: true });
+  }
+
   apply(original: string): Edited<Mark> {
     const marks = new Map<number, Mark[]>();
     const kept: Kept[] = [];
@@ -83,13 +94,20 @@ export class Edits<Mark = never> {
     let done = 0;
     const keepUpTo = (end: number): void => {
       if (end <= done) return;
-      kept.push({ at: text.length, from: done, length: end - done });
+      kept.push({ at: text.length, from: done, length: end - done, span: end - done });
       text += original.slice(done, end);
       done = end;
     };
     const rank = ({ start, isLast }: Edit<Mark>): number => start + (isLast ? 0.5 : 0);
     for (const edit of this.edits.toSorted((one, other) => rank(one) - rank(other))) {
       keepUpTo(edit.start);
+      if (edit.isName)
+        kept.push({
+          at: text.length,
+          from: edit.start,
+          length: edit.pieces.join("").length,
+          span: edit.end - edit.start,
+        });
       for (const piece of edit.pieces) {
         if (typeof piece === "string") text += piece;
         else marks.set(text.length, [...(marks.get(text.length) ?? []), piece.mark]);

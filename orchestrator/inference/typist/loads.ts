@@ -6,7 +6,6 @@ import type { Draft, ImportForm } from "./draft";
 import { declarationOf, importForm, importsOf, requireCalls } from "./requires";
 import { keyOf } from "./source";
 import type { StandIns } from "./standins";
-import { requireBehind } from "./syntax";
 
 export function reach(imported: Map<string, string[]>, start: string): Set<string> {
   const seen = new Set(imported.get(start));
@@ -66,17 +65,13 @@ export function chooseImports(
   settled?: Earlier,
   taken?: Earlier,
 ): void {
+  const isRewired = (): boolean => standIns.isInstalled(draft, "rewire");
   for (const { call, specifier } of requireCalls(draft.source)) {
     const key = standIns.keyFor(draft, specifier);
     const typed = standIns.isTyped(draft, specifier);
     const form =
-      settled?.(call, key) ?? importForm(draft, call, { typed, draft: draftOf(key), earlier: taken?.(call, key) });
+      settled?.(call, key) ??
+      importForm(draft, call, { typed, draft: draftOf(key), earlier: taken?.(call, key), isRewired });
     if (form) draft.declared.imports[keyOf(call)] = form;
-  }
-  for (const { declarationList } of draft.source.tree.statements.filter(ts.isVariableStatement)) {
-    const keys = declarationList.declarations.flatMap((one) => requireBehind(one) ?? []).map(keyOf);
-    const { imports } = draft.declared;
-    if (keys.some((key) => imports[key] !== "whole"))
-      for (const key of keys) if (imports[key] === "whole") imports[key] = "cast";
   }
 }

@@ -54,8 +54,11 @@ export type Exports =
   | { form: "properties"; name: "exports"; value?: ts.Expression; restated?: boolean }
   /** Each property is set once, to a value that has a name. A namespace called `exports` lists those. */
   | { form: "named"; exports: NamedExport[] }
-  /** Anything else: the code stays, and `export = module.exports as T` states its type. A `constant` lets `T` name the value. */
-  | { form: "stated"; assignments: Assignment[]; constant?: string };
+  /**
+   * Anything else: the code stays, and `export = module.exports as T` states its type. A `constant` lets `T` name the value.
+   * With `name`, that constant is all there is to export, so `export = name` does.
+   */
+  | { form: "stated"; assignments: Assignment[]; constant?: string; name?: string };
 
 const known = new WeakMap<Source, Exports>();
 /** Names an entry point's `module.exports as T`, so that a namespace can join it. The build knows it by this name. */
@@ -76,16 +79,9 @@ export function chooseExports(draft: Draft): void {
   known.set(source, exports);
   const passesOn = lexed(source).reexports.length > 0;
   // One more assignment to `module.exports` would hide from Node what is passed on, throw in a page, or undo another.
+  const isFinal = (): boolean => !passesOn && !mayBeScript(source) && !mayLoseExports(source);
   if (exports.form === "properties" || exports.form === "repeated")
-    exports.restated = passesOn || mayBeScript(source) || mayLoseExports(source) || extendsLoaded(source);
-  if (declared.entry && isStated(source) && isFresh(source, STATED)) withStatedName.add(source);
-  else withStatedName.delete(source);
-  if (exports.form === "replaced" && !exports.name && !passesOn && !mayListExports(draft)) {
-    const name = nameForValue(draft, exports.value);
-    if (name === undefined) return;
-    Object.assign(exports, { name, hoisted: true });
-    source.hoist(name, exports.value as ts.Node as ts.Declaration);
-  }
+    exports.restated = !isFinal() || extendsLoaded(source);
   const [assignment, ...others] = exports.form === "stated" ? exports.assignments : [];
   const isWhole =
     assignment &&
@@ -98,6 +94,15 @@ export function chooseExports(draft: Draft): void {
     (isFunctionValue(assignment.right) || ts.isClassExpression(assignment.right))
   )
     exports.constant = ["api", "moduleApi"].find((name) => isFresh(source, name));
+  if (exports.form === "stated" && exportsUses(source).length === 1 && isFinal()) exports.name = exports.constant;
+  if (declared.entry && isStated(source) && isFresh(source, STATED)) withStatedName.add(source);
+  else withStatedName.delete(source);
+  if (exports.form === "replaced" && !exports.name && !passesOn && !mayListExports(draft)) {
+    const name = nameForValue(draft, exports.value);
+    if (name === undefined) return;
+    Object.assign(exports, { name, hoisted: true });
+    source.hoist(name, exports.value as ts.Node as ts.Declaration);
+  }
   // An interface serves an entry's users better, and in a cycle inferred types would depend on themselves.
   const isInner = !declared.entry && !declared.inCycle;
   const named = exports.form === "properties" && !exports.value && !exports.restated && isInner && namedExports(source);
@@ -117,7 +122,7 @@ export function extendsLoaded(source: Source): boolean {
 /** Whether the file ends by asserting the type of `module.exports`. */
 export function isStated(source: Source): boolean {
   const exports = exportsOf(source);
-  return exports.form === "stated" || ("restated" in exports && exports.restated === true);
+  return exports.form === "stated" ? !exports.name : "restated" in exports && exports.restated === true;
 }
 
 function nameForValue({ source, declared }: Draft, value: ts.Expression): string | undefined {

@@ -15,16 +15,24 @@ const KEPT = /^(module|exports|require|__\w+|arguments|eval|await|undefined|glob
 
 const lexings = new WeakMap<Source, Lexed>();
 
+function lex(text: string): Lexed {
+  try {
+    return lexer.parse(text);
+  } catch {
+    return { exports: [], reexports: [] };
+  }
+}
+
 /** What an ES module can import by name. Node finds that in the text, without running it. */
 export function lexed(source: Source): Lexed {
-  let found = lexings.get(source);
-  try {
-    found ??= lexer.parse(source.text);
-  } catch {
-    found = { exports: [], reexports: [] };
-  }
+  const found = lexings.get(source) ?? lex(source.text);
   lexings.set(source, found);
   return found;
+}
+
+/** Whether Node finds the same names and re-exports in two texts. */
+export function lexesAlike(one: string, other: string): boolean {
+  return JSON.stringify(lex(one)) === JSON.stringify(lex(other));
 }
 
 /** The code in a string can use any of the file's names, and any global. */
@@ -89,7 +97,10 @@ export function mayBeReadEarly(source: Source, variable: Variable, inCycle: bool
     if (calls || inCycle) running.add(node);
     else if (!isCallable(node)) node.forEachChild(visit);
   };
-  for (const line of source.tree.statements) if (line.end <= declaration.pos && !isCallable(line)) visit(line);
+  const lines = source.tree.statements.flatMap((line): readonly ts.Node[] =>
+    ts.isVariableStatement(line) ? line.declarationList.declarations : [line],
+  );
+  for (const line of lines) if (line.end <= declaration.pos && !isCallable(line)) visit(line);
   let found = false;
   for (const root of running)
     walk(root, (node) => {

@@ -19,6 +19,8 @@ export interface Imported {
   draft?: Draft;
   /** The form that an earlier survey settled on. */
   earlier?: ImportForm;
+  /** Whether tests may read and set the file's variables from outside, as rewire lets them. */
+  isRewired: () => boolean;
 }
 
 /** The declaration in `const name = require("y")`, or in `const name = require("y").member`. */
@@ -35,15 +37,14 @@ export function importForm(draft: Draft, call: ts.CallExpression, imported: Impo
   if (source.isEsModule || !declaration) return "cast";
   const list = declaration.parent as ts.VariableDeclarationList;
   if (!ts.isVariableStatement(list.parent) || list.parent.parent !== source.tree) return "cast";
-  // An import is a statement of its own, so a list can be split only if all of it loads modules.
-  if (!list.declarations.every((one) => one === declaration || isWholeLoad(draft, one))) return "cast";
-  if (list.declarations.length > 1 && (!isWholeLoad(draft, declaration) || hasComment(list.getText()))) return "cast";
+  if (list.declarations.length > 1 && !isSeparable(list)) return "cast";
   const frame =
     source.text.slice(list.getStart(), list.declarations.pos) +
     source.text.slice(declaration.pos, declaration.name.getStart()) +
     source.text.slice(declaration.name.end, declaration.end);
   if (hasComment(frame) || !isImportable(draft, declaration)) return "cast";
-  if (isWholeLoad(draft, declaration)) return "whole";
+  if (isWholeLoad(draft, declaration))
+    return source.variable(declaration.name)?.references.length || !imported.isRewired() ? "whole" : "cast";
 
   const taken = takenBy(declaration);
   if (hasEval(source) || !taken.length || taken.some(({ member }) => member === undefined)) return "cast";
@@ -73,20 +74,34 @@ export function takenBy({ name, initializer }: ts.VariableDeclaration): { name: 
   });
 }
 
+/** Whether a list can be split into statements, with no comment lost and no lines left at the wrong depth. */
+export function isSeparable({ declarations }: ts.VariableDeclarationList): boolean {
+  const { text } = declarations[0].getSourceFile();
+  return declarations
+    .slice(1)
+    .every((one, at) => !hasComment(text.slice(declarations[at].end, one.getStart())) && !one.getText().includes("\n"));
+}
+
 function isWholeLoad(draft: Draft, declaration: ts.VariableDeclaration): boolean {
   return (
     ts.isIdentifier(declaration.name) && requireBehind(declaration) !== undefined && isImportable(draft, declaration)
   );
 }
 
-/** The compiler drops an import that nothing uses, and the module's effects with it. Nor is an import hoisted. */
+/** An import is a constant, and is not hoisted. */
 function isImportable({ source, declared }: Draft, declaration: ts.VariableDeclaration): boolean {
   if (hasEval(source) && !(declaration.parent.flags & ts.NodeFlags.Const)) return false;
   const variables = boundNames(declaration.name).flatMap((name) => source.variable(name) ?? []);
   const uses = variables.flatMap((variable) => variable.references);
   const isEarly = (use: ts.Node): boolean => use.pos < declaration.pos && !enclosingCallable(use);
   if (variables.some((variable) => mayBeReadEarly(source, variable, declared.inCycle))) return false;
-  return !variables.some(isReassigned) && uses.length > 0 && !uses.some(isEarly);
+  // With no use in sight the name becomes a type only, but `eval` and JSX use names without spelling them.
+  if (!uses.length && (hasEval(source) || hasJsx(source))) return false;
+  return !variables.some(isReassigned) && !uses.some(isEarly);
+}
+
+export function hasJsx(source: Source): boolean {
+  return [...source.nodes.values()].some((node) => ts.isJsxOpeningLikeElement(node) || ts.isJsxFragment(node));
 }
 
 function hasComment(code: string): boolean {

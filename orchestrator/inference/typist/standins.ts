@@ -56,6 +56,10 @@ export class StandIns {
     return this.keyOfFile(file) ?? PACKAGE + specifier;
   }
 
+  isInstalled(draft: Draft, name: string): boolean {
+    return this.compiler.resolveIn(draft, name) !== undefined;
+  }
+
   isTyped(draft: Draft, specifier: string): boolean {
     const file = this.compiler.resolveIn(draft, specifier)?.resolvedFileName;
     if (file !== undefined && isJsonPastLimits(file)) return false;

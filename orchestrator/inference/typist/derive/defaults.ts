@@ -13,11 +13,7 @@ export function takeDefaults(view: View): boolean {
     for (const { call, specifier } of requireCalls(draft.source)) {
       const declaration = declarationOf(call);
       const isWhole = declaration?.initializer === call && ts.isIdentifier(declaration.name);
-      if (
-        specifier.startsWith(".") ||
-        (isWhole && (declaration.parent as ts.VariableDeclarationList).declarations.length > 1)
-      )
-        continue;
+      if (specifier.startsWith(".")) continue;
       const uses = view.counterparts<ts.Expression>(
         isWhole ? (draft.source.variable(declaration.name)?.references ?? []) : [call],
       );

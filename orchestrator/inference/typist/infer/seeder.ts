@@ -1,6 +1,6 @@
 /** Decides which of one file's declarations are written before the compiler asks for them. */
 import ts from "typescript";
-import type { Draft } from "../draft";
+import { nameFor, type Draft } from "../draft";
 import { hoistedName } from "../modules";
 import { ABSENT, admittedBy, typeFor } from "../sorts";
 import { isReassigned, keyOf } from "../source";
@@ -51,6 +51,7 @@ import { seedExports } from "./exported";
 import { hasGetter, isEmptyContainer, isEmptyValue, isScalar, mayBeTypedByContext, tuplesOf } from "./forms";
 import { declareForms, declareStatics } from "./functions";
 import { needsOf } from "./guards";
+import type { Kind } from "./kind";
 import { Typing } from "./typing";
 import { isPrimitive } from "./values";
 
@@ -260,23 +261,7 @@ export class Seeder {
       : objects.find(ts.isNewExpression(value) ? (label ?? "") : values.label("object", value));
     const made = isCallable(value) ? objects.find(values.label("instance", value)) : undefined;
     if (made?.maker) {
-      const construct = {
-        ...typing.signatures.of(value as Callable),
-        construct: true,
-        returns: { type: typing.kind(made) },
-      };
-      const prototype: Member = { name: "prototype", type: typing.kind(made) };
-      draft.declared.assertions[keyOf(value)] = {
-        to: {
-          type: {
-            ...fields([prototype]),
-            signatures: [
-              construct,
-              { ...construct, construct: false, self: prototype, returns: { type: word("unknown") } },
-            ],
-          },
-        },
-      };
+      draft.declared.assertions[keyOf(value)] = { to: { type: this.constructorType(value as Callable, made) } };
     } else if (
       own &&
       (own.holder === node ||
@@ -292,6 +277,19 @@ export class Seeder {
     ) {
       draft.annotate(node, slotFor(seen));
     }
+  }
+
+  /** No class merges with a variable, so the function in it is cast to a type that `new` can call. */
+  private constructorType(fn: Callable, made: Kind): Type {
+    const { typing, draft } = this;
+    const { names, project } = typing.evidence;
+    const prototype: Member = { name: "prototype", type: typing.kind(made) };
+    const construct = { ...typing.signatures.of(fn), construct: true, returns: { type: prototype.type } };
+    const call = { ...construct, construct: false, self: prototype, returns: { type: word("unknown") } };
+    const type = { ...fields([prototype]), signatures: [construct, call] };
+    if (prototype.type.kind !== "name") return type;
+    const name = names.choose([`${prototype.type.name}Constructor`], fn, draft.source);
+    return nameFor(project.add({ name, owner: draft.path, form: "type", bases: [], type }));
   }
 
   /** Left plain, `Maker.prototype = …` would declare a second `prototype` beside the class's. */

@@ -14,6 +14,8 @@ import {
   isThis,
   memberName,
   outer,
+  required,
+  writeTo,
   type Access,
 } from "../syntax";
 import {
@@ -36,6 +38,7 @@ import {
   type Member,
   type Type,
 } from "../types";
+import { WHOLE_MODULE } from "../write/imports";
 import { takeDefault } from "./declarations";
 import { demand, demandOfName, demandOfUses, memberFor } from "./demand";
 import { mendIndex } from "./indexes";
@@ -65,7 +68,21 @@ export function mendAccess(round: Round, access: Access): boolean {
       (view.checker.getPropertyOfType(view.checker.getApparentType(type), name) ?? type.getStringIndexType()) !==
         undefined);
   if (!isSymbol && isTested(access) && declareLack(round, access.expression, has, name)) return true;
-  return provide(round, access.expression, has, () => memberFor(view, access, name));
+  return provide(
+    round,
+    access.expression,
+    has,
+    () => attachedModule(view, access, name) ?? memberFor(view, access, name),
+  );
+}
+
+/** In `main.part = require("./part")`, the member is that module, whatever the tests did with it. */
+function attachedModule(view: View, access: Access, name: string): Member | undefined {
+  const [draft, value] = [view.draftOf(access), writeTo(access)?.right];
+  const specifier = value && required(view.origin(inner(value)) ?? value);
+  const from = draft && specifier && view.compiler.locate(specifier, draft);
+  if (!from || !view.project.visible.has(from) || !isFunction(view.typeOf(access.expression))) return undefined;
+  return { name, type: { kind: "name", name: WHOLE_MODULE, from }, open: true };
 }
 
 /** A test for a member tells the parts of a union apart, once the others are declared to lack it. */

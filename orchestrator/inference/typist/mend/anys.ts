@@ -33,7 +33,7 @@ import {
   union,
   type Type,
 } from "../types";
-import { mendImport, takenFrom } from "./declarations";
+import { mendImport, raisedBy, takenFrom } from "./declarations";
 import { demandOfName, demandOfUses } from "./demand";
 import { reflect } from "./reflect";
 import type { Round } from "./round";
@@ -172,7 +172,7 @@ export function mendAnys(
 
   const visitTaken = (node: ts.Node): void => {
     const names = ts.isVariableDeclaration(node) || ts.isImportEqualsDeclaration(node) ? boundNames(node.name) : [];
-    if (!takenFrom(view, node) || !names.some((name) => isAny(view.typeOf(name)))) return;
+    if (!(takenFrom(view, node) ?? raisedBy(view, node)) || !names.some((name) => isAny(view.typeOf(name)))) return;
     found.push(node);
     mendImport(round, node);
   };

@@ -1,6 +1,6 @@
 /** Mends errors in the code's own declarations: variables, overrides, imports and exports. */
 import ts from "typescript";
-import { declarationOf } from "../requires";
+import { raisableLoads } from "../raised";
 import { keyOf } from "../source";
 import {
   assigned,
@@ -12,7 +12,6 @@ import {
   isTarget,
   loadBehind,
   memberName,
-  requireBehind,
   required,
 } from "../syntax";
 import { STRING, UNKNOWN, best, fields, global, isVague, present, slotOf, union, word } from "../types";
@@ -87,7 +86,15 @@ function requireAround(view: View, node: ts.Node): ts.Node | undefined {
     (ts.isAsExpression(holder)
       ? (holder.expression as ts.CallExpression).arguments[0]
       : ((holder as ts.ImportEqualsDeclaration).moduleReference as ts.ExternalModuleReference).expression);
-  return literal && view.origin(literal)?.parent;
+  return literal && (view.origin(literal)?.parent ?? raisedBy(view, holder));
+}
+
+/** The `require` that an import of ours has taken out of the statement below it. */
+export function raisedBy(view: View, node: ts.Node): ts.CallExpression | undefined {
+  const source = view.draftOf(node)?.source;
+  if (!source || !ts.isImportEqualsDeclaration(node) || node.isTypeOnly) return undefined;
+  const calls = raisableLoads(source).flatMap((one) => one.calls);
+  return calls.find((call) => call.getText() === node.moduleReference.getText());
 }
 
 /** An alias that does not check becomes a constant. Any other import goes back to a `require`, with its type stated. */
@@ -100,10 +107,6 @@ export function mendImport(round: Round, node: ts.Node): boolean {
   // One statement can have many errors, and they call for one step back.
   if (round.imports.has(call)) return true;
   round.imports.add(call);
-  // The imports that one declaration was split into stand or fall together.
-  const list = declarationOf(call as ts.CallExpression)?.parent as ts.VariableDeclarationList | undefined;
-  for (const other of list?.declarations.flatMap((one) => requireBehind(one) ?? []) ?? [])
-    if (draft.declared.imports[keyOf(other)] === "whole") draft.declared.imports[keyOf(other)] = "cast";
   draft.declared.imports[keyOf(call)] = form === "alias" ? "named" : form === "named" ? "cast" : "untyped";
   if (form === "whole" || form === "cast")
     draft.declared.assertions[keyOf(call)] = { to: slotOf(draft.expected(call)) };
@@ -115,12 +118,10 @@ export function takeDefault({ view, places }: Round, use: ts.Expression, able: (
   const declaration = ts.isIdentifier(use) ? view.checker.getSymbolAtLocation(use)?.declarations?.[0] : undefined;
   const reference = declaration && ts.isImportEqualsDeclaration(declaration) ? declaration.moduleReference : undefined;
   const literal = reference && ts.isExternalModuleReference(reference) ? reference.expression : undefined;
-  const call = literal && view.origin(literal)?.parent;
+  const call = literal && requireAround(view, literal);
   const value = call && view.typeOf(use).getProperty("default");
   const draft = view.draftOf(use);
   if (!draft || !value || /^['"]\./.test(literal.getText()) || !able(view.checker.getTypeOfSymbol(value))) return false;
-  const list = declarationOf(call as ts.CallExpression)?.parent as ts.VariableDeclarationList | undefined;
-  if (list?.declarations.length !== 1) return false;
   draft.declared.imports[keyOf(call)] = "untyped";
   draft.declared.assertions[keyOf(call)] = { to: { type: word(`typeof import(${literal.getText()}).default`) } };
   return places.touch();

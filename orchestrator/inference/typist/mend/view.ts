@@ -49,7 +49,9 @@ export class View {
     if (!file || file.draft.declared.described) return undefined;
     const [start, end] = file.edited.original(node.getStart(file.tree), node.end);
     const { nodes, text } = file.draft.source;
-    const found = nodes.get(keyAt(start, end, node.kind));
+    const find = (kind: ts.SyntaxKind): ts.Node | undefined => nodes.get(keyAt(start, end, kind));
+    // The name of an import may stand for a `require`.
+    const found = find(node.kind) ?? (ts.isIdentifier(node) ? find(ts.SyntaxKind.CallExpression) : undefined);
     // A read of an export may have lost the `module.` that it began with.
     const whole = start - "module.".length;
     return found ?? (text.startsWith("module.exports", whole) ? nodes.get(keyAt(whole, end, node.kind)) : undefined);
@@ -61,7 +63,8 @@ export class View {
       const file = this.byPath.get(original.getSourceFile().fileName);
       const position = file?.edited.position(original.getStart());
       let node: ts.Node | undefined = file?.tree;
-      while (node && position !== undefined && (node.kind !== original.kind || this.origin(node) !== original))
+      const mayBe = (one: ts.Node): boolean => one.kind === original.kind || ts.isIdentifier(one);
+      while (node && position !== undefined && (!mayBe(node) || this.origin(node) !== original))
         node = node.forEachChild((child) => (child.pos <= position && position < child.end ? child : undefined));
       return position === undefined ? [] : ((node as T | undefined) ?? []);
     });

@@ -7,8 +7,9 @@ import { indentAt, keyOf } from "../source";
 import { isAnyAssignment, isCallable, isInvocation, required, type Callable } from "../syntax";
 import { VOID, type Signature } from "../types";
 import { methodForms, optionalFrom, type Mark, type Printer, type Text } from "./printer";
+import type { Raised } from "./raised";
 
-export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Mark>): void {
+export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Mark>, raised: Raised): void {
   const { source, declared } = draft;
   const guarded = new Set<number>();
 
@@ -34,7 +35,10 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
 
   const castOf = (node: ts.Node): Cast | undefined => {
     const specifier =
-      declared.imports[keyOf(node)] === "cast" && required(node) !== undefined && !isImportedExport(draft, node)
+      declared.imports[keyOf(node)] === "cast" &&
+      required(node) !== undefined &&
+      !isImportedExport(draft, node) &&
+      !raised.has(node)
         ? (node as ts.CallExpression).arguments[0]
         : undefined;
     return (

@@ -21,7 +21,8 @@ import {
   type Exports,
   type NamedExport,
 } from "../modules";
-import { fragileKeys } from "../onlookers";
+import { fragileKeys, lexed } from "../onlookers";
+import { raisableLoads } from "../raised";
 import { endOfLine } from "../source";
 import { accessName, assigned, hasModifier, isIdentifierName, isReserved, isTarget } from "../syntax";
 import { UNKNOWN, type Name } from "../types";
@@ -141,6 +142,7 @@ export function writeExports(
         : [...namespace, [`export = ${exports.name}${semicolon}`]];
     case "stated":
       if (exports.constant) edits.insert(exports.assignments[0].getStart(), `const ${exports.constant} = `);
+      if (exports.name) return [...namespace, [`export = ${exports.name}${semicolon}`]];
       return stated(...printer.slot(draft.annotation(source.tree) ?? { type: UNKNOWN }));
     default:
       return [];
@@ -163,19 +165,23 @@ function writeReplaced(
   const { source, declared } = draft;
   const { semicolon, newline, quote } = source.style;
   const start = statement.getStart();
-  const hints = fragileKeys(source, value, (node) => draft.cast(node) !== undefined).map((key): Text => {
+  const isBarrel = raisableLoads(source).some((one) => one.isBarrel);
+  const hidden = isBarrel
+    ? lexed(source).exports
+    : fragileKeys(source, value, (node) => draft.cast(node) !== undefined);
+  const hints = hidden.map((key): Text => {
     const target = isIdentifierName(key) ? `.${key}` : `[${quote}${JSON.stringify(key).slice(1, -1)}${quote}]`;
     const excuse = "// eslint-disable-next-line -- Shows Node the name, for `import`.";
     return [excuse, newline, `0 && (module.exports${target} = 0)${semicolon}`];
   });
   const isDeclared = declaredName(source, value) !== undefined;
-  if (!hoisted || !name || !(isDeclared || namespace.length || declared.exportName || declared.byName)) {
+  if (!hoisted || !name || !(isDeclared || isBarrel || namespace.length || declared.exportName || declared.byName)) {
     edits.insert(start, ...namespace.flatMap((line) => [...line, newline]));
     edits.replace(start, (statement.expression as ts.BinaryExpression).left.end, "export");
     return hints;
   }
   if (isDeclared) declareValue(draft, statement, value, edits);
-  else if (staysAssigned(source, value)) edits.insert(start, `const ${name} = `);
+  else if (staysAssigned(source, value) && !isBarrel) edits.insert(start, `const ${name} = `);
   else edits.replace(start, value.getStart(), `const ${name} = `);
   return [...hints, ...namespace, [`export = ${name}${semicolon}`]];
 }

@@ -8,6 +8,7 @@ import { keyOf } from "../source";
 import { hasModifier, loadBehind, required } from "../syntax";
 import { UNKNOWN, word, type Name, type Type } from "../types";
 import type { Naming } from "./printer";
+import type { Raised } from "./raised";
 
 export const PACKAGE = "package:";
 /** The name of a module's own type, `typeof import(…)`. */
@@ -65,8 +66,9 @@ export class Imports implements Naming {
     private readonly locate: Locate,
     /** Shapes that are written out where they are used, having no name in this file. */
     private readonly inlined: Set<Shape>,
+    private readonly raised: Raised = new Map(),
   ) {
-    this.taken = new Set(project.shapesOf(draft.path).map((shape) => shape.name));
+    this.taken = new Set([...project.shapesOf(draft.path).map((shape) => shape.name), ...raised.values()]);
   }
 
   knows(symbol: string): boolean {
@@ -165,6 +167,7 @@ export class Imports implements Naming {
     const { source, declared } = this.draft;
     const same = (specifier: string): boolean =>
       this.locate(specifier, this.draft).replace("node:", "") === from.replace("node:", "");
+    for (const [call, local] of this.raised) if (isMain && same(required(call) ?? "")) return local;
     for (const statement of source.tree.statements) {
       if (ts.isImportDeclaration(statement) && same((statement.moduleSpecifier as ts.StringLiteral).text)) {
         const bindings = statement.importClause?.namedBindings;

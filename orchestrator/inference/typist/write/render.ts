@@ -12,7 +12,8 @@ import { dropExitReturns } from "./exits";
 import { declareExports, writeExports } from "./exports";
 import { Imports, isLocal, type Locate } from "./imports";
 import { Printer, joined, type Mark, type Text } from "./printer";
-import { keepLoads, writeImports } from "./requires";
+import { raiseLoads, writeRaised } from "./raised";
+import { keepLoads, keepTypedCalls, writeImports } from "./requires";
 
 export interface Rendering {
   edited: Edited<Mark>;
@@ -38,7 +39,9 @@ export function render(project: Project, draft: Draft, locate: Locate, declaresF
   const all = shapesIn(project, draft);
   const inlined = usedOnce(project, draft, all);
   const shapes = all.filter((shape) => !inlined.has(shape));
-  const imports = new Imports(project, draft, locate, inlined);
+  keepTypedCalls(draft);
+  const raised = raiseLoads(draft, all);
+  const imports = new Imports(project, draft, locate, inlined, raised);
   const printer = new Printer(source.style, imports, project);
   const edits = new Edits<Mark>();
   const keyword = source.isEsModule ? "export " : "";
@@ -90,13 +93,14 @@ export function render(project: Project, draft: Draft, locate: Locate, declaresF
   }
 
   for (const [start, end, text] of declared.lifted) edits.replace(start, end, text);
-  writeImports(draft, edits);
+  writeRaised(draft, raised, edits);
+  writeImports(draft, raised, edits);
   dropExitReturns(source, edits);
   if (!project.keepsImports) keepLoads(draft, edits);
   const last = writeExports(project, draft, printer, edits, shapes, declared.borrowed);
   if (declared.notice) last.push([last.length ? newline : "", declared.notice.replaceAll("\n", newline)]);
   writePromised(draft, printer, edits);
-  writeAnnotations(draft, printer, edits);
+  writeAnnotations(draft, printer, edits, raised);
 
   const lines = imports.lines().join(newline);
   if (lines && lastImport)
