@@ -74,8 +74,8 @@ export class Analysis {
     this.loads = new Loads(new Places(folder, request.renames, config.options.rootDirs));
     // The same roots whichever files are judged, so that two judgements of one tree share a checker.
     const roots = new Set([...config.fileNames, ...files.map(({ target }) => path.join(folder, target))]);
-    const isSkipped = (target: string) => config.options.skipLibCheck && /\.d\.[cm]?ts$/.test(target);
-    const checked = files.map(({ target }) => target).filter((target) => !isSkipped(target));
+    // Declaration files may be checked later, as a `tsc` with `skipLibCheck` never checks them.
+    const checked = files.map(({ target }) => target).filter((target) => !/\.d\.[cm]?ts$/.test(target));
     const opening = request.stamp && !request.incremental ? JSON.stringify([request.stamp, checked]) : undefined;
     const built = createProgram(folder, [...roots].map(compiledName), config.options, { anew: whole, opening });
     [this.program, this.programId] = [built.program, built.id];

@@ -31,6 +31,7 @@ def target_of(source: str, *, jsx: bool) -> str:
     return stem + (".tsx" if jsx and extension == ".js" else TYPESCRIPT_FOR[extension])
 
 
+@functools.lru_cache(maxsize=2**16)
 def declaration_of(path: str) -> str:
     """The sibling declaration file of a JavaScript or TypeScript file. That of a declaration file is itself."""
     if is_component(path):
@@ -93,4 +94,9 @@ def _translate(glob: str) -> str:
 
 
 def matches_gitignore(lines: Iterable[str], path: str) -> bool:
-    return GitIgnoreSpec.from_lines(line for line in lines if not line.endswith("\\")).match_file(path)
+    return _gitignore(tuple(lines)).match_file(path)
+
+
+@functools.lru_cache(maxsize=256)
+def _gitignore(lines: tuple[str, ...]) -> GitIgnoreSpec:
+    return GitIgnoreSpec.from_lines(line for line in lines if not line.endswith("\\"))
