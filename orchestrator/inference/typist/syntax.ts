@@ -368,3 +368,10 @@ export function handedFrom({ expression }: Invocation): number {
   const name = ts.isIdentifier(expression) ? expression.text : "";
   return name === "setImmediate" ? 1 : /^set(Timeout|Interval)$/.test(name) ? 2 : Infinity;
 }
+
+/** Whether the code compares a value with exactly this one of the two absent values. */
+export function asksFor(node: ts.Expression, absent: "null" | "undefined"): boolean {
+  const { parent } = outer(node);
+  const isStrict = ts.isBinaryExpression(parent) && /^[!=]==$/.test(operatorOf(parent));
+  return isStrict && [parent.left, parent.right].some((side) => side.getText() === absent);
+}

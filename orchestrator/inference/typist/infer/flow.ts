@@ -1,8 +1,10 @@
 /**
  * Follows values through the code that no test reaches: from what was observed, and from what the syntax shows, through
- * variables, members, calls and modules. It ignores the order of statements, and leaves null and undefined out.
+ * variables, members, calls and modules. It ignores the order of statements, apart from tests of a value's sort, and leaves
+ * null and undefined out.
  */
 import ts from "typescript";
+import { EVERY_SORT, sortNamed, sortsOfLabels, type Sorts } from "../sorts";
 import { Source, type Variable } from "../source";
 import {
   accessName,
@@ -32,6 +34,7 @@ import { Guesses } from "./guesses";
 import { invoke, invokeTag } from "./invocations";
 import { Lineage } from "./lineage";
 import { exportDeclared, isImported, link, moduleLabel } from "./links";
+import { sortsAt } from "./narrowing";
 import { Values, isPrimitive, kindOf, type Label } from "./values";
 
 /** Says which source a specifier means, or gives a name to any other module. */
@@ -59,6 +62,7 @@ const MOVERS = new Set([
   ts.SyntaxKind.ExportAssignment,
 ]);
 
+const PLAIN = ["string", "number", "boolean"];
 const CLASS_PASSES = 6;
 const FIRST_PASSES = 3;
 const LATER_PASSES = 2;
@@ -73,6 +77,7 @@ export class Flow {
   /** Those outside functions. */
   private readonly outerNodes = new Map<Source, ts.Node[]>();
   private readonly named = new Map<string, Label>();
+  private readonly sorts = new Map<ts.Node, Sorts>();
   private readonly narrowed = new Map<Label[], Label[]>();
   /** The values that are only stored or handed on. */
   readonly passed = new Set<ts.Node>();
@@ -210,7 +215,13 @@ export class Flow {
       const cell = this.variable(variable);
       const [declaration] = variable.declarations;
       if (isCallable(declaration) || ts.isClassLike(declaration)) return values.of(declaration as ts.Expression);
-      return this.place(node, cell);
+      const labels = this.place(node, cell);
+      if (!cell.isProbed && labels.length < 2) return labels;
+      const sorts = this.sorts.get(node) ?? sortsAt(node, variable);
+      this.sorts.set(node, sorts);
+      if (sorts === EVERY_SORT) return labels;
+      const plain = PLAIN.find((name) => sortNamed(name) === sorts);
+      return plain ? [plain] : labels.filter((label) => sortsOfLabels([label]) & sorts);
     }
     if (isAccess(node)) return this.access(source, node);
     if (isInvocation(node)) return invoke(this, source, node);
@@ -253,7 +264,8 @@ export class Flow {
     if (!to) return;
     this.cells.put(to, this.labels(value));
     for (const source of choicesIn(value)) {
-      this.places.get(source)?.targets.add(to);
+      // What takes one sort of a variable's values says nothing of the others.
+      if ((this.sorts.get(source) ?? EVERY_SORT) === EVERY_SORT) this.places.get(source)?.targets.add(to);
       this.passed.add(source);
     }
     to.isFed = true;

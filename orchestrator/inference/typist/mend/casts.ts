@@ -19,6 +19,7 @@ export function mendCast(round: Round, at: ts.Node): boolean {
   const origin = view.origin(inner(node));
   const draft = view.draftOf(node);
   if (!known?.to || !origin || !draft) return false;
+  if (round.awaitsClasses(node, source, target)) return true;
   const tries = round.tries(node, "cast");
   const isDeclaration = draft.declared.assertions[keyOf(origin)] === known;
   if (tries === 0 && isDeclaration && fit(round, source, target, undefined, 0)) return true;

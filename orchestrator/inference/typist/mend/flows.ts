@@ -2,6 +2,7 @@
 import ts from "typescript";
 import { sortOf } from "../infer/blend";
 import {
+  asksFor,
   dotted,
   inner,
   isAccess,
@@ -49,6 +50,7 @@ export function mendFlow(round: Round, node: ts.Expression, target: ts.Type): bo
   const { view } = round;
   const source = view.typeOf(outer(node));
   const value = inner(node);
+  if (round.awaitsClasses(node, source, target)) return true;
   const tries = round.tries(node, "flow");
   if (tries < DECLARATION_TRIES && !round.castOn(node)?.to && mendParts(round, value, target)) return true;
   if (view.fits(source, target) && !ts.isObjectLiteralExpression(value)) return false;
@@ -252,7 +254,7 @@ function declare(round: Round, node: ts.Expression, source: ts.Type, target: ts.
     // Where the receiving code tests for absence, absence is allowed. Otherwise the tests never saw it, and a cast says so.
     return (
       bad.every(isAbsent) &&
-      isTestedTarget(round, node) &&
+      isTestedTarget(round, node, bad) &&
       places.widen(slot, asValue(union(...bad.map((part) => reflect(view, part)))))
     );
   }
@@ -307,7 +309,7 @@ function targetDeclaration(round: Round, node: ts.Expression): ts.Declaration | 
   return undefined;
 }
 
-function isTestedTarget({ view, places }: Round, node: ts.Expression): boolean {
+function isTestedTarget({ view, places }: Round, node: ts.Expression, absent: ts.Type[]): boolean {
   const { parent } = outer(node);
   const signature =
     ts.isCallExpression(parent) || ts.isNewExpression(parent) ? view.checker.getResolvedSignature(parent) : undefined;
@@ -321,7 +323,8 @@ function isTestedTarget({ view, places }: Round, node: ts.Expression): boolean {
     declaration &&
     (ts.isParameter(declaration) || ts.isVariableDeclaration(declaration)) &&
     !view.isInserted(declaration);
-  if (isLocal) return view.references(declaration.name).some(isTested);
+  const other = absent.some(({ flags }) => flags & ts.TypeFlags.Null) ? "undefined" : "null";
+  if (isLocal) return view.references(declaration.name).some((use) => isTested(use) && !asksFor(use, other));
   const name = symbol?.name ?? (ts.isObjectLiteralElement(parent) && parent.name ? memberName(parent.name) : undefined);
   return name !== undefined && view.project.testedNames.has(name);
 }

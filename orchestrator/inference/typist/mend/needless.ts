@@ -3,6 +3,7 @@ import ts from "typescript";
 import {
   accessName,
   inner,
+  invocationOf,
   isAccess,
   isArgument,
   isInvocation,
@@ -15,7 +16,7 @@ import {
 } from "../syntax";
 import { holdsAny } from "./anys";
 import type { Round } from "./round";
-import { isAbsent, isBare, partsIn, type View } from "./view";
+import { isAbsent, isBare, isFunction, partsIn, type View } from "./view";
 
 /** Returns whether there were any. */
 export function pruneCasts(round: Round, trees: ts.SourceFile[]): boolean {
@@ -37,6 +38,16 @@ export function pruneCasts(round: Round, trees: ts.SourceFile[]): boolean {
     });
   }
   return isPruned;
+}
+
+/** A forced cast, or one of a function, hides every later error. So each pass has to find anew that nothing less will do. */
+export function dropLastResorts(view: View): void {
+  view.walk((node) => {
+    const cast = ts.isAsExpression(node) ? view.mendingCast(node) : undefined;
+    if (!cast?.to || !ts.isAsExpression(node)) return;
+    const isLoosened = cast.to.type.kind === "signature" && invocationOf(node) && isFunction(view.typeOf(inner(node)));
+    if (cast.forced || isLoosened) view.uncast(node);
+  });
 }
 
 /** Whether a plain function takes a call's arguments as they are, and gives what the call does. */

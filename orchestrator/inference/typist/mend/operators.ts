@@ -63,6 +63,7 @@ export function mendComparison(round: Round, node: ts.Node): boolean {
       ? sides.toReversed()
       : sides;
   if (!variable) return false;
+  if (round.awaitsClasses(variable, view.typeOf(variable), view.typeOf(other))) return true;
   const wanted = asValue(reflect(view, view.typeOf(other), true));
   const isPrimitive = partsIn(view.typeOf(other)).every((part) => !isObject(part));
   if (isPrimitive && round.tries(variable, "comparison") === 0 && places.widen(places.of(variable), wanted))

@@ -14,6 +14,7 @@ import { nameLongTypes } from "./aliases";
 import { adoptReceivers } from "./forwarding";
 import { gather, gatherRest } from "./gather";
 import { mend, type Effort, type Outcome } from "./loop";
+import { dropLastResorts } from "./needless";
 import { Places } from "./places";
 import { Round } from "./round";
 import { prune } from "./tidy";
@@ -33,6 +34,7 @@ export function chooseTypes(compiler: Compiler, library: Library, reachOut?: Eff
   declareIdentities(view);
   declareShifts(view);
   prune(new Round(view, new Map(), false));
+  dropLastResorts(view);
   publishTypes(view);
   nameLongTypes(view);
 }
@@ -48,6 +50,7 @@ function rehearse(compiler: Compiler, library: Library, reachOut?: Effort["reach
   beginPass("rehearsing");
   const { view } = mend(compiler, library, { declarationRounds: 1, rough: true, reachOut });
   narrowDeclarations(view, solve(view));
+  dropLastResorts(view);
   gatherRest(view);
   adoptReceivers(new Round(view, new Map(), false));
 }

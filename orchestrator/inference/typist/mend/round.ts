@@ -10,7 +10,9 @@ import { demand, demandOfName, demandOfUses } from "./demand";
 import { Places } from "./places";
 import { asValue, reflect } from "./reflect";
 import { deniedBy, withTruth } from "./truth";
-import { isAbsent, isBare, partsIn, type View } from "./view";
+import { descends, isAbsent, isBare, partsIn, type View } from "./view";
+
+const CLASS_TRIES = 2;
 
 /** By node and purpose: how many earlier rounds have tried to mend it. */
 export type History = Map<string, Map<string, number>>;
@@ -39,6 +41,20 @@ export class Round {
     const key = this.view.identify(node);
     if (this.mayCast) this.tried.set(key, (this.tried.get(key) ?? new Set<string>()).add(purpose));
     return this.history.get(key)?.get(purpose) ?? 0;
+  }
+
+  /**
+   * A subclass fits its base again once its members are mended. A cast or a wider type would outlast that, so an error
+   * between the two waits.
+   */
+  awaitsClasses(node: ts.Node, one: ts.Type, other: ts.Type): boolean {
+    const isAtOdds = (heir: ts.Type, base: ts.Type): boolean => descends(heir, base) && !this.view.fits(heir, base);
+    const isFamily = partsIn(one).some((part) =>
+      partsIn(other).some((peer) => isAtOdds(part, peer) || isAtOdds(peer, part)),
+    );
+    if (!isFamily || this.tries(node, "classes") >= CLASS_TRIES) return false;
+    this.waits();
+    return true;
   }
 
   /** Whether a cast may be taken out. That is tried once, and if it is needed after all, mending starts afresh. */

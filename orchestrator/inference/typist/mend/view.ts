@@ -220,3 +220,11 @@ export const isNumeric = (type: Flagged): boolean =>
 export const isText = (type: Flagged): boolean => (type.flags & ts.TypeFlags.StringLike) !== 0;
 export const isObject = (type: Flagged): boolean =>
   (type.flags & (ts.TypeFlags.Object | ts.TypeFlags.NonPrimitive | ts.TypeFlags.Intersection)) !== 0;
+
+/** Whether a class or an interface, or the `this` of one, extends another. */
+export function descends(heir: ts.Type, base: ts.Type): boolean {
+  const own = heir.isTypeParameter() ? heir.getConstraint() : heir;
+  const declared = (own as ts.TypeReference | undefined)?.target ?? own;
+  const bases = declared?.isClassOrInterface() ? (declared.getBaseTypes() ?? []) : [];
+  return bases.some((one) => one === base || descends(one, base));
+}

@@ -5,7 +5,7 @@ import { asValue, reflect } from "../mend/reflect";
 import type { Round } from "../mend/round";
 import { isAbsent, isFunction, isObject, type View } from "../mend/view";
 import { ABSENT } from "../sorts";
-import { isCallable, isTested, nameOf, outer } from "../syntax";
+import { asksFor, isCallable, isTested, nameOf, outer } from "../syntax";
 import {
   NOTHING,
   UNDEFINED,
@@ -96,6 +96,8 @@ export class Bounds {
     if (losesUndefined && !saysNothing(channel.type) && (isOptional || (slot && this.graph.omitted.has(slot))))
       return false;
     if ((losesUndefined || losesNull) && !partsIn(type).some(isAbsent) && reads.some(isAskedIfThere)) return false;
+    if (reads.some((read) => (losesNull && asksFor(read, "null")) || (losesUndefined && asksFor(read, "undefined"))))
+      return false;
     // Nobody but its own function relies on a variable.
     const isFree = slot?.open || ts.isVariableDeclaration(declaration);
     const promised =

@@ -1,5 +1,6 @@
 /** Makes a type predicate of a function whose callers cast the value that it has just approved. */
 import ts from "typescript";
+import { leaves } from "../infer/narrowing";
 import { reflect } from "../mend/reflect";
 import { isAbsent, isBare, partsIn, type View } from "../mend/view";
 import { dotted, inner, isCallable, isLogical, nameOf, operatorOf, outer, walk, type Callable } from "../syntax";
@@ -83,10 +84,9 @@ function codeAfter(condition: ts.Expression, holds: boolean): ts.Node[] {
     return parent.condition === node ? [holds ? parent.whenTrue : parent.whenFalse] : [];
   if (!ts.isIfStatement(parent)) return [];
   if (holds) return [parent.thenStatement];
-  const last = ts.isBlock(parent.thenStatement) ? parent.thenStatement.statements.at(-1) : parent.thenStatement;
-  const leaves =
-    last && (ts.isReturnStatement(last) || ts.isThrowStatement(last) || ts.isBreakOrContinueStatement(last));
   const rest =
-    leaves && ts.isBlock(parent.parent) ? parent.parent.statements.filter(({ pos }) => pos >= parent.end) : [];
+    leaves(parent.thenStatement) && ts.isBlock(parent.parent)
+      ? parent.parent.statements.filter(({ pos }) => pos >= parent.end)
+      : [];
   return [...(parent.elseStatement ? [parent.elseStatement] : []), ...rest];
 }

@@ -96,7 +96,9 @@ class Solver {
       const given = saysNothing(own) ? channel.writes.flatMap((value) => partsIn(costs.at(value))) : [];
       const absent = [...partsIn(own), ...given].filter(isAbsent);
       if (saysNothing(own) && channel.reads.some(isAskedIfThere)) absent.push(view.checker.getUndefinedType());
-      return this.unions.fits(type, own) ? [this.unions.of([type, ...absent]), type] : [];
+      return this.unions.fits(type, own)
+        ? [absent, ...absent.map((one) => [one]), []].map((kept) => this.unions.of([type, ...kept]))
+        : [];
     });
     const wider = channel.writes.filter(isCostly).flatMap((value) => this.widened(channel, value) ?? []);
     return [
