@@ -94,7 +94,8 @@ class Loan:
     def strays(self) -> list[str]:
         """The files outside the brief that are not as they were lent. A source that a build has written is none."""
         known = self._lent.files | {path: was for path, was in self._lent.sources.items() if was != _NO_FILE}
-        return [path for path, was in known.items() if _fingerprint(self._root / path) != was]
+        changed = (path for path, was in known.items() if _fingerprint(self._root / path) != was)
+        return [path for path in changed if path not in self._lent.targets]
 
     def texts(self) -> dict[str, str]:
         """Those of the targets that are plain files, by path from the workspace's root."""

@@ -54,10 +54,14 @@ def test_a_stack_ends_in_the_whole_library(project, serve):
 @pytest.mark.parametrize(("arm", "stops"), [("monolith", 2), ("durable", 4), ("stateless-rag", 2)])
 def test_a_person_writes_the_library(project, arm, stops):
     options = {"task": "spec-to-library", "workers": ["handoff"], "arm": arm}
+    handoffs = []
     for _ in range(stops):
         with pytest.raises(Stopped, match="for your edits"):
             orchestrator.run(project.folder, **options)
-        for handoff in orchestrator.status(project.folder).handoffs:
+        # A file that is its own source is no edit outside the brief.
+        assert not any(each.brief.with_name("set-aside").exists() for each in handoffs)
+        handoffs = orchestrator.status(project.folder).handoffs
+        for handoff in handoffs:
             assert (handoff.folder / "start.md").read_text() == SPEC
             for path in targets(handoff.brief.read_text()):
                 (handoff.folder / path).write_text(SOLUTION[path])
