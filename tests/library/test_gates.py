@@ -83,7 +83,8 @@ def test_what_needs_a_stub_waits_for_the_merge():
 def test_a_disputed_example_is_noted_and_fails_nothing():
     written = GOOD | {LOW: f"{GOOD[LOW]}# Wrong example at line 2: one is 1\n"}
     block = "from lib.low import one\nassert one() == 7"
-    assert judge(GOOD, block, text=f"# Wrong example at line 2: no\n{OUTLINE}").passed
+    for line, passes in [(2, True), (3, True), (9, False)]:
+        assert judge(GOOD, block, text=f"# Wrong example at line {line}: no\n{OUTLINE}").passed == passes
     assert [finding.file for finding in judge(written, block, block).findings] == [LOW]
     verdict = judge(written, block, stage="final")
     assert verdict.passed and (verdict.figures["examples_passed"], verdict.figures["examples_disputed"]) == (0, 1)

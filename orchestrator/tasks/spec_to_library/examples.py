@@ -8,7 +8,7 @@ import symtable
 import sys
 import textwrap
 import warnings
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from orchestrator.tasks.spec_to_library import syntax
@@ -103,9 +103,15 @@ def runnable(found: Sequence[Block], library: Collection[str]) -> list[Example]:
     return examples
 
 
-def disputes(text: str) -> dict[int, str]:
-    """By the example's line: why a worker says that it cannot pass."""
-    return {int(line): why.strip() for line, why in _DISPUTE.findall(text)}
+def disputes(text: str, blocks: Iterable[Block]) -> dict[int, str]:
+    """By the example's first line: why a worker says that it cannot pass. The worker may name any of its lines."""
+    said = [(int(line), why.strip()) for line, why in _DISPUTE.findall(text)]
+    return {
+        block.line: why
+        for block in blocks
+        for line, why in said
+        if 0 <= line - block.line < len(block.text.splitlines())
+    }
 
 
 def _bindings(tree: ast.Module) -> Iterator[tuple[str, str, str]]:

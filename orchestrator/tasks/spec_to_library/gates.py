@@ -128,7 +128,8 @@ class Library:
         self, stage: Stage, results: Sequence[Probed], modules: Sequence[str]
     ) -> tuple[GateResult, dict[str, float]]:
         """An example is held against the module in which it fails. One that is disputed is only noted."""
-        disputed = examples.disputes("\n".join([self.outline.text, *map(self._text, self.written)]))
+        said = "\n".join([self.outline.text, *map(self._text, self.written)])
+        disputed = examples.disputes(said, [example.block for example in self.examples])
         lines, findings, notes, passed, excused = self.spec.text.split("\n"), [], [], 0, 0
         for example, probed in zip(self.examples, results, strict=True):
             first, (file, line) = example.block.line, self._culprit(example, probed)

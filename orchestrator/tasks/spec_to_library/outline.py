@@ -155,7 +155,7 @@ class Outline:
         tops = {each.top for _, each in imported if each.top} - examples.AT_HAND
         if tops and tops.isdisjoint(self.tops):
             yield self.at("modules", f"it has none of the modules that {spec.path} imports: {', '.join(sorted(tops))}")
-        disputed, known = examples.disputes(self.text), {*self._files, *map(syntax.dotted, self.packages)}
+        disputed, known = examples.disputes(self.text, blocks), {*self._files, *map(syntax.dotted, self.packages)}
         missing = {
             each.module: example.block.line
             for example in reversed(examples.runnable(blocks, self.tops))
