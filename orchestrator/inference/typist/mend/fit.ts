@@ -134,6 +134,18 @@ export function fitMembers(
   return changed.includes(true);
 }
 
+/** A literal with just the members of the type that it is used as is declared as that, and mended member by member. */
+export function adoptType(round: Round, source: ts.Type, target: ts.Type): boolean {
+  const { view, places } = round;
+  const literal = source.symbol?.flags === ts.SymbolFlags.ObjectLiteral ? source.symbol.valueDeclaration : undefined;
+  const wanted = target.getNonNullableType();
+  if (!literal || places.shapeOf(wanted)?.form !== "type" || wanted.isUnion()) return false;
+  const isSame =
+    source.getProperties().every(({ name }) => wanted.getProperty(name)) &&
+    wanted.getProperties().every(({ name, flags }) => flags & ts.SymbolFlags.Optional || source.getProperty(name));
+  return isSame && round.tries(literal, "adopt") === 0 && places.pin(literal, reflect(view, wanted, true));
+}
+
 /** An object that is neither a function nor an array. */
 export function isPlain(view: View, type: ts.Type): boolean {
   return (

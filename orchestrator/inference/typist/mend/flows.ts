@@ -35,7 +35,7 @@ import {
   type Type,
 } from "../types";
 import { demand, valueOf } from "./demand";
-import { fit, fitMembers, fitParameters, isBaseOf, isPlain } from "./fit";
+import { adoptType, fit, fitMembers, fitParameters, isBaseOf, isPlain } from "./fit";
 import { makeAliases } from "./records";
 import { asValue, reflect } from "./reflect";
 import type { Round } from "./round";
@@ -64,6 +64,7 @@ export function mendFlow(round: Round, node: ts.Expression, target: ts.Type): bo
   // The target has a type that cannot be written here.
   if (tries > LAST_TRY && !view.fits(source, target)) return round.castTo(node, word("never"));
   if (tries < DECLARATION_TRIES && admitPlainly(round, node, target)) return true;
+  if (!ts.isObjectLiteralExpression(value) && !round.castOn(node) && adoptType(round, source, target)) return true;
   if (tries < DECLARATION_TRIES && makeAliases(round, source, target)) return true;
   if (tries < DECLARATION_TRIES && !round.isLate && declare(round, node, source, target)) return true;
 

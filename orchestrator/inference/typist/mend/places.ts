@@ -112,14 +112,14 @@ export class Places extends Locator {
   }
 
   /** Gives an object literal a declared type in place of the inferred one, so that it can be changed. */
-  pin(declaration: ts.Node | undefined): boolean {
+  pin(declaration: ts.Node | undefined, given?: Type): boolean {
     const { view } = this;
     const literal = declaration && (ts.isObjectLiteralElement(declaration) ? declaration.parent : declaration);
     if (!literal || !ts.isObjectLiteralExpression(literal) || literal.properties.some(ts.isSpreadAssignment))
       return false;
     const [draft, origin, { parent }] = [view.draftOf(literal), view.origin(literal), outer(literal)];
-    if (ts.isPropertyAssignment(parent) && this.pin(parent)) return true;
-    const type = view.expected(literal);
+    if (ts.isPropertyAssignment(parent) && !given && this.pin(parent)) return true;
+    const type = given ?? view.expected(literal);
     const isModule = ts.isExportAssignment(parent) || (type.kind === "name" && type.name === WHOLE_MODULE);
     if (!draft || !origin || isNothing(type) || draft.cast(origin) || isModule) return false;
     const fn = ts.isReturnStatement(parent) ? enclosingCallable(parent) : undefined;
@@ -130,7 +130,8 @@ export class Places extends Locator {
           ? fn
           : undefined;
     const annotated = owner && view.origin(owner);
-    if (annotated) draft.annotate(annotated, slotOf(union(type, view.expected(owner, fn ? "@result" : ""))));
+    if (annotated) draft.annotate(annotated, slotOf(given ?? union(type, view.expected(owner, fn ? "@result" : ""))));
+    else if (given) return false;
     else draft.declared.assertions[keyOf(origin)] = { to: { type } };
     return this.touch();
   }
