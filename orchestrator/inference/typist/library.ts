@@ -126,6 +126,12 @@ export class Library {
     return symbol !== undefined && this.checker.getDeclaredTypeOfSymbol(symbol).getProperty(name) !== undefined;
   }
 
+  mayLack(chain: string, name: string): boolean {
+    const symbol = this.classIn(chain);
+    const member = symbol && this.checker.getDeclaredTypeOfSymbol(symbol).getProperty(name);
+    return member !== undefined && (member.flags & ts.SymbolFlags.Optional) !== 0;
+  }
+
   private classIn(chain: string): ts.Symbol | undefined {
     // Code that meets one kind of error can meet any.
     for (const name of /(^|<)Error<$/.test(chain) ? ["Error"] : chain.split("<")) {

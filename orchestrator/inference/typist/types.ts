@@ -91,6 +91,8 @@ export interface Signature {
   construct?: boolean;
   /** For a method: narrower types for some parameters, which make a first overload. */
   usual?: Type[];
+  /** For a method with a rest parameter: the one before that may be left out, and the rest then move up. */
+  floats?: boolean;
   /** For a method that sets a value and returns `this`: what it gives when its last argument is left out. */
   gets?: Slot;
   /** For an override whose base dictates `returns`: what it really gives, which makes a first overload. */

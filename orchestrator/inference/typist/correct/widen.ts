@@ -1,12 +1,13 @@
 /** Follows a contradiction from its place to the written type that is at fault, and widens that one. */
 import ts from "typescript";
+import { widened } from "../infer/blend";
 import type { Places } from "../mend/places";
 import { reflect } from "../mend/reflect";
 import type { Round } from "../mend/round";
 import { partsIn, type View } from "../mend/view";
 import { sortNamed, typeFor } from "../sorts";
 import { inner, memberName } from "../syntax";
-import { NOTHING, UNKNOWN, identity, partsOf, readable, union, type Slot, type Type } from "../types";
+import { NOTHING, UNKNOWN, identity, partsOf, readable, type Slot, type Type } from "../types";
 import { dropCalls } from "./prototypes";
 import { makeOptionalInText, widenInText } from "./words";
 
@@ -182,7 +183,7 @@ function widen(round: Round, spot: Spot, type: Type, sort: string): boolean {
 
 /** What was seen to go in outranks what the slot's readers need. */
 export function widenSlot(places: Places, slot: Slot, type: Type): boolean {
-  const wider = readable(union(slot.type, type));
+  const wider = readable(widened(slot.type, type));
   if (identity(wider) === identity(slot.type)) return false;
   Object.assign(slot, {
     corrected: true,

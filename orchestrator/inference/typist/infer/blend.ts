@@ -66,6 +66,17 @@ export function isPrecise(documented: Type | undefined): boolean {
   return documented !== undefined && !partsOf(documented).some(isOpen);
 }
 
+/** Beside `T[]`, a set holds `T` too. What one test put in it would tie the generic to that test. */
+export function widened(type: Type, others: Type): Type {
+  const held = contentOf(type)?.type;
+  if (held?.kind !== "word" || !/^[A-Z]\w*$/.test(held.text)) return union(type, others);
+  const holding = (part: Type): Type => {
+    if (part.kind === "array") return { ...part, element: { type: held } };
+    return part.kind === "name" && part.name === "Set" ? { ...part, args: [{ type: held }] } : part;
+  };
+  return union(type, ...partsOf(others).map(holding));
+}
+
 export class Blender {
   constructor(
     private readonly project: Project,
@@ -78,7 +89,10 @@ export class Blender {
     const or = (type: Type, fallback: () => Type): Type => (isNothing(type) ? fallback() : type);
     const parts = partsOf(documented).map((part): Type => {
       if (isWord(part, "*")) return or(seen, () => UNKNOWN);
-      if (isWord(part, "Function")) return or(seenAs("function"), someFunction);
+      // An object of the project's that can be called has no members yet to show that.
+      const own = filter(seen, (one) => one.kind === "name" && this.project.shape(one)?.node !== undefined);
+      if (isWord(part, "Function"))
+        return or(seenAs("function"), () => (part === documented ? or(own, someFunction) : someFunction()));
       if (isWord(part, "Object"))
         return isWord(seen, "unknown")
           ? seen
@@ -146,18 +160,7 @@ export class Blender {
         `${what} is documented as ${kinds(partsOf(present(type)))}, but the tests saw only ${kinds(unlisted)}`,
       );
     }
-    // Beside `T[]`, a set holds `T` too. What one test put in it would tie the generic to that test.
-    const held = contentOf(type)?.type;
-    if (held?.kind === "word" && /^[A-Z]\w*$/.test(held.text)) {
-      const holding = (part: Type): Type =>
-        part.kind === "array"
-          ? { ...part, element: { type: held } }
-          : part.kind === "name" && part.name === "Set"
-            ? { ...part, args: [{ type: held }] }
-            : part;
-      return union(type, ...partsOf(others).map(holding));
-    }
-    return union(type, others);
+    return widened(type, others);
   }
 
   /** JSDoc names a model by the variable that holds it, wherever that comes from. */

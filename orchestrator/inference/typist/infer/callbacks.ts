@@ -14,6 +14,8 @@ import {
 import type { Objects } from "./objects";
 import { isPrimitive, kindOf, type Label, type Values } from "./values";
 
+const MIXED_WEIGHT = 0.3;
+
 export interface Call {
   node: Invocation;
   callee: ts.Expression;
@@ -21,6 +23,10 @@ export interface Call {
   self?: ts.Expression;
   /** None when they are spread or applied. */
   arguments?: readonly ts.Expression[];
+  /** The platform makes this call, so `node` does not give its result. */
+  isHanded?: boolean;
+  /** The array whose method makes this call with its elements. */
+  list?: ts.Expression;
 }
 
 export interface Role {
@@ -28,6 +34,8 @@ export interface Role {
   /** The project's own functions that play it. */
   functions: Callable[];
   words: Map<string, number>;
+  /** Where the first function from outside that plays it came in. */
+  entry?: ts.Node;
 }
 
 export function callOf(node: Invocation): Call {
@@ -44,6 +52,20 @@ export function callOf(node: Invocation): Call {
   };
 }
 
+/** By the name of a function that calls its first argument later: where the arguments for that call start. */
+const SCHEDULERS = new Map(Object.entries({ nextTick: 1, setImmediate: 1, queueMicrotask: 1, setTimeout: 2 }));
+
+/** The call that the platform makes of a function from outside that it is handed. */
+function handedCallOf(node: Invocation, values: Values): Call | undefined {
+  const [callee] = node.arguments ?? [];
+  if (!callee || !values.observed(callee).some((label) => kindOf(label) === "callback")) return undefined;
+  const name = wordFor(node.expression) ?? "";
+  const given = SCHEDULERS.has(name) ? node.arguments?.slice(SCHEDULERS.get(name)) : undefined;
+  if (given && !given.some(ts.isSpreadElement)) return { node, callee, arguments: given, isHanded: true };
+  const list = /^(sort|toSorted)$/.test(name) && isAccess(node.expression) ? node.expression.expression : undefined;
+  return list && values.of(list).some((label) => kindOf(label) === "array") ? { node, callee, list } : undefined;
+}
+
 export class Callbacks {
   private readonly byLabel = new Map<Label, Set<Role>>();
   private readonly byCallee = new Map<ts.Node, Role>();
@@ -53,13 +75,20 @@ export class Callbacks {
     private readonly objects: Objects,
     sources: Source[],
   ) {
-    const calls = sources.flatMap((source) => [...source.nodes.values()].filter(isInvocation)).map(callOf);
+    const nodes = sources.flatMap((source) => [...source.nodes.values()].filter(isInvocation));
+    const calls = [...nodes.map(callOf), ...nodes.flatMap((node) => handedCallOf(node, values) ?? [])];
     // Calls that show their arguments come first, so that one which hides them joins a role and founds none.
     for (const call of [...calls.filter((one) => one.arguments), ...calls.filter((one) => !one.arguments)])
       this.place(call);
     for (const { word, labels } of objects.meetings()) {
       const roles = this.rolesOf(labels);
-      if (word) for (const { words } of roles) words.set(word, (words.get(word) ?? 0) + 1 / roles.length);
+      const isPure = labels.every((label) => /^(function |callback |null$|undefined$)/.test(label));
+      // A place that also holds other things is named after those.
+      const weight = (isPure ? 1 : MIXED_WEIGHT) / roles.length;
+      if (word) for (const { words } of roles) words.set(word, (words.get(word) ?? 0) + weight);
+      // A callback that the project only hands on is called like the others that pass the same way.
+      for (const label of isPure && roles.length === 1 ? labels : [])
+        if (kindOf(label) === "callback" && !this.byLabel.has(label)) this.byLabel.set(label, new Set(roles));
     }
   }
 
@@ -89,7 +118,7 @@ export class Callbacks {
     const fitting = met.filter((role) => role.calls.every((other) => this.agree(call, other)));
     const role = fitting[0] ?? { calls: [], functions: [], words: new Map<string, number>() };
     this.byCallee.set(call.callee, role);
-    if (!call.arguments && fitting.length) return;
+    if (!call.arguments && !call.list && fitting.length) return;
     for (const other of fitting.slice(1)) {
       if (other.calls.every((one) => role.calls.every((known) => this.agree(one, known)))) this.merge(other, role);
     }
@@ -98,6 +127,7 @@ export class Callbacks {
     if (word) role.words.set(word, (role.words.get(word) ?? 0) + 1);
     for (const label of labels) {
       const fn = kindOf(label) === "function" ? (this.values.origin(label) as Callable) : undefined;
+      if (!fn) role.entry ??= this.values.origin(label);
       if (fn && !role.functions.includes(fn)) role.functions.push(fn);
       for (const key of [label, entrance(label)])
         this.byLabel.set(key, (this.byLabel.get(key) ?? new Set<Role>()).add(role));

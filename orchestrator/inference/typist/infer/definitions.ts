@@ -21,8 +21,9 @@ export function definitionsIn(call: ts.CallExpression): Definition[] {
   const [target, second, third] = call.arguments.map(inner);
   if (!second || ts.isObjectLiteralExpression(target) || ts.isSpreadElement(target)) return [];
   if (/^define\w*$/.test(callee) && ts.isStringLiteralLike(second) && third) {
-    const isGetter = /getter/i.test(callee) && isCallable(third);
-    const described = isGetter ? { getter: third, methods: [third] } : describedBy(third);
+    // A wrapper, such as one that deprecates, stands for the function in it.
+    const getter = (ts.isCallExpression(third) && third.arguments[0]) || third;
+    const described = /getter/i.test(callee) && isCallable(getter) ? { getter, methods: [getter] } : describedBy(third);
     return [{ target, name: second.text, node: call, ...described }];
   }
   if (!COPIES.test(callee) || !ts.isObjectLiteralExpression(second)) return [];

@@ -2,10 +2,22 @@
 import ts from "typescript";
 import { declaredName } from "../modules";
 import { keyOf } from "../source";
-import { accessName, hasModifier, isAccess, isArgument, isIdentifierName, isReserved, type Callable } from "../syntax";
+import {
+  accessName,
+  hasModifier,
+  isAccess,
+  isArgument,
+  isCallable,
+  isIdentifierName,
+  isReserved,
+  type Callable,
+} from "../syntax";
 import { UNKNOWN, arrayOf, fields, slotOf, type Member, type Signature, type Type } from "../types";
-import { isWrite, type Use } from "./kind";
+import { mayBeAbsent, methodForms } from "../write/printer";
+import { isWrite, type Kind, type Use } from "./kind";
+import { listOf } from "./rests";
 import type { Seeder } from "./seeder";
+import type { Typing } from "./typing";
 
 /** The members that a loop or a call gives to a function, where the compiler does not look. */
 export function declareStatics({ typing, draft }: Seeder, fn: ts.FunctionDeclaration): void {
@@ -22,18 +34,55 @@ export function declareStatics({ typing, draft }: Seeder, fn: ts.FunctionDeclara
     const type = typing.of(
       hidden.flatMap(({ value, labels }) => (value && ts.isExpression(value) ? values.of(value) : labels)),
     );
-    return hidden.length ? [{ name, ...slotOf(hidden[0].defines ? type : withAnyRest(type)) }] : [];
+    if (!hidden.length) return [];
+    return [{ name, ...slotOf(hidden[0].defines ? type : underName(typing, type, name, hidden[0])) }];
   });
   if (members.length && fn.name && !hasModifier(fn, ts.SyntaxKind.DefaultKeyword))
     draft.declared.statics[fn.name.text] = members;
 }
 
-/** One function under many names takes other arguments under each, of which the tests show only some. */
-function withAnyRest(type: Type): Type {
+/**
+ * One function under many names takes other arguments under each. If it hands them to a method of that name, they are
+ * that method's. Otherwise the tests show only some.
+ */
+function underName(typing: Typing, type: Type, name: string, { node, value }: Use): Type {
+  const { values, objects } = typing.evidence;
   const rest = type.kind === "signature" ? type.parameters.at(-1) : undefined;
   if (type.kind !== "signature" || !rest?.rest) return type;
-  const parameters = [...type.parameters.slice(0, -1), { ...rest, type: arrayOf(UNKNOWN) }];
+  const keyIn = (one: ts.Node): string | undefined =>
+    ts.isElementAccessExpression(one) ? one.argumentExpression.getText() : undefined;
+  const takers = value && isCallable(value) ? listOf(value, values.sourceOf(value)).takers : [];
+  const [method] = takers
+    .flatMap((taker) => (keyIn(taker) === keyIn(node) && isAccess(taker) ? values.of(taker.expression) : []))
+    .flatMap((label) => objects.find(label)?.members.get(name) ?? [])
+    .flatMap((use) => (use.value && isCallable(use.value) ? [typing.signatures.of(use.value)] : []));
+  const own = type.parameters.slice(0, -1);
+  if (method)
+    return { ...type, generics: method.generics, parameters: [...own, ...method.parameters], returns: method.returns };
+  const parameters = [...own, { ...rest, type: arrayOf(UNKNOWN) }];
   return { ...fields([]), signatures: [type, { ...type, parameters }].map((one) => ({ ...one, usual: undefined })) };
+}
+
+/** How an object may be called. It takes a library's objects as they come, if they get their prototype only later. */
+export function callsOf(typing: Typing, { calls }: Kind): Signature[] {
+  const { values, library } = typing.evidence;
+  const adopted = new Map([...values.subjects("becomes")].map(([label]) => [values.origin(label), label]));
+  return calls.map((fn) => {
+    const signature = typing.signatures.of(fn);
+    const parameters = signature.parameters.map((parameter, at) => {
+      const type = library.instanceOf(adopted.get(fn.parameters[at]?.name)?.split(" ")[2] ?? "");
+      return at < fn.parameters.length && type ? { name: parameter.name, type, settled: true } : parameter;
+    });
+    return parameters.every((one) => signature.parameters.includes(one)) ? signature : { ...signature, parameters };
+  });
+}
+
+/** A method that fits a shorter overload too has to say which of its parameters may then be missing. */
+export function declareOmissions({ draft }: Seeder, fn: Callable, signature: Signature): void {
+  if (!signature.usual || signature.gets || signature.floats) return;
+  const fewest = Math.min(...methodForms(signature, false).map(({ parameters }) => parameters.length));
+  for (const [at, node] of fn.parameters.entries())
+    if (at >= fewest && mayBeAbsent(signature.parameters[at])) draft.annotate(node, signature.parameters[at]);
 }
 
 /** Shows callers what a function's own head cannot: the arguments beyond its parameters, and a getter that also sets. */

@@ -20,13 +20,21 @@ import { isPrimitive, kindOf, type Label } from "./values";
 /** The labels seen in a member, without those that a `typeof` guard on it refuses. */
 export function admitted(uses: Use[]): Label[] {
   const labels = uses.flatMap((use) => use.labels);
-  const checks = uses.flatMap(({ node }) => (isAccess(node) ? (checkOf(node) ?? []) : []));
+  const refused = refusedBy(uses.map(({ node }) => node).filter(isAccess), labels);
+  return labels.filter((label) => label === "undefined" || !refused.includes(label));
+}
+
+/** Those of a value's labels that a `typeof` guard in one of these places refuses. */
+export function refusedBy(reads: ts.Expression[], labels: Label[]): Label[] {
+  const checks = reads.flatMap((read) => checkOf(read) ?? []);
   const allowed = checks.map(({ type }) => type);
   const conditions = checks.map(({ condition }) => condition.getText()).join();
-  if (!allowed.some((type) => type !== "undefined")) return labels;
+  if (!allowed.some((type) => type !== "undefined")) return [];
   if (/isArray|instanceof|isBuffer|RegExp/.test(conditions)) allowed.push("object");
   if (/\bnull\b/.test(conditions)) allowed.push("null");
-  return labels.filter((label) => label === "undefined" || allowed.includes(typeOf(label)));
+  // A guard with another condition may let a missing value pass.
+  if (checks.some(({ isAlone }) => !isAlone)) allowed.push("undefined");
+  return labels.filter((label) => !allowed.includes(typeOf(label)));
 }
 
 function typeOf(label: Label): string {
@@ -34,8 +42,8 @@ function typeOf(label: Label): string {
   return /^(function|callback|class)$/.test(kindOf(label)) ? "function" : "object";
 }
 
-/** `if (typeof value !== 'type') throw …`, or `assert(typeof value === 'type')`. */
-function checkOf(value: ts.Expression): { type: string; condition: ts.Expression } | undefined {
+/** `if (typeof value !== 'type') throw …`, the same with a rejection, or `assert(typeof value === 'type')`. */
+function checkOf(value: ts.Expression): { type: string; condition: ts.Expression; isAlone: boolean } | undefined {
   const operand = outer(value).parent;
   const comparison = operand.parent;
   if (!ts.isTypeOfExpression(operand) || !ts.isBinaryExpression(comparison)) return undefined;
@@ -44,10 +52,12 @@ function checkOf(value: ts.Expression): { type: string; condition: ts.Expression
   while (ts.isBinaryExpression(condition.parent)) condition = outer(condition.parent);
   const { parent } = condition;
   const body = ts.isIfStatement(parent) ? parent.thenStatement : undefined;
-  const throws = body !== undefined && ts.isThrowStatement((ts.isBlock(body) ? body.statements.at(-1) : body) ?? body);
+  const last = body && ts.isBlock(body) ? body.statements.at(-1) : body;
+  const throws = last !== undefined && /^(throw\b|return\s+([\w$]+\.)*reject\()/.test(last.getText());
   const asserts = ts.isCallExpression(parent) && /^assert(\.ok)?$/.test(dotted(parent.expression) ?? "");
   const refusesOthers = operatorOf(comparison).startsWith("!") ? throws : asserts;
-  return literal && refusesOthers ? { type: literal.text, condition } : undefined;
+  const isAlone = condition === comparison && ts.isFunctionLike(ts.findAncestor(parent, ts.isStatement)?.parent.parent);
+  return literal && refusesOthers ? { type: literal.text, condition, isAlone } : undefined;
 }
 
 /** What code needs of a value that it reads in these places, unless it asks first. */

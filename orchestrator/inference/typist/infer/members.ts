@@ -31,8 +31,10 @@ import {
   fields,
   filter,
   global,
+  isRecord,
   isWord,
   iteratorOf,
+  recordOf,
   slotOf,
   union,
   word,
@@ -43,8 +45,10 @@ import {
 import { baseOf } from "./bases";
 import { isPrecise } from "./blend";
 import { claimFor } from "./claims";
+import { callsOf } from "./functions";
 import { admitted, needsOf } from "./guards";
 import { isEvidence, isTestedUse, isWrite, type Kind, type Use } from "./kind";
+import { alwaysWrites, isSetUp, isTakenForGranted } from "./presence";
 import type { Typing } from "./typing";
 import { isPrimitive, kindOf, type Label } from "./values";
 
@@ -105,14 +109,15 @@ export class Members {
       }
       const isInherited = kind.base !== undefined && !kind.base.includes(" ") && library.hasMember(kind.base, name);
       const narrows = member.type.kind === "name" && typing.evidence.project.shape(member.type) !== undefined;
-      if (!isInherited || narrows) type.members.push(member);
+      const isSurer = isInherited && isTakenForGranted(uses) && library.mayLack(kind.base as string, name);
+      if (!isInherited || narrows || isSurer) type.members.push(member);
     }
     this.nameShared(shape, type.members);
     // Data first, then behaviour, each in the order of the source.
     type.members.sort((one, other) => Number(one.method ?? false) - Number(other.method ?? false));
     if (kind.isIterated && !maker && !type.members.some(({ name }) => name === ITERATOR))
       type.members.push(iteratorOf(typing.of(typing.evidence.values.recorded(`element ${kind.label}`))));
-    if (kind.calls.length && shape.form === "type") type.signatures = kind.calls.map((fn) => typing.signatures.of(fn));
+    if (kind.calls.length && shape.form === "type") type.signatures = callsOf(typing, kind);
     const indexed = kind.indexed.filter((use) => this.isOnly(kind, use));
     if (!maker && !kind.holder && (this.isTable(kind) || indexed.some(isWrite))) type.index = { type: UNKNOWN };
     if (kind.isOpen && !maker && !kind.holder) type.index = { type: UNKNOWN };
@@ -299,14 +304,19 @@ export class Members {
       );
     };
     const isOptional = kind.maker !== undefined && writes.length > 0 && writes.every(isSkipped);
+    // `unknown` takes in `undefined`, so what the constructor stores is there.
+    const isKept =
+      kind.maker && isWord(seen, "unknown") && writes.some(({ node }) => enclosingCallable(node) === kind.maker);
     const optional =
       isOptional ||
-      (labels.includes("undefined") && !isAlwaysSet) ||
+      (labels.includes("undefined") && !isAlwaysSet && !isSetUp(kind, uses) && !isKept) ||
       isOption ||
       (kind.isMixed === true && !kind.maker && !kind.holder && uses.some(isTestedUse)) ||
       (isMissing && !kind.holder && !kind.maker && !this.isAddedAtOnce(kind, uses)) ||
       (!uses.some(isEvidence) && uses.some(isTestedUse));
-    const slot = slotOf(filter(blender.blend(documented, seen), (part) => !isWord(part, "undefined")));
+    // What others put in a table on a library's object may be anything.
+    const given = kind.base && !writes.length && isRecord(defined(seen)) ? recordOf(UNKNOWN) : seen;
+    const slot = slotOf(filter(blender.blend(documented, given), (part) => !isWord(part, "undefined")));
     const isUnseen =
       !isReached ||
       (writes.some((use) => !use.labels.length) && !values.distinct(labels).some((label) => !isPrimitive(label)));
@@ -374,18 +384,11 @@ export class Members {
 
   private isAddedAtOnce(kind: Kind, uses: Use[]): boolean {
     const [literal] = kind.literals;
-    if (
-      kind.literals.length !== 1 ||
-      uses.some((use) => use.labels.includes("undefined") || ts.isObjectLiteralElement(use.node) || isTestedUse(use))
-    )
+    const isDoubted = (use: Use): boolean =>
+      use.labels.includes("undefined") || (isTestedUse(use) && use.labels.join() !== "boolean");
+    if (kind.literals.length !== 1 || uses.some((use) => isDoubted(use) || ts.isObjectLiteralElement(use.node)))
       return false;
-    const block = ts.findAncestor(literal, ts.isStatement)?.parent;
-    return uses.some(
-      ({ node }) =>
-        isAssignment(node.parent) &&
-        ts.isExpressionStatement(node.parent.parent) &&
-        node.parent.parent.parent === block,
-    );
+    return alwaysWrites(ts.findAncestor(literal, ts.isStatement)?.parent, uses, this.typing.draftOf(literal).source);
   }
 }
 

@@ -2,7 +2,7 @@
 import path from "node:path";
 import ts from "typescript";
 import type { Source } from "../source";
-import { isCallable, nameOf } from "../syntax";
+import { isCallable, nameOf, wordFor } from "../syntax";
 
 const SPELLED_OUT: Record<string, string> = {
   app: "application",
@@ -14,6 +14,7 @@ const SPELLED_OUT: Record<string, string> = {
   cb: "callback",
   cfg: "config",
   conf: "config",
+  ctor: "constructor",
   ctx: "context",
   el: "element",
   err: "error",
@@ -31,11 +32,35 @@ const SPELLED_OUT: Record<string, string> = {
 
 /** Words that say nothing of what a value is. */
 const EMPTY_WORDS =
-  /^(.{1,2}|_*(self|that|this|obj|object|val|value|proto|prototype|tmp|temp|current|cur|old|other|acc|exports|module|instance|default|call|apply|target|source|arg)(Item|Result)?\d*)$/;
+  /^(.{1,2}(Item|Result)?|_*(self|that|this|obj|object|val|value|proto|prototype|tmp|temp|current|cur|old|other|acc|exports|module|instance|default|call|apply|target|source|arg)(Item|Result)?\d*)$/;
 
 /** Words that fit too many things to stand alone. */
 const COMMON_NAMES =
-  /^(Options?|Callback|Function|Result|Config|Done|Next|Item|Data|Params|Arguments|Error|Handler|Listener|Resolve|Reject|Defaults|Entry|State|Info|Details|Input|Output|Record|Settings)$/;
+  /^(Options?|Callback|Function|Result|Config|Done|Next|Item|Data|Params|Arguments?|Error|Handler|Listener|Resolve|Reject|Defaults|Entry|State|Info|Details|Input|Output|Record|Settings)$/;
+
+const FUNCTION_NOUN = /(Callback|Function|Hook|Plugin|Middleware|[a-z]{3}[eo]r)$/;
+
+/** Types of the platform. Only what the project makes as a class or an object with methods may hide one. */
+const PLATFORM_NAMES = /^(Request|Response|Headers|Body|Event|Buffer|Blob|URL|Console|Window|Document|Element)$/;
+
+/** What people call the function that does this. */
+const AGENTS = new Map(
+  Object.entries({
+    Compare: "Comparator",
+    Convert: "Converter",
+    Decode: "Decoder",
+    Encode: "Encoder",
+    Format: "Formatter",
+    Handle: "Handler",
+    Match: "Matcher",
+    Parse: "Parser",
+    Replace: "Replacer",
+    Serialize: "Serializer",
+    Sort: "Comparator",
+    Validate: "Validator",
+    Visit: "Visitor",
+  }),
+);
 
 const LONGEST_CONTEXT = 20;
 
@@ -45,6 +70,8 @@ export function isEmptyWord(word: string): boolean {
 
 export function pascal(text: string): string {
   const words = text
+    .replace(/^k(?=[A-Z][a-z])/, "")
+    .replace(/(?<=[a-z])CB$/, "Cb")
     .replace(/([a-z\d])([A-Z])|([A-Z])([A-Z][a-z])/g, "$1$3 $2$4")
     .split(/[^\p{L}\d]+/u)
     .filter(Boolean)
@@ -109,16 +136,20 @@ export class Names {
     );
     const all = [fn && nameOf(fn), moduleWord(source)].map((text) => pascal(text ?? "")).filter(Boolean);
     const contexts = all.filter((text) => text.length <= LONGEST_CONTEXT);
-    const [first = suffix || "Data", ...others] = words;
-    const isVerb = suffix !== "" && !/(Callback|Function|Hook|Plugin|Middleware|[a-z]{3}[eo]r)$/.test(first);
-    const head = isVerb ? first + suffix : first;
-    const qualified = contexts.map((context) =>
-      head.startsWith(context) ? head + (suffix ? "" : "Instance") : context.endsWith(head) ? context : context + head,
-    );
-    const long = all.filter((text) => !contexts.includes(text)).map((text) => text.replace(/Impl$/, "") + head);
-    const candidates = COMMON_NAMES.test(head) ? [...qualified, ...long, head] : [head, ...qualified, ...long];
+    // A variable that is called `fn` may also hold an object, which is no function.
+    const [word = suffix || wordAt(at), ...others] = words.filter((one) => suffix || one !== "Function");
+    const first = (suffix === "Function" && AGENTS.get(word)) || word;
+    const head = suffix !== "" && !FUNCTION_NOUN.test(first) ? first + suffix : first;
+    const qualified = contexts.map((context) => {
+      if (head.startsWith(context)) return head + (suffix ? "" : "Instance");
+      return head === "Function" && /(Callback|Handler|Listener)$/.test(context) ? context : joined(context, head);
+    });
+    const long = all.filter((text) => !contexts.includes(text)).map((text) => joined(text.replace(/Impl$/, ""), head));
+    const isMade = ts.isVariableDeclaration(at) || ts.isSourceFile(at) || isCallable(at) || ts.isClassLike(at);
+    const isCommon = COMMON_NAMES.test(head) || (PLATFORM_NAMES.test(head) && !isMade);
+    const candidates = isCommon ? [...qualified, ...long, head] : [head, ...qualified, ...long];
     candidates.push(
-      ...others.slice(0, 2).map((other) => other + head),
+      ...others.slice(0, 2).map((other) => joined(other, head)),
       [...new Set(contexts)].toReversed().join("") + head,
       `${head}Like`,
     );
@@ -127,6 +158,21 @@ export class Names {
     for (let number = 2; name === undefined; number++) name = [candidates[0] + number].find(isFree);
     return this.reserve(name);
   }
+}
+
+/** Two names as one, without the words that the first ends with and the second starts with. */
+function joined(first: string, second: string): string {
+  const overlap = [...first.matchAll(/[A-Z]/g)]
+    .map(({ index }) => first.slice(index))
+    .find((end) => second.startsWith(end) && !/^[a-z]/.test(second.slice(end.length)));
+  return first + second.slice(overlap?.length ?? 0);
+}
+
+/** A literal that no variable holds is known by the function that it is given to. */
+function wordAt(at: ts.Node): string {
+  const call = ts.isObjectLiteralExpression(at) && ts.isCallExpression(at.parent) ? at.parent : undefined;
+  const callee = call && call.arguments.indexOf(at as ts.Expression) > 0 ? wordFor(call.expression) : undefined;
+  return callee && !EMPTY_WORDS.test(callee) ? `${pascal(callee)}Options` : "Data";
 }
 
 export function singular(word: string): string {

@@ -10,16 +10,19 @@ import {
   isTested,
   isUnused,
   memberName,
+  nameOf,
   outer,
   wordFor,
   type Callable,
 } from "../syntax";
 import {
   NOTHING,
+  NUMBER,
   UNKNOWN,
   VOID,
   arrayOf,
   claimOf,
+  copy,
   global,
   identity,
   isBlank,
@@ -29,6 +32,7 @@ import {
   present,
   slotOf,
   union,
+  word,
   type Parameter,
   type Signature,
   type Type,
@@ -67,10 +71,15 @@ export class Roles {
       ),
     ) as ts.Node;
     const declare = (type: Type): Shape => {
+      const words = rankedWords(role.words).filter((one) => one !== "Result");
+      // A handler is known by what it handles.
+      const [subject] = type.kind === "signature" ? partsOf(type.parameters[0]?.type ?? NOTHING) : [];
+      if (/^Handler?$/.test(words[0]) && subject?.kind === "name")
+        words.unshift(`${subject.name.replace(/.*\./, "")}Handler`);
       const { source, path } = this.typing.draftOf(first);
       const name = this.typing.evidence.names.choose(
-        rankedWords(role.words),
-        context,
+        words,
+        ts.isSourceFile(context) ? (role.entry ?? context) : context,
         source,
         ts.isNewExpression(first) ? "Constructor" : "Function",
       );
@@ -81,7 +90,7 @@ export class Roles {
       return this.of(role);
     }
     this.types.set(role, undefined);
-    const signature = this.ofCalls(role.calls, role.functions);
+    const signature = this.signatureOf(role);
     const recursive = this.types.get(role);
     if (recursive?.kind === "name") {
       (this.typing.evidence.project.shape(recursive) as Shape).type = signature;
@@ -102,6 +111,43 @@ export class Roles {
     this.sameSignature.set(key, type);
     this.types.set(role, type);
     return type;
+  }
+
+  private signatureOf({ calls, functions }: Role): Signature {
+    const { values } = this.typing.evidence;
+    if (calls.every(({ list }) => list)) {
+      const contents = calls.map(({ list }) =>
+        values.of(list as ts.Expression).flatMap((label) => this.typing.members.contentOf(label)),
+      );
+      // A comparator is written for one sort of element. A list that may hold more is cast where it is sorted.
+      const common = contents[0].filter((label) => contents.every((one) => one.includes(label)));
+      const type = present(this.typing.of(common.length ? common : contents.flat()));
+      const parameters = [..."ab"].map((name) => ({ name, ...slotOf(copy(type)), settled: !isBlank(type) }));
+      return { kind: "signature", parameters, returns: { type: NUMBER } };
+    }
+    const signature = this.ofCalls(calls, functions);
+    const { parameters } = signature;
+    if (calls.some((call) => !call.arguments)) return signature;
+    for (const [at, parameter] of parameters.entries()) {
+      const given = calls.flatMap((call) => call.arguments?.[at] ?? []);
+      // A default that is passed along with its own call keeps its signature, which may need fewer arguments.
+      const [own, ...others] = new Set(given.flatMap((one) => values.of(one)).map((label) => values.origin(label)));
+      const fn = others.length ? undefined : functions.find((one) => one === own);
+      if (fn && parameter.type.kind === "name" && this.typing.signatures.isUnderWay(fn))
+        this.typing.signatures.promise(fn, parameter);
+      // A callback that is told one of a few fixed words can switch on them.
+      const words = union(...given.map((one) => word(one.getText())));
+      if (at && !parameter.optional && given.every(ts.isStringLiteral) && partsOf(words).length > 1)
+        Object.assign(parameter, { type: words, claim: undefined });
+    }
+    // Code outside the project may pass more, which shows in the project's own callbacks that take it.
+    for (const fn of functions.filter((one) => nameOf(one) === undefined))
+      for (const { name, dotDotDotToken } of fn.parameters.slice(parameters.length)) {
+        const type = dotDotDotToken || !values.isSeen(name) ? NOTHING : present(this.typing.of(values.observed(name)));
+        if (isNothing(type)) break;
+        parameters.push({ name: name.getText(), type, optional: true, settled: true });
+      }
+    return signature;
   }
 
   /** The signature that these calls need. `functions` are some that they reach, and give the parameters' names. */
@@ -139,7 +185,7 @@ export class Roles {
       parameters.push({ name, type, open, optional: given.length < lists.length, claim });
     }
     if (!lists.length) parameters.push({ name: "args", rest: true, type: arrayOf(UNKNOWN) });
-    const used = calls.filter(({ node }) => !isUnused(node));
+    const used = calls.filter(({ node, isHanded, list }) => !isHanded && !list && !isUnused(node));
     const results = used.flatMap(({ node }) => values.observed(node));
     const isPassedOn = used.every(
       ({ node }) => ts.isReturnStatement(outer(node).parent) || ts.isArrowFunction(outer(node).parent),

@@ -49,7 +49,7 @@ import {
 } from "../types";
 import { seedExports } from "./exported";
 import { hasGetter, isEmptyContainer, isEmptyValue, isScalar, mayBeTypedByContext, tuplesOf } from "./forms";
-import { declareForms, declareStatics } from "./functions";
+import { declareForms, declareOmissions, declareStatics } from "./functions";
 import { needsOf } from "./guards";
 import type { Kind } from "./kind";
 import { Typing } from "./typing";
@@ -179,7 +179,7 @@ export class Seeder {
       !typing.evidence.exact.has(fn) &&
       !typing.components.isComponent(fn)
     )
-      return;
+      return declareOmissions(this, fn, signature);
 
     if (signature.generics) draft.declared.generics[keyOf(fn)] = signature.generics;
     declareForms(this, fn, signature);
@@ -313,13 +313,13 @@ export class Seeder {
     const grows = [...(kind?.members ?? [])].some(
       ([name, uses]) => !keys.includes(name) && uses.some((use) => isAccess(use.node) && use.value),
     );
-    return (
-      grows ||
-      this.typing.members.style(kind) === "record" ||
-      literal.properties.some(
-        (property) => ts.isPropertyAssignment(property) && isEmptyValue(inner(property.initializer)),
-      )
-    );
+    // A table of defaults that leaves a setting undefined is exact as it is.
+    const isUnfilled = (property: ts.ObjectLiteralElementLike, at: number): boolean =>
+      ts.isPropertyAssignment(property) &&
+      isEmptyValue(inner(property.initializer)) &&
+      (!/^(undefined|void )/.test(property.initializer.getText()) ||
+        (kind?.members.get(keys[at] ?? "") ?? []).some((use) => isAccess(use.node) && use.value));
+    return grows || this.typing.members.style(kind) === "record" || literal.properties.some(isUnfilled);
   }
 
   private declareField(node: ts.PropertyDeclaration): void {

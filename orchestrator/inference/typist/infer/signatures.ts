@@ -1,10 +1,12 @@
 /** The signatures of the project's own functions. */
 import ts from "typescript";
+import { sortsOfLabels } from "../sorts";
 import {
   boundNames,
   enclosingCallable,
   hasModifier,
   inner,
+  isArgument,
   isAssignment,
   isAsync,
   isCallable,
@@ -24,6 +26,7 @@ import {
 } from "../syntax";
 import {
   NOTHING,
+  STRING,
   UNDEFINED,
   UNKNOWN,
   VOID,
@@ -33,13 +36,16 @@ import {
   fields,
   filter,
   global,
+  identity,
   isBlank,
   isNothing,
   isNullish,
   isRecord,
+  isVague,
   isWord,
   partsOf,
   present,
+  recordOf,
   slotOf,
   union,
   word,
@@ -52,15 +58,27 @@ import { mayBeAbsent } from "../write/printer";
 import { isPrecise, someFunction, sortOf } from "./blend";
 import type { Role } from "./callbacks";
 import { isGetterToo, isGetterWithoutRest, namesakesOf, returnsBesidesThis } from "./chaining";
-import { choicesOf, needsOf } from "./guards";
+import { choicesOf, needsOf, refusedBy } from "./guards";
+import { isWrite } from "./kind";
 import { isEmptyWord } from "./naming";
+import { isFunctionLabel, listOf, restOf } from "./rests";
 import type { Typing } from "./typing";
 import { kindOf, type Label } from "./values";
 
 export class Signatures {
   private readonly signatures = new Map<Callable, Signature>();
+  private readonly waiting = new Map<Callable, Slot[]>();
 
   constructor(private readonly typing: Typing) {}
+
+  isUnderWay(fn: Callable): boolean {
+    return this.signatures.get(fn)?.vague === true;
+  }
+
+  /** Gives a slot the signature that is under way, once that is whole. */
+  promise(fn: Callable, slot: Slot): void {
+    this.waiting.set(fn, [...(this.waiting.get(fn) ?? []), slot]);
+  }
 
   /** One object for each function, so that its annotations and the members that hold it change together. */
   of(fn: Callable): Signature {
@@ -85,14 +103,7 @@ export class Signatures {
     }));
     const placed = this.placedArguments(fn);
     if (placed) signature.parameters.push(...placed);
-    else if (readsArguments(fn) && !fn.parameters.at(-1)?.dotDotDotToken) {
-      const name = signature.parameters.length ? "rest" : "args";
-      signature.parameters.push({
-        name,
-        rest: true,
-        type: arrayOf(best(present(this.typing.of(this.typing.evidence.values.observed(fn.body as ts.Node))), UNKNOWN)),
-      });
-    }
+    else if (readsArguments(fn) && !fn.parameters.at(-1)?.dotDotDotToken) this.addRest(fn, signature);
     signature.returns = this.result(fn);
     signature.usual = this.usual(fn, signature);
     const { values } = this.typing.evidence;
@@ -132,7 +143,29 @@ export class Signatures {
       signature.returns = { type: this.typing.of([values.receivers.get(fn) as Label]) };
     }
     this.signatures.set(fn, signature);
+    for (const slot of this.waiting.get(fn) ?? []) slot.type = signature;
     return signature;
+  }
+
+  /** In `use([path], ...handlers)`, the first parameter is for the path alone, and the handlers are all in the rest. */
+  private addRest(fn: Callable, signature: Signature): void {
+    const { values } = this.typing.evidence;
+    const source = values.sourceOf(fn);
+    const list = listOf(fn, source);
+    const isMethod = values.receivers.has(fn) && !ts.isClassElement(fn);
+    const [first] = list.isFloating && isMethod && fn.parameters.length === 1 ? fn.parameters : [];
+    const given = first ? values.observed(first.name) : [];
+    const moved = given.filter(isFunctionLabel);
+    const plain = present(
+      this.typing.of(given.filter((label) => !/^(array|object) /.test(label) && !moved.includes(label))),
+    );
+    signature.floats = (moved.length > 0 && !isVague(plain)) || undefined;
+    if (signature.floats) {
+      const names = source.variable(first.name)?.references.filter(({ parent }) => isAssignment(parent));
+      const name = names?.filter((use) => !isTarget(use)).map(destinationOf)[0] ?? signature.parameters[0].name;
+      signature.parameters[0] = { name, type: list.isFlattened ? union(plain, arrayOf(plain)) : plain };
+    }
+    signature.parameters.push(restOf(this.typing, fn, list, signature.floats ? moved : []));
   }
 
   /** The parameters that a function reads as `arguments[1]` and the like, if it reads its arguments in no other way. */
@@ -163,11 +196,12 @@ export class Signatures {
   }
 
   /** A callback gets no types from a union of signatures, so a method also shows the one that it is mostly given. */
-  private usual(fn: Callable, { parameters }: Signature): Type[] | undefined {
+  private usual(fn: Callable, { parameters, floats }: Signature): Type[] | undefined {
     const { values, callbacks, project } = this.typing.evidence;
     if (!values.receivers.has(fn) || ts.isClassElement(fn)) return undefined;
     const types = parameters.map(({ type, rest }, at) => {
       const given = rest && type.kind === "array" ? type.element.type : type;
+      if (floats && !rest) return NOTHING;
       const labels = values.observed(fn.parameters[at]?.name ?? (fn.body as ts.Node));
       const roles = labels.flatMap((label) => (kindOf(label) === "callback" ? callbacks.rolesOf([label]) : []));
       const count = (role: Role): number => roles.filter((other) => other === role).length;
@@ -200,7 +234,12 @@ export class Signatures {
       const isOptional = partsOf(documented ?? NOTHING).some((part) => isWord(part, "undefined"));
       return isOptional ? { ...derived, optional: true } : derived;
     }
-    const seen = this.bound(node.name);
+    const reads = this.typing.draftOf(node).source.variable(node.name)?.references ?? [];
+    const refused = documented && values.isSeen(node.name) ? refusedBy(reads, values.observed(node.name)) : [];
+    const seen = refused.length
+      ? this.typing.of(values.observed(node.name).filter((label) => !refused.includes(label)))
+      : this.withCallback(this.bound(node.name), reads);
+    const passed = values.passed(node.name) & ~sortsOfLabels(refused);
     const allowsAll =
       documented &&
       isWord(present(documented), "*") &&
@@ -219,8 +258,7 @@ export class Signatures {
           values.isSeen(node.name) ? node : undefined,
         );
     if (node.dotDotDotToken) return { type: partsOf(type).find((part) => part.kind === "array") ?? arrayOf(type) };
-    const wasAbsent = ts.isIdentifier(node.name) && values.observed(node.name).includes("undefined");
-    const reads = this.typing.draftOf(node).source.variable(node.name)?.references ?? [];
+    const wasAbsent = values.observed(node.name).includes("undefined") && !refused.includes("undefined");
     // JSDoc's brackets do not make code that reads the parameter's members work without it.
     const isNeeded =
       documented &&
@@ -234,7 +272,7 @@ export class Signatures {
         type: defined(type),
         ...needsOf(reads),
         documented: isPrecise(documented),
-        passed: values.passed(node.name),
+        passed,
       };
     const optional =
       node.initializer !== undefined ||
@@ -244,11 +282,48 @@ export class Signatures {
     const isGuessed = !documented && boundNames(node.name).every((name) => !values.isSeen(name));
     const choices = isWord(present(type), "string") || isBlank(type) ? choicesOf(reads) : undefined;
     if (choices) return { type: union(choices, filter(type, isNullish)), optional };
-    const slot: Slot = { ...slotOf(asInput(type)), ...needsOf(reads), optional, passed: values.passed(node.name) };
+    const input = asInput(oneOrMany(isPrecise(documented) ? type : this.withGaps(this.asBag(type, node), node), reads));
+    const slot: Slot = { ...slotOf(input), ...needsOf(reads), optional, passed };
     if (isGuessed) slot.open = true;
     if (isPrecise(documented) || allowsAll) slot.documented = true;
     if (optional) delete slot.needed;
     return slot;
+  }
+
+  /** A callback that the tests pass only in an earlier place, from which the function moves it to the same variable. */
+  private withCallback(seen: Type, reads: ts.Identifier[]): Type {
+    const { values } = this.typing.evidence;
+    if (!isWord(seen, "undefined")) return seen;
+    const variables = reads.flatMap((read) => {
+      const name = ts.isVariableDeclaration(read.parent) ? read.parent.name : read;
+      return values.sourceOf(read).variable(name) ?? [];
+    });
+    const labels = variables.flatMap((one) => values.ofVariable(one)).filter((label) => kindOf(label) === "callback");
+    return union(seen, this.typing.of(labels));
+  }
+
+  /** An object that is copied whole may be of any type, if all that the code names in it is its own bookkeeping. */
+  private asBag(type: Type, { name }: ts.ParameterDeclaration): Type {
+    const { values, objects } = this.typing.evidence;
+    const kinds = values
+      .observed(name)
+      .flatMap((label) => (values.isMadeHere(label) ? [] : (objects.find(label) ?? [])));
+    const bags = kinds
+      .filter(
+        ({ isOpen, members }) => isOpen && members.size && [...members.keys()].every((key) => key.startsWith("_")),
+      )
+      .map(({ label }) => identity(this.typing.of([label])));
+    return union(...partsOf(type).map((part) => (bags.includes(identity(part)) ? word("object") : part)));
+  }
+
+  /** A table of strings in which the code expects to miss may hold `undefined`, as `process.env` does. */
+  private withGaps(type: Type, { name }: ts.ParameterDeclaration): Type {
+    const { values, objects } = this.typing.evidence;
+    const tables = values.observed(name).filter((label) => kindOf(label) === "object" && !values.isMadeHere(label));
+    const uses = tables.flatMap((label) => objects.find(label)?.indexed ?? []);
+    if (uses.some(isWrite) || !uses.some(({ labels }) => labels.includes("undefined"))) return type;
+    const isStrings = (part: Type): boolean => isRecord(part) && isWord(part.index.type, "string");
+    return union(...partsOf(type).map((part) => (isStrings(part) ? recordOf(union(STRING, UNDEFINED)) : part)));
   }
 
   /** Whether the function does without an argument, even if the tests always pass it. */
@@ -292,9 +367,8 @@ export class Signatures {
     if (ts.isIdentifier(name)) {
       const variable = this.typing.draftOf(name).source.variable(name);
       const given = values.observed(name);
-      return this.typing.of(
-        given.length || !variable ? given : variable.references.flatMap((read) => values.observed(read)),
-      );
+      const labels = given.length || !variable ? given : variable.references.flatMap((read) => values.observed(read));
+      return this.typing.of(this.typing.variants.expanded(labels));
     }
     const slotFor = (element: ts.BindingElement): Slot => {
       const type = union(
@@ -393,6 +467,23 @@ function isReadAtOnce([first]: ts.Identifier[]): boolean {
 function isThrower(fn: Callable): boolean {
   const last = fn.body && ts.isBlock(fn.body) ? fn.body.statements.at(-1) : undefined;
   return last !== undefined && ts.isThrowStatement(last);
+}
+
+/** What takes one value or a list of them takes a list of any such values, though the tests try few. */
+function oneOrMany(type: Type, reads: ts.Identifier[]): Type {
+  const isOne = (part: Type): boolean =>
+    isWord(part, "string", "number") || (part.kind === "name" && part.name === "RegExp");
+  const one = filter(type, isOne);
+  const element = partsOf(type).find((part) => part.kind === "array")?.element.type;
+  const isAsked = reads.some(({ parent }) => {
+    const test = ts.isCallExpression(parent) && wordFor(parent.expression) === "isArray" ? parent : undefined;
+    return test && !/\bthrow\b/.test(ts.findAncestor(test, ts.isStatement)?.getText() ?? "");
+  });
+  const isHandedOn = reads.every((read) => isArgument(read) || isAssignment(read.parent));
+  const isList = element
+    ? isHandedOn && isWord(element, "string") && partsOf(one).some((part) => part.kind === "name")
+    : isAsked && isWord(present(type), "string");
+  return isList ? union(type, arrayOf(one)) : type;
 }
 
 /** `Record<string, unknown>` refuses every interface, so it will not do for an object that the code never looks into. */

@@ -131,7 +131,7 @@ export class Typing {
       ...objects.lineage
         .merged(having("instance"))
         .filter((label) => !isCovered(label))
-        .map((label) => this.instance(label)),
+        .map((label) => (!labels.includes(label) && this.variants.familyOf(label)) || this.instance(label)),
     );
     parts.push(
       ...this.foreign(
@@ -232,7 +232,8 @@ export class Typing {
     if (parent?.kind === "name") shape.parent = parent;
     this.unfilled.push(() => {
       this.members.fill(kind, shape, shape.type as Fields);
-      if (!shape.bases.length) shape.type = this.variants.split(kind, shape.type as Fields);
+      if (shape.bases.length) this.variants.tagHeir(kind, shape.type as Fields);
+      else shape.type = this.variants.split(kind, shape.type as Fields);
     });
     return type;
   }
@@ -301,7 +302,8 @@ export class Typing {
     const copy = [...copies].findLast((one) => this.members.style(one) === "named");
     if (!copy || copy === kind || this.members.style(kind) !== "blank") return undefined;
     const type = this.known(copy.label) ?? this.kind(copy);
-    const isFilled = copy.isBlended || copy.literals.some((literal) => literal.properties.length);
+    const isFilled =
+      copy.isBlended || this.members.isFilledIn(copy) || copy.literals.some((literal) => literal.properties.length);
     return isFilled ? global("Partial", type) : type;
   }
 
@@ -357,6 +359,7 @@ export class Typing {
     const isOneOfOurs =
       labels.length === 1 &&
       kindOf(labels[0]) === "function" &&
+      !this.signatures.isUnderWay(values.origin(labels[0]) as Callable) &&
       !roles.some((role) => role.functions.length > 1 || ts.isNewExpression(role.calls[0].node));
     if (roles.length && !isOneOfOurs && !labels.every((label) => kindOf(label) === "class"))
       return withoutIdle(roles.map((role) => this.roles.of(role)));

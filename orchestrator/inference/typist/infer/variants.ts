@@ -1,5 +1,6 @@
 /** Finds the member by which code tells the variants of an object apart, as in `switch (shape.kind)`. */
 import ts from "typescript";
+import { nameFor } from "../draft";
 import { sortsOfLabels } from "../sorts";
 import {
   dotted,
@@ -9,17 +10,78 @@ import {
   memberName,
   operatorOf,
   outer,
+  thisUses,
   walkOwn,
   type Access,
+  type Callable,
 } from "../syntax";
 import { copy, fields, union, word, type Fields, type Member, type Type } from "../types";
+import { callOf } from "./callbacks";
 import { isWrite, type Kind, type Use } from "./kind";
 import type { Typing } from "./typing";
+import type { Label } from "./values";
 
 export class Variants {
   private readonly tags = new Map<Kind, string | undefined>();
+  private readonly families = new Map<Label, Type | undefined>();
 
   constructor(private readonly typing: Typing) {}
+
+  /** The union of a constructor function's heirs, if each has a tag of its own. */
+  familyOf(base: Label): Type | undefined {
+    if (this.families.has(base)) return this.families.get(base);
+    const { objects, names, project } = this.typing.evidence;
+    const heirs = [...(this.heirsOf(base)?.texts.keys() ?? [])];
+    const root = heirs.length ? this.typing.kind(objects.find(base) as Kind) : undefined;
+    const shape = root?.kind === "name" ? project.shape(root) : undefined;
+    const { source } = project.drafts.get(shape?.owner ?? "") ?? {};
+    if (!shape || !source) return void this.families.set(base, undefined);
+    const name = names.choose([`Any${shape.name}`], source.tree, source);
+    const type = union(...heirs.map((heir) => this.typing.kind(heir)));
+    this.families.set(base, nameFor(project.add({ name, owner: shape.owner, form: "type", bases: [], type })));
+    return this.families.get(base);
+  }
+
+  /** An instance of such a base is one of its heirs. */
+  expanded(labels: Label[]): Label[] {
+    return labels.flatMap((label) => [...(this.heirsOf(label)?.texts.keys() ?? [{ label }])].map((one) => one.label));
+  }
+
+  tagHeir(kind: Kind, { members }: Fields): void {
+    const { tag, texts } = this.heirsOf(this.typing.evidence.objects.lineage.baseOf(kind.label)) ?? {};
+    const text = texts?.get(kind);
+    const at = members.findIndex(({ name }) => name === tag);
+    if (tag && text) members.splice(Math.max(at, 0), Number(at >= 0), { name: tag, type: word(text.getText()) });
+  }
+
+  /** The member that code compares, and that each heir sets to another fixed string, by itself or through its base. */
+  private heirsOf(label: Label | undefined): { tag: string; texts: Map<Kind, ts.StringLiteral> } | undefined {
+    const { objects, values } = this.typing.evidence;
+    const base = label ? objects.find(label) : undefined;
+    const heirs = objects.lineage.descendants(label ?? "").flatMap((one) => objects.find(one) ?? []);
+    const isPlain = ({ maker }: Kind): boolean => maker !== undefined && !ts.isClassLike(maker);
+    if (!base || heirs.length < 2 || ![base, ...heirs].every(isPlain)) return undefined;
+    const textOf = (heir: Kind, name: string): ts.Node | undefined => {
+      const [{ value } = { value: undefined }, ...others] = [heir, base].flatMap(
+        (one) =>
+          one.members.get(name)?.filter((use) => isWrite(use) && enclosingCallable(use.node) === one.maker) ?? [],
+      );
+      if (!value || others.length || ts.isStringLiteral(value)) return others.length ? undefined : value;
+      const [parameter] = values.sourceOf(value).variable(value)?.declarations ?? [];
+      const at = (base.maker as Callable).parameters.indexOf(parameter as ts.ParameterDeclaration);
+      const calls = thisUses(heir.maker as Callable).flatMap((use) =>
+        ts.isCallExpression(use.parent) && callOf(use.parent).self === use ? [callOf(use.parent)] : [],
+      );
+      return calls.length === 1 ? calls[0].arguments?.[at] : undefined;
+    };
+    for (const [tag, uses] of heirs.flatMap(({ members }) => [...members])) {
+      if (!uses.some(({ node }) => isAccess(node) && comparedWith(node).length)) continue;
+      const texts = heirs.flatMap((heir) => textOf(heir, tag) ?? []).filter(ts.isStringLiteral);
+      if (new Set(texts.map(({ text }) => text)).size === heirs.length)
+        return { tag, texts: new Map(heirs.map((heir, at) => [heir, texts[at]])) };
+    }
+    return undefined;
+  }
 
   /** A member that each literal sets to a fixed string, that nothing else sets, and that some code compares. */
   tagOf(kind: Kind): string | undefined {

@@ -12,6 +12,7 @@ import {
   intersection,
   isNullish,
   isRecord,
+  namesIn,
   partsOf,
   present,
   slotsIn,
@@ -44,19 +45,21 @@ export function nameLongTypes(view: View): void {
     const spellings = new Map<string, Spelling[]>();
     const lengths = new Map<string, number>();
     const visit = (node: ts.Node): void => {
-      const slot =
-        ts.isTypeNode(node) &&
-        !ts.isTypeNode(node.parent) &&
-        (node.getWidth() >= LONG || extended.has(view.slotsAt(node)[0]))
-          ? view.slotsAt(node)[0]
-          : undefined;
+      const [outermost, element] = ts.isTypeNode(node) && !ts.isTypeNode(node.parent) ? view.slotsAt(node) : [];
+      // A rest parameter has to be an array, so its element gets the name.
+      const isRest = ts.isArrayTypeNode(node) && ts.isParameter(node.parent) && node.parent.dotDotDotToken;
+      const slot = outermost && (node.getWidth() >= LONG || extended.has(outermost)) && (isRest ? element : outermost);
       if (!slot || "owner" in slot || slot.documented || project.kept.has(slot) || !isMovable(node, present(slot.type)))
         return node.forEachChild(visit);
       const key = identity(present(slot.type));
       const at = ts.findAncestor(node, (above) => !view.isInserted(above) && view.origin(above) !== undefined);
       spellings.set(key, [
         ...(spellings.get(key) ?? []),
-        { slot, at: (at && view.origin(at)) ?? draft.source.tree, word: wordOf(node.parent) },
+        {
+          slot,
+          at: (at && view.origin(at)) ?? draft.source.tree,
+          word: isRest ? `${commonEnding(slot.type)}Argument` : wordOf(node.parent),
+        },
       ]);
       lengths.set(key, extended.has(slot) ? LONG : node.getText().replace(/ \| (null|undefined)$/g, "").length);
     };
@@ -74,7 +77,7 @@ export function nameLongTypes(view: View): void {
       const [base] = type.kind === "intersection" ? type.parts : [];
       if (base?.kind === "name") ranked.push(base.name.replace(/.*\./, ""));
       if (!ranked.length && type.kind !== "signature") continue;
-      const name = names.choose(ranked, all[0].at, draft.source, type.kind === "signature" ? "Function" : "");
+      const name = names.choose(ranked, all[0].at, draft.source, isCalled ? "Function" : "");
       const alias = nameFor(project.add({ name, owner: draft.path, form: "type", bases: [], type }));
       for (const { slot } of all) rename(draft, slot, alias);
     }
@@ -91,8 +94,7 @@ function rename({ declared }: Draft, slot: Slot, alias: Name): void {
 
 /** Whether a type means the same at the top of its file, and nothing is still to be found out inside it. */
 function isMovable(node: ts.Node, type: Type): boolean {
-  const isRest = ts.isParameter(node.parent) && node.parent.dotDotDotToken !== undefined;
-  if (isRest || !/^(signature|union|intersection|fields)$/.test(type.kind) || isRecord(type)) return false;
+  if (!/^(signature|union|intersection|fields)$/.test(type.kind) || isRecord(type)) return false;
   if (ts.isFunctionLike(node.parent) && "asteriskToken" in node.parent && isAsync(node.parent as Callable))
     return false;
   const isScoped = (part: Type): boolean =>
@@ -102,6 +104,13 @@ function isMovable(node: ts.Node, type: Type): boolean {
         ? part.parts.some(isScoped)
         : slotsIn(part).some((slot) => isScoped(slot.type));
   return !isScoped(type);
+}
+
+/** The last word that two or more of the names in a type share, such as `Handler`. */
+function commonEnding(type: Type): string {
+  const names = new Set(namesIn(type).map(({ name }) => name));
+  const endings = [...names].map((name) => /[A-Z][^A-Z]*$/.exec(name)?.[0]);
+  return endings.find((one, at) => endings.indexOf(one) < at) ?? "";
 }
 
 function wordOf(owner: ts.Node): string | undefined {

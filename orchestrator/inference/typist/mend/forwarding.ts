@@ -81,7 +81,8 @@ function adoptSignatures(view: View, places: Places, call: Invocation): void {
     !name
   )
     return;
-  member.method = false;
+  // A union with the function's own type could not be called, so the function is cast.
+  Object.assign(member, { method: false, settled: true });
   places.set(member, {
     ...word(`${mention(0)}[${JSON.stringify(name).replaceAll('"', view.draftOf(call)?.source.style.quote ?? '"')}]`),
     names: [{ ...owner, args: undefined }],

@@ -216,7 +216,7 @@ function usualForm(type: Type): Signature[] {
   const [at, last] = [type.usual.findIndex((one) => !isNothing(one)), parameters.at(-1) as Parameter];
   const isShifted =
     at < parameters.length - 1 && !last.rest && identity(present(last.type)) === identity(type.usual[at]);
-  const moved = { ...last, type: type.usual[at], optional: false };
+  const moved = { ...last, type: type.usual[at], optional: mayBeAbsent(parameters[at]) };
   return [{ ...type, parameters: isShifted ? [...parameters.slice(0, at), moved] : parameters }];
 }
 
@@ -224,6 +224,11 @@ function usualForm(type: Type): Signature[] {
 export function methodForms(type: Signature, hasThis: boolean): Signature[] {
   if (type.gives) return [{ ...type, returns: type.gives }, type];
   const { parameters, gets } = type;
+  if (type.floats)
+    return methodForms({ ...type, floats: undefined }, hasThis).flatMap((form) => [
+      { ...form, parameters: form.parameters.slice(1) },
+      form,
+    ]);
   if (gets && parameters.at(-1)?.rest)
     return [{ ...type, parameters: parameters.slice(0, -1), returns: gets }, ...usualForm(type), type];
   if (!hasThis) return [...usualForm(type), type];
