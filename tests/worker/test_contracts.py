@@ -38,6 +38,10 @@ class Lease {
 module.exports = { Lease };
 """,
     "trim.mjs": "export function trim(text, side) {\n  return side === 'left' ? text.trimStart() : text.trim();\n}\n",
+    "level.mjs": "export const Level = Object.freeze({ Low: 'low', High: 'high' });\n"
+    "export function isHigh(level) {\n  return level === Level.High;\n}\n",
+    "speed.js": "const Speed = { Slow: 0, Fast: 1 };\nfunction top() {\n  return Speed.Fast;\n}\n"
+    "module.exports = { Speed, top };\n",
     "umd.js": "(function (root) {\n  if (root) module.exports = function () { return 1; };\n})(globalThis);\n",
 }
 OTHERS = {
@@ -74,9 +78,12 @@ declare namespace pool {
 export = pool;
 """,
     "trim.d.mts": "export type Side = 'left' | 'both';\nexport function trim(text: string, side?: Side): string;\n",
+    "level.d.mts": "export enum Level { Low = 'low', High = 'high' }\nexport function isHigh(level: Level): boolean;\n",
+    "speed.d.ts": "export declare enum Speed {\n  Slow,\n  Fast,\n}\nexport function top(): Speed.Fast;\n",
     "umd.d.ts": "declare function one(): number;\nexport = one;\n",
 }
 CONTRACTS = {"pool.js": "typings/index.d.ts", "trim.mjs": "trim.d.mts", "umd.js": "umd.d.ts"}
+CONTRACTS |= {"level.mjs": "level.d.mts", "speed.js": "speed.d.ts"}
 TEST = """
 const pool = require('./pool');
 pool(() => 1, { size: 2 }).take();
@@ -93,6 +100,13 @@ const terms: pool.Terms = { days: lease.title().length };
 lease.onEnd((day: number) => console.log(day, name, terms));
 // @ts-expect-error: the pool gives what its function makes
 const count: number = pool(() => 'text').take();
+
+import { Level, isHigh } from './level.mjs';
+import { Speed, top } from './speed';
+const levels: Level[] = [Level.Low, Level.High];
+const speeds: Speed[] = [Speed.Slow, top()];
+// @ts-expect-error: the enum has no such member
+isHigh('middle');
 """
 
 
@@ -130,6 +144,11 @@ def test_generic_and_overloaded_signatures_become_overloads(migration):
         in (migration.text["pool.js"])
     )
     assert "  /** Sets the title. */\n  title(text: string): this;\n  title(): string;\n" in migration.text["lease.js"]
+
+
+def test_an_enum_becomes_a_union_beside_the_object_that_the_code_has(migration):
+    assert "export type Level = 'low' | 'high';" in migration.lines("level.mjs")
+    assert "type Speed = 0 | 1;" in migration.lines("speed.js")
 
 
 def test_a_plain_signature_becomes_annotations(migration):

@@ -14,6 +14,9 @@ import Query = require('./chaining');
 import data = require('./data');
 import fail = require('./extending');
 import service = require('./forwarding');
+import Chain = require('./handlers');
+import heirs = require('./heirs');
+import inputs = require('./inputs');
 import Parser = require('./later');
 import make = require('./overriding');
 import options = require('./options');
@@ -58,6 +61,21 @@ options.mode({ name: [1] });
 variants.area({ kind: 'circle', label: 'a', radius: 1 });
 // @ts-expect-error: a circle has no width
 variants.area({ kind: 'circle', label: 'a', width: 1 });
+
+const chain = new Chain().use((message) => message.topic.trim()).use(/a/, (message, turn) => turn === 'first');
+chain.use(['a', /b/], [() => {}]).send({ topic: 'a', isFirst: true }, (error, count) => count.toFixed());
+// @ts-expect-error: a handler is never told that
+chain.use((message, turn) => turn === 'last');
+
+for (const change of heirs.compare('a', 'b')) change.kind === 'added' ? change.text.trim() : change.count.toFixed();
+// @ts-expect-error: only one kind of change has a text
+heirs.compare('a', 'b')[0].text;
+
+inputs.expand('HOME', process.env);
+// @ts-expect-error: the tests passed this only to see it rejected
+inputs.greet(1);
+inputs.keysOf({ a: 1 }, (one, other) => one.localeCompare(other));
+inputs.visit([], (place): boolean => place.isEmpty);
 """
 
 

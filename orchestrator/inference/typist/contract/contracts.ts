@@ -98,6 +98,8 @@ export class Contracts {
       const isNamed = node !== undefined && declaredName(this.found.draftOf(node).source, node) !== undefined;
       if (ts.isClassDeclaration(first) && !isNamed) return `no class or function was found for \`${name}\``;
       if (ts.isClassDeclaration(first) && file.types.has(name)) return `\`${name}\` is both a class and an interface`;
+      if (file.enums.includes(name) && !node && [...file.exported.values()].includes(name))
+        return `the code has no object for the enum \`${name}\``;
       if (name === file.main && (!node || (ts.isVariableDeclaration(first) && isNamed)))
         return `\`${name}\` is not what ${draft.path} exports`;
     }
@@ -123,9 +125,11 @@ export class Contracts {
       const [user, ...others] = users.get(name) ?? [];
       const other = this.compiler.project.drafts.get(user) as Draft;
       const isGeneric = file.types.get(name)?.[0].typeParameters !== undefined;
-      const home = !others.length && !file.nested.size && !isGeneric && canExportTypes(other) ? other : draft;
+      const isFixed = file.nested.size > 0 || isGeneric || file.enums.includes(name);
+      const home = !others.length && !isFixed && canExportTypes(other) ? other : draft;
       const [rival] = home.source.topLevel(name)?.declarations ?? [];
-      const clashes = rival && (/^[A-Z]/.test(name) || ts.isImportSpecifier(rival) || loadBehind(rival));
+      const isOwnValue = file.enums.includes(name) && rival && ts.isVariableDeclaration(rival) && !loadBehind(rival);
+      const clashes = rival && !isOwnValue && (/^[A-Z]/.test(name) || ts.isImportSpecifier(rival) || loadBehind(rival));
       owners.set(name, { kind: "name", name: clashes ? `Public${pascal(name)}` : name, from: home.path });
     }
     return undefined;
@@ -167,7 +171,7 @@ export class Contracts {
       return !node || !this.promises.keep(text, declarations, node);
     });
     const statements = unkept.flatMap(([name, declarations]) =>
-      name === file.main || implementations.has(name) ? [] : declarations,
+      name === file.main || implementations.has(name) || file.enums.includes(name) ? [] : declarations,
     );
     for (const node of takesValues(draft.source) ? [...file.nested.values(), ...statements] : []) {
       const line = text.text(ts.isVariableDeclaration(node) ? node.parent.parent : node);

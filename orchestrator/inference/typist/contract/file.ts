@@ -2,6 +2,7 @@
 import { isBuiltin } from "node:module";
 import ts from "typescript";
 import { dotted, hasModifier, lineOf, walk } from "../syntax";
+import { withoutEnums } from "./enums";
 
 export type TypeDeclaration = ts.InterfaceDeclaration | ts.TypeAliasDeclaration;
 
@@ -46,6 +47,8 @@ export class ContractFile {
   readonly values = new Map<string, ts.Declaration[]>();
   /** Enums and inner namespaces, which only a namespace can hold. */
   readonly nested = new Map<string, ts.Statement>();
+  /** The enums at its top level, each of which counts as a type and a constant. */
+  readonly enums: string[];
   /** Local names by the names that users see. */
   readonly exported = new Map<string, string>();
   /** By local name: the module, and the name there. */
@@ -59,7 +62,9 @@ export class ContractFile {
     readonly path: string,
     text: string,
   ) {
-    this.tree = ts.createSourceFile(path, text, ts.ScriptTarget.Latest, true);
+    const spelled = withoutEnums(text);
+    this.enums = spelled.names;
+    this.tree = ts.createSourceFile(path, spelled.text, ts.ScriptTarget.Latest, true);
     this.notice = /^\/\*![^]*?\*\//.exec(text)?.[0].replaceAll("\r", "");
     // A stand-in lists its exports in a namespace, which says what ES exports would.
     const listing = this.tree.statements.find(isListing);

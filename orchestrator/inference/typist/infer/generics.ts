@@ -14,7 +14,6 @@ import {
   isReference,
   isTested,
   isUnused,
-  isLogical,
   operatorOf,
   writeTo,
   type Callable,
@@ -82,8 +81,7 @@ export class Generics {
       cell.isParameter && cell.isSeen && !cell.isInspected && !this.taken.has(cell)
         ? nodes.find(({ parent }) => ts.isParameter(parent))
         : undefined;
-    // A callback takes what it is given, and not all that it could.
-    const [first, ...others] = name && !isCallback(name.parent.parent) ? cell.targets : [];
+    const [first, ...others] = name ? cell.targets : [];
     if (!name || !first || ![first, ...others].every((one) => one.isParameter && one.isSeen && !this.taken.has(one)))
       return false;
     // Where the project's own code calls it too, the callers show best which of the project's objects are meant.
@@ -174,10 +172,6 @@ export class Generics {
       if (content && cells.has(content)) values.replaceContent(holder, label);
     }
   }
-}
-
-function isCallback(fn: ts.Node): boolean {
-  return isArgument(fn) || isLogical(fn.parent);
 }
 
 function within(node: ts.Node, scope: ts.Node): boolean {

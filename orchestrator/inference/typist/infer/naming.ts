@@ -32,7 +32,7 @@ const SPELLED_OUT: Record<string, string> = {
 
 /** Words that say nothing of what a value is. */
 const EMPTY_WORDS =
-  /^(.{1,2}(Item|Result)?|_*(self|that|this|obj|object|val|value|proto|prototype|tmp|temp|current|cur|old|other|acc|exports|module|instance|default|call|apply|target|source|arg)(Item|Result)?\d*)$/;
+  /^(.{1,2}|(.{1,2}|func|function)(Item|Result)|_*(self|that|this|obj|object|val|value|proto|prototype|tmp|temp|current|cur|old|other|acc|exports|module|instance|default|call|apply|target|source|arg)(Item|Result)?\d*)$/;
 
 /** Words that fit too many things to stand alone. */
 const COMMON_NAMES =
@@ -70,7 +70,7 @@ export function isEmptyWord(word: string): boolean {
 
 export function pascal(text: string): string {
   const words = text
-    .replace(/^k(?=[A-Z][a-z])/, "")
+    .replace(/\bk(?=[A-Z][a-z])/, "")
     .replace(/(?<=[a-z])CB$/, "Cb")
     .replace(/([a-z\d])([A-Z])|([A-Z])([A-Z][a-z])/g, "$1$3 $2$4")
     .split(/[^\p{L}\d]+/u)
@@ -100,7 +100,7 @@ export function rankedWords(words: Map<string, number>): string[] {
     if (!EMPTY_WORDS.test(word) || word === "cb" || word === "fn")
       scores.set(
         pascal(word),
-        (scores.get(pascal(word)) ?? 0) + (/(Item|Result)$|^fn$/.test(word) ? score / 4 : score),
+        (scores.get(pascal(word)) ?? 0) + (/(Item|Result)$|^(fn|func)$/.test(word) ? score / 4 : score),
       );
   }
   return [...scores]
@@ -111,6 +111,8 @@ export function rankedWords(words: Map<string, number>): string[] {
 
 export class Names {
   private readonly taken = new Set<string>();
+  /** The names that the code itself has. */
+  private readonly spelled: Set<string>;
 
   constructor(
     sources: Source[],
@@ -121,6 +123,7 @@ export class Names {
         if (ts.isIdentifier(node) && (source.variable(node) ?? source.free.has(node.text))) this.taken.add(node.text);
       }
     }
+    this.spelled = new Set(this.taken);
   }
 
   reserve(name: string): string {
@@ -147,9 +150,14 @@ export class Names {
     const long = all.filter((text) => !contexts.includes(text)).map((text) => joined(text.replace(/Impl$/, ""), head));
     const isMade = ts.isVariableDeclaration(at) || ts.isSourceFile(at) || isCallable(at) || ts.isClassLike(at);
     const isCommon = COMMON_NAMES.test(head) || (PLATFORM_NAMES.test(head) && !isMade);
-    const candidates = isCommon ? [...qualified, ...long, head] : [head, ...qualified, ...long];
+    // A plain object that goes by the whole name of a class stands in for that.
+    const alike = !suffix && !isMade && this.spelled.has(head) && /[a-z][A-Z]/.test(head) ? [`${head}Like`] : [];
+    const candidates = isCommon ? [...qualified, ...long, head] : [head, ...alike, ...qualified, ...long];
     candidates.push(
-      ...others.slice(0, 2).map((other) => joined(other, head)),
+      ...others
+        .filter((other) => !other.includes(head))
+        .slice(0, 2)
+        .map((other) => joined(other, head)),
       [...new Set(contexts)].toReversed().join("") + head,
       `${head}Like`,
     );

@@ -2,6 +2,7 @@
 import ts from "typescript";
 import { nameFor, type Draft, type Shape } from "../draft";
 import { canExportTypes } from "../modules";
+import { sortsOfLabels } from "../sorts";
 import {
   inner,
   isIdentifierName,
@@ -73,9 +74,10 @@ export class Roles {
     const declare = (type: Type): Shape => {
       const words = rankedWords(role.words).filter((one) => one !== "Result");
       // A handler is known by what it handles.
-      const [subject] = type.kind === "signature" ? partsOf(type.parameters[0]?.type ?? NOTHING) : [];
-      if (/^Handler?$/.test(words[0]) && subject?.kind === "name")
-        words.unshift(`${subject.name.replace(/.*\./, "")}Handler`);
+      const taken = type.kind === "signature" ? type.parameters.slice(0, 1) : [];
+      const [subject] = rankedWords(new Map(taken.map(({ name }) => [name, 1])));
+      if (subject && /^Handler?$/.test(words[0])) words.unshift(`${subject}Handler`);
+      else if (subject && words.length) words.push(subject);
       const { source, path } = this.typing.draftOf(first);
       const name = this.typing.evidence.names.choose(
         words,
@@ -133,8 +135,7 @@ export class Roles {
       // A default that is passed along with its own call keeps its signature, which may need fewer arguments.
       const [own, ...others] = new Set(given.flatMap((one) => values.of(one)).map((label) => values.origin(label)));
       const fn = others.length ? undefined : functions.find((one) => one === own);
-      if (fn && parameter.type.kind === "name" && this.typing.signatures.isUnderWay(fn))
-        this.typing.signatures.promise(fn, parameter);
+      if (fn) this.typing.signatures.lend(fn, parameter);
       // A callback that is told one of a few fixed words can switch on them.
       const words = union(...given.map((one) => word(one.getText())));
       if (at && !parameter.optional && given.every(ts.isStringLiteral) && partsOf(words).length > 1)
@@ -143,7 +144,8 @@ export class Roles {
     // Code outside the project may pass more, which shows in the project's own callbacks that take it.
     for (const fn of functions.filter((one) => nameOf(one) === undefined))
       for (const { name, dotDotDotToken } of fn.parameters.slice(parameters.length)) {
-        const type = dotDotDotToken || !values.isSeen(name) ? NOTHING : present(this.typing.of(values.observed(name)));
+        const labels = values.observed(name).filter((label) => sortsOfLabels([label]) & values.passed(name));
+        const type = dotDotDotToken ? NOTHING : present(this.typing.of(labels));
         if (isNothing(type)) break;
         parameters.push({ name: name.getText(), type, optional: true, settled: true });
       }

@@ -75,9 +75,15 @@ export class Signatures {
     return this.signatures.get(fn)?.vague === true;
   }
 
-  /** Gives a slot the signature that is under way, once that is whole. */
-  promise(fn: Callable, slot: Slot): void {
-    this.waiting.set(fn, [...(this.waiting.get(fn) ?? []), slot]);
+  /** Makes a function's signature the type of a callback's parameter, and holds the function to its result. */
+  lend(fn: Callable, slot: Slot): void {
+    // Only a name can stand in a type that mentions itself.
+    if (this.isUnderWay(fn) && slot.type.kind !== "name") return;
+    if (this.isUnderWay(fn)) return void this.waiting.set(fn, [...(this.waiting.get(fn) ?? []), slot]);
+    const signature = this.of(fn);
+    if (!this.waiting.has(fn) && slot.type !== signature) return;
+    slot.type = signature;
+    if (!isVague(signature.returns.type)) this.typing.draftOf(fn).annotate(fn, signature.returns);
   }
 
   /** One object for each function, so that its annotations and the members that hold it change together. */
@@ -143,7 +149,7 @@ export class Signatures {
       signature.returns = { type: this.typing.of([values.receivers.get(fn) as Label]) };
     }
     this.signatures.set(fn, signature);
-    for (const slot of this.waiting.get(fn) ?? []) slot.type = signature;
+    for (const slot of this.waiting.get(fn) ?? []) this.lend(fn, slot);
     return signature;
   }
 
@@ -201,7 +207,9 @@ export class Signatures {
     if (!values.receivers.has(fn) || ts.isClassElement(fn)) return undefined;
     const types = parameters.map(({ type, rest }, at) => {
       const given = rest && type.kind === "array" ? type.element.type : type;
-      if (floats && !rest) return NOTHING;
+      const functions = partsOf(given).filter((part) => sortOf(part, project) === "function");
+      // The only function in a union types a callback by itself, unless the arguments shift.
+      if (!rest && (floats || (functions.length === 1 && at === parameters.length - 1))) return NOTHING;
       const labels = values.observed(fn.parameters[at]?.name ?? (fn.body as ts.Node));
       const roles = labels.flatMap((label) => (kindOf(label) === "callback" ? callbacks.rolesOf([label]) : []));
       const count = (role: Role): number => roles.filter((other) => other === role).length;
@@ -321,7 +329,7 @@ export class Signatures {
     const { values, objects } = this.typing.evidence;
     const tables = values.observed(name).filter((label) => kindOf(label) === "object" && !values.isMadeHere(label));
     const uses = tables.flatMap((label) => objects.find(label)?.indexed ?? []);
-    if (uses.some(isWrite) || !uses.some(({ labels }) => labels.includes("undefined"))) return type;
+    if (uses.some(isWrite) || !uses.some(({ node }) => values.observed(node).includes("undefined"))) return type;
     const isStrings = (part: Type): boolean => isRecord(part) && isWord(part.index.type, "string");
     return union(...partsOf(type).map((part) => (isStrings(part) ? recordOf(union(STRING, UNDEFINED)) : part)));
   }
