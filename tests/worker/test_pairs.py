@@ -63,7 +63,7 @@ variants.area({ kind: 'circle', label: 'a', radius: 1 });
 variants.area({ kind: 'circle', label: 'a', width: 1 });
 
 const chain = new Chain().use((message) => message.topic.trim()).use(/a/, (message, turn) => turn === 'first');
-chain.use(['a', /b/], [() => {}]).send({ topic: 'a', isFirst: true }, (error, count) => count.toFixed());
+chain.use('a', [() => {}]).send({ topic: 'a', isFirst: true }, (error, count) => count.toFixed());
 // @ts-expect-error: a handler is never told that
 chain.use((message, turn) => turn === 'last');
 

@@ -105,7 +105,9 @@ export class StandIns {
         const shown = this.withheld.includes(key) ? withoutValues(usable.text) : usable.text;
         // Without an export, the compiler would take it for a script.
         const module = /^export /m.test(shown) ? shown : "export {};\n";
-        changed.push((declarations[key] = { path, text: module, uses: usable.uses.filter((it) => it in declarations) }));
+        changed.push(
+          (declarations[key] = { path, text: module, uses: usable.uses.filter((it) => it in declarations) }),
+        );
       } else if (sources.includes(key)) {
         declarations[key] = { path, text: SOME_COMPONENT, uses: [] };
       } else if (uses.some((other) => sources.includes(other))) {
@@ -177,7 +179,8 @@ export class StandIns {
     return ts.createProgram(files, options, {
       ...host,
       getCurrentDirectory: () => compiler.root,
-      getSourceFile: (name, version) => parsed.get(name) ?? parsed.set(name, host.getSourceFile(name, version)).get(name),
+      getSourceFile: (name, version) =>
+        parsed.get(name) ?? parsed.set(name, host.getSourceFile(name, version)).get(name),
       resolveModuleNameLiterals: (literals, from, _, __, tree) =>
         literals.map((literal) => {
           const found = compiler.resolve(literal.text, from, ts.getModeForUsageLocation(tree, literal, options));
@@ -249,7 +252,9 @@ function withoutOtherFiles(text: string): string {
       return unknown([node.importClause?.name ?? [], namesIn(node.importClause?.namedBindings)].flat());
     if (!ts.isImportEqualsDeclaration(node)) return undefined;
     const { moduleReference: from } = node;
-    const isLost = ts.isExternalModuleReference(from) ? isFile(from.expression) : lost.has(from.getText().split(".")[0]);
+    const isLost = ts.isExternalModuleReference(from)
+      ? isFile(from.expression)
+      : lost.has(from.getText().split(".")[0]);
     if (!isLost) return undefined;
     lost.add(node.name.text);
     return unknown([node.name], node.modifiers?.length ? "export " : "");

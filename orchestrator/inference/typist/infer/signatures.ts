@@ -169,7 +169,10 @@ export class Signatures {
     if (signature.floats) {
       const names = source.variable(first.name)?.references.filter(({ parent }) => isAssignment(parent));
       const name = names?.filter((use) => !isTarget(use)).map(destinationOf)[0] ?? signature.parameters[0].name;
-      signature.parameters[0] = { name, type: list.isFlattened ? union(plain, arrayOf(plain)) : plain };
+      const isListed = given.some(
+        (label) => kindOf(label) === "array" && this.typing.members.contentOf(label).includes("string"),
+      );
+      signature.parameters[0] = { name, type: isListed ? union(plain, arrayOf(plain)) : plain };
     }
     signature.parameters.push(restOf(this.typing, fn, list, signature.floats ? moved : []));
   }
