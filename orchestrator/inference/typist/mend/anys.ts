@@ -89,8 +89,14 @@ export function mendAnys(
     found.push(node);
     if (!origin || !causes.every(isSettled)) return;
     const slot = draft.annotation(origin);
+    // Unless it has an error, a pattern gets its `any` from a member of its type, and waiting would not change that.
+    const pattern = ts.isVariableDeclaration(node) && !ts.isIdentifier(node.name) && node.type && node.name;
     if (!slot) places.touch(draft.annotate(origin, { ...slotOf(type()), provisional: true }));
-    else if (impatient) places.set(slot, plainest(view, node));
+    else if (
+      impatient ||
+      (pattern && slot.provisional && !errors.some(({ start = 0 }) => pattern.pos <= start && start < pattern.end))
+    )
+      places.set(slot, plainest(view, node));
   };
 
   const visitFunction = (fn: Callable): void => {

@@ -25,6 +25,7 @@ import {
   partsOf,
   present,
   slotOf,
+  union,
   type Signature,
   type Type,
 } from "../types";
@@ -35,7 +36,7 @@ import { signatureOf, unwrap, type Call } from "./invocation";
 import { fit } from "./fit";
 import { mendFlow } from "./flows";
 import { withdraw } from "./tidy";
-import { reflect, spell } from "./reflect";
+import { asValue, reflect, spell } from "./reflect";
 import type { Round } from "./round";
 import { isAny, isBare, isFunction, isObject, isText, partsIn } from "./view";
 
@@ -188,8 +189,8 @@ function constructorFor({ view }: Round, callee: ts.Expression, made: Type): Typ
   return nameFor(view.project.add({ name, owner: draft.path, form: "type", bases: [], type, constructs: keyOf(fn) }));
 }
 
-/** The callee takes more than its type admits. One plain cast of it says so. */
-export function loosen(round: Round, given: Call | Invocation): boolean {
+/** The callee takes more than its type admits. One plain cast of it says so, and `spared` then needs none of its own. */
+export function loosen(round: Round, given: Call | Invocation, spared?: ts.Expression): boolean {
   const { view } = round;
   const call = "kind" in given ? unwrap(round, given) : given;
   const wanted = signatureOf(round, call);
@@ -209,6 +210,14 @@ export function loosen(round: Round, given: Call | Invocation): boolean {
     const known = own?.parameters[at]?.name ?? "__";
     const isFree = !known.startsWith("__") && !wanted.parameters.some(({ name }) => name === known);
     const named = isFree && /^value\d*$/.test(parameter.name) ? { ...parameter, name: known } : parameter;
+    if (own && argument && inner(argument) === spared && at < own.parameters.length) {
+      const types = [own.getTypeParameterAtPosition(at), view.typeOf(spared)];
+      const isPlain = !partsIn(types[1]).some(isObject) && !types.some((type) => type.isTypeParameter());
+      return {
+        ...named,
+        type: isPlain ? asValue(union(reflect(view, types[0], true), reflect(view, types[1]))) : UNKNOWN,
+      };
+    }
     return parameter.rest || (fits && round.tries(call.node, "loosen") === 0) ? named : { ...named, type: UNKNOWN };
   });
   parameters.push(

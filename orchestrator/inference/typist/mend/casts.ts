@@ -2,7 +2,7 @@
 import ts from "typescript";
 import { keyOf } from "../source";
 import { inner, isCallable, isInvocation, outer } from "../syntax";
-import { best, intersection, isWord, partsOf, present, union, word } from "../types";
+import { best, intersection, isWord, partsOf, present, union, word, type Type } from "../types";
 import { loosen } from "./calls";
 import { fit } from "./fit";
 import { asValue, reflect } from "./reflect";
@@ -93,33 +93,39 @@ export function mendCast(round: Round, at: ts.Node): boolean {
       : places.of(node);
   if (tries === 0 && !round.isLate && slot?.open && places.widen(slot, known.to.type)) return true;
 
-  // Nor is a place kept narrow at the price of a forced cast.
+  // A guess at what a receiver is was wrong, and the next round adds the member to what it is known to be.
+  const isGuess = ts.isPropertyAccessExpression(outer(node).parent) && !isDeclaration && objects.length === 1;
+  if (isGuess && partsOf(known.to.type).every(({ kind }) => kind === "name") && round.tries(node, "guess") === 0)
+    return draft.casts.delete(keyOf(origin)) && round.waits();
+  return bridge(round, node, known.to.type, isDeclaration);
+}
+
+/** For a value that no plain cast makes what its place wants. */
+export function bridge(round: Round, node: ts.Expression, wanted: Type, isDeclaration = false): boolean {
+  const { view, places } = round;
+  const [value, { parent }] = [inner(node), outer(node)];
+  const source = view.typeOf(value);
+  const [casts, key] = [view.draftOf(node)?.casts, keyOf(view.origin(value) ?? value)];
+  // No place is kept narrow at the price of a forced cast.
   const place = places.targetOf(node);
   const isReal = !isBare(source) && !isFunction(source) && !isDeclaration;
   if (place && !round.isLate && !place.documented && isReal && round.tries(node, "yield") === 0) {
     place.settled = false;
-    if (places.widen(place, asValue(reflect(view, source)))) return draft.casts.delete(keyOf(origin)) || true;
+    if (places.widen(place, asValue(reflect(view, source)))) return casts?.delete(key) || true;
   }
 
-  const { parent } = outer(node);
-  // A guess at what a receiver is was wrong, and the next round adds the member to what it is known to be.
-  const isGuess = ts.isPropertyAccessExpression(parent) && !isDeclaration && objects.length === 1;
-  if (isGuess && partsOf(known.to.type).every(({ kind }) => kind === "name") && round.tries(node, "guess") === 0)
-    return draft.casts.delete(keyOf(origin)) && round.waits();
-  const isArgument = isInvocation(parent) && parent.expression !== outer(node);
   if (
-    isArgument &&
+    isInvocation(parent) &&
+    parent.expression !== outer(node) &&
     parent.expression.kind !== ts.SyntaxKind.ImportKeyword &&
     !round.castOn(parent.expression) &&
     round.tries(parent, "spared") === 0 &&
     !ts.isOptionalChain(parent) &&
-    loosen(round, parent)
-  ) {
-    draft.casts.delete(keyOf(origin));
-    return true;
-  }
+    loosen(round, parent, value)
+  )
+    return casts?.delete(key) || true;
   // `null!` fits any place, and says in one character what two casts would.
   const isNull =
-    call.kind === ts.SyntaxKind.NullKeyword && !isDeclaration && view.checker.getContextualType(outer(cast));
-  return (isNull && round.put(node, {})) || round.castTo(node, known.to.type, true);
+    value.kind === ts.SyntaxKind.NullKeyword && !isDeclaration && view.checker.getContextualType(outer(node));
+  return (isNull && round.put(node, {})) || round.castTo(node, wanted, true);
 }

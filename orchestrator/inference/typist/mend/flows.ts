@@ -1,6 +1,7 @@
 /** Mends a value that does not fit where it goes. */
 import ts from "typescript";
 import { sortOf } from "../infer/blend";
+import { ABSENT, OBJECTS, admittedByCompiled } from "../sorts";
 import {
   asksFor,
   dotted,
@@ -34,6 +35,7 @@ import {
   word,
   type Type,
 } from "../types";
+import { bridge } from "./casts";
 import { demand, valueOf } from "./demand";
 import { adoptType, fit, fitMembers, fitParameters, isBaseOf, isPlain } from "./fit";
 import { makeAliases } from "./records";
@@ -85,6 +87,12 @@ export function mendFlow(round: Round, node: ts.Expression, target: ts.Type): bo
   // Where the target is not what the tests saw, say what they saw, and let the compiler choose again.
   const seen = present(view.expected(node));
   if (isBare(source) && tries <= 1 && !isVague(seen) && !round.agrees(wanted, seen)) return round.castTo(node, seen);
+  // The compiler would only refuse a cast to another sort, a round later.
+  const sorts = admittedByCompiled(view.checker, source);
+  const isApart = !(sorts & (OBJECTS | admittedByCompiled(view.checker, target))) && !round.castOn(node);
+  const isCertain = ts.isLiteralExpression(value) || value.kind === ts.SyntaxKind.NullKeyword || !(sorts & ABSENT);
+  if (isApart && isCertain && sorts && round.mayCast && !round.places.of(node)?.open && bridge(round, node, wanted))
+    return true;
   if (view.typeOf(value).symbol?.name === "IArguments")
     return round.castTo(node, intersection(global("IArguments"), wanted));
   return (

@@ -326,5 +326,5 @@ function withNeeds(slot: Slot | undefined, node: ts.Node): Slot | undefined {
   const uses = node.name.elements.flatMap(
     (one) => (!one.dotDotDotToken && memberName(one.propertyName ?? one.name)) || [],
   );
-  return Object.assign(slot, { uses, needed: !ts.isParameter(node) });
+  return Object.assign(slot, { uses, needed: !ts.isParameter(node) || !node.initializer });
 }

@@ -7,7 +7,7 @@ import { holdsAny } from "./anys";
 import { isPlain } from "./fit";
 import { pruneCasts } from "./needless";
 import type { Round } from "./round";
-import { partsIn, type View } from "./view";
+import { isAbsent, partsIn, type View } from "./view";
 
 /** Removes the casts and provisional annotations that the compiler can now do without. */
 export function prune(round: Round): void {
@@ -122,6 +122,7 @@ export function withdrawParameters({ view, places }: Round, fn: Callable): boole
       parameter.type !== undefined &&
       !holdsAny(view, given) &&
       !(given.flags & ts.TypeFlags.Never) &&
+      (ts.isIdentifier(parameter.name) || !partsIn(given).some(isAbsent)) &&
       withdraw(view, parameter)
     );
   });

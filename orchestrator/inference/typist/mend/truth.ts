@@ -66,7 +66,7 @@ export function withTruth(round: Round, node: ts.Expression, cast: Cast): Cast |
     return { ...cast, to: { type: wider } };
   if ((!round.isLate || tries < TRIES / 2) && places.admit(places.targetOf(node), others)) return true;
   const isArgument = isInvocation(parent) && !ts.isOptionalChain(parent) && dotted(parent.expression) !== "require";
-  if (!isArgument || !loosen(round, parent)) return cast;
+  if (!isArgument || !loosen(round, parent, inner(node))) return cast;
   view.uncast(node);
   return true;
 }
