@@ -6,6 +6,7 @@ import { keyOf, startOf, type Source } from "./source";
 import {
   NOTHING,
   copy,
+  embeddedIn,
   identity,
   namesIn,
   partsOf,
@@ -238,8 +239,10 @@ export class Draft {
     const { annotations, receivers, overloads, typeArguments, assertions, ambient, statics } = this.declared;
     const { promised, nested, reexports, published } = this.declared;
     const casts = [...Object.values(assertions), ...this.casts.values()].flatMap((cast) => cast.to ?? []);
+    const limits = Object.values(this.declared.generics).flatMap(embeddedIn);
     return [annotations, receivers, overloads, ambient, reexports, published]
       .flatMap((slots) => Object.values(slots))
+      .concat(limits.map((type) => ({ type })))
       .concat(...Object.values(typeArguments), ...Object.values(statics), ...Object.values(promised), nested, casts);
   }
 
@@ -344,5 +347,5 @@ export function nameFor(shape: Shape): Name {
 
 /** All that a shape's declaration mentions. */
 export function typesOf(shape: Shape): Type[] {
-  return [shape.type, ...shape.bases, ...(shape.promised ?? [])];
+  return [shape.type, ...shape.bases, ...(shape.promised ?? []), ...embeddedIn(shape.generics)];
 }

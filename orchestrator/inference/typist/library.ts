@@ -103,6 +103,11 @@ export class Library {
     );
   }
 
+  /** Whether a `declare module` gives a specifier its types. */
+  isDeclared(specifier: string): boolean {
+    return this.checker.getAmbientModules().some(({ name }) => name === `"${specifier}"`);
+  }
+
   globalType(name: string): Name | undefined {
     const symbol = this.global(name);
     return symbol && this.instantiated(symbol);

@@ -358,3 +358,20 @@ export function attachedMakers(source: Source): Access[] {
     return /^[A-Z]/.test(name) && name !== main?.name && maker !== undefined && declaredName(source, maker) === name;
   });
 }
+
+/** Each top-level `Owner.name = value` that is the only one to give a function or a class this member. */
+export function assignedStatics(source: Source): { owner: string; name: string; assignment: Assignment }[] {
+  return source.tree.statements.flatMap((statement) => {
+    const assignment = ts.isExpressionStatement(statement) ? statement.expression : statement;
+    if (!isAssignment(assignment) || !ts.isPropertyAccessExpression(assignment.left)) return [];
+    const [variable, name] = [source.variable(assignment.left.expression), assignment.left.name.text];
+    const owner = variable && source.constant(assignment.left.expression);
+    if (!owner || name in Function.prototype || name === "prototype") return [];
+    const isWrite = ({ parent }: ts.Node): boolean =>
+      isAccess(parent) && accessName(parent) === name && isTarget(parent);
+    const isDefined = ts.isClassLike(owner) && owner.members.some((member) => member.name?.getText() === name);
+    return isDefined || variable.references.filter(isWrite).length > 1
+      ? []
+      : [{ owner: variable.name, name, assignment }];
+  });
+}

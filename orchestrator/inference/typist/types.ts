@@ -50,6 +50,8 @@ export interface Member extends Slot {
   static?: boolean;
   /** Of a class, but declared in an interface that merges with it, so that subclasses may define it in any way. */
   merged?: boolean;
+  /** Of a class, and written without a type, so that it has that of the constructor's value. */
+  inferred?: boolean;
   doc?: string;
 }
 
@@ -110,6 +112,8 @@ export interface Fields {
   signatures?: Signature[];
   /** It stands for objects that the code never looks into. */
   unread?: boolean;
+  /** It is written as an index signature. Unlike a `Record`, that may be a part of its own entries. */
+  spelled?: boolean;
 }
 
 export type Type =
@@ -313,6 +317,21 @@ export function withMentions<T>({ text, names = [] }: Word, write: (name: Name) 
   return text.split("\0").flatMap((part, at): (string | T)[] => (at % 2 ? write(names[Number(part)]) : [part]));
 }
 
+/** A limit or a default in the text of type parameters, kept as data since each file has its own way to write it. */
+export function embedded(type: Type): string {
+  return `\0${JSON.stringify(type)}\0`;
+}
+
+export function withEmbedded<T>(generics: string, write: (type: Type) => T[]): (string | T)[] {
+  return generics
+    .split("\0")
+    .flatMap((part, at): (string | T)[] => (at % 2 ? write(JSON.parse(part) as Type) : [part]));
+}
+
+export function embeddedIn(generics = ""): Type[] {
+  return withEmbedded(generics, (type) => [type]).filter((part) => typeof part !== "string");
+}
+
 export const SYMBOL_INDEX = "[key: symbol]";
 export const ITERATOR = "[Symbol.iterator]";
 
@@ -352,7 +371,8 @@ export function slotsIn(type: Type): Slot[] {
 export function namesIn(type: Type): Name[] {
   if (type.kind === "union" || type.kind === "intersection") return type.parts.flatMap(namesIn);
   if (type.kind === "word") return type.names ?? [];
-  return [...(type.kind === "name" ? [type] : []), ...slotsIn(type).flatMap((slot) => namesIn(slot.type))];
+  const own = type.kind === "signature" && type.generics ? embeddedIn(type.generics).flatMap(namesIn) : [];
+  return [...(type.kind === "name" ? [type] : own), ...slotsIn(type).flatMap((slot) => namesIn(slot.type))];
 }
 
 /** The slot for what an array, a record, a set or a map holds. */

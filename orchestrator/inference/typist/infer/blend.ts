@@ -9,6 +9,7 @@ import {
   contentOf,
   filter,
   identity,
+  isBlank,
   isNothing,
   isNullish,
   isWord,
@@ -81,12 +82,15 @@ export class Blender {
   constructor(
     private readonly project: Project,
     private readonly library: Library,
+    /** Whether a `@typedef` declares a name, which may have no shape yet. */
+    private readonly isDefined: (name: Pick<Name, "name" | "from">) => boolean,
   ) {}
 
   /** JSDoc's type, with all that it leaves open filled in. */
   readonly settle = (documented: Type, seen: Type = NOTHING): Type => {
     const seenAs = (sort: Sort): Type => filter(seen, (part) => sortOf(part, this.project) === sort);
     const or = (type: Type, fallback: () => Type): Type => (isNothing(type) ? fallback() : type);
+    const isPartlyKnown = partsOf(present(documented)).some(isPrecise);
     const parts = partsOf(documented).map((part): Type => {
       if (isWord(part, "*")) return or(seen, () => UNKNOWN);
       // An object of the project's that can be called has no members yet to show that.
@@ -104,7 +108,8 @@ export class Blender {
       if (part.kind === "name" && part.from === "")
         return or(
           filter(seen, (one) => sortOf(one, this.project) !== "primitive"),
-          () => this.guess(part.name),
+          // Left out, it would make the rest of a union too narrow.
+          () => or(this.guess(part.name), () => (isPartlyKnown ? word("object") : NOTHING)),
         );
       if (part.kind === "intersection") return { ...part, parts: part.parts.map((one) => this.settle(one)) };
       const content = contentOf(part);
@@ -112,6 +117,7 @@ export class Blender {
       for (const slot of part.kind === "fields"
         ? [...part.members, ...(part.index ? [part.index] : [])]
         : slotsIn(part)) {
+        const isLost = partsOf(slot.type).some((one) => one.kind === "name" && one.from === "");
         // `*` inside a type means that anything is allowed there, whatever the tests happened to pass.
         slot.type = isWord(slot.type, "*")
           ? UNKNOWN
@@ -119,6 +125,7 @@ export class Blender {
               this.settle(slot.type, slot === content ? seenContent : undefined),
               () => (slot === content && seenContent) || NOTHING,
             );
+        if (isLost && isBlank(slot.type)) slot.open = true;
       }
       return part;
     });
@@ -165,7 +172,7 @@ export class Blender {
 
   /** JSDoc names a model by the variable that holds it, wherever that comes from. */
   private modelNamed({ name, from }: Name): Type | undefined {
-    const isOurs = from === "" || this.project.drafts.has(from ?? "");
+    const isOurs = from === "" || (this.project.drafts.has(from ?? "") && !this.isDefined({ name, from }));
     const shape = isOurs && [...this.project.shapes.values()].find((one) => one.name === name && one.doc === "");
     return shape ? { kind: "name", name, from: shape.owner } : undefined;
   }

@@ -22,6 +22,11 @@ export function cutsFor(
     );
     const isLifted = (tag: ts.JSDocTag): boolean => lifted.has(tag) || !comment.tags?.includes(tag);
     const isDefinition = (tag: ts.JSDocTag): boolean => ts.isJSDocTypedefTag(tag) || ts.isJSDocCallbackTag(tag);
+    // Its prose goes above the signature that it becomes.
+    if (tags.some((tag) => ts.isJSDocOverloadTag(tag) && lifted.has(tag))) {
+      cuts.push(whole(text, comment.pos, comment.end));
+      continue;
+    }
     const isSpent = (tag: ts.JSDocTag): boolean =>
       isLifted(tag) && (isDefinition(tag) || !ts.getTextOfJSDocComment(tag.comment)?.trim());
     const keepsProse =

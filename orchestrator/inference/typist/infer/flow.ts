@@ -92,11 +92,11 @@ export class Flow {
     this.cells = new Cells(lineage);
   }
 
-  /** Tells `values` what each unobserved node holds. */
-  run(): Paths {
+  /** Tells `values` what each unobserved node holds. It keeps out of the functions of a source that `isTyped`. */
+  run(isTyped: (source: Source) => boolean): Paths {
     const { values, cells } = this;
     for (const source of this.sources) this.start(source);
-    for (const source of this.sources) this.list(source);
+    for (const source of this.sources) this.list(source, isTyped(source));
     // Classes first, since a member is looked for along their lines.
     this.settle(CLASS_PASSES, true);
     this.lineage.seatMixins();
@@ -138,10 +138,11 @@ export class Flow {
   }
 
   /** Lists the nodes that values can pass through, each after its parts. A literal's value is settled at once. */
-  private list(source: Source): void {
+  private list(source: Source, isTyped: boolean): void {
     const [nodes, outerNodes]: ts.Node[][] = [[], []];
     const visit = (node: ts.Node, isOuter: boolean): void => {
-      node.forEachChild((child) => visit(child, isOuter && !ts.isFunctionLike(node)));
+      if (!isTyped || !ts.isFunctionLike(node))
+        node.forEachChild((child) => visit(child, isOuter && !ts.isFunctionLike(node)));
       const isIdle = ts.isIdentifier(node)
         ? !source.variable(node) && node.text !== "exports"
         : ts.isLiteralExpression(node) || !(ts.isExpression(node) || MOVERS.has(node.kind) || ts.isFunctionLike(node));

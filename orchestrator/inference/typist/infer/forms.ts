@@ -1,16 +1,63 @@
 /** What the form of a value tells of whether the compiler can infer its type. */
 import ts from "typescript";
-import { dotted, inner, isArgument, isAssignment, isCallTo, nameOf, outer, type Callable } from "../syntax";
+import {
+  dotted,
+  enclosingCallable,
+  inner,
+  isAccess,
+  isThis,
+  isArgument,
+  isAssignment,
+  isCallTo,
+  nameOf,
+  outer,
+  type Callable,
+} from "../syntax";
 import { Values, kindOf } from "./values";
 
 /** A callback, or a function that is assigned to something typed. The compiler will say if it needs annotations. */
 export function mayBeTypedByContext(fn: Callable): boolean {
+  if (isInDocumented(fn) && !fn.parameters.some(ts.getJSDocType)) return true;
   if (!ts.isExpression(fn)) return ts.isObjectLiteralExpression(fn.parent) && isArgument(fn.parent);
   const { parent } = outer(fn);
   if (ts.isJsxExpression(parent)) return true;
   if (ts.isPropertyAssignment(parent)) return isArgument(parent.parent);
-  if (ts.isVariableDeclaration(parent)) return ts.getJSDocTypeTag(parent) !== undefined;
   return isArgument(fn) || (isAssignment(parent) && dotted(parent.left) !== "module.exports");
+}
+
+/** Whether a value, or a literal that holds it, has a `@type` or is the result that a `@returns` describes. */
+function isInDocumented(node: ts.Node): boolean {
+  const { parent } = node;
+  const isPart =
+    ts.isObjectLiteralExpression(parent) ||
+    ts.isArrayLiteralExpression(parent) ||
+    ts.isPropertyAssignment(parent) ||
+    ts.isParenthesizedExpression(parent) ||
+    ts.isConditionalExpression(parent);
+  if (ts.isReturnStatement(parent) || (ts.isArrowFunction(parent) && parent.body === node)) {
+    const fn = enclosingCallable(node);
+    const result = fn && ts.getJSDocReturnType(fn)?.getText();
+    if (!fn || ts.getJSDocTags(node).length) return false;
+    return result ? !/^(\*|any|object|function)$/i.test(result) : isInDocumented(fn);
+  }
+  if (isAssignment(parent) && ts.isObjectLiteralExpression(node) && dotted(parent.left) === "module.exports")
+    return ts.getJSDocTypeTag(parent) !== undefined;
+  if (!isPart && !ts.isVariableDeclaration(parent)) return false;
+  return ts.getJSDocTypeTag(parent) !== undefined || (isPart && isInDocumented(parent));
+}
+
+/** The literal in `this.name = { … }`, frozen or not, if JSDoc types its parts. No shape could say that as well. */
+export function documentedLiteral(given: ts.Expression): ts.Expression | undefined {
+  const value = isCallTo(given, "Object.freeze") ? given.arguments[0] : given;
+  const { parent } = given;
+  const isField =
+    isAssignment(parent) &&
+    isAccess(parent.left) &&
+    isThis(parent.left.expression) &&
+    ts.isConstructorDeclaration(parent.parent.parent.parent ?? parent);
+  return isField && value && ts.isObjectLiteralExpression(value) && /@type\s*\{/.test(value.getText())
+    ? value
+    : undefined;
 }
 
 export function isScalar(node: ts.Expression): boolean {

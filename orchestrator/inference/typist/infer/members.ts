@@ -42,9 +42,11 @@ import {
   type Member,
   type Type,
 } from "../types";
+import { mayBeAbsent } from "../write/printer";
 import { baseOf } from "./bases";
 import { isPrecise } from "./blend";
 import { claimFor } from "./claims";
+import { documentedLiteral } from "./forms";
 import { callsOf } from "./functions";
 import { admitted, needsOf } from "./guards";
 import { isEvidence, isTestedUse, isWrite, type Kind, type Use } from "./kind";
@@ -102,7 +104,7 @@ export class Members {
         const isDefined = maker.members.some((node) => node.name && memberName(node.name) === name);
         // Whether a base class has it is for the compiler to say.
         if (this.isInherited(kind, name)) continue;
-        if (!isDefined && this.hasForeignBase(kind))
+        if (!isDefined && !member.documented && !member.inferred && this.hasForeignBase(kind))
           typing.draftOf(maker).declared.pending[`${keyOf(maker)}.${name}`] = member;
         else if (!isDefined) type.members.push(member);
         continue;
@@ -262,11 +264,16 @@ export class Members {
     if (constant) return { name, type: constant };
 
     const labels = admitted(uses);
+    const [only] =
+      writes.length === 1 ? writes.flatMap(({ value }) => (value && ts.isExpression(value) ? [value] : [])) : [];
     const documented =
       writes
         .filter((use) => !use.defines)
         .map(({ node }) => typing.jsDocOf(node).declared(isAccess(node) ? (writeTo(node) ?? node) : node))
-        .find(Boolean) ?? this.givenAs(kind, writes);
+        .find(Boolean) ??
+      this.givenAs(kind, writes) ??
+      (only && typing.jsDocOf(only).cast(only));
+    if (!documented && only && documentedLiteral(only)) return { name, type: UNKNOWN, inferred: true };
     // Blending fills in what JSDoc leaves open, in place.
     const written = documented && defined(copy(documented));
     const isReached = uses.some(({ node, value }) => values.isSeen(node) || (value && values.isSeen(value)));
@@ -309,6 +316,7 @@ export class Members {
       kind.maker && isWord(seen, "unknown") && writes.some(({ node }) => enclosingCallable(node) === kind.maker);
     const optional =
       isOptional ||
+      (documented !== undefined && mayBeAbsent({ type: documented })) ||
       (labels.includes("undefined") && !isAlwaysSet && !isSetUp(kind, uses) && !isKept) ||
       isOption ||
       (kind.isMixed === true && !kind.maker && !kind.holder && uses.some(isTestedUse)) ||
@@ -377,9 +385,11 @@ export class Members {
     const isOwn =
       kind.holder?.getSourceFile() === source.tree &&
       source.topLevel(dotted(value) ?? "") === source.variable(inner(value));
-    return declared && isOwn && (isCallable(declared) || ts.isClassLike(declared) || ts.isCallExpression(declared))
-      ? word(`typeof ${dotted(value)}`)
-      : undefined;
+    // The compiler knows a constant that no test has seen better than flow does.
+    const variable = source.variable(inner(value));
+    const isUnseen = variable && !isReassigned(variable) && !this.typing.evidence.values.isSeen(inner(value));
+    const isKnown = declared && (isCallable(declared) || ts.isClassLike(declared) || ts.isCallExpression(declared));
+    return isOwn && (isKnown || isUnseen) ? word(`typeof ${dotted(value)}`) : undefined;
   }
 
   private isAddedAtOnce(kind: Kind, uses: Use[]): boolean {

@@ -60,6 +60,7 @@ export class Objects {
     private readonly sources: Source[],
     resolve: Resolve,
     isDocumented: (parameter: ts.ParameterDeclaration) => boolean,
+    isTyped: (source: Source) => boolean,
   ) {
     for (const source of sources) findMakers(this, source);
     for (const source of sources) findHolders(this, source);
@@ -71,7 +72,7 @@ export class Objects {
       if (base?.startsWith("instance ")) this.lineage.extend(label, values.canonical(base));
     this.generics = new Generics(
       values,
-      new Flow(values, sources, this.lineage, resolve).run(),
+      new Flow(values, sources, this.lineage, resolve).run(isTyped),
       isDocumented,
     ).parameters;
     for (const kind of this.all()) kind.base ??= this.lineage.baseOf(kind.label);

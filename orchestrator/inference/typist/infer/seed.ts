@@ -50,6 +50,9 @@ export function seed(
     observations,
     (chain) => typed.get(chain) ?? typed.set(chain, isTyped(chain)).get(chain) === true,
   );
+  const jsDocs = new Map<string, JsDoc>();
+  for (const draft of drafts) jsDocs.set(draft.path, new JsDoc(draft, library, view.compiler, promises.types, jsDocs));
+  const thorough = new Set([...jsDocs.keys()].filter((path) => jsDocs.get(path)?.findThorough()));
   const objects = new Objects(
     values,
     sources,
@@ -59,13 +62,12 @@ export function seed(
       return draft && !described.has(draft) ? draft.source : key;
     },
     (node) => promises.types.has(node) || !/^(|any|\*|mixed)$/i.test(ts.getJSDocType(node)?.getText() ?? ""),
+    ({ path }) => !observations?.files.includes(path) && !derivation && thorough.has(path),
   );
   findExtensions(objects, (chain, name) => library.hasMember(chain, name));
   const callbacks = new Callbacks(values, objects, sources);
   const names = new Names(sources, (name) => library.isBuiltIn(name));
-  const blender = new Blender(project, library);
-  const jsDocs = new Map<string, JsDoc>();
-  for (const draft of drafts) jsDocs.set(draft.path, new JsDoc(draft, library, view.compiler, promises.types, jsDocs));
+  const blender = new Blender(project, library, ({ name, from = "" }) => jsDocs.get(from)?.defines(name) === true);
   const compiled = (node: ts.Node): Type =>
     union(
       ...view

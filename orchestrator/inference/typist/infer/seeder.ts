@@ -1,7 +1,7 @@
 /** Decides which of one file's declarations are written before the compiler asks for them. */
 import ts from "typescript";
 import { nameFor, type Draft } from "../draft";
-import { hoistedName } from "../modules";
+import { hoistedName, staysAssigned } from "../modules";
 import { ABSENT, admittedBy, typeFor } from "../sorts";
 import { isReassigned, keyOf } from "../source";
 import {
@@ -23,6 +23,7 @@ import {
   readsArguments,
   returnedValues,
   thisUses,
+  wordFor,
   type Access,
   type Assignment,
   type Callable,
@@ -33,9 +34,11 @@ import {
   VOID,
   contentOf,
   fields,
+  filter,
   identity,
   isBlank,
   isNothing,
+  isNullish,
   isVague,
   isWord,
   partsOf,
@@ -44,14 +47,17 @@ import {
   union,
   word,
   type Member,
+  type Signature,
   type Slot,
   type Type,
 } from "../types";
+import { isPrecise } from "./blend";
 import { seedExports } from "./exported";
-import { hasGetter, isEmptyContainer, isEmptyValue, isScalar, mayBeTypedByContext, tuplesOf } from "./forms";
+import { documentedLiteral, hasGetter, isEmptyContainer, isEmptyValue, isScalar, mayBeTypedByContext, tuplesOf } from "./forms";
 import { declareForms, declareOmissions, declareStatics } from "./functions";
 import { needsOf } from "./guards";
 import type { Kind } from "./kind";
+import { declareClassStatics } from "./statics";
 import { Typing } from "./typing";
 import { isPrimitive } from "./values";
 
@@ -87,7 +93,7 @@ export class Seeder {
       if (isCallable(node)) this.declareFunction(node);
       if (ts.isClassLike(node)) this.typing.components.declareClass(this.draft, node);
       const generics = ts.isClassLike(node)
-        ? (this.typing.jsDocOf(node).generics(ts.getJSDocTags(node), this.typing.evidence.blender.settle, true) ??
+        ? (this.typing.jsDocOf(node).generics(node, this.typing.evidence.blender.settle) ??
           this.typing.evidence.objects.generics
             .get(node)
             ?.map((name) => `${name} = unknown`)
@@ -106,10 +112,16 @@ export class Seeder {
       const given = base && this.typing.jsDocOf(node).inherited(node as ts.ClassLikeDeclaration);
       if (given) this.draft.declared.typeArguments[keyOf(base)] = given.map((one) => slotOf(blender.settle(one)));
       if (isAssignment(node)) this.declarePrototype(node);
+      if (isAssignment(node) && dotted(node.left) === "module.exports") this.declareExported(node);
+      if (ts.isPropertyAssignment(node)) this.declareProperty(node);
       const cast = ts.isParenthesizedExpression(node) ? this.typing.jsDocOf(node).declared(node) : undefined;
       const type = cast && !isWord(cast, "*", "unknown") ? blender.settle(cast) : NOTHING;
       if (!isVague(type)) this.declareCast(inner(node as ts.Expression), type);
+      // The author went through `unknown`, so the two types are not meant to agree.
+      const around = cast && isVague(type) && this.draft.declared.assertions[keyOf(inner(node as ts.Expression))];
+      if (around) around.forced = true;
     }
+    declareClassStatics(this);
     seedExports(this);
   }
 
@@ -123,6 +135,8 @@ export class Seeder {
       if (derived) this.expect(node, derived);
       // The compiler knows as much of a variable that only flow has reached, and a large project has millions.
       if (!role && ts.isIdentifier(node) && !values.isSeen(node) && values.observed(node).every(isPrimitive)) continue;
+      const holder = ts.isObjectLiteralExpression(node) && ts.isCallExpression(node.parent) ? node.parent : node;
+      if (documentedLiteral(holder) === node) continue;
       const isEvident =
         ts.isObjectLiteralExpression(node) || isCallable(node) || node.kind === ts.SyntaxKind.ThisKeyword;
       if (!derived)
@@ -144,6 +158,30 @@ export class Seeder {
     const lacked = isRelied(value) ? values.passed(value) & ~admittedBy(type, project) & ~ABSENT : 0;
     const others = typeFor(lacked, lacked ? this.typing.of(values.observed(value)) : NOTHING, project);
     this.draft.declared.assertions[keyOf(value)] ??= { to: { type: lacked ? union(type, others) : type } };
+  }
+
+  /** A `@type` above `module.exports = { … }` goes to the constant that the literal becomes. */
+  private declareExported(node: Assignment): void {
+    const { source } = this.draft;
+    const isNamed = hoistedName(source, node.right) !== undefined && !staysAssigned(source, node.right);
+    const documented = ts.isObjectLiteralExpression(node.right) ? this.typing.jsDocOf(node).declared(node) : undefined;
+    if (!documented || !isPrecise(documented)) return;
+    const type = this.typing.evidence.blender.settle(documented);
+    if (isNamed) this.draft.annotate(node, { type, documented: true, settled: true });
+    else this.declareCast(node.right, type);
+  }
+
+  /** A literal has no place for the type of a property, but its value has. */
+  private declareProperty(node: ts.PropertyAssignment): void {
+    const value = inner(node.initializer);
+    const isOpen = ts.isNewExpression(value) || isEmptyValue(value);
+    const documented = isOpen ? this.typing.jsDocOf(node).declared(node) : undefined;
+    if (!documented || !isPrecise(documented)) return;
+    const type = this.typing.evidence.blender.settle(documented);
+    const made = ts.isNewExpression(value) && value.arguments && wordFor(value.expression);
+    if (type.kind !== "name" || type.name !== made)
+      this.draft.declared.assertions[keyOf(value)] ??= { to: { type, documented: true } };
+    else if (type.args) this.draft.declared.typeArguments[keyOf(value)] = type.args;
   }
 
   private expect(node: ts.Node, type: Type, role = ""): void {
@@ -182,6 +220,11 @@ export class Seeder {
       return declareOmissions(this, fn, signature);
 
     if (signature.generics) draft.declared.generics[keyOf(fn)] = signature.generics;
+    const isOverloadable = ts.isFunctionDeclaration(fn) || ts.isClassLike(fn.parent);
+    const overloads = typing.jsDocOf(fn).overloads(fn, blender.settle);
+    const signatures = overloads.map(({ type }) => type as Signature);
+    if (overloads.length && isOverloadable) draft.declared.promised[keyOf(fn)] ??= overloads;
+    else if (overloads.length) draft.declared.assertions[keyOf(fn)] = { to: { type: { ...fields([]), signatures } } };
     declareForms(this, fn, signature);
     if (ts.isFunctionDeclaration(fn) && fn.parent === draft.source.tree) declareStatics(this, fn);
     fn.parameters.forEach((node, at) => {
@@ -234,6 +277,7 @@ export class Seeder {
       return void draft.annotate(node, slotOf(blender.settle(documented, seen)));
     if (
       !variable ||
+      (node.initializer && typing.jsDocOf(node).cast(node.initializer)) ||
       draft.annotation(node) ||
       ts.isForInStatement(node.parent.parent) ||
       ts.isForOfStatement(node.parent.parent)
@@ -341,8 +385,9 @@ export class Seeder {
     );
     const seen = typing.of([...stored, ...(node.initializer ? values.of(node.initializer) : [])]);
     this.expect(node, seen);
+    const isDoubted = !isPrecise(documented) || accesses.some((access) => values.isSeen(access));
     if (documented || !node.initializer || isEmptyValue(inner(node.initializer)))
-      draft.annotate(node, slotOf(blender.blend(documented, seen)));
+      draft.annotate(node, slotOf(blender.blend(documented, isDoubted ? seen : filter(seen, isNullish))));
   }
 
   /** `reduce(add, [])` would gather into a `never[]`. */

@@ -96,9 +96,7 @@ export class Signatures {
       kind: "signature",
       parameters: [],
       returns: { type: NOTHING, open: true },
-      generics:
-        jsDoc.generics(ts.isConstructorDeclaration(fn) ? [] : ts.getJSDocTags(fn), blender.settle) ??
-        objects.generics.get(fn)?.join(", "),
+      generics: jsDoc.generics(fn, blender.settle) ?? objects.generics.get(fn)?.join(", "),
     };
     // A function that is passed to itself would otherwise be an endless type.
     this.signatures.set(fn, someFunction() as Signature);
@@ -230,7 +228,7 @@ export class Signatures {
   }
 
   private parameter(node: ts.ParameterDeclaration): Slot {
-    const { values, blender } = this.typing.evidence;
+    const { values, blender, project } = this.typing.evidence;
     const documented = this.typing.jsDocOf(node).parameter(node);
     if (documented && this.typing.evidence.exact.has(node))
       return {
@@ -268,6 +266,8 @@ export class Signatures {
               : seen,
           values.isSeen(node.name) ? node : undefined,
         );
+    const isList = documented && isPrecise(documented) && /^(array|opaque)$/.test(sortOf(type, project));
+    if (node.dotDotDotToken && isList && !isWord(type, "unknown")) return { type };
     if (node.dotDotDotToken) return { type: partsOf(type).find((part) => part.kind === "array") ?? arrayOf(type) };
     const wasAbsent = values.observed(node.name).includes("undefined") && !refused.includes("undefined");
     // JSDoc's brackets do not make code that reads the parameter's members work without it.
@@ -424,9 +424,13 @@ export class Signatures {
       returned.length > 0 && returned.every((value) => inner(value).kind === ts.SyntaxKind.ThisKeyword);
     const self = isChainable ? values.receivers.get(fn) : undefined;
     const derived = self ? undefined : this.typing.evidence.derived?.result(fn, returned.map(inner));
-    const seen = derived ?? this.typing.of(self ? [self] : returned.flatMap((value) => values.of(value)));
+    // What only flow has found is a guess, and no reason to doubt JSDoc.
+    const isGuess = (value: ts.Expression): boolean => isPrecise(documented) && !values.isSeen(inner(value));
+    const labelsOf = (value: ts.Expression): Label[] =>
+      values.of(value).filter((label) => !isGuess(value) || /^(null|undefined)$/.test(label));
+    const seen = derived ?? this.typing.of(self ? [self] : returned.flatMap(labelsOf));
     const isVoid =
-      !returned.length || (isWord(seen, "undefined") && returned.every((value) => values.of(value).length > 0));
+      !returned.length || (isWord(seen, "undefined") && returned.every((value) => labelsOf(value).length > 0));
     const plain = isVoid ? VOID : seen;
     if (fn.asteriskToken)
       return {
@@ -440,6 +444,7 @@ export class Signatures {
         documented?.kind === "name" && documented.name === "Promise" ? documented.args?.[0].type : documented;
       return { type: global("Promise", blender.blend(promised, isVoid && promised ? NOTHING : awaited)) };
     }
+    if (documented?.kind === "word" && documented.text.startsWith("asserts ")) return { type: documented };
     if (!returned.length)
       return { type: documented ? union(blender.settle(documented), ...(isThrower(fn) ? [] : [VOID])) : VOID };
     const slot = slotOf(

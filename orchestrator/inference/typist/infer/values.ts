@@ -232,6 +232,7 @@ export class Values {
     if (exported) return [exported];
     if (ts.isStringLiteralLike(node) || ts.isTemplateExpression(node) || ts.isTypeOfExpression(node)) return ["string"];
     if (ts.isNumericLiteral(node) || ts.isPostfixUnaryExpression(node)) return ["number"];
+    if (isCallTo(node, "Symbol") || isCallTo(node, "Symbol.for")) return ["symbol"];
     if (ts.isBigIntLiteral(node)) return ["bigint"];
     if (node.kind === ts.SyntaxKind.TrueKeyword || node.kind === ts.SyntaxKind.FalseKeyword) return ["boolean"];
     if (node.kind === ts.SyntaxKind.NullKeyword) return ["null"];

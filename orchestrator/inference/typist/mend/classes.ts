@@ -3,7 +3,18 @@ import ts from "typescript";
 import type { Shape } from "../draft";
 import { keyOf } from "../source";
 import { isAsync, isCallable, memberName, type Callable } from "../syntax";
-import { SYMBOL_INDEX, UNKNOWN, arrayOf, best, filter, isWord, union, word, type Member } from "../types";
+import {
+  SYMBOL_INDEX,
+  UNKNOWN,
+  arrayOf,
+  best,
+  filter,
+  isWord,
+  union,
+  word,
+  type Member,
+  type Signature,
+} from "../types";
 import { fit } from "./fit";
 import { Places } from "./places";
 import { reflect, reflectSignature } from "./reflect";
@@ -11,6 +22,7 @@ import type { Round } from "./round";
 import type { View } from "./view";
 
 const WIDENING_TRIES = 3;
+const CONFORMING_TRIES = 1;
 
 function basesOf(view: View, owner: ts.Node): ts.Type[] {
   const declared = view.typeOf(owner);
@@ -44,12 +56,15 @@ export function mendOverride(round: Round, name: ts.Node): boolean {
     return places.touch(view.draftOf(base)?.annotate(origin, { type, open: true }));
   }
   const member = name.parent;
-  // What the compiler infers for a generator is more than any iterator that JSDoc names.
-  const generator =
-    ts.isMethodDeclaration(member) && member.asteriskToken && member.type ? view.origin(member) : undefined;
-  if (generator && round.tries(name, "generator") === 0)
-    return delete view.draftOf(member)?.declared.annotations[keyOf(generator)] && places.touch();
   const [signature] = wanted.getCallSignatures().slice(-1);
+  // A generator can have no overload, and one that was dropped would not fit again. Its values are cast instead.
+  const isBare =
+    ts.isMethodDeclaration(member) && (member.asteriskToken || round.tries(name, "conform") > CONFORMING_TRIES);
+  const method = isBare && signature && !view.fits(resultOf(own), signature.getReturnType()) && view.origin(member);
+  if (method) {
+    const type = best(reflect(view, signature.getReturnType(), true), UNKNOWN);
+    return places.touch(view.draftOf(member)?.annotate(method, { type, settled: true, documented: true }));
+  }
   if (ts.isMethodDeclaration(member) && signature)
     return conform(round, member, signature, wanted.getCallSignatures().length > 1);
   const annotated = view.origin(member);
@@ -76,6 +91,7 @@ function conform(round: Round, method: Callable, base: ts.Signature, isOverloade
     return places.redeclare(parameter, () => best(reflect(view, base.getTypeParameterAtPosition(at), true), UNKNOWN));
   });
   if (adopted.includes(true)) return true;
+  if (method.asteriskToken) return false;
   const returnsThis = (base.declaration as ts.SignatureDeclaration | undefined)?.type?.kind === ts.SyntaxKind.ThisType;
   const returns = returnsThis ? { kind: "word" as const, text: "this" } : reflectSignature(view, base).returns.type;
   draft.declared.overloads[keyOf(origin)] = {
@@ -85,8 +101,7 @@ function conform(round: Round, method: Callable, base: ts.Signature, isOverloade
       returns: { type: best(returns, UNKNOWN), settled: true },
     },
   };
-  if (!isAsync(method) && !method.asteriskToken)
-    draft.annotate(origin, { type: union(reflect(view, own.getReturnType()), returns) });
+  if (!isAsync(method)) draft.annotate(origin, { type: union(reflect(view, own.getReturnType()), returns) });
   return places.touch();
 }
 
@@ -168,6 +183,22 @@ function openToSymbols({ view, places }: Round, owner: ts.Node): boolean {
 function nameOf(property: ts.Symbol): string | undefined {
   const name = property.valueDeclaration && ts.getNameOfDeclaration(property.valueDeclaration);
   return name && ts.isComputedPropertyName(name) ? memberName(name) : property.name;
+}
+
+/** What a class extends has to be one constructor of objects. */
+export function mendBase(round: Round, at: ts.Node): boolean {
+  const base = ts.findAncestor(at, ts.isExpressionWithTypeArguments)?.expression;
+  const parameters = [{ name: "args", rest: true, type: arrayOf(UNKNOWN) }];
+  const some: Signature = { kind: "signature", construct: true, parameters, returns: { type: word("object") } };
+  if (!base) return false;
+  if (round.tries(base, "base") > 0) return round.castTo(base, some);
+  return (
+    round.narrow(
+      base,
+      (part) => part.getConstructSignatures().length > 0,
+      () => some,
+    ) || round.castTo(base, some)
+  );
 }
 
 /** `@extends` may give a base type arguments that it does not take. */

@@ -1,5 +1,6 @@
 /** Mends errors in the code's own declarations: variables, overrides, imports and exports. */
 import ts from "typescript";
+import { nameFor, type Draft, type Shape } from "../draft";
 import { raisableLoads } from "../raised";
 import { keyOf } from "../source";
 import {
@@ -12,9 +13,23 @@ import {
   isTarget,
   loadBehind,
   memberName,
+  requireBehind,
   required,
 } from "../syntax";
-import { STRING, UNKNOWN, best, fields, global, isVague, present, slotOf, union, word } from "../types";
+import {
+  STRING,
+  UNKNOWN,
+  best,
+  fields,
+  global,
+  identity,
+  isVague,
+  present,
+  slotOf,
+  union,
+  word,
+  type Member,
+} from "../types";
 import { demandOfUses, valueOf } from "./demand";
 import { reflect } from "./reflect";
 import type { Round } from "./round";
@@ -170,6 +185,7 @@ export function nameExport(round: Round, node: ts.Node): boolean {
       return places.touch(draft.annotate(origin, { type: fields(members) }));
     return round.castTo(value, isSpelled ? fields(members) : reflect(view, view.typeOf(value), true));
   }
+  if (draft && origin && ts.isBindingElement(node.parent) && nameTaken(round, draft, node.parent)) return true;
   if (!draft || !origin || !declaration || draft.annotation(origin)) return false;
   const value = ts.isVariableDeclaration(declaration) && declaration.initializer && dotted(declaration.initializer);
   if (value && ts.isVariableDeclaration(declaration) && !ts.isIdentifier(declaration.name)) {
@@ -190,6 +206,35 @@ export function nameExport(round: Round, node: ts.Node): boolean {
     type: type.flags & ts.TypeFlags.UniqueESSymbol ? word("unique symbol") : best(reflect(view, type, true), UNKNOWN),
   });
   return places.touch();
+}
+
+/** A declaration file spells out each part of a pattern, which it cannot do for another module's unlisted class. */
+function nameTaken({ view, places }: Round, draft: Draft, element: ts.BindingElement): boolean {
+  const origin = view.origin(element);
+  const call = origin && requireBehind(origin);
+  if (!call || !ts.isObjectBindingPattern(element.parent) || !view.typeOf(element).getConstructSignatures().length)
+    return false;
+  const members = element.parent.elements.map((one): Member => {
+    const name = (one.propertyName ?? one.name).getText();
+    const type = word(`typeof import(${call.arguments[0].getText()}).${name}`);
+    if (!view.typeOf(one).getConstructSignatures().length) return { name, type, settled: true };
+    const shape: Shape = {
+      name: `${one.name.getText()}Class`,
+      owner: draft.path,
+      form: "type",
+      bases: [global("NonNullable", type)],
+      type: fields([]),
+    };
+    return {
+      name,
+      type: nameFor(view.project.shape(nameFor(shape)) ?? view.project.add(shape)),
+      settled: true,
+      documented: true,
+    };
+  });
+  const known = draft.annotation(call.parent);
+  if (known && identity(known.type) === identity(fields(members))) return places.hasChanged(known);
+  return places.touch(draft.annotate(call.parent, { type: fields(members), settled: true, documented: true }));
 }
 
 /** A type that depends on itself has to be written out. Without evidence it starts open, and what goes in widens it. */

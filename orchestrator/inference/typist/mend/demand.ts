@@ -208,7 +208,11 @@ export function signatureFor(view: View, call: Invocation, depth = 0, skipped = 
 export function parameterFor(view: View, argument: ts.Expression, before: Parameter[]): Parameter {
   const own = wordFor(argument);
   const isUsable =
-    own && own !== "undefined" && isIdentifierName(own) && !isReserved(own) && !before.some(({ name }) => name === own);
+    own &&
+    !/^(undefined|arguments|eval)$/.test(own) &&
+    isIdentifierName(own) &&
+    !isReserved(own) &&
+    !before.some(({ name }) => name === own);
   return { name: isUsable ? own : `value${before.length || ""}`, type: valueOf(view, argument), open: true };
 }
 

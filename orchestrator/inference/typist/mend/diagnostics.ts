@@ -32,7 +32,7 @@ import { mendAccess, mendElement } from "./accesses";
 import { mendAssignment } from "./assignments";
 import { mendCall } from "./calls";
 import { mendCast } from "./casts";
-import { mendBaseArguments, mendHeritage, mendMemberKind, mendOverride } from "./classes";
+import { mendBase, mendBaseArguments, mendHeritage, mendMemberKind, mendOverride } from "./classes";
 import {
   declareFree,
   markDefinite,
@@ -46,10 +46,14 @@ import { mendWrite } from "./indexes";
 import { mendInserted } from "./inserted";
 import { mendComparison, mendIterable, mendOperands } from "./operators";
 import { reflect } from "./reflect";
+import { hasResort, lastResort } from "./resorts";
 import type { Round } from "./round";
 import { noteSuspect } from "./suspects";
 import { mendBareSuper, mendOverwrittenAttribute, mendTag } from "./tags";
 import { isAbsent, isFunction, isNumeric, isObject, isText, partsIn } from "./view";
+
+/** The late rounds that one error may take. */
+const MOST_TRIES = 4;
 
 type Mend = (round: Round, node: ts.Node) => boolean;
 
@@ -117,6 +121,7 @@ const MENDS: [codes: number[], mend: Mend][] = [
   [[2314, 2315, 2508, 2707], mendBaseArguments],
   [[2425, 2611], mendMemberKind],
   [[2415, 2417], mendHeritage],
+  [[2507, 2509, 2510], mendBase],
   [[2783], mendOverwritten],
   [[2352], mendCast],
   [[1471, 1479, 2305, 2306, 2307, 2459, 2497, 2614, 2724, 2732, 7016], mendImport],
@@ -139,7 +144,11 @@ export function mendDiagnostic(round: Round, error: ts.Diagnostic): boolean {
   noteSuspect(round.view, error, node);
   const ofTag = mend === mendAssignment || mend === mendEnclosingCall ? mendTag(round, node) : undefined;
   if (ofTag !== undefined) return ofTag;
-  return mend?.(round, node) ?? false;
+  if (!round.isLate) return mend?.(round, node) ?? false;
+  const tries = round.tries(node, "error");
+  if (tries >= MOST_TRIES && lastResort(round, node, code)) return true;
+  // Another mend of this round may have removed the cause.
+  return mend?.(round, node) || (tries ? lastResort(round, node, code) : hasResort(code) && round.waits());
 }
 
 function mendAbsent(round: Round, node: ts.Expression): boolean {

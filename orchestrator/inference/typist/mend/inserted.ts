@@ -2,13 +2,15 @@
 import ts from "typescript";
 import type { Shape } from "../draft";
 import { keyOf } from "../source";
-import { isCallable, isInvocation, memberName } from "../syntax";
+import { inner, isCallable, isInvocation, memberName, type Callable } from "../syntax";
 import {
   NOTHING,
   UNDEFINED,
   UNKNOWN,
   VOID,
   arrayOf,
+  embedded,
+  embeddedIn,
   filter,
   global,
   isVague,
@@ -16,6 +18,7 @@ import {
   partsOf,
   present,
   slotsIn,
+  withEmbedded,
   word,
   type Slot,
   type Type,
@@ -25,7 +28,8 @@ import { dropOverload, mendImplementation } from "./overloads";
 import { reflect } from "./reflect";
 import type { Round } from "./round";
 
-const LACKS_RETURN = [2355, 2366, 2847, 7030];
+const NEVER_RETURNS = 2355;
+const LACKS_RETURN = [NEVER_RETURNS, 2366, 2847, 7030];
 const NOT_A_PROMISE = [1055, 1064, 2705];
 const WRONG_BASE = [2415, 2417, 2430];
 const CLASHING_BASES = 2320;
@@ -46,11 +50,27 @@ export function mendInserted(round: Round, node: ts.Node, code: number): boolean
   const innermost = slot && view.slotsAt(slot).at(ts.isTypeReferenceNode(slot) || ts.isTypeQueryNode(slot) ? -1 : 0);
   const result = slot && isCallable(slot.parent) ? view.slotsAt(slot)[0] : undefined;
 
+  const limited = ts.findAncestor(node, ts.isTypeParameterDeclaration);
+  if (limited && dropLimit(round, limited)) return true;
+  if (ts.isVariableDeclaration(node.parent) && node.parent.name === node && assertInstead(round, node.parent))
+    return true;
   const call = TAKES_NO_TYPES.includes(code) ? ts.findAncestor(node, isInvocation) : undefined;
   const origin = call && view.origin(call);
   if (origin) return delete view.draftOf(node)?.declared.typeArguments[keyOf(origin)] && places.touch();
+  const returned =
+    (slot?.parent as Callable | undefined)?.asteriskToken && result?.type.kind === "name"
+      ? result.type.args?.[1]
+      : undefined;
+  if (returned && LACKS_RETURN.includes(code)) return places.set(returned, VOID);
+  const predicate = ts.findAncestor(node, ts.isTypePredicateNode);
+  if (result && predicate && !result.guards)
+    return places.set(result, predicate.assertsModifier ? VOID : word("boolean"));
+  if (result && code === NEVER_RETURNS && isVague(result.type)) return places.set(result, VOID);
   if (result && LACKS_RETURN.includes(code))
-    return places.widen(places.result(slot?.parent as ts.FunctionDeclaration), code === 2355 ? VOID : UNDEFINED);
+    return places.widen(
+      places.result(slot?.parent as ts.FunctionDeclaration),
+      code === NEVER_RETURNS ? VOID : UNDEFINED,
+    );
   if (result && NOT_A_PROMISE.includes(code)) return places.set(result, global("Promise", result.type));
   if (fields?.index && OUTSIDE_INDEX.includes(code)) return places.set(fields.index, UNKNOWN);
   if (
@@ -97,7 +117,7 @@ export function mendInserted(round: Round, node: ts.Node, code: number): boolean
       partsOf(rest).length < partsOf(innermost.type).length && partsOf(present(rest)).length ? rest : UNKNOWN,
     );
   }
-  const name = member?.name && memberName(member.name as ts.PropertyName);
+  const name = member?.name && (memberName(member.name as ts.PropertyName) ?? member.name.getText());
   if (fields && name !== undefined && fields.members.some((one) => one.name === name)) {
     fields.members = fields.members.filter((one) => one.name !== name);
     return places.touch();
@@ -122,6 +142,36 @@ export function mendInserted(round: Round, node: ts.Node, code: number): boolean
         places.set(one, parameter.dotDotDotToken ? { kind: "array", element: { type: UNKNOWN } } : UNKNOWN),
       )
   );
+}
+
+/** An exported value that does not fit the type of its constant is cast to it. */
+function assertInstead({ view, places }: Round, { type, initializer }: ts.VariableDeclaration): boolean {
+  const value = type && initializer && view.origin(inner(initializer));
+  const draft = value && view.draftOf(type);
+  const slot = value && draft?.annotation(value.parent);
+  if (!draft || !slot) return false;
+  delete draft.declared.annotations[keyOf(value.parent)];
+  draft.declared.assertions[keyOf(value)] = { to: slot };
+  return places.touch();
+}
+
+/** A type parameter goes without a limit or a default that does not check. */
+function dropLimit({ view, places }: Round, { name, parent }: ts.TypeParameterDeclaration): boolean {
+  const declared = ts.getNameOfDeclaration(parent as ts.Declaration);
+  const shape = declared && view.slotsAt(declared).find((one): one is Shape => "owner" in one);
+  const origin = view.origin(parent);
+  const key = origin ? keyOf(origin) : shape?.form === "class" ? shape.node : undefined;
+  const owner = key ? undefined : (shape ?? (ts.isFunctionLike(parent) ? view.signatureAt(parent) : undefined));
+  const all = view.draftOf(name)?.declared.generics ?? {};
+  const before = key ? all[key] : owner?.generics;
+  const after = before?.replace(
+    new RegExp(`(?<=^|, )(${name.text.replaceAll("$", "\\$")})\\b(?: extends \0[^\0]*\0)?( = \0[^\0]*\0)?`),
+    (_, own: string, fallback?: string) => (fallback ? `${own} = unknown` : own),
+  );
+  if (!after || after === before) return false;
+  if (key) all[key] = after;
+  else if (owner) owner.generics = after;
+  return places.touch();
 }
 
 /** `unknown` will not do as a type argument: its limit will, or else the whole type gives way. */
@@ -165,7 +215,14 @@ function forget({ view, places }: Round, at: ts.Node, isLost: (name: string) => 
     slotsIn(slot.type).forEach(clean);
     return !lost(slot.type) || places.set(slot, NOTHING);
   };
+  const without = (generics: string): string =>
+    withEmbedded(generics, (type) => [embedded(lost(type) ? UNKNOWN : type)]).join("");
+  const { generics = {} } = draft?.declared ?? {};
+  const shapes = view.project.shapesOf(draft?.path ?? "");
+  const limits = [...Object.values(generics), ...shapes.map((shape) => shape.generics)].flatMap(embeddedIn);
+  for (const key of Object.keys(generics)) generics[key] = without(generics[key]);
+  for (const shape of shapes) shape.generics &&= without(shape.generics);
   for (const [key, type] of Object.entries(draft?.declared.expected ?? {}))
     if (lost(type)) delete draft?.declared.expected[key];
-  return [...(draft?.slots() ?? []), ...view.project.shapesOf(draft?.path ?? "")].map(clean).includes(true);
+  return [...(draft?.slots() ?? []), ...shapes].map(clean).includes(true) || (limits.some(lost) && places.touch());
 }

@@ -276,7 +276,9 @@ export class Locator {
 
   private member(node: ts.PropertySignature | ts.PropertyDeclaration | ts.MethodSignature): Member | undefined {
     return this.view.isInserted(node)
-      ? this.view.fieldsAt(node.parent)?.members.find(({ name }) => name === memberName(node.name))
+      ? this.view
+          .fieldsAt(node.parent)
+          ?.members.find(({ name, inferred }) => name === memberName(node.name) && !inferred)
       : undefined;
   }
 

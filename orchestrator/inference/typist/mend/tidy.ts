@@ -38,6 +38,8 @@ function annotateInstead({ view }: Round, cast: ts.AsExpression): boolean {
   const isExact = !ts.isObjectLiteralExpression(value) || own.getProperties().every(isKnown);
   if (holdsAny(view, own) || !view.fits(own, asserted) || !isExact) return false;
   const { parent } = outer(cast);
+  // The literal's own type may rest on it.
+  if (slot.documented && ts.isPropertyAssignment(parent)) return false;
   const isDeclared = ts.isVariableDeclaration(parent) && ts.isIdentifier(parent.name) && !parent.type;
   const declaration = isDeclared ? view.origin(parent) : undefined;
   const context = view.checker.getContextualType(outer(cast));

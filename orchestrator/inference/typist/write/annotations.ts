@@ -77,7 +77,7 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
       if ((ts.isVariableDeclaration(node) || ts.isPropertyDeclaration(node)) && child === node.name)
         writeVariable(node);
       if (ts.isClassLike(node) && child === node.name && declared.generics[keyOf(node)])
-        edits.insert(child.end, `<${declared.generics[keyOf(node)]}>`);
+        edits.insert(child.end, ...printer.generics(declared.generics[keyOf(node)]));
     });
 
     if (!cast) return;
@@ -109,13 +109,16 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
       ts.isConstructorDeclaration(fn) || ts.isSetAccessorDeclaration(fn) ? undefined : draft.annotation(fn);
     const self = declared.receivers[keyOf(fn)];
     const generics = declared.generics[keyOf(fn)];
-    const close = fn.getChildren().find((child) => child.kind === ts.SyntaxKind.CloseParenToken);
+    const close = closingBracket(fn);
     const addsBrackets = !close && Boolean(slots[0] ?? result ?? generics);
     const open = close ? fn.parameters.pos - 1 : fn.parameters[0].getStart();
 
     // Outside plain .ts files, `<T>(` would start a JSX element.
     if (generics)
-      edits.insert(open, `<${generics}${ts.isArrowFunction(fn) && !draft.target.endsWith(".ts") ? "," : ""}>`);
+      edits.insert(
+        open,
+        ...printer.generics(generics, ts.isArrowFunction(fn) && !draft.target.endsWith(".ts") ? ",>" : ">"),
+      );
     const limit = generics ? undefined : slots.find((slot) => slot?.limits);
     if (limit) edits.insert(open, `<${limit.limits} extends `, ...printer.slot(limit), ">");
     if (addsBrackets) edits.insert(open, "(");
@@ -148,13 +151,25 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
         );
     });
     return () => {
-      const end = close?.end ?? fn.parameters.end;
+      const end = close ?? fn.parameters.end;
       if (addsBrackets) edits.insert(end, ")");
       if (result) edits.insert(end, result.guards ? `: ${result.guards} is ` : ": ", ...printer.slot(result));
     };
   };
 
   visit(source.tree);
+}
+
+/** Where the parameters' closing bracket ends. Asking for a function's tokens would scan and keep all of its comment. */
+function closingBracket(fn: Callable): number | undefined {
+  const { text } = fn.getSourceFile();
+  const comments = [
+    ts.getTrailingCommentRanges(text, fn.parameters.end),
+    ts.getLeadingCommentRanges(text, fn.parameters.end),
+  ];
+  const next = /\S/g;
+  next.lastIndex = Math.max(fn.parameters.end, ...comments.flatMap((ranges) => ranges ?? []).map(({ end }) => end));
+  return next.exec(text)?.[0] === ")" ? next.lastIndex : undefined;
 }
 
 /** A pattern cannot be optional, and a parameter without an annotation is not. */
@@ -225,7 +240,10 @@ export function writePromised(draft: Draft, printer: Printer, edits: Edits<Mark>
           ? node
           : node.parent
         : ts.findAncestor(node, ts.isStatement);
-    const comment = ts.getJSDocCommentsAndTags(node).find(ts.isJSDoc);
+    const comment = ts
+      .getJSDocCommentsAndTags(node)
+      .filter(ts.isJSDoc)
+      .find(({ pos, end }) => !declared.lifted.some(([from, to]) => from <= pos && end <= to));
     const at = !overloads.length
       ? (owner?.getStart() ?? start)
       : overloads.some(({ doc }) => doc) && comment
@@ -236,7 +254,9 @@ export function writePromised(draft: Draft, printer: Printer, edits: Edits<Mark>
       ? overloads.flatMap(({ doc, type }) => [
           doc && `${doc}\n`,
           head,
-          ...(type.kind === "signature" ? printer.signature(type, ": ") : printer.type(type)),
+          ...(type.kind === "signature"
+            ? printer.signature(type, ts.isConstructorDeclaration(node) ? undefined : ": ")
+            : printer.type(type)),
           source.style.semicolon,
           "\n",
         ])

@@ -4,6 +4,7 @@ import { Project, type Draft, type Shape } from "../draft";
 import type { Edits } from "../edits";
 import {
   aliasName,
+  assignedStatics,
   attachedMakers,
   declaredName,
   exportedProperties,
@@ -125,7 +126,7 @@ export function writeExports(
       [`export = ${aliasName(draft)}${semicolon}`],
     ];
 
-  const namespace = namespaceLines(draft, printer, types);
+  const namespace = namespaceLines(project, draft, printer, types);
   const name = namespaceName(source);
   const stated = (...type: Text): Text[] =>
     namespace.length
@@ -133,7 +134,7 @@ export function writeExports(
       : [["export = module.exports as ", ...type, semicolon]];
   switch (exports.form) {
     case "replaced":
-      return writeReplaced(draft, exports, namespace, edits);
+      return writeReplaced(draft, printer, exports, namespace, edits);
     case "repeated":
     case "properties":
       if (extendsLoaded(source)) return stated(...printer.slot(draft.annotation(source.tree) ?? { type: UNKNOWN }));
@@ -158,6 +159,7 @@ export function declareExports(draft: Draft, printer: Printer): Text[] {
 
 function writeReplaced(
   draft: Draft,
+  printer: Printer,
   { statement, value, name, hoisted }: Extract<Exports, { form: "replaced" }>,
   namespace: Text[],
   edits: Edits<Mark>,
@@ -175,14 +177,19 @@ function writeReplaced(
     return [excuse, newline, `0 && (module.exports${target} = 0)${semicolon}`];
   });
   const isDeclared = declaredName(source, value) !== undefined;
-  if (!hoisted || !name || !(isDeclared || isBarrel || namespace.length || declared.exportName || declared.byName)) {
+  const slot = draft.annotation(statement.expression);
+  if (
+    !hoisted ||
+    !name ||
+    !(isDeclared || isBarrel || slot || namespace.length || declared.exportName || declared.byName)
+  ) {
     edits.insert(start, ...namespace.flatMap((line) => [...line, newline]));
     edits.replace(start, (statement.expression as ts.BinaryExpression).left.end, "export");
     return hints;
   }
   if (isDeclared) declareValue(draft, statement, value, edits);
   else if (staysAssigned(source, value) && !isBarrel) edits.insert(start, `const ${name} = `);
-  else edits.replace(start, value.getStart(), `const ${name} = `);
+  else edits.replace(start, value.getStart(), `const ${name}`, ...(slot ? [": ", ...printer.slot(slot)] : []), " = ");
   return [...hints, ...namespace, [`export = ${name}${semicolon}`]];
 }
 
@@ -245,7 +252,7 @@ function esExports(tree: ts.SourceFile): string[] {
 }
 
 /** Beside `export =`, types and later properties can be exported only through a namespace of the same name. */
-function namespaceLines(draft: Draft, printer: Printer, types: ExportedType[]): Text[] {
+function namespaceLines(project: Project, draft: Draft, printer: Printer, types: ExportedType[]): Text[] {
   const { source } = draft;
   const { semicolon, newline, indent } = source.style;
   const name = namespaceName(source);
@@ -268,9 +275,21 @@ function namespaceLines(draft: Draft, printer: Printer, types: ExportedType[]): 
   );
 
   // A class would make the namespace a value, which cannot merge with a variable. An alias of it does not.
-  const aliased = exported.filter(({ isClass, inline }) => isClass && !inline && !holdsValues);
+  // Nor may a list repeat the name of a property, which a type of its own may.
+  const statics = new Set(
+    exported.length ? assignedStatics(source).flatMap((one) => (one.owner === name ? one.name : [])) : [],
+  );
+  const repeated = exported.filter((type) => !type.inline && statics.has(type.name));
+  const aliased = exported.filter((type) => (type.isClass && !type.inline && !holdsValues) || repeated.includes(type));
+  const alias = (head: string, local: string, meant: string): Text => {
+    const shape = project.shape({ name: local, from: draft.path });
+    const generics = shape?.generics ?? draft.declared.generics[shape?.node ?? ""];
+    const names = generics?.replace(/\0[^\0]*\0/g, "").match(/(?<=^|, )[\w$]+(?= extends | = |, |$)/g);
+    return [`type ${head}`, ...printer.generics(generics), ` = ${meant}${names ? `<${names.join(", ")}>` : ""}`];
+  };
   const aliases = [...new Set(aliased.map(({ local }) => local))].map((local): Text => [
-    `type Exported${local} = ${local}${semicolon}`,
+    ...alias(`Exported${local}`, local, local),
+    semicolon,
   ]);
   const main = types.find((type) => type.name === name && type.local.startsWith(INSTANCE));
   if (main) aliases.push([`type ${name} = ${main.local}${semicolon}`]);
@@ -281,11 +300,12 @@ function namespaceLines(draft: Draft, printer: Printer, types: ExportedType[]): 
   });
   if (nested.length) aliases.push([`declare namespace ${name} {`, ...nested, newline, "}"]);
   const listed = exported
-    .filter(({ inline }) => !inline)
+    .filter((type) => !type.inline && !repeated.includes(type))
     .map((type) => renamed((aliased.includes(type) ? "Exported" : "") + type.local, type.name));
   const wrapped = braced(listed, indent);
   const lines: Text[] = listed.length ? [[`export type ${wrapped}`]] : [];
   for (const type of exported.filter(({ inline }) => inline)) lines.push([`export type ${type.name} = ${type.local}`]);
+  for (const { name, local } of repeated) lines.push(["export ", ...alias(name, local, `Exported${local}`)]);
   for (const maker of makers) lines.push([`export { ${maker} }`]);
   for (const property of properties.filter((one) => isIdentifierName(one.name))) {
     const slot = draft.annotation(property.assignment);

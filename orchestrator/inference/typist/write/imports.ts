@@ -101,7 +101,9 @@ export class Imports implements Naming {
     if (!from) return this.isShadowed(name.split(".")[0]) ? `globalThis.${name}` : name;
     if (shape && this.inlined.has(shape)) return shape.type;
     if (from === source.path && name === WHOLE_MODULE) return word("object");
-    if (from === source.path || (shape && isLocal(this.project, this.draft, shape))) return name;
+    if (from === source.path) return name;
+    if (shape && isLocal(this.project, this.draft, shape))
+      return this.locals.get(`${from}#${name}`) ?? this.claim(from, name);
 
     const visible = this.project.visible.get(from);
     if (!visible && !from.startsWith(PACKAGE)) return UNKNOWN;
@@ -140,10 +142,7 @@ export class Imports implements Naming {
     }
     const known = this.locals.get(`${from}#${head}`);
     if (known) return [known, ...rest].join(".");
-    let local = head;
-    while (source.topLevel(local) || source.free.has(local) || this.taken.has(local)) local += "Type";
-    this.taken.add(local);
-    this.locals.set(`${from}#${head}`, local);
+    const local = this.claim(from, head);
     if (isMain)
       this.wholes.push(
         source.isEsModule || visible?.target.endsWith(".mts")
@@ -156,6 +155,16 @@ export class Imports implements Naming {
         local === imported ? local : `${imported} as ${local}`,
       ]);
     return [local, ...rest].join(".");
+  }
+
+  /** A name for another file's type that means nothing else here. */
+  private claim(from: string, name: string): string {
+    const { source } = this.draft;
+    let local = name;
+    while (source.topLevel(local) || source.free.has(local) || this.taken.has(local)) local += "Type";
+    this.taken.add(local);
+    this.locals.set(`${from}#${name}`, local);
+    return local;
   }
 
   private isShadowed(name: string): boolean {

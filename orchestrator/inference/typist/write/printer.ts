@@ -15,6 +15,7 @@ import {
   isWord,
   partsOf,
   present,
+  withEmbedded,
   withMentions,
   word,
   type Fields,
@@ -83,7 +84,7 @@ export class Printer {
       case "signature":
         return [type.construct ? "new " : "", ...this.signature(type, " => ")];
       case "fields": {
-        if (isRecord(type)) return ["Record<string, ", ...this.slot(type.index), ">"];
+        if (isRecord(type) && !type.spelled) return ["Record<string, ", ...this.slot(type.index), ">"];
         const lines = this.lines(type);
         return lines.length ? ["{", { mark: type }, " ", ...joined(lines, "; "), " }"] : ["object"];
       }
@@ -104,6 +105,11 @@ export class Printer {
       slots.map((slot) => this.slot(slot)),
       ", ",
     );
+  }
+
+  generics(text: string | undefined, end = ">"): Text {
+    const unmarked = (type: Type): Text => this.type(type).filter((piece) => typeof piece === "string");
+    return text ? ["<", ...withEmbedded(text, unmarked), end] : [];
   }
 
   quoted(text: string): string {
@@ -167,7 +173,7 @@ export class Printer {
     const self = type.self ? [["this: ", ...this.slot(type.self)]] : [];
     const parameters = joined([...self, ...this.parameters(type.parameters)], ", ");
     return [
-      type.generics ? `<${type.generics}>` : "",
+      ...this.generics(type.generics),
       "(",
       { mark: type },
       ...parameters,
@@ -184,6 +190,7 @@ export class Printer {
         ? name
         : this.quoted(name);
     const head = `${member.doc ? `/** ${member.doc} */\n` : ""}${inClass ? "declare " : ""}${member.static ? "static " : ""}${key}${optional ? "?" : ""}`;
+    if (member.inferred && inClass) return [head];
     if (member.method && type.kind === "signature" && !type.construct && !inClass && name !== "new")
       return [head, ...this.signature(type, ": ")];
     return [head, ": ", ...this.slot(member, optional)];

@@ -1,6 +1,6 @@
 /** Joins an original file and its draft into TypeScript. Original text is only ever added to, module forms aside. */
 import ts from "typescript";
-import { typesOf, type Draft, type Project, type Shape } from "../draft";
+import { nameFor, typesOf, type Draft, type Project, type Shape } from "../draft";
 import { Edits, type Edited } from "../edits";
 import { canExportTypes, declaredName, isStated } from "../modules";
 import { isImportLike } from "../requires";
@@ -178,7 +178,7 @@ function placesOf(project: Project, draft: Draft, shapes: Shape[]): Map<Shape, t
 function declare(draft: Draft, printer: Printer, shape: Shape, keyword: string): Text {
   const { newline, indent, semicolon } = draft.source.style;
   const { type } = shape;
-  const name: Text = [{ mark: shape }, shape.name, shape.generics ? `<${shape.generics}>` : ""];
+  const name: Text = [{ mark: shape }, ...printer.type(nameFor(shape)), ...printer.generics(shape.generics)];
   const doc = shape.doc ? shape.doc.replaceAll("\n", newline) + newline : "";
   if (shape.keyword) {
     const text = printer
@@ -304,7 +304,7 @@ function writeFields(
       `${keyword}interface `,
       { mark: shape },
       name,
-      generics ? `<${generics}>` : "",
+      ...printer.generics(generics),
       bases.length ? " extends " : "",
       ...bases,
     ];
