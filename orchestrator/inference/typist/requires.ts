@@ -119,8 +119,16 @@ export function isImportLike(statement: ts.Statement): boolean {
   return ts.isImportDeclaration(statement);
 }
 
+const loaded = new WeakMap<Source, string[]>();
+
 /** Every specifier that a file loads, in any way. */
 export function importsOf(source: Source): string[] {
+  const specifiers = loaded.get(source) ?? findImports(source);
+  loaded.set(source, specifiers);
+  return [...specifiers];
+}
+
+function findImports(source: Source): string[] {
   const specifiers = [...source.nodes.values()].flatMap((node) => {
     const isDynamic = ts.isCallExpression(node) && node.expression.kind === ts.SyntaxKind.ImportKeyword;
     const literal =

@@ -224,8 +224,9 @@ export function indentAt(text: string, position: number): string {
 
 /** After a trailing comment, if the line has no more code. */
 export function endOfLine(text: string, position: number): number {
+  const before = text.slice(0, position - 1).trimEnd().length;
   // In code without semicolons, a statement's own may open the next line.
-  const from = /\n\s*;$/.test(text.slice(0, position)) ? text.slice(0, position - 1).trimEnd().length : position;
+  const from = text[position - 1] === ";" && text.slice(before, position).includes("\n") ? before : position;
   const rest = /^[ \t]*(\/\/[^\r\n]*|\/\*[^\r\n]*?\*\/[ \t]*)?(?=\r?\n|$)/.exec(text.slice(from));
   return from + (rest?.[0].length ?? 0);
 }

@@ -122,6 +122,9 @@ class Reseeder {
     const { declared, source, edit } = draft;
     const fresh = (this.fresh.drafts.get(draft.path) as Draft).declared;
     declared.lifted = fresh.lifted;
+    // Overloads from JSDoc are read again with the comments that they leave.
+    const contracted = Object.entries(declared.promised).filter(([, slots]) => !slots.some((slot) => slot.documented));
+    declared.promised = { ...fresh.promised, ...Object.fromEntries(contracted) };
     if (!past) declared.claims = {};
     // A type parameter is of no use without the parameters that have it.
     for (const node of [...(edit?.novel ?? [])].filter(ts.isParameter)) {

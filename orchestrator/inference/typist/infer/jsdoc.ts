@@ -167,7 +167,11 @@ export class JsDoc {
       const doc = docOf(ts.getTextOfJSDocComment(comment) ?? "");
       return tags.filter(ts.isJSDocOverloadTag).map((tag) => {
         this.lifted.add(tag);
-        return { type: { ...(settle(this.notation.read(tag.typeExpression)) as Signature), generics }, doc };
+        return {
+          type: { ...(settle(this.notation.read(tag.typeExpression)) as Signature), generics },
+          doc,
+          documented: true,
+        };
       });
     });
   }

@@ -53,7 +53,15 @@ import {
 } from "../types";
 import { isPrecise } from "./blend";
 import { seedExports } from "./exported";
-import { documentedLiteral, hasGetter, isEmptyContainer, isEmptyValue, isScalar, mayBeTypedByContext, tuplesOf } from "./forms";
+import {
+  documentedLiteral,
+  hasGetter,
+  isEmptyContainer,
+  isEmptyValue,
+  isScalar,
+  mayBeTypedByContext,
+  tuplesOf,
+} from "./forms";
 import { declareForms, declareOmissions, declareStatics } from "./functions";
 import { needsOf } from "./guards";
 import type { Kind } from "./kind";

@@ -88,7 +88,8 @@ export function mendInserted(round: Round, node: ts.Node, code: number): boolean
   if (owner && code === CLASHING_BASES && unmixClashes(round, owner)) return true;
   // A class's own members are reported there and here, and mending them is enough.
   if (owner && WRONG_BASE.includes(code) && round.tries(owner, "bases") < PATIENCE) return round.waits();
-  if (code === UNFIT_OVERLOAD) return dropOverload(round, node) || mendImplementation(round, node);
+  if (code === UNFIT_OVERLOAD)
+    return dropOverload(round, node) || mendImplementation(round, node) || dropDocumented(round, node);
 
   const imported = ts.findAncestor(
     node,
@@ -142,6 +143,17 @@ export function mendInserted(round: Round, node: ts.Node, code: number): boolean
         places.set(one, parameter.dotDotDotToken ? { kind: "array", element: { type: UNKNOWN } } : UNKNOWN),
       )
   );
+}
+
+/** An `@overload` that its function cannot be made to fit goes. One from a declaration file is a promise, and stays. */
+function dropDocumented({ view, places }: Round, at: ts.Node): boolean {
+  const overload = ts.findAncestor(at, ts.isFunctionLike);
+  const signature = overload && view.signatureAt(overload);
+  for (const slots of Object.values(view.draftOf(at)?.declared.promised ?? {})) {
+    const place = slots.findIndex(({ type, documented }) => documented && type === signature);
+    if (place >= 0) return places.touch(slots.splice(place, 1)[0]);
+  }
+  return false;
 }
 
 /** An exported value that does not fit the type of its constant is cast to it. */

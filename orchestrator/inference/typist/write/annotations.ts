@@ -233,6 +233,7 @@ export function writePromised(draft: Draft, printer: Printer, edits: Edits<Mark>
   for (const key of new Set([...Object.keys(declared.promised), ...Object.keys(declared.docs)])) {
     const node = source.nodes.get(key) as Callable;
     const overloads = declared.promised[key] ?? [];
+    if (!overloads.length && !declared.docs[key]) continue;
     const { start, text: head } = headOf(draft, node);
     const owner =
       ts.isClassElement(node) || ts.isObjectLiteralElement(node.parent)

@@ -160,12 +160,14 @@ function placesOf(project: Project, draft: Draft, shapes: Shape[]): Map<Shape, t
     ...Object.entries(declared.promised).flatMap(([key, slots]) => slots.map((slot): [string, Slot] => [key, slot])),
   ]
     .filter(([key]) => key !== keyOf(source.tree))
-    .map(([key, slot]) => ({ start: startOf(key), slot }));
+    .map(([key, slot]) => ({ start: startOf(key), slot }))
+    .sort((one, other) => other.start - one.start);
   if (!shapes.some((shape) => shape.form !== "class")) return places;
-  for (const statement of source.tree.statements.filter((line) => !isImportLike(line))) {
+  for (const statement of source.tree.statements) {
     const slots = written
-      .filter(({ start }) => statement.pos <= start && start < statement.end)
+      .splice(written.findLastIndex(({ start }) => start >= statement.end) + 1)
       .map(({ slot }) => slot);
+    if (isImportLike(statement)) continue;
     for (const shape of described) if (slots.includes(shape)) places.set(shape, statement);
     const types = slots.map((slot) => slot.type);
     const isNew = (shape: Shape): boolean =>
