@@ -17,6 +17,13 @@ export function walk(node: ts.Node, visit: (node: ts.Node) => void): void {
   node.forEachChild((child) => walk(child, visit));
 }
 
+/** Every JSDoc comment of a node. `getJSDocCommentsAndTags` gives only the last. */
+export function jsDocsOf(node: ts.Node, tree: ts.SourceFile): ts.JSDoc[] {
+  // Listing children scans the node's text, which is slow.
+  const mayHave = tree.text.slice(node.pos, node.getStart(tree)).includes("/**");
+  return mayHave ? node.getChildren(tree).filter(ts.isJSDoc) : [];
+}
+
 /** Visits a function's own code: not that of the functions and classes in it, except arrows when asked. */
 export function walkOwn(fn: Callable, visit: (node: ts.Node) => void, arrows = false): void {
   const step = (node: ts.Node): void => {

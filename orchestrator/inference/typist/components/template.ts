@@ -325,8 +325,8 @@ export class Template {
 /** As a value if it is one, and else as statements. Either way it starts at position 1. */
 function parsed({ content }: Expression): Source {
   const value = new Source("a.js", `(${content}\n)`);
-  const { parseDiagnostics } = value.tree as ts.SourceFile & { parseDiagnostics: unknown[] };
-  return parseDiagnostics.length ? new Source("a.js", ` ${content}`) : value;
+  const isValue = content.trim() !== "" && value.tree.statements.length === 1;
+  return isValue ? value : new Source("a.js", ` ${content}`);
 }
 
 /** The expression inside the brackets of `:[name]`. */

@@ -1,7 +1,7 @@
 /** Knows a `@typedef` or a `@callback` again after an edit has renamed it, or moved it to another file. */
 import ts from "typescript";
 import type { Source } from "../source";
-import { walk } from "../syntax";
+import { jsDocsOf, walk } from "../syntax";
 import type { Version } from "./carry";
 
 /** Two definitions under different names are one if they share this much. */
@@ -37,7 +37,7 @@ export function movedDefinitions(edited: Version[]): [old: Definition, now: Defi
 function definitionsIn({ tree, path }: Source): Definition[] {
   const tags = new Set<ts.JSDocTag>();
   walk(tree, (node) => {
-    for (const comment of (node as { jsDoc?: ts.JSDoc[] }).jsDoc ?? []) comment.tags?.forEach((tag) => tags.add(tag));
+    for (const comment of jsDocsOf(node, tree)) comment.tags?.forEach((tag) => tags.add(tag));
   });
   return [...tags].flatMap((tag) => {
     if (!(ts.isJSDocTypedefTag(tag) || ts.isJSDocCallbackTag(tag)) || !tag.name || !tag.typeExpression) return [];

@@ -3,7 +3,7 @@ import ts from "typescript";
 import { Compiler } from "../compiler";
 import type { Draft, Project } from "../draft";
 import type { Library } from "../library";
-import { outer, walk, type Callable } from "../syntax";
+import { outer, jsDocsOf, walk, type Callable } from "../syntax";
 import { UNDEFINED, arrayOf, copy, isWord, union, type Signature, type Slot, type Type } from "../types";
 import { isPrecise } from "./blend";
 import { cutsFor, type Cut } from "./comments";
@@ -31,7 +31,8 @@ export class JsDoc {
   ) {
     this.notation = new Notation(draft, library, compiler, (path) => others.get(path)?.notation);
     const comments = new Set<ts.JSDoc>();
-    walk(draft.source.tree, (node) => (node as { jsDoc?: ts.JSDoc[] }).jsDoc?.forEach((one) => comments.add(one)));
+    const { tree } = draft.source;
+    walk(tree, (node) => jsDocsOf(node, tree).forEach((one) => comments.add(one)));
     this.comments = [...comments];
     for (const tag of this.comments.flatMap((comment) => comment.tags ?? [])) {
       if ((ts.isJSDocTypedefTag(tag) || ts.isJSDocCallbackTag(tag)) && tag.name && tag.typeExpression)
@@ -159,9 +160,7 @@ export class JsDoc {
   overloads(fn: ts.Node, settle: (type: Type) => Type): (Slot & { doc: string })[] {
     const host = ts.isVariableDeclaration(fn.parent) ? fn.parent.parent.parent : fn;
     if (ts.isObjectLiteralExpression(fn.parent)) return [];
-    const comments = ((host as { jsDoc?: ts.JSDoc[] }).jsDoc ?? []).filter(({ tags }) =>
-      tags?.some(ts.isJSDocOverloadTag),
-    );
+    const comments = jsDocsOf(host, host.getSourceFile()).filter(({ tags }) => tags?.some(ts.isJSDocOverloadTag));
     return comments.flatMap(({ comment, tags = ts.factory.createNodeArray() }) => {
       const generics = this.templates(tags.filter(ts.isJSDocTemplateTag), settle);
       const doc = docOf(ts.getTextOfJSDocComment(comment) ?? "");

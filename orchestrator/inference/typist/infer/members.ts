@@ -31,10 +31,8 @@ import {
   fields,
   filter,
   global,
-  isRecord,
   isWord,
   iteratorOf,
-  recordOf,
   slotOf,
   union,
   word,
@@ -322,9 +320,7 @@ export class Members {
       (kind.isMixed === true && !kind.maker && !kind.holder && uses.some(isTestedUse)) ||
       (isMissing && !kind.holder && !kind.maker && !this.isAddedAtOnce(kind, uses)) ||
       (!uses.some(isEvidence) && uses.some(isTestedUse));
-    // What others put in a table on a library's object may be anything.
-    const given = kind.base && !writes.length && isRecord(defined(seen)) ? recordOf(UNKNOWN) : seen;
-    const slot = slotOf(filter(blender.blend(documented, given), (part) => !isWord(part, "undefined")));
+    const slot = slotOf(filter(blender.blend(documented, seen), (part) => !isWord(part, "undefined")));
     const isUnseen =
       !isReached ||
       (writes.some((use) => !use.labels.length) && !values.distinct(labels).some((label) => !isPrimitive(label)));

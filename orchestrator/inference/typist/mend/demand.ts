@@ -40,6 +40,7 @@ import {
   isVague,
   partsOf,
   present,
+  isRecord,
   recordOf,
   slotOf,
   union,
@@ -225,10 +226,15 @@ export function memberFor(view: View, access: Access, name: string, depth = 0): 
         ts.isFunctionLike(inner(value)) || isBlank(view, value) ? view.expected(value) : undefined,
         valueOf(view, value),
       )
-    : best(present(seen), () => demand(view, access, depth + 1));
+    : best(foreign(present(seen)), () => demand(view, access, depth + 1));
   const optional =
     !value && (isTested(access) || partsOf(seen).some((part) => part.kind === "word" && part.text === "undefined"));
   return { name, type, open: true, optional, method: type.kind === "signature" && !optional };
+}
+
+/** A table that others fill may hold anything, whatever the tests put in it. */
+function foreign(seen: Type): Type {
+  return isRecord(seen) && seen.index.type.kind === "word" ? recordOf(UNKNOWN) : seen;
 }
 
 function isBlank(view: View, value: ts.Expression): boolean {
