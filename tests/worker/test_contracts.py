@@ -5,6 +5,21 @@ import pytest
 from tests.worker.harness import migrate
 
 SOURCES = {
+    "ranks.js": "module.exports = { Rank: Object.freeze({ Low: 1, High: 2 }) };\n",
+    "sinks.js": """const { Rank } = require('./ranks');
+class Sink {
+  constructor() {
+    this.label = null;
+  }
+}
+class FileSink extends Sink {
+  constructor(path) {
+    super();
+    this.label = path;
+  }
+}
+module.exports = { Rank, Sink, FileSink };
+""",
     "pool.js": """\
 'use strict';
 const { Lease } = require('./lease');
@@ -80,10 +95,14 @@ export = pool;
     "trim.d.mts": "export type Side = 'left' | 'both';\nexport function trim(text: string, side?: Side): string;\n",
     "level.d.mts": "export enum Level { Low = 'low', High = 'high' }\nexport function isHigh(level: Level): boolean;\n",
     "speed.d.ts": "export declare enum Speed {\n  Slow,\n  Fast,\n}\nexport function top(): Speed.Fast;\n",
+    "sinks.d.ts": """export enum Rank { Low = 1, High = 2 }
+export class Sink { label: string | null }
+export class FileSink extends Sink { constructor(path: string); label: string }
+""",
     "umd.d.ts": "declare function one(): number;\nexport = one;\n",
 }
 CONTRACTS = {"pool.js": "typings/index.d.ts", "trim.mjs": "trim.d.mts", "umd.js": "umd.d.ts"}
-CONTRACTS |= {"level.mjs": "level.d.mts", "speed.js": "speed.d.ts"}
+CONTRACTS |= {"level.mjs": "level.d.mts", "speed.js": "speed.d.ts", "sinks.js": "sinks.d.ts"}
 TEST = """
 const pool = require('./pool');
 pool(() => 1, { size: 2 }).take();
@@ -107,6 +126,10 @@ const levels: Level[] = [Level.Low, Level.High];
 const speeds: Speed[] = [Speed.Slow, top()];
 // @ts-expect-error: the enum has no such member
 isHigh('middle');
+
+import { FileSink, Rank } from './sinks';
+const rank: Rank = Rank.High;
+const label: string = new FileSink('a').label;
 """
 
 

@@ -119,8 +119,9 @@ Sink.prototype.add = function (size) {
 
 module.exports = Sink
 """,
-    "check.js": """const assert = require('node:assert'), limit = 3
+    "check.js": """const limit = 3
 module.exports = function check(text) {
+  const assert = require('node:assert')
   assert(text.trim())
   assert.ok(text.length < limit)
 }

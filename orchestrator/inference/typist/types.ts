@@ -342,6 +342,16 @@ export function iteratorOf(element: Type): Member {
 }
 
 /** The slots directly inside a type. */
+export function isTypeParameter(type: Type): boolean {
+  return type.kind === "word" && /^[A-Z]\w*$/.test(type.text);
+}
+
+export function hasTypeParameter(type: Type): boolean {
+  return partsOf(type).some(
+    (part) => isTypeParameter(part) || slotsIn(part).some((slot) => hasTypeParameter(slot.type)),
+  );
+}
+
 export function slotsIn(type: Type): Slot[] {
   switch (type.kind) {
     case "word":

@@ -128,7 +128,9 @@ export class Contracts {
       const isFixed = file.nested.size > 0 || isGeneric || file.enums.includes(name);
       const home = !others.length && !isFixed && canExportTypes(other) ? other : draft;
       const [rival] = home.source.topLevel(name)?.declarations ?? [];
-      const isOwnValue = file.enums.includes(name) && rival && ts.isVariableDeclaration(rival) && !loadBehind(rival);
+      const isVariable =
+        rival && (ts.isBindingElement(rival) || (ts.isVariableDeclaration(rival) && !loadBehind(rival)));
+      const isOwnValue = file.enums.includes(name) && isVariable;
       const clashes = rival && !isOwnValue && (/^[A-Z]/.test(name) || ts.isImportSpecifier(rival) || loadBehind(rival));
       owners.set(name, { kind: "name", name: clashes ? `Public${pascal(name)}` : name, from: home.path });
     }

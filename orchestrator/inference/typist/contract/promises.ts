@@ -4,8 +4,10 @@ import { Draft, Project, type Shape } from "../draft";
 import { declaredName } from "../modules";
 import { keyOf } from "../source";
 import {
+  accessName,
   assigned,
   hasModifier,
+  isAccess,
   isCallable,
   isThis,
   lineOf,
@@ -13,6 +15,7 @@ import {
   nameOf,
   returnedValues,
   thisUses,
+  writeTo,
   type Callable,
 } from "../syntax";
 import {
@@ -25,6 +28,7 @@ import {
   union,
   withMentions,
   type Fields,
+  type Member,
   type Name,
   type Slot,
   type Type,
@@ -167,18 +171,26 @@ export class Promises {
     const at = members.findIndex((member) => member.name === name);
     const maker = draft.source.nodes.get(shape.node ?? "") as ts.Node;
     const pending = `${shape.node}.${name}`;
-    if (name && ts.isPropertyDeclaration(promised) && (at >= 0 || pending in draft.declared.pending)) {
+    // A subclass may promise more of a field than its base does.
+    const isSet =
+      ts.isClassLike(maker) &&
+      !hasModifier(promised, ts.SyntaxKind.StaticKeyword) &&
+      maker.members
+        .filter(ts.isConstructorDeclaration)
+        .flatMap((constructor) => thisUses(constructor as Callable))
+        .some(({ parent }) => isAccess(parent) && accessName(parent) === name && writeTo(parent));
+    if (name && ts.isPropertyDeclaration(promised) && (at >= 0 || pending in draft.declared.pending || isSet)) {
       const doc = text
         .doc(promised)
         .replace(/^\/\*\*|\*\/$|\n\s*\*(?!\/)/g, "")
         .replace(/\s+/g, " ")
         .trim();
       const type = text.type(promised.type);
-      const known = members[at] ?? draft.declared.pending[pending];
+      const known: Member | undefined = members[at] ?? draft.declared.pending[pending];
       const member = {
         name,
         type: isWord(type, "unknown") ? UNKNOWN : type,
-        optional: !!promised.questionToken || known.optional,
+        optional: !!promised.questionToken || known?.optional,
         doc: doc || undefined,
         claim: claimOf("declaration file", type),
       };

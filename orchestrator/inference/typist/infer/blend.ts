@@ -12,6 +12,7 @@ import {
   isBlank,
   isNothing,
   isNullish,
+  isTypeParameter,
   isWord,
   partsOf,
   present,
@@ -70,7 +71,7 @@ export function isPrecise(documented: Type | undefined): boolean {
 /** Beside `T[]`, a set holds `T` too. What one test put in it would tie the generic to that test. */
 export function widened(type: Type, others: Type): Type {
   const held = contentOf(type)?.type;
-  if (held?.kind !== "word" || !/^[A-Z]\w*$/.test(held.text)) return union(type, others);
+  if (!held || !isTypeParameter(held)) return union(type, others);
   const holding = (part: Type): Type => {
     if (part.kind === "array") return { ...part, element: { type: held } };
     return part.kind === "name" && part.name === "Set" ? { ...part, args: [{ type: held }] } : part;

@@ -3,7 +3,7 @@ import ts from "typescript";
 import { nameFor } from "../draft";
 import { attachedMakers, exportedProperties, exportsOf, exportsUses, extendsLoaded } from "../modules";
 import { keyOf } from "../source";
-import { accessName, assigned, dotted, required, isTarget } from "../syntax";
+import { accessName, assigned, dotted, isCallTo, isTarget, required } from "../syntax";
 import { NOTHING, fields, filter, intersection, isWord, slotOf, union, word, type Type } from "../types";
 import { moduleWord, pascal } from "./naming";
 import { Seeder } from "./seeder";
@@ -42,9 +42,21 @@ export function seedExports(seeder: Seeder): void {
       type: own.kind === "name" ? nameFor(typing.evidence.project.add(shape)) : intersection(own, type),
     });
     if (members.length) draft.declared.assertions[keyOf(exports.value)] = { to: { type: word("typeof exports") } };
-  } else if (exports.form === "properties")
-    draft.annotate(source.tree, { type: typing.of([values.label("object", source.tree)]) });
-  else if ((exports.form === "stated" && exports.constant) || (exports.form === "repeated" && extendsLoaded(source))) {
+  } else if (exports.form === "properties") {
+    // `Object.assign(exports, require("./more"))`.
+    const copied = exportsUses(source).flatMap((use) =>
+      isCallTo(use.parent, "Object.assign") &&
+      use.parent.arguments[0] === use &&
+      use.parent.parent.parent === source.tree
+        ? use.parent.arguments.slice(1).filter(required).map(typeOf)
+        : [],
+    );
+    const own = typing.of([values.label("object", source.tree)]);
+    draft.annotate(source.tree, { type: intersection(own, ...copied.filter(({ kind }) => kind === "word")) });
+  } else if (
+    (exports.form === "stated" && exports.constant) ||
+    (exports.form === "repeated" && extendsLoaded(source))
+  ) {
     const own = word(`typeof ${exports.form === "stated" ? exports.constant : exports.name}`);
     const isShared =
       exports.form === "repeated" && exportsUses(source).some((use) => ts.isIdentifier(use) && isTarget(use));

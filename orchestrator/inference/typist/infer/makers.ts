@@ -94,8 +94,23 @@ export function findHolders(objects: Objects, source: Source): void {
       if (isFunctionValue(value) && !kind.calls.length) kind.calls.push(value);
     }
     const kind = labels.length === 1 ? objects.find(labels[0]) : undefined;
-    if (kind && (kind.holder ?? kind.maker)) values.receivers.set(assigned(node), kind.label);
+    if (kind && (kind.holder ?? kind.maker) && !isConstructed(objects, assigned(node), node.left))
+      values.receivers.set(assigned(node), kind.label);
   }
+}
+
+/** A capital letter alone does not make a constructor of a method: it takes `new`, or a look at its prototype. */
+function isConstructed({ values }: Objects, fn: ts.Expression, place: Access): boolean {
+  const made = values.makes(fn);
+  if (!made) return false;
+  const name = accessName(place);
+  const isUse = (node: ts.Node): boolean =>
+    (ts.isNewExpression(node) || (isAccess(node) && accessName(node) === "prototype")) &&
+    wordFor(node.expression) === name;
+  return (
+    thisUses(fn as Callable).some((use) => values.observed(use).includes(made)) ||
+    [...values.sourceOf(fn).nodes.values()].some(isUse)
+  );
 }
 
 /** A function that is defined on an object runs on that object. */

@@ -44,6 +44,7 @@ import { mayBeAbsent } from "../write/printer";
 import { baseOf } from "./bases";
 import { isPrecise } from "./blend";
 import { claimFor } from "./claims";
+import { constructorType } from "./constructors";
 import { documentedLiteral } from "./forms";
 import { callsOf } from "./functions";
 import { admitted, needsOf } from "./guards";
@@ -51,6 +52,7 @@ import { isEvidence, isTestedUse, isWrite, type Kind, type Use } from "./kind";
 import { alwaysWrites, isSetUp, isTakenForGranted } from "./presence";
 import type { Typing } from "./typing";
 import { isPrimitive, kindOf, type Label } from "./values";
+import { isOfSomeCases } from "./variants";
 
 const MANY_NAMES = 4;
 
@@ -254,6 +256,8 @@ export class Members {
     const props = name === "props" ? typing.components.propsAround(uses[0].node) : undefined;
     if (props) return { name, type: props };
     const method = this.methodOf(kind, writes);
+    const made = method && kind.holder && typing.evidence.objects.find(values.makes(method) ?? "");
+    if (made) return { name, type: constructorType(typing, made) };
     if (method) return { name, type: typing.signatures.of(method), method: true };
     const constant =
       writes.length === 1 && kind.holder && writes[0].value && !ts.isMethodDeclaration(writes[0].value)
@@ -317,6 +321,7 @@ export class Members {
       (documented !== undefined && mayBeAbsent({ type: documented })) ||
       (labels.includes("undefined") && !isAlwaysSet && !isSetUp(kind, uses) && !isKept) ||
       isOption ||
+      (isGiven && isOfSomeCases(uses)) ||
       (kind.isMixed === true && !kind.maker && !kind.holder && uses.some(isTestedUse)) ||
       (isMissing && !kind.holder && !kind.maker && !this.isAddedAtOnce(kind, uses)) ||
       (!uses.some(isEvidence) && uses.some(isTestedUse));

@@ -1,6 +1,6 @@
 /** Decides which of one file's declarations are written before the compiler asks for them. */
 import ts from "typescript";
-import { nameFor, type Draft } from "../draft";
+import { type Draft } from "../draft";
 import { hoistedName, staysAssigned } from "../modules";
 import { ABSENT, admittedBy, typeFor } from "../sorts";
 import { isReassigned, keyOf } from "../source";
@@ -46,12 +46,12 @@ import {
   slotOf,
   union,
   word,
-  type Member,
   type Signature,
   type Slot,
   type Type,
 } from "../types";
 import { isPrecise } from "./blend";
+import { checksNew, constructorType } from "./constructors";
 import { seedExports } from "./exported";
 import {
   documentedLiteral,
@@ -64,7 +64,6 @@ import {
 } from "./forms";
 import { declareForms, declareOmissions, declareStatics } from "./functions";
 import { needsOf } from "./guards";
-import type { Kind } from "./kind";
 import { declareClassStatics } from "./statics";
 import { Typing } from "./typing";
 import { isPrimitive } from "./values";
@@ -120,6 +119,7 @@ export class Seeder {
       const given = base && this.typing.jsDocOf(node).inherited(node as ts.ClassLikeDeclaration);
       if (given) this.draft.declared.typeArguments[keyOf(base)] = given.map((one) => slotOf(blender.settle(one)));
       if (isAssignment(node)) this.declarePrototype(node);
+      if (isAssignment(node)) this.declareConstructor(node);
       if (isAssignment(node) && dotted(node.left) === "module.exports") this.declareExported(node);
       if (ts.isPropertyAssignment(node)) this.declareProperty(node);
       const cast = ts.isParenthesizedExpression(node) ? this.typing.jsDocOf(node).declared(node) : undefined;
@@ -168,15 +168,20 @@ export class Seeder {
     this.draft.declared.assertions[keyOf(value)] ??= { to: { type: lacked ? union(type, others) : type } };
   }
 
-  /** A `@type` above `module.exports = { … }` goes to the constant that the literal becomes. */
+  /** A `@type` above `module.exports = { … }` goes to the constant that the literal becomes, as does what `[]` will hold. */
   private declareExported(node: Assignment): void {
     const { source } = this.draft;
+    const { blender, values } = this.typing.evidence;
     const isNamed = hoistedName(source, node.right) !== undefined && !staysAssigned(source, node.right);
-    const documented = ts.isObjectLiteralExpression(node.right) ? this.typing.jsDocOf(node).declared(node) : undefined;
-    if (!documented || !isPrecise(documented)) return;
-    const type = this.typing.evidence.blender.settle(documented);
-    if (isNamed) this.draft.annotate(node, { type, documented: true, settled: true });
-    else this.declareCast(node.right, type);
+    const isList = ts.isArrayLiteralExpression(node.right) && isEmptyValue(node.right);
+    const documented =
+      isList || ts.isObjectLiteralExpression(node.right) ? this.typing.jsDocOf(node).declared(node) : undefined;
+    const slot =
+      documented && isPrecise(documented)
+        ? { type: blender.settle(documented), documented: true, settled: true }
+        : isList && { type: this.typing.of(values.of(node.right)), open: true };
+    if (slot && isNamed) this.draft.annotate(node, slot);
+    else if (slot) this.declareCast(node.right, slot.type);
   }
 
   /** A literal has no place for the type of a property, but its value has. */
@@ -265,10 +270,7 @@ export class Seeder {
       for (const tuple of tuplesOf(fn, returned, values))
         draft.declared.assertions[keyOf(tuple)] = { to: { type: word("const") } };
     if (objects.find(values.label("instance", fn))?.maker === fn && thisUses(fn).length) {
-      const checksNew = thisUses(fn).some(
-        ({ parent }) => ts.isBinaryExpression(parent) && parent.operatorToken.kind === ts.SyntaxKind.InstanceOfKeyword,
-      );
-      draft.declared.receivers[keyOf(fn)] = { type: checksNew ? union(selves, VOID) : selves };
+      draft.declared.receivers[keyOf(fn)] = { type: checksNew(fn) ? union(selves, VOID) : selves };
     } else if (receiver) draft.declared.receivers[keyOf(fn)] = slotOf(selves);
   }
 
@@ -313,7 +315,7 @@ export class Seeder {
       : objects.find(ts.isNewExpression(value) ? (label ?? "") : values.label("object", value));
     const made = isCallable(value) ? objects.find(values.label("instance", value)) : undefined;
     if (made?.maker) {
-      draft.declared.assertions[keyOf(value)] = { to: { type: this.constructorType(value as Callable, made) } };
+      draft.declared.assertions[keyOf(value)] = { to: { type: constructorType(typing, made) } };
     } else if (
       own &&
       (own.holder === node ||
@@ -331,17 +333,12 @@ export class Seeder {
     }
   }
 
-  /** No class merges with a variable, so the function in it is cast to a type that `new` can call. */
-  private constructorType(fn: Callable, made: Kind): Type {
-    const { typing, draft } = this;
-    const { names, project } = typing.evidence;
-    const prototype: Member = { name: "prototype", type: typing.kind(made) };
-    const construct = { ...typing.signatures.of(fn), construct: true, returns: { type: prototype.type } };
-    const call = { ...construct, construct: false, self: prototype, returns: { type: word("unknown") } };
-    const type = { ...fields([prototype]), signatures: [construct, call] };
-    if (prototype.type.kind !== "name") return type;
-    const name = names.choose([`${prototype.type.name}Constructor`], fn, draft.source);
-    return nameFor(project.add({ name, owner: draft.path, form: "type", bases: [], type }));
+  /** `exports.Token = function () { … }`, and the like on another object that is given its members one by one. */
+  private declareConstructor({ left, right }: Assignment): void {
+    const { values, objects } = this.typing.evidence;
+    const made = isCallable(right) ? objects.find(values.makes(right) ?? "") : undefined;
+    if (made && isAccess(left) && values.of(left.expression).some((label) => objects.find(label)?.holder))
+      this.draft.declared.assertions[keyOf(right)] ??= { to: { type: constructorType(this.typing, made) } };
   }
 
   /** Left plain, `Maker.prototype = …` would declare a second `prototype` beside the class's. */

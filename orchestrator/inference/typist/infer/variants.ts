@@ -162,6 +162,19 @@ export function areVariants(one: Kind, other: Kind): boolean {
   );
 }
 
+/** Whether a member is read only in some cases of a `switch` on its object's tag. The other variants need not have it. */
+export function isOfSomeCases(uses: Use[]): boolean {
+  const clauses = uses.map(({ node }) => {
+    const clause = isAccess(node) && !isTarget(node) ? ts.findAncestor(node, ts.isCaseClause) : undefined;
+    const tag = clause?.parent.parent.expression;
+    const isOwnTag = tag && isAccess(tag) && dotted(tag.expression) === dotted((node as Access).expression);
+    return isOwnTag && ts.isStringLiteral(clause.expression) ? clause : undefined;
+  });
+  const isWithout = (clause: ts.CaseOrDefaultClause): boolean =>
+    ts.isCaseClause(clause) && clause.statements.length > 0 && !clauses.includes(clause);
+  return clauses.length > 0 && clauses.every((clause) => clause?.parent.clauses.some(isWithout));
+}
+
 /** Whether each literal of a kind sets a member to a fixed string. */
 function isFixed({ members, literals }: Kind, name: string): boolean {
   const writes = members.get(name)?.filter(({ node }) => ts.isObjectLiteralElement(node)) ?? [];

@@ -1,6 +1,16 @@
 /** Makes one type assignable to another by changing the declarations of both. */
 import ts from "typescript";
-import { identity, isBlank, isNothing, isVague, partsOf, present, type Slot, type Type } from "../types";
+import {
+  hasTypeParameter,
+  identity,
+  isBlank,
+  isNothing,
+  isVague,
+  partsOf,
+  present,
+  type Slot,
+  type Type,
+} from "../types";
 import { asValue, reflect } from "./reflect";
 import type { Round } from "./round";
 import { isAbsent, isAny, isBare, isFunction, partsIn, type View } from "./view";
@@ -23,6 +33,9 @@ export function fit(round: Round, source: ts.Type, target: ts.Type, slot: Slot |
         .flatMap((peer) => peer.getCallSignatures())
         .sort((one, other) => distance(own, one) - distance(own, other))[0];
     if (wanted && fitSignature(round, own, wanted, depth + 1)) return true;
+    // A documented generic holds for every caller. Only a literal result, such as `false`, is no sample of one.
+    const isFixedResult = part.flags & ts.TypeFlags.Literal && !(slot && "name" in slot);
+    if (slot?.documented && hasTypeParameter(slot.type) && !isAbsent(part) && !isFixedResult) return false;
 
     const holds = (type: ts.Type): ts.Type | undefined =>
       checker.isArrayType(type)

@@ -25,6 +25,7 @@ import {
   best,
   filter,
   global,
+  hasTypeParameter,
   intersection,
   isBlank,
   isNullish,
@@ -250,7 +251,8 @@ function declare(round: Round, node: ts.Expression, source: ts.Type, target: ts.
     if (places.set(own, union(named, filter(own.type, isNullish)))) return true;
   }
   // A guess gives way to what is documented.
-  if (slot?.documented && own?.open && !bad.every(isAbsent))
+  const isSample = slot && hasTypeParameter(slot.type) && isResult && own && !own.documented && !("name" in own);
+  if (slot?.documented && own && (own.open || isSample) && !bad.every(isAbsent))
     return (
       !round.castOn(node) &&
       round.tries(node, "guess") === 0 &&

@@ -7,10 +7,12 @@ import {
   NOTHING,
   copy,
   filter,
+  hasTypeParameter,
   identity,
   isBlank,
   isNothing,
   isNullish,
+  isTypeParameter,
   isWord,
   partsOf,
   readable,
@@ -52,8 +54,11 @@ export class Places extends Locator {
     if (!slot || isFixed || isNothing(type) || isWord(slot.type, "unknown")) return false;
     const isFunction = partsOf(type).some((part) => sortOf(part, project) === "function");
     const isNamed = slot.open && partsOf(type).some((part) => part.kind === "name");
+    // What the tests saw here came in through that parameter. Any other source will show itself in the next round.
+    const becomesGeneric = !slot.documented && partsOf(type).some(isTypeParameter) && !hasTypeParameter(slot.type);
     const givesWay = (part: Type): boolean =>
       Boolean(
+        (becomesGeneric && !isNullish(part)) ||
         (isFunction && part.kind === "signature" && part.vague) ||
         (isNamed && (isWord(part, "object") || (slot.demanded && part.kind === "fields"))),
       );

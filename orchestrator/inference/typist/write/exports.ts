@@ -38,6 +38,8 @@ interface ExportedType {
   isClass: boolean;
   /** It is spelled as an `import()` type. */
   inline?: boolean;
+  /** The other file's type that it stands for. */
+  shape?: Shape;
 }
 
 function renamed(local: string, exported: string): string {
@@ -87,6 +89,7 @@ export function writeExports(
         local: printer.type({ ...type, inline }).join(""),
         isClass: shape?.form !== "type" || (!shape.keyword && Object.hasOwn(reexports, name)),
         inline,
+        shape,
       },
     ];
   });
@@ -281,14 +284,14 @@ function namespaceLines(project: Project, draft: Draft, printer: Printer, types:
   );
   const repeated = exported.filter((type) => !type.inline && statics.has(type.name));
   const aliased = exported.filter((type) => (type.isClass && !type.inline && !holdsValues) || repeated.includes(type));
-  const alias = (head: string, local: string, meant: string): Text => {
-    const shape = project.shape({ name: local, from: draft.path });
-    const generics = shape?.generics ?? draft.declared.generics[shape?.node ?? ""];
+  const own = (name: string): Shape | undefined => project.shape({ name, from: draft.path });
+  const alias = (head: string, shape: Shape | undefined, meant: string): Text => {
+    const generics = shape?.generics ?? project.drafts.get(shape?.owner ?? "")?.declared.generics[shape?.node ?? ""];
     const names = generics?.replace(/\0[^\0]*\0/g, "").match(/(?<=^|, )[\w$]+(?= extends | = |, |$)/g);
     return [`type ${head}`, ...printer.generics(generics), ` = ${meant}${names ? `<${names.join(", ")}>` : ""}`];
   };
   const aliases = [...new Set(aliased.map(({ local }) => local))].map((local): Text => [
-    ...alias(`Exported${local}`, local, local),
+    ...alias(`Exported${local}`, own(local), local),
     semicolon,
   ]);
   const main = types.find((type) => type.name === name && type.local.startsWith(INSTANCE));
@@ -304,8 +307,9 @@ function namespaceLines(project: Project, draft: Draft, printer: Printer, types:
     .map((type) => renamed((aliased.includes(type) ? "Exported" : "") + type.local, type.name));
   const wrapped = braced(listed, indent);
   const lines: Text[] = listed.length ? [[`export type ${wrapped}`]] : [];
-  for (const type of exported.filter(({ inline }) => inline)) lines.push([`export type ${type.name} = ${type.local}`]);
-  for (const { name, local } of repeated) lines.push(["export ", ...alias(name, local, `Exported${local}`)]);
+  for (const { name, local, shape } of exported.filter(({ inline }) => inline))
+    lines.push(["export ", ...alias(name, local.endsWith(">") ? undefined : shape, local)]);
+  for (const { name, local } of repeated) lines.push(["export ", ...alias(name, own(local), `Exported${local}`)]);
   for (const maker of makers) lines.push([`export { ${maker} }`]);
   for (const property of properties.filter((one) => isIdentifierName(one.name))) {
     const slot = draft.annotation(property.assignment);
