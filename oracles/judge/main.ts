@@ -8,6 +8,8 @@ import { figures } from "./figures";
 import { hatches } from "./hatches";
 import { projects, type Files } from "./projects";
 import type { Question, Text } from "./protocol";
+import type { Rewriting } from "./rewrites/change";
+import { judgeRewrite } from "./rewrites/rewrites";
 import { sameProgram } from "./same";
 import { tally } from "./tally";
 
@@ -26,12 +28,14 @@ let latest: { id: number; analysis: Analysis } | undefined;
 type Message =
   | { method: keyof typeof METHODS; params: Question }
   | { method: "tally"; params: Text[] }
-  | { method: "projects"; params: Files };
+  | { method: "projects"; params: Files }
+  | { method: "rewrite"; params: Rewriting };
 
 function answer(line: string): unknown {
   const { method, params } = JSON.parse(line) as Message;
   if (method === "tally") return tally(params);
   if (method === "projects") return projects(params);
+  if (method === "rewrite") return judgeRewrite(params);
   if (latest?.id !== params.id) {
     // Lets the last checker be collected while the next one is built.
     latest = undefined;

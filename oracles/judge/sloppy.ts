@@ -181,15 +181,21 @@ function forbidden(node: ts.Node, names: Names): string | undefined {
   return looksUp || (access.key === "arguments" && isOurs) ? `it uses ${quote(node)}` : undefined;
 }
 
-/** A file's own `"use strict"` is left out of account, so this serves for a change in either direction. */
-export function sloppyReliance(names: Names): Reliance[] {
-  const found = [...variables(names), ...aliasedArguments(names), ...receivers(names)];
-  for (const write of new Writes(names).doubtful()) {
-    if (!isAlwaysStrict(write)) found.push([write, `only strict code throws if the write to ${quote(write)} fails`]);
-  }
+/** What strict code does differently whoever calls it. */
+export function certainReliance(names: Names): Reliance[] {
+  const found = [...variables(names), ...aliasedArguments(names)];
   walkCode(names.file, (node) => {
     const how = forbidden(node, names);
     if (how && !isAlwaysStrict(node)) found.push([node, how]);
   });
+  return found;
+}
+
+/** A file's own `"use strict"` is left out of account, so this serves for a change in either direction. */
+export function sloppyReliance(names: Names): Reliance[] {
+  const found = [...receivers(names), ...certainReliance(names)];
+  for (const write of new Writes(names).doubtful()) {
+    if (!isAlwaysStrict(write)) found.push([write, `only strict code throws if the write to ${quote(write)} fails`]);
+  }
   return [...new Map(found)].sort(([a], [b]) => a.pos - b.pos);
 }

@@ -59,6 +59,8 @@ class Side:
     """Inside, that folder has what checks find in the user's own checkout."""
     proven: Callable[[], Mapping[str, bytes]] = dict
     """The built files that were proven to be the same program, by path."""
+    renames: Mapping[str, str] | None = None
+    """Only for a head that `--modern` has rewritten: the new path of each file that has one."""
 
 
 class Install(BaseModel, frozen=True):

@@ -30,6 +30,8 @@ class Comparison:
     """Whether the base has a compiler or a bundler of its own."""
     proven: Mapping[str, bytes] = field(default_factory=dict)
     """The built files that are known to be the same program, by path."""
+    renames: Mapping[str, str] | None = None
+    """Only after rewrites, which may also change the module format and the Node that it needs."""
 
     def findings(self) -> Iterator[Finding]:
         lost, gained = self._differences()
@@ -70,7 +72,7 @@ class Comparison:
             if key == "dependencies" and isinstance(new, dict):
                 kept = old if isinstance(old, dict) else {}
                 new, old = {name: it for name, it in new.items() if name in kept or "@types/" not in name}, kept
-            if new != old:
+            if new != old and not (self.renames is not None and key in ("type", "engines")):
                 yield self._about_package(key, f"`{key}` in the tarball's package.json is not what it was")
 
     def _about(self, file: str, reason: str) -> Finding:
@@ -89,6 +91,9 @@ class Comparison:
     def _differences(self) -> tuple[list[str], list[str]]:
         old, new = set(self.old.files), set(self.new.files)
         lost, gained = sorted(old - new - set(self.old.planted)), sorted(new - old)
+        if self.renames is not None:
+            lost = [it for it in lost if self.renames.get(it) not in new]
+            gained = [it for it in gained if it not in self.renames.values() and not it.endswith("/package.json")]
         for file in list(lost):
             if twin := next((other for other in gained if self._stands_for(other, file)), None):
                 lost.remove(file)
@@ -173,8 +178,12 @@ class Comparison:
             if new is None or new.error:
                 why = new.error if new else "it is no entry point now"
                 yield self._about_package("main", f"{key} fails from the tarball: {why}")
-            elif old.names != new.names:
+            elif not self._has_names(key, old.names, new.names):
                 yield self._about_package("main", f"{key} gives other exports: {_difference(old.names, new.names)}")
+
+    def _has_names(self, key: str, old: Sequence[str], new: Sequence[str]) -> bool:
+        """An ES module lists its names in the alphabet's order. Only what `require` gets of an entry point is exact."""
+        return old == new or (self.renames is not None and not key.startswith("require(") and set(old) <= set(new))
 
 
 def _top(path: str) -> str:

@@ -169,7 +169,8 @@ class StillWorks:
                 yield from _failure(Finding(file=join(folder, "package.json"), line=1, reason=what), new.outcome)
             else:
                 is_compiled, proven = checks.is_compiled(base, folder), head.side.proven()
-                yield from Comparison(base, manifests, folder, old[folder], new, is_compiled, proven).findings()
+                both = Comparison(base, manifests, folder, old[folder], new, is_compiled, proven, head.side.renames)
+                yield from both.findings()
 
     def _production(self, head: Clone, notes: list[Finding]) -> Iterator[Finding]:
         if not is_deployed(self._manifests):

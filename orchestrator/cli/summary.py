@@ -88,6 +88,7 @@ def show_run(result: "RunResult") -> None:
     show_findings(result.bugs[:_BUGS], "  ")
     if more := len(result.bugs[_BUGS:]):
         show(f"  and {more} more: see `{in_folder(result.folder, f'stepstone query --bugs --run {result.run}')}`")
+    _show_rewrites(result)
     _show_agents(result)
     _show_stack(result.stack)
     show_notes(result.notes)
@@ -130,6 +131,16 @@ def _show_stack(stack: "Sequence[StackBranch]") -> None:
         if branch.remedy:
             show(f"    Next: {branch.remedy}", "yellow")
     show(f"  Their pull request descriptions are in {stack[0].description.parent}")
+
+
+def _show_rewrites(result: "RunResult") -> None:
+    if result.rewrites:
+        show("Rewrites, each with the lines before its commit", "bold")
+    for each in result.rewrites:
+        done = f"{count(each.files, 'file')} in {each.commit[:7]}" if each.commit else "nothing"
+        show(f"  {each.title}: {done}")
+        show_findings(each.observable, "    ", limit=10, label="observable: ")
+        show_findings(each.kept, "    ", limit=10, label="kept: ")
 
 
 def _show_agents(result: "RunResult") -> None:

@@ -102,6 +102,20 @@ class RuntimeEdit(BaseModel, frozen=True):
     """Where it differs from the original."""
 
 
+class Rewrite(BaseModel, frozen=True):
+    """One kind of the rewrites of `--modern`. Its lines are those before its commit."""
+
+    kind: str
+    title: str
+    commit: str | None
+    """None if all stayed as it was."""
+    files: int
+    observable: tuple[Finding, ...] = ()
+    """What a program could tell."""
+    kept: tuple[Finding, ...] = ()
+    """What stayed as it was, and why."""
+
+
 class StackBranch(BaseModel, frozen=True):
     name: str
     commit: str
@@ -171,6 +185,7 @@ class RunResult(BaseModel, frozen=True):
     handoffs: tuple[Handoff, ...] = ()
     """The units that wait for someone's edits."""
     runtime_edits: tuple[RuntimeEdit, ...] = ()
+    rewrites: tuple[Rewrite, ...] = ()
     stack: tuple[StackBranch, ...] = ()
     earlier: int | None = None
     """The run that this one follows."""

@@ -14,7 +14,7 @@ from orchestrator.git.trees import Snapshot
 from orchestrator.reports import diffs
 from orchestrator.reports.modules import Module
 from orchestrator.reports.records import ScaffoldChange
-from orchestrator.store import records
+from orchestrator.store import records, rewrites
 
 _MOST_LINES = 1500
 """A longer change is a generated one, such as a lock file's."""
@@ -35,7 +35,7 @@ def read(
     project = connection.execute("SELECT project FROM runs WHERE run = ?", (run.run,)).fetchone()[0]
     own = {project + path for module in modules if module.attempt for path in (module.file, module.target)}
     contents = {path: it for path, it in records.written_files(connection, run.run).items() if path not in own}
-    originals = _originals(repository, run.base, contents)
+    originals = _originals(repository, rewrites.start(run.base, run.rewrites), contents)
     found = list(_changes(project, originals, contents))
 
     def place(each: Shared) -> tuple[object, ...]:

@@ -36,7 +36,10 @@ class RunContext:
         signals: Signals,
         earlier: Earlier | None,
         world: World,
+        prefix: str = "",
     ) -> None:
+        """`prefix` keeps the remembered values of two stages of one run apart."""
+        self._prefix = prefix
         self.say = events.say
         self.note = events.note
         self.waiting_for = events.waiting_for
@@ -75,6 +78,7 @@ class RunContext:
             yield edits
 
     def remember(self, key: str, compute: Callable[[], JsonValue]) -> JsonValue:
+        key = self._prefix + key
         with self._turns.setdefault(key, threading.Lock()):
             memory = self._journal.memory(key)
             if memory is None:

@@ -23,7 +23,7 @@ class EarlierRun:
 
     @cached_property
     def renames(self) -> Mapping[str, str]:
-        return self._repository.renames(self.journal.run.base, self._now)
+        return self._repository.renames(self.journal.start(), self._now)
 
     def recall(self, key: str) -> JsonValue:
         memory = self.journal.memory(key)
@@ -35,8 +35,9 @@ class EarlierRun:
 def followed_by(run: Run, database: Database, base: Snapshot) -> Iterator[EarlierRun | None]:
     """None too if that run has been removed, or git has pruned its base."""
     earlier = runs.get(database, run.earlier) if run.earlier else None
-    if earlier is None or base.repository.commit(earlier.base) is None:
+    journal = earlier and Journal(database, earlier)
+    if journal is None or base.repository.commit(journal.start()) is None:
         yield None
         return
-    with Snapshot(base.repository, earlier.base) as snapshot:
-        yield EarlierRun(Journal(database, earlier), snapshot, base.commit)
+    with Snapshot(base.repository, journal.start()) as snapshot:
+        yield EarlierRun(journal, snapshot, base.commit)

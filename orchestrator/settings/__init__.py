@@ -15,6 +15,8 @@ from orchestrator.settings.fields import Setting
 Texts = tuple[str, ...]
 MODEL_WORKERS = ("anthropic", "openai")
 """The workers that talk to a model themselves, within a budget."""
+REWRITES = ("modules", "variables", "classes", "parameters", "arrows")
+"""The kinds of `--modern`, in the order of their commits."""
 
 
 class Settings(BaseModel, frozen=True, extra="forbid"):
@@ -57,6 +59,15 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     spec: Annotated[str | None, Setting("verdict", "FILE", "For spec-to-library.", unset="start.md or SPEC.md")] = None
     lift_types: Annotated[
         bool, Setting("run", None, "Move the types of the package's @types/NAME into its sources.")
+    ] = False
+    modern: Annotated[
+        bool, Setting("run", None, "First rewrite the code to ES modules, classes, const and let.")
+    ] = False
+    skip_rewrite: Annotated[
+        Texts, Setting("run", "KIND", "A kind of rewrite to leave out.", bounds.among(REWRITES))
+    ] = ()
+    raise_engines: Annotated[
+        bool, Setting("run", None, "Accept that the modern code needs a newer Node.", shapes_result=False)
     ] = False
     jobs: Annotated[
         int, Setting("work", "N", "Units to work on at once.", at_least(1), flags=("--jobs", "-j"), shapes_result=False)
@@ -154,6 +165,9 @@ class Options(TypedDict, total=False):
     python: str | None
     spec: str | None
     lift_types: bool | None
+    modern: bool | None
+    skip_rewrite: Sequence[str] | None
+    raise_engines: bool | None
     jobs: int | None
     model: str | None
     stronger_model: str | None

@@ -20,6 +20,10 @@ def some(what: str) -> Bound:
     return lambda items: None if items else f"it must name at least one {what}"
 
 
+def among(choices: Sequence[str]) -> Bound:
+    return lambda items: None if set(items) <= set(choices) else f"each must be one of {', '.join(choices)}"
+
+
 def seconds(number: float) -> str | None:
     return None if 0 < number < math.inf else "it must be a number of seconds above 0"
 

@@ -28,7 +28,7 @@ from orchestrator.runtime.publisher import LeftAlone
 from orchestrator.runtime.state import State
 from orchestrator.stack.cuts import cut
 from orchestrator.stack.pull_requests import Edited, PullRequest
-from orchestrator.store import runs
+from orchestrator.store import rewrites, runs
 from orchestrator.store.database import Database
 from orchestrator.store.schema import Run
 
@@ -59,6 +59,7 @@ class Stack:
         self._history, self._publisher = checkpoints.history, checkpoints.publisher
         self._state, self._verdict = result
         self._prefix = f"{run.branch}-stack"
+        self._rewrites = rewrites.branch_of(run.branch) if run.base != inputs.base.commit else None
         self._folder = database.store.folder / "stacks" / run.branch.rpartition("/")[2]
         self._old = _branches_of(runs.last_stacked(database, run.project, run.branch), self._base)
         # Before any branch moves.
@@ -264,6 +265,8 @@ class Stack:
                 self._events.note(f"{old.name} is no longer part of the stack. It stays, with any commits of yours.")
 
     def _trunk(self) -> str:
+        if self._rewrites:
+            return self._rewrites
         current = self._base.repository.current_branch()
         if current and self._publisher.find(current) == self._base.commit:
             return current

@@ -7,6 +7,7 @@ from sqlmodel import col, delete, func, insert, select, tuple_, update
 
 from oracles.gate import Finding
 from orchestrator.common.results import Event
+from orchestrator.store import rewrites
 from orchestrator.store.database import Database
 from orchestrator.store.schema import (
     Attempt,
@@ -55,6 +56,11 @@ class Journal:
     def memory(self, key: str) -> TaskValue | None:
         with self._transaction() as session:
             return session.get(TaskValue, (self.run.id, key))
+
+    def start(self) -> str:
+        """The commit that the run migrates: its base, or the last of its rewrites."""
+        stored = self.memory(rewrites.KEY)
+        return rewrites.start(self.run.base, rewrites.read(stored.value if stored else None))
 
     def memories(self, prefix: str = "") -> list[TaskValue]:
         with self._transaction() as session:

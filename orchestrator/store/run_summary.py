@@ -12,7 +12,7 @@ from orchestrator.common.results import FileCounts, RunResult, RunState, Seconds
 from orchestrator.common.workspace_paths import plain_findings, plain_gates, without_workspaces
 from orchestrator.contracts import Plan, Settings, Verdict
 from orchestrator.settings import MODEL_WORKERS, as_arguments
-from orchestrator.store import agents, files, merges, records
+from orchestrator.store import agents, files, merges, records, rewrites
 from orchestrator.store.folder import Damaged, StoreFolder
 from orchestrator.store.snapshot import no_run, snapshot
 
@@ -54,7 +54,9 @@ def _sum_up(connection: sqlite3.Connection, run: sqlite3.Row, root: Path) -> Run
     workers = json.loads(run["settings"]).get("workers") or ["compiler"]
     calls = dict(map(tuple, rows("SELECT state, count(*) FROM attempt WHERE run = ? GROUP BY state")))
     tips = rows("SELECT tip FROM checkpoint WHERE run = ? ORDER BY layer DESC LIMIT 1")
-    commit = tips[0]["tip"] if tips else run["base"]
+    stored = rows(f"SELECT value FROM memory WHERE run = ? AND key = '{rewrites.KEY}'")
+    rewritten = rewrites.read(stored[0]["value"] if stored else None)
+    commit = tips[0]["tip"] if tips else rewrites.start(run["base"], rewritten)
     branches = rows("SELECT tip FROM branch JOIN run ON run.branch = branch.name WHERE run.id = ?")
     progress = rows("SELECT progress FROM event WHERE run = ? AND progress IS NOT NULL ORDER BY id DESC LIMIT 1")
     notes = rows("SELECT message FROM event WHERE run = ? AND kind = 'note' GROUP BY message ORDER BY min(id)")
@@ -78,6 +80,7 @@ def _sum_up(connection: sqlite3.Connection, run: sqlite3.Row, root: Path) -> Run
         ),
         worker_calls=sum(calls.values()) - calls.get("reused", 0),
         lost_calls=calls.get("lost", 0) + (0 if state == "running" else calls.get("called", 0)),
+        rewrites=rewritten,
         stack=json.loads(run["stack"] or "[]"),
         earlier=run["earlier"],
         seconds=Seconds(

@@ -34,6 +34,7 @@ from orchestrator.engine.unit import Ladder
 from orchestrator.git.history import History
 from orchestrator.git.repository import Author, Repository
 from orchestrator.git.trees import SUBMODULE, EditedTree, Snapshot
+from orchestrator.modern.commits import rewrite
 from orchestrator.plugins import registry
 from orchestrator.polish.changes import Polish
 from orchestrator.rules import stored
@@ -122,7 +123,11 @@ def start(
         events = Events(locked.cancellation, listener)
         events.emit("start", finished_run.finished_already(run.id, base.commit))
         _warn_if_dirty(repository, events)
-        _checkpoints(locked, base, journal).publish()
+        # Its rewrites are in the repository for as long as its branch is, and are otherwise made again.
+        if not repository.commit(journal.start()):
+            return proceed(locked, base, settings, Selection(run), attendant=attendant)
+        with Snapshot(repository, journal.start()) as migrated:
+            _checkpoints(locked, migrated, journal).publish()
         return run.id
 
 
@@ -185,22 +190,25 @@ class _OpenRun:
         self._trial, self._cancellation, database = trial, locked.cancellation, locked.database
         self._arm = registry.arm(settings.arm)
         self._workers = {name: resources.enter_context(closing(each)) for name, each in registry.ladder(settings)}
-        self._task = resources.enter_context(closing(registry.task(settings.task, EditedTree(base), settings)))
-        self._plan = self._task.plan()
-        regrouped(self._arm, self._plan, settings)
+        self._open(base)
         executors.require_usable(settings)
         self._world = World(base, settings.lend)
 
-        if selection.run and not select_run.has_plan(selection.run, self._plan):
+        # The plan of a modern run is known only after its rewrites.
+        if selection.run and not settings.modern and not select_run.has_plan(selection.run, self._plan):
             selection = replace(selection, run=None, why_new=f"the plan differs from that of run {selection.run.id}")
         self._selection = selection
         run = selection.run or _new_run(database, base, settings, self._plan, selection, trial)
         self._journal, self.number = Journal(database, run), run.id
         self._events = Events(self._cancellation, locked.listener, self._journal, locked.began)
         self._events.count_time(not trial)
-        self._earlier = resources.enter_context(followed_by(self._journal.run, database, base))
         self._export_spans = resources.enter_context(telemetry.exporting(database.store, self.number))
-        self._workspaces = Workspaces(base.repository, "run", Targets(self._plan.targets).sources)
+
+    def _open(self, base: Snapshot) -> None:
+        settings, self._base = self._settings, base
+        self._task = self._resources.enter_context(closing(registry.task(settings.task, EditedTree(base), settings)))
+        self._plan = self._task.plan()
+        regrouped(self._arm, self._plan, settings)
 
     def hand_to(self, attendant: Attendant) -> None:
         for worker in self._workers.values():
@@ -209,13 +217,35 @@ class _OpenRun:
 
     @contextmanager
     def under_way(self) -> Iterator[None]:
-        with _running(self._journal, self._events, self._settings), watching(self._workspaces, self._cancellation):
-            yield
+        with _running(self._journal, self._events, self._settings):
+            _announce(self._events, self._journal.run, self._base, self._selection)
+            if self._settings.modern and not self._trial:
+                self._rewrite()
+            base, database = self._base, self._locked.database
+            self._earlier = self._resources.enter_context(followed_by(self._journal.run, database, base))
+            self._workspaces = Workspaces(base.repository, "run", Targets(self._plan.targets).sources)
+            with watching(self._workspaces, self._cancellation):
+                yield
+
+    def _rewrite(self) -> None:
+        """Commit the rewrites of `--modern`. The rest of the run takes the last of them for its base."""
+        locked, base, journal = self._locked, self._base, self._journal
+        origins = {path.removesuffix("js") + "cjs": path for path in base.files if path.endswith(".js")}
+        workspaces = Workspaces(base.repository, "run", origins)
+        context = RunContext(
+            base, workspaces, journal, self._events, self._cancellation, locked.signals, None, self._world, "modern: "
+        )
+        with watching(workspaces, self._cancellation):
+            tip = rewrite(base, self._settings, context, _history(locked, base, journal.run), journal)
+        self._open(self._resources.enter_context(Snapshot(base.repository, tip)))
+        if journal.checkpoints() and not select_run.has_plan(journal.run, self._plan):
+            raise _other_plan(f"The rewritten code of run {self.number}")
+        journal.update(plan=to_json(self._plan))
 
     def prepare(self) -> _Prepared:
         """Restore the commits, and let the task install, record its baseline and work out the types."""
         locked, base, journal, events = self._locked, self._base, self._journal, self._events
-        _announce(events, journal.run, base, self._plan, self._selection)
+        _announce_plan(events, base, self._plan)
         checkpoints = _checkpoints(locked, base, journal)
         for note in registry.remarks(self._settings):
             events.note(note)
@@ -322,12 +352,20 @@ def _new_run(
     return runs.add(database, run)
 
 
-def _checkpoints(locked: LockedRepository, base: Snapshot, journal: Journal) -> Checkpoints:
-    run = journal.run
-    history = History(
-        base.repository, locked.database.store.history, Author(run.author, run.email), run.date, locked.holds
+def _history(locked: LockedRepository, base: Snapshot, run: Run) -> History:
+    author = Author(run.author, run.email)
+    return History(base.repository, locked.database.store.history, author, run.date, locked.holds)
+
+
+def _other_plan(what: str) -> StepstoneError:
+    return StepstoneError(
+        f"{what} now gives another plan, which its checkpoints do not fit.",
+        "Start again with --fresh, or go back to the version of stepstone that began it.",
     )
-    checkpoints = Checkpoints(base, history, journal)
+
+
+def _checkpoints(locked: LockedRepository, base: Snapshot, journal: Journal) -> Checkpoints:
+    checkpoints = Checkpoints(base, _history(locked, base, journal.run), journal)
     checkpoints.restore()
     return checkpoints
 
@@ -336,10 +374,7 @@ def _grown(task: Task, first: Plan, outline: Mapping[str, str], journal: Journal
     assert isinstance(task, Growing), "a task whose plan has an outline needs `grow`"
     plan = task.grow(outline)
     if not select_run.has_plan(journal.run, plan):
-        raise StepstoneError(
-            f"The outline of run {journal.run.id} now gives another plan, which its checkpoints do not fit.",
-            "Start again with --fresh, or go back to the version of stepstone that began it.",
-        )
+        raise _other_plan(f"The outline of run {journal.run.id}")
     journal.update(plan=to_json(plan))
     added = len(plan.targets) - len(first.targets)
     events.say(f"The outline adds {added} file{'s' * (added != 1)} to the plan")
@@ -367,10 +402,13 @@ def _running(journal: Journal, events: Events, settings: Settings) -> Iterator[N
         raise
 
 
-def _announce(events: Events, run: Run, base: Snapshot, plan: Plan, selection: Selection) -> None:
+def _announce(events: Events, run: Run, base: Snapshot, selection: Selection) -> None:
     verb, why_new = "Resuming" if selection.run else "Starting", selection.why_new
     events.emit("start", f"{verb} run {run.id} of {run.base[:7]}" + (f": {why_new}" if why_new else ""))
     _warn_if_dirty(base.repository, events)
+
+
+def _announce_plan(events: Events, base: Snapshot, plan: Plan) -> None:
     for what, choice in plan.chosen.items():
         events.say(f"{what[:1].upper()}{what[1:]}: {choice}")
     for finding in plan.blocked:

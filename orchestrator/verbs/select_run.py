@@ -21,7 +21,8 @@ def choose_base(database: Database, repository: Repository, head: str) -> str:
     if stacked and repository.current_branch() in [each["name"] for each in stack]:
         # The user may have rebased it since.
         fork = repository.merge_base(head, stack[0]["onto"])
-        is_later = fork and repository.is_ancestor(stacked.base, fork)
+        start = Journal(database, stacked).start()
+        is_later = fork and fork != start and repository.is_ancestor(start, fork)
         return fork if fork and is_later else stacked.base
     shown = runs.with_checkpoint(database, repository.prefix, head)
     return shown.base if shown and shown.branch == repository.current_branch() else head

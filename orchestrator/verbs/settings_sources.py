@@ -60,6 +60,11 @@ def resolve(folder: Path, options: Mapping[str, object], *, to_run: bool = False
         )
     if settings.observe and settings.task in ("py-to-typed", "spec-to-library"):
         raise StepstoneError(f"`observe` records JavaScript, and the task is {settings.task}.", "Drop --observe.")
+    if settings.modern and settings.task != "js-to-ts":
+        raise StepstoneError(f"`modern` rewrites JavaScript, and the task is {settings.task}.", "Drop --modern.")
+    if (settings.skip_rewrite or settings.raise_engines) and not settings.modern:
+        flag = "--skip-rewrite" if settings.skip_rewrite else "--raise-engines"
+        raise StepstoneError(f"{flag} has a meaning only with --modern.", f"Add --modern, or drop {flag}.")
     if to_run:
         _require_consent(settings, origins)
     return settings

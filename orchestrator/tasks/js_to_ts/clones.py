@@ -34,9 +34,15 @@ class Clones:
         )
         self._gate.require_own_checks()
 
-    def judge(self, head: Tree, edits: Edits, proven: Callable[[], Mapping[str, bytes]] = dict) -> GateResult:
-        """`proven` gives the built files that the same-program gate has seen, by path."""
-        side = replace(self._side("branch", head, edits), proven=cache(proven))
+    def judge(
+        self,
+        head: Tree,
+        edits: Edits,
+        proven: Callable[[], Mapping[str, bytes]] = dict,
+        renames: Mapping[str, str] | None = None,
+    ) -> GateResult:
+        """`proven` and `renames` are those of `Side`."""
+        side = replace(self._side("branch", head, edits), proven=cache(proven), renames=renames)
         return self._gate.judge(self._gate.clone(side))
 
     def _side(self, name: str, tree: Tree, edits: Edits) -> Side:

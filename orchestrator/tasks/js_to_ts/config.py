@@ -16,7 +16,7 @@ from orchestrator.planner.javascript.jsonc import Document, loads
 from orchestrator.planner.javascript.layout import Layout, from_record, recorded
 from orchestrator.planner.javascript.packages import Package, read_text, strings_in
 from orchestrator.planner.paths import Globs, is_declaration, is_inside, is_typescript, join, within
-from orchestrator.tasks.js_to_ts import assets, commands, hidden_types, options, readers, style_checks
+from orchestrator.tasks.js_to_ts import assets, commands, hidden_types, modern, options, readers, style_checks
 from orchestrator.tasks.js_to_ts.branch import Branch
 from orchestrator.tasks.js_to_ts.build import Build
 from orchestrator.tasks.js_to_ts.members import Group
@@ -53,6 +53,7 @@ class Config:
             if not layout.package:
                 self._options |= readers.options(project, layout)
         self._options |= hidden_types.options(self._old | self._options, hidden or {})
+        self._options |= modern.options(project, compiler)
         self._options["types"] = list(dict.fromkeys([*self._options["types"], *readers.types(project)]))
         self._options = {name: value for name, value in self._options.items() if self._old.get(name) != value}
         # Most sets of migrated files need the same few declarations.

@@ -28,6 +28,7 @@ from orchestrator.tasks.js_to_ts import (
     manifest,
     member_config,
     member_surveys,
+    modern,
     style_checks,
     typings,
 )
@@ -120,6 +121,8 @@ class Preparation:
         if project.merged.files:
             self.merged_declarations = self._remember("merged declarations", _Texts, self._declare_merged).root
         self.scaffold = Scaffold(self.build, config, self.survey, dependencies, linting)
+        if self._settings.modern:
+            self.survey = modern.finished(project, self.survey, chosen.compiler)
         self.survey = self.formatter.prepare(linting.tools, self.survey, self.scaffold)
         # The survey takes a stand-in for a contract, but the user never wrote or published it.
         stand_ins = tuple(map(project.layouts.unplace, project.merged.stand_ins))

@@ -227,8 +227,12 @@ function reexport(file: ContractFile, { source, target }: Draft): string | null 
   const relative = path.posix.relative(path.posix.dirname(file.path), target).replace(/\.([cm]?)tsx?$/, ".$1js");
   const specifier = quote + (relative.startsWith("../") ? relative : `./${relative}`) + quote;
   const name = file.main ?? "api";
+  const defaults = file.isRequired ? `default, default as ${quote}module.exports${quote}` : "default";
   const lines = source.isEsModule
-    ? [`export * from ${specifier}`, ...(file.exported.has("default") ? [`export { default } from ${specifier}`] : [])]
+    ? [
+        `export * from ${specifier}`,
+        ...(file.exported.has("default") ? [`export { ${defaults} } from ${specifier}`] : []),
+      ]
     : [`import ${name} = require(${specifier})`, `export = ${name}`];
   return lines.map((line) => line + semicolon + newline).join("");
 }

@@ -42,6 +42,8 @@ export class ContractFile {
   readonly tree: ts.SourceFile;
   /** The name in `export = name`. */
   readonly main?: string;
+  /** Whether it is an ES module whose default export is what `require` gets. */
+  readonly isRequired: boolean;
   readonly types = new Map<string, TypeDeclaration[]>();
   /** Functions, classes and constants, by their local names. */
   readonly values = new Map<string, ts.Declaration[]>();
@@ -70,13 +72,20 @@ export class ContractFile {
     const listing = this.tree.statements.find(isListing);
     const assignment = listing ? undefined : this.tree.statements.find(ts.isExportAssignment);
     const name = assignment && dotted(assignment.expression);
-    if (assignment?.isExportEquals) this.main = name;
+    // An ES module that gives `require` its default export has the same namespace as `export =`.
+    const restates = (node: ts.Node): boolean =>
+      node.getText().replace(/["';]/g, "") === `export { ${name} as module.exports }`;
+    this.isRequired = this.tree.statements.some(restates);
+    if (assignment?.isExportEquals || this.isRequired) this.main = name;
     if (assignment && !name) this.obstacle = "it exports an expression";
-    if (name) this.exported.set(this.main ? MAIN : "default", name);
+    if (name) this.exported.set(assignment.isExportEquals ? MAIN : "default", name);
     if (/generated|do not (edit|modify)/i.test(text.slice(0, this.tree.statements[0]?.getStart())))
       this.obstacle = "it is generated";
     if (!ts.isExternalModule(this.tree)) this.obstacle = "it is no module";
-    const statements = this.tree.statements.flatMap((node) =>
+    const isMember = (node: ts.Node): boolean =>
+      ts.isImportEqualsDeclaration(node) && node.moduleReference.getText() === `${this.main}.${node.name.text}`;
+    const own = this.tree.statements.filter((node) => !restates(node) && !(this.isRequired && isMember(node)));
+    const statements = own.flatMap((node) =>
       node === listing ? [...listOf(listing)] : listing && isAliasOfExports(node) ? [] : [node],
     );
     this.read(statements, !assignment && !statements.some(ts.isExportDeclaration));

@@ -1,0 +1,73 @@
+/** Proposes the rewrites of `--modern`: one JSON request a line, one reply a line. The judge has their conditions. */
+import readline from "node:readline";
+import ts from "typescript";
+import { rewriteClasses } from "./classes";
+import { writeEndings, writeFields, writeNamespace } from "./finish";
+import { rewriteArrows, rewriteParameters } from "./functions";
+import { type Package, rewriteModules } from "./modules/modules";
+import { Source } from "./source";
+import { rewriteVariables } from "./variables";
+
+type Texts = Record<string, string>;
+
+interface Request {
+  kind: keyof typeof IN_ONE_FILE | "modules";
+  texts: Texts;
+  /** By file: the positions at which the judge has refused a rewrite. -1 stands for the whole file. */
+  refused: Record<string, number[]>;
+  package: Package;
+}
+
+const IN_ONE_FILE = {
+  variables: rewriteVariables,
+  classes: rewriteClasses,
+  parameters: rewriteParameters,
+  arrows: rewriteArrows,
+};
+const known = new Map<string, Source>();
+
+function read(texts: Texts): Map<string, Source> {
+  for (const [file, text] of Object.entries(texts))
+    if (known.get(file)?.text !== text) known.set(file, new Source(file, text));
+  return new Map(Object.keys(texts).map((file) => [file, known.get(file) as Source]));
+}
+
+function changed(sources: Map<string, Source>): Texts {
+  const results = [...sources].map(([file, source]) => [file, source.result, source.text]);
+  return Object.fromEntries(results.filter(([, now, old]) => now !== old).map(([file, now]) => [file, now]));
+}
+
+function rewrite({ kind, texts, refused, package: own }: Request): object {
+  const sources = read(texts);
+  const refusedIn = (file: string) => new Set(refused[file]);
+  if (kind === "modules") return { ...rewriteModules(sources, own, refusedIn), texts: changed(sources) };
+  for (const [file, source] of sources) if (!refusedIn(file).has(-1)) IN_ONE_FILE[kind](source, refusedIn(file));
+  return { texts: changed(sources) };
+}
+
+function finish({ texts, fields, realEndings }: { texts: Texts; fields: boolean; realEndings: boolean }): Texts {
+  const sources = read(texts);
+  const accessors = new Set(
+    [...sources.values()].flatMap((it) => it.nodes.filter(ts.isAccessor).map(({ name }) => name.getText())),
+  );
+  for (const source of sources.values()) {
+    if (fields) writeFields(source, accessors);
+    writeNamespace(source);
+    if (realEndings) writeEndings(source, new Set(sources.keys()));
+  }
+  return changed(sources);
+}
+
+const METHODS: Record<string, (params: never) => unknown> = { rewrite, finish };
+
+readline.createInterface({ input: process.stdin }).on("line", (line) => {
+  let reply: object;
+  try {
+    const { method, params } = JSON.parse(line) as { method: string; params: never };
+    reply = { result: METHODS[method](params) };
+  } catch (error) {
+    known.clear();
+    reply = { error: error instanceof Error ? error.stack : String(error) };
+  }
+  process.stdout.write(`${JSON.stringify(reply)}\n`);
+});

@@ -1,0 +1,37 @@
+"""What `--modern` asks of the TypeScript: real fields, only syntax that Node can erase, and imports by real names."""
+
+from contextlib import closing
+
+from orchestrator.inference.evidence import Survey
+from orchestrator.inference.rewrites import Rewriter
+from orchestrator.planner.javascript.project import Project
+from orchestrator.planner.paths import is_typescript
+
+_FIRST_COMPILER = (5, 8, 0)
+
+
+def options(project: Project, compiler: tuple[int, int, int]) -> dict[str, bool]:
+    """Only where Node itself runs the code, and all of it is ES modules."""
+    if not project.settings.modern or compiler < _FIRST_COMPILER or len(project.packages.members) > 1:
+        return {}
+    is_node = all(layout.scripted and not layout.bundled for layout in project.layouts)
+    root = project.packages.root
+    if not is_node or root.manifest.get("type") != "module" or any(it.endswith(".cjs") for it in project.sources):
+        return {}
+    # Node erases no types in a package that it has installed.
+    return {"erasableSyntaxOnly": True} | ({} if root.is_published else {"rewriteRelativeImportExtensions": True})
+
+
+def finished(project: Project, survey: Survey, compiler: tuple[int, int, int]) -> Survey:
+    """With the drafts as they are to be written. The store keeps the plain ones, which a later survey can follow."""
+    targets = {source: target for source, target in project.plan.targets.items() if is_typescript(target)}
+    known = {source: it for source in targets if isinstance(it := survey.evidence.get(source), dict)}
+    drafts = {targets[source]: draft for source, it in known.items() if isinstance(draft := it.get("draft"), str)}
+    with closing(Rewriter()) as rewriter:
+        texts = rewriter.finish(
+            dict.fromkeys(project.merged.files, "") | drafts,
+            fields="classes" not in project.settings.skip_rewrite,
+            real_endings="rewriteRelativeImportExtensions" in options(project, compiler),
+        )
+    changed = {source: it | {"draft": texts[targets[source]]} for source, it in known.items() if targets[source] in texts}
+    return survey.model_copy(update={"evidence": survey.evidence | changed})
