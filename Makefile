@@ -25,9 +25,10 @@ test-slow: bytecode
 test-extra: bytecode
 	$(PYTEST) -m 'slow and extra' $(ARGS)
 
-# Writes the .ts file of each pair in tests/fixtures/pairs again.
+# Writes the later side of each pair in tests/fixtures/pairs and tests/fixtures/rewrites again.
 pairs: bytecode
 	$(BIN)/python -m tests.worker.pairs
+	$(BIN)/python -m tests.modern.harness
 
 lint: .venv/.installed-dev node_modules
 	$(BIN)/ruff check .

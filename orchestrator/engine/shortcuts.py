@@ -124,7 +124,7 @@ class ShortcutLoop(Loop):
         It starts from the first layer each time, so that a resume comes to the same decision.
         """
         done, layers = len(self.checkpoints), len(self.graph.layers)
-        if self.cache.others or done == layers:
+        if self.cache.others or done >= layers:  # Polish adds checkpoints after the layers.
             return checkpoint
         states = [self.checkpoints.state(self.inputs.targets, 0)]
         if not (found := drafts.passing(self.ladder, self.graph, self.events, states[0].blocked)):

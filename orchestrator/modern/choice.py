@@ -95,7 +95,11 @@ class _Choice:
             return list(steps)
         head, node = EditedTree(self._base, edits), engines.raised(self._project, kinds)
         texts = linting.follow(
-            self._project, self._rounds.folder, steps, head, lambda more: self._proof.furnished("tidy", {**edits, **more})
+            self._project,
+            self._rounds.folder,
+            steps,
+            head,
+            lambda more: self._proof.furnished("tidy", {**edits, **more}),
         )
         observable = []
         if node:

@@ -17,6 +17,7 @@ from orchestrator.store.journal import Journal
 from orchestrator.store.schema import TaskValue, to_json
 
 _STEPS = TypeAdapter(list[Step])
+_RENAMING = "Give .cjs names to the files that stay CommonJS"
 
 
 def rewrite(base: Snapshot, settings: Settings, context: Context, history: History, journal: Journal) -> str:
@@ -26,17 +27,21 @@ def rewrite(base: Snapshot, settings: Settings, context: Context, history: Histo
     for step in _STEPS.validate_python(chosen):
         parent, tip = tip, history.commit(tip, _changes(base, step), _RENAMING, _message(step))
         if tip != parent or step.kept:
-            facts = {"files": len(step.texts), "kept": step.kept, "observable": step.observable}
-            commit = tip if tip != parent else None
-            done.append(Rewrite.model_validate({"kind": step.kind, "title": TITLES[step.kind], "commit": commit} | facts))
+            done.append(
+                Rewrite(
+                    kind=step.kind,
+                    title=TITLES[step.kind],
+                    commit=tip if tip != parent else None,
+                    files=len(step.texts),
+                    observable=step.observable,
+                    kept=step.kept,
+                )
+            )
     if tip != base.commit:
         _publish(base, history, journal, tip)
     if not journal.memory(rewrites.KEY):
         journal.add(TaskValue(run=journal.run.id, key=rewrites.KEY, value=to_json(done)))
     return tip
-
-
-_RENAMING = "Give .cjs names to the files that stay CommonJS"
 
 
 def _changes(base: Snapshot, step: Step) -> list[Change]:

@@ -2,9 +2,10 @@
 
 import posixpath
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from oracles.gate import Finding
+from orchestrator.contracts import Settings
 from orchestrator.inference.rewrites import Proposal
 from orchestrator.modern import engines
 from orchestrator.modern.steps import Rounds, Step
@@ -12,7 +13,7 @@ from orchestrator.planner.javascript.jsonc import Document
 from orchestrator.planner.javascript.packages import LOCK_FILES, read_text
 from orchestrator.planner.javascript.project import Project
 from orchestrator.planner.javascript.roles import Role
-from orchestrator.planner.paths import is_declaration, is_javascript
+from orchestrator.planner.paths import Globs, is_declaration, is_javascript
 from orchestrator.tasks.js_to_ts.build import Build
 
 MANIFEST = "package.json"
@@ -33,6 +34,8 @@ def obstacle(project: Project) -> str | None:
         return "it has no package.json"
     if len(project.packages.members) > 1:
         return "the members of a workspace are not rewritten yet"
+    if project.sources != sorted(project.scope):
+        return "--source leaves some of its sources for later"
     if project.merged.files or any(not layout.scripted or layout.bundled for layout in project.layouts):
         return "its own compiler or bundler decides what a module is"
     if re.search(r"\bjest\b", root.scripts.get("test", "")):
@@ -71,12 +74,24 @@ def turn(project: Project, rounds: Rounds, texts: Mapping[str, str], *, with_tes
     return _step(project, agreed, forwarded=[it for it in sources if it in agreed.renames and is_open])
 
 
+def following(settings: Settings, before: Collection[str], after: Collection[str]) -> Settings:
+    """With `source` and `exclude` naming each file that the rewrites have renamed, if they named it before."""
+    new = {it: it.removesuffix("cjs") + "js" for it in after if it.endswith(".cjs") and it not in before}
+
+    def widened(globs: Sequence[str]) -> tuple[str, ...]:
+        return (*globs, *(path for path, old in new.items() if globs and old in Globs(globs)))
+
+    return settings.model_copy(update={"source": widened(settings.source), "exclude": widened(settings.exclude)})
+
+
 def refusal(why: str) -> Step:
     return Step(kind="modules", kept=(Finding(file=MANIFEST, line=1, reason=f"it stays CommonJS, since {why}"),))
 
 
 def _comes_along(project: Project, path: str, with_tests: bool) -> bool:
     role = project.roles.of(path)
+    if path in Globs(project.settings.exclude):
+        return False
     if role is Role.CONFIG:
         return bool(_READ_AS_MODULE.fullmatch(path))
     if project.is_test(path):
@@ -119,7 +134,7 @@ def _mentions(project: Project, renames: Mapping[str, str]) -> dict[str, str]:
     whole = re.compile(rf"((?<![\w./-])(?:\./)?)({'|'.join(map(re.escape, renames))})(?![\w.-])")
     names = "|".join(re.escape(path.removesuffix(".js")) for path in renames)
     # Node adds `.js` to a name, and no other ending.
-    bare = re.compile(rf"""((?:\bnode(?:mon)?|--require|-r) +(?:\./)?(?:{names})|"main": *"(?:\./)?(?:{names}))(?![\w./-])""")
+    bare = re.compile(rf"""((?:(?:\bnode(?:mon)?|--require|-r) +|"main": *")(?:\./)?(?:{names}))(?![\w./-])""")
     found = {}
     for path in project.base.paths():
         if is_javascript(path) or is_declaration(path) or _PROSE.search(path) or path in LOCK_FILES:

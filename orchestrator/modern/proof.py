@@ -39,7 +39,7 @@ class Proof:
 
     @cached_property
     def _baseline(self) -> Baseline | None:
-        return self._suite and self._suite.baseline()
+        return self._suite.baseline() if self._suite else None
 
     @cached_property
     def _clones(self) -> Clones:

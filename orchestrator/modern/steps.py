@@ -69,7 +69,8 @@ class Rounds:
             code = {path: text for path, text in proposal.texts.items() if not is_declaration(path)}
             ruling = self.judge.judge(kind, self.folder, project, code, proposal.renames)
             if not ruling.findings:
-                kept = (*proposal.kept, *(it for (file, at), it in reasons.items() if at < 0 or -1 not in refused[file]))
+                kept = [it for (file, at), it in reasons.items() if at < 0 or -1 not in refused[file]]
+                kept += proposal.kept
                 notes = (*proposal.notes, *ruling.notes)
                 return proposal.model_copy(update={"kept": _in_order(kept), "notes": _in_order(notes)})
             known = set(reasons)

@@ -35,7 +35,7 @@ class EarlierRun:
 def followed_by(run: Run, database: Database, base: Snapshot) -> Iterator[EarlierRun | None]:
     """None too if that run has been removed, or git has pruned its base."""
     earlier = runs.get(database, run.earlier) if run.earlier else None
-    journal = earlier and Journal(database, earlier)
+    journal = Journal(database, earlier) if earlier else None
     if journal is None or base.repository.commit(journal.start()) is None:
         yield None
         return

@@ -60,9 +60,9 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     lift_types: Annotated[
         bool, Setting("run", None, "Move the types of the package's @types/NAME into its sources.")
     ] = False
-    modern: Annotated[
-        bool, Setting("run", None, "First rewrite the code to ES modules, classes, const and let.")
-    ] = False
+    modern: Annotated[bool, Setting("run", None, "First rewrite the code to ES modules, classes, const and let.")] = (
+        False
+    )
     skip_rewrite: Annotated[
         Texts, Setting("run", "KIND", "A kind of rewrite to leave out.", bounds.among(REWRITES))
     ] = ()

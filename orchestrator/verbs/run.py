@@ -35,6 +35,7 @@ from orchestrator.git.history import History
 from orchestrator.git.repository import Author, Repository
 from orchestrator.git.trees import SUBMODULE, EditedTree, Snapshot
 from orchestrator.modern.commits import rewrite
+from orchestrator.modern.package import following
 from orchestrator.plugins import registry
 from orchestrator.polish.changes import Polish
 from orchestrator.rules import stored
@@ -237,7 +238,9 @@ class _OpenRun:
         )
         with watching(workspaces, self._cancellation):
             tip = rewrite(base, self._settings, context, _history(locked, base, journal.run), journal)
-        self._open(self._resources.enter_context(Snapshot(base.repository, tip)))
+        rewritten = self._resources.enter_context(Snapshot(base.repository, tip))
+        self._settings = following(self._settings, base.files, rewritten.files)
+        self._open(rewritten)
         if journal.checkpoints() and not select_run.has_plan(journal.run, self._plan):
             raise _other_plan(f"The rewritten code of run {self.number}")
         journal.update(plan=to_json(self._plan))

@@ -150,3 +150,17 @@ def test_the_model_takes_what_the_compiler_leaves_and_polishes_the_rest(tmp_path
     check = {"base": "main", "exclude": ["lib/key.js"]}
     assert not orchestrator.check(project.folder, **check).passed
     assert orchestrator.check(project.folder, allow_runtime_edits=True, **check).passed
+
+
+@pytest.mark.slow
+def test_a_run_whose_drafts_all_passed_is_taken_up_again_after_a_polish(tmp_path, serve, run):
+    text = FIRST.replace("(list)", "<T>(list: T[]): T").replace("module.exports =", "export =")
+    serve(lambda asked: Turn(calls=[FINISH] if asked.turn else [write("src/lib/first.ts", text)]))
+    project = Project.create(tmp_path / "small", {"package.json": '{"private": true}', "lib/first.js": FIRST})
+    options = {"workers": ["compiler", "anthropic"], "polish": True, "no_tests": True}
+
+    polished = run(project.folder, **options)
+    again = run(project.folder, stack=True, **options)
+
+    assert "Polish" in project.git("log", "-1", "--format=%s", polished.commit)
+    assert (again.run, again.state, again.commit) == (1, "passed", polished.commit)

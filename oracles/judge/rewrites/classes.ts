@@ -140,10 +140,13 @@ function mentions(names: Names, name: string, home: Change, isMain: boolean): ts
   }
   for (const it of findCode(names.file, ts.isIdentifier)) {
     if (!aliases.has(it.text)) continue;
+    const isMember = ts.isPropertyAccessExpression(it.parent) && it.parent.name === it;
+    const isOwn = (node: ts.Node) => ts.isFunctionDeclaration(node) || ts.isClassDeclaration(node);
+    if (!isMember && names !== home.after && names.bindingOf(it)?.declarations.every(isOwn)) continue;
     const isRenamed =
       (ts.isImportSpecifier(it.parent) || ts.isBindingElement(it.parent)) && it.parent.propertyName === it;
     if (isRenamed) aliases.add(it.parent.name.getText());
-    found.push(ts.isPropertyAccessExpression(it.parent) && it.parent.name === it ? it.parent : it);
+    found.push(isMember ? it.parent : it);
   }
   return found;
 }

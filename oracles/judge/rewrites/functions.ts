@@ -121,6 +121,19 @@ function isRead(use: ts.Node): boolean {
   return isPart && !isWritten(parent) && !isCallee(parent);
 }
 
+/** `a.b.apply(a, list)`, which is `a.b(...list)`. */
+function isForwarding(node: ts.Node): boolean {
+  if (!ts.isCallExpression(node) || node.arguments.length !== 2 || member(node.expression)?.key !== "apply")
+    return false;
+  const [method, [given]] = [member(node.expression)?.owner as ts.Node, node.arguments];
+  const isAccess = ts.isPropertyAccessExpression(method) || ts.isElementAccessExpression(method);
+  return (
+    isAccess &&
+    (ts.isIdentifier(given) || given.kind === K.ThisKeyword) &&
+    method.expression.getText() === given.getText()
+  );
+}
+
 function restObstacle(
   names: Names,
   old: FunctionWithBody,
@@ -144,6 +157,11 @@ function restObstacle(
   )
     return `\`${rest}\` is not set once and at once`;
   if (!isHeld && namesakes.length) return `the name \`${rest}\` is taken`;
+  const call = (copy ?? uses[0] ?? old).parent;
+  if (uses.length === 1 && isForwarding(call)) {
+    const spread = shape(K[K.SpreadElement], call, [identifier(rest, call)]);
+    replacements.set(call, (part) => ({ ...part, children: [part.children[0].children[0], spread] }));
+  }
   if (statement) replacements.set(statement, null);
   else for (const node of copy ? [copy] : uses) replacements.set(node, () => identifier(rest, node));
   return undefined;
@@ -196,6 +214,10 @@ export function judgeParameters(change: Change): void {
       replacements.set(statement, null);
       added.add(parameter.initializer);
     }
+  }
+  for (const statement of before.file.statements) {
+    const name = /^const (\w+) = (Array\.prototype|\[\])\.slice;?$/.exec(statement.getText())?.[1];
+    if (name && after.isUnused(name)) replacements.set(statement, null);
   }
   requireEqual(change, replaced(shapeOf(before.file), replacements), shapeOf(after.file, ...added));
 }

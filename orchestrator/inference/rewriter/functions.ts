@@ -74,7 +74,7 @@ function isRead(use: ts.Node): boolean {
   return ts.isElementAccessExpression(parent) || ts.isSpreadElement(parent) || parent.getText() === "arguments.length";
 }
 
-function writeRest(source: Source, fn: ts.FunctionLikeDeclaration, uses: ts.Identifier[]): void {
+function writeRest(source: Source, fn: ts.FunctionLikeDeclaration, uses: ts.Identifier[], copies: ts.Node[]): void {
   const { parameters } = fn;
   const copy = uses.length === 1 && isCopy(uses[0], parameters.length) ? uses[0].parent : undefined;
   if (ts.isAccessor(fn) || parameters.at(-1)?.dotDotDotToken || !(copy || (!parameters.length && uses.every(isRead))))
@@ -89,7 +89,12 @@ function writeRest(source: Source, fn: ts.FunctionLikeDeclaration, uses: ts.Iden
       ? holder.name.getText()
       : ["args", "rest", "values"].find((it) => !new RegExp(`\\b${it}\\b`).test(fn.getText()));
   if (!name) return;
+  if (copy) copies.push(copy);
+  const call = (copy ?? uses[0]).parent;
+  const [, method, owner] = /^(([\w$]+)(?:\.[\w$]+|\[[\w$]+\]))\.apply\(\s*\2\s*,/.exec(call.getText()) ?? [];
   if (holder && isOwn) source.remove(holder.parent.parent);
+  else if (owner && uses.length === 1 && ts.isCallExpression(call) && call.arguments.length === 2)
+    source.replace(call, `${method}(...${name})`);
   else for (const node of copy ? [copy] : uses) source.replace(node, name);
   const end = parameters.at(-1)?.end ?? parameters.pos;
   source.edit(end, parameters.end, `${parameters.length ? ", " : ""}...${name}`);
@@ -121,6 +126,7 @@ function writeDefaults(source: Source, fn: ts.FunctionLikeDeclaration, body: ts.
 }
 
 export function rewriteParameters(source: Source, refused: Set<number>): void {
+  const copies: ts.Node[] = [];
   const all = source.globals.get("arguments") ?? [];
   for (const node of source.nodes) {
     const fn = node as ts.FunctionLikeDeclaration;
@@ -134,6 +140,11 @@ export function rewriteParameters(source: Source, refused: Set<number>): void {
       continue;
     const uses = all.filter((it) => within(fn, it) && receiver(it) === fn);
     if (!uses.length) writeDefaults(source, fn, fn.body);
-    else if (uses.every((it) => functionAround(it) === fn)) writeRest(source, fn, uses);
+    else if (uses.every((it) => functionAround(it) === fn)) writeRest(source, fn, uses, copies);
+  }
+  for (const statement of source.tree.statements) {
+    const name = /^const (\w+) = (Array\.prototype|\[\])\.slice;?$/.exec(statement.getText())?.[1];
+    const uses = (name && source.find(name, source.tree)?.uses) || [];
+    if (uses.length && uses.every((use) => copies.some((it) => within(it, use)))) source.remove(statement);
   }
 }

@@ -18,6 +18,12 @@ interface Request {
   package: Package;
 }
 
+interface Finishing {
+  texts: Texts;
+  fields: boolean;
+  realEndings: boolean;
+}
+
 const IN_ONE_FILE = {
   variables: rewriteVariables,
   classes: rewriteClasses,
@@ -45,7 +51,7 @@ function rewrite({ kind, texts, refused, package: own }: Request): object {
   return { texts: changed(sources) };
 }
 
-function finish({ texts, fields, realEndings }: { texts: Texts; fields: boolean; realEndings: boolean }): Texts {
+function finish({ texts, fields, realEndings }: Finishing): Texts {
   const sources = read(texts);
   const accessors = new Set(
     [...sources.values()].flatMap((it) => it.nodes.filter(ts.isAccessor).map(({ name }) => name.getText())),

@@ -33,5 +33,5 @@ def finished(project: Project, survey: Survey, compiler: tuple[int, int, int]) -
             fields="classes" not in project.settings.skip_rewrite,
             real_endings="rewriteRelativeImportExtensions" in options(project, compiler),
         )
-    changed = {source: it | {"draft": texts[targets[source]]} for source, it in known.items() if targets[source] in texts}
+    changed = {source: it | {"draft": text} for source, it in known.items() if (text := texts.get(targets[source]))}
     return survey.model_copy(update={"evidence": survey.evidence | changed})

@@ -103,7 +103,8 @@ export class Exports {
     for (const use of uses)
       source.replace(use, ts.isShorthandPropertyAssignment(use.parent) ? `exports: ${name}` : name);
     const extras = exposure === "public" ? this.namesForImporters(name) : [];
-    const isAlone = exposure === "imported";
+    // The types of a public value join it in a namespace, which `export default function` would forbid.
+    const isInner = exposure !== "public";
     let closing = [`export default ${name}${semicolon}`];
 
     if (!assignment) this.first.push(`const ${name} = {}${semicolon}`);
@@ -118,7 +119,7 @@ export class Exports {
         );
     } else if (isVisible) {
       const declaration = source.constant(assignment.value)?.declarations[0].parent;
-      if (isAlone && declaration && (ts.isFunctionDeclaration(declaration) || ts.isClassDeclaration(declaration))) {
+      if (isInner && declaration && (ts.isFunctionDeclaration(declaration) || ts.isClassDeclaration(declaration))) {
         source.edit(declaration.getStart(), declaration.getStart(), "export default ");
         closing = [];
       }
@@ -126,7 +127,7 @@ export class Exports {
       source.remove(assignment.statement, isLast ? undefined : this.startOfLabel(assignment.statement));
     } else {
       const code = declared(source, assignment.value, name);
-      const isInline = isAlone && (code || !uses.length);
+      const isInline = isInner && (code || (!uses.length && exposure === "imported"));
       const value = code ?? (isInline ? "" : `const ${name} = `) + source.textOf(assignment.value) + semicolon;
       source.replace(assignment.statement, isInline ? `export default ${value}` : value);
       if (isInline) closing = [];
@@ -136,7 +137,7 @@ export class Exports {
       ...(passesOn ? [`export * from ${source.quoted(passesOn)}${semicolon}`] : []),
       ...closing,
     );
-    if (!isAlone) this.last.push(`export { ${name} as ${source.quoted("module.exports")} }${semicolon}`);
+    if (exposure !== "imported") this.last.push(`export { ${name} as ${source.quoted("module.exports")} }${semicolon}`);
   }
 
   /** A comment that only labels the exports goes with them. */

@@ -1,0 +1,66 @@
+"""Whole runs with `--modern`."""
+
+import json
+
+import pytest
+
+from tests.end_to_end.migrated import Migrated
+from tests.engine.harness import Project
+
+pytestmark = pytest.mark.slow
+
+REWRITES = "stepstone/js-to-ts-rewrites"
+MANIFEST = {"name": "till", "version": "1.0.0", "scripts": {"test": "node --test"}, "engines": {"node": ">=10"}}
+TILL = {
+    "package.json": json.dumps(MANIFEST, indent=2) + "\n",
+    ".gitignore": "node_modules\npackage-lock.json\n",
+    "index.js": "var Till = require('./lib/till');\n\nmodule.exports = function open() {\n  return new Till();\n};\n",
+    "lib/till.js": "function Till() {\n  this.cents = 0;\n}\n\n"
+    "Till.prototype.add = function (cents) {\n  var sum = this.cents + cents;\n  return (this.cents = sum);\n};\n\n"
+    "module.exports = Till;\n",
+    "test/till.test.js": "var assert = require('node:assert');\nvar test = require('node:test');\n"
+    "var open = require('..');\n\ntest('adds', function () {\n  assert.equal(open().add(2), 2);\n});\n",
+}
+
+
+def test_a_library_is_rewritten_once_its_node_is_accepted_and_the_run_resumes_and_follows(tmp_path):
+    project = Project.create(tmp_path / "project", TILL)
+    untouched = project.fingerprint()
+
+    refused = project.stepstone("run", "--modern")
+    assert refused.returncode == 2 and "allows Node >=10" in refused.stderr and "--raise-engines" in refused.stderr
+    flags = ["--modern", "--raise-engines", "--stack"]
+    project.kill_run("published", *flags)
+    first = Migrated.run(project, *flags)
+
+    assert first.result["run"] == 1 and project.fingerprint() == untouched
+    assert [it["kind"] for it in first.result["rewrites"]] == ["modules", "variables", "classes", "settings"]
+    assert project.git("rev-parse", REWRITES) == first.result["rewrites"][-1]["commit"]
+    assert first.result["stack"][0]["onto"] == REWRITES
+    assert "export default class Till {\n  cents: number;\n" in first.read("src/lib/till.ts")
+    assert "import open from '../index.js';" in first.read("test/till.test.js")
+    assert json.loads(first.read("package.json"))["engines"] == {"node": "^20.19.0 || >=22.12.0"}
+    assert "its methods are not enumerable" in project.stepstone("status").stdout
+    assert project.stepstone("report", "--html", str(tmp_path / "page.html")).returncode == 0
+    assert "its methods are not enumerable" in (tmp_path / "page.html").read_text()
+
+    project.commit({"index.js": TILL["index.js"] + "module.exports.currency = 'EUR';\n"})
+    second = Migrated.run(project, *flags[:2])
+
+    assert (second.result["earlier"], second.result["files"]["reused"]) == (1, 1)
+    assert "export const { currency } = open;" in second.read("src/index.ts")
+
+
+def test_a_kind_that_breaks_a_test_is_left_out_and_an_application_imports_real_names(tmp_path):
+    copies = "test('copies', function () {\n  var all = [];\n  for (var key in open()) all.push(key);\n"
+    copies += "  assert.deepEqual(all, ['cents', 'add']);\n});\n"
+    manifest = json.dumps({"private": True, "scripts": MANIFEST["scripts"]})
+    files = TILL | {"package.json": manifest, "test/till.test.js": TILL["test/till.test.js"] + copies}
+
+    migrated = Migrated.of(tmp_path, files, "--modern", "--skip-rewrite", "variables")
+
+    modules, classes, _ = migrated.result["rewrites"]
+    assert modules["commit"] and not classes["commit"] and '"copies" fails now' in classes["kept"][0]["reason"]
+    assert "import Till from './lib/till.ts';" in migrated.read("src/index.ts")
+    assert "var sum" in migrated.read("src/lib/till.ts")
+    assert json.loads(migrated.read("tsconfig.json"))["compilerOptions"]["erasableSyntaxOnly"]
