@@ -2,10 +2,9 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from oracles.gate import Finding
-from orchestrator.contracts import Settings
 from orchestrator.inference.rewrites import Proposal
 from orchestrator.modern import engines
 from orchestrator.modern.steps import Rounds, Step
@@ -74,18 +73,13 @@ def turn(project: Project, rounds: Rounds, texts: Mapping[str, str], *, with_tes
     return _step(project, agreed, forwarded=[it for it in sources if it in agreed.renames and is_open])
 
 
-def following(settings: Settings, before: Collection[str], after: Collection[str]) -> Settings:
-    """With `source` and `exclude` naming each file that the rewrites have renamed, if they named it before."""
-    new = {it: it.removesuffix("cjs") + "js" for it in after if it.endswith(".cjs") and it not in before}
-
-    def widened(globs: Sequence[str]) -> tuple[str, ...]:
-        return (*globs, *(path for path, old in new.items() if globs and old in Globs(globs)))
-
-    return settings.model_copy(update={"source": widened(settings.source), "exclude": widened(settings.exclude)})
-
-
 def refusal(why: str) -> Step:
     return Step(kind="modules", kept=(Finding(file=MANIFEST, line=1, reason=f"it stays CommonJS, since {why}"),))
+
+
+def is_fixture(path: str) -> bool:
+    """It may be what it is on purpose."""
+    return bool(re.search(r"(^|/)_*(fixtures?|mocks)_*/", path))
 
 
 def _comes_along(project: Project, path: str, with_tests: bool) -> bool:
@@ -95,8 +89,7 @@ def _comes_along(project: Project, path: str, with_tests: bool) -> bool:
     if role is Role.CONFIG:
         return bool(_READ_AS_MODULE.fullmatch(path))
     if project.is_test(path):
-        # A fixture may be CommonJS on purpose.
-        return with_tests and not re.search(r"(^|/)_*(fixtures?|mocks)_*/", path)
+        return with_tests and not is_fixture(path)
     return "/" not in path and role in (Role.EXAMPLE, Role.BENCHMARK, Role.SCRIPT)
 
 

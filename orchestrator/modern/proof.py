@@ -90,4 +90,4 @@ def _first_finding(gate: GateResult) -> str | None:
         return None
     # A finding about the package quotes a command's whole output, and one about a file says what is wrong.
     first = min(gate.findings, key=lambda it: it.file == "package.json")
-    return " ".join(str(first).split())[:400]
+    return " ".join(re.sub(r"(?m)^\s+at .*", "", str(first)).split())[:400]

@@ -17,6 +17,7 @@ from orchestrator.planner.paths import is_declaration
 TITLES = {
     "modules": "Use ES modules",
     "variables": "Use const and let",
+    "locals": "Give converted values names of their own",
     "classes": "Use classes",
     "parameters": "Use rest and default parameters",
     "arrows": "Use arrow functions",

@@ -15,7 +15,7 @@ from orchestrator.settings.fields import Setting
 Texts = tuple[str, ...]
 MODEL_WORKERS = ("anthropic", "openai")
 """The workers that talk to a model themselves, within a budget."""
-REWRITES = ("modules", "variables", "classes", "parameters", "arrows")
+REWRITES = ("modules", "variables", "locals", "classes", "parameters", "arrows")
 """The kinds of `--modern`, in the order of their commits."""
 
 
@@ -66,6 +66,7 @@ class Settings(BaseModel, frozen=True, extra="forbid"):
     skip_rewrite: Annotated[
         Texts, Setting("run", "KIND", "A kind of rewrite to leave out.", bounds.among(REWRITES))
     ] = ()
+    type_tests: Annotated[bool, Setting("run", None, "With --modern, migrate the tests too.")] = False
     raise_engines: Annotated[
         bool, Setting("run", None, "Accept that the modern code needs a newer Node.", shapes_result=False)
     ] = False
@@ -167,6 +168,7 @@ class Options(TypedDict, total=False):
     lift_types: bool | None
     modern: bool | None
     skip_rewrite: Sequence[str] | None
+    type_tests: bool | None
     raise_engines: bool | None
     jobs: int | None
     model: str | None

@@ -35,7 +35,7 @@ from orchestrator.git.history import History
 from orchestrator.git.repository import Author, Repository
 from orchestrator.git.trees import SUBMODULE, EditedTree, Snapshot
 from orchestrator.modern.commits import rewrite
-from orchestrator.modern.package import following
+from orchestrator.modern.scope import following, with_tests
 from orchestrator.plugins import registry
 from orchestrator.polish.changes import Polish
 from orchestrator.rules import stored
@@ -240,6 +240,8 @@ class _OpenRun:
             tip = rewrite(base, self._settings, context, _history(locked, base, journal.run), journal)
         rewritten = self._resources.enter_context(Snapshot(base.repository, tip))
         self._settings = following(self._settings, base.files, rewritten.files)
+        if self._settings.type_tests:
+            self._settings = with_tests(self._settings, EditedTree(rewritten), self._events.note)
         self._open(rewritten)
         if journal.checkpoints() and not select_run.has_plan(journal.run, self._plan):
             raise _other_plan(f"The rewritten code of run {self.number}")

@@ -15,7 +15,7 @@ from oracles.errors import StepstoneError
 from orchestrator.git.repository import committed_paths
 from orchestrator.planner.paths import is_javascript
 from orchestrator.plugins.registry import suggest
-from orchestrator.settings import DECLARED, MODEL_WORKERS, Settings, is_list
+from orchestrator.settings import DECLARED, MODEL_WORKERS, Settings, flags, is_list
 
 FILE = "stepstone.toml"
 _PREFIX = "STEPSTONE_"
@@ -62,9 +62,10 @@ def resolve(folder: Path, options: Mapping[str, object], *, to_run: bool = False
         raise StepstoneError(f"`observe` records JavaScript, and the task is {settings.task}.", "Drop --observe.")
     if settings.modern and settings.task != "js-to-ts":
         raise StepstoneError(f"`modern` rewrites JavaScript, and the task is {settings.task}.", "Drop --modern.")
-    if (settings.skip_rewrite or settings.raise_engines) and not settings.modern:
-        flag = "--skip-rewrite" if settings.skip_rewrite else "--raise-engines"
-        raise StepstoneError(f"{flag} has a meaning only with --modern.", f"Add --modern, or drop {flag}.")
+    for key in ("skip_rewrite", "type_tests", "raise_engines"):
+        if getattr(settings, key) and not settings.modern:
+            flag = flags(key)[0]
+            raise StepstoneError(f"{flag} has a meaning only with --modern.", f"Add --modern, or drop {flag}.")
     if to_run:
         _require_consent(settings, origins)
     return settings
@@ -74,10 +75,10 @@ def _require_consent(settings: Settings, origins: Mapping[str, str]) -> None:
     """Whoever wrote the repository wrote its file, so that cannot spend the user's money or redirect their key."""
     senders = [name for name in settings.workers if name in _SENDERS]
     if senders and origins["workers"] == FILE:
-        flags = " ".join(f"--worker {name}" for name in settings.workers)
+        words = " ".join(f"--worker {name}" for name in settings.workers)
         raise StepstoneError(
             f"{FILE} names the worker `{senders[0]}`, which only you can start.",
-            f"If you want it, add `{flags}` or set {_PREFIX}WORKERS.",
+            f"If you want it, add `{words}` or set {_PREFIX}WORKERS.",
         )
     if settings.executor == "dask" and origins["scheduler"] == FILE:
         raise StepstoneError(

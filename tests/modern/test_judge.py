@@ -89,7 +89,16 @@ PARAMETERS = [
     ("function f(a) { a = a || 1; }", "function f(a = 1) {}", "would change"),
     ("function f(a) { if (a === undefined) a = 1; } use(f);", "function f(a = 1) {} use(f);", "`length`"),
 ]
-ONE_FILE = {"variables": VARIABLES, "classes": CLASSES, "arrows": ARROWS, "parameters": PARAMETERS}
+LOCALS = [
+    (f"function f(a) {{ {code} }}", f"function f(a) {{ {code.replace('a = g', 'const b = g')} }}", why)
+    for code, why in [
+        ("later(() => a); a = g(a);", "could read it"),
+        ("if (x) { a = g(a); }", "could read it"),
+        ("a = g(a); h(arguments);", "could read it"),
+        ("a = g(a); h(a);", "would change"),
+    ]
+]
+ONE_FILE = {"variables": VARIABLES, "locals": LOCALS, "classes": CLASSES, "arrows": ARROWS, "parameters": PARAMETERS}
 
 
 @pytest.mark.parametrize(("kind", "before", "after", "why"), [(k, *it) for k, own in ONE_FILE.items() for it in own])
@@ -123,6 +132,7 @@ MODULES = [
     ({"a.js": "process.env.A = 1; require('./b');"}, {"a.js": "import './b.js'; process.env.A = 1;"}, "runs first"),
     ({"a.js": "require('./b'); require('./c');"}, {"a.js": "import './c.js'; import './b.js';"}, "another order"),
     ({"a.js": "if (x) require('./b');"}, {"a.js": "import b from './b.js'; if (x) b;"}, "another order"),
+    ({"a.js": "require('./b');", "b.js": "if (!module.parent) f();"}, {"a.js": "import './b.js';"}, "who required"),
     ({"a.js": "require('./b');"}, {"a.js": "export {};"}, "other modules"),
     ({"a.js": "total = 1; exports.a = 1;"}, {"a.js": "total = 1; export const a = 1;"}, "strict code"),
     ({"a.js": "var await = 1; exports.a = 1;"}, {"a.js": "var await = 1; export const a = 1;"}, "not parse"),

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from orchestrator.contracts import Settings
-from orchestrator.modern.package import following
+from orchestrator.modern.scope import following
 from tests.modern.harness import APPLICATION, PAIRS, node, read, rewritten, services, write
 
 LIBRARY = '{"name": "lib", "version": "1.0.0", "main": "index.js"}\n'

@@ -57,10 +57,11 @@ def test_a_kind_that_breaks_a_test_is_left_out_and_an_application_imports_real_n
     manifest = json.dumps({"private": True, "scripts": MANIFEST["scripts"]})
     files = TILL | {"package.json": manifest, "test/till.test.js": TILL["test/till.test.js"] + copies}
 
-    migrated = Migrated.of(tmp_path, files, "--modern", "--skip-rewrite", "variables")
+    migrated = Migrated.of(tmp_path, files, "--modern", "--skip-rewrite", "variables", "--type-tests")
 
     modules, classes, _ = migrated.result["rewrites"]
     assert modules["commit"] and not classes["commit"] and '"copies" fails now' in classes["kept"][0]["reason"]
     assert "import Till from './lib/till.ts';" in migrated.read("src/index.ts")
+    assert "import open from '../index.ts';" in migrated.read("src/test/till.test.ts")
     assert "var sum" in migrated.read("src/lib/till.ts")
     assert json.loads(migrated.read("tsconfig.json"))["compilerOptions"]["erasableSyntaxOnly"]

@@ -236,11 +236,11 @@ export function judgeClasses(change: Change, project: Names[]): void {
       ts.isFunctionExpression(it) && it.name && before.bindingOf(it.name)?.references.length;
     const built = base ? withSuper(fn, base) : valueShape(fn);
     const why =
+      (/\bthis\s+instanceof\b|\bnew\.target\b/.test(fn.getText()) ? "it can be called without `new`" : undefined) ??
       (given.length > wanted.size || otherBases.length || pieces.some(isSeenEarly)
         ? "its prototype is changed step by step"
         : undefined) ??
       (given.some(([, it]) => namesItself(it)) ? "a method uses its own name" : undefined) ??
-      (/\bthis\s+instanceof\b|\bnew\.target\b/.test(fn.getText()) ? "it can be called without `new`" : undefined) ??
       (built ? obstacle(change, made, moved, project) : "it does not call its base first");
     if (why) change.reject(`\`${name}\` stays a function, since ${why}`, home);
     change.observe(`\`${name}\` is a class: it needs \`new\` or \`extends\`, and its methods are not enumerable`, home);
@@ -270,7 +270,7 @@ export function judgeClasses(change: Change, project: Names[]): void {
     );
     for (const { statement } of pieces) gone.add(statement);
     // Its differences would only repeat the reason.
-    if (!built) now.set(made, old.get(home) as Shape);
+    if (why) now.set(made, old.get(home) as Shape);
   }
   const kept = new Set(after.file.statements.map((it) => it.getText()));
   for (const statement of before.file.statements.filter((it) => !kept.has(it.getText()))) {

@@ -78,6 +78,11 @@ export function judgeLoads(change: Change, old: Linked, now: Linked): void {
     const load = sure[i];
     if (load?.module !== imported.module) return change.reject("the rewrite would load modules in another order");
     if (load.module.endsWith(".json")) continue;
+    if (path.isAbsolute(load.module) && /\bmodule\.parent\b/.test(ts.sys.readFile(load.module) ?? ""))
+      return change.reject(
+        `${quote(load.node)} and later loads stay, since that module asks who required it`,
+        load.node,
+      );
     const isLoad = (node: ts.Node) =>
       old.requires.some((it) => it.node === node || (it.module === DOTENV && it.node.parent.parent === node));
     const earlier = codeBefore(old.names.file, load.node.getStart()).filter(

@@ -5,6 +5,7 @@ import { lineOf, syntaxError } from "../syntax";
 import { type Change, namesOf, type Remark, type Rewriting } from "./change";
 import { judgeClasses } from "./classes";
 import { judgeArrows, judgeParameters } from "./functions";
+import { judgeLocals } from "./locals";
 import { judgeModules } from "./modules";
 import { judgeVariables } from "./variables";
 
@@ -33,6 +34,7 @@ export function judgeRewrite(request: Rewriting): { findings: Remark[]; notes: R
   } else {
     const judges: Record<string, (change: Change) => void> = {
       variables: judgeVariables,
+      locals: judgeLocals,
       parameters: judgeParameters,
       arrows: judgeArrows,
     };

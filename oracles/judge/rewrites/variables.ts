@@ -29,7 +29,7 @@ function stepsOf(part: Shape): Shape[] {
 }
 
 /** Without declarations, so that only what runs is left. */
-function lower(part: Shape): Shape {
+export function lower(part: Shape): Shape {
   const { node, children, label } = part;
   if (label === "nothing") return part;
   if (ts.isVariableStatement(node) || ts.isExpressionStatement(node)) return shape("steps", node, stepsOf(part));

@@ -4,6 +4,7 @@ import ts from "typescript";
 import { rewriteClasses } from "./classes";
 import { writeEndings, writeFields, writeNamespace } from "./finish";
 import { rewriteArrows, rewriteParameters } from "./functions";
+import { rewriteLocals } from "./locals";
 import { type Package, rewriteModules } from "./modules/modules";
 import { Source } from "./source";
 import { rewriteVariables } from "./variables";
@@ -26,6 +27,7 @@ interface Finishing {
 
 const IN_ONE_FILE = {
   variables: rewriteVariables,
+  locals: rewriteLocals,
   classes: rewriteClasses,
   parameters: rewriteParameters,
   arrows: rewriteArrows,

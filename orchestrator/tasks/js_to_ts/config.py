@@ -54,7 +54,8 @@ class Config:
                 self._options |= readers.options(project, layout)
         self._options |= hidden_types.options(self._old | self._options, hidden or {})
         self._options |= modern.options(project, compiler)
-        self._options["types"] = list(dict.fromkeys([*self._options["types"], *readers.types(project)]))
+        types = [*self._options["types"], *readers.types(project), *modern.runners(project)]
+        self._options["types"] = list(dict.fromkeys(types))
         self._options = {name: value for name, value in self._options.items() if self._old.get(name) != value}
         # Most sets of migrated files need the same few declarations.
         self._file_lists = functools.cache(self._find_file_lists)

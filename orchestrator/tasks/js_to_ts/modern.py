@@ -22,6 +22,12 @@ def options(project: Project, compiler: tuple[int, int, int]) -> dict[str, bool]
     return {"erasableSyntaxOnly": True} | ({} if root.is_published else {"rewriteRelativeImportExtensions": True})
 
 
+def runners(project: Project) -> list[str]:
+    """Those whose globals the tests use, if the tests are migrated too."""
+    has_tests = project.settings.type_tests and any(map(project.is_test, project.scope))
+    return [name for name in ("jest", "mocha", "jasmine") if has_tests and name in project.packages.dependencies][:1]
+
+
 def finished(project: Project, survey: Survey, compiler: tuple[int, int, int]) -> Survey:
     """With the drafts as they are to be written. The store keeps the plain ones, which a later survey can follow."""
     targets = {source: target for source, target in project.plan.targets.items() if is_typescript(target)}

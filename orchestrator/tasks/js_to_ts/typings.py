@@ -19,7 +19,7 @@ from orchestrator.planner.javascript.project import Project
 from orchestrator.planner.javascript.resolve import package_name
 from orchestrator.planner.javascript.syntax import SPECIFIER
 from orchestrator.planner.paths import declaration_of, folders_of, is_declaration, is_typescript
-from orchestrator.tasks.js_to_ts import community, hidden_types, linters, readers
+from orchestrator.tasks.js_to_ts import community, hidden_types, linters, modern, readers
 from orchestrator.tasks.js_to_ts.bundle import Bundle
 from orchestrator.tasks.js_to_ts.community import CommunityTypes
 from orchestrator.tasks.js_to_ts.registry import view
@@ -171,7 +171,7 @@ def _untyped_imports(project: Project, folder: Path) -> dict[str, Version]:
     for source in project.plan.targets:
         module = project.module(source)
         # JSX may load React without naming it.
-        for specifier in (*module.specifiers, *(["react"] if module.jsx else [])):
+        for specifier in (*module.specifiers, *(["react"] if module.jsx else []), *modern.runners(project)):
             name = package_name(specifier)
             if name is None or name in project.packages.by_name or project.resolver.resolve(source, specifier):
                 continue
