@@ -4,6 +4,7 @@ import path from "node:path";
 import ts from "typescript";
 import { dropHints, dropNewNames } from "./additions";
 import type { Analysis } from "./analysis";
+import { joinCatches } from "./catches";
 import { dropExitReturns } from "./exits";
 import { alignExportEquals } from "./export-equals";
 import { idleFields, unemittedFields } from "./fields";
@@ -99,6 +100,7 @@ export function differences(
   const imports = (names: Names) => new Imports(analysis, names, migrated, commonjs, before);
   const old = readSide(before, imports(before), new Set(unemittedFields(analysis, before.file)));
   const now = readSide(after, imports(after), new Set(idleFields(analysis, before.file, after.file, migrated)));
+  joinCatches(old, now);
   if (commonjs) {
     rejectEsForms(now, reject);
     [old, now].forEach(dropHints);

@@ -23,6 +23,10 @@ MAKE = "import make = require('./make');\n"
 UMD = "(function (make) {\n  if (typeof module === 'object') module.exports = make();\n})(() => 1);\n"
 
 ACCEPTED = {
+    "caught value taken apart in the block": (
+        "try { Date(); } catch ({ message }) { String(message); }",
+        "try { Date(); } catch (error) { const { message } = error as Error; String(message); }",
+    ),
     "exit without its return": (
         "if (process.argv[2]) return process.exit(1);",
         "if (process.argv[2]) process.exit(1);",
@@ -150,6 +154,16 @@ ACCEPTED = {
 }
 
 REJECTED = {
+    "caught value that hides a name": (
+        "var error;\ntry { f(); } catch ({ message }) { f(error); }",
+        "var error;\ntry { f(); } catch (error) { const { message } = error as Error; f(error); }",
+        "a.ts:2",
+    ),
+    "caught member that is assigned": (
+        "try { f(); } catch ({ message }) { message = ''; }",
+        "try { f(); } catch (error) { const { message } = error as Error; message = ''; }",
+        "a.ts:1",
+    ),
     "exit that is replaced": (
         "process.exit = f;\nif (a) return process.exit(1);",
         "process.exit = f;\nif (a) process.exit(1);",

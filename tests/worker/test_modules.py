@@ -266,3 +266,23 @@ def test_an_unused_es_import_still_loads_and_an_excluded_file_lends_no_key(tmp_p
     assert (migration.findings, migration.failures) == ([], [])
     assert migration.lines("main.mjs")[0] == "import './effect.mjs';"
     assert "7f3" not in migration.survey.model_dump_json()
+
+
+def test_a_caught_value_that_is_taken_apart_gets_a_type(tmp_path):
+    source = """\
+exports.explain = function (work) {
+  try {
+    return work();
+  } catch ({ message, code, response: { status } = {} }) {
+    return code === 'E' ? message.trim() : status + 1;
+  }
+};
+exports.quiet = function (work) {
+  try { work(); } catch ({ message }) { message += '!'; return message; }
+};
+"""
+
+    migration = migrate(tmp_path, {"index.js": source}, entries=["index.js"])
+
+    assert migration.failures == []
+    assert "catch (error) { let { message } = error as Error; message += '!';" in migration.text["index.js"]

@@ -8,6 +8,7 @@ import { endOfLine, indentAt, keyOf, startOf } from "../source";
 import { hasModifier, type Callable } from "../syntax";
 import { NOTHING, isRecord, namesIn, type Fields, type Parameter, type Slot } from "../types";
 import { writeAnnotations, writePromised } from "./annotations";
+import { writeCatches } from "./catches";
 import { dropExitReturns } from "./exits";
 import { declareExports, writeExports } from "./exports";
 import { Imports, isLocal, type Locate } from "./imports";
@@ -96,6 +97,7 @@ export function render(project: Project, draft: Draft, locate: Locate, declaresF
   writeRaised(draft, raised, edits);
   writeImports(draft, raised, edits);
   dropExitReturns(source, edits);
+  writeCatches(source, edits);
   if (!project.keepsImports) keepLoads(draft, edits);
   const last = writeExports(project, draft, printer, edits, shapes, declared.borrowed);
   if (declared.notice) last.push([last.length ? newline : "", declared.notice.replaceAll("\n", newline)]);
