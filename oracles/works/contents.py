@@ -49,12 +49,23 @@ class Comparison:
                 )
             elif place in self.old.programs and place not in self.new.programs:
                 yield self._about(file, f"`{place}` is no longer executable: it lost its execute bit or its `#!` line")
+        yield from self._formats()
         yield from self._code()
         yield from self._terms()
         for declaration, withheld in self.new.leaks.items():
             source = next(iter(self._declared_by(declaration)), declaration)
             yield self._about(source, f"{declaration} would publish the keys of {withheld}, which the tarball lacks")
         yield from self._loads()
+
+    def _formats(self) -> Iterator[Finding]:
+        """After rewrites, a folder may have a package.json that keeps its files CommonJS."""
+        added = [it for it in self.head.tree.paths() if it.endswith("/package.json") and it not in self.base.tree]
+        for path in added if self.renames is not None else ():
+            folder = path.removesuffix("package.json")
+            if path not in self.new.files and any(
+                it.startswith(folder) and it.endswith(".js") for it in self.new.files
+            ):
+                yield self._about_package("files", f"the tarball lacks {path}, so its CommonJS would not load")
 
     def _code(self) -> Iterator[Finding]:
         """Where the base published a file as git has it, no hook may change what was proven of that file."""

@@ -139,7 +139,7 @@ def _show_rewrites(result: "RunResult") -> None:
     for each in result.rewrites:
         done = f"{count(each.files, 'file')} in {each.commit[:7]}" if each.commit else "nothing"
         show(f"  {each.title}: {done}")
-        show_findings(each.observable, "    ", limit=10, label="observable: ")
+        show_findings(each.observable, "    ", limit=20, label="observable: ")
         show_findings(each.kept, "    ", limit=10, label="kept: ")
 
 

@@ -15,6 +15,8 @@ class Proposal(BaseModel, frozen=True):
     texts: dict[str, str] = {}
     """The files that change, by their old paths. Only the kind "modules" has the rest."""
     converted: tuple[str, ...] = ()
+    plain: tuple[str, ...] = ()
+    """Those that need no edit to be modules."""
     renames: dict[str, str] = {}
     folders: tuple[str, ...] = ()
     """Those that stay CommonJS as a whole."""

@@ -15,7 +15,6 @@ from orchestrator.modern.steps import Rounds, Step, edits_of, renames_of
 from orchestrator.planner.javascript.jsonc import Document
 from orchestrator.planner.javascript.packages import read_text
 from orchestrator.planner.javascript.project import Project
-from orchestrator.planner.paths import is_javascript
 from orchestrator.settings import REWRITES
 from orchestrator.tasks.js_to_ts.install import Installation
 
@@ -85,8 +84,9 @@ class _Choice:
         project = self._project
         blocked = {finding.file for finding in project.plan.blocked}
         readable = [it for it in project.javascript if it not in blocked and not project.module(it).excess]
+        readable += package.programs(project)
         texts = {(path := renames.get(it, it)): read_text(tree, path) for it in readable if "node_modules/" not in it}
-        return {path: text for path, text in texts.items() if is_javascript(path) and _is_text(text)}
+        return {path: text for path, text in texts.items() if _is_text(text)}
 
     def _settled(self, steps: Sequence[Step]) -> list[Step]:
         """With the step that `engines` and the linters need."""

@@ -68,6 +68,8 @@ class Rounds:
         while True:
             proposal = propose(refused)
             code = {path: text for path, text in proposal.texts.items() if not is_declaration(path)}
+            # The package's new type makes modules of these too.
+            code |= {path: project[path] + "\nexport {};" for path in proposal.plain}
             ruling = self.judge.judge(kind, self.folder, project, code, proposal.renames)
             if not ruling.findings:
                 kept = [it for (file, at), it in reasons.items() if at < 0 or -1 not in refused[file]]

@@ -35,7 +35,11 @@ def write(folder, files):
 
 
 def javascript(files):
-    return {path: text for path, text in files.items() if path.endswith("js") and "node_modules" not in path}
+    return {
+        path: text
+        for path, text in files.items()
+        if (path.endswith("js") or text.startswith("#!")) and "node_modules" not in path
+    }
 
 
 def rewritten(folder, files, kinds=REWRITES):

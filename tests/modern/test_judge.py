@@ -10,6 +10,7 @@ VARIABLES = [
     ("var a = 1; a++;", "const a = 1; a++;", "assigned again"),
     ("f(a); var a = 1;", "f(a); const a = 1;", "before it is set"),
     ("f(); var a = 1; function f() { return a; }", "f(); const a = 1; function f() { return a; }", "before it is set"),
+    ("var a = b.on('c', () => a);", "const a = b.on('c', () => a);", "before it is set"),
     ("var a = run(() => a);", "const a = run(() => a);", "before it is set"),
     ("var o = { f: () => a }; o.f(); var a = 1;", "var o = { f: () => a }; o.f(); const a = 1;", "before it is set"),
     (
@@ -43,6 +44,10 @@ CLASSES = [
             ("function S() { A.call(this); }", "without `new`"),
             ("for (const key in A.prototype) f(key);", "enumerate"),
             ("Object.assign(x, A.prototype);", "enumerate"),
+            ("make(A);", "hands it to other code"),
+            ("registry.a = A;", "hands it to other code"),
+            ("x.constructor.call(y);", "may call it"),
+            ("const all = Object.getPrototypeOf(x); Object.keys(all);", "enumerate"),
             ("A = null;", "assigned again"),
         ]
     ),
@@ -130,6 +135,20 @@ OTHERS = {"b.js": "exports.b = 1;", "c.js": "exports.c = 1;"}
 B = {"b.js": "export const b = 1;"}
 MODULES = [
     ({"a.js": "process.env.A = 1; require('./b');"}, {"a.js": "import './b.js'; process.env.A = 1;"}, "runs first"),
+    *(
+        ({"a.js": f"{first} require('./b');"}, {"a.js": f"import './b.js'; {first}"}, "runs first")
+        for first in [
+            "const env = process.env; env.A = 1;",
+            "const all = globalThis; all.A = 1;",
+            "const done = Object.assign(globalThis, { A: 1 });",
+            "if (!A) throw new Error();",
+        ]
+    ),
+    (
+        {"a.js": "const { tmpdir } = require('os');", "c.js": "require('os').tmpdir = f;"},
+        {"a.js": "import { tmpdir } from 'os';"},
+        "replaces `tmpdir`",
+    ),
     ({"a.js": "require('./b'); require('./c');"}, {"a.js": "import './c.js'; import './b.js';"}, "another order"),
     ({"a.js": "if (x) require('./b');"}, {"a.js": "import b from './b.js'; if (x) b;"}, "another order"),
     ({"a.js": "require('./b');", "b.js": "if (!module.parent) f();"}, {"a.js": "import './b.js';"}, "who required"),

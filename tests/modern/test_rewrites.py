@@ -126,6 +126,45 @@ def test_a_field_is_real_only_if_no_code_could_tell(members, real):
     assert [name for name in ("a", "b", "size") if f" {name}: 1" in text and f"declare {name}" not in text] == real
 
 
+MAIN = "exports.a = 1;\nif (require.main === module) console.log(1);\n"
+SCRIPT = "#!/usr/bin/env node\nconsole.log(require('..').a);\n"
+
+
+def test_programs_that_no_test_loads_still_run(tmp_path):
+    files = {
+        "package.json": APPLICATION,
+        "index.js": "const os = require('os'); const path = require('path')\nlet a = 1\nmodule.exports = { a }\na++\n",
+        "other.js": "exports.b = function () {\n  try { f() } catch (e) { var e = 1 }\n  var c = e\n}\n",
+        "bin/www": SCRIPT,
+        "total.js": "total = 3;\nconsole.log(total);\n",
+    }
+
+    after, _ = rewritten(tmp_path / "before", files)
+
+    folder = write(tmp_path / "after", after)
+    assert [node(folder, it) for it in ("bin/www", "total.cjs")] == ["1\n", "3\n"]
+    assert "export default" in after["index.js"] and "const c = e" in after["other.js"]
+
+
+@pytest.mark.parametrize(
+    ("files", "why"),
+    [
+        ({"jobs/a.js": MAIN, "b.js": "require('child_process').fork(__dirname + '/jobs/a.js');"}, "b.js has"),
+        ({"jobs/a.js": MAIN, "Dockerfile": "CMD node /app/jobs/a.js"}, "Dockerfile has"),
+        ({"jobs/a.js": MAIN, "run.sh": "for job in jobs/*.js; do node $job; done"}, "run.sh has"),
+        ({"jobs/a.js": MAIN, "package.json": LIBRARY}, "users can load jobs/a.js"),
+        ({"www": SCRIPT + "console.log(module.id);"}, "no ending"),
+        ({".gitignore": "config/local.js\n"}, "git ignores config/local.js"),
+    ],
+)
+def test_a_package_stays_commonjs_if_a_file_could_not_follow(tmp_path, files, why):
+    files = {"package.json": APPLICATION, "index.js": "exports.a = 1;\n", "c.js": "exports.c = 1;\n"} | files
+
+    after, kept = rewritten(tmp_path, files, ["modules"])
+
+    assert after == files and why in kept[0]
+
+
 def test_a_renamed_file_stays_in_the_scope_or_out_of_it():
     settings = Settings(source=("lib/*.js",), exclude=("lib/key.js",))
 

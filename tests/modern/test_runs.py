@@ -37,7 +37,7 @@ def test_a_library_is_rewritten_once_its_node_is_accepted_and_the_run_resumes_an
     assert [it["kind"] for it in first.result["rewrites"]] == ["modules", "variables", "classes", "settings"]
     assert project.git("rev-parse", REWRITES) == first.result["rewrites"][-1]["commit"]
     assert first.result["stack"][0]["onto"] == REWRITES
-    assert "export default class Till {\n  cents: number;\n" in first.read("src/lib/till.ts")
+    assert "class Till {\n  cents: number;\n" in first.read("src/lib/till.ts")
     assert "import open from '../index.js';" in first.read("test/till.test.js")
     assert json.loads(first.read("package.json"))["engines"] == {"node": "^20.19.0 || >=22.12.0"}
     assert "its methods are not enumerable" in project.stepstone("status").stdout

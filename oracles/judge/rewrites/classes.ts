@@ -22,6 +22,7 @@ import { earlyUse } from "./early";
 
 const K = ts.SyntaxKind;
 const TAKES_PROTOTYPE = /^Object\.(create|setPrototypeOf|getPrototypeOf|freeze)$/;
+const TESTS = /(^|\/)(_*tests?_*|specs?)\/|[.-](test|spec)\.\w+$|(^|\/)test\.\w+$/;
 const ADDS_TO = /^Object\.(assign|definePropert(y|ies))$/;
 
 /** What a statement of the original gives a constructor. */
@@ -151,6 +152,56 @@ function mentions(names: Names, name: string, home: Change, isMain: boolean): ts
   return found;
 }
 
+/** Whether it goes where no name shows what it is. What a file exports has the same name for its users. */
+function isHandedOn(use: ts.Node): boolean {
+  const { parent } = use;
+  const { fileName, text } = use.getSourceFile();
+  const isExports = (name: string) =>
+    /^(module\.)?exports$/.test(name) ||
+    (!!name && new RegExp(`^(export default|module\\.exports =) ${name}\\b`, "m").test(text));
+  // The tests are run, and show for themselves what they do.
+  if (TESTS.test(fileName)) return false;
+  if (ts.isCallOrNewExpression(parent))
+    return (
+      parent.expression !== use &&
+      !/inherits$|^Object\.(setPrototypeOf|freeze|definePropert)/.test(dotted(parent.expression))
+    );
+  if (isAssignment(parent)) {
+    const target = member(parent.left);
+    return (
+      parent.right === use &&
+      target?.key !== "constructor" &&
+      !isExports(dotted(parent.left)) &&
+      !isExports(dotted(target?.owner ?? parent))
+    );
+  }
+  if (!ts.isShorthandPropertyAssignment(parent) && !(ts.isPropertyAssignment(parent) && parent.initializer === use))
+    return ts.isArrayLiteralExpression(parent);
+  const holder = parent.parent.parent;
+  return (
+    keyOf(parent.name) !== "constructor" &&
+    !ts.isExportAssignment(holder) &&
+    !isExports(dotted(isAssignment(holder) ? holder.left : ((holder as ts.VariableDeclaration).name ?? holder)))
+  );
+}
+
+/** Code that treats some object's constructor or prototype as no class allows. */
+function reflection({ file }: Names): [ts.Node, string] | undefined {
+  if (TESTS.test(file.fileName) || !/constructor\b|getPrototypeOf|__proto__/.test(file.text)) return undefined;
+  const isPrototype = (node: ts.Node) =>
+    /^Object\.getPrototypeOf\(|\.(__proto__|constructor\.prototype)$/.test(node.getText());
+  const held = findCode(file, ts.isVariableDeclaration).filter((it) => it.initializer && isPrototype(it.initializer));
+  const lists = (node: ts.Node | undefined) =>
+    node && (isPrototype(node) || held.some((it) => it.name.getText() === node.getText()));
+  for (const call of findCode(file, ts.isCallExpression)) {
+    if (/\.constructor\.(call|apply)$/.test(call.expression.getText())) return [call, "may call it without `new`"];
+    if (/^Object\.(keys|values|entries)$/.test(dotted(call.expression)) && lists(call.arguments[0]))
+      return [call, "may enumerate its methods"];
+  }
+  const loop = findCode(file, ts.isForInStatement).find(({ expression }) => lists(expression));
+  return loop && [loop, "may enumerate its methods"];
+}
+
 function misuse(use: ts.Node, statics: string[]): string | undefined {
   const { parent } = use;
   const key = (ts.isPropertyAccessExpression(parent) && parent.expression === use && parent.name.text) || "";
@@ -158,6 +209,7 @@ function misuse(use: ts.Node, statics: string[]): string | undefined {
   if (key === "super_") return "reads its `super_`";
   if (statics.includes(key) && (ts.isNewExpression(parent.parent) || member(parent.parent)?.key === "prototype"))
     return `uses \`${key}\` as a constructor`;
+  if (!key && isHandedOn(use)) return "hands it to other code, which may call it without `new`";
   if (key !== "prototype") return undefined;
   const user = parent.parent;
   if (isWritten(parent)) return "replaces its prototype";
@@ -195,6 +247,8 @@ function obstacle(change: Change, made: ts.ClassDeclaration, old: ts.Node[], pro
     hasModifier(made, K.DefaultKeyword) ||
     new RegExp(`(export default|module\\.exports =) ${name.text}\\b`).test(after.file.text);
   for (const names of project) {
+    const [place, what] = reflection(names) ?? [];
+    if (place) return `${names.file.fileName}:${lineOf(place)} ${what}`;
     for (const use of isMain || names.file.text.includes(name.text) ? mentions(names, name.text, change, isMain) : []) {
       const how = misuse(use, statics);
       if (how) return `${names.file.fileName}:${lineOf(use)} ${how}`;
@@ -244,6 +298,10 @@ export function judgeClasses(change: Change, project: Names[]): void {
       (built ? obstacle(change, made, moved, project) : "it does not call its base first");
     if (why) change.reject(`\`${name}\` stays a function, since ${why}`, home);
     change.observe(`\`${name}\` is a class: it needs \`new\` or \`extends\`, and its methods are not enumerable`, home);
+
+    const replaces = pieces.some(({ statement }) => /^[\w$]+\.prototype\s*=/.test(statement.getText()));
+    if (replaces && !new RegExp(`constructor(:| =) ${name}\\b`).test(before.file.text))
+      change.observe(`the \`constructor\` of its objects is now \`${name}\``, home);
 
     const sorted = (entries: [string, ts.FunctionLikeDeclaration][]) =>
       entries.sort(([a], [b]) => a.localeCompare(b)).map(([key, it]) => shape(key, it, [valueShape(it)]));

@@ -12,7 +12,7 @@ const PAUSES = [K.ReturnStatement, K.AwaitExpression, K.YieldExpression, K.Break
 
 /** These keep the functions that they are given for later. */
 function onlyKeeps({ expression }: ts.CallExpression): boolean {
-  return KEEPERS.test(dotted(expression)) || /^(on|once|bind|then|catch)$/.test(member(expression)?.key ?? "");
+  return KEEPERS.test(dotted(expression)) || member(expression)?.key === "bind";
 }
 
 /** The code of a scope that runs before a position. */

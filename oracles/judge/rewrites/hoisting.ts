@@ -34,26 +34,34 @@ function origin(meaning: Shape | undefined): Shape | undefined {
   return meaning?.children.length ? origin(meaning.children[0]) : meaning;
 }
 
-/** Whether code may change something that another module could read as it loads. */
+/** Whether an expression starts at a global, at once or through a constant such as `const all = globalThis`. */
+function isGlobal(root: ts.Node, old: Linked): boolean {
+  const made = old.definitions.get(origin(old.meaning(root))?.label ?? "");
+  const start = made ? rootOf(made) : root;
+  return ts.isIdentifier(start) && !old.names.bindingOf(start) && !/^(module|exports|require)$/.test(start.text);
+}
+
+/** Whether code may change what another module reads as it loads, read what that changes, or keep it from loading. */
 function disturbs(node: ts.Node, old: Linked): boolean {
+  if (ts.isThrowStatement(node) || (ts.isIdentifier(node) && old.names.free.get("process")?.includes(node)))
+    return true;
   const isCall = ts.isCallExpression(node) || ts.isNewExpression(node);
   if (!isCall && !(ts.isExpression(node) && isWritten(node))) return false;
   const target = isCall ? node.expression : node;
   const root = rootOf(target);
   const { label = "" } = origin(old.meaning(root)) ?? {};
-  const isGlobal = ts.isIdentifier(root) && !old.names.bindingOf(root) && !/^(module|exports)$/.test(root.text);
-  if (!isCall) return isGlobal || label.startsWith("module ");
+  if (!isCall) return isGlobal(root, old) || label.startsWith("module ");
   if (old.names.isRequire(node)) return !old.meaning(node);
   const made = old.definitions.get(label);
   if (isFunction(root) || (made && (isFunction(made) || ts.isClassLike(made) || ts.isObjectLiteralExpression(made))))
     return true;
   if (label.startsWith("module ") && !isPackage(label.slice("module ".length))) return true;
-  const isForEffect = ts.isExpressionStatement(outer(node).parent) || SETS_UP.test(member(target)?.key ?? "");
-  const isOwnBusiness =
-    node.arguments?.[0] &&
-    /^(Object\.\w+|(util\.)?inherits)$/.test(target.getText()) &&
-    /^(value|the exports|later)/.test(origin(old.meaning(rootOf(node.arguments[0])))?.label ?? "");
-  return isForEffect && !isOwnBusiness && (isGlobal || label.startsWith("module ") || ts.isCallExpression(root));
+  const [first] = node.arguments ?? [];
+  if (first && /^(Object\.(assign|definePropert\w+|setPrototypeOf)|(util\.)?inherits)$/.test(target.getText()))
+    return isGlobal(rootOf(first), old) || !!origin(old.meaning(rootOf(first)))?.label.startsWith("module ");
+  const name = old.meaning(target)?.label.replace(/^member /, "") ?? member(target)?.key ?? "";
+  const isForEffect = ts.isExpressionStatement(outer(node).parent) || SETS_UP.test(name);
+  return isForEffect && (isGlobal(root, old) || label.startsWith("module ") || ts.isCallExpression(root));
 }
 
 function firsts(loads: Load[]): Load[] {

@@ -219,6 +219,22 @@ class Project {
     }
   }
 
+  /** An import by name keeps the first value of a dependency's member. */
+  judgePatches(): void {
+    const patches = [...this.old.values()].flatMap((old) =>
+      findCode(old.names.file, ts.isPropertyAccessExpression)
+        .filter(isWritten)
+        .flatMap((it) => old.meaning(it) ?? []),
+    );
+    for (const [file, change] of this.converted) {
+      const now = this.now.get(file) as Linked;
+      for (const { name } of findCode(now.names.file, ts.isImportSpecifier)) {
+        const patch = patches.find((it) => equal(it, now.meaning(name) as Shape));
+        if (patch) change.reject(`it stays CommonJS, since ${this.place(patch.node)} replaces \`${name.text}\``);
+      }
+    }
+  }
+
   judgeCycle(file: string, change: Change): void {
     const cycle = [...this.reach(file)].filter((it) => this.reach(it).has(file));
     const left = cycle.find((it) => !this.converted.has(it));
@@ -228,6 +244,7 @@ class Project {
       return change.reject(
         `it stays CommonJS, since it is in a cycle with ${path.relative(this.request.folder, left)}, which does`,
       );
+    if (cycle.length) change.observe("it now sees all exports of the files in its cycle, where it may have seen fewer");
     const { names, imports, requires } = this.now.get(file) as Linked;
     const late = requires.find(
       ({ node, module }) => cycle.includes(module) && (isSure(node) || !enclosingFunction(node)),
@@ -247,6 +264,7 @@ export function judgeModules(request: Rewriting, changes: Change[]): void {
   const project = new Project(request, changes);
   project.judgeStubs();
   project.judgeLinks();
+  project.judgePatches();
   for (const change of changes) {
     const file = path.join(request.folder, change.path);
     const [old, now] = [project.old.get(file), project.now.get(file)] as Linked[];

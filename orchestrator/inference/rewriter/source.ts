@@ -226,7 +226,8 @@ export class Source {
 
   replace(node: ts.Node, text: string): void {
     this.take(node.getStart(), node.end);
-    this.edit(node.getStart(), node.end, text);
+    const sharesLine = ts.isStatement(node) && /^;[ \t]*[^\s/]/.test(this.text.slice(node.end - 1, node.end + 40));
+    this.edit(node.getStart(), node.end, sharesLine && !text.endsWith(";") ? `${text};` : text);
   }
 
   /** Takes a statement out with its line, and with one of two blank lines that would meet. */

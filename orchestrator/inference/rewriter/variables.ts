@@ -105,7 +105,14 @@ export function rewriteVariables(source: Source, refused: Set<number>): void {
   for (const name of variables.flatMap((it) => it.declarations.filter(isOurs)))
     namesIn.set(declarator(name), [...(namesIn.get(declarator(name)) ?? []), name]);
 
-  const kept = new Set(variables.filter((it) => it.declarations.some((name) => refused.has(name.getStart()))));
+  // In a `catch` with the same name, a `var` assigns to the caught value.
+  const kept = new Set(
+    variables.filter((it) =>
+      it.declarations.some(
+        (name) => refused.has(name.getStart()) || (isOurs(name) && source.find(name.text, name) !== it),
+      ),
+    ),
+  );
   const raised = new Set(variables.filter((it) => it.declarations.every(isOurs) && !inPlace(it)));
   const fates = new Map<ts.Node, Fate>();
   const decide = (variable: Variable): void => {

@@ -2,8 +2,8 @@
 import ts from "typescript";
 import type { Source } from "../source";
 
-/** `respell` gives the specifier that names a file exactly. */
-export function rewriteDeclarations(source: Source, respell: (specifier: string) => string): void {
+/** `respell` gives the specifier that names a file exactly, and `hasDefault` says whether the module has such an export. */
+export function rewriteDeclarations(source: Source, respell: (specifier: string) => string, hasDefault: boolean): void {
   const { tree, semicolon, newline } = source;
   for (const literal of source.nodes.filter(ts.isStringLiteral)) {
     const isLoad =
@@ -13,6 +13,20 @@ export function rewriteDeclarations(source: Source, respell: (specifier: string)
     if (isLoad && literal.text.startsWith(".")) source.replace(literal, source.quoted(respell(literal.text)));
   }
   const assignment = tree.statements.find(ts.isExportAssignment);
+  if (
+    hasDefault &&
+    ts.isExternalModule(tree) &&
+    !assignment &&
+    !/\bexport default\b|\bas default\b/.test(source.text)
+  ) {
+    const own = source.quoted(
+      `./${source.path
+        .split("/")
+        .at(-1)
+        ?.replace(/d\.ts$/, "js")}`,
+    );
+    source.append(`export * as default from ${own}${semicolon}`);
+  }
   if (!assignment?.isExportEquals || !ts.isIdentifier(assignment.expression)) return;
   const name = assignment.expression.text;
   const inner = tree.statements.flatMap((it) =>

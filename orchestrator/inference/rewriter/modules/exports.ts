@@ -119,7 +119,9 @@ export class Exports {
         );
     } else if (isVisible) {
       const declaration = source.constant(assignment.value)?.declarations[0].parent;
-      if (isInner && declaration && (ts.isFunctionDeclaration(declaration) || ts.isClassDeclaration(declaration))) {
+      // A constructor function may need a `declare class`, which a default export cannot have.
+      const isPlain = declaration && ts.isFunctionDeclaration(declaration) && !/^[A-Z]/.test(name);
+      if (isInner && declaration && (isPlain || ts.isClassDeclaration(declaration))) {
         source.edit(declaration.getStart(), declaration.getStart(), "export default ");
         closing = [];
       }

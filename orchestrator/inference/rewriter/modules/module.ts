@@ -165,7 +165,8 @@ export class Module {
         source.nodes.some((it) => it.kind === K.ThisKeyword && body && receiver(it) === body && !isHandedOn(it))
       );
     };
-    return this.mentions.every(isRead) && !members.some(usesThis) ? members : undefined;
+    const changes = ({ value }: Member) => !!source.variableOf(value) && !source.constant(value);
+    return this.mentions.every(isRead) && !members.some(changes) && !members.some(usesThis) ? members : undefined;
   }
 }
 

@@ -2,7 +2,7 @@
 import { isBuiltin } from "node:module";
 import path from "node:path";
 import ts from "typescript";
-import { isCalled, type Source } from "../source";
+import { isCalled, isTarget, type Source } from "../source";
 import { rewriteDeclarations } from "./declarations";
 import { Exports } from "./exports";
 import { Imports, type Offer } from "./imports";
@@ -35,6 +35,8 @@ export interface Remark {
 
 export interface Turned {
   converted: string[];
+  /** The files that need no edit to be modules. */
+  plain: string[];
   renames: Record<string, string>;
   /** The folders that stay CommonJS as a whole. */
   folders: string[];
@@ -55,7 +57,9 @@ function remark({ path: file, tree }: Source, node: ts.Node, reason: string): Re
 
 class Turning {
   private readonly modules = new Map<string, Module>();
-  private readonly turned: Turned = { converted: [], renames: {}, folders: [], kept: [], notes: [] };
+  /** The dependencies to whose members some file assigns. */
+  private readonly patched = new Set<string>();
+  private readonly turned: Turned = { converted: [], plain: [], renames: {}, folders: [], kept: [], notes: [] };
 
   constructor(
     private readonly sources: Map<string, Source>,
@@ -86,7 +90,9 @@ class Turning {
         [".d.ts", "/index.d.ts"].find((it) =>
           this.sources.has(path.posix.join(path.posix.dirname(file), specifier + it)),
         );
-      rewriteDeclarations(this.sources.get(file) as Source, (it) => it + (named(it)?.replace("d.ts", "js") ?? ""));
+      const respell = (it: string) => it + (named(it)?.replace("d.ts", "js") ?? "");
+      const module = this.modules.get(source);
+      rewriteDeclarations(this.sources.get(file) as Source, respell, !!module?.isConverted && !module.members);
     }
     return this.turned;
   }
@@ -125,6 +131,13 @@ class Turning {
     const key = JSON.stringify([this.own.folder, specifiers]);
     const known = described.get(key) ?? describeDependencies(this.own.folder, specifiers);
     described.set(key, known);
+    for (const { source, loads } of this.modules.values()) {
+      for (const { call, literal } of loads.filter((it) => !it.file)) {
+        const uses = ts.isVariableDeclaration(call.parent) ? (source.variableOf(call.parent.name)?.uses ?? []) : [call];
+        if (uses.some(({ parent }) => ts.isPropertyAccessExpression(parent) && isTarget(parent)))
+          this.patched.add(literal.text.replace(/^node:/, ""));
+      }
+    }
     for (const load of external) load.dependency = known.get(load.literal.text);
   }
 
@@ -166,9 +179,13 @@ class Turning {
   private keepTheRest(): void {
     const { governed, sources, entries } = this.own;
     const open = [...this.turned.converted, ...sources, ...entries, ...this.own.declarations];
-    for (const file of governed.filter(
-      (it) => !this.modules.get(it)?.isConverted && (this.modules.get(it)?.isCommonJs ?? true),
-    )) {
+    for (const file of governed.filter((it) => !this.modules.get(it)?.isConverted)) {
+      const module = this.modules.get(file);
+      if (module && ts.isExternalModule(module.source.tree)) continue;
+      if (module && !module.isCommonJs && !this.refused(file).has(-1)) {
+        this.turned.plain.push(file);
+        continue;
+      }
       const folders = file
         .split("/")
         .slice(0, -1)
@@ -176,7 +193,7 @@ class Turning {
       const folder = folders.find(
         (it) => this.turned.folders.includes(it) || !open.some((other) => other.startsWith(`${it}/`)),
       );
-      if (!folder) this.turned.renames[file] = file.replace(/js$/, "cjs");
+      if (!folder) this.turned.renames[file] = file.replace(/(\.js)?$/, ".cjs");
       else if (!this.turned.folders.includes(folder)) this.turned.folders.push(folder);
     }
   }
@@ -245,7 +262,7 @@ class Turning {
         ts.isExportDeclaration(parent) ||
         (ts.isCallExpression(parent) &&
           parent.arguments[0] === literal &&
-          /require|import|quire$|rewire|mock/i.test(parent.expression.getText()));
+          !parent.expression.getText().startsWith("path."));
       const file = isLoad && !imported.has(literal) ? this.find(source.path, literal.text) : undefined;
       if (file && file in this.turned.renames)
         source.replace(literal, source.quoted(this.specifier(source.path, file)));
@@ -262,7 +279,8 @@ class Turning {
     const { specifier, hasDefault, isOtherBuild, names: known } = dependency as Dependency;
     return {
       specifier,
-      names: known,
+      // An import by name would miss what the project puts in its place.
+      names: hasDefault && !isOtherBuild && this.patched.has(specifier.replace(/^node:/, "")) ? new Set() : known,
       hasDefault: hasDefault && !(isOtherBuild && members?.every((it) => known.has(it))),
     };
   }

@@ -84,7 +84,15 @@ export class ContractFile {
     if (!ts.isExternalModule(this.tree)) this.obstacle = "it is no module";
     const isMember = (node: ts.Node): boolean =>
       ts.isImportEqualsDeclaration(node) && node.moduleReference.getText() === `${this.main}.${node.name.text}`;
-    const own = this.tree.statements.filter((node) => !restates(node) && !(this.isRequired && isMember(node)));
+    const isSelf = (node: ts.Node): boolean =>
+      node.getText().replace(/["';]/g, "") ===
+      `export * as default from ./${path
+        .split("/")
+        .at(-1)
+        ?.replace(/d\.ts$/, "js")}`;
+    const own = this.tree.statements.filter(
+      (node) => !restates(node) && !isSelf(node) && !(this.isRequired && isMember(node)),
+    );
     const statements = own.flatMap((node) =>
       node === listing ? [...listOf(listing)] : listing && isAliasOfExports(node) ? [] : [node],
     );
