@@ -26,6 +26,11 @@ function declared(source: Source, value: ts.Node, name: string): string | undefi
   return head + source.take(value.parameters.pos, value.end);
 }
 
+/** A constructor function may get a `declare class`, which cannot join one with `export` before it. */
+function mayNeedClass(node: ts.Node): boolean {
+  return ts.isFunctionDeclaration(node) && /^_*[A-Z]/.test(node.name?.text ?? "");
+}
+
 export class Exports {
   private readonly source: Source;
   /** For the top of the file, after the imports. */
@@ -119,8 +124,7 @@ export class Exports {
         );
     } else if (isVisible) {
       const declaration = source.constant(assignment.value)?.declarations[0].parent;
-      // A constructor function may need a `declare class`, which a default export cannot have.
-      const isPlain = declaration && ts.isFunctionDeclaration(declaration) && !/^[A-Z]/.test(name);
+      const isPlain = declaration && ts.isFunctionDeclaration(declaration) && !mayNeedClass(declaration);
       if (isInner && declaration && (isPlain || ts.isClassDeclaration(declaration))) {
         source.edit(declaration.getStart(), declaration.getStart(), "export default ");
         closing = [];
@@ -161,6 +165,7 @@ export class Exports {
     const node = name && declaratorOf(name);
     const statement = node && ts.isVariableDeclaration(node) ? node.parent.parent : node;
     if (!statement || !ts.isSourceFile(statement.parent) || imports.holds(statement)) return false;
+    if (mayNeedClass(statement)) return false;
     const names = ts.isVariableStatement(statement)
       ? statement.declarationList.declarations.map((it) => it.name.getText())
       : [];
