@@ -3,6 +3,9 @@
 In a comparison it gets no such evidence, and surveys what its arm shows.
 """
 
+import hashlib
+import json
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -14,11 +17,14 @@ from oracles.node import Service, vue_toolchain
 from orchestrator.contracts import Brief, Origin, Patch
 from orchestrator.inference.evidence import SOURCE, Shown
 from orchestrator.planner.javascript import tsconfig
+from orchestrator.planner.paths import is_declaration, is_typescript
 
 
 class CompilerWorker:
     def __init__(self) -> None:
         self._service = Service(SOURCE)
+        self._surveyed: dict[str, tuple[str, Patch]] = {}
+        """By unit: a digest of all that its last survey could read, and the patch."""
 
     def draft(self, brief: Brief) -> Patch | None:
         # The survey has checked its drafts against each other, so a compiler is needed only if one is turned down.
@@ -35,14 +41,19 @@ class CompilerWorker:
         if patch := self.draft(brief):
             return patch
         if shown := _evidence(brief, brief.unit).get("shown"):
-            return self._attempt_isolated(brief, folder, Shown.model_validate(shown))
+            # The typist reads no findings, so a second attempt in the same tree would repeat the whole survey.
+            seen, last = _digest(brief, folder), self._surveyed.get(brief.unit)
+            patch = last[1] if last and last[0] == seen else self._attempt_isolated(brief, folder, shown)
+            self._surveyed[brief.unit] = seen, patch
+            return patch
         params = {"sources": brief.sources, "targets": brief.targets, "evidence": brief.evidence}
         return _patch([self._call(folder, _config(brief, brief.unit), "attempt", params)])
 
     def close(self) -> None:
         self._service.close()
 
-    def _attempt_isolated(self, brief: Brief, folder: Path, shown: Shown) -> Patch:
+    def _attempt_isolated(self, brief: Brief, folder: Path, given: JsonValue) -> Patch:
+        shown = Shown.model_validate(given)
         for file in filter(is_component, brief.sources):
             # The typist reads a component from the tree, which in a repair round holds the migrated one.
             (folder / file).write_bytes(brief.sources[file].encode(errors="surrogateescape"))
@@ -60,6 +71,18 @@ class CompilerWorker:
         with tsconfig.rooted(folder, config):
             # Parsed files are kept, and hold only under the options that they were parsed with.
             return self._service.call(f"{folder}/{config}", method, {"root": str(folder), **params})
+
+
+def _digest(brief: Brief, folder: Path) -> str:
+    """Of a brief without its findings, and of the files in which the trees of one run can differ for a compiler."""
+    whole = hashlib.sha256(json.dumps([brief.sources, brief.targets, brief.evidence]).encode())
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(set(folders) - {"node_modules", ".git"})
+        for name in sorted(names):
+            is_read = is_typescript(name) or is_declaration(name) or is_component(name) or name.endswith(".json")
+            if is_read and (file := Path(parent, name)).is_file():
+                whole.update(os.fsencode(file.relative_to(folder)) + hashlib.sha256(file.read_bytes()).digest())
+    return whole.hexdigest()
 
 
 def _patch(replies: Sequence[Any]) -> Patch:

@@ -71,3 +71,20 @@ export const owners: string[] = [carts[0].owner, carts[1].owner, carts[2].owner]
 export const wrong: Cart = 1;
 """
     assert migration.errors_in(user) == ""
+
+
+def test_two_entry_points_do_not_pass_on_each_others_types(tmp_path):
+    module = """\
+/** @typedef {{{{ {own}: number }}}} {own} */
+/**
+ * @param {{{own}}} own
+ * @param {{import('./{other}').{other}}} other
+ */
+function add(own, other) {{ return own.{own} + other.{other}; }}
+class Own {{}}
+module.exports = {{ add, Own }};
+"""
+    sources = {f"{own}.js": module.format(own=own, other=other) for own, other in ("AB", "BA")}
+    migration = migrate(tmp_path, sources, entries=list(sources))
+    assert (migration.findings, migration.failures) == ([], [])
+    assert "export type { A };" in migration.lines("A.js")

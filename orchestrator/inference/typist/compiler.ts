@@ -92,6 +92,7 @@ export class Compiler {
       this.overlay.set(this.absolute(draft.target), "");
     }
     const files = new Map<string, boolean>();
+    const folders = new Set([...this.overlay.keys()].map((name) => path.dirname(name)));
     const packages = ts.createModuleResolutionCache(root, (name) => name, this.options);
     this.host = {
       ...ts.createCompilerHost(this.options),
@@ -106,6 +107,8 @@ export class Compiler {
         this.overlay.has(name) ||
         this.standing.has(name) ||
         (files.get(name) ?? files.set(name, exists(name)).get(name) === true),
+      // From a folder that is not there yet, the compiler would pass over a stand-in for the JavaScript under `rootDirs`.
+      directoryExists: (name) => folders.has(name) || ts.sys.directoryExists(name),
       readFile: (name) => this.textOf(name) ?? ts.sys.readFile(name),
       getModuleResolutionCache: () => packages,
       getSourceFile: (name, version) => this.parse(name, version),

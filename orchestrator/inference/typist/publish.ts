@@ -2,6 +2,7 @@
 import ts from "typescript";
 import type { Compiler } from "./compiler";
 import { nameFor, type Draft, type Project, type Shape } from "./draft";
+import { reach } from "./loads";
 import { Places } from "./mend/places";
 import { isAny, type View } from "./mend/view";
 import { canExportTypes, exportsOf, isStated, namespaceName } from "./modules";
@@ -18,14 +19,22 @@ export function publishTypes(view: View): void {
   const places = new Places(view);
   const entries = [...project.drafts.values()].filter(({ declared }) => declared.entry);
   const faces = new Set(entries.map((entry) => passedOn(compiler, entry) ?? entry));
-  for (const { draft, tree } of view.files) {
-    const { declared } = draft;
+  const publishers = view.files.flatMap(({ draft, tree }) => {
     const module = checker.getSymbolAtLocation(tree);
     // The project's own declaration file says which types are public.
-    if (!module || !faces.has(draft) || Object.keys(declared.reexports).length || !canExportTypes(draft)) continue;
+    const isOpen = faces.has(draft) && !Object.keys(draft.declared.reexports).length && canExportTypes(draft);
+    return module && isOpen ? [{ draft, module, shapes: [...shapesMet(places, module)] }] : [];
+  });
+  const scripts = publishers.filter(({ draft }) => !draft.source.isEsModule);
+  const owners = new Map(scripts.map(({ draft, shapes }) => [draft.path, shapes.map(({ owner }) => owner)]));
+  for (const { draft, module, shapes } of publishers) {
+    const { declared } = draft;
     const taken = new Set(checker.getExportsOfModule(module).map(({ name }) => name));
-    for (const shape of shapesMet(places, module)) {
+    for (const shape of shapes) {
       const isOwn = shape.owner === draft.path;
+      // Where two `export =` pass on each other's types, the compiler finds a circle or not by the order of the files.
+      // Users can name such a type through the entry point that owns it.
+      if (!isOwn && owners.has(draft.path) && reach(owners, shape.owner).has(draft.path)) continue;
       const isNameable = project.visible.get(shape.owner)?.names.includes(shape.name);
       const rivals = isOwn ? undefined : draft.source.topLevel(shape.name)?.declarations;
       const clashes = taken.has(shape.name) || (rivals && !rivals.some(isImport));
