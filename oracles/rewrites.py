@@ -34,5 +34,9 @@ class RewriteJudge:
         request = {"kind": kind, "folder": str(folder.resolve()), "before": before, "after": after, "renames": renames}
         return Ruling.model_validate(self._service.call("", "rewrite", request))
 
+    def erase(self, path: str, text: str) -> str:
+        """The JavaScript of a TypeScript file, in the same places."""
+        return str(self._service.call("", "erase", [path, text]))
+
     def close(self) -> None:
         self._service.close()

@@ -9,6 +9,7 @@ import { hatches } from "./hatches";
 import { projects, type Files } from "./projects";
 import type { Question, Text } from "./protocol";
 import type { Rewriting } from "./rewrites/change";
+import { erased } from "./rewrites/erasure";
 import { judgeRewrite } from "./rewrites/rewrites";
 import { sameProgram } from "./same";
 import { tally } from "./tally";
@@ -29,12 +30,14 @@ type Message =
   | { method: keyof typeof METHODS; params: Question }
   | { method: "tally"; params: Text[] }
   | { method: "projects"; params: Files }
+  | { method: "erase"; params: [path: string, text: string] }
   | { method: "rewrite"; params: Rewriting };
 
 function answer(line: string): unknown {
   const { method, params } = JSON.parse(line) as Message;
   if (method === "tally") return tally(params);
   if (method === "projects") return projects(params);
+  if (method === "erase") return erased(...params);
   if (method === "rewrite") return judgeRewrite(params);
   if (latest?.id !== params.id) {
     // Lets the last checker be collected while the next one is built.

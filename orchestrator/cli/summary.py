@@ -102,6 +102,10 @@ def show_run(result: "RunResult") -> None:
     if any((result.gates, result.blocked, result.notes, result.warnings, result.handoffs, result.model_calls)):
         show()
     if result.state == "passed" and not result.files.total:
+        if any(each.commit for each in result.rewrites):
+            show(f"Run {result.run} passed: the TypeScript is rewritten.", "bold green")
+            show(f"Branch: {result.branch}")
+            return
         show(f"Run {result.run} passed: nothing is left to migrate.", "bold green")
         return
 

@@ -127,7 +127,10 @@ class Checkpoints:
         reached(CrashPoint.REF_MOVED)
         run = self._journal.run
         # A base that needs no migration needs no branch either.
-        if run.branch == NO_BRANCH or not (self._tips or self.publisher.find(run.branch) or _has_scope(run.plan)):
+        has_commits = self.tip != run.base
+        if run.branch == NO_BRANCH or not (
+            has_commits or self._tips or self.publisher.find(run.branch) or _has_scope(run.plan)
+        ):
             return
         self.publisher.publish(self.tip, final=final)
 

@@ -18,6 +18,8 @@ class Proposal(BaseModel, frozen=True):
     plain: tuple[str, ...] = ()
     """Those that need no edit to be modules."""
     renames: dict[str, str] = {}
+    names: dict[str, tuple[str, ...]] = {}
+    """By renamed file: what an ES module can import from it by name."""
     folders: tuple[str, ...] = ()
     """Those that stay CommonJS as a whole."""
     kept: tuple[Finding, ...] = ()
@@ -29,10 +31,18 @@ class Rewriter:
         self._service = Service(SOURCE)
 
     def propose(
-        self, kind: str, texts: Mapping[str, str], refused: Mapping[str, Sequence[int]], package: object = None
+        self,
+        kind: str,
+        texts: Mapping[str, str],
+        typed: Mapping[str, str],
+        refused: Mapping[str, Sequence[int]],
+        package: object = None,
     ) -> Proposal:
-        """`refused` has the positions to leave alone, with -1 for a whole file. See `modules.ts` for `package`."""
-        request = {"kind": kind, "texts": texts, "refused": refused, "package": package}
+        """`refused` has the positions to leave alone, with -1 for a whole file. See `modules.ts` for `package`.
+
+        `typed` has the TypeScript of those `texts` that are migrated already. Their results are TypeScript too.
+        """
+        request = {"kind": kind, "texts": texts, "typed": typed, "refused": refused, "package": package}
         return Proposal.model_validate(self._service.call("", "rewrite", request))
 
     def finish(self, texts: Mapping[str, str], *, fields: bool, real_endings: bool) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 
 from oracles.gate import Finding, Tree
 from oracles.node import ServiceFailed, require_node
@@ -10,6 +11,7 @@ from orchestrator.contracts import Context, Settings
 from orchestrator.git.trees import EditedTree, Snapshot
 from orchestrator.inference.rewrites import Rewriter
 from orchestrator.modern import engines, linting, package
+from orchestrator.modern.migrated import Migrated
 from orchestrator.modern.proof import Proof
 from orchestrator.modern.steps import Rounds, Step, edits_of, renames_of
 from orchestrator.planner.javascript.jsonc import Document
@@ -21,29 +23,35 @@ from orchestrator.tasks.js_to_ts.install import Installation
 
 def choose(base: Snapshot, settings: Settings, context: Context) -> list[Step]:
     project = Project(EditedTree(base), settings)
-    if project.merged or not project.scope:
-        context.note(
-            "Nothing was rewritten, since the migration has begun already, and --modern rewrites only JavaScript "
-            "that no TypeScript depends on. To modernize this code, run it on the commit before the migration."
-        )
+    migrated = Migrated(project)
+    if not project.scope and not migrated:
+        context.note("Nothing was rewritten, since stepstone did not migrate this TypeScript.")
         return []
     require_node()
     installation = Installation(context, "dependencies", project.base)
     installation.ensure({})
-    proof = Proof(base, project, context, installation)
+    proof = Proof(base, project, context, installation, migrated)
     with closing(Rewriter()) as rewriter, closing(RewriteJudge()) as judge:
-        rounds = Rounds(rewriter, judge, proof.furnished("base", {}))
-        return _Choice(base, project, context, rounds, proof).steps()
+        typed = {path: read_text(project.base, it) for path, it in migrated.sources({}).items()}
+        rounds = Rounds(rewriter, judge, proof.furnished("base", {}), typed)
+        return _Choice(base, project, context, rounds, proof, migrated).steps()
 
 
 class _Choice:
-    def __init__(self, base: Snapshot, project: Project, context: Context, rounds: Rounds, proof: Proof) -> None:
+    def __init__(
+        self, base: Snapshot, project: Project, context: Context, rounds: Rounds, proof: Proof, migrated: Migrated
+    ) -> None:
         self._base, self._project, self._context, self._rounds, self._proof = base, project, context, rounds, proof
-        skipped = {*project.settings.skip_rewrite, *["modules"] * (not package.applies(project))}
+        self._migrated, self._plain, self._plain_folder = migrated, project, rounds.folder
+        if migrated:
+            edits = migrated.as_javascript(rounds.erased(rounds.typed))
+            self._plain = Project(EditedTree(base, edits), project.settings)
+            self._plain_folder = proof.furnished("javascript", edits)
+        skipped = {*project.settings.skip_rewrite, *["modules"] * (not package.applies(self._plain))}
         self._kinds = [kind for kind in REWRITES if kind not in skipped]
 
     def steps(self) -> list[Step]:
-        self._context.say("Rewriting the JavaScript")
+        self._context.say("Rewriting the code")
         every: list[Step] = []
         for kind in self._kinds:
             every.append(self._step(kind, every))
@@ -71,13 +79,40 @@ class _Choice:
         return alone.model_copy(update={"kept": (Finding(file=package.MANIFEST, line=1, reason=reason), *alone.kept)})
 
     def _step(self, kind: str, earlier: Sequence[Step], *, with_tests: bool = True) -> Step:
-        texts = self._javascript(EditedTree(self._base, edits_of(earlier)), renames := renames_of(earlier))
+        head, renames = EditedTree(self._base, edits_of(earlier)), renames_of(earlier)
+        sources = self._migrated.sources(renames)
+        typed = {path: read_text(head, it) for path, it in sources.items()}
+        rounds = replace(self._rounds, folder=self._plain_folder, typed=typed)
         try:
+            texts = self._javascript(head, renames) | rounds.erased(typed)
             if kind == "modules":
-                return package.turn(self._project, self._rounds, texts, with_tests=with_tests)
-            return self._rounds.in_files(kind, texts, [renames.get(it, it) for it in self._project.plan.targets])
+                step = package.turn(self._plain, rounds, texts, with_tests=with_tests)
+            else:
+                step = rounds.in_files(
+                    kind, texts, [*(renames.get(it, it) for it in self._project.plan.targets), *typed]
+                )
+            return self._compiling(self._migrated.as_typescript(step, sources), earlier) if typed else step
         except ServiceFailed as error:
             return _left_out(kind, f"stepstone met a bug ({' '.join(str(error).split())[:300]})")
+
+    def _compiling(self, step: Step, earlier: Sequence[Step]) -> Step:
+        """Without the files whose types do not fit the rewrite."""
+        while step.texts and (errors := self._proof.type_errors([*earlier, step])):
+            if step.kind == "modules":
+                return package.refusal(f"its types would not fit ({errors[0]})")
+            if not (own := {it.file: it for it in reversed(errors) if it.file in step.texts}):
+                return _left_out(step.kind, f"the types would not fit ({errors[0]})")
+            why = f"no {step.kind} were rewritten, since its types would not fit"
+            step = Step(
+                kind=step.kind,
+                texts={path: text for path, text in step.texts.items() if path not in own},
+                kept=(
+                    *step.kept,
+                    *(Finding(file=path, line=1, reason=f"{why} ({it.reason})") for path, it in own.items()),
+                ),
+                observable=tuple(it for it in step.observable if it.file not in own),
+            )
+        return step
 
     def _javascript(self, tree: Tree, renames: Mapping[str, str]) -> dict[str, str]:
         """Without the files that are past the limits, or no UTF-8."""
@@ -101,6 +136,11 @@ class _Choice:
             head,
             lambda more: self._proof.furnished("tidy", {**edits, **more}),
         )
+        if self._migrated and "modules" in kinds:
+            texts |= self._erasable([*steps, Step(kind="settings", texts=texts)])
+        if self._migrated:
+            edits = edits_of([*steps, Step(kind="settings", texts=texts)])
+            texts |= self._migrated.rebuilt(EditedTree(self._base, edits), self._proof.furnished("built", edits))
         observable = []
         if node:
             manifest = Document(texts.get(package.MANIFEST) or read_text(head, package.MANIFEST))
@@ -108,6 +148,13 @@ class _Choice:
             texts[package.MANIFEST] = bytes(manifest).decode()
             observable.append(Finding(file=package.MANIFEST, line=1, reason=f"it needs Node {node}"))
         return [*steps, Step(kind="settings", texts=texts, observable=tuple(observable))]
+
+    def _erasable(self, steps: Sequence[Step]) -> dict[str, str]:
+        """Nothing, if a source has syntax that Node cannot erase, or the compiler is too old to tell."""
+        texts = self._migrated.erasable(
+            EditedTree(self._base, edits_of(steps)), renames_of(steps), self._rounds.rewriter
+        )
+        return {} if self._proof.type_errors([*steps, Step(kind="settings", texts=texts)]) else texts
 
 
 def _left_out(kind: str, why: str) -> Step:

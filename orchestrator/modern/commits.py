@@ -17,7 +17,7 @@ from orchestrator.store.journal import Journal
 from orchestrator.store.schema import TaskValue, to_json
 
 _STEPS = TypeAdapter(list[Step])
-_RENAMING = "Give .cjs names to the files that stay CommonJS"
+_RENAMING = "Rename the files that stay CommonJS"
 
 
 def rewrite(base: Snapshot, settings: Settings, context: Context, history: History, journal: Journal) -> str:
@@ -48,7 +48,7 @@ def _changes(base: Snapshot, step: Step) -> list[Change]:
     origins = {new: old for old, new in step.renames.items()}
     changes = [Change(base.from_root(old), None, base.mode(old)) for old in step.renames if old not in step.texts]
     for path, text in sorted(step.texts.items()):
-        mode = base.mode(path if path in base.files else path.replace(".cjs", ".js"))
+        mode = base.mode(path if path in base.files else path.replace(".cjs", ".js").replace(".cts", ".ts"))
         old = base.from_root(origins[path]) if path in origins else None
         changes.append(Change(base.from_root(path), encode_lossless(text), mode, old))
     return changes

@@ -13,7 +13,7 @@ from orchestrator.contracts import Edits
 from orchestrator.modern.steps import Step, renames_of
 from orchestrator.planner.javascript.packages import read_text
 from orchestrator.planner.javascript.project import Project
-from orchestrator.planner.paths import is_javascript
+from orchestrator.planner.paths import is_javascript, is_typescript
 from orchestrator.tasks.js_to_ts.linters import tools
 from orchestrator.tasks.js_to_ts.linters.settings import Settings
 from orchestrator.tasks.js_to_ts.linters.tools import SERVICE, Tool
@@ -29,7 +29,7 @@ def follow(
         if path := tool.config or tools.eslintrc_in(project, [tool.folder]):
             path = renames.get(path, path)
             changed[path] = _configured(tool, path, read_text(head, path), steps, base)
-    written = {path for step in steps for path in step.texts if is_javascript(path)}
+    written = {path for step in steps for path in step.texts if is_javascript(path) or is_typescript(path)}
     texts = {path: changed.get(path) or read_text(head, path) for path in sorted(written)}
     origins = {new: old for old, new in renames.items()}
     for tool in found:

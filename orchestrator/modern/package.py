@@ -71,10 +71,12 @@ def turn(project: Project, rounds: Rounds, texts: Mapping[str, str], *, with_tes
         "hasImportMetaMain": engines.has_import_meta_main(project),
     }
     every = {**texts, **declarations}
-    agreed = rounds.agree("modules", texts, lambda refused: rounds.rewriter.propose("modules", every, refused, package))
+    agreed = rounds.agree(
+        "modules", texts, lambda refused: rounds.rewriter.propose("modules", every, rounds.typed, refused, package)
+    )
     if why := _not_worth_it(project, agreed, sources):
         return refusal(why, agreed.kept)
-    return _step(project, agreed, sources if is_open else [])
+    return _step(project, agreed, sources if is_open else [], rounds.typed)
 
 
 def refusal(why: str, kept: Sequence[Finding] = ()) -> Step:
@@ -117,9 +119,9 @@ def _not_worth_it(project: Project, agreed: Proposal, sources: Sequence[str]) ->
     return None
 
 
-def _step(project: Project, agreed: Proposal, reachable: Sequence[str]) -> Step:
+def _step(project: Project, agreed: Proposal, reachable: Sequence[str], typed: Mapping[str, str]) -> Step:
     base, new = project.base, agreed.renames
-    texts = {path: read_text(base, old) for old, path in new.items()}
+    texts = {path: typed.get(old) or read_text(base, old) for old, path in new.items()}
     texts |= {new.get(path, path): text for path, text in agreed.texts.items()} | renames.followed(project, new)
     texts |= {f"{folder}/{MANIFEST}": '{\n  "type": "commonjs"\n}\n' for folder in agreed.folders}
     if why := renames.left_behind(project, new, texts):
@@ -127,7 +129,7 @@ def _step(project: Project, agreed: Proposal, reachable: Sequence[str]) -> Step:
     root, manifest = project.packages.root, Document(texts.get(MANIFEST) or read_text(base, MANIFEST))
     forwarded = [it for it in reachable if it in new and it not in root.paths_in("bin")]
     for path in forwarded:
-        if not (text := renames.forwarder(project, path, new[path])):
+        if not (text := renames.forwarder(project, path, new[path], agreed.names.get(path, ()))):
             return refusal(f"users can load {path} by its name, which would have to change", agreed.kept)
         texts[path] = text
     listed = list(strings_in(root.manifest.get("files")))

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from oracles.gate import GateResult, Subject, Tree
+from oracles.gate import Finding, GateResult, Subject, Tree
 from oracles.runners import TestResult
 from orchestrator.contracts import Context, Edits
 from orchestrator.git.trees import EditedTree, Snapshot
+from orchestrator.modern.migrated import Migrated
 from orchestrator.modern.steps import Step, edits_of, renames_of
 from orchestrator.planner.javascript.jsonc import Document
 from orchestrator.planner.javascript.packages import read_text
@@ -21,7 +22,10 @@ from orchestrator.tasks.js_to_ts.install import Installation
 
 
 class Proof:
-    def __init__(self, base: Snapshot, project: Project, context: Context, installation: Installation) -> None:
+    def __init__(
+        self, base: Snapshot, project: Project, context: Context, installation: Installation, migrated: Migrated
+    ) -> None:
+        self._migrated = migrated
         self._base, self._project, self._context, self._installation = base, project, context, installation
         command = project.test_command
         self._suite = Suite(context, project, installation, command, str) if command else None
@@ -36,6 +40,15 @@ class Proof:
         key = digest([(step.texts, step.renames) for step in steps])
         found = self._context.remember(f"proof {key}", lambda: self._failure(steps))
         return None if found is None else str(found)
+
+    def type_errors(self, steps: Sequence[Step]) -> list[Finding]:
+        """Those that the sources which are migrated already would gain."""
+        errors = self._migrated.errors(self.furnished("rewritten", edits_of(steps)))
+        return [it for it in errors if (it.file, it.reason) not in self._known_errors]
+
+    @cached_property
+    def _known_errors(self) -> set[tuple[str, str]]:
+        return {(it.file, it.reason) for it in self._migrated.errors(self.furnished("base", {}))}
 
     @cached_property
     def _baseline(self) -> Baseline | None:
@@ -61,7 +74,7 @@ class Proof:
             self._context.say("Running the tests on the rewritten code")
             if why := self._test(head, edits, baseline.model_copy(update={"run": run})):
                 return f"the tests fail with it ({why})"
-        why = _first_finding(self._clones.judge(head, edits, renames=renames))
+        why = _first_finding(self._clones.judge(head, edits, renames=renames | self._migrated.built_renames(renames)))
         return why and f"a fresh clone would no longer work ({why})"
 
     def _test(self, before: Tree, edits: Edits, baseline: Baseline) -> str | None:
@@ -73,8 +86,15 @@ class Proof:
         """The base with only its sources rewritten. With no `type`, Node tells each file's format by its syntax."""
         manifest = Document(read_text(self._project.base, "package.json"))
         manifest.remove(["type"])
-        edits, renames = {"package.json": bytes(manifest)}, renames_of(steps)
-        for path in self._project.scope:
+        edits: dict[str, bytes | None] = {"package.json": bytes(manifest)}
+        renames, sources = renames_of(steps), set(self._project.scope)
+        if self._migrated:
+            # The compiler goes by `type` alone, so the old tests get what it has built.
+            edits |= (output := self._migrated.output(head, self.furnished("built", edits_of(steps))))
+            head, built = EditedTree(self._base, {**edits_of(steps), **output}), self._migrated.built_renames(renames)
+            sources = {it for it in (*sources, *output) if it.endswith(".js") and output.get(it, True)} | built.keys()
+            renames |= built
+        for path in sorted(sources):
             source, name = head.read(renames.get(path, path)), posixpath.basename(path)
             if path in renames:
                 edits[renames[path]] = f"module.exports = require({f'./{name}'!r});\n".encode()

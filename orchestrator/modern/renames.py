@@ -3,7 +3,7 @@
 import fnmatch
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from orchestrator.planner.javascript.packages import LOCK_FILES, read_text
 from orchestrator.planner.javascript.project import Project
@@ -30,12 +30,17 @@ def followed(project: Project, renames: Mapping[str, str]) -> dict[str, str]:
     return found
 
 
-def forwarder(project: Project, path: str, new: str) -> str | None:
-    """A module for the old path. None can stand for a file that asks how it was loaded."""
+def forwarder(project: Project, path: str, new: str, names: Sequence[str]) -> str | None:
+    """A module for the old path, with the `names` that importers could take.
+
+    None can stand for a file that asks how it was loaded.
+    """
     if _KNOWS_ITS_PLACE.search(read_text(project.base, path)):
         return None
-    specifier = f"'./{posixpath.basename(new)}'"
-    lines = [f"export * from {specifier};", f"export {{ default, default as 'module.exports' }} from {specifier};"]
+    # The compiler refuses `export *` from CommonJS.
+    lines = [f"import forwarded from './{posixpath.basename(new)}';", ""]
+    lines += [f"export const {{ {', '.join(names)} }} = forwarded;"] if names else []
+    lines += ["export default forwarded;", "export { forwarded as 'module.exports' };"]
     return "\n".join(["// Users may load this path.", *lines, ""])
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -12,7 +12,7 @@ from oracles.rewrites import RewriteJudge
 from oracles.text import encode_lossless
 from orchestrator.contracts import Edits
 from orchestrator.inference.rewrites import Proposal, Rewriter
-from orchestrator.planner.paths import is_declaration
+from orchestrator.planner.paths import is_declaration, target_of
 
 TITLES = {
     "modules": "Use ES modules",
@@ -51,12 +51,20 @@ class Rounds:
     rewriter: Rewriter
     judge: RewriteJudge
     folder: Path
-    """An installed checkout of the base."""
+    """An installed checkout of the base's JavaScript."""
+    typed: Mapping[str, str] = field(default_factory=dict)
+    """The TypeScript of each source that is migrated already, by the path of its JavaScript."""
+
+    def erased(self, texts: Mapping[str, str]) -> dict[str, str]:
+        return {
+            path: self.judge.erase(target_of(path, jsx=False), text) if path in self.typed else text
+            for path, text in texts.items()
+        }
 
     def in_files(self, kind: str, project: Mapping[str, str], scope: Sequence[str]) -> Step:
         """A kind whose rewrites each stay inside one file."""
         own = {path: project[path] for path in scope if path in project}
-        agreed = self.agree(kind, project, lambda refused: self.rewriter.propose(kind, own, refused))
+        agreed = self.agree(kind, project, lambda refused: self.rewriter.propose(kind, own, self.typed, refused))
         return Step(kind=kind, texts=agreed.texts, kept=agreed.kept, observable=agreed.notes)
 
     def agree(
@@ -67,7 +75,7 @@ class Rounds:
         reasons: dict[tuple[str, int], Finding] = {}
         while True:
             proposal = propose(refused)
-            code = {path: text for path, text in proposal.texts.items() if not is_declaration(path)}
+            code = self.erased({path: text for path, text in proposal.texts.items() if not is_declaration(path)})
             # The package's new type makes modules of these too.
             code |= {path: project[path] + "\nexport {};" for path in proposal.plain}
             ruling = self.judge.judge(kind, self.folder, project, code, proposal.renames)

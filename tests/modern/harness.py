@@ -1,14 +1,16 @@
-"""The real rewriter and judge, on texts. `make pairs` runs this to write tests/fixtures/rewrites/after again."""
+"""The real rewriter and judge, on texts. `make pairs` runs this to write the pairs in tests/fixtures/rewrites."""
 
 import functools
 import shutil
 import subprocess
+import tempfile
 from pathlib import Path
 
 from oracles.rewrites import RewriteJudge
 from orchestrator.contracts import Settings
 from orchestrator.inference.rewrites import Rewriter
 from orchestrator.modern import package
+from orchestrator.modern.migrated import Migrated
 from orchestrator.modern.steps import Rounds
 from orchestrator.planner.javascript.project import Project
 from orchestrator.settings import REWRITES
@@ -57,6 +59,25 @@ def rewritten(folder, files, kinds=REWRITES):
     return files, kept
 
 
+def rewritten_typescript(folder, files):
+    """The same for a project that is migrated already. Its JavaScript is laid out in `folder`."""
+    project, (rewriter, judge) = Project(Memory(files), Settings()), services()
+    migrated, kept = Migrated(project), []
+    sources = migrated.sources({})
+    for kind in REWRITES:
+        rounds = Rounds(rewriter, judge, folder, {path: files[it] for path, it in sources.items()})
+        texts = javascript(files) | rounds.erased(rounds.typed)
+        if kind == "modules":
+            plain = {path: text for path, text in files.items() if path not in sources.values()} | texts
+            write(folder, plain)
+            step = package.turn(Project(Memory(plain), Settings()), rounds, texts, with_tests=True)
+        else:
+            step = rounds.in_files(kind, texts, list(sources))
+        files = files | migrated.as_typescript(step, sources).texts
+        kept += map(str, step.kept)
+    return files, kept
+
+
 def refusals(kind, before, after, folder=Path("/")):
     """Of a rewrite that the rewriter did not make."""
     return [it.reason for it in services()[1].judge(kind, folder, javascript(before), after, {}).findings]
@@ -64,7 +85,7 @@ def refusals(kind, before, after, folder=Path("/")):
 
 def node(folder, *arguments):
     finished = subprocess.run(["node", *arguments], cwd=folder, capture_output=True, text=True)
-    assert finished.returncode == 0, finished.stderr
+    assert finished.returncode == 0, finished.stdout + finished.stderr
     return finished.stdout
 
 
@@ -72,5 +93,9 @@ if __name__ == "__main__":
     result, _ = rewritten(PAIRS / "before", read(PAIRS / "before"))
     shutil.rmtree(PAIRS / "after", ignore_errors=True)
     write(PAIRS / "after", result)
+    with tempfile.TemporaryDirectory() as scratch:
+        result, _ = rewritten_typescript(Path(scratch).resolve(), read(PAIRS / "migrated/before"))
+    shutil.rmtree(PAIRS / "migrated/after", ignore_errors=True)
+    write(PAIRS / "migrated/after", result)
     for service in services():
         service.close()

@@ -114,7 +114,7 @@ function memberText(source: Source, { lead, key, fn, holder }: Member, gap: stri
   const moved = comments && `${comments.replaceAll(`\n${source.indentOf(holder)}`, `\n${step}`)}${newline}${step}`;
   source.shift(fn.parameters.pos, fn.end, source.indentOf(fn), step);
   const isAsync = fn.modifiers?.some((it) => it.kind === K.AsyncKeyword);
-  const head = `${lead}${isAsync ? "async " : ""}${fn.asteriskToken ? `*${gap}` : ""}${key}${gap}(`;
+  const head = `${lead}${isAsync ? "async " : ""}${fn.asteriskToken ? `*${gap}` : ""}${key}${gap}${key === "constructor" ? "(" : source.opening(fn)}`;
   return step + moved.replace(/[ \t]+$/gm, "") + (moved && step) + head + source.take(fn.parameters.pos, fn.end);
 }
 
@@ -168,7 +168,7 @@ export function rewriteClasses(source: Source, refused: Set<number>): void {
 
     const base = parts.find((it) => it.base)?.base;
     if (base) writeSuper(source, fn, base);
-    const gap = source.text[fn.parameters.pos - 2] === " " && fn.name ? " " : "";
+    const gap = source.written[fn.parameters.pos - 2] === " " && fn.name ? " " : "";
     const isEmpty = !base && !fn.parameters.length && !fn.body.getText().slice(1, -1).trim();
     const own: Member[] = isEmpty ? [] : [{ lead: "", key: "constructor", fn, holder: statement }];
     // Its comments describe the parameters, which are the constructor's now.

@@ -16,9 +16,12 @@ function canBeArrow(source: Source, fn: ts.Node): fn is ts.FunctionExpression {
 }
 
 function writeArrow(source: Source, fn: ts.FunctionExpression): void {
-  source.edit(fn.getStart(), fn.parameters.pos, fn.modifiers ? "async (" : "(");
+  source.edit(fn.getStart(), fn.parameters.pos, (fn.modifiers ? "async " : "") + source.opening(fn));
   const close = source.text.lastIndexOf(")", fn.body.pos);
-  source.edit(close, fn.body.getStart(), ") => ");
+  const result = source.written.slice(close, source.withTypes(fn).type?.end ?? close + 1);
+  source.edit(close, fn.body.getStart(), `${result} => `);
+  const [own, next] = source.withTypes(fn).parameters;
+  if (own?.name.getText() === "this") source.edit(own.getStart(), next?.getStart() ?? own.end, "");
 }
 
 export function rewriteArrows(source: Source, refused: Set<number>): void {
@@ -96,8 +99,9 @@ function writeRest(source: Source, fn: ts.FunctionLikeDeclaration, uses: ts.Iden
   else if (owner && uses.length === 1 && ts.isCallExpression(call) && call.arguments.length === 2)
     source.replace(call, `${method}(...${name})`);
   else for (const node of copy ? [copy] : uses) source.replace(node, name);
-  const end = parameters.at(-1)?.end ?? parameters.pos;
-  source.edit(end, parameters.end, `${parameters.length ? ", " : ""}...${name}`);
+  const written = source.withTypes(fn).parameters;
+  const type = source.typed ? `: ${(holder && source.withTypes(holder).type?.getText()) ?? "unknown[]"}` : "";
+  source.edit(written.at(-1)?.end ?? written.pos, written.end, `${written.length ? ", " : ""}...${name}${type}`);
 }
 
 function writeDefaults(source: Source, fn: ts.FunctionLikeDeclaration, body: ts.Block): void {
@@ -120,7 +124,8 @@ function writeDefaults(source: Source, fn: ts.FunctionLikeDeclaration, body: ts.
     )
       return;
     done.add(parameter);
-    source.replace(parameter, `${found[3]} = ${found[4]}`);
+    const { type } = source.withTypes(parameter);
+    source.replace(parameter, `${found[3]}${type ? `: ${type.getText()}` : ""} = ${found[4]}`);
     source.remove(statement);
   }
 }

@@ -123,13 +123,20 @@ export class Source {
   private edits: { start: number; end: number; text: string }[] = [];
   private given = new Set<string>();
   private ending = "";
+  /** The text that the edits go to, place for place with `text`. */
+  readonly written: string;
+  private readonly typedTree?: ts.SourceFile;
 
+  /** Of a migrated file, `typed` is the TypeScript, and `text` is that with spaces for its types. */
   constructor(
     readonly path: string,
     readonly text: string,
+    readonly typed?: string,
   ) {
     const how = { languageVersion: ts.ScriptTarget.Latest, jsDocParsingMode: ts.JSDocParsingMode.ParseNone };
     this.tree = ts.createSourceFile(path, text, how, true);
+    this.written = typed?.replace(/^export(?= ?=)/m, "export".padEnd(6 + text.length - typed.length)) ?? text;
+    if (typed) this.typedTree = ts.createSourceFile(path.replace(/js(x?)$/, "ts$1"), this.written, how, true);
     const visit = (node: ts.Node): void => {
       this.nodes.push(node);
       ts.forEachChild(node, visit);
@@ -148,12 +155,36 @@ export class Source {
 
   /** The text with its edits, which are then forgotten. */
   get result(): string {
-    const text = this.take(0, this.text.length);
+    const text = this.take(0, this.text.length).replace(/^export {8}(?= ?=)/m, "export");
     const { ending, newline } = this;
     [this.given, this.ending] = [new Set(), ""];
     if (ending) return [text.trimEnd(), ending].filter(Boolean).join(newline + newline) + newline;
     // The last statement may have gone.
-    return text === this.text ? text : text.trimEnd() + (/\s*$/.exec(this.text.slice(-80))?.[0] ?? "");
+    return text === this.written ? text : text.trimEnd() + (/\s*$/.exec(this.written.slice(-80))?.[0] ?? "");
+  }
+
+  /** The same node in the TypeScript, where it may reach further. */
+  withTypes<T extends ts.Node>(node: T): T {
+    const [start, end] = [node.getStart(), node.end];
+    const search = (it: ts.Node): ts.Node | undefined => {
+      if (it.pos > start || it.end < end) return undefined;
+      const isSame =
+        it.kind === node.kind && !this.text.slice(it.getStart(), start).concat(this.text.slice(end, it.end)).trim();
+      return isSame ? it : ts.forEachChild(it, search);
+    };
+    return ((this.typedTree && search(this.typedTree)) ?? node) as T;
+  }
+
+  /** Whether an overload, an interface or the like shares a top-level name. */
+  hasTypedNamesake({ text, end }: ts.Identifier): boolean {
+    const names = this.typedTree?.statements.map((it) => (it as ts.DeclarationStatement).name) ?? [];
+    return names.some((it) => it?.getText() === text && it.end !== end);
+  }
+
+  /** A function's type parameters, and the bracket that opens its parameters. */
+  opening(fn: ts.SignatureDeclaration): string {
+    const list = this.withTypes(fn).typeParameters;
+    return list ? this.written.slice(list.pos - 1, fn.parameters.pos) : "(";
   }
 
   append(lines: string): void {
@@ -202,9 +233,16 @@ export class Source {
     return this.quote + text.replace(/[\\'"]/g, "\\$&") + this.quote;
   }
 
+  /** Names in braces, on lines of their own if they are many. */
+  listed(names: string[], limit = 80): string {
+    const { newline, step } = this;
+    const flat = names.join(", ");
+    return flat.length > limit ? `{${newline}${step}${names.join(`,${newline}${step}`)}${newline}}` : `{ ${flat} }`;
+  }
+
   indentOf(node: ts.Node): string {
     return (
-      /^[ \t]*/.exec(this.text.slice(this.text.lastIndexOf("\n", node.getStart()) + 1, node.getStart()))?.[0] ?? ""
+      /^[ \t]*/.exec(this.written.slice(this.text.lastIndexOf("\n", node.getStart()) + 1, node.getStart()))?.[0] ?? ""
     );
   }
 
@@ -214,7 +252,8 @@ export class Source {
     let start = node.getStart();
     for (const { pos, end } of (ts.getLeadingCommentRanges(this.text, node.pos) ?? []).toReversed()) {
       const isDoc = this.text.startsWith("/**", pos) && start === node.getStart() && node.pos > 0;
-      if (!isAttached(this.text.slice(end, start)) && !isDoc) break;
+      const gap = this.written.slice(end, start);
+      if (gap.trim() || (!isAttached(gap) && !isDoc)) break;
       start = pos;
     }
     return start;
@@ -224,21 +263,23 @@ export class Source {
     this.edits.push({ start, end, text });
   }
 
-  replace(node: ts.Node, text: string): void {
+  replace(plain: ts.Node, text: string): void {
+    const node = this.withTypes(plain);
     this.take(node.getStart(), node.end);
     const sharesLine = ts.isStatement(node) && /^;[ \t]*[^\s/]/.test(this.text.slice(node.end - 1, node.end + 40));
     this.edit(node.getStart(), node.end, sharesLine && !text.endsWith(";") ? `${text};` : text);
   }
 
   /** Takes a statement out with its line, and with one of two blank lines that would meet. */
-  remove(node: ts.Node, start = node.getStart()): void {
+  remove(plain: ts.Node, start = plain.getStart()): void {
+    const [node, text] = [this.withTypes(plain), this.written];
     this.take(start, node.end);
-    const lead = /(?<=^\uFEFF?|\n)[ \t]*$/.exec(this.text.slice(0, start))?.[0];
-    const tail = /^[ \t]*(\r?\n|$)/.exec(this.text.slice(node.end))?.[0];
+    const lead = /(?<=^\uFEFF?|\n)[ \t]*$/.exec(text.slice(0, start))?.[0];
+    const tail = /^[ \t]*(\r?\n|$)/.exec(text.slice(node.end))?.[0];
     if (lead === undefined || tail === undefined) return this.edit(start, node.end, "");
     const [from, to] = [start - lead.length, node.end + tail.length];
-    const followsBlank = /(^\uFEFF?|\n[ \t]*\r?\n|\{\r?\n)$/.test(this.text.slice(Math.max(0, from - 80), from));
-    this.edit(from, to + ((followsBlank && /^[ \t]*\r?\n/.exec(this.text.slice(to))?.[0].length) || 0), "");
+    const followsBlank = /(^\uFEFF?|\n[ \t]*\r?\n|\{\r?\n)$/.test(text.slice(Math.max(0, from - 80), from));
+    this.edit(from, to + ((followsBlank && /^[ \t]*\r?\n/.exec(text.slice(to))?.[0].length) || 0), "");
   }
 
   /** A stretch of the text with the edits inside it, to be put elsewhere. */
@@ -250,11 +291,14 @@ export class Source {
     if (own.length) this.edits = this.edits.filter((it) => !isInside(it));
     let [text, at] = ["", start];
     for (const it of own)
-      [text, at] = [text + this.text.slice(at, Math.max(at, it.start)) + it.text, Math.max(at, it.end)];
-    return text + this.text.slice(at, end);
+      [text, at] = [text + this.written.slice(at, Math.max(at, it.start)) + it.text, Math.max(at, it.end)];
+    return text + this.written.slice(at, end);
   }
 
-  textOf(node: ts.Node): string {
+  /** With the casts around it. */
+  textOf(plain: ts.Node): string {
+    let node = this.withTypes(plain);
+    while ([K.AsExpression, K.SatisfiesExpression, K.NonNullExpression].includes(node.parent.kind)) node = node.parent;
     return this.take(node.getStart(), node.end);
   }
 
@@ -263,9 +307,9 @@ export class Source {
     const literals = this.nodes.filter(
       (it) => it.pos < end && it.end > start && (ts.isStringLiteral(it) || ts.isTemplateLiteralToken(it)),
     );
-    for (const { index } of this.text.slice(start, end).matchAll(/(?<=\n)(?=[ \t]*\S)/g)) {
+    for (const { index } of this.written.slice(start, end).matchAll(/(?<=\n)(?=[ \t]*\S)/g)) {
       const at = start + index;
-      if (this.text.startsWith(from, at) && !literals.some((it) => it.getStart() < at && at < it.end))
+      if (this.written.startsWith(from, at) && !literals.some((it) => it.getStart() < at && at < it.end))
         this.edit(at, at + from.length, to);
     }
   }

@@ -62,6 +62,10 @@ function commonPlace({ declarations, uses }: Variable): ts.Statement {
 function write(source: Source, list: List, fates: Fate[]): void {
   const { declarations, parent } = list;
   const start = list.getStart();
+  for (const it of declarations.filter((_, i) => fates[i] === "assignment")) {
+    const { type } = source.withTypes(it);
+    if (type && it.initializer) source.edit(it.name.end, type.end, "");
+  }
   const keeps = (it: ts.VariableDeclaration, i: number) =>
     fates[i] !== "assignment" || it.initializer || isEach(parent);
   const isOne = new Set(fates).size === 1 && declarations.every(keeps);
@@ -151,8 +155,11 @@ export function rewriteVariables(source: Source, refused: Set<number>): void {
   }
 
   const places = new Map<ts.Statement, string[]>();
-  for (const variable of [...raised].filter((it) => !kept.has(it)))
-    places.set(commonPlace(variable), [...(places.get(commonPlace(variable)) ?? []), variable.name]);
+  for (const variable of [...raised].filter((it) => !kept.has(it))) {
+    const type = variable.declarations.map((it) => source.withTypes(declarator(it)).type).find(Boolean);
+    const name = variable.name + (type ? `: ${type.getText()}` : "");
+    places.set(commonPlace(variable), [...(places.get(commonPlace(variable)) ?? []), name]);
+  }
   for (const [statement, names] of places) {
     const start = source.startWithComments(statement);
     source.edit(

@@ -95,7 +95,7 @@ class Project:
     def scope(self) -> list[str]:
         """The files to migrate, blocked ones included. There are none if the sources are TypeScript already."""
         scope = [path for path in self._unmigrated if path not in self._skipped]
-        if scope or self._done:
+        if scope or self.done:
             return scope
         if not self._unmigrated:
             raise StepstoneError(
@@ -160,7 +160,7 @@ class Project:
         return sorted([*self.javascript, *waiting])
 
     @cached_property
-    def _done(self) -> list[str]:
+    def done(self) -> list[str]:
         """The TypeScript that would be in scope if it were JavaScript."""
         if not self.settings.source:
             return self.merged.files
@@ -276,10 +276,10 @@ class Project:
 
     def _recognised(self) -> Iterable[str]:
         merged = self.merged
-        if self._done and (merged or not self.scope):
-            files = f"{len(self._done)} files are" if self._done[1:] else "1 file is"
+        if self.done and (merged or not self.scope):
+            files = f"{len(self.done)} files are" if self.done[1:] else "1 file is"
             start = "Recognised an earlier migration" if self.scope else "Nothing is left to migrate"
-            yield f"{start}: {files} TypeScript already ({listed(self._done)})."
+            yield f"{start}: {files} TypeScript already ({listed(self.done)})."
         if self.scope and (stand_ins := [path for path in merged.stand_ins if path not in merged.orphans]):
             yield f"Recognised the stand-ins of an earlier migration: {listed(stand_ins)}."
         if kept := [path for path in merged.orphans if not self.scope or merged.is_imported(path)]:

@@ -8,24 +8,28 @@ from orchestrator.planner.javascript.project import Project
 from orchestrator.planner.paths import is_typescript
 
 _FIRST_COMPILER = (5, 8, 0)
+_RUNNERS: tuple[str, ...] = ("jest", "mocha", "jasmine")
+_OPTIONS = ("erasableSyntaxOnly", "rewriteRelativeImportExtensions")
 
 
 def options(project: Project, compiler: tuple[int, int, int]) -> dict[str, bool]:
     """Only where Node itself runs the code, and all of it is ES modules."""
     if not project.settings.modern or compiler < _FIRST_COMPILER or len(project.packages.members) > 1:
         return {}
+    if project.merged:
+        return {name: True for name in _OPTIONS if project.merged.options.get(name)}
     is_node = all(layout.scripted and not layout.bundled for layout in project.layouts)
     root = project.packages.root
     if not is_node or root.manifest.get("type") != "module" or any(it.endswith(".cjs") for it in project.sources):
         return {}
     # Node erases no types in a package that it has installed.
-    return {"erasableSyntaxOnly": True} | ({} if root.is_published else {"rewriteRelativeImportExtensions": True})
+    return dict.fromkeys(_OPTIONS[:1] if root.is_published else _OPTIONS, True)
 
 
 def runners(project: Project) -> list[str]:
     """Those whose globals the tests use, if the tests are migrated too."""
     has_tests = project.settings.type_tests and any(map(project.is_test, project.scope))
-    return [name for name in ("jest", "mocha", "jasmine") if has_tests and name in project.packages.dependencies][:1]
+    return [name for name in _RUNNERS if has_tests and name in project.packages.dependencies][:1]
 
 
 def finished(project: Project, survey: Survey, compiler: tuple[int, int, int]) -> Survey:

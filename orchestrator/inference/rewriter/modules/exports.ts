@@ -3,27 +3,24 @@ import ts from "typescript";
 import { declaratorOf, isName, isTarget, nameFor, type Source } from "../source";
 import type { Imports } from "./imports";
 import type { Member, Module } from "./module";
-
-const lexer = require("cjs-module-lexer") as { parse(text: string): { exports: string[] } };
+import { importableNames } from "./packages";
 
 function exportList(source: Source, pairs: [string, string][]): string[] {
   const names = pairs.map(([local, key]) => (local === key ? key : `${local} as ${key}`));
-  const { newline, step, semicolon } = source;
-  const flat = names.join(", ");
-  const list = flat.length > 80 ? `${newline}${step}${names.join(`,${newline}${step}`)}${newline}` : ` ${flat} `;
-  return names.length ? [`export {${list}}${semicolon}`] : [];
+  return names.length ? [`export ${source.listed(names)}${source.semicolon}`] : [];
 }
 
 /** A function or class as a declaration of this name, unless it has another. */
 function declared(source: Source, value: ts.Node, name: string): string | undefined {
   const isFunction = ts.isFunctionExpression(value) || ts.isMethodDeclaration(value);
-  if (!isFunction && !ts.isClassExpression(value)) return undefined;
+  if ((!isFunction && !ts.isClassExpression(value)) || ts.isAsExpression(source.withTypes(value).parent))
+    return undefined;
   if (!ts.isMethodDeclaration(value) && (value.name?.text ?? name) !== name) return undefined;
   if (!isFunction)
     return `class ${name}${source.take(value.name?.end ?? value.getStart() + "class".length, value.end)}`;
-  const gap = source.text[value.parameters.pos - 2] === " " && (!source.semicolon || value.name) ? " " : "";
-  const head = `${value.modifiers ? "async " : ""}function${value.asteriskToken ? "*" : ""} ${name}${gap}(`;
-  return head + source.take(value.parameters.pos, value.end);
+  const gap = source.written[value.parameters.pos - 2] === " " && (!source.semicolon || value.name) ? " " : "";
+  const head = `${value.modifiers ? "async " : ""}function${value.asteriskToken ? "*" : ""} ${name}${gap}`;
+  return head + source.opening(value) + source.take(value.parameters.pos, value.end);
 }
 
 /** A constructor function may get a `declare class`, which cannot join one with `export` before it. */
@@ -109,7 +106,7 @@ export class Exports {
       source.replace(use, ts.isShorthandPropertyAssignment(use.parent) ? `exports: ${name}` : name);
     const extras = exposure === "public" ? this.namesForImporters(name) : [];
     // The types of a public value join it in a namespace, which `export default function` would forbid.
-    const isInner = exposure !== "public";
+    const isInner = exposure !== "public" && !source.typed;
     let closing = [`export default ${name}${semicolon}`];
 
     if (!assignment) this.first.push(`const ${name} = {}${semicolon}`);
@@ -164,8 +161,8 @@ export class Exports {
     const name = source.constant(value)?.declarations[0];
     const node = name && declaratorOf(name);
     const statement = node && ts.isVariableDeclaration(node) ? node.parent.parent : node;
-    if (!statement || !ts.isSourceFile(statement.parent) || imports.holds(statement)) return false;
-    if (mayNeedClass(statement)) return false;
+    if (!name || !statement || !ts.isSourceFile(statement.parent) || imports.holds(statement)) return false;
+    if (mayNeedClass(statement) || source.hasTypedNamesake(name)) return false;
     const names = ts.isVariableStatement(statement)
       ? statement.declarationList.declarations.map((it) => it.name.getText())
       : [];
@@ -179,7 +176,7 @@ export class Exports {
   private namesForImporters(owner: string): string[] {
     const { source, module } = this;
     const members = module.listedMembers();
-    const found = new Set([...lexer.parse(source.text).exports, ...members.map((it) => it.key)]);
+    const found = new Set([...importableNames(source.text), ...members.map((it) => it.key)]);
     const listed: [string, string][] = [];
     const taken: string[] = [];
     for (const key of [...found].filter(

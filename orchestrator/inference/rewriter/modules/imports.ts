@@ -20,12 +20,10 @@ interface Import {
 }
 
 function printed({ offer, whole, named }: Import, source: Source): string[] {
-  const { semicolon, newline, step } = source;
+  const { semicolon } = source;
   const attributes = offer.specifier.endsWith(".json") ? ` with { type: ${source.quoted("json")} }` : "";
   const from = source.quoted(offer.specifier) + attributes + semicolon;
-  const flat = `{ ${named.join(", ")} }`;
-  const list =
-    flat.length + from.length > 88 ? `{${newline}${step}${named.join(`,${newline}${step}`)}${newline}}` : flat;
+  const list = source.listed(named, 84 - from.length);
   const clauses = [...(whole ? [offer.hasDefault ? whole : `* as ${whole}`] : []), ...(named.length ? [list] : [])];
   if (!clauses.length) return [`import ${from}`];
   return (offer.hasDefault ? [clauses.join(", ")] : clauses).map((it) => `import ${it} from ${from}`);

@@ -2,12 +2,13 @@
 import { isBuiltin } from "node:module";
 import path from "node:path";
 import ts from "typescript";
-import { isCalled, isTarget, type Source } from "../source";
+import { isCalled, isName, isTarget, type Source } from "../source";
+import type { Target } from "../types/modules";
 import { rewriteDeclarations } from "./declarations";
 import { Exports } from "./exports";
 import { Imports, type Offer } from "./imports";
 import { isSure, type Load, membersRead, Module } from "./module";
-import { type Dependency, describeDependencies, resolveRequired } from "./packages";
+import { type Dependency, describeDependencies, importableNames, resolveRequired } from "./packages";
 
 export interface Package {
   /** An installed checkout. */
@@ -38,6 +39,8 @@ export interface Turned {
   /** The files that need no edit to be modules. */
   plain: string[];
   renames: Record<string, string>;
+  /** By renamed file: what an ES module can import from it by name. */
+  names: Record<string, string[]>;
   /** The folders that stay CommonJS as a whole. */
   folders: string[];
   kept: Remark[];
@@ -59,7 +62,15 @@ class Turning {
   private readonly modules = new Map<string, Module>();
   /** The dependencies to whose members some file assigns. */
   private readonly patched = new Set<string>();
-  private readonly turned: Turned = { converted: [], plain: [], renames: {}, folders: [], kept: [], notes: [] };
+  private readonly turned: Turned = {
+    converted: [],
+    plain: [],
+    renames: {},
+    names: {},
+    folders: [],
+    kept: [],
+    notes: [],
+  };
 
   constructor(
     private readonly sources: Map<string, Source>,
@@ -74,6 +85,8 @@ class Turning {
     this.readLoads();
     for (const file of this.own.wanted) this.choose(this.modules.get(file) as Module);
     this.keepTheRest();
+    for (const file of Object.keys(this.turned.renames))
+      this.turned.names[file] = importableNames(this.sources.get(file)?.text ?? "").filter(isName);
     this.expose();
     for (const module of this.modules.values()) if (module.isConverted) this.chooseForm(module);
     for (const module of this.modules.values()) {
@@ -321,4 +334,20 @@ class Turning {
 
 export function rewriteModules(sources: Map<string, Source>, own: Package, refused: Refused): Turned {
   return new Turning(sources, own, refused).run();
+}
+
+/** The module among `texts` that a specifier names, once they are rewritten. */
+export function targetOf(
+  folder: string,
+  texts: Record<string, string>,
+  renames: Record<string, string>,
+  from: string,
+  specifier: string,
+): Target | undefined {
+  const found = specifier.startsWith(".") ? resolveRequired(path.join(folder, from), specifier) : undefined;
+  const file = found && path.relative(folder, found);
+  if (!file || !(file in texts)) return undefined;
+  const relative = path.relative(path.dirname(from), renames[file] ?? file);
+  const hasDefault = file in renames || /^export default\b/m.test(texts[file]);
+  return { specifier: relative.replace(/^(?!\.\.\/)/, "./"), hasDefault };
 }

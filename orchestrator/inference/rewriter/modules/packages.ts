@@ -28,6 +28,15 @@ function isEsModule(file: string): boolean {
   return !!manifest && (JSON.parse(ts.sys.readFile(manifest) ?? "{}") as { type?: string }).type === "module";
 }
 
+/** What Node finds in the text of CommonJS. */
+export function importableNames(text: string): string[] {
+  try {
+    return lexer.parse(text).exports.filter((it) => it !== "__esModule");
+  } catch {
+    return [];
+  }
+}
+
 function exportsOf(file: string, seen = new Set<string>()): string[] {
   if (seen.has(file) || !/\.[cm]?js$/.test(file)) return [];
   const through = (specifier: string) => {

@@ -1,0 +1,31 @@
+"""The rewrites on sources that are TypeScript already."""
+
+from oracles.node import toolchain
+from tests.modern.harness import PAIRS, node, read, rewritten_typescript, services, write
+
+BEFORE, AFTER = PAIRS / "migrated/before", PAIRS / "migrated/after"
+
+
+def output_of(folder, files):
+    """The compiler fails on any error."""
+    (write(folder, files) / "node_modules").symlink_to(toolchain() / "node_modules")
+    node(folder, "node_modules/typescript/bin/tsc", "--rootDir", "src", "--outDir", "out", "--erasableSyntaxOnly")
+    return node(write(folder / "out", {"test/all.js": files["test/all.js"]}), "test/all.js")
+
+
+def test_the_pair_is_what_is_written_today_and_compiles_and_runs_the_same(tmp_path):
+    after, kept = rewritten_typescript(tmp_path / "javascript", read(BEFORE))
+
+    assert (after, kept) == (read(AFTER), []), "run `make pairs`, and read the diff"
+    assert output_of(tmp_path / "after", after) == "Bo week\nAna week\n10 9 Ana\n"
+
+
+def test_erased_files_keep_their_lines_and_pass_the_tests_of_their_javascript(tmp_path):
+    files = read(PAIRS.with_name("pairs"))
+    typed = {path: text for path, text in files.items() if path.endswith(".ts")}
+    erased = {path.replace(".ts", ".js"): services()[1].erase(path, text) for path, text in typed.items()}
+
+    assert [it.count("\n") for it in erased.values()] == [it.count("\n") for it in typed.values()]
+    assert node(write(tmp_path / "erased", files | erased), "test.js") == node(
+        write(tmp_path / "plain", files), "test.js"
+    )
