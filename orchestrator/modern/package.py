@@ -67,6 +67,7 @@ def turn(project: Project, rounds: Rounds, texts: Mapping[str, str], *, with_tes
         "entries": project.entries,
         "reachable": sources if is_open else [],
         "declarations": list(declarations),
+        "migrated": [project.layouts.place(it) for it in rounds.typed],
         "contracts": Build.of(project, None).contracts,
         "hasImportMetaMain": engines.has_import_meta_main(project),
     }

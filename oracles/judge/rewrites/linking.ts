@@ -161,6 +161,12 @@ export class Linked {
   private evaluate(expression: ts.Node): Shape {
     const targets: ts.Node[] = [];
     let node = inner(expression);
+    const part = this.isNamed && isAssignment(node) ? member(node.left) : undefined;
+    if (part && this.meaning(part.owner)?.label === "the exports" && !this.exports.has(part.key)) {
+      const value = this.define((node as ts.BinaryExpression).right);
+      this.exports.set(part.key, value);
+      return value;
+    }
     const isTarget = (it: ts.Node) => this.names.isModuleExports(it) || this.names.isFree(it, "exports");
     for (; isAssignment(node) && isTarget(node.left); node = inner(node.right)) targets.push(node.left);
     if (!targets.some((it) => this.names.isModuleExports(it)) || this.exports.size) return this.define(expression);
@@ -207,11 +213,7 @@ export class Linked {
         else this.steps.push(() => shape("variable", name, [shapeOf(name)]));
       }
     } else if (ts.isExpressionStatement(node)) {
-      const { expression } = node;
-      const target = this.isNamed && isAssignment(expression) ? member(expression.left) : undefined;
-      if (target && this.meaning(target.owner)?.label === "the exports" && !this.exports.has(target.key))
-        this.exports.set(target.key, this.define((expression as ts.BinaryExpression).right));
-      else if (!isDotenv(expression)) this.evaluate(expression);
+      if (!isDotenv(node.expression)) this.evaluate(node.expression);
     } else this.steps.push(() => this.spelled(shapeOf(node)));
   }
 

@@ -77,6 +77,20 @@ function isRead(use: ts.Node): boolean {
   return ts.isElementAccessExpression(parent) || ts.isSpreadElement(parent) || parent.getText() === "arguments.length";
 }
 
+/** That of the copy, or of the cast on `arguments`. Otherwise a function expression has that of its place. */
+function restType(source: Source, fn: ts.Node, node: ts.Node): string {
+  const typed = source.withTypes(node);
+  const own = ts.isVariableDeclaration(typed)
+    ? typed.type
+    : ts.isAsExpression(typed.parent)
+      ? typed.parent.type
+      : undefined;
+  // In the parameters, a `typeof` could not see the function's variables.
+  const known = own && !own.getText().includes("typeof ") ? own.getText().replace(/^IArguments & /, "") : undefined;
+  const type = known ?? (ts.isFunctionExpression(fn) ? "" : "unknown[]");
+  return type && `: ${type}`;
+}
+
 function writeRest(source: Source, fn: ts.FunctionLikeDeclaration, uses: ts.Identifier[], copies: ts.Node[]): void {
   const { parameters } = fn;
   const copy = uses.length === 1 && isCopy(uses[0], parameters.length) ? uses[0].parent : undefined;
@@ -100,7 +114,7 @@ function writeRest(source: Source, fn: ts.FunctionLikeDeclaration, uses: ts.Iden
     source.replace(call, `${method}(...${name})`);
   else for (const node of copy ? [copy] : uses) source.replace(node, name);
   const written = source.withTypes(fn).parameters;
-  const type = source.typed ? `: ${(holder && source.withTypes(holder).type?.getText()) ?? "unknown[]"}` : "";
+  const type = source.typed ? restType(source, fn, holder ?? uses[0]) : "";
   source.edit(written.at(-1)?.end ?? written.pos, written.end, `${written.length ? ", " : ""}...${name}${type}`);
 }
 

@@ -175,6 +175,11 @@ export class Source {
     return ((this.typedTree && search(this.typedTree)) ?? node) as T;
   }
 
+  /** The type that the TypeScript declares for `exports`. */
+  get exportsType(): string | undefined {
+    return /^declare \w+ exports: (.+?);?\r?$/m.exec(this.typed ?? "")?.[1];
+  }
+
   /** Whether an overload, an interface or the like shares a top-level name. */
   hasTypedNamesake({ text, end }: ts.Identifier): boolean {
     const names = this.typedTree?.statements.map((it) => (it as ts.DeclarationStatement).name) ?? [];

@@ -62,6 +62,11 @@ export class Exports {
       const isKnown = local === this.nameOf(value);
       const isInline = local === key && (!isKnown || this.markExported(value, [...locals]));
       if (!isInline) listed.push([local, key]);
+      if (ts.isVariableDeclaration(holder)) {
+        const chain = holder.initializer as ts.BinaryExpression;
+        source.replace(chain, source.textOf(chain.right));
+        continue;
+      }
       const isProperty = !ts.isExpressionStatement(holder);
       if (isProperty && !isKnown) source.shift(holder.getStart(), holder.end, source.indentOf(holder), "");
       const code = isKnown
@@ -109,7 +114,8 @@ export class Exports {
     const isInner = exposure !== "public" && !source.typed;
     let closing = [`export default ${name}${semicolon}`];
 
-    if (!assignment) this.first.push(`const ${name} = {}${semicolon}`);
+    if (!assignment)
+      this.first.push(`const ${name} = {}${source.exportsType ? ` as ${source.exportsType}` : ""}${semicolon}`);
     else if (holder) {
       imports.exporting.add(assignment.statement);
       source.replace(assignment.chain, source.textOf(assignment.value));

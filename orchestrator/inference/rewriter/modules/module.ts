@@ -132,6 +132,9 @@ export class Module {
       const isOwn =
         ts.isPropertyAccessExpression(access) && isPlainAssignment(access.parent) && access.parent.left === access;
       const statement = access.parent.parent;
+      // A migration writes `const a = exports.a = …`, to name the value for the compiler.
+      if (isOwn && this.source.typed && ts.isVariableDeclaration(statement) && this.source.constant(statement.name))
+        return { key: access.name.text, value: statement.name, holder: statement };
       return isOwn && ts.isExpressionStatement(statement) && ts.isSourceFile(statement.parent)
         ? { key: access.name.text, value: (access.parent as ts.BinaryExpression).right, holder: statement }
         : [];
@@ -146,7 +149,8 @@ export class Module {
     const keys = members.map((it) => it.key);
     const isLiteral =
       assignment && ts.isObjectLiteralExpression(assignment.value) && ts.isExpressionStatement(assignment.statement);
-    if (!members.length || (assignment && !isLiteral) || new Set(keys).size < keys.length) return undefined;
+    if (source.exportsType || !members.length || (assignment && !isLiteral) || new Set(keys).size < keys.length)
+      return undefined;
     if (keys.some((it) => it === "default" || it.startsWith("__") || !isName(`_${it}`) || !/^[^\d]/.test(it)))
       return undefined;
     const isRead = (it: ts.Node) => {
@@ -159,7 +163,8 @@ export class Module {
     };
     const usesThis = ({ key, value }: Member) => {
       const fn = source.constant(value)?.declarations[0].parent ?? value;
-      const body = ts.isVariableDeclaration(fn) ? fn.initializer : fn;
+      const made = ts.isVariableDeclaration(fn) ? fn.initializer : fn;
+      const body = made && isPlainAssignment(made) ? made.right : made;
       return (
         !/^[A-Z]/.test(key) &&
         source.nodes.some((it) => it.kind === K.ThisKeyword && body && receiver(it) === body && !isHandedOn(it))

@@ -23,6 +23,8 @@ export interface Package {
   /** The files that the package's users can require. */
   reachable: string[];
   declarations: string[];
+  /** Where the compiler finds the sources that are TypeScript already, with the ending of JavaScript. */
+  migrated: string[];
   /** By source: the declaration file that describes it. */
   contracts: Record<string, string>;
   hasImportMetaMain: boolean;
@@ -99,11 +101,11 @@ class Turning {
         this.turned.renames[file] = file.replace(/ts$/, "cts");
         continue;
       }
-      const named = (specifier: string) =>
-        [".d.ts", "/index.d.ts"].find((it) =>
-          this.sources.has(path.posix.join(path.posix.dirname(file), specifier + it)),
-        );
-      const respell = (it: string) => it + (named(it)?.replace("d.ts", "js") ?? "");
+      const isKnown = (it: string) => this.own.migrated.includes(it) || this.sources.has(it.replace(/js$/, "d.ts"));
+      const respell = (specifier: string) =>
+        [".js", "/index.js"]
+          .map((it) => specifier + it)
+          .find((it) => isKnown(path.posix.join(path.posix.dirname(file), it))) ?? specifier;
       const module = this.modules.get(source);
       rewriteDeclarations(this.sources.get(file) as Source, respell, !!module?.isConverted && !module.members);
     }
@@ -348,6 +350,7 @@ export function targetOf(
   const file = found && path.relative(folder, found);
   if (!file || !(file in texts)) return undefined;
   const relative = path.relative(path.dirname(from), renames[file] ?? file);
+  const hasClass = (name: string) => new RegExp(`\\bclass ${name}\\b`).test(texts[file]);
   const hasDefault = file in renames || /^export default\b/m.test(texts[file]);
-  return { specifier: relative.replace(/^(?!\.\.\/)/, "./"), hasDefault };
+  return { specifier: relative.replace(/^(?!\.\.\/)/, "./"), hasDefault, hasClass };
 }

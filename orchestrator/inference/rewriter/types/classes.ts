@@ -10,7 +10,7 @@ function has(node: ts.Declaration, flag: ts.ModifierFlags): boolean {
 
 function keyOf(member: ts.ClassElement): string {
   const lead = ts.isSetAccessor(member) ? "set " : has(member, ts.ModifierFlags.Static) ? "static " : "";
-  return lead + (member.name?.getText() ?? "constructor");
+  return lead + (member.name?.getText() ?? member.kind);
 }
 
 function listOf(source: Source, list: ts.NodeArray<ts.Node> | undefined): string {

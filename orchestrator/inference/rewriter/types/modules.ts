@@ -8,6 +8,7 @@ import { type Source, within } from "../source";
 export interface Target {
   specifier: string;
   hasDefault: boolean;
+  hasClass(name: string): boolean;
 }
 
 type Finder = (specifier: string) => Target | undefined;
@@ -66,17 +67,35 @@ function rewriteImports(source: Source, find: Finder): void {
       source.replace(literal, specifier);
     }
   }
-  for (const node of source.tree.statements.filter(ts.isImportDeclaration)) fold(source, node);
+  const { statements } = source.tree;
+  for (const node of statements.filter(ts.isImportDeclaration)) fold(source, node);
+  // The other imports have gone to the top without these.
+  const first = statements.findIndex((it) => !ts.isImportDeclaration(it));
+  for (const node of first > 0 ? statements.slice(first).filter((it) => it.getText().startsWith("import type ")) : []) {
+    source.edit(statements[first - 1].end, statements[first - 1].end, source.newline + source.textOf(node));
+    source.remove(node);
+  }
 }
 
-/** The compiler reads a function's members from their assignments, and refuses a second declaration. */
-function dropAssigned(source: Source, list: ts.ExportDeclaration, owner: string): void {
-  const isAssigned = ({ name }: ts.ExportSpecifier) =>
-    source.tree.statements.some((it) => it.getText().startsWith(`${owner}.${name.text} =`));
+/** The compiler reads a function's members from their assignments, and refuses a second value. A class stays a type. */
+function dropAssigned(source: Source, list: ts.ExportDeclaration, owner: string, find: Finder): void {
+  const { newline, semicolon } = source;
   const { elements } = list.exportClause as ts.NamedExports;
-  const left = elements.filter((it) => list.isTypeOnly || !isAssigned(it)).map((it) => it.getText());
-  if (!left.length) source.remove(list);
-  else if (left.length < elements.length) source.replace(elements[0].parent, `{ ${left.join(", ")} }`);
+  const dropped = elements.filter(({ name }) =>
+    source.tree.statements.some((it) => it.getText().startsWith(`${owner}.${name.text} =`)),
+  );
+  if (list.isTypeOnly || !dropped.length) return;
+  const types = dropped.flatMap(({ name, propertyName: local = name }) => {
+    const from = ts.findAncestor(source.find(local.text, source.tree)?.declarations[0], ts.isImportDeclaration);
+    const isClass = from
+      ? find((from.moduleSpecifier as ts.StringLiteral).text)?.hasClass(local.text)
+      : new RegExp(`\\b(class|type) ${local.text}\\b`).test(source.text);
+    return isClass ? `export type ${name.text} = InstanceType<typeof ${owner}.${name.text}>${semicolon}` : [];
+  });
+  const left = elements.filter((it) => !dropped.includes(it)).map((it) => it.getText());
+  const lines = [...(left.length ? [`export { ${left.join(", ")} }${semicolon}`] : []), ...types];
+  if (lines.length) source.replace(list, lines.join(newline + source.indentOf(list)));
+  else source.remove(list);
 }
 
 /** Such as `export type A = import("./a").A`. */
@@ -109,10 +128,13 @@ function rewriteExports(source: Source, find: Finder): void {
   const assignments = statements.filter(ts.isExportAssignment);
   const restated = assignments.find((it) => it.isExportEquals && ts.isIdentifier(it.expression));
   const alias = statements.find((it) => /^import \w+ = module\.exports\b/.test(it.getText()));
-  for (const node of [restated, alias]) if (node) source.remove(node);
+  const ambient = statements.find((it) => /^declare \w+ exports:/.test(it.getText()));
+  for (const node of [restated, alias, ambient]) if (node) source.remove(node);
   const value = assignments.find((it) => !it.isExportEquals)?.expression;
   // `export =` may name the same value under a wider type, which users must go on seeing.
-  const main = value && (restated && !alias ? restated.expression : value).getText();
+  const main =
+    value &&
+    (restated && !alias && restated.expression.getText() !== "exports" ? restated.expression : value).getText();
   for (const use of (main && value && source.variableOf(value)?.uses) || []) {
     const statement = ts.findAncestor(use, ts.isStatement) as ts.Statement;
     if (/^export (default|\{ \S+ as .module\.exports|const \{)/.test(statement.getText()))
@@ -126,7 +148,9 @@ function rewriteExports(source: Source, find: Finder): void {
     const isOurs = isOfExports || [main, restated?.expression.getText()].includes(space.name.text);
     if (!isOurs || !inner.body || !ts.isModuleBlock(inner.body)) continue;
     const members = inner.body.statements;
-    const types = members.filter((it) => ts.isInterfaceDeclaration(it) || ts.isTypeAliasDeclaration(it));
+    const types = members
+      .filter((it) => ts.isInterfaceDeclaration(it) || ts.isTypeAliasDeclaration(it))
+      .filter((it) => isExported(it) || !members.some(ts.isExportDeclaration));
     const lists = members.filter(ts.isExportDeclaration).filter((it) => it.isTypeOnly);
     const isNew = (name: string) =>
       !named.includes(name) &&
@@ -140,7 +164,7 @@ function rewriteExports(source: Source, find: Finder): void {
     listed.push(...passedOn(source, passed, find));
     const own = types.filter((it) => !passed.includes(it as PassedOn));
     if (space.name.text === main) {
-      for (const list of members.filter(ts.isExportDeclaration)) dropAssigned(source, list, main);
+      for (const list of members.filter(ts.isExportDeclaration)) dropAssigned(source, list, main, find);
       // The file's assignments to these were hidden behind `module.exports`.
       for (const { declarationList: list } of members.filter(ts.isVariableStatement))
         if (list.flags & ts.NodeFlags.Const) source.edit(list.getStart(), list.getStart() + "const".length, "let");
