@@ -358,7 +358,8 @@ function notePass(started) {
 
 /** Returns what tsc says, if it fails. */
 function compile(compiler, config, stage, checks) {
-  const args = [...tscArguments(compiler, config, stage, checks), ...(checks ? ["--listFiles"] : compiler.canSkipChecks ? ["--noCheck"] : [])];
+  const mode = checks ? ["--listFiles"] : compiler.canSkipChecks ? ["--noCheck"] : [];
+  const args = [...tscArguments(compiler, config, stage, checks), ...mode];
   const tsc = spawnSync(process.execPath, args, { env, encoding: "utf8", maxBuffer: 2 ** 30 });
   const lines = (tsc.stdout || "").split(/\r?\n/);
   for (const line of lines) if (path.isAbsolute(line) && fs.existsSync(line)) inputs.add(line);
