@@ -3,7 +3,7 @@ import ts from "typescript";
 import { loosen } from "../mend/calls";
 import { reflect } from "../mend/reflect";
 import type { Round } from "../mend/round";
-import type { View } from "../mend/view";
+import { partsIn, type View } from "../mend/view";
 import { sortNamed } from "../sorts";
 import { keyOf } from "../source";
 import {
@@ -46,10 +46,10 @@ export function correctCast(round: Round, cast: Claim, fault: Fault, tries: numb
   // The bound keeps mending from placing the same cast again, wherever it knows another way.
   if (!fault.path.length) draft.declared.passed[key] = draft.passed(origin) | sortNamed(fault.sort);
   const isAbsence = ts.isNonNullExpression(cast) && !fault.path.length && /^(null|undefined)$/.test(fault.sort);
-  const yielded = yieldedType(outer(cast));
-  if (yielded) widenAt(round, yielded, fault, tries);
+  const results = [...yieldedType(outer(cast)), ...(tries ? expectedResults(view, outer(cast)) : [])];
+  for (const result of results) widenAt(round, result, fault, tries);
   // A forced cast is there for a place that is as false as it is, and that gets wider too.
-  if ((yielded || (!tries && draft.cast(origin)?.forced)) && draft.casts.delete(key)) return void places.touch();
+  if ((results.length || (!tries && draft.cast(origin)?.forced)) && draft.casts.delete(key)) return void places.touch();
   if (!tries && !isAbsence) return void widenAt(round, cast, fault, 0);
   const least = tries > 0 ? leastFor(view, outer(cast), tries) : undefined;
   const slot = draft.cast(origin)?.to;
@@ -67,9 +67,20 @@ export function correctCast(round: Round, cast: Claim, fault: Fault, tries: numb
 }
 
 /** Where a generator's written result says what it gives, if this value is given. */
-function yieldedType({ parent }: ts.Expression): ts.TypeNode | undefined {
+function yieldedType({ parent }: ts.Expression): ts.TypeNode[] {
   const result = ts.isYieldExpression(parent) && !parent.asteriskToken ? enclosingCallable(parent)?.type : undefined;
-  return result && ts.isTypeReferenceNode(result) ? result.typeArguments?.[0] : undefined;
+  return (result && ts.isTypeReferenceNode(result) && result.typeArguments?.slice(0, 1)) || [];
+}
+
+/** If this value is returned: the results of the project's own signatures that its function has to fit. */
+function expectedResults(view: View, value: ts.Expression): ts.TypeNode[] {
+  const { parent } = value;
+  const isReturned = ts.isReturnStatement(parent) || (ts.isArrowFunction(parent) && parent.body === value);
+  const fn = isReturned ? enclosingCallable(value) : undefined;
+  const expected = fn && isFunctionValue(fn) && !fn.type ? view.checker.getContextualType(fn) : undefined;
+  const signatures = (expected ? partsIn(expected) : []).flatMap((part) => part.getCallSignatures());
+  const results = signatures.flatMap(({ declaration }) => declaration?.type ?? []);
+  return results.filter(ts.isTypeNode).filter((result) => view.draftOf(result));
 }
 
 /** For a value that the code only looks into: a type that says no more than that use does. */

@@ -44,7 +44,8 @@ export function corrected(first: Survey, settling: Settling): { survey: Survey; 
   const history = new Map<string, number>();
   const sources = new Map(Object.entries(targets).map(([source, target]) => [target, source]));
   let best = { survey: first, left: Infinity };
-  const drafted = Object.keys(targets).filter((source) => first.evidence[source]?.draft);
+  const draftedIn = ({ evidence }: Survey) => Object.keys(targets).filter((source) => evidence[source]?.draft);
+  let drafted = draftedIn(first);
   for (let count = 0, survey = first; drafted.length; count++) {
     beginPass("witnessing");
     const found = contradictionsOf(survey, drafted, targets);
@@ -56,6 +57,8 @@ export function corrected(first: Survey, settling: Settling): { survey: Survey; 
     if (!isOpened && !correctAll(settling.view(), found, history)) break;
     survey = settling.mend();
     if (drafted.some((source) => !survey.evidence[source].draft)) break;
+    // A file that has gained a draft is still to be tested, and is worth more than any contradiction.
+    if (draftedIn(survey).length > drafted.length) [drafted, best] = [draftedIn(survey), { survey, left: Infinity }];
   }
   passesSoFar();
   return drafted.length ? best : { ...best, left: 0 };

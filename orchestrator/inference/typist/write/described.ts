@@ -38,7 +38,8 @@ export function renderDescribed(
     const isDefault = member.name === "default";
     const head = `${isDefault ? "" : "export "}${declare}`;
     const local = isDefault ? name : member.name;
-    if (member.method && member.type.kind === "signature")
+    // A declaration file names the type of a function by its module, which the package's users do not have.
+    if (member.method && member.type.kind === "signature" && !patterns.length)
       lines.push([`${head}function ${local}`, ...printer.signature(member.type, ": ")]);
     else lines.push([`${head}const ${local}: `, ...printer.slot(member)]);
     if (isDefault) lines.push([`export default ${name}`]);
