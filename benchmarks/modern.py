@@ -13,6 +13,7 @@ from tree_sitter import Node, Parser
 import orchestrator
 from benchmarks import projects, shipping
 from benchmarks.commands import Failed, git, require
+from oracles import process
 from orchestrator.common.results import RunResult
 from orchestrator.git.repository import Repository
 from orchestrator.git.trees import EditedTree, Snapshot
@@ -50,7 +51,10 @@ def _counts(copy: Path, files: Sequence[str], result: RunResult) -> Counter[str]
 
 
 def _consume(copy: Path, branch: str, file: Path) -> None:
-    """The user's file must compile, and run without its misuses, both as CommonJS and as an ES module."""
+    """The user's file must compile, both as CommonJS and as an ES module.
+
+    Without its misuses, each form must run to the exit code that CommonJS gives with the base's package.
+    """
     required = file.read_text()
     texts = {"cts": required, "mts": re.sub(r"import (\w+) = require\((.*)\)", r"import \1 from \2", required)}
     with shipping.installed(copy, branch) as clone:
@@ -61,8 +65,15 @@ def _consume(copy: Path, branch: str, file: Path) -> None:
         names = [f"{name}.{ending}" for name in ("checked", "run") for ending in texts]
         options = ["--strict", "--module", "nodenext", "--types", "node"]
         require(["node", "node_modules/typescript/bin/tsc", *options, *names], user)
-        for name in ("run.cjs", "run.mjs"):
-            require(["node", name], user)
+        runs = {name: process.run(["node", name], user, timeout=60) for name in ("run.cjs", "run.mjs")}
+        program = (user / "run.cjs").read_bytes()
+    with shipping.installed(copy, git(copy, "branch", "--show-current")) as clone:
+        user = shipping.user_of(clone)
+        (user / "run.cjs").write_bytes(program)
+        before = process.run(["node", "run.cjs"], user, timeout=60)
+    for name, run in runs.items():
+        if run.code != before.code or (run.code and run.output != before.output):
+            raise Failed(f"{name} exits with {run.code}, and at the base with {before.code}:\n{run.output[-1500:]}")
 
 
 def _row(name: str, verdict: str, counts: Counter[str], consumer: str) -> list[str]:
