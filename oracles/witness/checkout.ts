@@ -94,6 +94,7 @@ function erased(text: string, fileName: string, options: ts.CompilerOptions, ear
     jsxFactory: options.jsxFactory,
     jsxFragmentFactory: options.jsxFragmentFactory,
     verbatimModuleSyntax: options.verbatimModuleSyntax,
+    rewriteRelativeImportExtensions: options.rewriteRelativeImportExtensions,
     useDefineForClassFields: options.useDefineForClassFields ?? (options.target ?? Infinity) >= ts.ScriptTarget.ES2022,
   };
   // The extensions `.cts` and `.mts` would choose a format.

@@ -68,6 +68,7 @@ def test_a_kind_that_breaks_a_test_is_left_out_and_an_application_imports_real_n
     assert modules["commit"] and not classes["commit"] and '"copies" fails now' in classes["kept"][0]["reason"]
     assert "import Till from './lib/till.ts';" in migrated.read("src/index.ts")
     assert "import open from '../index.ts';" in migrated.read("src/test/till.test.ts")
+    assert migrated.result["figures"]["reached_places_percent"] == 100
     assert "var sum" in migrated.read("src/lib/till.ts")
     assert json.loads(migrated.read("tsconfig.json"))["compilerOptions"]["erasableSyntaxOnly"]
 
