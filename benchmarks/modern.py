@@ -3,6 +3,7 @@
 import argparse
 import json
 import re
+import shutil
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ from orchestrator.planner.javascript import syntax
 from orchestrator.store import rewrites
 
 _HEADINGS = ("Project", "Result", "ES modules", "`var`s left", "Classes", "Lines", "Assertions", "Consumer")
+_HAS_DEFAULT = "import(process.argv[1]).then((it) => console.log(String('default' in it)))"
 
 
 def _declared(node: Node) -> Counter[str]:
@@ -56,24 +58,26 @@ def _consume(copy: Path, branch: str, file: Path) -> None:
     Without its misuses, each form must run to the exit code that CommonJS gives with the base's package.
     """
     required = file.read_text()
-    texts = {"cts": required, "mts": re.sub(r"import (\w+) = require\((.*)\)", r"import \1 from \2", required)}
-    with shipping.installed(copy, branch) as clone:
-        user = shipping.user_of(clone)
+    with (
+        shipping.installed(copy, git(copy, "branch", "--show-current")) as old,
+        shipping.installed(copy, branch) as new,
+    ):
+        earlier, user = shipping.user_of(old), shipping.user_of(new)
+        has_default = require(["node", "-e", _HAS_DEFAULT, file.stem], earlier) == "true"
+        imported = r"import \1 from \2" if has_default else r"import * as \1 from \2"
+        texts = {"cts": required, "mts": re.sub(r"import (\w+) = require\((.*)\)", imported, required)}
         for ending, text in texts.items():
             (user / f"checked.{ending}").write_text(text)
             (user / f"run.{ending}").write_text(re.sub(r".*@ts-expect-error.*\n.*\n", "", text))
         names = [f"{name}.{ending}" for name in ("checked", "run") for ending in texts]
         options = ["--strict", "--module", "nodenext", "--types", "node"]
         require(["node", "node_modules/typescript/bin/tsc", *options, *names], user)
-        runs = {name: process.run(["node", name], user, timeout=60) for name in ("run.cjs", "run.mjs")}
-        program = (user / "run.cjs").read_bytes()
-    with shipping.installed(copy, git(copy, "branch", "--show-current")) as clone:
-        user = shipping.user_of(clone)
-        (user / "run.cjs").write_bytes(program)
-        before = process.run(["node", "run.cjs"], user, timeout=60)
-    for name, run in runs.items():
-        if run.code != before.code or (run.code and run.output != before.output):
-            raise Failed(f"{name} exits with {run.code}, and at the base with {before.code}:\n{run.output[-1500:]}")
+        shutil.copy(user / "run.cjs", earlier)
+        before = process.run(["node", "run.cjs"], earlier, timeout=60)
+        for name in ("run.cjs", "run.mjs"):
+            run = process.run(["node", name], user, timeout=60)
+            if run.code != before.code or (run.code and run.output != before.output):
+                raise Failed(f"{name} does not end as it does at the base:\n{run.output[-1500:]}")
 
 
 def _row(name: str, verdict: str, counts: Counter[str], consumer: str) -> list[str]:

@@ -19,6 +19,15 @@ def test_the_pairs_are_what_is_written_today_and_run_the_same(tmp_path):
     assert [it.partition(":")[0] for it in kept] == ["lib/legacy.js", "lib/variables.js", "lib/classes.js"]
 
 
+def test_a_late_import_goes_above_a_first_statement_that_is_exported(tmp_path):
+    late = "class A {}\nmodule.exports = A;\nconst path = require('path');\nA.sep = path.sep;\n"
+    files = {"package.json": APPLICATION, "index.js": "new (require('./a'))();\n", "a.js": late}
+
+    after, kept = rewritten(tmp_path, files, ["modules"])
+
+    assert after["a.js"].startswith("import path from 'path';\n\nexport default class A {}") and kept == []
+
+
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 @pytest.mark.parametrize("start", ["", "\ufeff", "#!/usr/bin/env node\n"])
 def test_files_as_people_save_them(tmp_path, start, newline):

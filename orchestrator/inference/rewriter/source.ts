@@ -268,6 +268,11 @@ export class Source {
     this.edits.push({ start, end, text });
   }
 
+  /** Before all else that is inserted there. */
+  prepend(at: number, text: string): void {
+    this.edits.unshift({ start: at, end: at, text });
+  }
+
   replace(plain: ts.Node, text: string): void {
     const node = this.withTypes(plain);
     this.take(node.getStart(), node.end);

@@ -103,7 +103,7 @@ export class Imports {
     }
     if (leading.length || !code.length || !(late.length || rest.length)) return;
     const start = code[0].pos ? source.startWithComments(code[0]) : code[0].getStart();
-    source.edit(start, start, [late, rest].flatMap((it) => (it.length ? [...it, ""] : [])).join(newline) + newline);
+    source.prepend(start, [late, rest].flatMap((it) => (it.length ? [...it, ""] : [])).join(newline) + newline);
   }
 
   holds(statement: ts.Node): boolean {

@@ -340,13 +340,16 @@ function startOfComments(statement: ts.Statement): number {
   const { text } = statement.getSourceFile();
   let start = statement.getStart();
   const comments = ts.getLeadingCommentRanges(text, statement.pos) ?? [];
+  // A file's first comment is about the file, unless it is plain prose above a class or a function.
+  const isNamed = ts.isClassDeclaration(statement) || ts.isFunctionDeclaration(statement);
+  const mayBeHeader = !statement.pos && (!isNamed || /[@!*]|\/{3}|licen|copyright|eslint/i.test(text.slice(0, start)));
   for (const comment of comments.reverse()) {
     const isLast = start === statement.getStart();
     const isDoc =
       text.startsWith("/**", comment.pos) &&
       !/@(typedef|callback|import|file|module|license)\b/.test(text.slice(comment.pos, comment.end));
     const adjoins = !/\n\s*\n/.test(text.slice(comment.end, start));
-    if (!(adjoins && (statement.pos > 0 || isDoc)) && !(isLast && isDoc && statement.pos > 0)) break;
+    if (!(adjoins && (!mayBeHeader || isDoc)) && !(isLast && isDoc && statement.pos > 0)) break;
     start = comment.pos;
   }
   return start - (/(?<=^|\n)[ \t;]{0,199}$/.exec(text.slice(Math.max(0, start - 200), start))?.[0].length ?? 0);
