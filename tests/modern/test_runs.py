@@ -86,7 +86,7 @@ def test_a_merged_migration_is_rewritten_with_the_types_that_the_team_has_given_
     assert "import Till from './lib/till.cjs';" in migrated.read("src/index.ts")
     assert "class Till {\n  declare cents: number;\n" in migrated.read("src/lib/till.cts")
     assert "  add(cents: number): number {\n    const sum" in migrated.read("src/lib/till.cts")
-    assert migrated.read("src/lib/coin.ts").startswith(coin) and "export const" in migrated.read("src/lib/coin.ts")
+    assert migrated.read("src/lib/coin.ts").startswith(coin) and "export default" in migrated.read("src/lib/coin.ts")
     (variables,) = (it for it in migrated.result["rewrites"] if it["kind"] == "variables")
     assert [(it["file"], "TS2367" in it["reason"]) for it in variables["kept"]] == [("src/lib/coin.ts", True)]
     assert "import forwarded from './till.cjs';" in migrated.read("src/lib/till.ts")
