@@ -34,7 +34,7 @@ def obstacle(project: Project) -> str | None:
         return "the members of a workspace are not rewritten yet"
     if project.sources != sorted(project.scope):
         return "--source leaves some of its sources for later"
-    if project.merged.files or any(not layout.scripted or layout.bundled for layout in project.layouts):
+    if project.merged.files or any(not it.scripted or it.bundled for it in project.merged.layouts or project.layouts):
         return "its own compiler or bundler decides what a module is"
     ignored = re.search(r"(?m)^/?(config/\S*|[\w/-][\w./-]*)\.js\s*$", read_text(project.base, ".gitignore"))
     if ignored and not re.search(r"\.min\.|^/?(dist|build|public|coverage)/", ignored[0]):

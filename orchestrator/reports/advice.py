@@ -76,7 +76,7 @@ def _review(files: Sequence[FileReview]) -> Iterator[Step]:
 def _last(run: RunResult, *, doubted: bool) -> Step:
     if not run.branch:
         return Step(text="This run is a trial, and has no branch. `stepstone compare --trees FOLDER` writes its files.")
-    if not run.files.migrated and not run.files.partial:
+    if not run.files.migrated and not run.files.partial and not any(each.commit for each in run.rewrites):
         return Step(text=f"There is nothing to merge: {run.branch} has no migrated file from this run.")
     if not run.published:
         remedy = run.next_command if "diff" not in run.next_command.split()[:2] else None

@@ -73,7 +73,9 @@ def rewritten_typescript(folder, files):
             step = package.turn(Project(Memory(plain), Settings()), rounds, texts, with_tests=True)
         else:
             step = rounds.in_files(kind, texts, list(sources))
-        files = files | migrated.as_typescript(step, sources).texts
+        step = migrated.as_typescript(step, sources)
+        files = {path: text for path, text in files.items() if path not in step.renames} | step.texts
+        sources = migrated.sources(step.renames) if step.renames else sources
         kept += map(str, step.kept)
     return files, kept
 

@@ -29,3 +29,15 @@ def test_erased_files_keep_their_lines_and_pass_the_tests_of_their_javascript(tm
     assert node(write(tmp_path / "erased", files | erased), "test.js") == node(
         write(tmp_path / "plain", files), "test.js"
     )
+
+
+def test_an_enum_is_exported_and_a_module_that_uses_commonjs_names_keeps_its_format(tmp_path):
+    kind = "enum Kind {\n  Day = 1,\n}\n"
+    place = "export const place = __dirname;\n"
+    files = read(BEFORE) | {"src/lib/kind.ts": f"{kind}\nexport = Kind;\n", "src/lib/place.ts": place}
+
+    after, kept = rewritten_typescript(tmp_path, files)
+
+    assert after["src/lib/kind.ts"].startswith(f"{kind}\nexport default Kind;\n")
+    assert after["src/lib/place.cts"] == place
+    assert kept == ["src/lib/place.ts:1: it stays CommonJS, since it mixes `__dirname` with `import` and `export`"]

@@ -181,3 +181,11 @@ def test_a_renamed_file_stays_in_the_scope_or_out_of_it():
 
     assert followed.source == ("lib/*.js", "lib/a.cjs", "lib/key.cjs")
     assert followed.exclude == ("lib/key.js", "lib/key.cjs")
+
+
+def test_the_functions_of_a_class_that_users_require_stay_enumerable(tmp_path):
+    code = "function A() {}\nA.prototype.m = function () {};\nA.make = function () {};\nmodule.exports = A;\n"
+
+    after, _ = rewritten(tmp_path, {"package.json": LIBRARY, "index.js": code})
+
+    assert "class A {" in after["index.js"] and "\nA.make = function () {};" in after["index.js"]

@@ -90,4 +90,5 @@ def test_a_merged_migration_is_rewritten_with_the_types_that_the_team_has_given_
     (variables,) = (it for it in migrated.result["rewrites"] if it["kind"] == "variables")
     assert [(it["file"], "TS2367" in it["reason"]) for it in variables["kept"]] == [("src/lib/coin.ts", True)]
     assert "import forwarded from './till.cjs';" in migrated.read("src/lib/till.ts")
+    assert "nothing to merge" not in project.stepstone("report").stdout
     migrated.clone()

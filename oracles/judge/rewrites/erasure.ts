@@ -37,6 +37,15 @@ export function erased(path: string, text: string): string {
   };
   const visit = (node: ts.Node): void => {
     if (isGone(node)) return remove(node);
+    if (ts.isEnumDeclaration(node)) {
+      // To the rewrites, it is a variable that never changes.
+      const start = node.modifiers?.find(({ kind }) => kind === K.ExportKeyword)?.end ?? node.getStart() - 1;
+      blank(start + 1, node.name.getStart());
+      blank(node.name.end, node.end);
+      units.splice(start + 1, "let".length, ..."let");
+      [units[node.members.pos - 1], units[node.end - 1]] = "=0";
+      return;
+    }
     for (const [start, end] of marksOf(node, text)) blank(start, end);
     ts.forEachChild(node, visit);
   };

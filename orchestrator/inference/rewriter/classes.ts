@@ -159,7 +159,11 @@ export function rewriteClasses(source: Source, refused: Set<number>): void {
           !key.startsWith("[") ||
           (source.find(/[\w$]+/.exec(key)?.[0] ?? "", source.tree)?.declarations[0].pos ?? 0) < statement.pos,
       );
-    const parts = all.filter(isKnown);
+    // Who requires the class may list its members, which a static method is not among.
+    const isRequired = new RegExp(`\\b${name.text} as .module\\.exports|\\bmodule\\.exports = ${name.text}\\b`).test(
+      source.text,
+    );
+    const parts = all.filter((it) => isKnown(it) && !(isRequired && it.members[0]?.lead === "static "));
     const usesThis = source.nodes.some((it) => it.kind === K.ThisKeyword && within(fn, it) && receiver(it) === fn);
     const { uses } = source.variableOf(name) as Variable;
     const hasMethods = parts.some((it) => it.base || it.members.some(({ lead }) => lead !== "static "));

@@ -139,7 +139,9 @@ export class Imports {
     }
     const access = ts.isPropertyAccessExpression(call.parent) ? call.parent : undefined;
     const holder = (access ?? call).parent;
-    const declarator = ts.isVariableDeclaration(holder) && holder.parent.parent === place ? holder : undefined;
+    const isBare = (it: ts.VariableDeclaration) => !source.withTypes(it).type && source.withTypes(it).end === it.end;
+    const declarator =
+      ts.isVariableDeclaration(holder) && holder.parent.parent === place && isBare(holder) ? holder : undefined;
     const name = declarator && source.constant(declarator.name) ? declarator.name.getText() : undefined;
     const pairs = access
       ? name && [[access.name.text, name]]

@@ -4,6 +4,7 @@ import { functionAround, isCalled, isName, isPlainAssignment, isTarget, receiver
 import type { Dependency } from "./packages";
 
 const K = ts.SyntaxKind;
+export const COMMONJS_NAMES = ["require", "module", "exports", "__dirname", "__filename"];
 
 export interface Load {
   call: ts.CallExpression;
@@ -115,8 +116,7 @@ export class Module {
   }
 
   get isCommonJs(): boolean {
-    const names = ["require", "module", "exports", "__dirname", "__filename"];
-    return !ts.isExternalModule(this.source.tree) && names.some((it) => this.source.globals.has(it));
+    return !ts.isExternalModule(this.source.tree) && COMMONJS_NAMES.some((it) => this.source.globals.has(it));
   }
 
   /** `exports.a = …` at the top level, or the properties of a literal that is assigned to `module.exports`. */

@@ -7,7 +7,7 @@ import type { Target } from "../types/modules";
 import { rewriteDeclarations } from "./declarations";
 import { Exports } from "./exports";
 import { Imports, type Offer } from "./imports";
-import { isSure, type Load, membersRead, Module } from "./module";
+import { COMMONJS_NAMES, isSure, type Load, membersRead, Module } from "./module";
 import { type Dependency, describeDependencies, importableNames, resolveRequired } from "./packages";
 
 export interface Package {
@@ -190,14 +190,36 @@ class Turning {
     }
   }
 
+  /** Of TypeScript with `import` and `export`, which the compiler has turned into CommonJS so far. */
+  private needsCommonJs({ source }: Module): boolean {
+    if (!source.typed) return false;
+    const imports = source.tree.statements.filter(ts.isImportDeclaration);
+    const specifierOf = (it: ts.ImportDeclaration) => (it.moduleSpecifier as ts.StringLiteral).text;
+    const external = imports.filter((it) => !specifierOf(it).startsWith(".") && !isBuiltin(specifierOf(it)));
+    const known = external.length ? describeDependencies(this.own.folder, external.map(specifierOf)) : undefined;
+    const differs = (it: ts.ImportDeclaration) => {
+      const [dependency, { name, namedBindings: named }] = [known?.get(specifierOf(it)), it.importClause ?? {}];
+      if (dependency?.specifier !== specifierOf(it) || (name && !dependency.hasDefault)) return true;
+      const isKnown = (each: ts.ImportSpecifier) => dependency.names.has((each.propertyName ?? each.name).text);
+      return !!named && !(ts.isNamedImports(named) && named.elements.every(isKnown));
+    };
+    const [use] = COMMONJS_NAMES.flatMap((it) => source.globals.get(it) ?? []);
+    const node = use ?? external.find(differs);
+    const why = use
+      ? `it mixes \`${use.text}\` with \`import\` and \`export\``
+      : "this import could give an ES module less";
+    if (node) this.turned.kept.push(remark(source, node, `it stays CommonJS, since ${why}`));
+    return !!node;
+  }
+
   /** A folder with nothing but CommonJS says so once. Other files do by their names. */
   private keepTheRest(): void {
     const { governed, sources, entries } = this.own;
     const open = [...this.turned.converted, ...sources, ...entries, ...this.own.declarations];
     for (const file of governed.filter((it) => !this.modules.get(it)?.isConverted)) {
       const module = this.modules.get(file);
-      if (module && ts.isExternalModule(module.source.tree)) continue;
-      if (module && !module.isCommonJs && !this.refused(file).has(-1)) {
+      if (module && ts.isExternalModule(module.source.tree) && !this.needsCommonJs(module)) continue;
+      if (module && !module.isCommonJs && !ts.isExternalModule(module.source.tree) && !this.refused(file).has(-1)) {
         this.turned.plain.push(file);
         continue;
       }

@@ -21,8 +21,20 @@ function listOf(source: Source, list: ts.NodeArray<ts.Node> | undefined): string
 function annotate(source: Source, member: Signature, signatures: Signature[]): boolean {
   const own = member.parameters.filter((it) => it.name.getText() !== "this");
   const [first] = signatures;
-  const fits = (it: ts.ParameterDeclaration, i: number) => !it.dotDotDotToken === !first.parameters[i].dotDotDotToken;
-  const isOne = signatures.length === 1 && first.parameters.length === own.length && own.every(fits);
+  const agrees = (it: ts.Node | undefined, declared: ts.Node | undefined) =>
+    !it || it.getText() === declared?.getText();
+  const fits = (it: ts.ParameterDeclaration, i: number) => {
+    const { dotDotDotToken, questionToken, type } = first.parameters[i];
+    const isOptional = !!(it.questionToken ?? it.initializer);
+    return (
+      !it.dotDotDotToken === !dotDotDotToken && agrees(it.type, type) && (!it.type || isOptional === !!questionToken)
+    );
+  };
+  const isOne =
+    signatures.length === 1 &&
+    first.parameters.length === own.length &&
+    own.every(fits) &&
+    agrees(member.type, first.type);
   for (const [i, parameter] of own.entries()) {
     const declared = signatures.map((it) => it.parameters.at(i));
     const types = new Set(declared.flatMap((it) => it?.type?.getText() ?? []));
@@ -38,8 +50,17 @@ function annotate(source: Source, member: Signature, signatures: Signature[]): b
   return isOne;
 }
 
+/** Those above a declared member and after it, each on a line of its own. */
+function commentsOf({ text, newline, step }: Source, member: ts.Node): string {
+  const ranges = [
+    ...(ts.getLeadingCommentRanges(text, member.pos) ?? []),
+    ...(ts.getTrailingCommentRanges(text, member.end) ?? []),
+  ];
+  return ranges.map(({ pos, end }) => text.slice(pos, end) + newline + step).join("");
+}
+
 function asField(source: Source, member: ts.ClassElement): string {
-  const comments = source.text.slice(source.startWithComments(member), member.getStart());
+  const comments = commentsOf(source, member);
   if (!ts.isMethodDeclaration(member))
     return `${comments}${ts.isPropertyDeclaration(member) ? "declare " : ""}${member.getText()}`;
   const head = source.text.slice(member.getStart(), (member.questionToken ?? member.name).end);
@@ -55,13 +76,12 @@ function merge(source: Source, real: ts.ClassDeclaration, declared: ts.ClassDecl
     const namesakes = declared.members.filter((it) => keyOf(it) === keyOf(member));
     for (const it of namesakes) left.delete(it);
     const [self, next] = member.parameters;
-    const isOwn = self?.name.getText() === "this" && self.type?.getText().split("<")[0] === real.name?.text;
-    if (isOwn) source.edit(self.getStart(), next?.getStart() ?? self.end, "");
+    const isImplied = ts.isConstructorDeclaration(member) || self?.type?.getText().split("<")[0] === real.name?.text;
+    if (self?.name.getText() === "this" && isImplied) source.edit(self.getStart(), next?.getStart() ?? self.end, "");
     const signatures = namesakes.filter((it): it is Signature => it.kind === member.kind);
-    if (signatures.length && !annotate(source, member, signatures)) {
-      const lines = signatures.map((it) => it.getText() + newline + step);
-      source.edit(member.getStart(), member.getStart(), lines.join(""));
-    }
+    const areOverloads = signatures.length > 0 && !annotate(source, member, signatures);
+    const lines = namesakes.map((it) => commentsOf(source, it) + (areOverloads ? it.getText() + newline + step : ""));
+    source.edit(member.getStart(), member.getStart(), lines.join(""));
   }
   const fields = [...left].filter((it) => !ts.isConstructorDeclaration(it)).map((it) => asField(source, it));
   const text = fields.map((it) => newline + step + it).join("") + (fields.length ? newline : "");
