@@ -16,8 +16,8 @@ from orchestrator.planner.javascript.merged import is_built_by_script, old_names
 from orchestrator.planner.javascript.packages import read_text
 from orchestrator.planner.javascript.project import Project
 from orchestrator.planner.paths import is_declaration, is_inside, is_javascript, is_typescript, target_of
+from orchestrator.tasks.js_to_ts import other_typescript
 
-_ERROR = re.compile(r"(?m)^(.+)\((\d+),\d+\): error (.*)$")
 _LISTED_OUTPUT = re.compile(r"(?s)# Written by the build.*# End of the build's output\.")
 
 
@@ -71,7 +71,7 @@ class Migrated:
         output = "".join(process.run([*command, it], folder, timeout=600).output for it in sorted(own or {"."}))
         return [
             Finding(file=file, line=int(line), reason=error.replace(f"{folder}/", "")[:300])
-            for file, line, error in _ERROR.findall(output)
+            for file, line, error in other_typescript.ERROR.findall(output)
         ]
 
     def erasable(self, head: Tree, renames: Mapping[str, str], rewriter: Rewriter) -> dict[str, str]:
@@ -89,14 +89,14 @@ class Migrated:
         """Builds a checkout of `head`, and gives the tracked files that this changes, such as the list of output."""
         if not self._layouts:
             return {}
-        process.run(["node", "scripts/build.mjs", "--quick"], folder, timeout=600)
+        self._build(folder)
         kept = (it for it in head.paths() if it.endswith("ignore") or is_built_by_script(head.read(it)))
         now = {it: (folder / it).read_bytes() for it in kept if (folder / it).is_file()}
         return {path: decode_lossless(it) for path, it in now.items() if it != head.read(path)}
 
     def output(self, head: Tree, folder: Path) -> dict[str, bytes | None]:
         """The edits that leave the build of a checkout of `head`, and none of its sources."""
-        self.rebuilt(head, folder)
+        self._build(folder)
         code = (it for it in (*self._files, *head.paths()) if is_typescript(it) or is_javascript(it))
         edits: dict[str, bytes | None] = {
             it: None for it in code if any(is_inside(each.sources, it) for each in self._layouts)
@@ -106,6 +106,10 @@ class Migrated:
                 # Without its heading, the build leaves it alone.
                 edits[built] = re.sub(rb"(?m)^// Built from .*\n", b"", (folder / built).read_bytes(), count=1)
         return edits
+
+    def _build(self, folder: Path) -> None:
+        if self._layouts:
+            process.run(["node", "scripts/build.mjs", "--quick"], folder, timeout=600)
 
     def _javascript(self, path: str) -> str:
         home = self._layouts.unplace(path)

@@ -13,7 +13,8 @@ from orchestrator.planner.paths import folders_of, is_declaration, is_typescript
 from orchestrator.tasks.js_to_ts.build import Build
 
 _CONFIG = "tsconfig.bystanders.json"
-_ERROR = re.compile(r"(?m)^(.+)\((\d+),\d+\): error (.*)$")
+ERROR = re.compile(r"(?m)^(.+)\((\d+),\d+\): error (.*)$")
+"""The file, the line and the message, as tsc prints them."""
 _LOOSENED = (
     "composite",
     "declaration",
@@ -60,7 +61,7 @@ def _errors(files: Sequence[str], folder: Path) -> dict[tuple[str, str], Finding
     advice = "it compiled before the migration, and now has"
     return {
         (file, line): Finding(file=file, line=int(line), reason=f"{advice} {error.replace(f'{folder}/', '')}")
-        for file, line, error in _ERROR.findall(output)
+        for file, line, error in ERROR.findall(output)
         if file in files
     }
 

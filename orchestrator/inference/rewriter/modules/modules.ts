@@ -60,6 +60,11 @@ function remark({ path: file, tree }: Source, node: ts.Node, reason: string): Re
   return { file, line: tree.getLineAndCharacterOfPosition(node.getStart()).line + 1, reason };
 }
 
+function specifierFor(from: string, file: string): string {
+  const relative = path.posix.relative(path.posix.dirname(from), file);
+  return relative.startsWith("../") ? relative : `./${relative}`;
+}
+
 class Turning {
   private readonly modules = new Map<string, Module>();
   /** The dependencies to whose members some file assigns. */
@@ -119,6 +124,15 @@ class Turning {
     return file && !file.split("/").includes("node_modules") ? file : undefined;
   }
 
+  /** Each round asks again, and an answer costs a process. */
+  private describe(wanted: string[]): Map<string, Dependency> {
+    const specifiers = [...new Set(wanted)].sort();
+    const key = JSON.stringify([this.own.folder, specifiers]);
+    const known = described.get(key) ?? describeDependencies(this.own.folder, specifiers);
+    described.set(key, known);
+    return known;
+  }
+
   private readLoads(): void {
     for (const [name, module] of this.modules) {
       const { source } = module;
@@ -142,10 +156,7 @@ class Turning {
     const external = this.own.wanted
       .flatMap((it) => this.modules.get(it)?.loads ?? [])
       .filter((it) => !it.file && !it.literal.text.startsWith("."));
-    const specifiers = [...new Set(external.map((it) => it.literal.text))].sort();
-    const key = JSON.stringify([this.own.folder, specifiers]);
-    const known = described.get(key) ?? describeDependencies(this.own.folder, specifiers);
-    described.set(key, known);
+    const known = this.describe(external.map((it) => it.literal.text));
     for (const { source, loads } of this.modules.values()) {
       for (const { call, literal } of loads.filter((it) => !it.file)) {
         const uses = ts.isVariableDeclaration(call.parent) ? (source.variableOf(call.parent.name)?.uses ?? []) : [call];
@@ -196,7 +207,7 @@ class Turning {
     const imports = source.tree.statements.filter(ts.isImportDeclaration);
     const specifierOf = (it: ts.ImportDeclaration) => (it.moduleSpecifier as ts.StringLiteral).text;
     const external = imports.filter((it) => !specifierOf(it).startsWith(".") && !isBuiltin(specifierOf(it)));
-    const known = external.length ? describeDependencies(this.own.folder, external.map(specifierOf)) : undefined;
+    const known = external.length ? this.describe(external.map(specifierOf)) : undefined;
     const differs = (it: ts.ImportDeclaration) => {
       const [dependency, { name, namedBindings: named }] = [known?.get(specifierOf(it)), it.importClause ?? {}];
       if (dependency?.specifier !== specifierOf(it) || (name && !dependency.hasDefault)) return true;
@@ -282,8 +293,7 @@ class Turning {
   }
 
   private specifier(from: string, file: string): string {
-    const relative = path.posix.relative(path.posix.dirname(from), this.turned.renames[file] ?? file);
-    return relative.startsWith("../") ? relative : `./${relative}`;
+    return specifierFor(from, this.turned.renames[file] ?? file);
   }
 
   /** The names of renamed files, wherever a call or an import has them. */
@@ -371,8 +381,7 @@ export function targetOf(
   const found = specifier.startsWith(".") ? resolveRequired(path.join(folder, from), specifier) : undefined;
   const file = found && path.relative(folder, found);
   if (!file || !(file in texts)) return undefined;
-  const relative = path.relative(path.dirname(from), renames[file] ?? file);
   const hasClass = (name: string) => new RegExp(`\\bclass ${name}\\b`).test(texts[file]);
   const hasDefault = file in renames || /^export default\b/m.test(texts[file]);
-  return { specifier: relative.replace(/^(?!\.\.\/)/, "./"), hasDefault, hasClass };
+  return { specifier: specifierFor(from, renames[file] ?? file), hasDefault, hasClass };
 }
