@@ -16,7 +16,7 @@ from orchestrator.planner.javascript.merged import is_built_by_script, old_names
 from orchestrator.planner.javascript.packages import read_text
 from orchestrator.planner.javascript.project import Project
 from orchestrator.planner.paths import is_declaration, is_inside, is_javascript, is_typescript, target_of
-from orchestrator.tasks.js_to_ts import other_typescript
+from orchestrator.tasks.js_to_ts import modern, other_typescript
 
 _LISTED_OUTPUT = re.compile(r"(?s)# Written by the build.*# End of the build's output\.")
 
@@ -76,13 +76,12 @@ class Migrated:
 
     def erasable(self, head: Tree, renames: Mapping[str, str], rewriter: Rewriter) -> dict[str, str]:
         """The edits with which Node can run the sources, now that they are ES modules."""
-        is_application = not self._project.packages.root.is_published
+        options = modern.node_options(is_published=self._project.packages.root.is_published)
         config = Document(read_text(head, "tsconfig.json"))
-        config.set(["compilerOptions", "erasableSyntaxOnly"], True)
-        if is_application:
-            config.set(["compilerOptions", "rewriteRelativeImportExtensions"], True)
+        for name, value in options.items():
+            config.set(["compilerOptions", name], value)
         sources = {path: read_text(head, path) for path in self.sources(renames).values()}
-        texts = rewriter.finish(sources, fields=False, real_endings=is_application)
+        texts = rewriter.finish(sources, fields=False, real_endings=modern.REAL_ENDINGS in options)
         return texts | {"tsconfig.json": bytes(config).decode()}
 
     def rebuilt(self, head: Tree, folder: Path) -> dict[str, str]:

@@ -41,3 +41,24 @@ def test_an_enum_is_exported_and_a_module_that_uses_commonjs_names_keeps_its_for
     assert after["src/lib/kind.ts"].startswith(f"{kind}\nexport default Kind;\n")
     assert after["src/lib/place.cts"] == place
     assert kept == ["src/lib/place.ts:1: it stays CommonJS, since it mixes `__dirname` with `import` and `export`"]
+
+
+def test_a_namespace_with_values_is_given_as_the_reason_to_stay_commonjs(tmp_path):
+    make = "function make() {}\nnamespace make {\n  export const size = 2;\n}\n\nexport = make;\n"
+
+    after, kept = rewritten_typescript(tmp_path, read(BEFORE) | {"src/lib/make.ts": make})
+
+    assert after["src/lib/make.cts"] == make
+    assert kept == ["src/lib/make.ts:2: it stays CommonJS, since a namespace adds values to `make`"]
+
+
+def test_a_self_that_a_type_names_stays_and_the_others_go(tmp_path):
+    method = "  {}(list: number[]) {{\n    const self = this;\n    list.forEach(function (n: {}) {{\n"
+    method += "      self.size += n;\n    }});\n  }}\n"
+    named, plain = method.format("grow", "typeof self.size"), method.format("add", "number")
+    files = read(BEFORE) | {"src/lib/box.ts": f"class Box {{\n  size = 1;\n{named}{plain}}}\n\nexport = Box;\n"}
+
+    after, _ = rewritten_typescript(tmp_path, files)
+
+    assert named in after["src/lib/box.ts"]
+    assert "add(list: number[]) {\n    list.forEach((n: number) => {\n      this.size += n;" in after["src/lib/box.ts"]

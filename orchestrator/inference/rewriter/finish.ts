@@ -1,7 +1,7 @@
 /** The last touches to a migrated file, which move none of its lines. The same-program gate judges them. */
 import path from "node:path";
 import ts from "typescript";
-import { isPlainAssignment, type Source } from "./source";
+import { isExported, isPlainAssignment, type Source } from "./source";
 
 const K = ts.SyntaxKind;
 /** An error has these already, and a field would make them enumerable. */
@@ -73,16 +73,10 @@ export function writeNamespace(source: Source): void {
     (it) => it.name.text === "module.exports" && !it.parent.parent.moduleSpecifier,
   )?.propertyName;
   const home = main && source.find(main.text, source.tree)?.declarations[0].parent;
-  if (
-    !main ||
-    !home ||
-    ts.findAncestor(home, ts.isImportDeclaration) ||
-    ts.getCombinedModifierFlags(home as ts.Declaration) & ts.ModifierFlags.Export
-  )
-    return;
+  if (!main || !home || ts.findAncestor(home, ts.isImportDeclaration) || isExported(home)) return;
   const isType = (it: ts.Node): it is ts.InterfaceDeclaration =>
     ts.isInterfaceDeclaration(it) || ts.isTypeAliasDeclaration(it);
-  const own = statements.filter(isType).filter((it) => ts.getCombinedModifierFlags(it) & ts.ModifierFlags.Export);
+  const own = statements.filter(isType).filter(isExported);
   const passed = specifiers.filter((it) => it.isTypeOnly || it.parent.parent.isTypeOnly);
   const names = [...new Set([...own, ...passed].map((it) => it.name.text))].filter((it) => it !== main.text);
   if (!names.length || statements.some((it) => ts.isModuleDeclaration(it) && it.name.text === main.text)) return;

@@ -43,10 +43,12 @@ export function rewriteArrows(source: Source, refused: Set<number>): void {
       source.edit(fn.end, node.end, "");
     }
     if (!ts.isVariableDeclaration(node) || node.initializer?.kind !== K.ThisKeyword || !isAllowed(node)) continue;
-    const [list, uses, owner] = [node.parent, source.variableOf(node.name)?.uses, receiver(node)];
+    const [list, variable, owner] = [node.parent, source.variableOf(node.name), receiver(node)];
     const isAlone =
       ts.isVariableDeclarationList(list) && list.declarations.length === 1 && list.flags & ts.NodeFlags.Const;
-    if (!uses?.length || !owner || !isAlone || !/^_*(self|that|me|this)$/.test(node.name.getText())) continue;
+    if (!variable?.uses.length || !owner || !isAlone || !/^_*(self|that|me|this)$/.test(variable.name)) continue;
+    if (source.isNamedByType(variable)) continue;
+    const { uses } = variable;
     const between = new Set<ts.Node>();
     for (const use of uses) for (let it = receiver(use); it && it !== owner; it = receiver(it)) between.add(it);
     const fits = (fn: ts.Node) =>

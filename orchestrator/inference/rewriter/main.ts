@@ -5,10 +5,12 @@ import { rewriteClasses } from "./classes";
 import { writeEndings, writeFields, writeNamespace } from "./finish";
 import { rewriteArrows, rewriteParameters } from "./functions";
 import { rewriteLocals } from "./locals";
-import { type Package, rewriteModules, targetOf } from "./modules/modules";
+import { type Package, rewriteModules } from "./modules/modules";
 import { Source } from "./source";
 import { mergeClasses } from "./types/classes";
-import { rewriteModuleTypes } from "./types/modules";
+import { rewriteExportTypes } from "./types/exports";
+import { rewriteImportTypes } from "./types/imports";
+import { targetOf } from "./types/targets";
 import { rewriteVariables } from "./variables";
 
 type Texts = Record<string, string>;
@@ -70,9 +72,11 @@ function rewrite({ kind, texts, typed, refused, package: settings }: Request): o
     const isTurned = ([file]: [string, string]) => !(file in turned.renames);
     const own = Object.fromEntries(Object.entries(typed).filter(isTurned));
     const all = { ...texts, ...own, ...results };
-    const find = (from: string) => (specifier: string) =>
-      targetOf(settings.folder, all, turned.renames, from, specifier);
-    const linked = retyped({ ...own, ...results }, own, (source, file) => rewriteModuleTypes(source, find(file)));
+    const linked = retyped({ ...own, ...results }, own, (source, file) => {
+      const find = (specifier: string) => targetOf(settings.folder, all, turned.renames, file, specifier);
+      rewriteImportTypes(source, find);
+      rewriteExportTypes(source, find);
+    });
     const edited = Object.entries(retyped(linked, own, writeNamespace)).filter(([file, it]) => it !== typed[file]);
     return { ...turned, texts: Object.fromEntries(edited) };
   }

@@ -81,6 +81,10 @@ export function isTarget(node: ts.Node): boolean {
   }
 }
 
+export function isExported(node: ts.Node): boolean {
+  return !!(ts.getCombinedModifierFlags(node as ts.Declaration) & ts.ModifierFlags.Export);
+}
+
 export function isVar(list: ts.Node): boolean {
   return ts.isVariableDeclarationList(list) && !(list.flags & ts.NodeFlags.BlockScoped);
 }
@@ -184,6 +188,20 @@ export class Source {
   hasTypedNamesake({ text, end }: ts.Identifier): boolean {
     const names = this.typedTree?.statements.map((it) => (it as ts.DeclarationStatement).name) ?? [];
     return names.some((it) => it?.getText() === text && it.end !== end);
+  }
+
+  /** Whether a `typeof` in a type may mean this variable. */
+  isNamedByType({ name, scope }: Variable): boolean {
+    const search = (it: ts.Node): boolean =>
+      ts.isTypeQueryNode(it) && it.exprName.getText().split(".")[0] === name
+        ? scope.pos <= it.end && it.end <= scope.end
+        : !!ts.forEachChild(it, search);
+    return !!this.typedTree && search(this.typedTree);
+  }
+
+  /** The other identifiers with this text, whatever they mean. */
+  mentions(name: ts.Identifier): ts.Identifier[] {
+    return this.nodes.filter(ts.isIdentifier).filter((it) => it.text === name.text && it !== name);
   }
 
   /** A function's type parameters, and the bracket that opens its parameters. */

@@ -9,7 +9,13 @@ from orchestrator.planner.paths import is_typescript
 
 _FIRST_COMPILER = (5, 8, 0)
 _RUNNERS: tuple[str, ...] = ("jest", "mocha", "jasmine")
-_OPTIONS = ("erasableSyntaxOnly", "rewriteRelativeImportExtensions")
+REAL_ENDINGS = "rewriteRelativeImportExtensions"
+_OPTIONS = ("erasableSyntaxOnly", REAL_ENDINGS)
+
+
+def node_options(*, is_published: bool) -> dict[str, bool]:
+    """Node erases no types in a package that it has installed, so a published one imports its built files."""
+    return dict.fromkeys(_OPTIONS[:1] if is_published else _OPTIONS, True)
 
 
 def options(project: Project, compiler: tuple[int, int, int]) -> dict[str, bool]:
@@ -22,8 +28,7 @@ def options(project: Project, compiler: tuple[int, int, int]) -> dict[str, bool]
     root = project.packages.root
     if not is_node or root.manifest.get("type") != "module" or any(it.endswith(".cjs") for it in project.sources):
         return {}
-    # Node erases no types in a package that it has installed.
-    return dict.fromkeys(_OPTIONS[:1] if root.is_published else _OPTIONS, True)
+    return node_options(is_published=root.is_published)
 
 
 def runners(project: Project) -> list[str]:
@@ -41,7 +46,7 @@ def finished(project: Project, survey: Survey, compiler: tuple[int, int, int]) -
         texts = rewriter.finish(
             dict.fromkeys(project.merged.files, "") | drafts,
             fields="classes" not in project.settings.skip_rewrite,
-            real_endings="rewriteRelativeImportExtensions" in options(project, compiler),
+            real_endings=REAL_ENDINGS in options(project, compiler),
         )
     changed = {source: it | {"draft": text} for source, it in known.items() if (text := texts.get(targets[source]))}
     return survey.model_copy(update={"evidence": survey.evidence | changed})

@@ -25,6 +25,9 @@ export interface Member {
   holder: ts.Node;
 }
 
+/** What keeps a file CommonJS, and why. */
+export type Obstacle = readonly [ts.Node, string];
+
 /** Who else may load a module: only other modules, CommonJS too, or anyone in any way. */
 export type Exposure = "imported" | "required" | "public";
 
@@ -72,7 +75,7 @@ export class Module {
   readonly assignment?: { chain: ts.Node; value: ts.Expression; statement: ts.Statement };
   /** `require.main === module`. */
   readonly mainTests: ts.Node[];
-  obstacle?: [ts.Node, string];
+  obstacle?: Obstacle;
   exposure: Exposure = "imported";
   /** Its exports, if each can be a name of its own. */
   members?: Member[];
@@ -95,6 +98,11 @@ export class Module {
         .find((it) => isMain(it) || ts.isTypeOfExpression(it)) ??
       this.mentions.map((it) => it.parent).find(ts.isTypeOfExpression);
     if (odd) this.obstacle = [odd, `it uses \`${odd.getText().slice(0, 40)}\`, which only CommonJS has`];
+    // Only a namespace with values outlasts the erasure of types.
+    const space = source.tree.statements
+      .filter(ts.isModuleDeclaration)
+      .find((it) => source.find(it.name.text, source.tree));
+    if (space) this.obstacle ??= [space, `a namespace adds values to \`${space.name.text}\``];
 
     const [first, ...others] = this.mentions.filter(isTarget);
     let chain = first?.parent;

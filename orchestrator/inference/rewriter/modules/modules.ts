@@ -3,12 +3,12 @@ import { isBuiltin } from "node:module";
 import path from "node:path";
 import ts from "typescript";
 import { isCalled, isName, isTarget, type Source } from "../source";
-import type { Target } from "../types/modules";
 import { rewriteDeclarations } from "./declarations";
 import { Exports } from "./exports";
 import { Imports, type Offer } from "./imports";
-import { COMMONJS_NAMES, isSure, type Load, membersRead, Module } from "./module";
-import { type Dependency, describeDependencies, importableNames, resolveRequired } from "./packages";
+import { isSure, type Load, membersRead, Module, type Obstacle } from "./module";
+import { type Dependency, describeDependencies, importableNames, resolveRequired, specifierFor } from "./packages";
+import { typeScriptObstacle } from "./typescript";
 
 export interface Package {
   /** An installed checkout. */
@@ -54,15 +54,9 @@ export type Refused = (file: string) => Set<number>;
 
 /** These find modules from the file that required them. */
 const RELOADERS = /^(proxyquire|rewire|sandboxed-module|require-inject|import-fresh|decache|clear-module)$/;
-const described = new Map<string, Map<string, Dependency>>();
 
 function remark({ path: file, tree }: Source, node: ts.Node, reason: string): Remark {
   return { file, line: tree.getLineAndCharacterOfPosition(node.getStart()).line + 1, reason };
-}
-
-function specifierFor(from: string, file: string): string {
-  const relative = path.posix.relative(path.posix.dirname(from), file);
-  return relative.startsWith("../") ? relative : `./${relative}`;
 }
 
 class Turning {
@@ -124,15 +118,6 @@ class Turning {
     return file && !file.split("/").includes("node_modules") ? file : undefined;
   }
 
-  /** Each round asks again, and an answer costs a process. */
-  private describe(wanted: string[]): Map<string, Dependency> {
-    const specifiers = [...new Set(wanted)].sort();
-    const key = JSON.stringify([this.own.folder, specifiers]);
-    const known = described.get(key) ?? describeDependencies(this.own.folder, specifiers);
-    described.set(key, known);
-    return known;
-  }
-
   private readLoads(): void {
     for (const [name, module] of this.modules) {
       const { source } = module;
@@ -156,7 +141,10 @@ class Turning {
     const external = this.own.wanted
       .flatMap((it) => this.modules.get(it)?.loads ?? [])
       .filter((it) => !it.file && !it.literal.text.startsWith("."));
-    const known = this.describe(external.map((it) => it.literal.text));
+    const known = describeDependencies(
+      this.own.folder,
+      external.map((it) => it.literal.text),
+    );
     for (const { source, loads } of this.modules.values()) {
       for (const { call, literal } of loads.filter((it) => !it.file)) {
         const uses = ts.isVariableDeclaration(call.parent) ? (source.variableOf(call.parent.name)?.uses ?? []) : [call];
@@ -177,8 +165,7 @@ class Turning {
       module.obstacle ??
       (test && ([test, "`import.meta.main` needs Node 22.18, and `engines` allows older ones"] as const)) ??
       (built && ([built.call, `it loads ${built.file}, which git does not track`] as const));
-    if (obstacle)
-      return void this.turned.kept.push(remark(source, obstacle[0], `it stays CommonJS, since ${obstacle[1]}`));
+    if (obstacle) return this.keep(source, obstacle);
     module.isConverted = true;
     this.turned.converted.push(source.path);
     // A load that has to wait keeps all later ones waiting, so that they stay in order.
@@ -201,26 +188,8 @@ class Turning {
     }
   }
 
-  /** Of TypeScript with `import` and `export`, which the compiler has turned into CommonJS so far. */
-  private needsCommonJs({ source }: Module): boolean {
-    if (!source.typed) return false;
-    const imports = source.tree.statements.filter(ts.isImportDeclaration);
-    const specifierOf = (it: ts.ImportDeclaration) => (it.moduleSpecifier as ts.StringLiteral).text;
-    const external = imports.filter((it) => !specifierOf(it).startsWith(".") && !isBuiltin(specifierOf(it)));
-    const known = external.length ? this.describe(external.map(specifierOf)) : undefined;
-    const differs = (it: ts.ImportDeclaration) => {
-      const [dependency, { name, namedBindings: named }] = [known?.get(specifierOf(it)), it.importClause ?? {}];
-      if (dependency?.specifier !== specifierOf(it) || (name && !dependency.hasDefault)) return true;
-      const isKnown = (each: ts.ImportSpecifier) => dependency.names.has((each.propertyName ?? each.name).text);
-      return !!named && !(ts.isNamedImports(named) && named.elements.every(isKnown));
-    };
-    const [use] = COMMONJS_NAMES.flatMap((it) => source.globals.get(it) ?? []);
-    const node = use ?? external.find(differs);
-    const why = use
-      ? `it mixes \`${use.text}\` with \`import\` and \`export\``
-      : "this import could give an ES module less";
-    if (node) this.turned.kept.push(remark(source, node, `it stays CommonJS, since ${why}`));
-    return !!node;
+  private keep(source: Source, [node, why]: Obstacle): void {
+    this.turned.kept.push(remark(source, node, `it stays CommonJS, since ${why}`));
   }
 
   /** A folder with nothing but CommonJS says so once. Other files do by their names. */
@@ -229,8 +198,11 @@ class Turning {
     const open = [...this.turned.converted, ...sources, ...entries, ...this.own.declarations];
     for (const file of governed.filter((it) => !this.modules.get(it)?.isConverted)) {
       const module = this.modules.get(file);
-      if (module && ts.isExternalModule(module.source.tree) && !this.needsCommonJs(module)) continue;
-      if (module && !module.isCommonJs && !ts.isExternalModule(module.source.tree) && !this.refused(file).has(-1)) {
+      if (module && ts.isExternalModule(module.source.tree)) {
+        const obstacle = module.source.typed && typeScriptObstacle(module.source, this.own.folder);
+        if (!obstacle) continue;
+        this.keep(module.source, obstacle);
+      } else if (module && !module.isCommonJs && !this.refused(file).has(-1)) {
         this.turned.plain.push(file);
         continue;
       }
@@ -368,20 +340,4 @@ class Turning {
 
 export function rewriteModules(sources: Map<string, Source>, own: Package, refused: Refused): Turned {
   return new Turning(sources, own, refused).run();
-}
-
-/** The module among `texts` that a specifier names, once they are rewritten. */
-export function targetOf(
-  folder: string,
-  texts: Record<string, string>,
-  renames: Record<string, string>,
-  from: string,
-  specifier: string,
-): Target | undefined {
-  const found = specifier.startsWith(".") ? resolveRequired(path.join(folder, from), specifier) : undefined;
-  const file = found && path.relative(folder, found);
-  if (!file || !(file in texts)) return undefined;
-  const hasClass = (name: string) => new RegExp(`\\bclass ${name}\\b`).test(texts[file]);
-  const hasDefault = file in renames || /^export default\b/m.test(texts[file]);
-  return { specifier: specifierFor(from, renames[file] ?? file), hasDefault, hasClass };
 }

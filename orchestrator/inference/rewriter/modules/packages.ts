@@ -83,8 +83,24 @@ export function resolveRequired(from: string, specifier: string): string | undef
   }
 }
 
+export function specifierFor(from: string, file: string): string {
+  const relative = path.posix.relative(path.posix.dirname(from), file);
+  return relative.startsWith("../") ? relative : `./${relative}`;
+}
+
+/** Each round asks again, and an answer costs a process. */
+const described = new Map<string, Map<string, Dependency>>();
+
 /** By specifier. One that no import can stand for is left out. */
-export function describeDependencies(folder: string, specifiers: string[]): Map<string, Dependency> {
+export function describeDependencies(folder: string, wanted: string[]): Map<string, Dependency> {
+  const specifiers = [...new Set(wanted)].sort();
+  const key = JSON.stringify([folder, specifiers]);
+  const known = described.get(key) ?? readDependencies(folder, specifiers);
+  described.set(key, known);
+  return known;
+}
+
+function readDependencies(folder: string, specifiers: string[]): Map<string, Dependency> {
   const found = new Map<string, Dependency>();
   for (const specifier of specifiers.filter(isBuiltin))
     found.set(specifier, { specifier, names: new Set(builtInNames(specifier)), hasDefault: true, isOtherBuild: false });
