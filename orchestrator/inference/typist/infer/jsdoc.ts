@@ -8,7 +8,8 @@ import { UNDEFINED, arrayOf, copy, isWord, union, type Signature, type Slot, typ
 import { isPrecise } from "./blend";
 import { cutsFor, type Cut } from "./comments";
 import { mayBeTypedByContext } from "./forms";
-import { Notation, templatesOf, type Definition } from "./notation";
+import { Notation, type Definition } from "./notation";
+import { templatesOf } from "./templates";
 
 const LONGEST_INLINE = 3;
 /** The share of parameters that a thoroughly documented file gives precise types. */

@@ -4,9 +4,8 @@ import ts from "typescript";
 import { Compiler } from "../compiler";
 import type { Draft } from "../draft";
 import type { Library } from "../library";
-import { classesOf, exportList, exportedProperties, exportsOf } from "../modules";
-import type { Source } from "../source";
-import { assigned, isCallTo, isCallable, loadBehind, memberName, required, walk } from "../syntax";
+import { classesOf } from "../modules";
+import { isCallTo, memberName, walk } from "../syntax";
 import {
   NOTHING,
   UNDEFINED,
@@ -31,6 +30,8 @@ import {
   type Type,
 } from "../types";
 import { WHOLE_MODULE } from "../write/imports";
+import { loadOf, localOf, mainOf } from "./loads";
+import { ownerOf } from "./templates";
 
 /** What JSDoc leaves open. Observations fill these in. */
 export const SOME_OBJECT = word("Object");
@@ -385,64 +386,6 @@ function withArguments(type: Type, args: Type[] | undefined): Type {
   return type.kind === "name" && args ? { ...type, args: args.map(slotOf) } : type;
 }
 
-/** The name of the class that a module is. */
-function mainOf(source: Source): string | undefined {
-  const exports = exportsOf(source);
-  const name = "name" in exports ? exports.name : undefined;
-  const value = "value" in exports ? exports.value?.getText() : undefined;
-  return [name, value].find((one) => one !== undefined && classesOf(source).has(one));
-}
-
-/** What a CommonJS module calls the value that it exports under a name. */
-function localOf(source: Source, exported: string): string {
-  const property = exportedProperties(source).find(({ name }) => name === exported);
-  const value = property && assigned(property.assignment);
-  return value && ts.isIdentifier(value)
-    ? value.text
-    : (exportList(source)?.find((one) => one.exported === exported)?.local ?? exported);
-}
-
 function specifierIn(node: ts.ImportTypeNode): string {
   return node.argument.getText().slice(1, -1);
-}
-
-/** The module that a declaration loads, and the member that it takes. */
-function loadOf(declaration: ts.Declaration): [specifier: string, member?: string] | undefined {
-  const statement = ts.findAncestor(declaration, ts.isImportDeclaration);
-  const call = loadBehind(declaration);
-  const specifier = statement ? (statement.moduleSpecifier as ts.StringLiteral).text : call && required(call);
-  const member =
-    ts.isImportSpecifier(declaration) || ts.isBindingElement(declaration)
-      ? (declaration.propertyName ?? declaration.name)
-      : call && ts.isPropertyAccessExpression(call.parent)
-        ? call.parent.name
-        : undefined;
-  return specifier === undefined ? undefined : [specifier, member?.getText()];
-}
-
-/** Those of the `@template` tags that are not about a `@typedef`, a `@callback` or an `@overload` beside them. */
-export function templatesOf(node: ts.Node): ts.JSDocTemplateTag[] {
-  const isOther = (tag: ts.JSDocTag): boolean =>
-    ts.isJSDocTypedefTag(tag) || ts.isJSDocCallbackTag(tag) || ts.isJSDocOverloadTag(tag);
-  return ts
-    .getJSDocTags(node)
-    .filter(ts.isJSDocTemplateTag)
-    .filter(({ parent }) => !(ts.isJSDoc(parent) && parent.tags?.some(isOther)));
-}
-
-/** The function, class or comment that declares a type parameter. */
-function ownerOf(name: string, at: ts.Node): ts.Node | undefined {
-  const declares = (node: ts.Node): boolean => {
-    const tags = ts.isJSDoc(node)
-      ? (node.tags?.filter(ts.isJSDocTemplateTag) ?? [])
-      : isCallable(node) || ts.isClassLike(node)
-        ? templatesOf(node)
-        : [];
-    const parameters = [
-      ...tags.flatMap((tag) => tag.typeParameters),
-      ...(ts.isFunctionLike(node) && !ts.isJSDocSignature(node) ? (node.typeParameters ?? []) : []),
-    ];
-    return parameters.some((parameter) => parameter.name.text === name);
-  };
-  return ts.findAncestor(at, declares);
 }

@@ -281,7 +281,7 @@ export class Seeder {
     const documented = typing.jsDocOf(node).declared(node);
     const seen =
       typing.evidence.derived?.variable(node.name) ??
-      (variable ? typing.of(values.ofVariable(variable)) : typing.signatures.bound(node.name));
+      (variable ? typing.of(values.ofVariable(variable)) : typing.parameters.bound(node.name));
     this.expect(node, seen);
     if (documented && !isWord(documented, "*"))
       return void draft.annotate(node, slotOf(blender.settle(documented, seen)));

@@ -37,6 +37,7 @@ import type { Kind } from "./kind";
 import { Members } from "./members";
 import { moduleWord, pascal, rankedWords, type Names } from "./naming";
 import type { Objects } from "./objects";
+import { ParameterTypes } from "./parameters";
 import { Roles } from "./roles";
 import { isAnyData, plainer } from "./samples";
 import { Signatures } from "./signatures";
@@ -78,6 +79,7 @@ const DEEPEST_CONTENT = 3;
 export class Typing {
   readonly members: Members;
   readonly signatures: Signatures;
+  readonly parameters: ParameterTypes;
   readonly roles: Roles;
   readonly variants: Variants;
   readonly components: Components;
@@ -88,6 +90,7 @@ export class Typing {
   constructor(readonly evidence: Evidence) {
     this.members = new Members(this);
     this.signatures = new Signatures(this);
+    this.parameters = new ParameterTypes(this);
     this.roles = new Roles(this);
     this.variants = new Variants(this);
     this.components = new Components(this);
