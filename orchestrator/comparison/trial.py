@@ -27,7 +27,8 @@ from orchestrator.store import comparisons, outlines, run_summary, timelines
 from orchestrator.store.database import Database
 from orchestrator.store.folder import StoreFolder
 from orchestrator.store.schema import Run, TrialRow, digest, to_json
-from orchestrator.verbs.run import Selection, proceed
+from orchestrator.verbs.open_run import Selection
+from orchestrator.verbs.run import proceed
 
 OUTLINE = "outline"
 """The experiment that writes an outline for all arms, and nothing else."""

@@ -12,7 +12,8 @@ from orchestrator.runtime.lock import lock_repository
 from orchestrator.store import runs
 from orchestrator.store.schema import NO_BRANCH
 from orchestrator.verbs.api import Folder
-from orchestrator.verbs.run import Selection, proceed
+from orchestrator.verbs.open_run import Selection
+from orchestrator.verbs.run import proceed
 from orchestrator.workers.handoff import OpenUnit
 
 

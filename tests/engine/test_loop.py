@@ -212,6 +212,8 @@ def test_no_unit_is_blamed_for_a_flaky_test(make, tmp_path):
 def test_the_plain_loop_takes_a_first_run_through_the_same_steps_as_the_one_with_shortcuts(make, monkeypatch):
     modules = {"a": "", "b": "worker: learns", "c": "use a|needs a wide", "d": "use b|breaks tests"}
     with_shortcuts = Unbroken.of(make(folder="one", **modules), jobs=1)
-    monkeypatch.setattr("orchestrator.verbs.run.ShortcutLoop", lambda reuse, cache, early_start, **parts: Loop(**parts))
+    monkeypatch.setattr(
+        "orchestrator.verbs.wiring.ShortcutLoop", lambda reuse, cache, early_start, **parts: Loop(**parts)
+    )
 
     assert Unbroken.of(make(folder="other", **modules), jobs=1) == with_shortcuts
