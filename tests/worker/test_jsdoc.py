@@ -159,6 +159,69 @@ function derive(Base) {
 
 module.exports = derive;
 """,
+    "queue.js": """\
+class Queue {
+  /** @returns {Iterator<string>} */
+  [Symbol.iterator]() {
+    return ["a"].values();
+  }
+}
+
+/** @param {Queue | undefined} queue */
+function listed(queue) {
+  return [...queue];
+}
+
+module.exports = { Queue, listed };
+""",
+    "parser.js": """\
+/** @typedef {string | Scope} ExportedScope */
+
+class Scope {}
+
+class Parser {
+  /** @param {ExportedScope} scope */
+  enter(scope) {
+    return scope;
+  }
+}
+
+Parser.Scope = Scope;
+
+module.exports = Parser;
+""",
+    "scopes.js": """\
+/** @param {import("./parser").Scope} scope */
+exports.open = (scope) => [scope];
+""",
+    "code.js": """\
+/** @typedef {CallableFunction | NewableFunction} Code */
+/** @typedef {Parameters<JSON["stringify"]>[0]} Data */
+
+/**
+ * @param {Code} code
+ * @param {Data} data
+ */
+function describe(code, data) {
+  /** @type {Date["constructor"] | undefined} */
+  let last;
+  if (data) last = new Date().constructor;
+  return code.name + String(last);
+}
+
+module.exports = describe;
+""",
+    "walker.js": """\
+/** @typedef {{ names: string[] }} Parts */
+
+/** @template {Parts} [P=Parts] */
+class Walker {}
+
+/** @extends {Walker<import("./missing").StyleParts>} */
+class StyleWalker extends Walker {}
+
+module.exports = { Walker, StyleWalker };
+""",
 }
 
 
@@ -193,6 +256,12 @@ def test_no_cast_is_added(migration):
         ("plugin.js", "const plugin: Plugin = {"),
         ("plugin.js", "return { finish: (text) => text.slice(size) };"),
         ("check.js", "function check(given: unknown): void {"),
+        ("queue.js", "return [...queue!];"),
+        ("parser.js", "type ExportedScope = string | Scope;"),
+        ("parser.js", "type ExportedScopeType = Scope;"),
+        ("code.js", "type Code = ((...args: never[]) => unknown) | (abstract new (...args: never[]) => unknown);"),
+        ("code.js", "type Data = unknown;"),
+        ("walker.js", "class StyleWalker extends Walker<Parts> {}"),
         ("lazy.js", "*values(): MapIterator<number> {"),
     ],
 )

@@ -315,7 +315,8 @@ export class Notation {
     const lower = name.toLowerCase();
     if (Object.hasOwn(PRIMITIVES, lower)) return word(PRIMITIVES[lower]);
     if (lower === "array") return arrayOf(args?.[0] ?? NOTHING);
-    if (lower === "function") return SOME_FUNCTION;
+    if (lower === "function" || name === "CallableFunction") return SOME_FUNCTION;
+    if (name === "NewableFunction") return word("abstract new (...args: never[]) => unknown");
     if (lower === "mixed") return ANYTHING;
     if ((lower === "object" && args) || (name === "Record" && args && isText(args[0])))
       return recordOf(args.at(-1) ?? NOTHING);

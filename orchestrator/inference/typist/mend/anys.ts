@@ -1,5 +1,6 @@
 /** Finds all that the checker types as `any`, reported or not, and gives it a type. */
 import ts from "typescript";
+import { someFunction } from "../infer/blend";
 import { admittedBy, admittedByCompiled } from "../sorts";
 import { keyOf } from "../source";
 import {
@@ -47,6 +48,7 @@ const MAY_BE_ANY = new Set([
   ts.SyntaxKind.ImportEqualsDeclaration,
   ts.SyntaxKind.ImportSpecifier,
   ts.SyntaxKind.CallExpression,
+  ts.SyntaxKind.IndexedAccessType,
 ]);
 
 /**
@@ -183,9 +185,21 @@ export function mendAnys(
     mendImport(round, node);
   };
 
+  /** JSDoc may look up a member that a dependency types as `any` or `Function`. One of ours may yet be mended. */
+  const visitLookup = (node: ts.IndexedAccessTypeNode): void => {
+    const type = view.typeOf(node);
+    const [slot] = view.slotsAt(node).slice(-1);
+    const home = type.symbol?.name === "Function" ? type.symbol.valueDeclaration?.getSourceFile() : undefined;
+    if (!slot || !(isAny(type) || (home && view.program.isSourceFileDefaultLibrary(home)))) return;
+    found.push(node);
+    const others = filter(slot.type, (part) => part.kind !== "word" || !part.text.endsWith("]"));
+    if (impatient) places.set(slot, isAny(type) ? UNKNOWN : union(someFunction(), others));
+  };
+
   const visit = (node: ts.Node): void => {
     if (isCallable(node)) visitFunction(node);
     else if (view.project.gathering || !MAY_BE_ANY.has(node.kind)) return;
+    else if (ts.isIndexedAccessTypeNode(node)) visitLookup(node);
     else if (view.isInserted(node)) visitTaken(node);
     else if ((ts.isVariableDeclaration(node) && !ts.isCatchClause(node.parent)) || ts.isPropertyDeclaration(node))
       visitVariable(node);

@@ -189,8 +189,13 @@ function dropLimit({ view, places }: Round, { name, parent }: ts.TypeParameterDe
 /** `unknown` will not do as a type argument: its limit will, or else the whole type gives way. */
 function mendConstraint(round: Round, argument: ts.Node): boolean {
   const { view, places } = round;
-  const reference = argument.parent as ts.TypeReferenceNode;
-  const named = ts.isTypeReferenceNode(reference) ? view.checker.getSymbolAtLocation(reference.typeName) : undefined;
+  const reference = argument.parent as ts.NodeWithTypeArguments;
+  const name = ts.isTypeReferenceNode(reference)
+    ? reference.typeName
+    : ts.isExpressionWithTypeArguments(reference)
+      ? reference.expression
+      : undefined;
+  const named = name && view.checker.getSymbolAtLocation(name);
   const generic =
     named &&
     (named.flags & ts.SymbolFlags.Alias ? view.checker.getAliasedSymbol(named) : named).declarations?.find(
@@ -205,7 +210,7 @@ function mendConstraint(round: Round, argument: ts.Node): boolean {
   const [slot] = view.slotsAt(argument);
   if (
     limit &&
-    round.tries(reference.typeName ?? reference, "constraint") === 0 &&
+    round.tries(name ?? reference, "constraint") === 0 &&
     !isVague(reflect(view, limit)) &&
     places.set(slot, reflect(view, limit, true))
   )

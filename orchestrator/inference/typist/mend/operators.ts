@@ -97,7 +97,8 @@ export function mendIterable(round: Round, node: ts.Node): boolean {
       : expressionAt(node);
   const ours = places.fieldsOf(view.typeOf(value));
   const needed = demand(view, value);
-  if (ours && round.tries(value, "iterator") === 0)
+  // It may be only `null` or `undefined` that has no iterator.
+  if (ours && !isIterable(view.typeOf(value).getNonNullableType()) && round.tries(value, "iterator") === 0)
     return places.addMember(ours, iteratorOf(needed.kind === "array" ? needed.element.type : NOTHING));
   return round.narrow(value, isIterable, () => best(demand(view, value), arrayOf(UNKNOWN)));
 }

@@ -285,13 +285,18 @@ function namespaceLines(project: Project, draft: Draft, printer: Printer, types:
   const repeated = exported.filter((type) => !type.inline && statics.has(type.name));
   const aliased = exported.filter((type) => (type.isClass && !type.inline && !holdsValues) || repeated.includes(type));
   const own = (name: string): Shape | undefined => project.shape({ name, from: draft.path });
+  const aliasOf = (local: string): string => {
+    let free = `Exported${local}`;
+    while (own(free) || source.topLevel(free)) free += "Type";
+    return free;
+  };
   const alias = (head: string, shape: Shape | undefined, meant: string): Text => {
     const generics = shape?.generics ?? project.drafts.get(shape?.owner ?? "")?.declared.generics[shape?.node ?? ""];
     const names = generics?.replace(/\0[^\0]*\0/g, "").match(/(?<=^|, )[\w$]+(?= extends | = |, |$)/g);
     return [`type ${head}`, ...printer.generics(generics), ` = ${meant}${names ? `<${names.join(", ")}>` : ""}`];
   };
   const aliases = [...new Set(aliased.map(({ local }) => local))].map((local): Text => [
-    ...alias(`Exported${local}`, own(local), local),
+    ...alias(aliasOf(local), own(local), local),
     semicolon,
   ]);
   const main = types.find((type) => type.name === name && type.local.startsWith(INSTANCE));
@@ -304,12 +309,12 @@ function namespaceLines(project: Project, draft: Draft, printer: Printer, types:
   if (nested.length) aliases.push([`declare namespace ${name} {`, ...nested, newline, "}"]);
   const listed = exported
     .filter((type) => !type.inline && !repeated.includes(type))
-    .map((type) => renamed((aliased.includes(type) ? "Exported" : "") + type.local, type.name));
+    .map((type) => renamed(aliased.includes(type) ? aliasOf(type.local) : type.local, type.name));
   const wrapped = braced(listed, indent);
   const lines: Text[] = listed.length ? [[`export type ${wrapped}`]] : [];
   for (const { name, local, shape } of exported.filter(({ inline }) => inline))
     lines.push(["export ", ...alias(name, local.endsWith(">") ? undefined : shape, local)]);
-  for (const { name, local } of repeated) lines.push(["export ", ...alias(name, own(local), `Exported${local}`)]);
+  for (const { name, local } of repeated) lines.push(["export ", ...alias(name, own(local), aliasOf(local))]);
   for (const maker of makers) lines.push([`export { ${maker} }`]);
   for (const property of properties.filter((one) => isIdentifierName(one.name))) {
     const slot = draft.annotation(property.assignment);
