@@ -271,3 +271,15 @@ def test_the_types_are_the_authors(migration, source, line):
 
 def test_no_type_stays_in_a_comment(migration):
     assert [source for source in SOURCES if re.search(r"@(\w+ \{|overload|import)", migration.text[source])] == []
+
+
+def test_the_stand_in_of_a_file_that_breaks_a_limit_compiles(tmp_path):
+    walker = "/**\n * @template N\n * @template {{ node: N }} P\n */\nclass Walker {}\n\nmodule.exports = Walker;\n"
+    style = 'const Walker = require("./walker");\n\n/** @extends {Walker<number, string>} */\n'
+    style += "class Style extends Walker {}\n\nmodule.exports = Style;\n"
+
+    blocked = migrate(tmp_path, {"walker.js": walker, "style.js": style})
+
+    stand_in = blocked.survey.declarations["style.js"].text
+    assert "extends Walker<number, never>" in stand_in
+    assert blocked.errors_in(stand_in) == ""

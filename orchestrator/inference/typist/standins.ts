@@ -278,11 +278,14 @@ function withoutFaults(tree: ts.SourceFile, errors: readonly ts.Diagnostic[]): s
       (node) => isPart(node) || (ts.isTypeNode(node) && !ts.isExpressionWithTypeArguments(node)),
     ),
   );
+  // Where `unknown` breaks a type parameter's limit, `never` does not, and a class keeps its base.
+  const instead = (node: ts.Node): string =>
+    isPart(node) ? "" : node.kind === ts.SyntaxKind.UnknownKeyword ? "never" : "unknown";
   const edits = new Edits();
   // Of two declarations that clash, the first can stay.
   for (const node of new Set(errors.every(({ code }) => code === DUPLICATE) ? faults.slice(-1) : faults)) {
     if (node && !faults.some((other) => other && other !== node && ts.findAncestor(node, (above) => above === other)))
-      edits.replace(node.getStart(), node.end, isPart(node) ? "" : "unknown");
+      edits.replace(node.getStart(), node.end, instead(node));
   }
   return edits.apply(tree.text).text;
 }
