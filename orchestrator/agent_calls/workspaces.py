@@ -5,7 +5,7 @@ Each has a home of its own, so that a write to `..` shows:
     home/work/       the workspace
     home/BRIEF.md
     home/lent.json   what the workspace held when it was lent
-    home/set-aside/  a person's edits outside the brief, and those that a new brief would have overwritten
+    home/set-aside/  a person's edits outside the brief, and those that a new brief or commit would have overwritten
 """
 
 import hashlib
@@ -22,7 +22,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from orchestrator.agents import AgentBrief, Command, Ran
-from orchestrator.briefs.carry_over import carried
+from orchestrator.briefs.carry_over import carried, loses_lines
 from orchestrator.contracts import Edits, Task
 from orchestrator.git.clone import commit_baseline
 from orchestrator.git.repository import Repository
@@ -209,15 +209,20 @@ class AgentWorkspaces:
         old, then = next(found, (home, None))
         if then is None or (old.parent / FINISHED).exists():
             return
-        loan, written = Loan(old, self._base.repository, then, lasting=True), []
+        loan, written, clashing = Loan(old, self._base.repository, then, lasting=True), [], []
         for path, text in loan.texts().items() if then.is_retry or loan.is_touched() else ():
             if path in lent.baseline and text != then.baseline[path]:
-                merged = carried(then.baseline[path], text, lent.baseline[path]).encode(errors="surrogateescape")
-                if merged != (home / "work" / path).read_bytes():
-                    (home / "work" / path).write_bytes(merged)
+                merged = carried(then.baseline[path], text, lent.baseline[path])
+                if (content := merged.encode(errors="surrogateescape")) != (home / "work" / path).read_bytes():
+                    (home / "work" / path).write_bytes(content)
                     written.append(path)
+                if loses_lines(then.baseline[path], text, merged):
+                    clashing.append(path)
         if written:
             say(f"carried your pending edits of {', '.join(written)} over from {old / 'work'}")
+        if clashing:
+            aside = _set_aside(home, clashing, origin=old)
+            say(f"a new commit changed lines of {', '.join(clashing)} that you had edited; your version is in {aside}")
 
     def _lay_out(self, home: Path, brief: AgentBrief, edits: Edits, attempt: str, *, lasting: bool) -> _Lent:
         base, root, furnish = self._base, home / "work", self._furnish
@@ -282,11 +287,11 @@ def _recorded(home: Path) -> _Lent | None:
         return None
 
 
-def _set_aside(home: Path, paths: Collection[str]) -> Path:
+def _set_aside(home: Path, paths: Collection[str], *, origin: Path | None = None) -> Path:
     aside = home / "set-aside" / str(len(list(home.glob("set-aside/*"))) + 1)
     for path in paths:
         (aside / path).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(home / "work" / path, aside / path)
+        shutil.copyfile((origin or home) / "work" / path, aside / path)
     return aside
 
 

@@ -31,6 +31,12 @@ def carried(old: str, migrated: str, new: str) -> str:
     return "".join([*lines, *added[len(before)]])
 
 
+def loses_lines(old: str, migrated: str, result: str) -> bool:
+    """Whether `result` lacks a line that the migration wrote, since the newer version has changed that line too."""
+    before, after, now = ({line.strip() for line in text.splitlines()} for text in (old, migrated, result))
+    return bool(after - before - now)
+
+
 def _pairs(before: list[str], after: list[str]) -> Iterator[tuple[int, int]]:
     """Each old line that has a counterpart, with that line, in order."""
     line = twin = 0

@@ -33,7 +33,8 @@ follow each result until one says that the run has finished: read the brief, edi
 into a private workspace, so do not edit the user's checkout, which still holds the old code."""
 
 
-class Edit(BaseModel):
+# A misspelled `old` would otherwise replace the whole file.
+class Edit(BaseModel, extra="forbid"):
     path: str = Field(description="A file that the brief lets you write, from the project's folder.")
     old: str = Field("", description="A text that occurs exactly once in it. Leave it out to replace the whole file.")
     new: str

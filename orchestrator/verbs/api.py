@@ -29,6 +29,7 @@ def plan(folder: Folder = ".", **options: Unpack[Options]) -> PlanResult:
         arm = registry.arm(settings.arm)
         for name in settings.workers:
             registry.require("worker", name)
+        registry.require_learner(settings)
         with (
             Snapshot(repository, repository.head()) as base,
             closing(registry.task(settings.task, EditedTree(base), settings)) as task,

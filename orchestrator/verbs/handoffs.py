@@ -32,7 +32,10 @@ def check_handoffs(folder: Folder, listener: Listener | None) -> HandoffResult:
             own = [run for run in runs.of_project(locked.database, repository.prefix) if run.branch != NO_BRANCH]
             run = max(own, key=lambda run: run.started, default=None)
             if not run or run.state != "stopped" or "handoff" not in json.loads(run.settings)["workers"]:
-                raise StepstoneError("No unit waits for edits here.", "`stepstone status` shows the latest run.")
+                raise StepstoneError(
+                    "No unit waits for edits here.",
+                    "Run this in your project, and not in a handoff's folder. `stepstone status` shows its latest run.",
+                )
             with Snapshot(repository, run.base) as base:
                 try:
                     proceed(locked, base, Settings(**json.loads(run.settings)), Selection(run), attendant=attend)

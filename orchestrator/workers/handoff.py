@@ -67,6 +67,7 @@ class HandoffWorker(Agent):
             loan.brief.with_name(_DECLINE).unlink(missing_ok=True)  # It was meant for an earlier brief.
         closing = (
             f"Edit the files in `{loan.folder.relative_to(loan.brief.parent)}`, beside this brief, and save them. "
+            "A new file there is not submitted. "
             f"`git diff` works there. `stepstone -C {shlex.quote(str(loan.project))} check --handoff` tries your edits "
             "with the quick gates, and submits nothing. Then run stepstone again as before: it judges them, and writes "
             f"its findings here if they fail. To pass this unit on, make a file named {_DECLINE} beside this brief."

@@ -104,3 +104,26 @@ def test_pending_edits_survive_a_new_commit(make, cli):
     assert (handoff.folder / "b.new").read_text() == "module b\ntyped b\ntoo hard\nnew line\nend of b\ntype any\n"
     (handoff.folder / "b.new").write_text("module b\ntyped b\n")
     assert cli(*flags)[0] == 0 and project.read("stepstone/tests-agents-toy-Task", "a.new").endswith("type mine\n")
+
+
+def test_a_pending_edit_of_a_line_that_a_new_commit_changes_is_set_aside(make, cli):
+    project = make(a="too hard")
+    flags = ("run", "--worker=handoff", "-C", project.folder)
+    cli(*flags)
+    (first,) = orchestrator.status(project.folder).handoffs
+    mine = "module a\ntyped a\ntoo hard\nend of a\n"
+    (first.folder / "a.new").write_text(mine)
+
+    project.commit({"a.old": "module a\nuntyped a, and more\ntoo hard\nend of a\n"})
+    code, _, stderr = cli(*flags)
+
+    (second,) = orchestrator.status(project.folder).handoffs
+    aside = second.brief.parent / "set-aside/1"
+    assert code == 3 and f"changed lines of a.new that you had edited; your version is in {aside}" in stderr
+    assert (aside / "a.new").read_text() == mine and "untyped a, and more" in (second.folder / "a.new").read_text()
+
+
+def test_plan_refuses_to_learn_rules_from_a_person_as_run_does(make, cli):
+    code, _, stderr = cli("plan", "--worker=handoff", "--learn-rules", "-C", make(a="").folder)
+
+    assert code == 2 and "--learn-rules needs a model" in stderr

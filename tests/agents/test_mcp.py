@@ -143,6 +143,8 @@ def test_withheld_files_stay_unseen_and_a_session_leaves_a_handoff(make, cli):
             assert call("read", path=path).startswith("error: ")
         edits = [{"path": "a.new", "old": "untyped", "new": "typed"}, {"path": "test.txt", "new": ""}]
         assert "test.txt is outside the brief" in call("edit", edits=edits) and "still untyped" in call("check")
+        misspelled = call("edit", edits=[{"path": "a.new", "old_string": "untyped", "new": "typed"}])
+        assert misspelled.startswith("error: ") and "old_string" in misspelled and "still untyped" in call("check")
         call("edit", edits=edits[:1])
         assert "The gates pass" in call("check")
 
