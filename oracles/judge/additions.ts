@@ -57,14 +57,17 @@ function unnamed(names: Names, name: string, [first, next]: Shape[], isStable: b
     return [[shape(K[K.ExpressionStatement], node, [value])], 1];
   }
   const link = next && ts.isExpressionStatement(next.node) ? next.children[0] : undefined;
-  if (!isStable || !link || !isAssignment(link.node) || !isExportsMember(names, link.node.left)) return undefined;
+  if (!link || !isAssignment(link.node)) return undefined;
+  const isClass = value.label === "class" && names.isModuleExports(link.node.left);
+  if (!isClass && !(isStable && isExportsMember(names, link.node.left))) return undefined;
   if (link.children[2].label !== `identifier ${name}`) return undefined;
   return [[{ ...next, children: [{ ...link, children: link.children.with(2, value) }] }], 2];
 }
 
 /**
  * Takes `const x = module.exports = v` for the assignment alone, `const x = v; exports.a = x` for `exports.a = v`, and
- * `import x = module.exports` for nothing. Any further use of `x` is left to show as a difference.
+ * `import x = module.exports` for nothing. A class may be named so for `module.exports` too. Any further use
+ * of `x` is left to show as a difference.
  */
 export function dropNewNames(before: Side, after: Side): void {
   const isStable = keepsExports(before.names);

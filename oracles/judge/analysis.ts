@@ -47,9 +47,21 @@ function whyUnread(name: string): string {
     : "this file is committed, but was deleted from the checkout; a generator that empties its folder does that";
 }
 
+/** In CommonJS, `var exports = module.exports` declares nothing new, and TypeScript takes it only without `var`. */
+function withoutOwnExports(file: ts.SourceFile): ts.SourceFile {
+  const isIt = (node: ts.VariableStatement) =>
+    node.declarationList.declarations.length === 1 && /^var\s+exports\s*=\s*module\.exports\b/.test(node.getText());
+  const start = file.statements.filter(ts.isVariableStatement).find(isIt)?.getStart();
+  if (start === undefined || ts.isExternalModule(file)) return file;
+  return parse(file.fileName, file.text.slice(0, start) + file.text.slice(start).replace("var", "   "));
+}
+
 function parseOriginal({ original }: Judged): Names | undefined {
   if (!original) return undefined;
-  if (!isComponent(original.path)) return new Names(parse(original.path, original.text));
+  if (!isComponent(original.path)) {
+    const file = parse(original.path, original.text);
+    return new Names(original.format === "commonjs" ? withoutOwnExports(file) : file);
+  }
   const scripts = parseComponent(original.text).scripts.map(({ innerLoc }) => innerLoc.source);
   // A template may be the only user of a member such as `$store`.
   const members = original.text.match(/\$\w+/g) ?? [];

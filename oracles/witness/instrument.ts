@@ -174,7 +174,8 @@ export class Instrumenter {
     if (!canWrap(fn)) return [`var __call=${HOOKS}.outside();`, ""];
     if (tests.length) tests.push("__call.given();");
     const overloads = this.overloadPlaces(fn);
-    if (overloads.length) tests.push(`__call.enter([${overloads.map((it) => PLACE + it).join()}],arguments,new.target);`);
+    if (overloads.length)
+      tests.push(`__call.enter([${overloads.map((it) => PLACE + it).join()}],arguments,new.target);`);
     return [
       `var __call=new (${HOOKS}.Call)("${flowOf(fn)}");try{${tests.join("")}`,
       "}catch(__thrown){__call.threw();throw __thrown}finally{__call.leave()}",
@@ -197,16 +198,7 @@ export class Instrumenter {
       parent.type
     )
       promised.push([parent, checker.getTypeFromTypeNode(parent.type)]);
-    const target =
-      isAssignment(parent) && parent.right === node && ts.isIdentifier(parent.left) ? parent.left : undefined;
-    const declaration = target && checker.getSymbolAtLocation(target)?.valueDeclaration;
-    if (
-      declaration &&
-      ts.isVariableDeclaration(declaration) &&
-      declaration.type &&
-      this.files.has(declaration.getSourceFile())
-    )
-      promised.push([parent, checker.getTypeFromTypeNode(declaration.type)]);
+    if (isAssignment(parent) && parent.right === node) promised.push([parent, this.storedAs(parent)]);
     const isResult = ts.isReturnStatement(parent) || (ts.isArrowFunction(parent) && parent.body === node);
     const fn = isResult ? ts.findAncestor(parent, hasBody) : undefined;
     if (fn?.type && isPlain(fn)) promised.push([fn.type, checker.getSignatureFromDeclaration(fn)?.getReturnType()]);
@@ -228,6 +220,21 @@ export class Instrumenter {
       if (ts.isAwaitExpression(node)) hooks.push("__call.resume(");
     }
     return fn && !fn.asteriskToken ? [...this.hooksOfResult(fn, node), ...hooks] : hooks;
+  }
+
+  /** The written type of a variable; or of a member, if the compiler could not check the value against it. */
+  private storedAs({ left, right }: ts.BinaryExpression): ts.Type | undefined {
+    const { checker } = this;
+    const isMember = ts.isPropertyAccessExpression(left);
+    const symbol = isMember || ts.isIdentifier(left) ? checker.getSymbolAtLocation(left) : undefined;
+    const declaration = symbol?.valueDeclaration;
+    if (!declaration || !this.files.has(declaration.getSourceFile())) return undefined;
+    if (ts.isVariableDeclaration(declaration)) return declaration.type && checker.getTypeFromTypeNode(declaration.type);
+    if (!(ts.isPropertySignature(declaration) || ts.isPropertyDeclaration(declaration)) || !declaration.type)
+      return undefined;
+    const given = checker.getTypeAtLocation(right);
+    const isUnchecked = given.flags & ts.TypeFlags.Any || given === checker.getUnknownType().getNonNullableType();
+    return isUnchecked ? checker.getTypeOfSymbol(symbol) : undefined;
   }
 
   private hooksOfResult(fn: Body, result: ts.Expression): string[] {

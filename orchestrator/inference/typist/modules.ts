@@ -48,8 +48,11 @@ export type Exports =
    * With `hoisted`, the value can first be declared under `name`.
    */
   | { form: "replaced"; statement: ts.ExpressionStatement; value: ts.Expression; name?: string; hoisted?: boolean }
-  /** The statement stays, and `export = name` is added. With `restated`, that is `module.exports as typeof name`. */
-  | { form: "repeated"; name: string; restated?: boolean }
+  /**
+   * The statement stays, and `export = name` is added. With `restated`, that is `module.exports as typeof name`.
+   * `value` is a class that the statement makes, and that is declared above it.
+   */
+  | { form: "repeated"; name: string; restated?: boolean; value?: ts.ClassExpression }
   /** Properties are set on an `exports` that we declare. With `value`, that is first put in place of the object. */
   | { form: "properties"; name: "exports"; value?: ts.Expression; restated?: boolean }
   /** Each property is set once, to a value that has a name. A namespace called `exports` lists those. */
@@ -82,6 +85,7 @@ export function chooseExports(draft: Draft): void {
   const isFinal = (): boolean => !passesOn && !mayBeScript(source) && !mayLoseExports(source);
   if (exports.form === "properties" || exports.form === "repeated")
     exports.restated = !isFinal() || extendsLoaded(source);
+  if (exports.form === "repeated" && exports.value) source.hoist(exports.name, exports.value);
   const [assignment, ...others] = exports.form === "stated" ? exports.assignments : [];
   const isWhole =
     assignment &&
@@ -211,6 +215,7 @@ export function isImportedExport(draft: Draft, value: ts.Node): boolean {
 export function hoistedName(source: Source, value: ts.Node): string | undefined {
   const exports = exportsOf(source);
   if (exports.form === "replaced") return exports.hoisted && exports.value === value ? exports.name : undefined;
+  if (exports.form === "repeated") return exports.value === value ? exports.name : undefined;
   const named = exports.form === "named" ? exports.exports.find((one) => one.value === value) : undefined;
   return named?.form === "alias" ? undefined : named?.local;
 }
@@ -267,9 +272,24 @@ function findExports(source: Source): Exports {
   const name = variable && !isReassigned(variable) ? variable.name : undefined;
   const later = source.tree.statements.filter((line) => line.pos >= statement.end);
   const isLast = later.every((line) => ts.isFunctionDeclaration(line) || ts.isEmptyStatement(line));
-  if (ts.isExpressionStatement(statement) && chain === assignment && isLast)
+  if (
+    ts.isExpressionStatement(statement) &&
+    chain === assignment &&
+    isLast &&
+    !(name && isAssignment(assignment.right))
+  )
     return { form: "replaced", statement, value: assignment.right, name };
   if (name) return { form: "repeated", name };
+  // Only a declaration makes it a type, and has statics that a declaration file can name.
+  const { right: value } = assignment;
+  const isOwnStatement = ts.isExpressionStatement(statement) && chain === assignment;
+  if (
+    isOwnStatement &&
+    ts.isClassExpression(value) &&
+    value.name &&
+    (isFresh(source, value.name.text) || source.topLevel(value.name.text)?.declarations[0] === value)
+  )
+    return { form: "repeated", name: value.name.text, value };
   const links = [inner(chain), inner(assignment.right)].filter(isAssignment);
   const isShared = links.some(({ left }) => dotted(left) === "exports") && ts.isExpressionStatement(statement);
   const isOnce = uses.filter(isTarget).length === 2 && uses.every((use) => use.pos >= statement.pos);

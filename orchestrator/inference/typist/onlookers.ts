@@ -1,7 +1,17 @@
 /** Who could tell one module form from another: Node's search for export names, `eval`, a page, or a cycle. */
 import ts from "typescript";
 import type { Source, Variable } from "./source";
-import { accessName, isAccess, isCallable, isIdentifierName, isReserved, outer, required, walk } from "./syntax";
+import {
+  accessName,
+  isAccess,
+  isCallable,
+  isIdentifierName,
+  isReserved,
+  memberName,
+  outer,
+  required,
+  walk,
+} from "./syntax";
 
 interface Lexed {
   exports: string[];
@@ -108,6 +118,21 @@ export function mayBeReadEarly(source: Source, variable: Variable, inCycle: bool
       for (const one of source.variable(node)?.declarations ?? []) running.add(one);
     });
   return found;
+}
+
+/**
+ * In `module.exports = { a: a , b: b }`, Node stops looking for names at the white space before the comma, which the
+ * build drops. This is the value at which it would then go on.
+ */
+export function valuePastLexed(source: Source, literal: ts.Expression): ts.Expression | undefined {
+  const properties = ts.isObjectLiteralExpression(literal) ? literal.properties : [];
+  const at = properties.findIndex(({ name }) => !lexed(source).exports.includes((name && memberName(name)) ?? ""));
+  const [last, next] = [properties[at - 1], properties[at]];
+  const isWord = (node: ts.Node | undefined, whole: RegExp): node is ts.PropertyAssignment =>
+    node !== undefined && ts.isPropertyAssignment(node) && whole.test(node.initializer.getText());
+  return isWord(last, /^[\w$]+$/) && source.text[last.end] !== "," && isWord(next, /^[a-z_$]/i)
+    ? next.initializer
+    : undefined;
 }
 
 /** The keys that Node finds in `module.exports = { … }` only because their values start with a word. */

@@ -55,10 +55,15 @@ function publishInstances({ checker, project }: View, draft: Draft, module: ts.S
   const types = [main, ...checker.getExportsOfModule(module)].filter(
     (one) => resolved(one).flags & ts.SymbolFlags.Type,
   );
+  const made = checker.getTypeOfSymbol(main).getConstructSignatures()[0]?.getReturnType();
+  const bases = made?.isClass() ? (made.getBaseTypes() ?? []) : [];
+  const isInherited = (name: string): boolean =>
+    bases.some(({ symbol }) => symbol && checker.getTypeOfSymbol(symbol).getProperty(name));
   const members = checker
     .getTypeOfSymbol(main)
     .getProperties()
-    .filter((one) => /^[A-Z]\w*$/.test(one.name));
+    // A class inherits the statics of a library's base, such as `EventEmitter.EventEmitter`.
+    .filter(({ name }) => /^[A-Z]\w*$/.test(name) && !isInherited(name));
   const makers = [main, ...members].filter((one) => checker.getTypeOfSymbol(one).getConstructSignatures().length);
   const keyOf = (maker: ts.Symbol): string => (maker === main ? name : maker.name);
   for (const [key, { type }] of Object.entries(published))
@@ -130,7 +135,10 @@ function shapesMet(places: Places, module: ts.Symbol): Set<Shape> {
   const shapes = new Set<Shape>();
   for (const type of types) {
     if (types.size > MOST_TYPES) break;
-    const shape = isOurs((type.aliasSymbol ?? type.getSymbol())?.declarations) ? places.shapeOf(type) : undefined;
+    const { declarations = [] } = type.aliasSymbol ?? type.getSymbol() ?? {};
+    // A constructor function comes before the class that describes it.
+    const declaration = declarations.find(ts.isClassDeclaration) ?? declarations[0];
+    const shape = isOurs(declarations) ? places.shapeAt(declaration) : undefined;
     if (shape) shapes.add(shape);
     const inside = [...(type.aliasTypeArguments ?? []), ...(type.isUnionOrIntersection() ? type.types : [])];
     if (type.flags & ts.TypeFlags.Object && (type as ts.ObjectType).objectFlags & ts.ObjectFlags.Reference)

@@ -53,7 +53,9 @@ function findRaisable(source: Source): Raisable[] {
   const found = [...byHolder].flatMap(([holder, calls]) => {
     if (!startsLine(source, holder) || !calls.every(suits) || firstLoads(source, holder).length < calls.length)
       return [];
-    if (lexesAlike(holder.getText(), without(holder, calls))) return { holder, calls, isBarrel: false };
+    // The build drops white space before a comma, at which Node would have stopped looking.
+    if (lexesAlike(holder.getText(), without(holder, calls).replace(/\s+,/g, ",")))
+      return { holder, calls, isBarrel: false };
     const isBarrel = isListed && exports.statement === holder && calls.length >= FEWEST_IN_BARREL;
     return isBarrel ? { holder, calls, isBarrel } : [];
   });

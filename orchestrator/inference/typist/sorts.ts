@@ -75,8 +75,15 @@ export function admittedBy(type: Type, project: Project, depth = 0): Sorts {
   }
 }
 
+const admitted = new WeakMap<ts.Type, Sorts>();
+
 /** The same for one of the compiler's types. */
 export function admittedByCompiled(checker: ts.TypeChecker, type: ts.Type): Sorts {
+  if (!admitted.has(type)) admitted.set(type, findAdmitted(checker, type));
+  return admitted.get(type) as Sorts;
+}
+
+function findAdmitted(checker: ts.TypeChecker, type: ts.Type): Sorts {
   const F = ts.TypeFlags;
   if (type.isUnion()) return sum(type.types.map((part) => admittedByCompiled(checker, part)));
   if (type.flags & (F.Any | F.Unknown | F.Void | F.Instantiable)) return EVERY_SORT;

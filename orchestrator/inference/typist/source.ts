@@ -2,6 +2,8 @@
 import ts from "typescript";
 import { assigned, boundNames, isCallable, isReference, isTarget, walk, writeTo } from "./syntax";
 
+const REDECLARED = /^var\s+exports\s*=\s*module\.exports\b/;
+
 export interface Variable {
   name: string;
   declarations: ts.Declaration[];
@@ -34,6 +36,7 @@ export function keyAt(start: number, end: number, kind: ts.SyntaxKind): string {
 
 export class Source {
   readonly tree: ts.SourceFile;
+  readonly text: string;
   readonly nodes = new Map<string, ts.Node>();
   readonly style: Style;
   /** Names that the file uses and does not declare. */
@@ -44,10 +47,11 @@ export class Source {
 
   constructor(
     readonly path: string,
-    readonly text: string,
+    text: string,
     style?: Style,
   ) {
-    this.tree = ts.createSourceFile(path, text, ts.ScriptTarget.Latest, true, ts.ScriptKind.JSX);
+    this.tree = parse(path, text);
+    this.text = this.tree.text;
     walk(this.tree, (node) => {
       this.nodes.set(keyOf(node), node);
       this.declareIn(node);
@@ -146,6 +150,15 @@ export class Source {
       this.free.set(name.text, uses);
     }
   }
+}
+
+/** TypeScript refuses `var exports = module.exports`. Node has declared that variable already, so `var` can go. */
+function parse(path: string, text: string): ts.SourceFile {
+  const tree = ts.createSourceFile(path, text, ts.ScriptTarget.Latest, true, ts.ScriptKind.JSX);
+  const lists = ts.isExternalModule(tree) ? [] : tree.statements.filter(ts.isVariableStatement);
+  const { declarationList: list } =
+    lists.find((one) => one.declarationList.declarations.length === 1 && REDECLARED.test(one.getText())) ?? {};
+  return list ? parse(path, text.slice(0, list.getStart()) + text.slice(list.declarations[0].getStart())) : tree;
 }
 
 export function isReassigned(variable: Variable): boolean {

@@ -13,8 +13,11 @@ export type Invocation = ts.CallExpression | ts.NewExpression;
 export type Assignment = ts.AssignmentExpression<ts.AssignmentOperatorToken>;
 
 export function walk(node: ts.Node, visit: (node: ts.Node) => void): void {
-  visit(node);
-  node.forEachChild((child) => walk(child, visit));
+  const step = (one: ts.Node): void => {
+    visit(one);
+    ts.forEachChild(one, step);
+  };
+  step(node);
 }
 
 /** Every JSDoc comment of a node. `getJSDocCommentsAndTags` gives only the last. */
@@ -381,4 +384,13 @@ export function asksFor(node: ts.Expression, absent: "null" | "undefined"): bool
   const { parent } = outer(node);
   const isStrict = ts.isBinaryExpression(parent) && /^[!=]==$/.test(operatorOf(parent));
   return isStrict && [parent.left, parent.right].some((side) => side.getText() === absent);
+}
+
+/** The `x` in `typeof x`, `x instanceof Y` or `Array.isArray(x)`. */
+export function askedOf(node: ts.Node): ts.Expression | undefined {
+  if (ts.isTypeOfExpression(node)) return node.expression;
+  if (ts.isBinaryExpression(node) && operatorOf(node) === "instanceof") return node.left;
+  return ts.isCallExpression(node) && /^is(Array|Buffer|View|String|Function)$/.test(wordFor(node.expression) ?? "")
+    ? node.arguments[0]
+    : undefined;
 }

@@ -388,6 +388,8 @@ export function namesIn(type: Type): Name[] {
 /** The slot for what an array, a record, a set or a map holds. */
 export function contentOf(type: Type): Slot | undefined {
   for (const part of partsOf(type)) {
+    const content = part.kind === "intersection" && part.parts.filter(isRecord).map(contentOf)[0];
+    if (content) return content;
     if (part.kind === "array") return part.element;
     if (part.kind === "fields" && part.index) return part.index;
     if (part.kind === "name" && !part.from && part.args) return part.args.at(-1);

@@ -4,6 +4,7 @@ import type { Draft } from "../draft";
 import { asValue, reflect, spell } from "../mend/reflect";
 import type { Round } from "../mend/round";
 import type { View } from "../mend/view";
+import { isStated } from "../modules";
 import { sortNamed, typeFor } from "../sorts";
 import { keyOf } from "../source";
 import { dotted, inner, isAssignment, isIdentifierName, isReserved, walk } from "../syntax";
@@ -27,7 +28,7 @@ export function declareExport(round: Round, statement: ts.Node, name: string, so
   const bySort = sort === "undefined" ? UNKNOWN : typeFor(sortNamed(sort), NOTHING, view.project);
   const member: Member = { name, type: best(assignedType(view, statement.getSourceFile(), name), bySort) };
   const { declared, source } = draft;
-  const stated = ts.isAsExpression(expression) ? draft.annotation(source.tree) : undefined;
+  const stated = isStated(source) ? draft.annotation(source.tree) : undefined;
   const owner = type.getSymbol()?.valueDeclaration;
   const isMaker = type.getConstructSignatures().length > 0 && owner !== undefined && view.draftOf(owner) !== undefined;
   const own = stated ? undefined : places.fieldsOf(type);

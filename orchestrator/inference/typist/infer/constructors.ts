@@ -1,6 +1,7 @@
 /** No class merges with a variable or a property, so a constructor function in one is cast to a type that `new` can call. */
 import ts from "typescript";
 import { nameFor } from "../draft";
+import { keyOf } from "../source";
 import { thisUses, type Callable } from "../syntax";
 import { UNKNOWN, fields, type Member, type Type } from "../types";
 import type { Kind } from "./kind";
@@ -34,5 +35,5 @@ function newConstructorType(typing: Typing, made: Kind, fn: Callable): Type {
   const type = { ...fields([prototype]), signatures: [construct, call] };
   if (prototype.type.kind !== "name") return type;
   const name = names.choose([`${prototype.type.name}Constructor`], fn, source);
-  return nameFor(project.add({ name, owner: path, form: "type", bases: [], type }));
+  return nameFor(project.add({ name, owner: path, form: "type", bases: [], type, constructs: keyOf(fn) }));
 }

@@ -4,7 +4,8 @@ import { nameFor } from "../draft";
 import { attachedMakers, exportedProperties, exportsOf, exportsUses, extendsLoaded } from "../modules";
 import { keyOf } from "../source";
 import { accessName, assigned, dotted, isCallTo, isTarget, required } from "../syntax";
-import { NOTHING, fields, filter, intersection, isWord, slotOf, union, word, type Type } from "../types";
+import { NOTHING, defined, fields, intersection, slotOf, union, word, type Member, type Type } from "../types";
+import { sortOf } from "./blend";
 import { moduleWord, pascal } from "./naming";
 import { Seeder } from "./seeder";
 
@@ -29,6 +30,15 @@ export function seedExports(seeder: Seeder): void {
     };
   }
   const properties = exportedProperties(source);
+  /** `isShared` if `exports` is the same object as `module.exports`. */
+  const laterMembers = (own: Type, isShared: boolean): Member[] => {
+    const later = properties.filter(({ assignment }) => isShared || assignment.left.getText().startsWith("module"));
+    const values = new Map(later.map(({ name, assignment }) => [name, assignment.right]));
+    return [...values].map(([name, value]) => ({
+      name,
+      type: dotted(value) === "module.exports" ? own : typeOf(value),
+    }));
+  };
   if (exports.form === "properties" && exports.value) {
     const own = typing.of(values.of(exports.value));
     const members = properties.map(({ name, assignment: { right } }) => ({
@@ -60,15 +70,7 @@ export function seedExports(seeder: Seeder): void {
     const own = word(`typeof ${exports.form === "stated" ? exports.constant : exports.name}`);
     const isShared =
       exports.form === "repeated" && exportsUses(source).some((use) => ts.isIdentifier(use) && isTarget(use));
-    const later = properties.filter(({ assignment }) => isShared || assignment.left.getText().startsWith("module"));
-    const members = [
-      ...new Map(
-        later.map(({ name, assignment }) => [
-          name,
-          { name, type: dotted(assignment.right) === "module.exports" ? own : typeOf(assignment.right) },
-        ]),
-      ).values(),
-    ];
+    const members = laterMembers(own, isShared);
     draft.annotate(source.tree, { type: intersection(own, members.length ? fields(members) : NOTHING) });
   } else if (exports.form === "stated") {
     const value = assigned(exports.assignments[0]);
@@ -82,17 +84,11 @@ export function seedExports(seeder: Seeder): void {
           type: typeOf(name),
         }))
       : undefined;
-    draft.annotate(
-      source.tree,
-      slotOf(
-        members
-          ? fields(members)
-          : filter(
-              union(...exports.assignments.map(({ right }) => typeOf(right))),
-              (part) => !isWord(part, "undefined"),
-            ),
-      ),
-    );
+    const own = members ? fields(members) : defined(union(...exports.assignments.map(({ right }) => typeOf(right))));
+    // What it is given later is part of an object's own type, and not of a function's.
+    const isFunction = exports.assignments.length === 1 && sortOf(own, typing.evidence.project) === "function";
+    const later = isFunction ? laterMembers(own, false) : [];
+    draft.annotate(source.tree, slotOf(later.length ? intersection(own, fields(later)) : own));
   } else {
     const [declaration] = "name" in exports ? (source.topLevel(exports.name ?? "")?.declarations ?? []) : [];
     for (const { assignment } of declaration && !ts.isVariableDeclaration(declaration) ? properties : []) {

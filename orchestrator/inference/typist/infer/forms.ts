@@ -22,7 +22,8 @@ export function mayBeTypedByContext(fn: Callable): boolean {
   const { parent } = outer(fn);
   if (ts.isJsxExpression(parent)) return true;
   if (ts.isPropertyAssignment(parent)) return isArgument(parent.parent);
-  return isArgument(fn) || (isAssignment(parent) && dotted(parent.left) !== "module.exports");
+  // `module.exports` is `any`.
+  return isArgument(fn) || (isAssignment(parent) && !/^module\.exports(\.[^.]+)?$/.test(dotted(parent.left) ?? ""));
 }
 
 /** Whether a value, or a literal that holds it, has a `@type` or is the result that a `@returns` describes. */

@@ -10,6 +10,8 @@ import {
   isCallable,
   isIdentifierName,
   isReserved,
+  type Access,
+  type Assignment,
   type Callable,
 } from "../syntax";
 import { UNKNOWN, arrayOf, fields, slotOf, type Member, type Signature, type Type } from "../types";
@@ -39,6 +41,18 @@ export function declareStatics({ typing, draft }: Seeder, fn: ts.FunctionDeclara
   });
   if (members.length && fn.name && !hasModifier(fn, ts.SyntaxKind.DefaultKeyword))
     draft.declared.statics[fn.name.text] = members;
+}
+
+/** In `parse.input = null`, the compiler would give the member the type of that first value for good. */
+export function declareUnsetStatic({ typing, draft }: Seeder, { left, right, parent }: Assignment): void {
+  const { objects, values } = typing.evidence;
+  const fn = isAccess(left) ? draft.source.constant(left.expression) : undefined;
+  if (!fn || !isCallable(fn) || ts.findAncestor(fn, ts.isStatement)?.parent !== parent.parent) return;
+  const kind = objects.find(values.label("function", fn));
+  const uses = kind?.members.get(accessName(left as Access) ?? "") ?? [];
+  if (kind?.holder || !/^(null|undefined)$/.test(right.getText()) || uses.filter(isWrite).length < 2) return;
+  const type = typing.of([...uses.flatMap(({ labels }) => labels), right.getText()]);
+  draft.declared.assertions[keyOf(right)] ??= { to: { type, open: true } };
 }
 
 /**

@@ -8,6 +8,7 @@ import {
   VOID,
   best,
   global,
+  isVague,
   isWord,
   partsOf,
   present,
@@ -37,6 +38,7 @@ export function resultOf(typing: Typing, fn: Callable): Slot {
   const isVoid =
     !returned.length || (isWord(seen, "undefined") && returned.every((value) => labelsOf(value).length > 0));
   const plain = isVoid ? VOID : seen;
+  const isPartial = !documented && !isVague(seen) && mayGiveNothing(fn);
   if (fn.asteriskToken)
     return {
       type: documented
@@ -58,7 +60,11 @@ export function resultOf(typing: Typing, fn: Callable): Slot {
       : blender.blend(
           documented,
           // A missing element of a list is `undefined` at run time, and no news to the compiler.
-          isVoid ? UNDEFINED : documented && returned.every(ts.isElementAccessExpression) ? present(seen) : seen,
+          isVoid
+            ? UNDEFINED
+            : documented && returned.every(ts.isElementAccessExpression)
+              ? present(seen)
+              : union(seen, isPartial ? UNDEFINED : NOTHING),
           returned.every((value) => values.isSeen(inner(value))) ? fn : undefined,
         ),
   );
@@ -74,6 +80,18 @@ function yielded(typing: Typing, fn: Callable): Type {
     labels.push(...(node.asteriskToken ? given.flatMap((label) => typing.members.contentOf(label)) : given));
   });
   return best(typing.of(labels), UNKNOWN);
+}
+
+/** Whether a function has a plain `return`, or can surely reach its end. */
+function mayGiveNothing(fn: Callable): boolean {
+  const runsOn = (node: ts.Node | undefined): boolean => {
+    if (node && ts.isBlock(node)) return runsOn(node.statements.findLast((one) => !ts.isFunctionDeclaration(one)));
+    if (node && ts.isIfStatement(node)) return runsOn(node.thenStatement) || runsOn(node.elseStatement);
+    return !node || ts.isExpressionStatement(node) || ts.isForOfStatement(node) || ts.isForInStatement(node);
+  };
+  let isPlain = false;
+  walkOwn(fn, (node) => void (isPlain ||= ts.isReturnStatement(node) && !node.expression));
+  return isPlain || runsOn(fn.body);
 }
 
 /** An abstract method: it only throws, and subclasses return what its JSDoc says. */

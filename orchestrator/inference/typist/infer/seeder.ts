@@ -62,7 +62,7 @@ import {
   mayBeTypedByContext,
   tuplesOf,
 } from "./forms";
-import { declareForms, declareOmissions, declareStatics } from "./functions";
+import { declareForms, declareOmissions, declareStatics, declareUnsetStatic } from "./functions";
 import { needsOf } from "./guards";
 import { declareClassStatics } from "./statics";
 import { Typing } from "./typing";
@@ -120,6 +120,7 @@ export class Seeder {
       if (given) this.draft.declared.typeArguments[keyOf(base)] = given.map((one) => slotOf(blender.settle(one)));
       if (isAssignment(node)) this.declarePrototype(node);
       if (isAssignment(node)) this.declareConstructor(node);
+      if (isAssignment(node)) declareUnsetStatic(this, node);
       if (isAssignment(node) && dotted(node.left) === "module.exports") this.declareExported(node);
       if (ts.isPropertyAssignment(node)) this.declareProperty(node);
       const cast = ts.isParenthesizedExpression(node) ? this.typing.jsDocOf(node).declared(node) : undefined;

@@ -31,6 +31,7 @@ import { WHOLE_MODULE } from "../write/imports";
 import { someFunction, type Blender } from "./blend";
 import type { Callbacks } from "./callbacks";
 import { Components } from "./components";
+import { constructorType } from "./constructors";
 import { homeOf } from "./homes";
 import type { JsDoc } from "./jsdoc";
 import type { Kind } from "./kind";
@@ -373,6 +374,9 @@ export class Typing {
       type.kind === "name" && this.evidence.project.shape(type)?.form !== "type";
     if (made.length && made.length <= 3 && classes.every(isNamed))
       return union(...classes.map((name) => ({ ...name, typeOf: true })));
+    const kind = made.length === 1 && origins.length === 1 ? this.evidence.objects.find(made[0]) : undefined;
+    if (kind?.maker && !ts.isClassLike(kind.maker) && !this.signatures.isUnderWay(kind.maker as Callable))
+      return constructorType(this, kind);
     if (made.length)
       return { ...(someFunction() as Signature), vague: undefined, construct: true, returns: { type: this.of(made) } };
     const [widest] = (origins as Callable[]).toSorted((one, other) => other.parameters.length - one.parameters.length);

@@ -41,6 +41,7 @@ import {
 import { WHOLE_MODULE } from "../write/imports";
 import { takeDefault } from "./declarations";
 import { demand, demandOfName, demandOfUses, memberFor } from "./demand";
+import { declareMembers } from "./guesses";
 import { mendIndex } from "./indexes";
 import { reflect, spell } from "./reflect";
 import type { Round } from "./round";
@@ -156,6 +157,7 @@ function provide(
   const type = view.typeOf(receiver);
   const parts = partsIn(type).filter((part) => !isAbsent(part));
   if (takeDefault(round, receiver, has)) return true;
+  if (parts.some(isBare) && declareMembers(round, receiver)) return true;
   const maker = classBehind(view, receiver);
   if (maker && !round.castOn(receiver) && round.castTo(receiver, maker)) return true;
   const literal = parts.find((part) => part.getSymbol()?.flags === ts.SymbolFlags.ObjectLiteral);
@@ -313,7 +315,9 @@ function declareMember(round: Round, type: ts.Type, member: Member): boolean {
     owner.getSymbol()?.declarations?.[0] ?? owner.aliasSymbol?.declarations?.[0] ?? view.files[0].tree,
   );
   if (!ours || (symbol && !home?.source.topLevel(symbol))) return false;
-  const optional = (seen ?? member).optional || (shape !== undefined && shape.node === undefined && !member.method);
+  const optional =
+    (seen ?? member).optional ||
+    (shape !== undefined && (shape.node ?? shape.constructs) === undefined && !member.method);
   return places.addMember(ours, {
     ...member,
     ...(seen && { ...seen, open: seen.open || isBlank(seen.type) }),

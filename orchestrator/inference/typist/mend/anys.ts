@@ -283,7 +283,7 @@ function fill(seen: Type, known: Type, byUse: () => Type): Type {
 }
 
 /** Whether a value goes to a place that promises nothing of it. */
-function takesAll({ checker }: View, node: ts.Expression): boolean {
+export function takesAll({ checker }: View, node: ts.Expression): boolean {
   return ((checker.getContextualType(node)?.flags ?? 0) & (ts.TypeFlags.Any | ts.TypeFlags.Unknown)) !== 0;
 }
 

@@ -19,7 +19,7 @@ import { fit } from "./fit";
 import { mendFlow } from "./flows";
 import { asValue, reflect } from "./reflect";
 import type { Round } from "./round";
-import { isObject, isText } from "./view";
+import { isObject, isText, partsIn, type View } from "./view";
 
 export function mendAssignment(round: Round, node: ts.Node): boolean {
   const { view, places } = round;
@@ -101,9 +101,16 @@ function flowUp(round: Round, start: ts.Expression): boolean {
     const call = ts.isExpression(node) ? outer(node).parent : undefined;
     if (call && isInvocation(call)) return mendCall(round, call);
     const target = ts.isExpression(node) ? round.view.checker.getContextualType(outer(node)) : undefined;
+    if (call && ts.isArrayLiteralExpression(call) && !goesToList(round.view, call)) continue;
     if (target && mendFlow(round, node as ts.Expression, target)) return true;
   }
   return false;
+}
+
+/** For a list that goes into a record, the compiler blames the elements, though no change to them would help. */
+function goesToList({ checker }: View, list: ts.ArrayLiteralExpression): boolean {
+  const context = checker.getContextualType(outer(list));
+  return !context || !partsIn(context.getNonNullableType()).every((part) => part.getStringIndexType());
 }
 
 /** When nothing can make the value fit, the place that takes it is said to hold more. */

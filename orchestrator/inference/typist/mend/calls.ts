@@ -1,6 +1,7 @@
 /** Mends a call by its callee, where its arguments are not at fault or will not give way. */
 import ts from "typescript";
 import { nameFor } from "../draft";
+import { checksNew } from "../infer/constructors";
 import { keyOf } from "../source";
 import {
   accessName,
@@ -183,7 +184,12 @@ function constructorFor({ view }: Round, callee: ts.Expression, made: Type): Typ
   const parameters = constructorParameters(draft, fn);
   const signatures: Signature[] = [
     { kind: "signature", construct: true, parameters, returns: { type: made } },
-    { kind: "signature", self: draft.declared.receivers[keyOf(fn)], parameters, returns: { type: VOID } },
+    {
+      kind: "signature",
+      self: draft.declared.receivers[keyOf(fn)],
+      parameters,
+      returns: { type: checksNew(fn) ? made : VOID },
+    },
   ];
   const type = { ...fields([]), signatures };
   return nameFor(view.project.add({ name, owner: draft.path, form: "type", bases: [], type, constructs: keyOf(fn) }));

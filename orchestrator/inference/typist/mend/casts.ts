@@ -5,6 +5,7 @@ import { inner, isCallable, isInvocation, outer } from "../syntax";
 import { best, intersection, isWord, partsOf, present, union, word, type Type } from "../types";
 import { loosen } from "./calls";
 import { fit } from "./fit";
+import { reopen } from "./guesses";
 import { asValue, reflect } from "./reflect";
 import type { Round } from "./round";
 import { isAbsent, isBare, isFunction, partsIn } from "./view";
@@ -19,9 +20,12 @@ export function mendCast(round: Round, at: ts.Node): boolean {
   const origin = view.origin(inner(node));
   const draft = view.draftOf(node);
   if (!known?.to || !origin || !draft) return false;
+  const isDeclaration = draft.declared.assertions[keyOf(origin)] === known;
+  // It was made for a type that the value no longer has.
+  if (!isDeclaration && !known.to.corrected && round.isInherited(node) && round.release(node))
+    return draft.casts.delete(keyOf(origin)) && round.waits();
   if (round.awaitsClasses(node, source, target)) return true;
   const tries = round.tries(node, "cast");
-  const isDeclaration = draft.declared.assertions[keyOf(origin)] === known;
   if (tries === 0 && isDeclaration && fit(round, source, target, undefined, 0)) return true;
 
   // A method that only throws, or does nothing, stands for the ones that override it.
@@ -69,12 +73,13 @@ export function mendCast(round: Round, at: ts.Node): boolean {
       part.getProperties().some(({ name }) => target.getProperty(name)) ||
       (part.getCallSignatures().length && target.getCallSignatures().length),
   );
+  const isConstructor = target.getConstructSignatures().length > 0 && !source.getConstructSignatures().length;
   const adds =
     known.to.type.kind !== "intersection" &&
     objects.length === 1 &&
     isObject(target) &&
     !view.checker.isArrayLikeType(target) &&
-    (!clashes || isDeclaration);
+    (!clashes || isDeclaration || isConstructor);
   if (tries <= 1 && adds && !isWord(reflect(view, objects[0]), "unknown"))
     return round.castTo(
       node,
@@ -106,6 +111,8 @@ export function bridge(round: Round, node: ts.Expression, wanted: Type, isDeclar
   const [value, { parent }] = [inner(node), outer(node)];
   const source = view.typeOf(value);
   const [casts, key] = [view.draftOf(node)?.casts, keyOf(view.origin(value) ?? value)];
+  if (!isDeclaration && round.tries(node, "reopen") === 0 && reopen(round, value, wanted))
+    return casts?.delete(key) || true;
   // No place is kept narrow at the price of a forced cast.
   const place = places.targetOf(node);
   const isReal = !isBare(source) && !isFunction(source) && !isDeclaration;

@@ -8,6 +8,7 @@ import {
   boundNames,
   dotted,
   inner,
+  isAssignment,
   isAsync,
   isCallable,
   isTarget,
@@ -240,6 +241,10 @@ function nameTaken({ view, places }: Round, draft: Draft, element: ts.BindingEle
 /** A type that depends on itself has to be written out. Without evidence it starts open, and what goes in widens it. */
 export function mendCircular(round: Round, node: ts.Node): boolean {
   const { view, places } = round;
+  // A function gets no member from an assignment that is made through a cast.
+  const member = ts.isExpressionStatement(node.parent) && isAssignment(node) ? node.left : node;
+  if (ts.isPropertyAccessExpression(member))
+    return round.castTo(member.expression, fields([{ name: member.name.text, type: UNKNOWN, optional: true }]));
   const declaration = isCallable(node) ? node : node.parent;
   const owner =
     ts.isVariableDeclaration(declaration) && declaration.initializer && isCallable(declaration.initializer)

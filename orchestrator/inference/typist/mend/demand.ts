@@ -277,10 +277,11 @@ function receiverFor(view: View, access: Access, depth: number): Type {
   return fields([memberFor(view, access, name, depth)]);
 }
 
-/** The types that `typeof`, `instanceof` and `Array.isArray` look for in a value. */
-function testedFor(view: View, use: ts.Expression): Type {
+/** The types that `typeof`, `instanceof`, `Array.isArray` and `Buffer.isBuffer` look for in a value. */
+export function testedFor(view: View, use: ts.Expression): Type {
   const { parent } = outer(use);
   if (ts.isCallExpression(parent) && wordFor(parent.expression) === "isArray") return arrayOf(NOTHING);
+  if (ts.isCallExpression(parent) && dotted(parent.expression) === "Buffer.isBuffer") return global("Buffer");
   if (ts.isBinaryExpression(parent) && operatorOf(parent) === "instanceof" && parent.left === outer(use)) {
     const made = view.typeOf(parent.right).getProperty("prototype");
     return made ? reflect(view, view.checker.getTypeOfSymbol(made)) : NOTHING;

@@ -8,6 +8,7 @@ import {
   isAccess,
   isAssignment,
   isInvocation,
+  isTested,
   memberName,
   nodeAt,
   outer,
@@ -21,6 +22,7 @@ import {
   VOID,
   arrayOf,
   fields,
+  isWord,
   namesIn,
   recordOf,
   union,
@@ -81,14 +83,7 @@ const MENDS: [codes: number[], mend: Mend][] = [
   [[2356, 2362, 2363], onExpression((round, node) => round.narrow(node, isNumeric, () => NUMBER))],
   [[2365, 2447], mendOperands],
   [[2367, 2678, 2839], mendComparison],
-  [
-    [2358, 1345],
-    onExpression(
-      (round, node) =>
-        round.places.widen(ts.isCallExpression(inner(node)) ? round.places.of(node) : undefined, UNKNOWN) ||
-        round.castTo(node, UNKNOWN),
-    ),
-  ],
+  [[2358, 1345], onExpression(mendTested)],
   [
     [2359],
     onExpression((round, node) =>
@@ -116,6 +111,14 @@ const MENDS: [codes: number[], mend: Mend][] = [
   [[2502], mendSelfNamed],
   [[2564], (round, node) => markDefinite(round, node.parent)],
   [[2403], mendRedeclared],
+  // The compiler lets a function or a class be replaced only through a cast.
+  [[2629, 2630], onExpression((round, node) => round.castTo(node, UNKNOWN))],
+  [
+    [2405],
+    onExpression(
+      (round, node) => round.places.admit(round.places.of(node), STRING) || round.castTo(node, STRING, true),
+    ),
+  ],
   [[7022, 7023, 7024], mendCircular],
   [[2416], mendOverride],
   [[2314, 2315, 2508, 2707], mendBaseArguments],
@@ -142,6 +145,7 @@ export function mendDiagnostic(round: Round, error: ts.Diagnostic): boolean {
   if (isOurs && takenFrom(round.view, node)) return mendImport(round, node);
   if (isOurs) return (mend === mendImport && mendImport(round, node)) || mendInserted(round, node, code);
   noteSuspect(round.view, error, node);
+  if (round.isLast && lastResort(round, node, code)) return true;
   const ofTag = mend === mendAssignment || mend === mendEnclosingCall ? mendTag(round, node) : undefined;
   if (ofTag !== undefined) return ofTag;
   if (!round.isLate) return mend?.(round, node) ?? false;
@@ -156,6 +160,17 @@ function mendAbsent(round: Round, node: ts.Expression): boolean {
   return parts.every(isAbsent) ? round.narrow(node, () => false) : round.assertPresent(node);
 }
 
+/** The code tests a result that was taken to be nothing, or a value that was taken to be plain. */
+function mendTested(round: Round, node: ts.Expression): boolean {
+  const { places } = round;
+  const declaration = ts.isIdentifier(inner(node)) ? places.symbolOf(inner(node))?.valueDeclaration : undefined;
+  const isInferred = declaration && ts.isVariableDeclaration(declaration) && !declaration.type;
+  const value = inner((isInferred && declaration.initializer) || node);
+  return (
+    places.widen(ts.isCallExpression(value) ? places.of(value) : undefined, UNKNOWN) || round.castTo(node, UNKNOWN)
+  );
+}
+
 /** In `Queue: typeof Queue`, the parameter hides the class that it means. */
 function mendSelfNamed(round: Round, node: ts.Node): boolean {
   const slot = round.places.ofDeclaration(ts.isIdentifier(node) ? node.parent : node);
@@ -166,7 +181,11 @@ function mendSelfNamed(round: Round, node: ts.Node): boolean {
 
 function mendUnassigned(round: Round, node: ts.Expression): boolean {
   const declaration = round.places.symbolOf(node)?.valueDeclaration;
-  return (declaration !== undefined && markDefinite(round, declaration)) || round.assertPresent(node, true);
+  if (declaration && markDefinite(round, declaration)) return true;
+  // A `!` would be false where the code asks, and cannot stand under another cast.
+  const slot = isTested(node) || round.castOn(node) ? round.places.of(node) : undefined;
+  const absent = isWord(slot?.type ?? UNDEFINED, "void") ? UNKNOWN : UNDEFINED;
+  return round.places.admit(slot, absent) || round.assertPresent(node, true);
 }
 
 function mendMissing(round: Round, node: ts.Node): boolean {

@@ -134,7 +134,9 @@ export function fitMembers(
   const changed = target.getProperties().map((wanted) => {
     const own = source.getProperties().find(({ escapedName }) => escapedName === wanted.escapedName);
     const slot = places.ofSymbol(wanted);
-    const isRequired = !(wanted.flags & ts.SymbolFlags.Optional);
+    // Every function has a `prototype`, though its type lists none.
+    const isRequired =
+      !(wanted.flags & ts.SymbolFlags.Optional) && !(wanted.name === "prototype" && isFunction(source));
     if (isRequired && (!own || own.flags & ts.SymbolFlags.Optional)) return !isHolder && places.makeOptional(slot);
     if (!own || onlyMissing) return false;
     const type = view.checker.getTypeOfSymbol(own);

@@ -3,9 +3,20 @@ import ts from "typescript";
 import { Compiler } from "../compiler";
 import { Library } from "../library";
 import { keyOf } from "../source";
-import { isAccess, isAssignment, isCallable, isInvocation, isLogical, operatorOf, walk, type Access } from "../syntax";
+import {
+  inner,
+  isAccess,
+  isAssignment,
+  isCallable,
+  isInvocation,
+  isLogical,
+  operatorOf,
+  walk,
+  type Access,
+} from "../syntax";
 import { identity, isNothing, isVague, partsOf, present, union, type Slot, type Type } from "../types";
 import { holdsAny, mendAnys } from "./anys";
+import { admitAsked } from "./asked";
 import { valueOf } from "./demand";
 import { admits } from "./fit";
 import { reflect } from "./reflect";
@@ -28,6 +39,7 @@ export function gather(compiler: Compiler, library: Library): void {
 }
 
 function gatherAt(round: Round, node: ts.Node): void {
+  if (ts.isParameter(node) && isCallable(node.parent)) admitAsked(round, node);
   if (isLogical(node) && operatorOf(node) !== "&&") adoptFallback(round, node);
   for (const value of valuesIn(node)) {
     adoptContext(round, value);
@@ -41,6 +53,7 @@ export function gatherRest(view: View): void {
   const round = new Round(view, new Map(), false);
   const values: [Slot, ts.Expression][] = [];
   view.walk((node) => {
+    if (ts.isParameter(node) && isCallable(node.parent)) admitAsked(round, node);
     for (const value of valuesIn(node)) {
       const slot = round.places.targetOf(value);
       if (slot?.open && !slot.settled && isNothing(present(slot.type))) values.push([slot, value]);
@@ -54,9 +67,17 @@ export function gatherRest(view: View): void {
 
 /** In `options.read || readFile`, a setting of which nothing is known is like its default. */
 function adoptFallback(round: Round, { left, right }: ts.BinaryExpression): void {
-  const slot = round.places.of(left);
-  const isEmpty = /^(\{\}|\[\]|null|undefined|false)$/.test(right.getText());
-  if (slot?.open && isNothing(present(slot.type)) && !isEmpty) put(round, slot, right);
+  if (/^(\{\}|\[\]|null|undefined|false)$/.test(right.getText())) return;
+  for (const setting of settingsIn(left)) {
+    const slot = round.places.of(setting);
+    if (slot?.open && isNothing(present(slot.type))) put(round, slot, right);
+  }
+}
+
+/** `a` and `b` in `a || b`, and `a.b` in `a && a.b`. */
+function settingsIn(given: ts.Expression): ts.Expression[] {
+  const node = inner(given);
+  return isLogical(node) ? [...(operatorOf(node) === "&&" ? [] : [node.left]), node.right].flatMap(settingsIn) : [node];
 }
 
 /** A named function that is handed to a dependency takes what that dependency says it passes. */

@@ -66,7 +66,8 @@ export function mendIndex(round: Round, access: ts.ElementAccessExpression): boo
     !isTarget(access) &&
     parts.length === 1 &&
     !isList &&
-    parts[0].getProperties().length > 0 &&
+    // With only optional members, it stands for other people's objects, whose keys are not these.
+    parts[0].getProperties().some(({ flags }) => !(flags & ts.SymbolFlags.Optional)) &&
     !keys.some(isNumber) &&
     !hasSymbols;
   if (isRead && round.tries(access, "keyof") === 0) {

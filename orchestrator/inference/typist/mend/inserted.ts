@@ -50,6 +50,7 @@ export function mendInserted(round: Round, node: ts.Node, code: number): boolean
   const innermost = slot && view.slotsAt(slot).at(ts.isTypeReferenceNode(slot) || ts.isTypeQueryNode(slot) ? -1 : 0);
   const result = slot && isCallable(slot.parent) ? view.slotsAt(slot)[0] : undefined;
 
+  if (unpublish(round, node)) return true;
   const limited = ts.findAncestor(node, ts.isTypeParameterDeclaration);
   if (limited && dropLimit(round, limited)) return true;
   if (ts.isVariableDeclaration(node.parent) && node.parent.name === node && assertInstead(round, node.parent))
@@ -143,6 +144,14 @@ export function mendInserted(round: Round, node: ts.Node, code: number): boolean
         places.set(one, parameter.dotDotDotToken ? { kind: "array", element: { type: UNKNOWN } } : UNKNOWN),
       )
   );
+}
+
+/** A type that cannot be passed on under its name is still there for users to infer. */
+function unpublish({ view, places }: Round, at: ts.Node): boolean {
+  const line = ts.findAncestor(at, (above) => ts.isTypeAliasDeclaration(above) || ts.isExportSpecifier(above));
+  const { published = {} } = view.draftOf(at)?.declared ?? {};
+  const name = line && (ts.isExportSpecifier(line) || ts.isModuleBlock(line.parent)) ? line.name.text : "";
+  return Object.hasOwn(published, name) && delete published[name] && places.touch();
 }
 
 /** An `@overload` that its function cannot be made to fit goes. One from a declaration file is a promise, and stays. */

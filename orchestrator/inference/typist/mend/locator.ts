@@ -21,10 +21,11 @@ import {
   memberName,
   outer,
   thisOwner,
+  writeTo,
   type Callable,
   type Invocation,
 } from "../syntax";
-import { UNKNOWN, best, contentOf, partsOf, type Fields, type Member, type Slot, type Type } from "../types";
+import { UNKNOWN, best, contentOf, isRecord, partsOf, type Fields, type Member, type Slot, type Type } from "../types";
 import { reflect, spell } from "./reflect";
 import type { View } from "./view";
 
@@ -51,6 +52,9 @@ export class Locator {
       return ts.isVariableDeclaration(node.parent.parent)
         ? this.inside(this.ofDeclaration(node.parent.parent))
         : undefined;
+    // A member that a function gets by assignment has the type of its first value.
+    const first = isAccess(node) && writeTo(node)?.right;
+    if (first) return draft.declared.assertions[keyOf(view.origin(inner(first)) ?? first)]?.to;
     const member = ts.isPropertySignature(node) || ts.isPropertyDeclaration(node) ? this.member(node) : undefined;
     const annotation = "type" in node ? (node.type as ts.Node | undefined) : undefined;
     if (member) return member;
@@ -172,7 +176,10 @@ export class Locator {
     if (isAssignment(parent)) return parent.right === node ? this.of(parent.left) : undefined;
     if (isLogical(parent) || ts.isConditionalExpression(parent)) return this.targetOf(parent);
     if (ts.isReturnStatement(parent) || ts.isArrowFunction(parent)) return this.result(enclosingCallable(node));
-    if (ts.isArrayLiteralExpression(parent)) return this.inside(this.targetOf(parent));
+    if (ts.isArrayLiteralExpression(parent)) {
+      const list = this.targetOf(parent);
+      return list && !partsOf(list.type).some(isRecord) ? this.inside(list) : this.elementOf(list);
+    }
     if (ts.isJsxExpression(parent) && ts.isJsxAttribute(parent.parent))
       return this.ofSymbol(
         this.view.checker.getContextualType(parent.parent.parent)?.getProperty(parent.parent.name.getText()),
@@ -239,9 +246,12 @@ export class Locator {
   }
 
   shapeOf(type: ts.Type): Shape | undefined {
-    const [declaration] = (type.aliasSymbol ?? type.getSymbol())?.declarations ?? [];
+    return this.shapeAt((type.aliasSymbol ?? type.getSymbol())?.declarations?.[0]);
+  }
+
+  shapeAt(declaration: ts.Declaration | undefined): Shape | undefined {
     const name = declaration && ts.getNameOfDeclaration(declaration);
-    const from = name && ts.isClassDeclaration(declaration) ? this.view.draftOf(name)?.path : undefined;
+    const from = name && declaration && ts.isClassDeclaration(declaration) ? this.view.draftOf(name)?.path : undefined;
     const marked = name && this.view.slotsAt(name).find((slot): slot is Shape => "owner" in slot);
     return marked ?? (name && from ? this.view.project.shape({ name: name.getText(), from }) : undefined);
   }
@@ -301,6 +311,13 @@ export class Locator {
     const content = slot && contentOf(slot.type);
     if (slot && content) this.parents.set(content, slot);
     return content;
+  }
+
+  /** Unlike `inside`, it passes over a record. */
+  private elementOf(slot: Slot | undefined): Slot | undefined {
+    const element = slot && partsOf(slot.type).find((part) => part.kind === "array")?.element;
+    if (slot && element) this.parents.set(element, slot);
+    return element;
   }
 
   private offer(node: ts.Node, current: () => Type, write: (slot: Slot) => void): Slot {

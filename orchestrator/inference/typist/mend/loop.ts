@@ -20,6 +20,8 @@ const MOST_ROUNDS = 40;
 const PROGRESS = 0.95;
 /** Rounds without a new low. */
 const PATIENCE = 7;
+/** Those after that, in which any cast will do. */
+const LAST_ROUNDS = 3;
 /** With this share of the text in doubt, a check of all of it saves the one at the end. */
 const MOST_IN_DOUBT = 0.6;
 const LONGEST_REASON = 300;
@@ -87,8 +89,9 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
       continue;
     }
     const mayCast = count >= declarationRounds;
-    const round = new Round(view, history, mayCast, count >= lateFrom);
-    let step = advance(round, scope, count - bestRound >= PATIENCE / 2, effort.prunes);
+    const isLast = !rough && count - bestRound >= PATIENCE;
+    const round = new Round(view, history, mayCast, count >= lateFrom, isLast);
+    let step = advance(round, scope, count - bestRound >= PATIENCE / 2, effort.prunes && !isLast);
     if (!step.moved && !mayCast) {
       step = advance(new Round(view, history, true), scope, false);
       declarationRounds = count;
@@ -109,10 +112,11 @@ export function mend(compiler: Compiler, library: Library, effort: Effort = {}):
     if (isEnough || (!step.moved && (isWhole || rough || !isStale)))
       return { view, problems: [...problems, ...problemsIn(view, stuck)] };
     // Two mends can undo each other for ever.
-    if (count - bestRound >= PATIENCE && mayGiveUp) {
+    if (count - bestRound < PATIENCE + (rough ? 0 : LAST_ROUNDS)) continue;
+    if (mayGiveUp) {
       for (const tree of faulty) stuck.add(tree.fileName);
       [mayGiveUp, wantsWhole, fewest, bestRound] = [false, true, Infinity, count];
-    } else if (count - bestRound >= PATIENCE) lastRound = Math.min(lastRound, count + 1);
+    } else lastRound = Math.min(lastRound, count + 1);
   }
 }
 

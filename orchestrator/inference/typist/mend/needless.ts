@@ -71,7 +71,7 @@ function takes(view: View, callee: ts.Type, call: ts.CallExpression): boolean {
 }
 
 /** Whether a value is a part of a literal whose place takes anything. */
-function goesAnywhere(view: View, value: ts.Expression): boolean {
+export function goesAnywhere(view: View, value: ts.Expression): boolean {
   const holder = ts.isPropertyAssignment(value.parent) ? value.parent.parent : value.parent;
   if (!ts.isObjectLiteralExpression(holder) && !ts.isArrayLiteralExpression(holder)) return false;
   const context = view.checker.getContextualType(holder);

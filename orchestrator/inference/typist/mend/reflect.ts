@@ -108,6 +108,8 @@ function visit(view: View, type: ts.Type, exact: boolean, depth: number): Type {
     return word(KEYWORDS.find(([flag]) => plain.flags & flag)?.[1] ?? checker.typeToString(plain));
   }
 
+  // What is left of `unknown` once it is known to be there is no `object`, and tells nothing.
+  if (type === checker.getUnknownType().getNonNullableType()) return NOTHING;
   const args =
     (type as ts.ObjectType).objectFlags & ts.ObjectFlags.Reference
       ? checker.getTypeArguments(type as ts.TypeReference)

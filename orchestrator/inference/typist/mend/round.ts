@@ -2,14 +2,15 @@
 import ts from "typescript";
 import type { Cast } from "../draft";
 import { sortOf } from "../infer/blend";
-import { isReassigned, keyOf } from "../source";
-import { inner, isTested, outer } from "../syntax";
+import { keyOf } from "../source";
+import { inner, outer } from "../syntax";
 import { best, filter, identity, isNothing, isVague, partsOf, present, union, type Type } from "../types";
 import { errorFor } from "./caught";
 import { demand, demandOfName, demandOfUses } from "./demand";
 import { Places } from "./places";
 import { asValue, reflect } from "./reflect";
-import { deniedBy, withTruth } from "./truth";
+import { sourceFor } from "./sources";
+import { withTruth } from "./truth";
 import { descends, isAbsent, isBare, partsIn, type View } from "./view";
 
 const CLASS_TRIES = 2;
@@ -32,6 +33,8 @@ export class Round {
     readonly mayCast: boolean,
     /** A changed declaration raises new errors elsewhere, so the last rounds cast wherever that will do. */
     readonly isLate = false,
+    /** Mending has got nowhere, so each error gets a cast that cannot be refused. */
+    readonly isLast = false,
   ) {
     this.places = new Places(view);
   }
@@ -65,6 +68,11 @@ export class Round {
     return true;
   }
 
+  /** Whether an earlier pass placed a value's cast, and this one has not looked at it. */
+  isInherited(node: ts.Expression): boolean {
+    return !this.history.has(this.view.identify(node));
+  }
+
   /** Asks for another round, in which this error is tried again. */
   waits(): boolean {
     this.isWaiting ||= this.mayCast;
@@ -90,7 +98,7 @@ export class Round {
 
   /** `!`, or the cast that is already there without its null and undefined. */
   assertPresent(given: ts.Expression, onlyHere = false): boolean {
-    const node = (!onlyHere && this.atSource(given, {})) || given;
+    const node = (!onlyHere && sourceFor(this, given, {})) || given;
     const known = this.castOn(node);
     return this.put(node, known?.to ? { ...known, to: { type: present(known.to.type) } } : {});
   }
@@ -111,7 +119,7 @@ export class Round {
       // The 3 in `limit = 3` is no reason to say that a value is 3.
       const kept = union(...good.map((part) => reflect(view, part, !part.isNumberLiteral() || good.length > 1)));
       const type = this.likeliest(kept, seen);
-      return this.castTo(this.atSource(node, { to: { type } }) ?? node, type);
+      return this.castTo(sourceFor(this, node, { to: { type } }) ?? node, type);
     }
     if (isBare(type) && this.declareByUse(node)) return true;
     if (type.flags & ts.TypeFlags.Never && this.tries(node, "never") === 0 && this.admitRuledOut(node)) return true;
@@ -120,7 +128,7 @@ export class Round {
     if (error && this.castTo(node, error)) return true;
     const wanted = isFirst && (isBare(type) || parts.every(isAbsent)) ? best(seen, needed) : needed();
     return this.castTo(
-      (isFirst && isBare(type) && this.atSource(node, { to: { type: wanted } })) || node,
+      (isFirst && isBare(type) && sourceFor(this, node, { to: { type: wanted } })) || node,
       asValue(wanted),
     );
   }
@@ -184,35 +192,6 @@ export class Round {
       .filter((use) => view.typeOf(use).flags & ts.TypeFlags.Never);
     const needed = best(...uses.map((use) => present(view.expected(use))), () => demandOfUses(view, uses));
     return !isVague(needed) && (this.places.widen(slot, needed) || this.places.hasChanged(slot));
-  }
-
-  /** One cast where a constant is made serves all its uses, unless the code itself asks what it is. */
-  private atSource(given: ts.Expression, cast: Cast): ts.Expression | undefined {
-    const { view } = this;
-    const single = cast.to !== undefined;
-    const node = inner(given);
-    const declaration = ts.isIdentifier(node) ? this.places.symbolOf(node)?.valueDeclaration : undefined;
-    if (
-      !declaration ||
-      !ts.isVariableDeclaration(declaration) ||
-      declaration.type ||
-      !declaration.initializer ||
-      this.castOn(node)
-    )
-      return undefined;
-    const variable = view.draftOf(node)?.source.variable(view.origin(node) ?? node);
-    const declared = view.typeOf(declaration.name);
-    const uses = view.references(declaration.name);
-    // Of a value that cannot be missing, `if (value)` asks nothing that the cast would hide.
-    const isAsked = (use: ts.Identifier): boolean =>
-      isTested(use) &&
-      (!single || isBare(declared) || partsIn(declared).some(isAbsent) || ts.isTypeOfExpression(outer(use).parent));
-    if (!variable || uses.some(isAsked) || variable.declarations.length > 1) return undefined;
-    if (deniedBy(view, declaration.initializer, cast)) return undefined;
-    if (single && (isReassigned(variable) || uses.some((use) => view.typeOf(use) !== declared))) return undefined;
-    if (ts.isConditionalExpression(inner(declaration.initializer)) && !single) return undefined;
-    if (single && partsOf(present(view.expected(declaration))).length > 1) return undefined;
-    return this.tries(node, "source") === 0 ? declaration.initializer : undefined;
   }
 
   put(given: ts.Expression, wanted: Cast): boolean {

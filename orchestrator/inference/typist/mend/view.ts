@@ -4,7 +4,7 @@ import type { Compiler, Rendered } from "../compiler";
 import type { Cast, Draft, Project } from "../draft";
 import type { Library } from "../library";
 import { isWritten, keyAt, keyOf, type Variable } from "../source";
-import { inner, walk } from "../syntax";
+import { hasModifier, inner, invocationOf, walk } from "../syntax";
 import { NOTHING, type Fields, type Signature, type Slot, type Type } from "../types";
 import type { Mark } from "../write/printer";
 
@@ -18,6 +18,7 @@ export class View {
   private readonly byTree: Map<ts.SourceFile, Rendered>;
   private readonly byPath: Map<string, Rendered>;
   private readonly types = new Map<ts.Node, ts.Type>();
+  private readonly fitting = new Map<ts.Type, Map<ts.Type, boolean>>();
   private readonly origins = new Map<ts.Node, ts.Node | undefined>();
   private readonly byVariable = new Map<Variable, ts.Identifier[]>();
 
@@ -90,6 +91,15 @@ export class View {
     return variable !== undefined && isWritten(variable);
   }
 
+  /** Whether a function is only ever called by name, in its own file. */
+  isPrivate(fn: ts.Node): boolean {
+    const isLocal =
+      ts.isFunctionDeclaration(fn) &&
+      !hasModifier(fn, ts.SyntaxKind.ExportKeyword) &&
+      this.origin(fn)?.kind === fn.kind;
+    return isLocal && fn.name !== undefined && this.references(fn.name).every(invocationOf);
+  }
+
   /** Where a name that the file does not declare is used. */
   freeUses(tree: ts.SourceFile, name: string): ts.Identifier[] {
     return this.counterparts(this.draftOf(tree)?.source.free.get(name) ?? []);
@@ -115,7 +125,12 @@ export class View {
   }
 
   fits(source: ts.Type, target: ts.Type): boolean {
-    return this.checker.isTypeAssignableTo(source, target);
+    if (source === target) return true;
+    let known = this.fitting.get(source);
+    if (!known) this.fitting.set(source, (known = new Map()));
+    let fits = known.get(target);
+    if (fits === undefined) known.set(target, (fits = this.checker.isTypeAssignableTo(source, target)));
+    return fits;
   }
 
   /** The cast that mending put on a value, and that no declaration rests on. */

@@ -81,6 +81,13 @@ export class Graph {
     return [...this.byKey.values()];
   }
 
+  /** A channel, and those at the other ends of its values. */
+  around(channel: Channel): Channel[] {
+    return [...channel.reads, ...channel.writes]
+      .flatMap((value) => [this.sources.get(value) ?? channel, this.targets.get(value) ?? channel])
+      .concat(channel);
+  }
+
   private noteRead(node: ts.Node): void {
     const { checker } = this.view;
     const isName = ts.isIdentifier(node) && isReference(node) && !ts.isPartOfTypeNode(node);

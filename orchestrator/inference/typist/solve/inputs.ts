@@ -1,8 +1,10 @@
 /** What comes from outside is typed by what the code can take, since the tests show only some of that. */
 import ts from "typescript";
+import { takesAll } from "../mend/anys";
+import { goesAnywhere } from "../mend/needless";
 import type { Places } from "../mend/places";
 import { isAbsent, isAny, isFunction, isObject, type View } from "../mend/view";
-import { invocationOf, outer } from "../syntax";
+import { invocationOf, isArgument, outer } from "../syntax";
 import type { Costs } from "./costs";
 import type { Channel, Graph } from "./graph";
 import { partsIn, saysNothing, type Candidate } from "./unions";
@@ -42,6 +44,7 @@ export class Inputs {
       const type = this.opened(costs.typeOf(input), taker);
       if (type && !this.costs.unions.fits(type, costs.typeOf(input))) yield { type, worth: 0 };
     }
+    if (this.isSample(input)) yield { type: view.checker.getUnknownType(), worth: 0 };
     const own = costs.typeOf(input);
     const objects = partsIn(own).filter(isObject);
     const isTable =
@@ -50,6 +53,26 @@ export class Inputs {
     const isCalled = ts.isParameter(input.declaration) && !ts.isFunctionTypeNode(input.declaration.parent);
     if (isTable && isCalled && !objects[0].getProperties().length && !input.writes.length && !input.isShared)
       yield { type: this.costs.unions.of([own, view.checker.getNonPrimitiveType()]), worth: INTERFACES };
+  }
+
+  /** Whether the tests passed data of several sorts, and the code hands it only to places that take anything. */
+  private isSample(input: Channel): boolean {
+    const { view, costs } = this;
+    const parts = partsIn(costs.typeOf(input)).filter((part) => !isAbsent(part));
+    const sorts = new Set(parts.map((part) => costs.admitted(part)));
+    const isOurs = (part: ts.Type): boolean =>
+      this.places.shapeOf(part) !== undefined &&
+      part.getProperties().some(({ flags }) => !(flags & ts.SymbolFlags.Optional));
+    const isTaken = (read: ts.Expression): boolean =>
+      goesAnywhere(view, outer(read)) || (isArgument(read) && takesAll(view, outer(read)));
+    const isData = sorts.size > 1 && parts.some(isObject) && !parts.some((part) => isFunction(part) || isOurs(part));
+    return (
+      isData &&
+      ts.isParameter(input.declaration) &&
+      !input.isShared &&
+      input.reads.length > 0 &&
+      input.reads.every(isTaken)
+    );
   }
 
   private takersOf({ reads }: Channel): Channel[] {

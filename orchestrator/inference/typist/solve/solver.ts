@@ -62,9 +62,12 @@ class Solver {
   }
 
   private sweep(channels: Channel[], visit: (channel: Channel) => void): void {
-    for (let sweep = 0, before = -1; sweep < SWEEPS && before < this.steps.length; sweep++) {
-      before = this.steps.length;
-      channels.forEach(visit);
+    for (let sweep = 0, due = channels; sweep < SWEEPS && due.length; sweep++) {
+      const before = this.steps.length;
+      due.forEach(visit);
+      // Only a change next to a channel gives it anything new to try.
+      const near = new Set(this.steps.slice(before).flatMap(([changed]) => this.graph.around(changed)));
+      due = channels.filter((channel) => near.has(channel));
     }
   }
 

@@ -3,7 +3,7 @@ import ts from "typescript";
 import { sortOf } from "../infer/blend";
 import { ABSENT, admittedBy } from "../sorts";
 import { keyOf } from "../source";
-import { hasModifier, inner, invocationOf, isAssignment, isTested, operatorOf, wordFor } from "../syntax";
+import { askedOf, inner, isAssignment, isTested } from "../syntax";
 import {
   filter,
   identity,
@@ -66,7 +66,9 @@ export function narrowDeclarations(view: View, weighed: Set<Slot | undefined>): 
         : undefined;
     // A parameter's type is a promise to callers, whom the tests stand for, unless it is a guess or they are all in sight.
     const isPromise =
-      declaration && ts.isParameter(declaration) && !(declaration.type && (slot?.open || isPrivate(view, declaration)));
+      declaration &&
+      ts.isParameter(declaration) &&
+      !(declaration.type && (slot?.open || view.isPrivate(declaration.parent)));
     if (!slot || !declaration || isPromise || view.isKept(declaration, slot)) return undefined;
     const first =
       ts.isVariableDeclaration(declaration) || ts.isPropertyDeclaration(declaration)
@@ -161,23 +163,6 @@ function dropAbsence(places: Places, slot: Slot, { asserted, tested, cleared, is
   places.touch(slot);
 }
 
-/** Whether a parameter's function is only ever called by name, in its own file. */
-function isPrivate(view: View, { parent: fn }: ts.ParameterDeclaration): boolean {
-  const isExported = hasModifier(fn, ts.SyntaxKind.ExportKeyword);
-  return (
-    ts.isFunctionDeclaration(fn) && !isExported && fn.name !== undefined && view.references(fn.name).every(invocationOf)
-  );
-}
-
 function isCleared(value: ts.Expression): boolean {
   return /^(null|undefined|void \w+)$/.test(value.getText());
-}
-
-/** The `x` in `typeof x`, `x instanceof Y` or `Array.isArray(x)`. */
-function askedOf(node: ts.Node): ts.Expression | undefined {
-  if (ts.isTypeOfExpression(node)) return node.expression;
-  if (ts.isBinaryExpression(node) && operatorOf(node) === "instanceof") return node.left;
-  return ts.isCallExpression(node) && /^is(Array|Buffer|View|String|Function)$/.test(wordFor(node.expression) ?? "")
-    ? node.arguments[0]
-    : undefined;
 }

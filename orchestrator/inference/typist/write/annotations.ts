@@ -5,7 +5,7 @@ import type { Edits } from "../edits";
 import { declaredName, isImportedExport } from "../modules";
 import { indentAt, keyOf } from "../source";
 import { isAnyAssignment, isCallable, isInvocation, required, type Callable } from "../syntax";
-import { VOID, type Signature } from "../types";
+import { UNDEFINED, VOID, isBlank, union, type Signature } from "../types";
 import { methodForms, optionalFrom, type Mark, type Printer, type Text } from "./printer";
 import type { Raised } from "./raised";
 
@@ -99,7 +99,11 @@ export function writeAnnotations(draft: Draft, printer: Printer, edits: Edits<Ma
   const writeVariable = (node: ts.VariableDeclaration | ts.PropertyDeclaration): void => {
     const slot = draft.annotation(node);
     if (!slot || ts.isForInStatement(node.parent.parent) || ts.isForOfStatement(node.parent.parent)) return;
-    edits.insert(node.name.end, slot.definite && !node.initializer ? "!: " : ": ", ...printer.slot(slot));
+    // A `var` that repeats an optional parameter has no `?` to say so.
+    const [first] = source.variable(node.name)?.declarations ?? [];
+    const isOptional = slot.optional && first && ts.isParameter(first) && !first.initializer && !isBlank(slot.type);
+    const text = isOptional ? [{ mark: slot }, ...printer.type(union(slot.type, UNDEFINED))] : printer.slot(slot);
+    edits.insert(node.name.end, slot.definite && !node.initializer ? "!: " : ": ", ...text);
   };
 
   /** Writes all up to the last parameter, and returns what writes the rest. */

@@ -22,10 +22,10 @@ import {
   type Exports,
   type NamedExport,
 } from "../modules";
-import { fragileKeys, lexed } from "../onlookers";
+import { fragileKeys, lexed, valuePastLexed } from "../onlookers";
 import { raisableLoads } from "../raised";
-import { endOfLine } from "../source";
-import { accessName, assigned, hasModifier, isIdentifierName, isReserved, isTarget } from "../syntax";
+import { endOfLine, type Source } from "../source";
+import { accessName, assigned, hasModifier, isIdentifierName, isReserved, isTarget, writeTo } from "../syntax";
 import { UNKNOWN, type Name } from "../types";
 import { joined, type Mark, type Printer, type Text } from "./printer";
 
@@ -67,6 +67,7 @@ export function writeExports(
   const { semicolon } = source.style;
   const exports = exportsOf(source);
   const pairs = listedExports(draft);
+  for (const use of exportsUses(source)) hideFromLexer(source, writeTo(use)?.right, edits);
   // Where the public types are listed, the rest are exported only if another file needs them.
   const isListed = Object.keys(draft.declared.reexports).length > 0 || isStated(source);
   const own = shapes.filter((shape) => shape.owner === draft.path && (!isListed || shape.shared));
@@ -140,6 +141,7 @@ export function writeExports(
       return writeReplaced(draft, printer, exports, namespace, edits);
     case "repeated":
     case "properties":
+      if (exports.form === "repeated" && exports.value) declareAbove(draft, exports.value, exports.name, edits);
       if (extendsLoaded(source)) return stated(...printer.slot(draft.annotation(source.tree) ?? { type: UNKNOWN }));
       return exports.restated
         ? stated(`typeof ${exports.name}`)
@@ -151,6 +153,14 @@ export function writeExports(
     default:
       return [];
   }
+}
+
+/** Brackets stop Node's search for names where it stopped in the original. */
+function hideFromLexer(source: Source, literal: ts.Expression | undefined, edits: Edits<Mark>): void {
+  const hidden = literal && !raisableLoads(source).some((one) => one.isBarrel) && valuePastLexed(source, literal);
+  if (!hidden) return;
+  edits.insert(hidden.getStart(), "(");
+  edits.insertLast(hidden.end, ")");
 }
 
 /** The declaration of `exports`, for a file that only sets its properties. */
@@ -202,7 +212,7 @@ function writeNamed(
   { name, local, form, statement, value, reads }: NamedExport,
   edits: Edits<Mark>,
 ): void {
-  const { text, style } = draft.source;
+  const { style } = draft.source;
   // Only `exports` has the namespace's types.
   for (const { expression } of reads)
     if (expression.getText() === "module.exports")
@@ -214,11 +224,27 @@ function writeNamed(
     return edits.replace(statement.getStart(), value.getStart(), `${head}module.exports.${name} = `);
   if (form === "declaration") declareValue(draft, statement, value, edits);
   else edits.replace(statement.getStart(), value.getStart(), head);
-  const target = (statement.expression as ts.BinaryExpression).left.getText();
-  const gap = style.newline.repeat(form === "declaration" ? 2 : 1);
-  const end = Math.max(endOfLine(text, statement.end), value.end);
+  assignBelow(draft, statement, local, style.newline.repeat(form === "declaration" ? 2 : 1), edits);
+}
+
+function declareAbove(draft: Draft, value: ts.Expression, name: string, edits: Edits<Mark>): void {
+  const statement = value.parent.parent as ts.ExpressionStatement;
+  declareValue(draft, statement, value, edits);
+  assignBelow(draft, statement, name, draft.source.style.newline.repeat(2), edits);
+}
+
+/** Repeats an assignment whose value has become the declaration of `local`. */
+function assignBelow(
+  { source: { text, style } }: Draft,
+  statement: ts.ExpressionStatement,
+  local: string,
+  gap: string,
+  edits: Edits<Mark>,
+): void {
+  const { left, right } = statement.expression as ts.BinaryExpression;
+  const end = Math.max(endOfLine(text, statement.end), right.end);
   const isOpen = /^[ \t]*[^\s]/.test(text.slice(end, end + 200));
-  edits.insertLast(end, gap, `${target} = ${local}`, isOpen ? ";" : style.semicolon);
+  edits.insertLast(end, gap, `${left.getText()} = ${local}`, isOpen ? ";" : style.semicolon);
 }
 
 /** Turns `exported = function f() {}` into the declaration of that function, or of a class. */
