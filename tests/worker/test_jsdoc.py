@@ -273,13 +273,21 @@ def test_no_type_stays_in_a_comment(migration):
     assert [source for source in SOURCES if re.search(r"@(\w+ \{|overload|import)", migration.text[source])] == []
 
 
-def test_the_stand_in_of_a_file_that_breaks_a_limit_compiles(tmp_path):
+def test_a_type_argument_that_breaks_a_limit_gives_way(tmp_path):
     walker = "/**\n * @template N\n * @template {{ node: N }} P\n */\nclass Walker {}\n\nmodule.exports = Walker;\n"
     style = 'const Walker = require("./walker");\n\n/** @extends {Walker<number, string>} */\n'
     style += "class Style extends Walker {}\n\nmodule.exports = Style;\n"
 
-    blocked = migrate(tmp_path, {"walker.js": walker, "style.js": style})
+    migrated = migrate(tmp_path, {"walker.js": walker, "style.js": style})
 
-    stand_in = blocked.survey.declarations["style.js"].text
-    assert "extends Walker<number, never>" in stand_in
-    assert blocked.errors_in(stand_in) == ""
+    assert (migrated.findings, migrated.failures) == ([], [])
+    assert "extends Walker<number, never>" in migrated.text["style.js"]
+
+
+def test_the_declarations_of_a_file_that_stays_hold_nothing_that_works_out_to_any(tmp_path):
+    stays = "/** @param {ReturnType<typeof JSON.parse>} data */\nexports.save = function (data) {};\n"
+
+    migrated = migrate(tmp_path, {"a.js": "require('./stays').save(1);\n"}, others={"stays.js": stays})
+
+    assert "save(data: unknown)" in migrated.survey.declarations["stays.js"].text
+    assert migrated.failures == []

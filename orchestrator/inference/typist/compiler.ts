@@ -324,18 +324,13 @@ export class Compiler {
     return createProgram([...this.ambient, ...roots], this.options, this.host);
   }
 
-  /** The errors in declaration files, each as if it stood beside the file that it describes. */
-  checkDeclarations(
-    files: { path: string; text: string }[],
-  ): { tree: ts.SourceFile; errors: readonly ts.Diagnostic[] }[] {
+  /** A program of declaration files, each as if it stood beside the file that it describes. */
+  compileDeclarations(files: { path: string; text: string }[]): { program: ts.Program; trees: ts.SourceFile[] } {
     const names = files.map((file) => this.absolute(file.path).replace(/\.d\.([cm]?ts)$/, ".probe.d.$1"));
     names.forEach((name, at) => this.overlay.set(name, files[at].text));
     const program = createProgram([...names, ...this.ambient], this.options, this.host);
-    return names.map((name) => {
-      this.overlay.delete(name);
-      const tree = program.getSourceFile(name) ?? empty();
-      return { tree, errors: [...program.getSyntacticDiagnostics(tree), ...program.getSemanticDiagnostics(tree)] };
-    });
+    for (const name of names) this.overlay.delete(name);
+    return { program, trees: names.map((name) => program.getSourceFile(name) ?? empty()) };
   }
 
   /** A program of JavaScript files, from which the compiler can derive declarations. */

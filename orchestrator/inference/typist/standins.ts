@@ -10,7 +10,7 @@ import { declarationPath } from "./described";
 import type { Draft } from "./draft";
 import { Edits } from "./edits";
 import { isJsonPastLimits, unlessTooDeep } from "./limits";
-import type { View } from "./mend/view";
+import { isAny, isLooseFunction, type View } from "./mend/view";
 import { importsOf } from "./requires";
 import { nodeAt, walk } from "./syntax";
 import { holdsData, withoutValues } from "./withheld";
@@ -31,6 +31,12 @@ export interface Declaration {
 const LARGEST_INFERRED = 200_000;
 const MOST_REPAIRS = 12;
 const DUPLICATE = 2300;
+const COMPUTED = new Set([
+  ts.SyntaxKind.TypeReference,
+  ts.SyntaxKind.IndexedAccessType,
+  ts.SyntaxKind.TypeQuery,
+  ts.SyntaxKind.ImportType,
+]);
 const SCRIPT = /\.([cm]?)jsx?$/;
 const UNUSABLE = /export = .*\n[^]*^export [^=]|^declare const _exports: unknown/m;
 const SOME_VALUE = "declare const value: unknown;\nexport = value;\n";
@@ -119,12 +125,13 @@ export class StandIns {
     this.makeSound(changed);
   }
 
-  /** Gives up each type, or else each member or statement, that the compiler objects to. */
+  /** Gives up each type, or else each member or statement, that the compiler objects to or takes for `any`. */
   makeSound(declarations: Declaration[]): void {
     for (let round = 0, rest = declarations; round < MOST_REPAIRS && rest.length; round++) {
-      const checked = this.compiler.checkDeclarations(rest);
-      checked.forEach(({ tree, errors }, at) => (rest[at].text = withoutFaults(tree, errors)));
-      rest = rest.filter((_, at) => checked[at].errors.length);
+      const { program, trees } = this.compiler.compileDeclarations(rest);
+      const faults = trees.map((tree) => faultsIn(program, tree));
+      trees.forEach((tree, at) => (rest[at].text = withoutFaults(tree, faults[at])));
+      rest = rest.filter((_, at) => faults[at].length);
     }
   }
 
@@ -269,7 +276,21 @@ function withoutOtherFiles(text: string): string {
   return edits.apply(text).text;
 }
 
-function withoutFaults(tree: ts.SourceFile, errors: readonly ts.Diagnostic[]): string {
+type Fault = Partial<Pick<ts.Diagnostic, "start" | "length" | "code">>;
+
+/** The compiler's errors, or else the types that work out to `any` or `Function`. */
+function faultsIn(program: ts.Program, tree: ts.SourceFile): Fault[] {
+  const faults: Fault[] = [...program.getSyntacticDiagnostics(tree), ...program.getSemanticDiagnostics(tree)];
+  if (faults.length) return faults;
+  walk(tree, (node) => {
+    const type = COMPUTED.has(node.kind) && program.getTypeChecker().getTypeAtLocation(node);
+    if (type && (isAny(type) || isLooseFunction(type)))
+      faults.push({ start: node.getStart(), length: node.getWidth() });
+  });
+  return faults;
+}
+
+function withoutFaults(tree: ts.SourceFile, errors: Fault[]): string {
   const isPart = (node: ts.Node): boolean =>
     ts.isStatement(node) || ts.isClassElement(node) || ts.isTypeElement(node) || ts.isHeritageClause(node);
   const faults = errors.map((error) =>

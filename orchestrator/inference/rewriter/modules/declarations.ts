@@ -1,6 +1,6 @@
 /** Gives a declaration file the form of the ES module that it now describes. */
 import ts from "typescript";
-import type { Source } from "../source";
+import { isExported, type Source } from "../source";
 
 /** `respell` gives the specifier that names a file exactly, and `hasDefault` says whether the module has such an export. */
 export function rewriteDeclarations(source: Source, respell: (specifier: string) => string, hasDefault: boolean): void {
@@ -38,9 +38,7 @@ export function rewriteDeclarations(source: Source, respell: (specifier: string)
     (it) => (ts.isVariableStatement(it) ? [...it.declarationList.declarations] : [it]) as ts.NamedDeclaration[],
   );
   const isOpen = !inner.some(ts.isExportDeclaration);
-  const shown = declared.filter(
-    (it) => it.name && (isOpen || ts.getCombinedModifierFlags(it) & ts.ModifierFlags.Export),
-  );
+  const shown = declared.filter((it) => it.name && (isOpen || isExported(it)));
   const own = new Set(tree.statements.map((it) => (it as ts.DeclarationStatement).name?.getText()));
   // Users could import the namespace's members by name.
   const aliases = [...new Set(shown.map((it) => it.name?.getText()))].filter(

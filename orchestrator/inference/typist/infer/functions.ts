@@ -1,6 +1,6 @@
 /** What the compiler cannot find out about a function by itself: its hidden members, and the other ways to call it. */
 import ts from "typescript";
-import { declaredName } from "../modules";
+import { declaredName, exportedProperties, hoistedName } from "../modules";
 import { keyOf } from "../source";
 import {
   accessName,
@@ -106,7 +106,14 @@ export function declareForms({ typing, draft }: Seeder, fn: Callable, signature:
   if (fn.asteriskToken || ts.isAccessor(fn) || exact.has(fn) || !(takesMore || signature.gets)) return;
   const isDeclared =
     ts.isFunctionDeclaration(fn) || ts.isClassLike(fn.parent) || declaredName(draft.source, fn) !== undefined;
-  const isStored = ts.isFunctionExpression(fn) && !isArgument(fn) && !values.receivers.has(fn) && !signature.generics;
+  // The module's own type lists an export, unless that gets a constant.
+  const isListed = exportedProperties(draft.source).some(({ assignment }) => assignment.right === fn);
+  const isStored =
+    ts.isFunctionExpression(fn) &&
+    !isArgument(fn) &&
+    !values.receivers.has(fn) &&
+    !signature.generics &&
+    (!isListed || hoistedName(draft.source, fn) !== undefined);
   if (isDeclared) draft.declared.overloads[keyOf(fn)] = { type: signature };
   else if (takesMore && isStored) draft.declared.assertions[keyOf(fn)] ??= { to: { type: signature } };
 }

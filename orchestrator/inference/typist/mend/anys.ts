@@ -38,7 +38,7 @@ import { mendImport, raisedBy, takenFrom } from "./declarations";
 import { demandOfName, demandOfUses } from "./demand";
 import { reflect } from "./reflect";
 import type { Round } from "./round";
-import { isAny, isAnyTable, isFunction, type View } from "./view";
+import { isAny, isAnyTable, isFunction, isLooseFunction, type View } from "./view";
 
 const MAY_BE_ANY = new Set([
   ts.SyntaxKind.VariableDeclaration,
@@ -189,8 +189,7 @@ export function mendAnys(
   const visitLookup = (node: ts.IndexedAccessTypeNode): void => {
     const type = view.typeOf(node);
     const [slot] = view.slotsAt(node).slice(-1);
-    const home = type.symbol?.name === "Function" ? type.symbol.valueDeclaration?.getSourceFile() : undefined;
-    if (!slot || !(isAny(type) || (home && view.program.isSourceFileDefaultLibrary(home)))) return;
+    if (!slot || !(isAny(type) || isLooseFunction(type))) return;
     found.push(node);
     const others = filter(slot.type, (part) => part.kind !== "word" || !part.text.endsWith("]"));
     if (impatient) places.set(slot, isAny(type) ? UNKNOWN : union(someFunction(), others));

@@ -13,6 +13,7 @@ import {
   embeddedIn,
   filter,
   global,
+  hasTypeParameter,
   isVague,
   namesIn,
   partsOf,
@@ -217,6 +218,8 @@ function mendConstraint(round: Round, argument: ts.Node): boolean {
     ];
   const limit = parameter?.constraint && view.checker.getTypeFromTypeNode(parameter.constraint);
   const [slot] = view.slotsAt(argument);
+  // A limit that names another parameter cannot be written here, and `never` keeps within any.
+  if (limit && hasTypeParameter(reflect(view, limit, true))) return places.set(slot, word("never"));
   if (
     limit &&
     round.tries(name ?? reference, "constraint") === 0 &&

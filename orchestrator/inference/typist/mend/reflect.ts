@@ -26,7 +26,7 @@ import {
   type Signature,
   type Type,
 } from "../types";
-import { isAny, isBare, isFunction, type View } from "./view";
+import { isAny, isBare, isFunction, isLooseFunction, type View } from "./view";
 
 const DEEPEST = 3;
 const LONGEST = 600;
@@ -127,7 +127,7 @@ function visit(view: View, type: ts.Type, exact: boolean, depth: number): Type {
     !view.draftOf(type.symbol.declarations?.[0] as ts.Node)
   )
     return arrayOf(visit(view, args[0], exact, depth + 1));
-  if (type.symbol?.name === "Function") return someFunction();
+  if (isLooseFunction(type)) return someFunction();
   const isInstance = (type as ts.ObjectType).objectFlags & (ts.ObjectFlags.ClassOrInterface | ts.ObjectFlags.Reference);
   const name = isInstance ? nameOf(view, type.symbol) : undefined;
   if (name)

@@ -203,6 +203,13 @@ export function isAny(type: Flagged): boolean {
   return (type.flags & ts.TypeFlags.Any) !== 0;
 }
 
+/** The language's own `Function`, which takes any call. A project may have a class of that name too. */
+export function isLooseFunction({ symbol }: ts.Type): boolean {
+  return (
+    symbol?.name === "Function" && /\/lib\.es5\.d\.ts$/.test(symbol.valueDeclaration?.getSourceFile().fileName ?? "")
+  );
+}
+
 /** A dependency's type that allows every member, and types each as `any`. */
 export function isAnyTable(type: ts.Type): boolean {
   const index = type.getStringIndexType();
@@ -218,7 +225,7 @@ export function isBare(type: ts.Type): boolean {
   if (type.flags & (ts.TypeFlags.Any | ts.TypeFlags.Unknown | ts.TypeFlags.Never | ts.TypeFlags.NonPrimitive))
     return true;
   if (type.isUnion()) return type.types.every((part) => isAbsent(part) || isBare(part));
-  if (type.symbol?.name === "Function") return true;
+  if (isLooseFunction(type)) return true;
   const isEmpty =
     !type.getProperties().length && !type.getCallSignatures().length && !type.getConstructSignatures().length;
   return (
