@@ -19,7 +19,7 @@ from orchestrator.inference.changes import Changes
 from orchestrator.inference.collector import collecting
 
 SOURCE = Path(__file__).with_name("typist")
-FORMAT = f"5 {TYPESCRIPT}"
+FORMAT = f"6 {TYPESCRIPT}"
 """A survey can follow only one of the same format. The number goes up when `FileState` or a node's key changes."""
 _SITE = re.compile(r" (\d+):")
 _LAST_WORDS = 0.2

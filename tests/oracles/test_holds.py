@@ -162,6 +162,14 @@ def test_a_call_that_throws_in_an_unmigrated_file_counts_for_nothing(witness, tm
     assert (seen.gate.result, seen.reached, seen.notes) == ("pass", 1, ())
 
 
+def test_a_member_is_tested_where_the_compiler_cannot_check_what_it_is_given(witness, tmp_path):
+    source = "interface Box { size: number }\nconst box: Box = { size: 0 };\n"
+    source += "export = (text: string) => { box.size = JSON.parse(text); };\n"
+    assert judge(witness, tmp_path / "true", source, "require('./index')('1')").gate.result == "pass"
+    [finding] = judge(witness, tmp_path / "false", source, "require('./index')('[]')").gate.findings
+    assert finding.line == 3
+
+
 def test_an_es_module_is_tested_too(witness, tmp_path):
     source = "interface Box { size: number }\nconst open = (box: Box) => box.size;\nexport { open, Box };\n"
     test = "import { open } from './index.js';\nopen({ size: null });\n"

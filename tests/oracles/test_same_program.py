@@ -23,6 +23,14 @@ MAKE = "import make = require('./make');\n"
 UMD = "(function (make) {\n  if (typeof module === 'object') module.exports = make();\n})(() => 1);\n"
 
 ACCEPTED = {
+    "own exports declared again": (
+        "var exports = module.exports = {};\nexports.a = 1;",
+        "declare let exports: { a?: number };\nexports = module.exports = {};\nexports.a = 1;\nexport = exports;",
+    ),
+    "exported class declared first": (
+        "module.exports = class Pool {};\nmodule.exports.size = 1;",
+        "class Pool {}\nmodule.exports = Pool;\nmodule.exports.size = 1;\nexport = Pool;",
+    ),
     "caught value taken apart in the block": (
         "try { Date(); } catch ({ message }) { String(message); }",
         "try { Date(); } catch (error) { const { message } = error as Error; String(message); }",
@@ -154,6 +162,16 @@ ACCEPTED = {
 }
 
 REJECTED = {
+    "exported class under another name": (
+        "module.exports = class Pool {};\nmodule.exports.size = 1;",
+        "class Lake {}\nmodule.exports = Lake;\nmodule.exports.size = 1;\nexport = Lake;",
+        "a.ts:1",
+    ),
+    "local exports that loses its var": (
+        "function f() { var exports = module.exports; exports = 1; }",
+        "function f() { exports = module.exports; exports = 1; }",
+        "a.ts:1",
+    ),
     "caught value that hides a name": (
         "var error;\ntry { f(); } catch ({ message }) { f(error); }",
         "var error;\ntry { f(); } catch (error) { const { message } = error as Error; f(error); }",

@@ -214,13 +214,11 @@ function styleOf(tree: ts.SourceFile): Style {
     ) {
       semicolons += text[node.end - 1] === ";" ? 1 : -1;
     }
-    if (
-      ts.isStatement(node) ||
-      ts.isClassElement(node) ||
-      ts.isObjectLiteralElement(node) ||
-      ts.isObjectLiteralExpression(node)
-    )
-      indent ||= indentAt(text, node.getStart());
+    // Only the first line of a body shows the step. Others may be aligned with something above them.
+    const isInBody = ts.isStatement(node) || ts.isClassElement(node) || ts.isObjectLiteralElement(node);
+    const isFirst =
+      !indent && (isInBody || ts.isObjectLiteralExpression(node)) && /[{[(]/.test(text[node.pos - 1] ?? "");
+    if (isFirst) indent = indentAt(text, node.getStart()).slice(indentAt(text, node.pos).length);
   });
   return {
     newline: text.split("\r\n").length * 2 > text.split("\n").length + 1 ? "\r\n" : "\n",

@@ -48,6 +48,7 @@ export interface Member extends Slot {
   name: string;
   method?: boolean;
   static?: boolean;
+  readonly?: boolean;
   /** Of a class, but declared in an interface that merges with it, so that subclasses may define it in any way. */
   merged?: boolean;
   /** Of a class, and written without a type, so that it has that of the constructor's value. */

@@ -163,6 +163,10 @@ export class Callbacks {
     return (one.arguments ?? []).every((argument, at) => {
       const counterpart = other.arguments?.[at];
       const [mine, theirs] = [this.sorts(argument), counterpart ? this.sorts(counterpart) : []];
+      // No test need show that a function which is written in place is no error or result.
+      const isUnlike =
+        counterpart && isCallable(argument) !== isCallable(counterpart) && !(mine.length && theirs.length);
+      if (isUnlike && !at && wordFor(one.callee) !== wordFor(other.callee)) return false;
       if (!mine.length || !theirs.length || mine.some((sort) => theirs.includes(sort))) return true;
       // Under one name, or in the place of an error, plain values of any sort may stand.
       const isPlain = [...mine, ...theirs].every(

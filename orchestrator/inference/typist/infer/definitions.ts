@@ -10,6 +10,8 @@ export interface Definition {
   value?: ts.Expression | ts.MethodDeclaration;
   /** Or the function that computes it. */
   getter?: Callable;
+  /** It has a getter and no setter. */
+  isReadOnly?: boolean;
   /** The functions that run with the target as `this`. */
   methods: Callable[];
 }
@@ -23,7 +25,10 @@ export function definitionsIn(call: ts.CallExpression): Definition[] {
   if (/^define\w*$/.test(callee) && ts.isStringLiteralLike(second) && third) {
     // A wrapper, such as one that deprecates, stands for the function in it.
     const getter = (ts.isCallExpression(third) && third.arguments[0]) || third;
-    const described = /getter/i.test(callee) && isCallable(getter) ? { getter, methods: [getter] } : describedBy(third);
+    const described =
+      /getter/i.test(callee) && isCallable(getter)
+        ? { getter, isReadOnly: true, methods: [getter] }
+        : describedBy(third);
     return [{ target, name: second.text, node: call, ...described }];
   }
   if (!COPIES.test(callee) || !ts.isObjectLiteralExpression(second)) return [];
@@ -54,7 +59,7 @@ export function propertyValue(property: ts.ObjectLiteralElementLike): ts.Express
   return ts.isMethodDeclaration(property) ? property : undefined;
 }
 
-function describedBy(descriptor: ts.Expression): Pick<Definition, "value" | "getter" | "methods"> {
+function describedBy(descriptor: ts.Expression): Pick<Definition, "value" | "getter" | "isReadOnly" | "methods"> {
   if (!ts.isObjectLiteralExpression(descriptor)) return { methods: [] };
   const part = (name: string): ts.Expression | ts.MethodDeclaration | undefined => {
     const property = descriptor.properties.find((one) => one.name && memberName(one.name) === name);
@@ -62,5 +67,5 @@ function describedBy(descriptor: ts.Expression): Pick<Definition, "value" | "get
   };
   const [value, getter, setter] = ["value", "get", "set"].map(part);
   const methods = [value, getter, setter].flatMap((one) => (one && isCallable(one) ? [one] : []));
-  return { value, getter: getter && isCallable(getter) ? getter : undefined, methods };
+  return { value, getter: getter && isCallable(getter) ? getter : undefined, isReadOnly: getter && !setter, methods };
 }

@@ -4,7 +4,9 @@ import { declaredName, exportedProperties, hoistedName } from "../modules";
 import { keyOf } from "../source";
 import {
   accessName,
+  assigned,
   hasModifier,
+  invocationOf,
   isAccess,
   isArgument,
   isCallable,
@@ -14,7 +16,7 @@ import {
   type Assignment,
   type Callable,
 } from "../syntax";
-import { UNKNOWN, arrayOf, fields, slotOf, type Member, type Signature, type Type } from "../types";
+import { UNKNOWN, arrayOf, contentOf, fields, isWord, slotOf, type Member, type Signature, type Type } from "../types";
 import { mayBeAbsent, methodForms } from "../write/printer";
 import { isWrite, type Kind, type Use } from "./kind";
 import { listOf } from "./rests";
@@ -53,6 +55,25 @@ export function declareUnsetStatic({ typing, draft }: Seeder, { left, right, par
   if (kind?.holder || !/^(null|undefined)$/.test(right.getText()) || uses.filter(isWrite).length < 2) return;
   const type = typing.of([...uses.flatMap(({ labels }) => labels), right.getText()]);
   draft.declared.assertions[keyOf(right)] ??= { to: { type, open: true } };
+}
+
+/** The literal in `lib.fn = Lib.prototype = { … }` stands for an instance, but lacks what the constructor adds. */
+export function declareSharedPrototype({ typing, draft }: Seeder, node: Assignment): void {
+  const literal = assigned(node);
+  const { objects, values } = typing.evidence;
+  const kind = ts.isObjectLiteralExpression(literal) ? objects.find(values.label("object", literal)) : undefined;
+  // To the compiler, an instance's `constructor` is any function, so the two would not overlap.
+  const forced = kind?.members.has("constructor");
+  if (kind?.maker) draft.declared.assertions[keyOf(node.right)] ??= { to: { type: typing.kind(kind) }, forced };
+}
+
+/** A wrapper takes a function of any parameters, so it alone knows that it may pass its own arguments. */
+export function declareWrappedCall({ typing, draft }: Seeder, callee: ts.Expression, given: Type): void {
+  const type = given.kind === "name" ? typing.evidence.project.shape(given)?.type : given;
+  const [rest] = type?.kind === "signature" && invocationOf(callee) ? type.parameters : [];
+  if (type?.kind !== "signature" || !rest?.rest || !isWord(contentOf(rest.type)?.type ?? UNKNOWN, "never")) return;
+  const parameters = [{ ...rest, type: arrayOf(UNKNOWN) }];
+  draft.declared.assertions[keyOf(callee)] ??= { to: { type: { ...type, parameters } } };
 }
 
 /**

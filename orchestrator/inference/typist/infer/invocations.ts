@@ -9,6 +9,7 @@ import {
   isAsync,
   isCallTo,
   isCallable,
+  isThis,
   memberName,
   required,
   thisOwner,
@@ -71,8 +72,11 @@ export function invoke(flow: Flow, source: Source, node: Invocation): Label[] {
   const isUsers =
     callees.some((label) => kindOf(label) === "callback") &&
     !flow.labels(holder).some((label) => /^(module|foreign) /.test(label));
-  const isResolver = /^(resolve|cb|callback|done)$/.test(wordFor(call.callee) ?? "") && !holder;
-  for (const argument of isUsers || isResolver ? (node.arguments ?? []) : []) {
+  const isResolver = holder
+    ? method === "resolve" && flow.labels(holder).some((label) => values.isMadeHere(label)) && !functions.length
+    : /^(resolve|cb|callback|done)$/.test(wordFor(call.callee) ?? "");
+  const isOutput = method === "push" && holder && isThis(holder) && !functions.length;
+  for (const argument of isUsers || isResolver || isOutput ? (node.arguments ?? []) : []) {
     for (const value of choicesIn(argument)) {
       flow.passed.add(value);
       flow.places.get(value)?.targets.add(cells.outside);
@@ -92,9 +96,14 @@ export function invoke(flow: Flow, source: Source, node: Invocation): Label[] {
   const place = flow.places.get(call.callee);
   const isForeign = holder && flow.labels(holder).some((label) => kindOf(label) === "foreign");
   const result = place && !isForeign ? cells.part(place, RESULT) : undefined;
-  if (result && result.labels.length < 2) return flow.read(node, [result]);
-  if (result && flow.seen.has(node)) cells.see(result, flow.seen.get(node) ?? NONE);
-  return flow.place(node, cells.of(node));
+  const isShared = result !== undefined && result.labels.length < 2;
+  if (result && !isShared && flow.seen.has(node)) cells.see(result, flow.seen.get(node) ?? NONE);
+  // Waiting for what the user gives is no look into it.
+  if (isUsers && ts.isAwaitExpression(node.parent)) {
+    flow.passed.add(node);
+    flow.places.set(node.parent, isShared ? result : cells.of(node));
+  }
+  return isShared ? flow.read(node, [result]) : flow.place(node, cells.of(node));
 }
 
 /** A tag calls its component, with its attributes as one object. */

@@ -14,6 +14,8 @@ export interface Use {
   labels: Label[];
   /** It is a definition by a call, such as `Object.defineProperty`. */
   defines?: boolean;
+  /** It defines a getter and no setter. */
+  isReadOnly?: boolean;
   /** It stores a function under a name that only the tests saw. */
   isUnnamed?: boolean;
 }

@@ -5,7 +5,11 @@ import { Source } from "../source";
 import {
   accessName,
   assigned,
+  dotted,
   enclosingCallable,
+  isArgument,
+  outer,
+  returnedValues,
   hasModifier,
   inner,
   isAccess,
@@ -205,13 +209,21 @@ export function findExtensions(objects: Objects, has: (chain: string, name: stri
   }
 }
 
-/** A function inside another that is given members by `Object.defineProperties`, as a UMD factory's result often is. */
+/** A function inside another that is given members by `Object.defineProperties`, or in any way if a UMD factory makes it. */
 export function findFunctionsWithMembers(objects: Objects, source: Source): void {
   for (const node of source.nodes.values()) {
     const isInner =
       ts.isFunctionDeclaration(node) && isCallable(node) && node.parent !== source.tree && !objects.values.makes(node);
     const kind = isInner ? objects.find(objects.values.label("function", node)) : undefined;
-    if (kind && !kind.calls.length && [...kind.members.values()].flat().some((use) => use.defines))
-      kind.calls.push(node as Callable);
+    const uses = kind && !kind.calls.length ? [...kind.members.values()].flat() : [];
+    if (uses.some((use) => use.defines || (isWrite(use) && isMadeByFactory(node as Callable))))
+      kind?.calls.push(node as Callable);
   }
+}
+
+function isMadeByFactory(fn: Callable): boolean {
+  const factory = enclosingCallable(fn);
+  const call = factory && isArgument(factory) && !enclosingCallable(factory) && outer(factory as ts.Expression).parent;
+  const isWrapped = call && ts.isCallExpression(call) && isCallable(inner(call.expression));
+  return Boolean(isWrapped && returnedValues(factory).some((value) => dotted(value) === nameOf(fn)));
 }

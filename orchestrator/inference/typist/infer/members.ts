@@ -49,7 +49,7 @@ import { documentedLiteral } from "./forms";
 import { callsOf } from "./functions";
 import { admitted, needsOf } from "./guards";
 import { isEvidence, isTestedUse, isWrite, type Kind, type Use } from "./kind";
-import { alwaysWrites, isSetUp, isTakenForGranted } from "./presence";
+import { alwaysWrites, isSetLater, isSetUp, isTakenForGranted } from "./presence";
 import type { Typing } from "./typing";
 import { isPrimitive, kindOf, type Label } from "./values";
 import { isOfSomeCases } from "./variants";
@@ -104,7 +104,12 @@ export class Members {
         const isDefined = maker.members.some((node) => node.name && memberName(node.name) === name);
         // Whether a base class has it is for the compiler to say.
         if (this.isInherited(kind, name)) continue;
-        if (!isDefined && !member.documented && !member.inferred && this.hasForeignBase(kind))
+        // It has nothing to say of a member that only a call defines.
+        const isHidden =
+          uses.every((use) => use.defines) &&
+          library.instanceOf(kind.base ?? "") &&
+          !library.hasMember(kind.base ?? "", name);
+        if (!isDefined && !member.documented && !member.inferred && !isHidden && this.hasForeignBase(kind))
           typing.draftOf(maker).declared.pending[`${keyOf(maker)}.${name}`] = member;
         else if (!isDefined) type.members.push(member);
         continue;
@@ -318,6 +323,7 @@ export class Members {
       kind.maker && isWord(seen, "unknown") && writes.some(({ node }) => enclosingCallable(node) === kind.maker);
     const optional =
       isOptional ||
+      (!documented && isSetLater(kind, uses)) ||
       (documented !== undefined && mayBeAbsent({ type: documented })) ||
       (labels.includes("undefined") && !isAlwaysSet && !isSetUp(kind, uses) && !isKept) ||
       isOption ||
@@ -340,6 +346,7 @@ export class Members {
       ),
       open: slot.open || (isUnseen && !documented),
       optional,
+      ...(writes.length === 1 && writes[0].isReadOnly && { readonly: true }),
       documented: isPrecise(documented),
       claim: claimFor(typing, slot.type, written, isReached && !uses.some(({ node }) => values.replaced.has(node))),
     };

@@ -207,13 +207,13 @@ export class Objects {
 
   private noteDefinitions(call: ts.CallExpression): void {
     const { values } = this;
-    for (const { target, name, node, value, getter } of definitionsIn(call)) {
+    for (const { target, name, node, value, getter, isReadOnly } of definitionsIn(call)) {
       const given = getter ? returnedValues(getter) : value ? [value as ts.Expression] : [];
       const labels = values.distinct(given.flatMap((one) => values.of(one)));
       const self = isThis(target) ? values.receivers.get(thisOwner(target) ?? target) : undefined;
       const holders = self ? [self] : values.of(target).filter((label) => !isPrimitive(label));
       if (holders.length === 1 && given.length)
-        addUse(this.kind(holders[0]), name, { node, value, labels, defines: true });
+        addUse(this.kind(holders[0]), name, { node, value, labels, defines: true, isReadOnly });
     }
   }
 

@@ -1,8 +1,13 @@
 /** The type of each parameter that a function names, and whether it is optional. */
 import ts from "typescript";
-import { sortsOfLabels } from "../sorts";
+import { sortNamed, sortsOfLabels } from "../sorts";
+import type { Variable } from "../source";
 import {
+  accessName,
   boundNames,
+  dotted,
+  nameOf,
+  isAccess,
   enclosingCallable,
   isArgument,
   isAssignment,
@@ -14,6 +19,8 @@ import {
   operatorOf,
   outer,
   wordFor,
+  writeTo,
+  invocationOf,
 } from "../syntax";
 import {
   NOTHING,
@@ -24,6 +31,7 @@ import {
   defined,
   fields,
   filter,
+  global,
   identity,
   isBlank,
   isNothing,
@@ -44,8 +52,9 @@ import { isPrecise, sortOf } from "./blend";
 import { choicesOf, needsOf, refusedBy } from "./guards";
 import { isWrite } from "./kind";
 import { isEmptyWord } from "./naming";
+import { sortsAt } from "./narrowing";
 import type { Typing } from "./typing";
-import { kindOf } from "./values";
+import { kindOf, type Label } from "./values";
 
 export class ParameterTypes {
   constructor(private readonly typing: Typing) {}
@@ -116,6 +125,8 @@ export class ParameterTypes {
     const isGuessed = !documented && boundNames(node.name).every((name) => !values.isSeen(name));
     const choices = isWord(present(type), "string") || isBlank(type) ? choicesOf(reads) : undefined;
     if (choices) return { type: union(choices, filter(type, isNullish)), optional };
+    if (!documented && isTemplate(node, type, reads)) return { type: global("TemplateStringsArray"), settled: true };
+    if (!documented && mayBeTemplate(node, type, reads)) return { type: global("ReadonlyArray", STRING), optional };
     const input = asInput(oneOrMany(isPrecise(documented) ? type : this.withGaps(this.asBag(type, node), node), reads));
     const slot: Slot = { ...slotOf(input), ...needsOf(reads), optional, passed };
     if (isGuessed) slot.open = true;
@@ -127,13 +138,24 @@ export class ParameterTypes {
   /** A callback that the tests pass only in an earlier place, from which the function moves it to the same variable. */
   private withCallback(seen: Type, reads: ts.Identifier[]): Type {
     const { values } = this.typing.evidence;
-    if (!isWord(seen, "undefined")) return seen;
+    if (!isWord(seen, "undefined")) return union(seen, this.typing.of(this.shiftedInto(reads)));
     const variables = reads.flatMap((read) => {
       const name = ts.isVariableDeclaration(read.parent) ? read.parent.name : read;
       return values.sourceOf(read).variable(name) ?? [];
     });
     const labels = variables.flatMap((one) => values.ofVariable(one)).filter((label) => kindOf(label) === "callback");
     return union(seen, this.typing.of(labels));
+  }
+
+  /** The callbacks that a parameter is called with, if the function moves an earlier argument into it. */
+  private shiftedInto(reads: ts.Identifier[]): Label[] {
+    const { values } = this.typing.evidence;
+    const isShift = (read: ts.Identifier): boolean => {
+      const value = writeTo(read)?.right;
+      return (value && values.sourceOf(read).variable(value)?.declarations.some(ts.isParameter)) === true;
+    };
+    const called = reads.some(isShift) ? reads.filter(invocationOf) : [];
+    return called.flatMap((read) => values.observed(read)).filter((label) => kindOf(label) === "callback");
   }
 
   /** An object that is copied whole may be of any type, if all that the code names in it is its own bookkeeping. */
@@ -162,11 +184,14 @@ export class ParameterTypes {
 
   /** Whether the function does without an argument, even if the tests always pass it. */
   private hasFallback(node: ts.ParameterDeclaration, type: Type): boolean {
-    const [first] =
-      this.typing
-        .draftOf(node)
-        .source.variable(node.name)
-        ?.references.filter((use) => !isTarget(use) && !ts.isTypeOfExpression(use.parent)) ?? [];
+    const variable = this.typing.draftOf(node).source.variable(node.name);
+    const isHandedBack = ({ parent }: ts.Node): boolean =>
+      ts.isNewExpression(parent) && dotted(parent.expression) === nameOf(node.parent);
+    // A branch for another sort of argument says nothing of a missing one.
+    const first = variable?.references.find(
+      (use) =>
+        !isTarget(use) && !ts.isTypeOfExpression(use.parent) && !isHandedBack(use) && mayBeMissing(use, variable),
+    );
     const guard = first && ts.findAncestor(first, ts.isStatement);
     if (
       !first ||
@@ -243,6 +268,25 @@ function isReadAtOnce([first]: ts.Identifier[]): boolean {
   );
   const isAlways = statement !== undefined && ts.isStatement(statement) && isCallable(statement.parent.parent);
   return isAlways && !/\breturn\b/.test(first.getSourceFile().text.slice(statement.parent.pos, statement.pos));
+}
+
+/** By the tests on the way to a use alone, whatever is assigned between. */
+function mayBeMissing(use: ts.Identifier, variable: Variable): boolean {
+  return (sortsAt(use, { ...variable, references: [] }) & sortNamed("undefined")) !== 0;
+}
+
+/** A list of strings before a rest parameter, which is only read, may be what a tagged template passes. */
+function mayBeTemplate(node: ts.ParameterDeclaration, type: Type, reads: ts.Identifier[]): boolean {
+  const [first, second] = node.parent.parameters;
+  const isRead = ({ parent }: ts.Node): boolean =>
+    isAccess(parent) && !isTarget(parent) && !/^(push|pop|(un)?shift|splice|sort|reverse)$/.test(wordFor(parent) ?? "");
+  const isStrings = type.kind === "array" && isWord(type.element.type, "string");
+  return node === first && Boolean(second?.dotDotDotToken) && isStrings && reads.every(isRead);
+}
+
+function isTemplate(node: ts.ParameterDeclaration, type: Type, reads: ts.Identifier[]): boolean {
+  const isRaw = ({ parent }: ts.Node): boolean => isAccess(parent) && accessName(parent) === "raw" && !isTested(parent);
+  return mayBeTemplate(node, type, reads) && reads.some(isRaw);
 }
 
 /** What takes one value or a list of them takes a list of any such values, though the tests try few. */

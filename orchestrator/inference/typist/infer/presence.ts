@@ -1,8 +1,19 @@
 /** Finds the members that are there by the time that anyone else sees their object, though not from its start. */
 import ts from "typescript";
 import type { Source } from "../source";
-import { enclosingCallable, isAccess, isAssignment, isCallable, isTested, outer, writeTo } from "../syntax";
-import { isWrite, type Kind, type Use } from "./kind";
+import {
+  enclosingCallable,
+  isAccess,
+  isAssignment,
+  isCallable,
+  isTested,
+  isThis,
+  nameOf,
+  outer,
+  thisOwner,
+  writeTo,
+} from "../syntax";
+import { isTestedUse, isWrite, type Kind, type Use } from "./kind";
 
 /**
  * Whether a member that the project adds to a library's object is missing only where it is set up, as in
@@ -16,6 +27,18 @@ export function isSetUp({ holder, base }: Kind, uses: Use[]): boolean {
     });
   const missed = uses.filter(({ labels }) => labels.includes("undefined"));
   return Boolean(holder && base) && missed.every((use) => !isWrite(use) && isBeforeWrite(use));
+}
+
+/** Whether a new instance lacks a field that only its methods set, and the code never counts on its being there. */
+export function isSetLater({ maker, base }: Kind, uses: Use[]): boolean {
+  const start = maker && ts.isClassLike(maker) ? maker.members.find(ts.isConstructorDeclaration) : maker;
+  const isLate = ({ node }: Use): boolean => {
+    const method = isAccess(node) && isThis(node.expression) ? thisOwner(node) : undefined;
+    const name = method && method !== start && isCallable(method) && nameOf(method);
+    return Boolean(name && !start?.getText().includes(name) && !/^_*(init|reset|clear|setup)/i.test(name));
+  };
+  const isLateOrAsked = (use: Use): boolean => (isWrite(use) ? isLate(use) : isTestedUse(use));
+  return maker !== undefined && !base?.includes(" ") && uses.some(isWrite) && uses.every(isLateOrAsked);
 }
 
 /** Whether the tests always found a member, and the code looks into it without ever asking if it is there. */

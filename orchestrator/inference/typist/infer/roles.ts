@@ -4,11 +4,15 @@ import { nameFor, type Draft, type Shape } from "../draft";
 import { canExportTypes } from "../modules";
 import { sortsOfLabels } from "../sorts";
 import {
+  enclosingCallable,
   inner,
+  isArgument,
+  thisOwner,
   isIdentifierName,
   isLogical,
   isReserved,
   isTested,
+  isThis,
   isUnused,
   memberName,
   nameOf,
@@ -108,7 +112,7 @@ export class Roles {
       isShort &&
       signature.parameters.length <= (role.calls.length > 5 && name !== "Callback" ? 0 : 1) &&
       signature.returns.type.kind === "word";
-    const isGeneric = signature.parameters.some(({ type }) => partsOf(type).some((part) => isWord(part, ..."TUVW")));
+    const isGeneric = [...signature.parameters, signature.returns].some(({ type }) => isOpen(type));
     const type = isTrivial || isGeneric ? signature : (this.sameSignature.get(key) ?? nameFor(declare(signature)));
     this.sameSignature.set(key, type);
     this.types.set(role, type);
@@ -152,6 +156,22 @@ export class Roles {
     return signature;
   }
 
+  /** Whether a function's parameter is called with nothing but the arguments of a function that it makes, as in `once`. */
+  private isWrapped({ node, callee }: Call): boolean {
+    const source = this.typing.evidence.values.sourceOf(node);
+    const parameterAt = (name: ts.Node): ts.ParameterDeclaration | undefined =>
+      source.variable(name)?.declarations.find(ts.isParameter);
+    const isApplied = wordFor(node.expression) === "apply";
+    const [list, ...others] = node.arguments?.slice(Number(isApplied)) ?? [];
+    const given = list && !others.length ? (ts.isSpreadElement(list) ? list.expression : list) : undefined;
+    const rest = given && parameterAt(given);
+    const wrapper = given?.getText() === "arguments" ? thisOwner(given) : rest?.dotDotDotToken && rest.parent;
+    const maker = parameterAt(callee)?.parent;
+    return Boolean(
+      maker && wrapper && enclosingCallable(wrapper) === maker && !isArgument(wrapper) && !isArgument(maker),
+    );
+  }
+
   /** The signature that these calls need. `functions` are some that they reach, and give the parameters' names. */
   ofCalls(calls: Call[], functions: Callable[]): Signature {
     const { values } = this.typing.evidence;
@@ -161,7 +181,11 @@ export class Roles {
     const parameters: Parameter[] = [];
     for (let at = 0; at < length; at++) {
       const given = lists.flatMap((list) => list[at] ?? []);
-      const words = [...models.map((fn) => memberName(fn.parameters[at].name)), ...given.map(wordFor)];
+      const words = [
+        ...models.map((fn) => memberName(fn.parameters[at].name)),
+        ...given.map(wordFor),
+        given.some(isThis) ? "self" : undefined,
+      ];
       const usable = words
         .map((one) => one?.replace(/^_+/, ""))
         .find(
@@ -186,13 +210,19 @@ export class Roles {
       const claim = open || !given.some((one) => values.isSeen(inner(one))) ? undefined : claimOf("observed", type);
       parameters.push({ name, type, open, optional: given.length < lists.length, claim });
     }
-    if (!lists.length) parameters.push({ name: "args", rest: true, type: arrayOf(UNKNOWN) });
+    // Only `never` lets in a function of any parameters.
+    if (!lists.length && calls.every((call) => this.isWrapped(call)))
+      parameters.push({ name: "args", rest: true, type: arrayOf(word("never")), settled: true });
+    else if (!lists.length) parameters.push({ name: "args", rest: true, type: arrayOf(UNKNOWN) });
     const used = calls.filter(({ node, isHanded, list }) => !isHanded && !list && !isUnused(node));
     const results = used.flatMap(({ node }) => values.observed(node));
     const isPassedOn = used.every(
       ({ node }) => ts.isReturnStatement(outer(node).parent) || ts.isArrowFunction(outer(node).parent),
     );
-    const type = !used.length || (isPassedOn && results.includes("undefined")) ? VOID : this.typing.of(results);
+    const seen = this.typing.of(results);
+    const isAwaited = isOpen(seen) && used.some(({ node }) => ts.isAwaitExpression(node.parent));
+    const given = isAwaited ? union(seen, global("Promise", seen)) : seen;
+    const type = !used.length || (isPassedOn && results.includes("undefined")) ? VOID : given;
     // A function that returns nothing has the type `void`, which `undefined` does not admit.
     const mayBeNothing =
       partsOf(type).some((part) => isWord(part, "undefined")) ||
@@ -208,4 +238,8 @@ export class Roles {
     const self = selves.kind === "name" && this.typing.evidence.project.shape(selves) ? { type: selves } : undefined;
     return { kind: "signature", parameters, returns, self, construct: ts.isNewExpression(calls[0].node) };
   }
+}
+
+function isOpen(type: Type): boolean {
+  return partsOf(type).some((part) => isWord(part, ..."TUVW"));
 }

@@ -62,7 +62,14 @@ import {
   mayBeTypedByContext,
   tuplesOf,
 } from "./forms";
-import { declareForms, declareOmissions, declareStatics, declareUnsetStatic } from "./functions";
+import {
+  declareForms,
+  declareOmissions,
+  declareSharedPrototype,
+  declareStatics,
+  declareUnsetStatic,
+  declareWrappedCall,
+} from "./functions";
 import { needsOf } from "./guards";
 import { declareClassStatics } from "./statics";
 import { Typing } from "./typing";
@@ -120,6 +127,7 @@ export class Seeder {
       if (given) this.draft.declared.typeArguments[keyOf(base)] = given.map((one) => slotOf(blender.settle(one)));
       if (isAssignment(node)) this.declarePrototype(node);
       if (isAssignment(node)) this.declareConstructor(node);
+      if (isAssignment(node) && this.isGivenToFunction(node.right)) declareSharedPrototype(this, node);
       if (isAssignment(node)) declareUnsetStatic(this, node);
       if (isAssignment(node) && dotted(node.left) === "module.exports") this.declareExported(node);
       if (ts.isPropertyAssignment(node)) this.declareProperty(node);
@@ -142,6 +150,7 @@ export class Seeder {
       const role = callbacks.at(node);
       const derived = this.typing.evidence.derived?.expression(node);
       if (derived) this.expect(node, derived);
+      if (role) declareWrappedCall(this, node, this.typing.roles.of(role));
       // The compiler knows as much of a variable that only flow has reached, and a large project has millions.
       if (!role && ts.isIdentifier(node) && !values.isSeen(node) && values.observed(node).every(isPrimitive)) continue;
       const holder = ts.isObjectLiteralExpression(node) && ts.isCallExpression(node.parent) ? node.parent : node;
@@ -227,6 +236,7 @@ export class Seeder {
     if (
       mayBeTypedByContext(fn) &&
       !signature.generics &&
+      !this.isGivenToFunction(fn) &&
       !hoistedName(draft.source, fn) &&
       !typing.evidence.exact.has(fn) &&
       !typing.components.isComponent(fn)
@@ -273,6 +283,14 @@ export class Seeder {
     if (objects.find(values.label("instance", fn))?.maker === fn && thisUses(fn).length) {
       draft.declared.receivers[keyOf(fn)] = { type: checksNew(fn) ? union(selves, VOID) : selves };
     } else if (receiver) draft.declared.receivers[keyOf(fn)] = slotOf(selves);
+  }
+
+  /** A function declaration takes its members' types from their values, whatever interface describes it. */
+  private isGivenToFunction(value: ts.Node): boolean {
+    const { values, objects } = this.typing.evidence;
+    const place = isAssignment(value.parent) && isAccess(value.parent.left) ? value.parent.left : undefined;
+    const fn = place && this.draft.source.constant(place.expression);
+    return Boolean(fn && ts.isFunctionDeclaration(fn) && objects.find(values.label("function", fn))?.calls.length);
   }
 
   private declareVariable(node: ts.VariableDeclaration): void {
@@ -337,8 +355,11 @@ export class Seeder {
   /** `exports.Token = function () { … }`, and the like on another object that is given its members one by one. */
   private declareConstructor({ left, right }: Assignment): void {
     const { values, objects } = this.typing.evidence;
-    const made = isCallable(right) ? objects.find(values.makes(right) ?? "") : undefined;
-    if (made && isAccess(left) && values.of(left.expression).some((label) => objects.find(label)?.holder))
+    const fn = this.isGivenToFunction(right) ? (this.draft.source.constant(right) ?? right) : right;
+    const isNested = isCallable(fn) && fn.parent !== this.draft.source.tree;
+    const made = isNested ? objects.find(values.makes(fn) ?? "") : undefined;
+    const isHeld = isAccess(left) && values.of(left.expression).some((label) => objects.find(label)?.holder);
+    if (made && (isHeld || this.isGivenToFunction(right)))
       this.draft.declared.assertions[keyOf(right)] ??= { to: { type: constructorType(this.typing, made) } };
   }
 

@@ -6,7 +6,7 @@ import type { Library } from "../library";
 import { declaredName, exportsOf } from "../modules";
 import { ABSENT, sortsOfLabels } from "../sorts";
 import { keyOf } from "../source";
-import { hasModifier, memberName, nameOf, type Callable } from "../syntax";
+import { hasModifier, isCallable, memberName, nameOf, type Callable } from "../syntax";
 import {
   NOTHING,
   UNKNOWN,
@@ -377,6 +377,12 @@ export class Typing {
     const kind = made.length === 1 && origins.length === 1 ? this.evidence.objects.find(made[0]) : undefined;
     if (kind?.maker && !ts.isClassLike(kind.maker) && !this.signatures.isUnderWay(kind.maker as Callable))
       return constructorType(this, kind);
+    const maker = kind?.maker && ts.isClassLike(kind.maker) ? kind.maker : undefined;
+    const chain = kind?.base ?? `${maker?.heritageClauses?.[0].types[0].getText()}<`;
+    const base = maker && !chain.includes(" ") ? this.evidence.library.instanceOf(chain) : undefined;
+    const own = maker?.members.find(ts.isConstructorDeclaration);
+    if (own && isCallable(own) && !this.signatures.isUnderWay(own))
+      return { ...this.signatures.of(own), construct: true, returns: { type: base ?? this.of(made) } };
     if (made.length)
       return { ...(someFunction() as Signature), vague: undefined, construct: true, returns: { type: this.of(made) } };
     const [widest] = (origins as Callable[]).toSorted((one, other) => other.parameters.length - one.parameters.length);

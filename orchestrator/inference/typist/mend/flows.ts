@@ -147,7 +147,8 @@ function mendFunction(round: Round, fn: Callable, target: ts.Type): boolean {
   if (withdrawParameters(round, fn) || fitParameters(round, own, wanted[0], 0)) return true;
   const result = wanted[0].getReturnType();
   if (result.flags & ts.TypeFlags.Void || view.fits(own.getReturnType(), result)) return false;
-  if (fn.type) return places.widen(places.ofDeclaration(wanted[0].declaration), reflect(view, own.getReturnType()));
+  if (fn.type || fn.asteriskToken)
+    return places.widen(places.ofDeclaration(wanted[0].declaration), reflect(view, own.getReturnType()));
   const awaited = (isAsync(fn) && view.checker.getAwaitedType(result)) || result;
   const wrong = returnedValues(fn).filter(
     (value) =>

@@ -189,7 +189,12 @@ export class Printer {
       isIdentifierName(name) || name === SYMBOL_INDEX || isSymbolKey(member) || /^(0|[1-9]\d*)$/.test(name)
         ? name
         : this.quoted(name);
-    const head = `${member.doc ? `/** ${member.doc} */\n` : ""}${inClass ? "declare " : ""}${member.static ? "static " : ""}${key}${optional ? "?" : ""}`;
+    const modifiers = [
+      inClass && "declare",
+      member.static && "static",
+      member.readonly && !member.method && "readonly",
+    ];
+    const head = `${member.doc ? `/** ${member.doc} */\n` : ""}${[...modifiers, key].filter(Boolean).join(" ")}${optional ? "?" : ""}`;
     if (member.inferred && inClass) return [head];
     if (member.method && type.kind === "signature" && !type.construct && !inClass && name !== "new")
       return [head, ...this.signature(type, ": ")];
