@@ -83,6 +83,23 @@ module.exports = class Pool extends EventEmitter {
   }
 };
 """,
+    "page.js": """\
+function complete(options) {
+  const whole = { inner: { url: "about:blank" }, url: "", before() {} };
+  if (options.url !== undefined) whole.inner.url = options.url;
+  if (options.before !== undefined) whole.before = options.before;
+  return whole;
+}
+module.exports = function open(options = {}) {
+  options = complete(options);
+  options.before();
+  return options.inner.url;
+};
+module.exports.indent = function indent(text, options = {}) {
+  options.depth++;
+  return " ".repeat(options.depth) + text;
+};
+""",
     "umd.js": """\
 (function (root, factory) {
   if (typeof module === "object") module.exports = factory();
@@ -106,7 +123,8 @@ calls.attempt(() => 1), calls.retry(async () => "a"), calls.shout(() => "a");
 calls.cached((done) => done(null, 1), () => {}), calls.defer(() => {})("a"), calls.once(() => {})(1);
 const bag = Bag(2);
 new Bag({ max: 1 }), bag.put("a", 1), bag.size, [...bag];
-new (require("./pool"))(5);
+new (require("./pool"))(5), require("./page")(), require("./page")({ url: "a", before() {} });
+require("./page").indent("a", { depth: 1 });
 shade(1).twice(), shade.parse("2"), new shade.Problem(404);
 """
 
@@ -114,6 +132,7 @@ USES = """\
 import Bag = require("./bag");
 import calls = require("./calls");
 import lists = require("./lists");
+import open = require("./page");
 import Pool = require("./pool");
 import shade = require("./umd");
 
@@ -122,7 +141,7 @@ calls.attempt(() => "a"), calls.retry(async () => 1).then((one) => one.toFixed()
 calls.cached((done: (error: unknown, value: unknown) => unknown) => done(null, 1), () => {});
 calls.defer((text: string) => text.trim())("a"), calls.once((size: number) => size.toFixed())(1);
 for (const entry of new Bag()) entry.length;
-new Pool(5).timeout.toFixed();
+new Pool(5).timeout.toFixed(), open({ url: "a" }).trim(), open.indent("a", {});
 shade.parse("2").twice().toFixed(), new shade.Shade(1).level.toFixed(), new shade.Problem(404).message.trim();
 """
 

@@ -195,7 +195,19 @@ function mendLiteral(round: Round, literal: ts.ObjectLiteralExpression, target: 
       places.addMember(ours, { name, type: given, open: true, optional: true })
     );
   });
-  return mended.includes(true) || fitMembers(round, view.typeOf(literal), wanted, 0, true);
+  return (
+    mended.includes(true) || fitMembers(round, view.typeOf(literal), wanted, 0, true) || admitDefault(round, literal)
+  );
+}
+
+/** `options = {}` shows that callers may leave out any member, even if other code needs them all. */
+function admitDefault({ places }: Round, literal: ts.ObjectLiteralExpression): boolean {
+  const { parent } = outer(literal);
+  const isEmpty = !literal.properties.length && ts.isParameter(parent) && ts.isIdentifier(parent.name);
+  const slot = isEmpty ? places.ofDeclaration(parent) : undefined;
+  const type = slot && !slot.documented ? present(slot.type) : undefined;
+  const isPlain = type?.kind === "fields" || (type?.kind === "name" && type.name !== "Partial");
+  return Boolean(slot && isPlain && places.set(slot, global("Partial", type)));
 }
 
 /** Tries to make a value fit by changing declarations alone. */
