@@ -4,7 +4,6 @@ import { declaredName, exportedProperties, hoistedName } from "../modules";
 import { keyOf } from "../source";
 import {
   accessName,
-  assigned,
   hasModifier,
   invocationOf,
   isAccess,
@@ -12,8 +11,6 @@ import {
   isCallable,
   isIdentifierName,
   isReserved,
-  type Access,
-  type Assignment,
   type Callable,
 } from "../syntax";
 import { UNKNOWN, arrayOf, contentOf, fields, isWord, slotOf, type Member, type Signature, type Type } from "../types";
@@ -43,28 +40,6 @@ export function declareStatics({ typing, draft }: Seeder, fn: ts.FunctionDeclara
   });
   if (members.length && fn.name && !hasModifier(fn, ts.SyntaxKind.DefaultKeyword))
     draft.declared.statics[fn.name.text] = members;
-}
-
-/** In `parse.input = null`, the compiler would give the member the type of that first value for good. */
-export function declareUnsetStatic({ typing, draft }: Seeder, { left, right, parent }: Assignment): void {
-  const { objects, values } = typing.evidence;
-  const fn = isAccess(left) ? draft.source.constant(left.expression) : undefined;
-  if (!fn || !isCallable(fn) || ts.findAncestor(fn, ts.isStatement)?.parent !== parent.parent) return;
-  const kind = objects.find(values.label("function", fn));
-  const uses = kind?.members.get(accessName(left as Access) ?? "") ?? [];
-  if (kind?.holder || !/^(null|undefined)$/.test(right.getText()) || uses.filter(isWrite).length < 2) return;
-  const type = typing.of([...uses.flatMap(({ labels }) => labels), right.getText()]);
-  draft.declared.assertions[keyOf(right)] ??= { to: { type, open: true } };
-}
-
-/** The literal in `lib.fn = Lib.prototype = { … }` stands for an instance, but lacks what the constructor adds. */
-export function declareSharedPrototype({ typing, draft }: Seeder, node: Assignment): void {
-  const literal = assigned(node);
-  const { objects, values } = typing.evidence;
-  const kind = ts.isObjectLiteralExpression(literal) ? objects.find(values.label("object", literal)) : undefined;
-  // To the compiler, an instance's `constructor` is any function, so the two would not overlap.
-  const forced = kind?.members.has("constructor");
-  if (kind?.maker) draft.declared.assertions[keyOf(node.right)] ??= { to: { type: typing.kind(kind) }, forced };
 }
 
 /** A wrapper takes a function of any parameters, so it alone knows that it may pass its own arguments. */

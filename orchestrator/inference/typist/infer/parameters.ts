@@ -125,8 +125,10 @@ export class ParameterTypes {
     const isGuessed = !documented && boundNames(node.name).every((name) => !values.isSeen(name));
     const choices = isWord(present(type), "string") || isBlank(type) ? choicesOf(reads) : undefined;
     if (choices) return { type: union(choices, filter(type, isNullish)), optional };
-    if (!documented && isTemplate(node, type, reads)) return { type: global("TemplateStringsArray"), settled: true };
-    if (!documented && mayBeTemplate(node, type, reads)) return { type: global("ReadonlyArray", STRING), optional };
+    if (!documented && mayBeTemplate(node, type, reads))
+      return reads.some(needsRaw)
+        ? { type: global("TemplateStringsArray"), settled: true }
+        : { type: global("ReadonlyArray", STRING), optional };
     const input = asInput(oneOrMany(isPrecise(documented) ? type : this.withGaps(this.asBag(type, node), node), reads));
     const slot: Slot = { ...slotOf(input), ...needsOf(reads), optional, passed };
     if (isGuessed) slot.open = true;
@@ -284,9 +286,8 @@ function mayBeTemplate(node: ts.ParameterDeclaration, type: Type, reads: ts.Iden
   return node === first && Boolean(second?.dotDotDotToken) && isStrings && reads.every(isRead);
 }
 
-function isTemplate(node: ts.ParameterDeclaration, type: Type, reads: ts.Identifier[]): boolean {
-  const isRaw = ({ parent }: ts.Node): boolean => isAccess(parent) && accessName(parent) === "raw" && !isTested(parent);
-  return mayBeTemplate(node, type, reads) && reads.some(isRaw);
+function needsRaw({ parent }: ts.Node): boolean {
+  return isAccess(parent) && accessName(parent) === "raw" && !isTested(parent);
 }
 
 /** What takes one value or a list of them takes a list of any such values, though the tests try few. */

@@ -24,7 +24,6 @@ import {
   returnedValues,
   thisUses,
   wordFor,
-  type Access,
   type Assignment,
   type Callable,
 } from "../syntax";
@@ -50,6 +49,7 @@ import {
   type Slot,
   type Type,
 } from "../types";
+import { declareAssignment, isGivenToFunction } from "./assignments";
 import { isPrecise } from "./blend";
 import { checksNew, constructorType } from "./constructors";
 import { seedExports } from "./exported";
@@ -62,14 +62,7 @@ import {
   mayBeTypedByContext,
   tuplesOf,
 } from "./forms";
-import {
-  declareForms,
-  declareOmissions,
-  declareSharedPrototype,
-  declareStatics,
-  declareUnsetStatic,
-  declareWrappedCall,
-} from "./functions";
+import { declareForms, declareOmissions, declareStatics, declareWrappedCall } from "./functions";
 import { needsOf } from "./guards";
 import { declareClassStatics } from "./statics";
 import { Typing } from "./typing";
@@ -125,10 +118,7 @@ export class Seeder {
       const base = ts.isClassLike(node) ? node.heritageClauses?.[0].types[0] : undefined;
       const given = base && this.typing.jsDocOf(node).inherited(node as ts.ClassLikeDeclaration);
       if (given) this.draft.declared.typeArguments[keyOf(base)] = given.map((one) => slotOf(blender.settle(one)));
-      if (isAssignment(node)) this.declarePrototype(node);
-      if (isAssignment(node)) this.declareConstructor(node);
-      if (isAssignment(node) && this.isGivenToFunction(node.right)) declareSharedPrototype(this, node);
-      if (isAssignment(node)) declareUnsetStatic(this, node);
+      if (isAssignment(node)) declareAssignment(this, node);
       if (isAssignment(node) && dotted(node.left) === "module.exports") this.declareExported(node);
       if (ts.isPropertyAssignment(node)) this.declareProperty(node);
       const cast = ts.isParenthesizedExpression(node) ? this.typing.jsDocOf(node).declared(node) : undefined;
@@ -236,7 +226,7 @@ export class Seeder {
     if (
       mayBeTypedByContext(fn) &&
       !signature.generics &&
-      !this.isGivenToFunction(fn) &&
+      !isGivenToFunction(this, fn) &&
       !hoistedName(draft.source, fn) &&
       !typing.evidence.exact.has(fn) &&
       !typing.components.isComponent(fn)
@@ -283,14 +273,6 @@ export class Seeder {
     if (objects.find(values.label("instance", fn))?.maker === fn && thisUses(fn).length) {
       draft.declared.receivers[keyOf(fn)] = { type: checksNew(fn) ? union(selves, VOID) : selves };
     } else if (receiver) draft.declared.receivers[keyOf(fn)] = slotOf(selves);
-  }
-
-  /** A function declaration takes its members' types from their values, whatever interface describes it. */
-  private isGivenToFunction(value: ts.Node): boolean {
-    const { values, objects } = this.typing.evidence;
-    const place = isAssignment(value.parent) && isAccess(value.parent.left) ? value.parent.left : undefined;
-    const fn = place && this.draft.source.constant(place.expression);
-    return Boolean(fn && ts.isFunctionDeclaration(fn) && objects.find(values.label("function", fn))?.calls.length);
   }
 
   private declareVariable(node: ts.VariableDeclaration): void {
@@ -350,30 +332,6 @@ export class Seeder {
     ) {
       draft.annotate(node, slotFor(seen));
     }
-  }
-
-  /** `exports.Token = function () { … }`, and the like on another object that is given its members one by one. */
-  private declareConstructor({ left, right }: Assignment): void {
-    const { values, objects } = this.typing.evidence;
-    const fn = this.isGivenToFunction(right) ? (this.draft.source.constant(right) ?? right) : right;
-    const isNested = isCallable(fn) && fn.parent !== this.draft.source.tree;
-    const made = isNested ? objects.find(values.makes(fn) ?? "") : undefined;
-    const isHeld = isAccess(left) && values.of(left.expression).some((label) => objects.find(label)?.holder);
-    if (made && (isHeld || this.isGivenToFunction(right)))
-      this.draft.declared.assertions[keyOf(right)] ??= { to: { type: constructorType(this.typing, made) } };
-  }
-
-  /** Left plain, `Maker.prototype = …` would declare a second `prototype` beside the class's. */
-  private declarePrototype({ left }: Assignment): void {
-    const { values, objects, project } = this.typing.evidence;
-    const maker =
-      isAccess(left) && accessName(left) === "prototype" ? this.draft.source.constant(left.expression) : undefined;
-    const kind = maker && objects.find(values.label("instance", maker));
-    const type = kind?.maker && this.typing.kind(kind);
-    if (type?.kind !== "name" || project.shape(type)?.form !== "constructor") return;
-    this.draft.declared.assertions[keyOf((left as Access).expression)] = {
-      to: { type: fields([{ name: "prototype", type }]) },
-    };
   }
 
   /** Whether a literal's inferred type would be too narrow for what the code does with it. */
