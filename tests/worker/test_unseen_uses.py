@@ -138,7 +138,7 @@ import shade = require("./umd");
 
 lists.last(["a"]).trim(), lists.pick({ a: "a" }, ["a"]), lists.tag`a${1}`;
 calls.attempt(() => "a"), calls.retry(async () => 1).then((one) => one.toFixed());
-calls.cached((done: (error: unknown, value: unknown) => unknown) => done(null, 1), () => {});
+calls.cached((done: (error: Error | null, value: unknown) => unknown) => done(null, 1), () => {});
 calls.defer((text: string) => text.trim())("a"), calls.once((size: number) => size.toFixed())(1);
 for (const entry of new Bag()) entry.length;
 new Pool(5).timeout.toFixed(), open({ url: "a" }).trim(), open.indent("a", {});

@@ -3,10 +3,13 @@ import ts from "typescript";
 import type { Source } from "../source";
 import {
   accessName,
+  enclosingCallable,
   inner,
   isAccess,
+  isArgument,
   isCallable,
   isInvocation,
+  thisOwner,
   wordFor,
   type Callable,
   type Invocation,
@@ -25,6 +28,8 @@ export interface Call {
   arguments?: readonly ts.Expression[];
   /** The platform makes this call, so `node` does not give its result. */
   isHanded?: boolean;
+  /** The platform makes it with an error, and nothing after that. */
+  isFailure?: boolean;
   /** The array whose method makes this call with its elements. */
   list?: ts.Expression;
 }
@@ -57,13 +62,31 @@ const SCHEDULERS = new Map(Object.entries({ nextTick: 1, setImmediate: 1, queueM
 
 /** The call that the platform makes of a function from outside that it is handed. */
 function handedCallOf(node: Invocation, values: Values): Call | undefined {
-  const [callee] = node.arguments ?? [];
-  if (!callee || !values.observed(callee).some((label) => kindOf(label) === "callback")) return undefined;
+  const [first, second] = node.arguments ?? [];
   const name = wordFor(node.expression) ?? "";
+  const isListener = /^(on|once)$/.test(name) && first && ts.isStringLiteralLike(first) && first.text === "error";
+  const callee = isListener || name === "then" ? second : first;
+  if (!callee || !values.observed(callee).some((label) => kindOf(label) === "callback")) return undefined;
+  if (callee === second || name === "catch") return { node, callee, arguments: [], isHanded: true, isFailure: true };
   const given = SCHEDULERS.has(name) ? node.arguments?.slice(SCHEDULERS.get(name)) : undefined;
   if (given && !given.some(ts.isSpreadElement)) return { node, callee, arguments: given, isHanded: true };
   const list = /^(sort|toSorted)$/.test(name) && isAccess(node.expression) ? node.expression.expression : undefined;
   return list && values.of(list).some((label) => kindOf(label) === "array") ? { node, callee, list } : undefined;
+}
+
+/** Whether a function's parameter is called with nothing but the arguments of a function that it makes, as in `once`. */
+export function isWrapped({ node, callee }: Call, source: Source): boolean {
+  const parameterAt = (name: ts.Node): ts.ParameterDeclaration | undefined =>
+    source.variable(name)?.declarations.find(ts.isParameter);
+  const isApplied = wordFor(node.expression) === "apply";
+  const [list, ...others] = node.arguments?.slice(Number(isApplied)) ?? [];
+  const given = list && !others.length ? (ts.isSpreadElement(list) ? list.expression : list) : undefined;
+  const rest = given && parameterAt(given);
+  const wrapper = given?.getText() === "arguments" ? thisOwner(given) : rest?.dotDotDotToken && rest.parent;
+  const maker = parameterAt(callee)?.parent;
+  return Boolean(
+    maker && wrapper && enclosingCallable(wrapper) === maker && !isArgument(wrapper) && !isArgument(maker),
+  );
 }
 
 export class Callbacks {

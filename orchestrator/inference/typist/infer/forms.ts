@@ -1,14 +1,16 @@
 /** What the form of a value tells of whether the compiler can infer its type. */
 import ts from "typescript";
+import { type Source } from "../source";
 import {
   dotted,
   enclosingCallable,
   inner,
+  invocationOf,
   isAccess,
-  isThis,
   isArgument,
   isAssignment,
   isCallTo,
+  isThis,
   nameOf,
   outer,
   type Callable,
@@ -117,4 +119,14 @@ export function hasGetter(fn: Callable): boolean {
   return (
     ts.isSetAccessor(fn) && siblings.some((one) => ts.isGetAccessor(one) && one.name.getText() === fn.name.getText())
   );
+}
+
+/** Whether a function is not meant for others: its name says so, or only its own file calls it. */
+export function isPrivate(source: Source, fn: ts.Node): boolean {
+  const declaration = ts.isVariableDeclaration(fn.parent) ? fn.parent : fn;
+  const name =
+    ts.isVariableDeclaration(declaration) || ts.isFunctionDeclaration(declaration) ? declaration.name : undefined;
+  const isExported = ts.getCombinedModifierFlags(declaration as ts.Declaration) & ts.ModifierFlags.Export;
+  const isLocal = name && !isExported && source.variable(name)?.references.every(invocationOf);
+  return isLocal || /^[_#]/.test(nameOf(fn) ?? "");
 }

@@ -16,7 +16,7 @@ import {
 import { UNKNOWN, arrayOf, contentOf, fields, isWord, slotOf, type Member, type Signature, type Type } from "../types";
 import { mayBeAbsent, methodForms } from "../write/printer";
 import { isWrite, type Kind, type Use } from "./kind";
-import { listOf } from "./rests";
+import { isUsers, listOf } from "./rests";
 import type { Seeder } from "./seeder";
 import type { Typing } from "./typing";
 
@@ -98,7 +98,10 @@ export function declareOmissions({ draft }: Seeder, fn: Callable, signature: Sig
 /** Shows callers what a function's own head cannot: the arguments beyond its parameters, and a getter that also sets. */
 export function declareForms({ typing, draft }: Seeder, fn: Callable, signature: Signature): void {
   const { values, exact } = typing.evidence;
-  const takesMore = signature.parameters.length > fn.parameters.length && values.passed(fn.body as ts.Node) > 0;
+  const isWrapper = (): boolean =>
+    !fn.parameters.length && listOf(fn, draft.source).takers.some((one) => isUsers(typing, one));
+  const takesMore =
+    signature.parameters.length > fn.parameters.length && (values.passed(fn.body as ts.Node) > 0 || isWrapper());
   if (fn.asteriskToken || ts.isAccessor(fn) || exact.has(fn) || !(takesMore || signature.gets)) return;
   const isDeclared =
     ts.isFunctionDeclaration(fn) || ts.isClassLike(fn.parent) || declaredName(draft.source, fn) !== undefined;

@@ -1,6 +1,6 @@
 /** Fills the cells that nothing flows into, by where their values go, what they are called and how they are used. */
 import { CONTENT, RESULT, type Cell, type Cells } from "./cells";
-import { isEmptyWord } from "./naming";
+import { isEmptyWord, isErrorWord } from "./naming";
 import { isPrimitive, kindOf, type Label } from "./values";
 
 /** The share of a word's places that must agree on what it means. */
@@ -72,10 +72,9 @@ export class Guesses {
     const needed = taken.sort(
       (one, other) => this.cells.lineage.line(other).length - this.cells.lineage.line(one).length,
     );
-    for (const label of [
-      ...needed,
-      ...(isChecked || cell.isParameter || cell.targets.size ? this.meant(cell.word) : []),
-    ]) {
+    // An error that is only handed on may be any error, whichever the project makes itself.
+    const isMeant = isChecked || ((cell.isParameter || cell.targets.size > 0) && !isErrorWord(cell.word ?? ""));
+    for (const label of [...needed, ...(isMeant ? this.meant(cell.word) : [])]) {
       const isPlain = kindOf(label) === "instance" || (isPrimitive(label) ? !cell.isProbed : isChecked);
       const fitting = isPlain ? this.fit(label, used) : undefined;
       if (fitting) return fitting;

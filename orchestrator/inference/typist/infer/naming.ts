@@ -68,6 +68,10 @@ export function isEmptyWord(word: string): boolean {
   return EMPTY_WORDS.test(word) || /^_*(data|item|input|result|args?|v\d*|key)$/.test(word);
 }
 
+export function isErrorWord(word: string): boolean {
+  return /^_*(e|er|ex|err|error|exception)$|[a-z]Err(or)?$/.test(word);
+}
+
 export function pascal(text: string): string {
   const words = text
     .replace(/\bk(?=[A-Z][a-z])/, "")

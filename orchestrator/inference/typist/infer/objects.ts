@@ -21,9 +21,9 @@ import {
 } from "../syntax";
 import { definitionsIn } from "./definitions";
 import { Flow, type Resolve } from "./flow";
-import { Generics } from "./generics";
 import { OTHER_KEY, addUse, isEvidence, type Kind, type Use } from "./kind";
 import { Lineage } from "./lineage";
+import { Passing } from "./passing";
 import {
   absorbReceivers,
   findCopies,
@@ -49,8 +49,6 @@ const OVERLAP = 0.6;
 
 export class Objects {
   readonly lineage = new Lineage();
-  /** The type parameters of functions and classes that only pass values on. */
-  readonly generics: Map<ts.Node, string[]>;
   readonly kinds = new Map<Label, Kind>();
   private inCode?: Meeting[];
   private readonly awaited = new Map<Label, Label[]>();
@@ -70,11 +68,7 @@ export class Objects {
     absorbReceivers(this);
     for (const { label, base } of this.all())
       if (base?.startsWith("instance ")) this.lineage.extend(label, values.canonical(base));
-    this.generics = new Generics(
-      values,
-      new Flow(values, sources, this.lineage, resolve).run(isTyped),
-      isDocumented,
-    ).parameters;
+    new Passing(values, new Flow(values, sources, this.lineage, resolve).run(isTyped), isDocumented).open();
     for (const kind of this.all()) kind.base ??= this.lineage.baseOf(kind.label);
     const memberValues = new Map<string, Label[]>();
     for (const [subject, labels] of values.subjects("member")) {

@@ -4,23 +4,26 @@ import { sortNamed, sortsOfLabels } from "../sorts";
 import type { Variable } from "../source";
 import {
   accessName,
+  askedOf,
   boundNames,
   dotted,
-  nameOf,
-  isAccess,
   enclosingCallable,
+  invocationOf,
+  isAccess,
   isArgument,
   isAssignment,
   isCallable,
+  isInvocation,
   isLogical,
   isTarget,
   isTested,
   memberName,
+  nameOf,
   operatorOf,
   outer,
   wordFor,
   writeTo,
-  invocationOf,
+  type Invocation,
 } from "../syntax";
 import {
   NOTHING,
@@ -49,10 +52,13 @@ import {
 } from "../types";
 import { mayBeAbsent } from "../write/printer";
 import { isPrecise, sortOf } from "./blend";
+import { callOf, isWrapped } from "./callbacks";
+import { isPrivate } from "./forms";
 import { choicesOf, needsOf, refusedBy } from "./guards";
 import { isWrite } from "./kind";
-import { isEmptyWord } from "./naming";
-import { sortsAt } from "./narrowing";
+import { isEmptyWord, isErrorWord } from "./naming";
+import { leaves, sortsAt } from "./narrowing";
+import { isAnyWord } from "./passing";
 import type { Typing } from "./typing";
 import { kindOf, type Label } from "./values";
 
@@ -76,6 +82,7 @@ export class ParameterTypes {
       return isOptional ? { ...derived, optional: true } : derived;
     }
     const reads = this.typing.draftOf(node).source.variable(node.name)?.references ?? [];
+    if (!documented && isAskedAbout(node, reads)) return { type: UNKNOWN, settled: true };
     const refused = documented && values.isSeen(node.name) ? refusedBy(reads, values.observed(node.name)) : [];
     const seen = refused.length
       ? this.typing.of(values.observed(node.name).filter((label) => !refused.includes(label)))
@@ -87,17 +94,26 @@ export class ParameterTypes {
       !this.isLookedInto(node) &&
       !values.replaced.has(node.name) &&
       !(present(seen).kind === "name" && !isEmptyWord(node.name.getText()));
-    const type = allowsAll
-      ? UNKNOWN
-      : blender.blend(
-          documented,
-          node.initializer && isNothing(seen)
-            ? this.typing.of(values.of(node.initializer))
-            : documented && !values.isSeen(node.name) && ts.isIdentifier(node.name)
-              ? NOTHING
-              : seen,
-          values.isSeen(node.name) ? node : undefined,
-        );
+    // Tests that never fail show only the absence of an error.
+    const isError =
+      !documented &&
+      !isNothing(seen) &&
+      isNothing(present(seen)) &&
+      node === node.parent.parameters[0] &&
+      isErrorWord(node.name.getText());
+    const type = isError
+      ? union(global("Error"), word("null"), seen)
+      : allowsAll
+        ? UNKNOWN
+        : blender.blend(
+            documented,
+            node.initializer && isNothing(seen)
+              ? this.typing.of(values.of(node.initializer))
+              : documented && !values.isSeen(node.name) && ts.isIdentifier(node.name)
+                ? NOTHING
+                : seen,
+            values.isSeen(node.name) ? node : undefined,
+          );
     const isList = documented && isPrecise(documented) && /^(array|opaque)$/.test(sortOf(type, project));
     if (node.dotDotDotToken && isList && !isWord(type, "unknown")) return { type };
     if (node.dotDotDotToken) return { type: partsOf(type).find((part) => part.kind === "array") ?? arrayOf(type) };
@@ -121,7 +137,7 @@ export class ParameterTypes {
       node.initializer !== undefined ||
       partsOf(documented ?? NOTHING).some((part) => isWord(part, "undefined")) ||
       (wasAbsent && isWord(type, "unknown")) ||
-      (!documented && this.hasFallback(node, type));
+      (!documented && (this.hasFallback(node, type) || this.followsError(node)));
     const isGuessed = !documented && boundNames(node.name).every((name) => !values.isSeen(name));
     const choices = isWord(present(type), "string") || isBlank(type) ? choicesOf(reads) : undefined;
     if (choices) return { type: union(choices, filter(type, isNullish)), optional };
@@ -130,7 +146,11 @@ export class ParameterTypes {
         ? { type: global("TemplateStringsArray"), settled: true }
         : { type: global("ReadonlyArray", STRING), optional };
     const input = asInput(oneOrMany(isPrecise(documented) ? type : this.withGaps(this.asBag(type, node), node), reads));
-    const slot: Slot = { ...slotOf(input), ...needsOf(reads), optional, passed };
+    const absent =
+      documented || isBlank(input) || isPrivate(values.sourceOf(node), node.parent)
+        ? NOTHING
+        : absenceIn(node, reads, input);
+    const slot: Slot = { ...slotOf(union(input, absent)), ...needsOf(reads), optional, passed };
     if (isGuessed) slot.open = true;
     if (isPrecise(documented) || allowsAll) slot.documented = true;
     if (optional) delete slot.needed;
@@ -211,6 +231,21 @@ export class ParameterTypes {
     return isDefaulted || (isLast && partsOf(type).every((part) => part.kind !== "word"));
   }
 
+  /** Whether it is a result that a user's function is asked for, and need not give beside an error. */
+  private followsError({ parent: fn, pos }: ts.ParameterDeclaration): boolean {
+    const { values } = this.typing.evidence;
+    const [{ name, end }] = fn.parameters;
+    const call = isArgument(fn) ? (outer(fn as ts.Expression).parent as Invocation) : undefined;
+    const callee = call && callOf(call).callee;
+    const isUsers =
+      callee &&
+      !ts.isPropertyAccessExpression(callee) &&
+      values.observed(callee).some((one) => kindOf(one) === "callback");
+    const [first] = values.sourceOf(fn).variable(name)?.references ?? [];
+    const guard = first && ts.isIfStatement(first.parent) ? first.parent : undefined;
+    return Boolean(isUsers && pos > end && isErrorWord(name.getText()) && guard && leaves(guard.thenStatement));
+  }
+
   private isLookedInto(node: ts.ParameterDeclaration): boolean {
     const references = this.typing.draftOf(node).source.variable(node.name)?.references ?? [];
     return references.some(
@@ -222,6 +257,18 @@ export class ParameterTypes {
     );
   }
 
+  /** The type of a function from outside that is only called here, wherever else the tests passed it. */
+  private calledAs(name: ts.Identifier): Type | undefined {
+    const { values, callbacks } = this.typing.evidence;
+    const source = values.sourceOf(name);
+    const reads = source.variable(name)?.references.filter((read) => !isTested(read)) ?? [];
+    const [role, ...others] = new Set(reads.map((read) => callbacks.at(read)));
+    if (!role || others.length) return undefined;
+    const calls = reads.map((read) => callOf(ts.findAncestor(read, isInvocation) as Invocation));
+    const isWrapper = !isPrivate(source, name.parent.parent) && calls.every((call) => isWrapped(call, source));
+    return isWrapper ? this.typing.roles.ofCalls(calls, []) : this.typing.roles.of(role);
+  }
+
   /** What a name or a pattern received. */
   bound(name: ts.BindingName): Type {
     const { values } = this.typing.evidence;
@@ -229,7 +276,9 @@ export class ParameterTypes {
       const variable = this.typing.draftOf(name).source.variable(name);
       const given = values.observed(name);
       const labels = given.length || !variable ? given : variable.references.flatMap((read) => values.observed(read));
-      return this.typing.of(this.typing.variants.expanded(labels));
+      const others = labels.filter((label) => kindOf(label) !== "callback");
+      const own = others.length < labels.length ? this.calledAs(name) : undefined;
+      return union(this.typing.of(this.typing.variants.expanded(own ? others : labels)), own ?? NOTHING);
     }
     const slotFor = (element: ts.BindingElement): Slot => {
       const type = union(
@@ -260,6 +309,23 @@ function isOwnDocumented(documented: Type | undefined, { evidence }: Typing): bo
   const isOwn = (part: Type): boolean =>
     part.kind !== "name" || Boolean(evidence.project.shape(part)?.doc !== "" && evidence.project.shape(part));
   return isPrecise(documented) && partsOf(documented ?? NOTHING).every(isOwn);
+}
+
+/** Whether a function such as `isPromise(value)` first asks if its value is there or of some sort, and so takes any. */
+function isAskedAbout({ parent: fn, name }: ts.ParameterDeclaration, [first]: ts.Identifier[]): boolean {
+  const isTest = fn.parameters.length === 1 && /^_*is[A-Z]/.test(nameOf(fn) ?? "") && isAnyWord(name.getText());
+  return isTest && first !== undefined && (isTested(first) || askedOf(outer(first).parent) === outer(first));
+}
+
+/** What a function does without, if it starts by returning quietly, as in `if (!text) return null`. */
+function absenceIn({ parent: fn }: ts.ParameterDeclaration, [first]: ts.Identifier[], type: Type): Type {
+  const guard = first?.parent.parent;
+  const isOwn = guard && ts.isIfStatement(guard) && guard.parent.parent === fn && !isArgument(fn);
+  if (!isOwn || !leaves(guard.thenStatement) || /throw|err|reject/i.test(guard.getText())) return NOTHING;
+  const isAsked = /^!\w+$|^\w+ ?== ?(null|undefined)$/.test(guard.expression.getText());
+  // A number or a flag is asked for its value.
+  const isValue = partsOf(type).some((part) => isWord(part, "number", "boolean"));
+  return isAsked && !isValue ? union(word("null"), UNDEFINED) : NOTHING;
 }
 
 /** Whether the first use of a parameter reads a member of it, in a statement that always runs. */

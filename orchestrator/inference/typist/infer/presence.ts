@@ -2,6 +2,7 @@
 import ts from "typescript";
 import type { Source } from "../source";
 import {
+  accessName,
   enclosingCallable,
   isAccess,
   isAssignment,
@@ -64,4 +65,15 @@ export function alwaysWrites(statement: ts.Node | undefined, uses: Use[], source
   if (value && isAssignment(value)) return uses.some(({ node }) => node === value.left);
   const callee = value && !depth && ts.isCallExpression(value) ? source.constant(value.expression) : undefined;
   return callee !== undefined && isCallable(callee) && alwaysWrites(callee.body, uses, source, 1);
+}
+
+/** Whether a map's entry is returned after `if (!map.has(key))` has made it. */
+export function isEnsured(call: ts.CallExpression): boolean {
+  const { expression, parent } = call;
+  if (!ts.isReturnStatement(parent) || !isAccess(expression) || accessName(expression) !== "get") return false;
+  const [map, key] = [expression.expression.getText(), call.arguments[0]?.getText()];
+  const { statements } = parent.parent as Partial<ts.Block>;
+  const before = statements?.[statements.indexOf(parent) - 1];
+  const isAsked = before && ts.isIfStatement(before) && before.expression.getText() === `!${map}.has(${key})`;
+  return Boolean(isAsked && before.thenStatement.getText().includes(`${map}.set(${key},`));
 }

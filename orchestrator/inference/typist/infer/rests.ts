@@ -1,9 +1,21 @@
 /** The arguments that a function takes as a list: what it calls them, and where it hands them on. */
 import ts from "typescript";
 import type { Source } from "../source";
-import { dotted, inner, isAccess, isCallable, memberName, outer, walkOwn, wordFor, type Callable } from "../syntax";
+import {
+  dotted,
+  enclosingCallable,
+  inner,
+  isAccess,
+  isCallable,
+  memberName,
+  outer,
+  walkOwn,
+  wordFor,
+  type Callable,
+} from "../syntax";
 import { NOTHING, UNKNOWN, arrayOf, best, contentOf, filter, isVague, present, union, type Parameter } from "../types";
 import { callOf } from "./callbacks";
+import { isPrivate } from "./forms";
 import type { Typing } from "./typing";
 import { kindOf, type Label } from "./values";
 
@@ -52,6 +64,12 @@ export function isFunctionLabel(label: Label): boolean {
   return /^(function|callback|class)$/.test(kindOf(label));
 }
 
+/** Whether a variable only ever held functions from outside. */
+export function isUsers({ evidence }: Typing, callee: ts.Expression): boolean {
+  const labels = ts.isIdentifier(callee) ? evidence.values.observed(callee) : [];
+  return labels.length > 0 && labels.every((label) => kindOf(label) === "callback");
+}
+
 /** The parameter for the arguments beyond a function's own. `more` are values that may come there too. */
 export function restOf(typing: Typing, fn: Callable, list: List, more: Label[]): Parameter {
   const { values } = typing.evidence;
@@ -63,7 +81,12 @@ export function restOf(typing: Typing, fn: Callable, list: List, more: Label[]):
     .map(({ parameters: [first], vague }) => (first?.rest && !vague && contentOf(first.type)?.type) || NOTHING);
   const seen = present(union(typing.of([...values.observed(fn.body as ts.Node), ...more]), ...handed));
   const plain = filter(seen, (part) => part.kind !== "array");
-  const element = best(list.isFlattened && !isVague(plain) ? union(seen, arrayOf(plain)) : seen, UNKNOWN);
+  // What goes straight to a user's function is the user's own business.
+  const isPublic = !isPrivate(values.sourceOf(fn), enclosingCallable(fn) ?? fn);
+  const isHanded = isPublic && list.takers.length > 0 && list.takers.every((taker) => isUsers(typing, taker));
+  const element = isHanded
+    ? UNKNOWN
+    : best(list.isFlattened && !isVague(plain) ? union(seen, arrayOf(plain)) : seen, UNKNOWN);
   const name = list.name ?? (fn.parameters.length ? "rest" : "args");
   return { name, rest: true, type: arrayOf(element) };
 }

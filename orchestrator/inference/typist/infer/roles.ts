@@ -4,10 +4,7 @@ import { nameFor, type Draft, type Shape } from "../draft";
 import { canExportTypes } from "../modules";
 import { sortsOfLabels } from "../sorts";
 import {
-  enclosingCallable,
   inner,
-  isArgument,
-  thisOwner,
   isIdentifierName,
   isLogical,
   isReserved,
@@ -43,7 +40,7 @@ import {
   type Type,
 } from "../types";
 import { sortOf } from "./blend";
-import type { Call, Role } from "./callbacks";
+import { isWrapped, type Call, type Role } from "./callbacks";
 import { rankedWords } from "./naming";
 import type { Typing } from "./typing";
 
@@ -112,8 +109,7 @@ export class Roles {
       isShort &&
       signature.parameters.length <= (role.calls.length > 5 && name !== "Callback" ? 0 : 1) &&
       signature.returns.type.kind === "word";
-    const isGeneric = [...signature.parameters, signature.returns].some(({ type }) => isOpen(type));
-    const type = isTrivial || isGeneric ? signature : (this.sameSignature.get(key) ?? nameFor(declare(signature)));
+    const type = isTrivial ? signature : (this.sameSignature.get(key) ?? nameFor(declare(signature)));
     this.sameSignature.set(key, type);
     this.types.set(role, type);
     return type;
@@ -156,27 +152,12 @@ export class Roles {
     return signature;
   }
 
-  /** Whether a function's parameter is called with nothing but the arguments of a function that it makes, as in `once`. */
-  private isWrapped({ node, callee }: Call): boolean {
-    const source = this.typing.evidence.values.sourceOf(node);
-    const parameterAt = (name: ts.Node): ts.ParameterDeclaration | undefined =>
-      source.variable(name)?.declarations.find(ts.isParameter);
-    const isApplied = wordFor(node.expression) === "apply";
-    const [list, ...others] = node.arguments?.slice(Number(isApplied)) ?? [];
-    const given = list && !others.length ? (ts.isSpreadElement(list) ? list.expression : list) : undefined;
-    const rest = given && parameterAt(given);
-    const wrapper = given?.getText() === "arguments" ? thisOwner(given) : rest?.dotDotDotToken && rest.parent;
-    const maker = parameterAt(callee)?.parent;
-    return Boolean(
-      maker && wrapper && enclosingCallable(wrapper) === maker && !isArgument(wrapper) && !isArgument(maker),
-    );
-  }
-
   /** The signature that these calls need. `functions` are some that they reach, and give the parameters' names. */
   ofCalls(calls: Call[], functions: Callable[]): Signature {
     const { values } = this.typing.evidence;
     const lists = calls.flatMap((call) => (call.arguments ? [call.arguments] : []));
-    const length = Math.max(0, ...lists.map((list) => list.length));
+    const failures = calls.filter(({ isFailure }) => isFailure).length;
+    const length = Math.max(failures && 1, ...lists.map((list) => list.length));
     const models = functions.filter((fn) => fn.parameters.length >= length);
     const parameters: Parameter[] = [];
     for (let at = 0; at < length; at++) {
@@ -198,7 +179,7 @@ export class Roles {
         );
       const seen = this.typing.of(given.flatMap((argument) => values.of(argument)));
       // By Node's custom, the `null` in `done(null, result)` stands in the place of an error.
-      const isError = at === 0 && length > 1 && given.every((one) => one.getText() === "null");
+      const isError = at === 0 && (failures > 0 || (length > 1 && given.every((one) => one.getText() === "null")));
       const type = isError ? union(global("Error"), seen) : seen;
       const fallback = partsOf(type).some((part) => part.kind === "name" && part.name === "Error")
         ? "error"
@@ -208,10 +189,10 @@ export class Roles {
       const name = usable ?? (parameters.some((one) => one.name === fallback) ? `${fallback}${at + 1}` : fallback);
       const open = isBlank(type) || !calls.some(({ callee }) => values.isSeen(callee));
       const claim = open || !given.some((one) => values.isSeen(inner(one))) ? undefined : claimOf("observed", type);
-      parameters.push({ name, type, open, optional: given.length < lists.length, claim });
+      parameters.push({ name, type, open, optional: given.length + (at ? 0 : failures) < lists.length, claim });
     }
     // Only `never` lets in a function of any parameters.
-    if (!lists.length && calls.every((call) => this.isWrapped(call)))
+    if (!lists.length && calls.every((call) => isWrapped(call, values.sourceOf(call.node))))
       parameters.push({ name: "args", rest: true, type: arrayOf(word("never")), settled: true });
     else if (!lists.length) parameters.push({ name: "args", rest: true, type: arrayOf(UNKNOWN) });
     const used = calls.filter(({ node, isHanded, list }) => !isHanded && !list && !isUnused(node));
@@ -220,9 +201,7 @@ export class Roles {
       ({ node }) => ts.isReturnStatement(outer(node).parent) || ts.isArrowFunction(outer(node).parent),
     );
     const seen = this.typing.of(results);
-    const isAwaited = isOpen(seen) && used.some(({ node }) => ts.isAwaitExpression(node.parent));
-    const given = isAwaited ? union(seen, global("Promise", seen)) : seen;
-    const type = !used.length || (isPassedOn && results.includes("undefined")) ? VOID : given;
+    const type = !used.length || (isPassedOn && results.includes("undefined")) ? VOID : seen;
     // A function that returns nothing has the type `void`, which `undefined` does not admit.
     const mayBeNothing =
       partsOf(type).some((part) => isWord(part, "undefined")) ||
@@ -238,8 +217,4 @@ export class Roles {
     const self = selves.kind === "name" && this.typing.evidence.project.shape(selves) ? { type: selves } : undefined;
     return { kind: "signature", parameters, returns, self, construct: ts.isNewExpression(calls[0].node) };
   }
-}
-
-function isOpen(type: Type): boolean {
-  return partsOf(type).some((part) => isWord(part, ..."TUVW"));
 }

@@ -64,6 +64,7 @@ import {
 } from "./forms";
 import { declareForms, declareOmissions, declareStatics, declareWrappedCall } from "./functions";
 import { needsOf } from "./guards";
+import { isEnsured } from "./presence";
 import { declareClassStatics } from "./statics";
 import { Typing } from "./typing";
 import { isPrimitive } from "./values";
@@ -100,11 +101,7 @@ export class Seeder {
       if (isCallable(node)) this.declareFunction(node);
       if (ts.isClassLike(node)) this.typing.components.declareClass(this.draft, node);
       const generics = ts.isClassLike(node)
-        ? (this.typing.jsDocOf(node).generics(node, this.typing.evidence.blender.settle) ??
-          this.typing.evidence.objects.generics
-            .get(node)
-            ?.map((name) => `${name} = unknown`)
-            .join(", "))
+        ? this.typing.jsDocOf(node).generics(node, this.typing.evidence.blender.settle)
         : undefined;
       if (generics) this.draft.declared.generics[keyOf(node)] = generics;
     }
@@ -156,6 +153,8 @@ export class Seeder {
         this.draft.declared.assertions[keyOf(node)] = { to: slotOf(this.draft.expected(node)) };
       if (ts.isNewExpression(node)) this.declareContent(node);
       if (ts.isCallExpression(node)) this.declareAccumulator(node);
+      if (ts.isCallExpression(node) && isEnsured(node) && !(values.passed(node) & ABSENT))
+        this.draft.declared.assertions[keyOf(node)] ??= {};
       if (ts.isCallExpression(node)) this.typing.components.declareHook(this.draft, node);
     }
   }

@@ -63,13 +63,13 @@ export class Signatures {
   of(fn: Callable): Signature {
     const known = this.signatures.get(fn);
     if (known) return known;
-    const { blender, objects } = this.typing.evidence;
+    const { blender } = this.typing.evidence;
     const jsDoc = this.typing.jsDocOf(fn);
     const signature: Signature = {
       kind: "signature",
       parameters: [],
       returns: { type: NOTHING, open: true },
-      generics: jsDoc.generics(fn, blender.settle) ?? objects.generics.get(fn)?.join(", "),
+      generics: jsDoc.generics(fn, blender.settle),
     };
     // A function that is passed to itself would otherwise be an endless type.
     this.signatures.set(fn, someFunction() as Signature);

@@ -117,7 +117,11 @@ export class Typing {
     const having = (kind: string): Label[] => labels.filter((label) => kindOf(label) === kind);
     const content = (holders: Label[], part?: "key"): Type => {
       const inside = holders.flatMap((label) => (part ? objects.keys(label) : this.members.contentOf(label)));
-      const recurs = inside.some((label) => holders.includes(label) || within.includes(label));
+      const keyed = new Set(holders.flatMap((label) => objects.find(label)?.indexed ?? []).map(({ node }) => node));
+      // One access that looks into a table and into its entries walks data of any depth.
+      const isWalked = (label: Label): boolean =>
+        !values.isMadeHere(label) && objects.find(label)?.indexed.some(({ node }) => keyed.has(node)) === true;
+      const recurs = inside.some((label) => holders.includes(label) || within.includes(label) || isWalked(label));
       return recurs || within.filter((label) => label === "").length >= DEEPEST_CONTENT
         ? UNKNOWN
         : plainer(this.of(inside, [...within, ...holders, ""]));

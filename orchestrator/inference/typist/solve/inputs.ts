@@ -4,7 +4,7 @@ import { takesAll } from "../mend/anys";
 import { goesAnywhere } from "../mend/needless";
 import type { Places } from "../mend/places";
 import { isAbsent, isAny, isFunction, isObject, type View } from "../mend/view";
-import { invocationOf, isArgument, outer } from "../syntax";
+import { invocationOf, isArgument, isAssignment, outer } from "../syntax";
 import type { Costs } from "./costs";
 import type { Channel, Graph } from "./graph";
 import { partsIn, saysNothing, type Candidate } from "./unions";
@@ -51,7 +51,8 @@ export class Inputs {
       objects.length === 1 && saysNothing(objects[0].getStringIndexType() ?? view.checker.getStringType());
     // A function that is handed over is given what its owner has, and its users write no call of it.
     const isCalled = ts.isParameter(input.declaration) && !ts.isFunctionTypeNode(input.declaration.parent);
-    if (isTable && isCalled && !objects[0].getProperties().length && !input.writes.length && !input.isShared)
+    const isOwn = !input.isShared || isMethod(view, input.declaration.parent);
+    if (isTable && isCalled && !objects[0].getProperties().length && !input.writes.length && isOwn)
       yield { type: this.costs.unions.of([own, view.checker.getNonPrimitiveType()]), worth: INTERFACES };
   }
 
@@ -119,6 +120,13 @@ export class Inputs {
     }
     return true;
   }
+}
+
+/** Whether a function is the very one that a method of ours describes. */
+function isMethod({ checker }: View, fn: ts.Node): boolean {
+  const context = ts.isExpression(fn) && isAssignment(fn.parent) ? checker.getContextualType(fn) : undefined;
+  const declaration = context?.getCallSignatures()[0]?.declaration;
+  return declaration !== undefined && (ts.isMethodSignature(declaration) || ts.isMethodDeclaration(declaration));
 }
 
 function isGiven({ declaration, isShared }: Channel): boolean {

@@ -44,23 +44,29 @@ export function declareShifts(view: View): void {
   }
 }
 
-/** The parameters without the one that may be left out, and with it. */
-function formsOf(view: View, fn: Callable): Parameter[][] | undefined {
+/** The parameters of a function that can be given overloads. */
+export function parametersFor(view: View, fn: Callable): Parameter[] | undefined {
   const [draft, origin] = [view.draftOf(fn), view.origin(fn) as Callable | undefined];
   if (!draft || !origin || fn.typeParameters || view.isKept(fn, undefined)) return undefined;
   const isDeclared = ts.isMethodDeclaration(fn) ? ts.isClassLike(fn.parent) : declaredName(draft.source, origin);
-  const shift = isDeclared ? shiftIn(origin) : undefined;
   const { overloads, promised, receivers } = draft.declared;
-  if (!shift || [overloads, promised, receivers].some((one) => keyOf(origin) in one) || readsArguments(origin))
+  if (!isDeclared || [overloads, promised, receivers].some((one) => keyOf(origin) in one) || readsArguments(origin))
     return undefined;
-  const isHanded =
-    origin.name &&
-    draft.source.variable(origin.name)?.references.some((use) => ts.isCallExpression(use.parent) && !invocationOf(use));
+  const uses = (origin.name && draft.source.variable(origin.name)?.references) || [];
+  const isHanded = uses.some((use) => ts.isCallExpression(use.parent) && !invocationOf(use));
   const all = origin.parameters.flatMap((node): Parameter[] => {
     const slot = ts.isIdentifier(node.name) && !node.dotDotDotToken ? draft.annotation(node) : undefined;
     return slot ? [{ name: node.name.getText(), type: copy(slot.type), optional: slot.optional }] : [];
   });
-  if (isHanded || all.length < origin.parameters.length) return undefined;
+  return isHanded || all.length < origin.parameters.length ? undefined : all;
+}
+
+/** The parameters without the one that may be left out, and with it. */
+function formsOf(view: View, fn: Callable): Parameter[][] | undefined {
+  const origin = view.origin(fn) as Callable | undefined;
+  const shift = origin && shiftIn(origin);
+  const all = shift && parametersFor(view, fn);
+  if (!shift || !all) return undefined;
 
   const sort = (part: Type): string => (part.kind === "word" ? part.text : sortOf(part, view.project));
   const full = [...all];

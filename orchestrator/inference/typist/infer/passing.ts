@@ -1,20 +1,20 @@
-/**
- * Finds the values that code only keeps and hands on. What the tests passed for those says nothing, so they get a
- * type parameter where one function or class sees them come and go, and `unknown` elsewhere.
- */
+/** Finds the values that code only keeps and hands on. What the tests passed for those says nothing, so they are `unknown`. */
 import ts from "typescript";
 import {
   accessName,
   dotted,
   enclosingCallable,
   invocationOf,
-  hasModifier,
   isAccess,
   isArgument,
-  isAsync,
   isCallTo,
   isCallable,
-  isInvocation,
+  isLogical,
+  isReference,
+  isTested,
+  operatorOf,
+  outer,
+  writeTo,
   isUnused,
   type Callable,
 } from "../syntax";
@@ -22,7 +22,6 @@ import { callOf } from "./callbacks";
 import { CONTENT, Cell } from "./cells";
 import { isGetterToo, returnsBesidesThis } from "./chaining";
 import type { Paths } from "./flow";
-import { isBlindToElements, isHarmless, returnedCopyOf } from "./handling";
 import { Values, isPrimitive, kindOf, type Label } from "./values";
 
 /** Words for a value of any kind. */
@@ -30,15 +29,17 @@ const ANY_VALUE =
   /^_*(v|x|val|value|item|data|element|entry|payload|task|job|arg|result|context|ctx|store|thing|obj|object|fallback|initial(Value)?|default(Value)?)$/;
 
 /** The label of a value that may be anything. */
-export const ANYTHING_GOES = "unknown";
+const ANYTHING_GOES = "unknown";
 
-export class Generics {
-  /** The type parameters of each function and class. */
-  readonly parameters = new Map<ts.Node, string[]>();
+export function isAnyWord(word: string): boolean {
+  return ANY_VALUE.test(word);
+}
+
+export class Passing {
   private readonly nodes = new Map<Cell, ts.Node[]>();
   private readonly taken = new Set<Cell>();
-  /** The nodes at which each list and each callback is met. */
-  private readonly meetings = new Map<Label, ts.Node[]>();
+  /** The nodes at which each callback is met. */
+  private readonly callbacks = new Map<Label, ts.Node[]>();
 
   constructor(
     private readonly values: Values,
@@ -51,19 +52,21 @@ export class Generics {
       this.nodes.get(cell)?.push(node);
       cell.isInspected ||= !paths.passed.has(node) && !isHarmless(node);
       for (const label of values.isSeen(node) ? values.observed(node) : [])
-        if (/^(array|callback) /.test(label)) (this.meetings.get(label) ?? this.meet(label)).push(node);
+        if (kindOf(label) === "callback") (this.callbacks.get(label) ?? this.meet(label)).push(node);
     }
+  }
+
+  open(): void {
+    const { isDocumented } = this;
     const sources = [...this.nodes].flatMap(([cell, nodes]) => {
       const parameter = nodes.map(({ parent }) => parent).find(ts.isParameter);
       const isOpen = cell.isParameter && !cell.isInspected && cell.targets.size > 0 && this.isAnyValue(cell);
       return isOpen && parameter && !parameter.dotDotDotToken && !isDocumented(parameter) ? [{ cell, parameter }] : [];
     });
-    for (const { cell, parameter } of sources) this.ofFunction(cell, parameter.parent as Callable);
     for (const { cell, parameter } of sources) if (!cell.isFed || cell.isSeen) this.ofStore(cell, parameter);
     this.openForeignData();
-    for (const [label, nodes] of this.meetings)
-      if (kindOf(label) === "array") this.ofList(label);
-      else this.ofCallback(label, nodes);
+    this.openCaught();
+    for (const [label, nodes] of this.callbacks) this.ofCallback(label, nodes);
     for (let isMoving = true; isMoving;)
       isMoving = [...this.nodes].filter(([cell, nodes]) => this.forward(cell, nodes)).length > 0;
   }
@@ -81,13 +84,32 @@ export class Generics {
       (this.nodes.get(cell) ?? []).every((node) => !isAccess(node) || accessName(node) === undefined);
     for (const start of [...entries, ...parsed]) {
       const reached = start.targets.size && !this.taken.has(start) ? this.reach(start) : undefined;
-      if (reached) this.relabel(new Set([start, ...[...reached].filter(isVariable)]), ANYTHING_GOES);
+      if (reached) this.relabel(new Set([start, ...[...reached].filter(isVariable)]));
+    }
+  }
+
+  /** Other errors may be thrown than the tests' were. */
+  private openCaught(): void {
+    const { values, paths } = this;
+    const isCaught = (node: ts.Node): boolean =>
+      values
+        .sourceOf(node)
+        .variable(node)
+        ?.declarations.some(({ parent }) => ts.isCatchClause(parent)) === true;
+    const reached = new Set(
+      [...paths.places].flatMap(([node, cell]) => (isCaught(node) && !cell.isInspected ? cell : [])),
+    );
+    for (const cell of reached) {
+      for (const target of cell.targets) if (!target.isInspected) reached.add(target);
+      for (const node of this.nodes.get(cell) ?? [])
+        if (values.observed(node).some((label) => /^instance |Error<$/.test(label)))
+          values.admit(node, [`foreign ${values.site(node)} Error<`]);
     }
   }
 
   private meet(label: Label): ts.Node[] {
     const nodes: ts.Node[] = [];
-    this.meetings.set(label, nodes);
+    this.callbacks.set(label, nodes);
     return nodes;
   }
 
@@ -99,28 +121,6 @@ export class Generics {
     const parameter = declaration && ts.findAncestor(declaration, (node) => ts.isParameter(node) || ts.isBlock(node));
     const isPlain = parameter && ts.isParameter(parameter) && !parameter.dotDotDotToken;
     return isPlain && !this.isDocumented(parameter) && !isArgument(parameter.parent) ? parameter : undefined;
-  }
-
-  /** A function that only counts, picks and hands on the elements of its user's list takes a list of anything. */
-  private ofList(label: Label): void {
-    const { values, paths } = this;
-    const parameter = this.entranceOf(label);
-    const content = parameter && paths.cells.inherited(label, CONTENT);
-    if (!parameter || values.origin(label) !== parameter.name || !content?.targets.size || content.isFed) return;
-    const fn = parameter.parent as Callable;
-    const cell = paths.places.get(parameter.name);
-    const reached = this.reach(content, paths.cells.resultOf(fn));
-    reached?.delete(paths.cells.resultOf(fn));
-    if (!reached || cell?.isFed || cell?.labels.length !== 1 || ts.isAccessor(fn) || values.makes(fn)) return;
-    const holders = paths.cells.holders().filter((one) => reached.has(paths.cells.inherited(one, CONTENT) as Cell));
-    const uses = holders.flatMap((one) => this.meetings.get(one) ?? []);
-    const isKept = [...reached].every((one) => !this.taken.has(one) && this.isLocal(one, fn, true));
-    if (!isKept || !holders.every((one) => kindOf(one) === "array")) return;
-    if (!uses.every((use) => within(use, fn) && isBlindToElements(use))) return;
-    const copies = uses.flatMap((use) => returnedCopyOf(use) ?? []).flatMap((call) => values.observed(call));
-    if (copies.some((one) => this.meetings.has(one))) return;
-    const name = this.name(reached, fn);
-    if (name) for (const one of copies) values.replaceContent(one, name);
   }
 
   /** What a user's callback returns may be anything, if it is only handed on. */
@@ -136,20 +136,10 @@ export class Generics {
     const starts = calls.flatMap((call) => paths.places.get(call) ?? []);
     if (!parameter || starts.length < calls.length || !calls.every(isOpen)) return;
     if (starts.some((cell) => this.taken.has(cell)) || !starts.some(({ targets }) => targets.size)) return;
-    const reachedUpTo = (end?: Cell): Set<Cell> | undefined => {
-      const all = starts.map((start) => this.reach(start, end));
-      return all.every(Boolean) ? new Set(all.flatMap((one) => [...(one ?? [])])) : undefined;
-    };
-
-    const fn = parameter.parent as Callable;
-    const result = paths.cells.resultOf(fn);
-    const local = values.origin(label) === parameter.name && !ts.isAccessor(fn) ? reachedUpTo(result) : undefined;
-    const isOwn = (node: ts.Node): boolean => enclosingCallable(node) === fn && (!!callWith(node) || isHarmless(node));
-    if (local?.delete(result) && nodes.every(isOwn) && [...local].every((one) => this.isLocal(one, fn, true)))
-      return void this.name(local, fn);
+    const all = starts.map((start) => this.reach(start));
+    const reached = all.every(Boolean) ? new Set(all.flatMap((one) => [...(one ?? [])])) : undefined;
 
     // A library, the author's JSDoc or the callers of an adapter may expect more of a result than flow shows.
-    const reached = reachedUpTo();
     const isBound = (node: ts.Node): boolean => {
       const above = enclosingCallable(node);
       const isAdapter = above && enclosingCallable(above) && values.origin(label) !== parameter.name;
@@ -159,7 +149,7 @@ export class Generics {
     const isPromise = (call: ts.Node): boolean =>
       !ts.isAwaitExpression(call.parent) && values.observed(call).some((one) => one.endsWith(" Promise<"));
     if (reached && !calls.some(isPromise) && ![...reached].some((cell) => this.nodes.get(cell)?.some(isBound)))
-      this.relabel(reached, ANYTHING_GOES);
+      this.relabel(reached);
   }
 
   /** A parameter that is only handed on to other parameters takes all that they do. */
@@ -199,19 +189,12 @@ export class Generics {
     return reached;
   }
 
-  private ofFunction(start: Cell, fn: Callable): void {
+  /** Whether a value stays in a function's variables until it is returned. A type parameter will say more of that. */
+  private isReturned(start: Cell, fn: Callable): boolean {
     const result = this.paths.cells.resultOf(fn);
-    const reached = ts.isAccessor(fn) || isAsync(fn) || isArgument(fn) ? undefined : this.reach(start, result);
-    if (!reached?.delete(result)) return;
-    if ([...reached].every((cell) => this.isLocal(cell, fn))) this.name(reached, fn);
-  }
-
-  /** Whether a cell is a variable of a function. With `orValue`, it may also be an element or a call's result there. */
-  private isLocal(cell: Cell, fn: Callable, orValue = false): boolean {
-    const isOwn = (node: ts.Node): boolean =>
-      within(node, fn) && (ts.isIdentifier(node) || (orValue && !ts.isPropertyAccessExpression(node)));
-    const isUnread = orValue && cell.word !== undefined && !this.nodes.has(cell);
-    return cell === this.paths.cells.outside || (!isUnread && (this.nodes.get(cell) ?? []).every(isOwn));
+    const reached = this.reach(start, result);
+    const isOwn = (node: ts.Node): boolean => ts.isIdentifier(node) && enclosingCallable(node) === fn;
+    return reached?.delete(result) === true && [...reached].every((cell) => (this.nodes.get(cell) ?? []).every(isOwn));
   }
 
   private ofStore(start: Cell, parameter: ts.ParameterDeclaration): void {
@@ -220,19 +203,13 @@ export class Generics {
     // A setting that was only ever of one sort is of that sort, whatever its parameter is called.
     const fn = parameter.parent as Callable;
     const gotten = start.labels.length === 1 && isPrimitive(start.labels[0]) ? returnsBesidesThis(fn) : undefined;
-    if (gotten?.length && isGetterToo(fn, gotten)) return;
+    if ((gotten?.length && isGetterToo(fn, gotten)) || this.isReturned(start, fn)) return;
     const owner = ts.findAncestor(parameter, ts.isClassDeclaration);
-    const nodes = [...reached].flatMap((cell) => this.nodes.get(cell) ?? []);
     const results = [...((owner?.members ?? []) as readonly ts.Node[])]
       .filter(isCallable)
       .map((fn) => this.paths.cells.resultOf(fn));
     const comesBack = reached.has(this.paths.cells.outside) || results.some((cell) => reached.has(cell));
-    const isStatic = nodes.some((node) =>
-      hasModifier(ts.findAncestor(node, ts.isClassElement) ?? node, ts.SyntaxKind.StaticKeyword),
-    );
-    const isInside = (node: ts.Node): boolean => within(node, owner as ts.Node) || isInvocation(node);
-    if (owner && !owner.heritageClauses && comesBack && !isStatic && nodes.every(isInside)) this.name(reached, owner);
-    else if (reached.size > 2 || comesBack || start.labels.length > 1) this.relabel(reached, ANYTHING_GOES);
+    if (reached.size > 2 || comesBack || start.labels.length > 1) this.relabel(reached);
   }
 
   /** A parameter that the project's own code also passes to is open only if what that passes is open too. */
@@ -240,29 +217,16 @@ export class Generics {
     return cell.labels.length > 1 || [...this.taken].some(({ targets }) => targets.has(cell));
   }
 
-  private name(cells: Set<Cell>, owner: ts.Node): string | undefined {
-    const known = this.parameters.get(owner) ?? [];
-    const joined = ts.isClassLike(owner) && [...cells].some((cell) => this.taken.has(cell)) ? known.at(-1) : undefined;
-    const outer = ts.findAncestor(owner.parent, (node) => this.parameters.has(node));
-    const used = [...known, ...((outer && this.parameters.get(outer)) ?? [])];
-    const source = this.values.sourceOf(owner);
-    const name = joined ?? [..."TUVW"].find((one) => !used.includes(one) && source.isUnused(one));
-    if (!name) return undefined;
-    if (!joined) this.parameters.set(owner, [...known, name]);
-    this.relabel(cells, name, owner);
-    return name;
-  }
-
-  private relabel(cells: Set<Cell>, label: Label, scope?: ts.Node): void {
+  private relabel(cells: Set<Cell>): void {
     const { values } = this;
     cells.delete(this.paths.cells.outside);
     for (const cell of cells) {
       this.taken.add(cell);
-      for (const node of this.nodes.get(cell) ?? []) if (!scope || within(node, scope)) values.replace(node, label);
+      for (const node of this.nodes.get(cell) ?? []) values.replace(node, ANYTHING_GOES);
     }
     for (const holder of this.paths.cells.holders()) {
       const content = this.paths.cells.inherited(holder, CONTENT);
-      if (content && cells.has(content)) values.replaceContent(holder, label);
+      if (content && cells.has(content)) values.replaceContent(holder, ANYTHING_GOES);
     }
   }
 }
@@ -274,6 +238,14 @@ function callWith(node: ts.Node): ts.CallExpression | undefined {
   return call && ts.isCallExpression(call) ? call : undefined;
 }
 
-function within(node: ts.Node, scope: ts.Node): boolean {
-  return node.getSourceFile() === scope.getSourceFile() && scope.pos <= node.pos && node.end <= scope.end;
+/** Declaring a place, writing to it, and asking whether its value is there or is some other value. */
+function isHarmless(node: ts.Node): boolean {
+  const { parent } = node;
+  if (!ts.isExpression(node) || ts.isParenthesizedExpression(parent) || (ts.isIdentifier(node) && !isReference(node)))
+    return true;
+  if (writeTo(node) || isUnused(node) || ts.isThrowStatement(parent)) return true;
+  if (isLogical(parent) && parent.left === node && operatorOf(parent) !== "&&") return isHarmless(outer(parent));
+  if (isTested(node)) return !ts.isTypeOfExpression(parent);
+  const isComparison = ts.isBinaryExpression(parent) && /^[!=]==$/.test(operatorOf(parent));
+  return isComparison && ![parent.left, parent.right].some(ts.isLiteralExpression);
 }
