@@ -31,6 +31,13 @@ exports.memoize = (fn) => {
     return cache.get(key);
   };
 };
+exports.after = function (calls, fn) {
+  let result;
+  return () => {
+    if (--calls <= 0) result = fn();
+    return result;
+  };
+};
 exports.logged = (fn) => async (...args) => await fn(...args);
 exports.deprecate = function (fn) {
   function deprecated() { return fn.apply(this, arguments); }
@@ -58,11 +65,16 @@ async function mapSeries(rows, fn) {
  * @param {Function} fn
  */
 function keep(list, fn) { return list.filter((one) => fn(one)); }
+function findLast(list, test) {
+  let found;
+  for (const one of list) if (test(one)) found = one;
+  return found;
+}
 const unique = (list) => [...new Set(list)];
 const toList = (value) => (Array.isArray(value) ? value : [value]);
 const mapValues = (obj, fn) => Object.fromEntries(Object.entries(obj).map(([key, value]) => [key, fn(value)]));
 const equal = (a, b) => JSON.stringify(a) === JSON.stringify(b);
-module.exports = { last, groupBy, chunk, mapSeries, keep, unique, toList, mapValues, equal };
+module.exports = { last, findLast, groupBy, chunk, mapSeries, keep, unique, toList, mapValues, equal };
 """,
     "stores.js": """\
 class Stack {
@@ -75,10 +87,18 @@ class Bus {
   on(listener) { this.listeners.push(listener); }
   emit(...args) { for (const listener of this.listeners) listener(...args); }
 }
+class Latest {
+  set(value) { this.value = value; }
+  get() { return this.value; }
+}
 function createStore(state) {
   return { get: () => state, set(next) { state = next; } };
 }
-module.exports = { Stack, Bus, createStore };
+module.exports = { Stack, Bus, Latest, createStore };
+""",
+    "orders.js": """\
+const { last } = require("./lists");
+exports.newest = (orders) => last(orders).id;
 """,
     "plain.js": """\
 exports.total = (list) => list.reduce((all, one) => all + one, 0);
@@ -92,7 +112,7 @@ exports.toggle = (value) => (value ? "on" : "off");
 }
 
 TEST = """\
-const { once, debounce, memoize, logged, deprecate } = require("./wrappers");
+const { after, once, debounce, memoize, logged, deprecate } = require("./wrappers");
 const lists = require("./lists"), stores = require("./stores"), plain = require("./plain");
 const twice = (n) => n * 2;
 once(() => 1)(), debounce(twice)(1), debounce(twice).cancel(), memoize(twice)(1), logged(twice)(1), deprecate(twice)(1);
@@ -102,11 +122,14 @@ lists.mapValues({ a: 1 }, twice), lists.equal([1], [1]);
 const stack = new stores.Stack([1]), bus = new stores.Bus(), store = stores.createStore(1);
 stack.push(2), stack.pop(), bus.on(() => {}), bus.emit(1), store.set(2), store.get();
 plain.total([1]), plain.line([1]), plain.label(1), plain.query([1]), plain.rename({ name: 1 }, 2), plain.pad([1]);
-plain.toggle(true);
+plain.toggle(true), require("./orders").newest([{ id: 1 }]), after(1, () => 1)(), lists.findLast([1], Boolean);
+const latest = new stores.Latest();
+latest.set(1), latest.get();
 """
 
 USES = """\
 import lists = require("./lists");
+import orders = require("./orders");
 import plain = require("./plain");
 import stores = require("./stores");
 import wrappers = require("./wrappers");
@@ -132,6 +155,10 @@ MISTAKES = [
     'new stores.Stack(["a"]).push(1)',
     'stores.createStore(1).set("a")',
     "new stores.Bus().on((value) => value.trim())",
+    "wrappers.after(2, () => 1)().toFixed()",
+    "lists.findLast([1], (one) => one > 1).toFixed()",
+    "new stores.Latest<number>().get().toFixed()",
+    "orders.newest([1])",
     'plain.total(["a"])',
     "plain.line([{}])",
     "plain.label({})",

@@ -110,7 +110,6 @@ class Solution {
     for (const [mark, others] of this.others)
       if (!others.every(isBlank)) for (const one of this.reach([mark])) if (sources.has(one)) this.fixed.add(one);
     // What meets in a field is of the class's one type parameter.
-    const isField = ({ site }: Mark): boolean => site.node === this.owner.node && ts.isClassDeclaration(site.node);
     let chosen = unite(sources, isField).map((united) => this.groupOf(united));
     for (let before = -1; before !== this.fixed.size;) {
       before = this.fixed.size;
@@ -189,7 +188,11 @@ class Solution {
     const isRest = [...marks].every((mark) => mark.place === "rest" && !this.flows.read.has(mark.name));
     const isList = isRest && own.some(isTold);
     // No type can say that a function gets a list of arguments and some more.
-    const isExtended = own.some((mark) => isTold(mark) && mark.place === "rest" && (!isList || this.isMixed(mark)));
+    const isFedByOthers = (mark: Mark): boolean =>
+      [...this.targets].some(([from, next]) => next.has(mark) && !marks.has(from));
+    const isExtended = own.some(
+      (mark) => isTold(mark) && mark.place === "rest" && (!isList || this.isMixed(mark) || isFedByOthers(mark)),
+    );
     // `Record<string, T>` refuses every interface, which is worth it only to type a callback.
     const isTable = inputs.some(({ place }) => place === "entry") && !own.some(isTold);
     return {
@@ -238,11 +241,12 @@ class Solution {
     const isTested = [...marks].some(({ name }) => flows.tested.has(name));
     const isFlag = isTested && inputs.some(({ type, word }) => isWord(type, "boolean") && !/^cond/.test(word));
     const isMeant = ({ isOurs, isOpen, place, depth }: Mark): boolean =>
-      isOurs ? place !== "result" && place !== "receiver" : place === "whole" && depth > 0 && !isOpen;
+      isOurs
+        ? !/^(result|receiver)$/.test(place) && !(isOpen && scope && isCallable(scope))
+        : place === "whole" && depth > 0 && !isOpen;
     if (isFlag || inputs.some(isMeant)) return false;
     // The project's own code sees the instances of a generic class as holding `unknown`.
-    const isSeenOutside = ({ site }: Mark): boolean => site.node === owner.node && ts.isClassDeclaration(site.node);
-    if (owner.isUsed && own.some((mark) => isSeenOutside(mark) && !isVague(mark.type))) return false;
+    if (owner.isUsed && own.some((mark) => isField(mark) && !isVague(mark.type))) return false;
     const isMixed = own.some((mark) => this.isMixed(mark));
     if (scope ? isMixed && inputs.every(({ place }) => place === "result") : own.some(({ isNamed }) => isNamed))
       return false;
@@ -270,6 +274,11 @@ class Solution {
       inputs.some((one) => (one.isInput || one.place === "rest") && isSample(one))
     );
   }
+}
+
+function isField({ site: { node }, owner }: Mark): boolean {
+  const holder = ts.findAncestor(node, (above) => above === owner.node || ts.isClassElement(above));
+  return ts.isClassDeclaration(owner.node) && (holder === owner.node || ts.isPropertyDeclaration(holder as ts.Node));
 }
 
 /** Whether a mark stands for what a caller's callback is told. */

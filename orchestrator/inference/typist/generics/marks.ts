@@ -6,8 +6,21 @@ import { isErrorWord } from "../infer/naming";
 import { isAnyWord } from "../infer/passing";
 import { takesAll } from "../mend/anys";
 import type { View } from "../mend/view";
-import { askedOf, invocationOf, isAccess, isArgument, isCallTo, isCallable, isInvocation, outer } from "../syntax";
+import { sortNamed } from "../sorts";
 import {
+  askedOf,
+  enclosingCallable,
+  invocationOf,
+  isAccess,
+  isArgument,
+  isCallTo,
+  isCallable,
+  isInvocation,
+  isTarget,
+  outer,
+} from "../syntax";
+import {
+  UNDEFINED,
   UNKNOWN,
   contentOf,
   filter,
@@ -22,6 +35,7 @@ import {
   recordOf,
   union,
   word,
+  type Member,
   type Slot,
   type Type,
 } from "../types";
@@ -123,6 +137,9 @@ class Marker {
       }));
       return isPlain(type) ? this.note({ ...type, parameters, returns: this.slot(type.returns, start) }, type) : type;
     }
+    // `unknown` took in the `undefined` of what is not set yet.
+    if (isVague(type) && mayBeUnset(this.owner, site))
+      return this.note({ kind: "union", parts: [this.leaf(type, start), UNDEFINED] }, type);
     if (!ts.isParameter(node)) return this.type(type, start);
     const { name, parent, dotDotDotToken } = node;
     return this.parameter(slot, name.getText(), Boolean(dotDotDotToken), parent, parent.parameters.indexOf(node));
@@ -259,7 +276,7 @@ class Marker {
     );
     const isMeant = place === "element" ? ANY_LIST.test(own) : /^(whole|entry)$/.test(place) && isAnyValue(own);
     const name = MARK + (marks.all.size + this.made.length);
-    const isOpen = !isOurs && (isMeant || sortsIn(view, type) > (place === "whole" ? 2 : 1) || isVague(type));
+    const isOpen = isMeant || sortsIn(view, type) > (place === "whole" ? 2 : 1) || isVague(type);
     this.made.push({ ...position, name, owner, site: this.current, type, isOpen, isOurs });
     const mark = this.note(word(name), type);
     const absent = type === given ? [] : partsOf(filter(given, isNullish));
@@ -277,10 +294,39 @@ function isOutermost({ node }: Owner, fn: ts.Node): boolean {
   return fn === node || (fn.parent === node && ts.isClassDeclaration(node));
 }
 
+/** Whether a field gets no value in the constructor, or a variable may be read before it has one. */
+function mayBeUnset({ draft, node: owner }: Owner, { node, slot }: Site): boolean {
+  if (ts.isClassDeclaration(owner) && (node === owner || (ts.isPropertyDeclaration(node) && !node.initializer))) {
+    const name = ts.isPropertyDeclaration(node) ? node.name.getText() : (slot as Member).name;
+    return !owner.members
+      .find(ts.isConstructorDeclaration)
+      ?.getText()
+      .includes(name.replace(/^\[|\]$/g, ""));
+  }
+  const uses = ts.isVariableDeclaration(node) && !node.initializer ? draft.source.variable(node.name)?.references : [];
+  // `if (!isDone)` skips the write only once it has been made.
+  const isSure = (write: ts.Node): boolean => {
+    const branch = ts.findAncestor(write, (above) => ts.isIfStatement(above) || isCallable(above));
+    return (
+      !branch ||
+      !ts.isIfStatement(branch) ||
+      branch.elseStatement !== undefined ||
+      /^![\w.]+$/.test(branch.expression.getText())
+    );
+  };
+  const isSetBefore = (read: ts.Identifier): boolean =>
+    !(draft.passed(read) & sortNamed("undefined")) &&
+    (uses ?? []).some(
+      (use) => isTarget(use) && use.pos < read.pos && enclosingCallable(use) === enclosingCallable(read) && isSure(use),
+    );
+  return (uses ?? []).some((use) => !isTarget(use) && !isSetBefore(use));
+}
+
 function isAwaitedCallee(use: ts.Expression): boolean {
   const { parent } = outer(use);
   const call = invocationOf(isAccess(parent) ? parent : use);
-  return call !== undefined && ts.isAwaitExpression(outer(call).parent);
+  const taker = call && outer(call).parent;
+  return taker !== undefined && (ts.isAwaitExpression(taker) || isCallTo(taker, "Promise.resolve"));
 }
 
 /** Where nothing looks into a value, more words say that it may be anything. */

@@ -1,10 +1,21 @@
 /** The type of what a CommonJS file exports, where the compiler cannot infer it. */
 import ts from "typescript";
-import { nameFor } from "../draft";
+import { nameFor, type Draft } from "../draft";
 import { attachedMakers, exportedProperties, exportsOf, exportsUses, extendsLoaded } from "../modules";
-import { keyOf } from "../source";
-import { accessName, assigned, dotted, isCallTo, isTarget, required } from "../syntax";
-import { NOTHING, defined, fields, intersection, slotOf, union, word, type Member, type Type } from "../types";
+import { isWritten, keyOf, valuesPutIn, type Source, type Variable } from "../source";
+import { accessName, assigned, dotted, inner, isCallTo, isTarget, isTested, required, writeTo } from "../syntax";
+import {
+  NOTHING,
+  UNDEFINED,
+  defined,
+  fields,
+  intersection,
+  slotOf,
+  union,
+  word,
+  type Member,
+  type Type,
+} from "../types";
 import { sortOf } from "./blend";
 import { moduleWord, pascal } from "./naming";
 import { Seeder } from "./seeder";
@@ -59,7 +70,7 @@ export function seedExports(seeder: Seeder): void {
       use.parent.arguments[0] === use &&
       use.parent.parent.parent === source.tree
         ? use.parent.arguments.slice(1).filter(required).map(typeOf)
-        : [],
+        : [copiedIn(source, use) ?? []].flat().filter(required).map(typeOf),
     );
     const own = typing.of([values.label("object", source.tree)]);
     draft.annotate(source.tree, { type: intersection(own, ...copied.filter(({ kind }) => kind === "word")) });
@@ -96,4 +107,30 @@ export function seedExports(seeder: Seeder): void {
       if (!ts.isIdentifier(value) || !source.topLevel(value.text)) draft.annotate(assignment, slotOf(typeOf(value)));
     }
   }
+}
+
+/** The type of a variable that gets a module if it can be loaded, or else the one that it falls back on. */
+export function moduleIn({ declared }: Draft, variable: Variable): Type | undefined {
+  const values = valuesPutIn(variable).map(inner);
+  const loads = values.filter((value) => declared.imports[keyOf(value)] === "cast") as ts.CallExpression[];
+  const absent = values.map((value) => value.getText()).filter((text) => /^(null|undefined)$/.test(text));
+  if (!isWritten(variable) || !loads.length || loads.length + absent.length < values.length) return undefined;
+  const isOptional = !absent.length && loads.length === 1 && variable.references.some(isTested);
+  const module = word(`typeof import(${loads[loads.length - 1].arguments[0].getText()})`);
+  return union(module, ...absent.map(word), isOptional ? UNDEFINED : NOTHING);
+}
+
+/** The module in `exports[name] = other[name]`, if a loop over its keys does that. */
+function copiedIn(source: Source, { parent }: ts.Node): ts.Expression | undefined {
+  const value = ts.isElementAccessExpression(parent) ? writeTo(parent)?.right : undefined;
+  if (!value || !ts.isElementAccessExpression(value)) return undefined;
+  const [key, from] = [value.argumentExpression.getText(), value.expression.getText()];
+  const loop = ts.findAncestor(value, (node) => ts.isSourceFile(node.parent))?.getText() ?? "";
+  const isWhole =
+    loop.startsWith(`Object.keys(${from}).forEach(`) ||
+    loop.includes(` in ${from})`) ||
+    loop.includes(` of Object.keys(${from}))`);
+  const isCopy =
+    isWhole && (parent as ts.ElementAccessExpression).argumentExpression.getText() === key && !/\bif\b/.test(loop);
+  return isCopy ? (source.constant(value.expression) as ts.Expression | undefined) : undefined;
 }

@@ -5,12 +5,13 @@
  */
 import ts from "typescript";
 import { EVERY_SORT, sortNamed, sortsOfLabels, type Sorts } from "../sorts";
-import { Source, type Variable } from "../source";
+import { Source, isWritten, type Variable } from "../source";
 import {
   accessName,
   choicesIn,
   dotted,
   hasModifier,
+  invocationOf,
   isAccess,
   isAssignment,
   isCallable,
@@ -29,12 +30,13 @@ import {
   type Callable,
 } from "../syntax";
 import { CONTENT, Cells, NONE, RESULT, join, type Cell } from "./cells";
+import { overridesDefaults } from "./defaults";
 import { propertyValue } from "./definitions";
 import { Guesses } from "./guesses";
 import { invoke, invokeTag } from "./invocations";
 import { Lineage } from "./lineage";
 import { exportDeclared, isImported, link, moduleLabel } from "./links";
-import { sortsAt } from "./narrowing";
+import { comesLater, shiftedFrom, sortsAt } from "./narrowing";
 import { Values, isPrimitive, kindOf, type Label } from "./values";
 
 /** Says which source a specifier means, or gives a name to any other module. */
@@ -111,8 +113,15 @@ export class Flow {
     const isReal = (label: Label): boolean => kindOf(label) !== "module";
     for (const [node, labels] of this.found) {
       // Where a variable holds several sorts, the code has most likely told them apart by now.
-      if (!this.seen.has(node) && labels.every(isReal) && (labels.length === 1 || !isAccess(node.parent)))
-        values.infer(node, labels);
+      const name = isAccess(node.parent) && node.parent.expression === node ? accessName(node.parent) : undefined;
+      const able =
+        name === undefined || name in String.prototype || name in Number.prototype
+          ? labels
+          : labels.filter((label) => !isPrimitive(label));
+      const likely = able.length ? able : labels;
+      const isOne =
+        likely.length === 1 || likely.every((label) => /^\{\s*\}$/.test(values.origin(label)?.getText() ?? ""));
+      if (!this.seen.has(node) && labels.every(isReal) && (isOne || !isAccess(node.parent))) values.infer(node, likely);
     }
     for (const label of cells.holders()) {
       const content = cells.inherited(label, CONTENT);
@@ -172,9 +181,20 @@ export class Flow {
       const variable = labels.length ? source.variable(node) : undefined;
       // An imported module stays known as one, so that its members are found.
       if (variable && !isImported(variable)) cells.see(this.variable(variable), this.seen.get(node) ?? NONE);
+      if (!labels.length && ts.isIdentifier(node)) this.presume(source, node);
       const name = values.makes(node) && nameOf(node);
       if (name) this.named.set(name, values.label("instance", node));
     }
+  }
+
+  /** Some uses show what a parameter is given, though no test gives it. */
+  private presume(source: Source, use: ts.Identifier): void {
+    const variable = source.variable(use);
+    const [parameter] = variable?.declarations ?? [];
+    if (!variable || !ts.isParameter(parameter)) return;
+    const isCallback = shiftedFrom(use, source) !== undefined && variable.references.some(invocationOf);
+    const kind = isCallback ? "callback" : overridesDefaults(use, source) && "object";
+    if (kind) this.cells.put(this.variable(variable), [this.values.label(kind, parameter.name)]);
   }
 
   private startMembers(source: Source): void {
@@ -216,7 +236,9 @@ export class Flow {
       const cell = this.variable(variable);
       const [declaration] = variable.declarations;
       if (isCallable(declaration) || ts.isClassLike(declaration)) return values.of(declaration as ts.Expression);
-      const labels = this.place(node, cell);
+      const all = this.place(node, cell);
+      const isShifted = cell.isParameter && isWritten(variable) && !ts.isParameter(node.parent);
+      const labels = isShifted ? all.filter((label) => !comesLater(values.origin(label), node, variable)) : all;
       if (!cell.isProbed && labels.length < 2) return labels;
       const sorts = this.sorts.get(node) ?? sortsAt(node, variable);
       this.sorts.set(node, sorts);

@@ -42,7 +42,7 @@ export function invoke(flow: Flow, source: Source, node: Invocation): Label[] {
   const call = callOf(node);
   const given = call.arguments ?? [];
   if (ts.isCallExpression(node)) extend(flow, node);
-  if (given[0] && /^Object\.(freeze|seal)$/.test(dotted(call.callee) ?? "")) return flow.labels(given[0]);
+  if (given[0] && /^Object\.(freeze|seal|assign)$/.test(dotted(call.callee) ?? "")) return flow.labels(given[0]);
   const method = isAccess(call.callee) ? accessName(call.callee) : undefined;
   const holder = isAccess(call.callee) ? call.callee.expression : undefined;
   if (holder && method && flow.labels(holder).some((label) => /^(array|(Weak)?(Map|Set)) /.test(label)))

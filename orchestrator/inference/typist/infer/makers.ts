@@ -187,8 +187,8 @@ export function findSpreads(objects: Objects, source: Source): void {
       kind.isOpen ||= values.hasMore(label);
       // The copy has the defaults' members too, whether or not the code reads them there.
       const into =
-        originals.length > 1 && kind.copy && kind.copy !== label && kind.literals.length === 1
-          ? objects.kind(kind.copy)
+        originals.length > 1 && kind.copy && copy && copy !== label && kind.literals.length === 1
+          ? objects.kind(copy)
           : undefined;
       for (const [name, uses] of into && into !== kind ? kind.members : [])
         for (const use of uses.filter(({ node }) => ts.isObjectLiteralElement(node))) addUse(into as Kind, name, use);

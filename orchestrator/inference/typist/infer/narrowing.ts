@@ -1,13 +1,15 @@
 /** The sorts of value that a variable can have at one of its uses, given the tests that code makes on the way there. */
 import ts from "typescript";
 import { EVERY_SORT, OBJECTS, sortNamed, type Sorts } from "../sorts";
-import { isWritten, type Variable } from "../source";
-import { dotted, inner, isCallable, isLogical, isTarget, operatorOf } from "../syntax";
+import { isWritten, type Source, type Variable } from "../source";
+import { dotted, inner, isAccess, isAssignment, isCallable, isLogical, isTarget, operatorOf, writeTo } from "../syntax";
 
 export function sortsAt(use: ts.Identifier, variable: Variable): Sorts {
   const { name } = variable;
   const references = isWritten(variable) ? variable.references : [];
-  const lastWrite = references.findLast((other) => other.end <= use.pos && isTarget(other))?.end ?? 0;
+  // In `value = { value }`, the write comes after the read.
+  const isBefore = (other: ts.Identifier): boolean => isTarget(other) && (writeTo(other) ?? other).end <= use.pos;
+  const lastWrite = references.findLast(isBefore)?.end ?? 0;
   let sorts = EVERY_SORT;
   for (let node: ts.Node = use; !ts.isSourceFile(node) && !isCallable(node); node = node.parent)
     for (const [condition, holds] of conditionsOf(node))
@@ -30,6 +32,30 @@ function conditionsOf(node: ts.Node): [ts.Expression, boolean][] {
       ? [[before.expression, false]]
       : [],
   );
+}
+
+/** Whether a literal that is put in a parameter cannot be there yet at this use, as the `{}` after a shift is not. */
+export function comesLater(literal: ts.Node | undefined, use: ts.Identifier, variable: Variable): boolean {
+  // The type of an object is made from all that is read of it.
+  if (!literal || !ts.isObjectLiteralExpression(literal) || isAccess(use.parent)) return false;
+  const write = isLogical(literal.parent) ? literal.parent.parent : literal.parent;
+  if (!isAssignment(write) || !variable.references.includes(write.left as ts.Identifier)) return false;
+  const around = ts.findAncestor(use, (node) => isCallable(node) || ts.isIterationStatement(node, false));
+  const fork = ts.findAncestor(write, (node) => node.end >= use.end);
+  const isElsewhere = fork !== undefined && ts.isIfStatement(fork) && fork.thenStatement.end <= use.pos;
+  return around === variable.declarations[0].parent && (use.end <= literal.end || isElsewhere);
+}
+
+/** An earlier parameter, if this use of a parameter takes its value under a condition: `callback = options`. */
+export function shiftedFrom(use: ts.Identifier, source: Source): ts.ParameterDeclaration | undefined {
+  const write = writeTo(use);
+  const [to, from] = [use, write?.right].map(
+    (name) => name && source.variable(name)?.declarations.find(ts.isParameter),
+  );
+  const isEarlier = to && from?.parent === to.parent && from.pos < to.pos;
+  return isEarlier && ts.findAncestor(write, (node) => ts.isIfStatement(node) || isCallable(node)) !== to.parent
+    ? from
+    : undefined;
 }
 
 export function leaves(statement: ts.Statement): boolean {

@@ -22,7 +22,6 @@ import {
   operatorOf,
   outer,
   wordFor,
-  writeTo,
   type Invocation,
 } from "../syntax";
 import {
@@ -53,11 +52,12 @@ import {
 import { mayBeAbsent } from "../write/printer";
 import { isPrecise, sortOf } from "./blend";
 import { callOf, isWrapped } from "./callbacks";
+import { overridesDefaults } from "./defaults";
 import { isPrivate } from "./forms";
 import { choicesOf, needsOf, refusedBy } from "./guards";
 import { isWrite } from "./kind";
 import { isEmptyWord, isErrorWord } from "./naming";
-import { leaves, sortsAt } from "./narrowing";
+import { leaves, shiftedFrom, sortsAt } from "./narrowing";
 import { isAnyWord } from "./passing";
 import type { Typing } from "./typing";
 import { kindOf, type Label } from "./values";
@@ -172,10 +172,7 @@ export class ParameterTypes {
   /** The callbacks that a parameter is called with, if the function moves an earlier argument into it. */
   private shiftedInto(reads: ts.Identifier[]): Label[] {
     const { values } = this.typing.evidence;
-    const isShift = (read: ts.Identifier): boolean => {
-      const value = writeTo(read)?.right;
-      return (value && values.sourceOf(read).variable(value)?.declarations.some(ts.isParameter)) === true;
-    };
+    const isShift = (read: ts.Identifier): boolean => shiftedFrom(read, values.sourceOf(read)) !== undefined;
     const called = reads.some(isShift) ? reads.filter(invocationOf) : [];
     return called.flatMap((read) => values.observed(read)).filter((label) => kindOf(label) === "callback");
   }
@@ -207,6 +204,13 @@ export class ParameterTypes {
   /** Whether the function does without an argument, even if the tests always pass it. */
   private hasFallback(node: ts.ParameterDeclaration, type: Type): boolean {
     const variable = this.typing.draftOf(node).source.variable(node.name);
+    const { source } = this.typing.draftOf(node);
+    const isAfterAll = node.parent.parameters.at(-1) === node && !isPrivate(source, node.parent);
+    const isOverride = (use: ts.Node): boolean => overridesDefaults(use, source);
+    if (isAfterAll && variable?.references.length && variable.references.every(isOverride)) return true;
+    const sourcesOf = ({ name }: ts.ParameterDeclaration): ts.Node[] =>
+      source.variable(name)?.references.flatMap((use) => shiftedFrom(use, source) ?? []) ?? [];
+    if (sourcesOf(node).length && !node.parent.parameters.flatMap(sourcesOf).includes(node)) return true;
     const isHandedBack = ({ parent }: ts.Node): boolean =>
       ts.isNewExpression(parent) && dotted(parent.expression) === nameOf(node.parent);
     // A branch for another sort of argument says nothing of a missing one.
@@ -276,8 +280,9 @@ export class ParameterTypes {
       const variable = this.typing.draftOf(name).source.variable(name);
       const given = values.observed(name);
       const labels = given.length || !variable ? given : variable.references.flatMap((read) => values.observed(read));
-      const others = labels.filter((label) => kindOf(label) !== "callback");
-      const own = others.length < labels.length ? this.calledAs(name) : undefined;
+      const others = labels.filter((label) => !/^(callback|function) /.test(label));
+      const isGiven = labels.length - others.length > 1 || labels.some((label) => kindOf(label) === "callback");
+      const own = isGiven ? this.calledAs(name) : undefined;
       return union(this.typing.of(this.typing.variants.expanded(own ? others : labels)), own ?? NOTHING);
     }
     const slotFor = (element: ts.BindingElement): Slot => {

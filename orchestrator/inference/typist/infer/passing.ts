@@ -163,8 +163,11 @@ export class Passing {
       return false;
     // Where the project's own code calls it too, the callers show best which of the project's objects are meant.
     const counts = (label: Label): boolean => !cell.isFed || isPrimitive(label) || /^(array|foreign) /.test(label);
+    // A helper that others give other lists is most likely one for any list.
+    const isNew = (label: Label): boolean =>
+      !cell.labels.some((own) => own === label || (kindOf(own) === "array" && kindOf(label) === "array"));
     const labels = first.labels.filter(
-      (label) => counts(label) && !cell.labels.includes(label) && others.every((one) => one.labels.includes(label)),
+      (label) => counts(label) && isNew(label) && others.every((one) => one.labels.includes(label)),
     );
     if (!labels.length || !cell.labels.length || !cell.labels.every(counts)) return false;
     cell.labels = [...cell.labels, ...labels];
@@ -175,7 +178,8 @@ export class Passing {
   private isAnyValue({ word, labels }: Cell): boolean {
     const sorts = new Set(labels.map((label) => (isPrimitive(label) ? label : "object")));
     const isOurs = labels.some((label) => kindOf(label) === "instance" || this.values.isMadeHere(label));
-    return (ANY_VALUE.test(word ?? "") && !isOurs) || sorts.size > 2;
+    const isMixed = labels.some((label) => kindOf(label) === "object" && !this.values.isMadeHere(label));
+    return (ANY_VALUE.test(word ?? "") && (!isOurs || isMixed)) || sorts.size > 2;
   }
 
   /** The cells that a value reaches, or none if one of them inspects it. Nothing is followed beyond `end`. */

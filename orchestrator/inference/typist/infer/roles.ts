@@ -41,7 +41,7 @@ import {
 } from "../types";
 import { sortOf } from "./blend";
 import { isWrapped, type Call, type Role } from "./callbacks";
-import { rankedWords } from "./naming";
+import { isErrorWord, rankedWords } from "./naming";
 import type { Typing } from "./typing";
 
 export class Roles {
@@ -201,7 +201,10 @@ export class Roles {
       ({ node }) => ts.isReturnStatement(outer(node).parent) || ts.isArrowFunction(outer(node).parent),
     );
     const seen = this.typing.of(results);
-    const type = !used.length || (isPassedOn && results.includes("undefined")) ? VOID : seen;
+    const type =
+      !used.length || (isPassedOn && (results.includes("undefined") || isErrorWord(parameters[0]?.name ?? "")))
+        ? VOID
+        : seen;
     // A function that returns nothing has the type `void`, which `undefined` does not admit.
     const mayBeNothing =
       partsOf(type).some((part) => isWord(part, "undefined")) ||

@@ -52,7 +52,7 @@ import {
 import { declareAssignment, isGivenToFunction } from "./assignments";
 import { isPrecise } from "./blend";
 import { checksNew, constructorType } from "./constructors";
-import { seedExports } from "./exported";
+import { moduleIn, seedExports } from "./exported";
 import {
   documentedLiteral,
   hasGetter,
@@ -298,6 +298,8 @@ export class Seeder {
       open: isBlank(type) || !variable.references.some((use) => values.isSeen(use)),
       uses: needsOf(variable.references).uses,
     });
+    const loaded = moduleIn(draft, variable);
+    if (loaded) return void draft.annotate(node, { type: loaded, settled: true });
     // A variable that starts as `this` could hold nothing else.
     if (node.initializer && isThis(node.initializer) && isReassigned(variable) && !isVague(seen))
       return void draft.annotate(node, { type: seen, open: true });

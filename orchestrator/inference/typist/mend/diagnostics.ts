@@ -181,6 +181,9 @@ function mendSelfNamed(round: Round, node: ts.Node): boolean {
 
 function mendUnassigned(round: Round, node: ts.Expression): boolean {
   const declaration = round.places.symbolOf(node)?.valueDeclaration;
+  // What a function returns unset is its callers' concern, whatever the tests found.
+  const isReturned = ts.isReturnStatement(outer(node).parent) && !round.places.of(node)?.documented;
+  if (isReturned && round.places.admit(round.places.of(node), UNDEFINED)) return true;
   if (declaration && markDefinite(round, declaration)) return true;
   // A `!` would be false where the code asks, and cannot stand under another cast.
   const slot = isTested(node) || round.castOn(node) ? round.places.of(node) : undefined;

@@ -16,7 +16,7 @@ import {
 } from "../syntax";
 import { identity, isNothing, isVague, partsOf, present, union, type Slot, type Type } from "../types";
 import { holdsAny, mendAnys } from "./anys";
-import { admitAsked } from "./asked";
+import { admitAsked, admitShifted } from "./asked";
 import { valueOf } from "./demand";
 import { admits } from "./fit";
 import { reflect } from "./reflect";
@@ -53,7 +53,8 @@ export function gatherRest(view: View): void {
   const round = new Round(view, new Map(), false);
   const values: [Slot, ts.Expression][] = [];
   view.walk((node) => {
-    if (ts.isParameter(node) && isCallable(node.parent)) admitAsked(round, node);
+    if (ts.isParameter(node) && isCallable(node.parent))
+      for (const admit of [admitAsked, admitShifted]) admit(round, node);
     for (const value of valuesIn(node)) {
       const slot = round.places.targetOf(value);
       if (slot?.open && !slot.settled && isNothing(present(slot.type))) values.push([slot, value]);

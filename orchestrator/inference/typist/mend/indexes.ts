@@ -1,5 +1,6 @@
 /** Mends an access by a computed key, and a write or a delete that the type forbids. */
 import ts from "typescript";
+import { ABSENT, admittedByCompiled } from "../sorts";
 import { accessName, dotted, inner, isTarget, isTested, writeTo, type Access } from "../syntax";
 import {
   NUMBER,
@@ -74,7 +75,17 @@ export function mendIndex(round: Round, access: ts.ElementAccessExpression): boo
     const kinds = new Set(
       parts[0].getProperties().map((property) => identity(reflect(view, view.checker.getTypeOfSymbol(property)))),
     );
-    if (kinds.size === 1 && name && identity(reflect(view, view.typeOf(inner(receiver)), true)) === identity(own))
+    // A type lists only the members that the code names, and the key may be another.
+    const [listed] = parts[0]
+      .getProperties()
+      .map((one) => admittedByCompiled(view.checker, view.checker.getTypeOfSymbol(one)));
+    const isListed = !((view.draftOf(access)?.passed(view.origin(access) ?? access) ?? 0) & ~listed & ~ABSENT);
+    if (
+      kinds.size === 1 &&
+      isListed &&
+      name &&
+      identity(reflect(view, view.typeOf(inner(receiver)), true)) === identity(own)
+    )
       return round.castTo(key, word(`keyof typeof ${name}`));
   }
   const objects = round.likeliest(

@@ -65,8 +65,10 @@ export function mendInserted(round: Round, node: ts.Node, code: number): boolean
       : undefined;
   if (returned && LACKS_RETURN.includes(code)) return places.set(returned, VOID);
   const predicate = ts.findAncestor(node, ts.isTypePredicateNode);
-  if (result && predicate && !result.guards)
-    return places.set(result, predicate.assertsModifier ? VOID : word("boolean"));
+  if (result && predicate) {
+    result.guards = undefined;
+    return places.set(result, predicate.assertsModifier ? VOID : word("boolean")) || places.touch(result);
+  }
   if (result && code === NEVER_RETURNS && isVague(result.type)) return places.set(result, VOID);
   if (result && LACKS_RETURN.includes(code))
     return places.widen(
@@ -162,6 +164,9 @@ function dropDocumented({ view, places }: Round, at: ts.Node): boolean {
   for (const slots of Object.values(view.draftOf(at)?.declared.promised ?? {})) {
     const place = slots.findIndex(({ type, documented }) => documented && type === signature);
     if (place >= 0) return places.touch(slots.splice(place, 1)[0]);
+    // Half of our own would refuse the other half's calls.
+    if (slots.some(({ type, provisional }) => provisional && type === signature))
+      return places.touch(slots.splice(0)[0]);
   }
   return false;
 }

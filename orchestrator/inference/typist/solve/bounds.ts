@@ -82,7 +82,7 @@ export class Bounds {
       return false;
     if (!narrows) return true;
     const isCallback = isResult && channel.isShared && !ts.isAsExpression(declaration.parent);
-    if (slot?.overridden || isCallback || !this.suitsRoles(channel, type)) return false;
+    if (slot?.overridden || isCallback || isExports(declaration) || !this.suitsRoles(channel, type)) return false;
 
     const admitted = this.costs.admitted(type);
     const hasDefault = ts.isParameter(declaration) && declaration.initializer !== undefined;
@@ -185,6 +185,11 @@ export class Bounds {
 
 export function hasVoid(type: Candidate): boolean {
   return partsIn(type).some(({ flags }) => flags & ts.TypeFlags.Void);
+}
+
+/** What some code takes a module for is no promise of that module to its other users. */
+export function isExports(declaration: ts.Declaration): boolean {
+  return ts.isVariableDeclaration(declaration) && declaration.name.getText() === "exports";
 }
 
 function isError(type: ts.Type): boolean {

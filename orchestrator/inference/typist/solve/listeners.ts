@@ -3,38 +3,44 @@
  * have types, and `never[]` would give an untyped one parameters that fit everything. A method's type does neither.
  */
 import ts from "typescript";
-import { nameFor, type Draft, type Shape } from "../draft";
+import { nameFor, type Draft, type Project, type Shape } from "../draft";
+import { isPrivate } from "../infer/forms";
 import { Places } from "../mend/places";
 import type { View } from "../mend/view";
 import { keyOf } from "../source";
-import { isWord, partsOf, union, word, type Type } from "../types";
+import { NOTHING, isWord, partsOf, union, word, type Type } from "../types";
 
 const NAME = "AnyFunction";
 const DOC = "/** Written as a method, so that it takes a function of any parameters. */";
 
 export function openListeners(view: View): void {
   const places = new Places(view);
-  const isLoose = (part: Type): boolean => {
-    const shape = part.kind === "name" ? view.project.shape(part) : undefined;
-    const type = shape?.doc === undefined ? (shape?.type ?? part) : part;
-    if (type.kind !== "signature" || type.construct || type.self || type.parameters.length !== 1) return false;
-    const [{ rest, type: list }] = type.parameters;
-    const takesAll = rest === true && list.kind === "array" && isWord(list.element.type, "unknown");
-    return takesAll && isWord(type.returns.type, "void", "unknown");
-  };
   view.walk((node, { draft }) => {
-    if (!ts.isParameter(node) || !node.type || ts.isFunctionTypeNode(node.parent) || view.isPrivate(node.parent))
-      return;
-    if (keyOf(view.origin(node.parent) ?? node) in draft.declared.promised) return;
+    if (!ts.isParameter(node) || !node.type || ts.isFunctionTypeNode(node.parent)) return;
+    const origin = view.origin(node.parent);
+    if (origin && (isPrivate(draft.source, origin) || keyOf(origin) in draft.declared.promised)) return;
     const slot = places.ofDeclaration(node);
-    if (!slot || view.isKept(node, slot) || !partsOf(slot.type).some(isLoose) || !draft.source.isUnused(NAME)) return;
-    const loose = nameFor(shapeIn(view, draft));
-    places.set(slot, union(...partsOf(slot.type).map((part) => (isLoose(part) ? loose : part))));
+    const results = partsOf(slot?.type ?? NOTHING).map((part) => resultOf(view.project, part));
+    if (!slot || !results.some(Boolean) || view.isKept(node, slot) || !draft.source.isUnused(NAME)) return;
+    const name = nameFor(shapeIn(view.project, draft));
+    const opened = (part: Type, result?: Type): Type =>
+      !result ? part : isWord(result, "void", "unknown") ? name : { ...name, args: [{ type: result }] };
+    places.set(slot, union(...partsOf(slot.type).map((part, at) => opened(part, results[at]))));
   });
 }
 
-function shapeIn({ project }: View, { path }: Draft): Shape {
-  const type = word(`{ call(...args: unknown[]): unknown }["call"]`);
-  const known = project.shape({ name: NAME, from: path });
-  return known ?? project.add({ name: NAME, owner: path, form: "type", bases: [], type, doc: DOC });
+/** The result of a function that takes `...args: unknown[]`. */
+function resultOf(project: Project, part: Type): Type | undefined {
+  const shape = part.kind === "name" ? project.shape(part) : undefined;
+  const type = shape && shape.doc === undefined ? shape.type : part;
+  if (type.kind !== "signature" || type.construct || type.self || type.generics || type.parameters.length !== 1)
+    return undefined;
+  const [{ rest, type: list }] = type.parameters;
+  return rest && list.kind === "array" && isWord(list.element.type, "unknown") ? type.returns.type : undefined;
+}
+
+function shapeIn(project: Project, { path }: Draft): Shape {
+  const type = word(`{ call(...args: unknown[]): R }["call"]`);
+  const shape: Shape = { name: NAME, owner: path, form: "type", bases: [], type, generics: "R = unknown", doc: DOC };
+  return project.shape(nameFor(shape)) ?? project.add(shape);
 }

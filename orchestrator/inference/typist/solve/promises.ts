@@ -31,6 +31,7 @@ export function declarePromises(view: View): void {
     const promised = view.draftOf(fn as ts.Node)?.declared.promised ?? {};
     promised[keyOf(view.origin(fn as ts.Node) as ts.Node)] = all.map(([parameters, type]) => ({
       doc: "",
+      provisional: true,
       type: { kind: "signature", parameters: copy(parameters), returns: { type } },
     }));
   }

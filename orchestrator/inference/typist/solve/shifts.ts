@@ -39,6 +39,7 @@ export function declareShifts(view: View): void {
     const promised = view.draftOf(fn)?.declared.promised ?? {};
     promised[keyOf(view.origin(fn) as ts.Node)] = forms.map((parameters) => ({
       doc: "",
+      provisional: true,
       type: { kind: "signature", parameters, returns: copy(returns) },
     }));
   }

@@ -20,6 +20,7 @@ import {
 import { combine } from "../mend/demand";
 import { Places } from "../mend/places";
 import { View, isAbsent, partsIn } from "../mend/view";
+import { isExports } from "./bounds";
 
 /** This many equal casts of one variable or member show that its declaration is wider than the code is. */
 const TELLING_CASTS = 3;
@@ -69,7 +70,8 @@ export function narrowDeclarations(view: View, weighed: Set<Slot | undefined>): 
       declaration &&
       ts.isParameter(declaration) &&
       !(declaration.type && (slot?.open || view.isPrivate(declaration.parent)));
-    if (!slot || !declaration || isPromise || view.isKept(declaration, slot)) return undefined;
+    if (!slot || !declaration || isPromise || isExports(declaration) || view.isKept(declaration, slot))
+      return undefined;
     const first =
       ts.isVariableDeclaration(declaration) || ts.isPropertyDeclaration(declaration)
         ? declaration.initializer
