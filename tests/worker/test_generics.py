@@ -38,6 +38,8 @@ exports.after = function (calls, fn) {
     return result;
   };
 };
+exports.inTime = (promise, ms) =>
+  Promise.race([promise, new Promise((_, reject) => setTimeout(reject, ms).unref())]);
 exports.logged = (fn) => async (...args) => await fn(...args);
 exports.deprecate = function (fn) {
   function deprecated() { return fn.apply(this, arguments); }
@@ -70,11 +72,22 @@ function findLast(list, test) {
   for (const one of list) if (test(one)) found = one;
   return found;
 }
+const uniqueBy = (list, keyOf = (one) => one) => {
+  const seen = new Set();
+  return list.filter((one) => !seen.has(keyOf(one)) && seen.add(keyOf(one)));
+};
+function partition(list, test) {
+  const yes = [], no = [];
+  for (const one of list) (test(one) ? yes : no).push(one);
+  return [yes, no];
+}
 const unique = (list) => [...new Set(list)];
 const toList = (value) => (Array.isArray(value) ? value : [value]);
 const mapValues = (obj, fn) => Object.fromEntries(Object.entries(obj).map(([key, value]) => [key, fn(value)]));
 const equal = (a, b) => JSON.stringify(a) === JSON.stringify(b);
-module.exports = { last, findLast, groupBy, chunk, mapSeries, keep, unique, toList, mapValues, equal };
+module.exports = {
+  last, findLast, groupBy, chunk, mapSeries, keep, uniqueBy, partition, unique, toList, mapValues, equal,
+};
 """,
     "stores.js": """\
 class Stack {
@@ -99,6 +112,7 @@ module.exports = { Stack, Bus, Latest, createStore };
     "orders.js": """\
 const { last } = require("./lists");
 exports.newest = (orders) => last(orders).id;
+exports.tax = require("./wrappers").memoize((price) => price * 0.2);
 """,
     "plain.js": """\
 exports.total = (list) => list.reduce((all, one) => all + one, 0);
@@ -123,6 +137,8 @@ const stack = new stores.Stack([1]), bus = new stores.Bus(), store = stores.crea
 stack.push(2), stack.pop(), bus.on(() => {}), bus.emit(1), store.set(2), store.get();
 plain.total([1]), plain.line([1]), plain.label(1), plain.query([1]), plain.rename({ name: 1 }, 2), plain.pad([1]);
 plain.toggle(true), require("./orders").newest([{ id: 1 }]), after(1, () => 1)(), lists.findLast([1], Boolean);
+lists.uniqueBy([1]), lists.partition([1], (n) => n > 0), require("./wrappers").inTime(Promise.resolve(1), 9);
+require("./orders").tax(1);
 const latest = new stores.Latest();
 latest.set(1), latest.get();
 """
@@ -140,6 +156,8 @@ wrappers.logged(async (text: string) => text)("a").then(trim), wrappers.deprecat
 lists.last(["a"]).trim(), lists.groupBy([{ kind: "a" }], (one) => one.kind).a[0].kind;
 lists.mapSeries(["a"], trim).then((all) => all.map(trim)), lists.keep(["a"], (one) => trim(one) === "").map(trim);
 lists.unique(["a"]).map(trim), lists.toList("a").map(trim), lists.mapValues({ a: "a" }, trim).a.trim();
+lists.uniqueBy([{ id: 1 }], (one) => one.id)[0].id, lists.partition(["a"], (one) => one === "")[0].map(trim);
+wrappers.inTime(Promise.resolve("a"), 1).then(trim), orders.tax(1).toFixed();
 lists.equal("a", null), lists.chunk(["a"], 1)[0].map(trim);
 new stores.Stack(["a"]).pop()?.trim(), stores.createStore({ n: 1 }).get().n.toFixed();
 new stores.Bus().on(trim), new stores.Bus().emit("a", {});
@@ -159,6 +177,7 @@ MISTAKES = [
     "lists.findLast([1], (one) => one > 1).toFixed()",
     "new stores.Latest<number>().get().toFixed()",
     "orders.newest([1])",
+    'orders.tax("1")',
     'plain.total(["a"])',
     "plain.line([{}])",
     "plain.label({})",

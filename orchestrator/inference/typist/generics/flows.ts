@@ -48,7 +48,7 @@ export class Flows {
       if (isInvocation(node)) this.noteCall(node);
       if (ts.isFunctionDeclaration(node) && node.body) this.noteOverload(node);
       if (!ts.isExpression(node) || (ts.isIdentifier(node) && !isReference(node)) || ts.isPartOfTypeNode(node)) return;
-      if (isStored(node) && !isEmptyContainer(node))
+      if (isStored(node) && !isEmpty(node))
         this.store(view.typeOf(node), view.checker.getContextualType(node), node.parent);
       if (!ts.isLiteralExpression(node) && !ts.isSpreadElement(node) && !isMade(node)) this.noteUse(node);
     });
@@ -64,7 +64,7 @@ export class Flows {
     const found = new Map([[type, 0]]);
     for (const [one, depth] of found)
       for (const part of depth < DEEPEST * 2 ? this.partsOf(one) : []) if (!found.has(part)) found.set(part, depth + 1);
-    const marks = [...found.keys()].flatMap((one) => narrowedMarkOf(one) ?? []);
+    const marks = [...found.keys()].flatMap(marksOf);
     this.inside.set(type, marks);
     return marks;
   }
@@ -103,7 +103,7 @@ export class Flows {
 
     if (isPrinted(node)) this.need(type);
     for (const part of partsIn(type)) {
-      const mark = narrowedMarkOf(part);
+      const [mark] = marksOf(part);
       if (!mark) continue;
       this.read.add(mark);
       // Beside a plain string, the compiler drops a mark that is one.
@@ -174,17 +174,18 @@ export class Flows {
     this.related.set(source, (this.related.get(source) ?? new Set<ts.Type>()).add(target));
     if (source.isUnion()) return source.types.forEach((part) => this.relate(part, target, depth));
     const peers = partsIn(target);
-    const mark = peers.map(markOf).find(Boolean);
+    const marks = peers.map(marksOf).find(({ length }) => length) ?? [];
+    const [mark] = marks;
     if (!mark && peers.some(({ flags }) => flags & TAKES_ALL)) return;
-    const own = narrowedMarkOf(source);
-    if (own && mark) return void this.targets.set(own, (this.targets.get(own) ?? new Set<string>()).add(mark));
+    const [own] = marksOf(source);
+    if (own && mark) return void this.targets.set(own, new Set([...(this.targets.get(own) ?? []), ...marks]));
     if (own) return void this.needed.add(own);
     const isObject = source.flags & (ts.TypeFlags.Object | ts.TypeFlags.Intersection);
     const objects = isObject && depth < DEEPEST ? peers.filter((peer) => !markOf(peer)) : [];
     if (objects.some((peer) => this.relateParts(source, peer, depth + 1))) return;
     if (peers.some((peer) => !markOf(peer) && !isAny(source) && this.view.fits(source, peer))) return;
     // What comes from nowhere may be of any build.
-    const open = isBare(source) && !isAbsent(source) ? this.marksIn(target) : mark ? [mark] : [];
+    const open = isBare(source) && !isAbsent(source) ? this.marksIn(target) : marks;
     for (const one of open) this.values.set(one, (this.values.get(one) ?? new Set<ts.Type>()).add(source));
     if (!open.length && !isAbsent(source)) [source, target].forEach((one) => this.need(one));
   }
@@ -227,10 +228,16 @@ export function markOf(type: ts.Type): string | undefined {
   return name?.startsWith(MARK) ? name : undefined;
 }
 
-/** The mark of a value that a test has narrowed. */
-function narrowedMarkOf(type: ts.Type): string | undefined {
-  const isMark = ({ name }: ts.Symbol): boolean => name.startsWith(MARK);
-  return markOf(type) ?? (type.isIntersection() ? type.getProperties().find(isMark)?.name : undefined);
+/** Also those of a value that a test has narrowed, and of the parameter of a method of a union. */
+function marksOf(type: ts.Type): string[] {
+  const names = markOf(type) ?? (type.isIntersection() ? type.getProperties().map(({ name }) => name) : []);
+  return [names].flat().filter((name) => name.startsWith(MARK));
+}
+
+/** `new Map()` and `new Array(size).fill(null)` hold `any` only because they hold nothing. */
+function isEmpty(node: ts.Expression): boolean {
+  const filled = ts.isCallExpression(node) && /\.fill\((null|undefined)\)$/.test(node.getText()) && node.expression;
+  return isEmptyContainer(filled && isAccess(filled) ? filled.expression : node);
 }
 
 function hasRest({ declaration }: ts.Signature): boolean {

@@ -48,6 +48,11 @@ export function generalise(compiler: Compiler, library: Library, marks: Marks): 
   for (const owner of marks.owners) writer.write(owner);
 }
 
+/** A type parameter holds for every caller, so no caller's error may change it. */
+function withType<T extends Slot>(slot: T, type: Type): T {
+  return { ...slot, type, ...(hasTypeParameter(type) && { documented: true, settled: true, open: false }) };
+}
+
 function parameterOf(face: Type | undefined, node: ts.Node | undefined): Slot | undefined {
   const isNamed = ({ name }: Parameter): boolean =>
     node !== undefined && ts.isParameter(node) && name === node.name.getText();
@@ -68,7 +73,7 @@ class Writer {
     const generics = this.name(owner);
     const changed = sites.flatMap((site): [Site, Slot][] => {
       const type = this.filled(this.marks.types.get(site) ?? site.slot.type);
-      const slot = { ...site.slot, type, settled: true, open: false, provisional: false, uses: undefined };
+      const slot = { ...withType(site.slot, type), settled: true, open: false, provisional: false, uses: undefined };
       return type === site.slot.type ? [] : [[site, slot]];
     });
     const faces = changed.filter(([site]) => site.node === node && site.role === "face").map(([, slot]) => slot.type);
@@ -125,9 +130,10 @@ class Writer {
       isChanged ||= filled !== (originals.get(part) ?? part);
       return filled;
     };
-    const slot = <T extends Slot>(one: T): T => ({ ...one, type: fill(one.type) });
+    const slot = <T extends Slot>(one: T): T => withType(one, fill(one.type));
     const built = ((): Type => {
       if (type.kind === "union") return union(...type.parts.map(fill));
+      if (type.kind === "intersection") return { ...type, parts: type.parts.map(fill) };
       if (type.kind === "array") return this.listIn(type.element.type, { ...type, element: slot(type.element) });
       if (type.kind === "tuple") return { ...type, elements: type.elements.map(slot) };
       if (type.kind === "name") return { ...type, args: type.args?.map(slot) };

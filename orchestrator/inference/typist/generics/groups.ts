@@ -90,6 +90,8 @@ class Solution {
         all.flatMap((type) => this.marksIn(type)),
       );
     }
+    // Another function's type parameter cannot be written here.
+    for (const [mark, parts] of this.held) if (parts.some((part) => part.owner !== owner)) this.fixed.add(mark);
     for (const name of needed) this.fixed.add(this.mark(name));
     // A cast only claims what a function takes, unless that function is in sight.
     const isClaimed = ({ site, place }: Mark): boolean =>
@@ -109,8 +111,9 @@ class Solution {
     // An input that may get a given value is of that value's type.
     for (const [mark, others] of this.others)
       if (!others.every(isBlank)) for (const one of this.reach([mark])) if (sources.has(one)) this.fixed.add(one);
-    // What meets in a field is of the class's one type parameter.
-    let chosen = unite(sources, isField).map((united) => this.groupOf(united));
+    // What a method or an inner function stores is of the type parameter that its place has already.
+    const stored = this.reach(inputs.filter(({ isPassed }) => !isPassed));
+    let chosen = unite(sources, (mark) => isField(mark) || stored.has(mark)).map((united) => this.groupOf(united));
     for (let before = -1; before !== this.fixed.size;) {
       before = this.fixed.size;
       this.spreadFixed();
@@ -151,7 +154,8 @@ class Solution {
 
   private reach(starts: Mark[]): Set<Mark> {
     const reached = new Set(starts);
-    for (const mark of reached) for (const next of this.targets.get(mark) ?? []) reached.add(next);
+    for (const mark of reached)
+      for (const next of this.targets.get(mark) ?? []) if (!isDefaulted(next)) reached.add(next);
     return reached;
   }
 
@@ -198,7 +202,10 @@ class Solution {
     return {
       inputs,
       marks,
-      scope: scope && !isTable && !isExtended && this.isShown(marks, this.reach(holders), scope) ? scope : undefined,
+      scope:
+        scope && !isTable && !isExtended && !inputs.some(isDefaulted) && this.isShown(marks, this.reach(holders), scope)
+          ? scope
+          : undefined,
       isList,
     };
   }
@@ -248,7 +255,11 @@ class Solution {
     // The project's own code sees the instances of a generic class as holding `unknown`.
     if (owner.isUsed && own.some((mark) => isField(mark) && !isVague(mark.type))) return false;
     const isMixed = own.some((mark) => this.isMixed(mark));
-    if (scope ? isMixed && inputs.every(({ place }) => place === "result") : own.some(({ isNamed }) => isNamed))
+    if (
+      scope
+        ? isMixed && inputs.every(({ place }) => place === "result")
+        : own.some((mark) => mark.isNamed && !isDefaulted(mark))
+    )
       return false;
     if (scope && !isCallable(scope)) return !isMixed && inputs.some(({ isOpen }) => isOpen);
     const told = own.filter(isTold);
@@ -274,6 +285,11 @@ class Solution {
       inputs.some((one) => (one.isInput || one.place === "rest") && isSample(one))
     );
   }
+}
+
+/** The result of a callback that has a default. A user's need not give what that gives, so it can only be `unknown`. */
+function isDefaulted({ place, isInput, site: { node } }: Mark): boolean {
+  return place === "result" && isInput === true && ts.isParameter(node) && node.initializer !== undefined;
 }
 
 function isField({ site: { node }, owner }: Mark): boolean {

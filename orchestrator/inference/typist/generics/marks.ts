@@ -43,7 +43,8 @@ import type { Owner, Site } from "./owners";
 
 export const MARK = "__Mark";
 
-const ANY_LIST = /^_*(list|arr|array|items|values|elements|iterable|collection|[abxy]|[xy]s|(arr|array|list)[12AB])$/;
+const ANY_LIST =
+  /^_*(list|arr|array|items|values|elements|iterable|collection|promise|[abpxy]|[xy]s|(arr|array|list)[12AB])$/;
 const HOLDERS = /^((Readonly)?(Array|Set|Map)|WeakMap|Promise|(Async)?(Iterable|Generator))$/;
 /** JSDoc that leaves open what a value holds, takes or gives. */
 const LOOSE = /^(|\*|any|mixed|function|array(\.?<(\*|any)>)?|(\*|any)\[\])$/i;
@@ -125,7 +126,7 @@ class Marker {
     const { node, role, slot } = (this.current = site);
     const { type } = slot;
     const start: Position = { isInput: false, word: "", place: "whole", depth: 0 };
-    if (slot.guards || (slot.documented && !isLoose(node))) return type;
+    if (slot.guards || this.view.project.kept.has(slot) || (slot.documented && !isLoose(node))) return type;
     if (role === "receiver")
       return isOutermost(this.owner, node)
         ? type
@@ -140,7 +141,8 @@ class Marker {
     // `unknown` took in the `undefined` of what is not set yet.
     if (isVague(type) && mayBeUnset(this.owner, site))
       return this.note({ kind: "union", parts: [this.leaf(type, start), UNDEFINED] }, type);
-    if (!ts.isParameter(node)) return this.type(type, start);
+    if (!ts.isParameter(node))
+      return this.type(type, { ...start, isAwaited: ts.isIdentifier(node) && isAwaitedCallee(node) });
     const { name, parent, dotDotDotToken } = node;
     return this.parameter(slot, name.getText(), Boolean(dotDotDotToken), parent, parent.parameters.indexOf(node));
   }

@@ -4,6 +4,7 @@ import type { Cast, Draft, Project, Shape } from "../draft";
 import type { View } from "../mend/view";
 import { keyOf } from "../source";
 import {
+  dotted,
   enclosingCallable,
   inner,
   invocationOf,
@@ -15,7 +16,7 @@ import {
   walk,
   type Callable,
 } from "../syntax";
-import { namesIn, slotsIn, type Member, type Slot } from "../types";
+import { UNKNOWN, namesIn, slotsIn, type Member, type Slot } from "../types";
 import type { Mark } from "./marks";
 
 /** A written type. Other declarations may share its slot, so `put` replaces that and leaves it unchanged. */
@@ -183,6 +184,14 @@ function sitesIn({ source, declared, casts }: Draft): Site[] {
   for (const [key, slots] of Object.entries(declared.typeArguments)) {
     const own = (declared.typeArguments[key] = [...slots]);
     own.forEach((slot, at) => add(key, "other", slot, (other) => (own[at] = other)));
+  }
+  for (const [key, node] of source.nodes) {
+    if (!ts.isNewExpression(node) || dotted(node.expression) !== "Promise" || key in declared.typeArguments) continue;
+    // It gives `unknown` unless it is told otherwise.
+    const unwritten = { type: UNKNOWN };
+    add(key, "other", unwritten, (slot) =>
+      slot === unwritten ? delete declared.typeArguments[key] : (declared.typeArguments[key] = [slot]),
+    );
   }
   for (const [key, cast] of Object.entries(declared.assertions)) addCast(key, cast);
   for (const [key, cast] of casts) addCast(key, cast);

@@ -10,6 +10,7 @@ import {
   isArgument,
   isAssignment,
   isCallTo,
+  isCallable,
   isThis,
   nameOf,
   outer,
@@ -129,4 +130,11 @@ export function isPrivate(source: Source, fn: ts.Node): boolean {
   const isExported = ts.getCombinedModifierFlags(declaration as ts.Declaration) & ts.ModifierFlags.Export;
   const isLocal = name && !isExported && source.variable(name)?.references.every(invocationOf);
   return isLocal || /^[_#]/.test(nameOf(fn) ?? "");
+}
+
+/** A promise whose executor has no use for `resolve`. */
+export function onlyRejects({ expression, arguments: given }: ts.NewExpression, source: Source): boolean {
+  const [resolve, reject] =
+    dotted(expression) === "Promise" && given?.[0] && isCallable(given[0]) ? given[0].parameters : [];
+  return reject !== undefined && source.variable(resolve.name)?.references.length === 0;
 }

@@ -60,6 +60,7 @@ import {
   isEmptyValue,
   isScalar,
   mayBeTypedByContext,
+  onlyRejects,
   tuplesOf,
 } from "./forms";
 import { declareForms, declareOmissions, declareStatics, declareWrappedCall } from "./functions";
@@ -393,7 +394,9 @@ export class Seeder {
       : ts.getJSDocType(parent);
     const promised =
       dotted(node.expression) === "Promise" && !isDeclared ? contentOf(this.draft.expected(node)) : undefined;
-    if (promised && !isVague(promised.type) && node.arguments)
+    if (onlyRejects(node, this.draft.source))
+      this.draft.declared.typeArguments[keyOf(node)] = [{ type: word("never") }];
+    else if (promised && !isVague(promised.type) && node.arguments)
       this.draft.declared.typeArguments[keyOf(node)] = [promised];
     if (
       !isEmptyContainer(node) ||

@@ -34,7 +34,7 @@ import { Components } from "./components";
 import { constructorType } from "./constructors";
 import { homeOf } from "./homes";
 import type { JsDoc } from "./jsdoc";
-import type { Kind } from "./kind";
+import type { Kind, Use } from "./kind";
 import { Members } from "./members";
 import { moduleWord, pascal, rankedWords, type Names } from "./naming";
 import type { Objects } from "./objects";
@@ -309,6 +309,10 @@ export class Typing {
     for (const one of copies) if (one?.copy) copies.add(objects.find(one.copy));
     const copy = [...copies].findLast((one) => this.members.style(one) === "named");
     if (!copy || copy === kind || this.members.style(kind) !== "blank") return undefined;
+    // `{ ...given, id }` tells nothing of what is given, unless more is read of it.
+    const [first] = copy.literals.length === 1 && !copy.isBlended ? copy.literals[0].properties : [];
+    const isSpelled = (uses: Use[]): boolean => uses.some(({ node }) => ts.isObjectLiteralElement(node));
+    if (first && ts.isSpreadAssignment(first) && [...copy.members.values()].every(isSpelled)) return undefined;
     const type = this.known(copy.label) ?? this.kind(copy);
     const isFilled =
       copy.isBlended || this.members.isFilledIn(copy) || copy.literals.some((literal) => literal.properties.length);

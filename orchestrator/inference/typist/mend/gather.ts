@@ -8,13 +8,14 @@ import {
   isAccess,
   isAssignment,
   isCallable,
+  isFunctionValue,
   isInvocation,
   isLogical,
   operatorOf,
   walk,
   type Access,
 } from "../syntax";
-import { identity, isNothing, isVague, partsOf, present, union, type Slot, type Type } from "../types";
+import { identity, isNothing, isVague, partsOf, present, slotOf, union, type Slot, type Type } from "../types";
 import { holdsAny, mendAnys } from "./anys";
 import { admitAsked, admitShifted } from "./asked";
 import { valueOf } from "./demand";
@@ -43,6 +44,7 @@ function gatherAt(round: Round, node: ts.Node): void {
   if (isLogical(node) && operatorOf(node) !== "&&") adoptFallback(round, node);
   for (const value of valuesIn(node)) {
     adoptContext(round, value);
+    annotateWrapped(round, value);
     if (ts.isCallExpression(value)) pinResult(round, value);
     offer(round, value);
   }
@@ -115,6 +117,17 @@ function adoptContext({ view, places }: Round, value: ts.Expression): void {
       )
         places.set(slot, type);
     });
+}
+
+/** A wrapper takes any function, and so tells one that is written in place nothing of its parameters. */
+function annotateWrapped({ view, places }: Round, value: ts.Expression): void {
+  if (!isFunctionValue(value) || !value.parameters.length || view.isKept(value, undefined)) return;
+  const [wanted] = view.checker.getContextualType(value)?.getNonNullableType().getCallSignatures() ?? [];
+  if (!wanted?.parameters.length || !(wanted.getTypeParameterAtPosition(0).flags & ts.TypeFlags.Never)) return;
+  for (const parameter of value.parameters.filter(({ type, dotDotDotToken }) => !type && !dotDotDotToken)) {
+    const origin = view.origin(parameter);
+    if (origin) places.touch(view.draftOf(parameter)?.annotate(origin, slotOf(view.expected(parameter))));
+  }
 }
 
 /** A type parameter that only the result mentions is inferred from where that goes, and compilers differ on how. */
