@@ -112,22 +112,24 @@ export class Flow {
     }
     const isReal = (label: Label): boolean => kindOf(label) !== "module";
     for (const [node, labels] of this.found) {
-      // Where a variable holds several sorts, the code has most likely told them apart by now.
-      const name = isAccess(node.parent) && node.parent.expression === node ? accessName(node.parent) : undefined;
-      const able =
-        name === undefined || name in String.prototype || name in Number.prototype
-          ? labels
-          : labels.filter((label) => !isPrimitive(label));
-      const likely = able.length ? able : labels;
-      const isOne =
-        likely.length === 1 || likely.every((label) => /^\{\s*\}$/.test(values.origin(label)?.getText() ?? ""));
-      if (!this.seen.has(node) && labels.every(isReal) && (isOne || !isAccess(node.parent))) values.infer(node, likely);
+      const likely = this.seen.has(node) || !labels.every(isReal) ? undefined : this.likely(node, labels);
+      if (likely) values.infer(node, likely);
     }
     for (const label of cells.holders()) {
       const content = cells.inherited(label, CONTENT);
       if (content) values.inferContent(label, cells.read(content).filter(isReal));
     }
     return { cells, places: this.places, passed: this.passed };
+  }
+
+  /** Where a variable holds several sorts, the code has most likely told them apart before it reads a member. */
+  private likely({ parent }: ts.Node, labels: Label[]): Label[] | undefined {
+    if (labels.length === 1 || !isAccess(parent)) return labels;
+    // The `{}` that replaces a missing argument stands for the objects that callers pass.
+    const objects = labels.filter((label) => !isPrimitive(label));
+    const isEmpty = (label: Label): boolean => /^\{\s*\}$/.test(this.values.origin(label)?.getText() ?? "");
+    const name = accessName(parent) ?? "length";
+    return objects.length && objects.every(isEmpty) && !(name in String.prototype) ? objects : undefined;
   }
 
   private settle(passes: number, classesOnly = false): void {
