@@ -448,3 +448,19 @@ def test_new_code_in_an_application_gets_its_dependencies_types(tmp_path):
     after = Version(tmp_path, files).take().then({"lib/show.js": [hide], "lib/index.js": used})
     assert after.fallback == "an application's types come from all of its files"
     assert re.search(r"hide\(one: [\w.]*IncomingMessage, two: [\w.]*ServerResponse", after.drafts["lib/show.js"])
+
+
+@slow
+def test_a_function_loses_its_type_parameter_once_it_looks_into_the_value(first):
+    pick = "function pick(items) {\n  const item = items[0];\n  return item;\n}\nmodule.exports = { pick, shout"
+    test = FILES["test.js"] + "require('./lib').pick(['a']);\n"
+    index = [("const { shout }", "const { pick, shout }"), ("{ bill }", "{ bill, pick }")]
+    second = first.then({"lib/text.js": [("module.exports = { shout", pick)], "lib/index.js": index, "test.js": test})
+    assert "function pick<T>(items: T[])" in second.drafts["lib/text.js"]
+    counted = followed(
+        second.then({"lib/text.js": [("  return item;", "  if (!items.length) throw new Error();\n  return item;")]})
+    )
+    assert "function pick<T>(items: T[])" in counted.drafts["lib/text.js"]
+    third = followed(counted.then({"lib/text.js": [("return item;", "return item.toUpperCase();")]}))
+    assert "function pick(items: string[])" in third.drafts["lib/text.js"]
+    assert " as " not in third.drafts["lib/text.js"]

@@ -81,12 +81,13 @@ function partition(list, test) {
   for (const one of list) (test(one) ? yes : no).push(one);
   return [yes, no];
 }
+const inTurn = async (list, fn) => mapSeries(list, fn);
 const unique = (list) => [...new Set(list)];
 const toList = (value) => (Array.isArray(value) ? value : [value]);
 const mapValues = (obj, fn) => Object.fromEntries(Object.entries(obj).map(([key, value]) => [key, fn(value)]));
 const equal = (a, b) => JSON.stringify(a) === JSON.stringify(b);
 module.exports = {
-  last, findLast, groupBy, chunk, mapSeries, keep, uniqueBy, partition, unique, toList, mapValues, equal,
+  last, findLast, groupBy, chunk, mapSeries, keep, uniqueBy, partition, unique, toList, mapValues, equal, inTurn,
 };
 """,
     "stores.js": """\
@@ -131,14 +132,14 @@ const lists = require("./lists"), stores = require("./stores"), plain = require(
 const twice = (n) => n * 2;
 once(() => 1)(), debounce(twice)(1), debounce(twice).cancel(), memoize(twice)(1), logged(twice)(1), deprecate(twice)(1);
 lists.last([1]), lists.groupBy([1], String), lists.chunk([1, 2], 1), lists.mapSeries([1], async (n) => n);
-lists.keep([1], (n) => n > 0), lists.unique([1]), lists.toList(1), lists.toList([1]);
+lists.keep([1], (n) => n > 0), lists.unique([1, { id: 1 }]), lists.toList(1), lists.toList([1]);
 lists.mapValues({ a: 1 }, twice), lists.equal([1], [1]);
 const stack = new stores.Stack([1]), bus = new stores.Bus(), store = stores.createStore(1);
 stack.push(2), stack.pop(), bus.on(() => {}), bus.emit(1), store.set(2), store.get();
 plain.total([1]), plain.line([1]), plain.label(1), plain.query([1]), plain.rename({ name: 1 }, 2), plain.pad([1]);
 plain.toggle(true), require("./orders").newest([{ id: 1 }]), after(1, () => 1)(), lists.findLast([1], Boolean);
 lists.uniqueBy([1]), lists.partition([1], (n) => n > 0), require("./wrappers").inTime(Promise.resolve(1), 9);
-require("./orders").tax(1);
+require("./orders").tax(1), lists.inTurn([1], (n) => n);
 const latest = new stores.Latest();
 latest.set(1), latest.get();
 """
@@ -155,6 +156,7 @@ wrappers.once(trim)("a").trim(), wrappers.debounce(trim)("a"), wrappers.memoize(
 wrappers.logged(async (text: string) => text)("a").then(trim), wrappers.deprecate(trim)("a").trim();
 lists.last(["a"]).trim(), lists.groupBy([{ kind: "a" }], (one) => one.kind).a[0].kind;
 lists.mapSeries(["a"], trim).then((all) => all.map(trim)), lists.keep(["a"], (one) => trim(one) === "").map(trim);
+lists.inTurn([1], async (n) => `${n}`).then((all) => all.map(trim));
 lists.unique(["a"]).map(trim), lists.toList("a").map(trim), lists.mapValues({ a: "a" }, trim).a.trim();
 lists.uniqueBy([{ id: 1 }], (one) => one.id)[0].id, lists.partition(["a"], (one) => one === "")[0].map(trim);
 wrappers.inTime(Promise.resolve("a"), 1).then(trim), orders.tax(1).toFixed();

@@ -394,3 +394,7 @@ export function askedOf(node: ts.Node): ts.Expression | undefined {
     ? node.arguments[0]
     : undefined;
 }
+
+export function within(node: ts.Node, scope: ts.Node): boolean {
+  return scope.pos <= node.pos && node.end <= scope.end;
+}

@@ -3,7 +3,7 @@ import ts from "typescript";
 import { Draft, noDeclarations, type Cast, type Declarations, type Project } from "../draft";
 import { chooseExports, exportsOf, exportsUses } from "../modules";
 import { keyOf, type Source } from "../source";
-import { enclosingCallable, inner, isAssignment, isAsync, isCallable, lineOf } from "../syntax";
+import { enclosingCallable, inner, isAssignment, isAsync, isCallable, lineOf, walk, within } from "../syntax";
 import { slotsIn, type Slot } from "../types";
 import type { FileState } from "../workbench";
 import { Match } from "./match";
@@ -73,6 +73,13 @@ export function carry(project: Project, { draft, past }: Version): void {
     // What a declaration file promises outranks the edit.
     else if (node && "type" in value && value.claim?.origin === "declaration file") novel.delete(node);
   }
+  const retyped = Object.keys(old.generics).flatMap((key) => {
+    const fn = nodeFor(key);
+    return fn && isCallable(fn) && !ts.getJSDocTags(fn).some(ts.isJSDocTemplateTag) && usesAnew(source, match, fn)
+      ? fn
+      : [];
+  });
+  for (const fn of retyped) walk(fn, (node) => void novel.add(node));
   for (const name of SEEDED) {
     const all: Record<string, unknown> | undefined = old[name];
     if (all) Object.assign(declared, { [name]: moved(all, (node) => !novel.has(node)) });
@@ -97,7 +104,9 @@ export function carry(project: Project, { draft, past }: Version): void {
 
   const lines = new Set(match.added.filter((node) => !ts.isBlock(node)).map(lineOf));
   const stays = (node: ts.Node, cast: Cast): boolean =>
-    !isStale(cast, past.source, source) && (!lines.has(lineOf(node)) || isWrappedWhole(match, node));
+    !isStale(cast, past.source, source) &&
+    !retyped.some((fn) => within(node, fn)) &&
+    (!lines.has(lineOf(node)) || isWrappedWhole(match, node));
   draft.casts = new Map(Object.entries(moved(state.casts, stays)));
 
   for (const shape of project.shapesOf(draft.path)) {
@@ -158,6 +167,11 @@ export function isStale(value: Slot | Cast, before: Source, after: Source): bool
   const has = ({ text }: Source, specifier: string): boolean =>
     [..."'\"`"].some((quote) => text.includes(quote + specifier + quote));
   return specifiers.some((specifier) => has(before, specifier) && !has(after, specifier));
+}
+
+/** An inferred type parameter says that the code never looks into a value, which new code may do. */
+function usesAnew(source: Source, match: Match, fn: ts.Node): boolean {
+  return match.added.some((node) => source.variable(node)?.declarations.some((one) => one !== fn && within(one, fn)));
 }
 
 function isWrappedWhole(match: Match, node: ts.Node): boolean {

@@ -3,11 +3,11 @@ import ts from "typescript";
 import { isPrivate } from "../infer/forms";
 import { reflect } from "../mend/reflect";
 import { isAbsent, type View } from "../mend/view";
-import { hasModifier, isCallable, outer, thisUses, type Callable } from "../syntax";
+import { hasModifier, isCallable, outer, thisUses, within, type Callable } from "../syntax";
 import { UNKNOWN, isBlank, isNothing, isVague, isWord, word, type Type } from "../types";
 import { Flows, markOf } from "./flows";
 import { sortsIn, type Mark } from "./marks";
-import { within, type Owner } from "./owners";
+import type { Owner } from "./owners";
 
 /** Inputs that have to be of one type, since each may get the others' values. */
 export interface Group {
@@ -166,8 +166,9 @@ class Solution {
     const isGeneric = meaning?.groups.length && meaning.groups.every(({ scope }) => scope && isCallable(scope));
     const type = meaning?.groups.some(({ scope }) => !scope) ? UNKNOWN : mark.type;
     this.others.set(mark, [...(this.others.get(mark) ?? []), ...(isGeneric ? meaning.others : [type])]);
-    if (isGeneric) for (const input of meaning.groups.flatMap(({ inputs }) => inputs)) this.link(input, mark);
-    else if (!isVague(type)) this.fixed.add(mark);
+    if (!isGeneric && !isVague(type)) this.fixed.add(mark);
+    for (const { inputs, marks } of isGeneric ? meaning.groups : [])
+      for (const input of inputs) for (const one of [mark, ...marks]) this.link(input, one);
   }
 
   /** What goes to a place of a fixed type has to stay as it is too. */

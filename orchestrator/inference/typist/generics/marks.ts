@@ -155,7 +155,7 @@ class Marker {
     )
       return slot.type;
     const isInput = isOutermost(this.owner, fn) || undefined;
-    const isAwaited = node && this.usesOf(node).some(isAwaitedCallee);
+    const isAwaited = node && givesAwaited(this.view, this.usesOf(node));
     const position: Position = { isInput, isPassed: isInput, isAwaited, word, place: "whole", depth: 0 };
     if (isRest) return this.type(slot.type, { ...position, place: "rest" });
     const isListed = (use: ts.Node): boolean =>
@@ -201,7 +201,9 @@ class Marker {
     const parts = partsOf(present(type));
     const builds = parts.map((part) => this.opened(part, position.depth));
     const flat = parts.filter((_, at) => !builds[at]);
-    if (flat.length === parts.length) return twins.get(identity(type)) ?? this.leaf(type, position);
+    // Text in one test and an object in another are two samples of one value.
+    const isSamples = flat.length > 0 && builds.every((build) => !build || build.kind === "fields");
+    if (isSamples || !parts.length) return twins.get(identity(type)) ?? this.leaf(type, position);
     const own = flat.length ? this.leaf(union(...flat), position) : undefined;
     const inside = new Map(own && [[identity(union(...flat)), own]]);
     const built = builds.flatMap((build, at) => {
@@ -322,6 +324,20 @@ function mayBeUnset({ draft, node: owner }: Owner, { node, slot }: Site): boolea
       (use) => isTarget(use) && use.pos < read.pos && enclosingCallable(use) === enclosingCallable(read) && isSure(use),
     );
   return (uses ?? []).some((use) => !isTarget(use) && !isSetBefore(use));
+}
+
+/** Whether what a callback gives is awaited, here or in a function of the project that it is passed to. */
+function givesAwaited(view: View, uses: ts.Expression[], depth = 0): boolean {
+  const isPassedOn = (use: ts.Node): boolean => {
+    const call = outer(use as ts.Expression).parent;
+    if (!isInvocation(call)) return false;
+    const { declaration } = view.checker.getResolvedSignature(call) ?? {};
+    const taker = declaration?.parameters[call.arguments?.indexOf(outer(use as ts.Expression)) ?? -1];
+    const origin = taker && view.origin(taker);
+    const variable = origin && ts.isParameter(origin) ? view.draftOf(taker)?.source.variable(origin.name) : undefined;
+    return variable !== undefined && givesAwaited(view, variable.references, depth + 1);
+  };
+  return uses.some(isAwaitedCallee) || (depth < DEEPEST && view.counterparts(uses.filter(isArgument)).some(isPassedOn));
 }
 
 function isAwaitedCallee(use: ts.Expression): boolean {

@@ -14,6 +14,7 @@ import {
   outer,
   readsArguments,
   walk,
+  within,
   type Callable,
 } from "../syntax";
 import { UNKNOWN, namesIn, slotsIn, type Member, type Slot } from "../types";
@@ -92,10 +93,6 @@ export function sharedShapes(project: Project, owners: Owner[]): Set<Shape> {
   const isShared = ({ type }: Shape, all: Set<Owner | Shape | undefined>): boolean =>
     all.size > 1 && (type.kind !== "signature" || [...all].some(isKept));
   return new Set([...users].flatMap(([shape, all]) => (isShared(shape, all) ? shape : [])));
-}
-
-export function within(node: ts.Node, scope: ts.Node): boolean {
-  return scope.pos <= node.pos && node.end <= scope.end;
 }
 
 /** A constructor or a component is described elsewhere too. So is all that a function around one declares. */
