@@ -11,9 +11,9 @@ from tests.engine.harness import Project
 
 FILES = {
     "package.json": json.dumps({"name": "tiny", "type": "module", "private": True, "main": "top.js"}),
-    "low.js": "export function wrap(value) {\n  return { value };\n}\n",
-    "mid.js": "import { wrap } from './low.js';\n\nexport function pass(item) {\n  return wrap(item);\n}\n",
-    "top.js": "import { pass } from './mid.js';\n\nexport const year = pass(new Date()).value.getFullYear();\n",
+    "low.js": "export function wrap(stamp) {\n  return { stamp };\n}\n",
+    "mid.js": "import { wrap } from './low.js';\n\nexport function pass(stamp) {\n  return wrap(stamp);\n}\n",
+    "top.js": "import { pass } from './mid.js';\n\nexport const year = pass(new Date()).stamp.getFullYear();\n",
 }
 
 
@@ -36,7 +36,7 @@ def test_the_arms_differ_since_none_sees_what_it_is_not_shown(tmp_path):
 
     surveys = {value for (value,) in project.query("SELECT value FROM memory WHERE key = 'survey'")}
     (stand_ins,) = (json.loads(each)["declarations"] for each in surveys)
-    assert "wrap(value: unknown)" in stand_ins["low.js"]["text"]
+    assert "wrap(stamp: unknown)" in stand_ins["low.js"]["text"]
     assert not any("Date" in each["text"] or "./" in each["text"] for each in stand_ins.values())
     briefs = project.query("SELECT brief FROM attempt WHERE unit = 'low.js' AND run != " + str(trials[0].run))
     assert len(briefs) >= 2 and not any("Date" in brief for (brief,) in briefs)
