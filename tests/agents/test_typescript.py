@@ -106,7 +106,18 @@ function double(level) {
 
 module.exports = { mute: mute, double: double };
 """
-FIRST = "'use strict';\n\nfunction first(list) {\n  return list[0];\n}\n\nmodule.exports = first;\n"
+# The compiler keeps the documented type, which leaves something to polish.
+FIRST = """\
+'use strict';
+
+/** @param {unknown[]} list Has at least one element. */
+function first(list) {
+  return list[0];
+}
+
+module.exports = first;
+"""
+GENERIC = FIRST.replace("{unknown[]} ", "").replace("(list)", "<T>(list: T[]): T")
 SMALL = {
     "package.json": json.dumps({"name": "small", "version": "1.0.0", "scripts": {"test": "node --test"}}),
     "lib/settings.js": SETTINGS,
@@ -126,7 +137,7 @@ def test_the_model_takes_what_the_compiler_leaves_and_polishes_the_rest(tmp_path
         if asked.unit == "lib/settings.js":
             text = SETTINGS.replace("if (!DEFAULTS) return;\n", "").replace("(level)", "(level: number)")
         elif asked.unit == "lib/first.js":
-            text = FIRST.replace("(list)", "<T>(list: T[]): T")
+            text = GENERIC
         else:
             return Turn(calls=[("search", {"text": "SECRET"}), ("read", {"path": "src/lib/key.d.ts"})])
         (target,) = asked.targets.values()
@@ -154,7 +165,7 @@ def test_the_model_takes_what_the_compiler_leaves_and_polishes_the_rest(tmp_path
 
 @pytest.mark.slow
 def test_a_run_whose_drafts_all_passed_is_taken_up_again_after_a_polish(tmp_path, serve, run):
-    text = FIRST.replace("(list)", "<T>(list: T[]): T").replace("module.exports =", "export =")
+    text = GENERIC.replace("module.exports =", "export =")
     serve(lambda asked: Turn(calls=[FINISH] if asked.turn else [write("src/lib/first.ts", text)]))
     project = Project.create(tmp_path / "small", {"package.json": '{"private": true}', "lib/first.js": FIRST})
     options = {"workers": ["compiler", "anthropic"], "polish": True, "no_tests": True}
